@@ -1,0 +1,127 @@
+"""The result columns of a trial. Every other column of a results frame is a key."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Kind = Literal["number", "count", "flag", "text"]
+
+
+@dataclass(frozen=True)
+class Metric:
+    """One result column. `unit` is that of the stored value, and empty if it has none."""
+
+    name: str
+    group: str
+    label: str
+    unit: str
+    kind: Kind
+    help: str
+
+
+# group: (name, label, unit, kind, help)
+# fmt: off
+_COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
+    "outcome": [
+        ("repeat", "Repeat", "", "count",
+         "Which repeat of its point the trial is."),
+        ("status", "Status", "", "text",
+         "ok, failed, timeout, unavailable or unsupported; only ok trials count."),
+        ("error", "Error", "", "text",
+         "Why the trial is not ok."),
+        ("verified", "Verified", "", "flag",
+         "Results were checked against an independent reference, and matched."),
+    ],
+    "work": [
+        ("tuples_in", "Tuples in", "", "count",
+         "Tuples sent while the clock ran."),
+        ("results_out", "Results out", "", "count",
+         "Results that reached the sink while the clock ran."),
+        ("late_tuples", "Late tuples", "", "count",
+         "Tuples dropped because their windows had closed."),
+        ("wall_s", "Wall time", "s", "number",
+         "Elapsed time of the timed part."),
+        ("cpu_s", "CPU time", "s", "number",
+         "User and system time of all threads."),
+        ("user_s", "User time", "s", "number",
+         "CPU time spent in user space."),
+        ("system_s", "System time", "s", "number",
+         "CPU time spent in the kernel."),
+        ("throughput_per_s", "Throughput", "tuples/s", "number",
+         "Tuples in, per second of wall time."),
+        ("warmup_tuples", "Warm-up tuples", "", "count",
+         "Tuples sent before the clock started."),
+    ],
+    "pacing": [
+        ("kept_up", "Kept up", "", "flag",
+         "A paced source held the rate that was asked for."),
+        ("source_lag_p99_us", "p99 source lag", "us", "number",
+         "99th percentile of how late the source sent a tuple that was due."),
+        ("source_cpu_s", "Source CPU time", "s", "number",
+         "CPU time of the source's thread."),
+    ],
+    "latency": [
+        ("latency_p50_us", "Median latency", "us", "number",
+         "Median time from when a tuple was due to its result."),
+        ("latency_p99_us", "p99 latency", "us", "number",
+         "99th percentile of the time from when a tuple was due to its result."),
+        ("latency_p999_us", "p99.9 latency", "us", "number",
+         "99.9th percentile of the time from when a tuple was due to its result."),
+        ("latency_max_us", "Maximum latency", "us", "number",
+         "Longest sampled time from when a tuple was due to its result."),
+        ("latency_samples", "Latency samples", "", "count",
+         "Results whose latency was recorded."),
+        ("transit_p50_us", "Median transit time", "us", "number",
+         "Median time from the actual send to the result, without the source's lag."),
+        ("transit_p99_us", "p99 transit time", "us", "number",
+         "99th percentile of the time from the actual send to the result."),
+    ],
+    "memory": [
+        ("peak_rss_bytes", "Peak memory", "B", "count",
+         "Highest resident set size of the trial's process."),
+        ("baseline_rss_bytes", "Baseline memory", "B", "count",
+         "Resident set size before the workload started."),
+        ("minor_faults", "Minor page faults", "", "count",
+         "Page faults served without I/O."),
+        ("malloc_library", "Malloc library", "", "text",
+         "The library that really served malloc."),
+    ],
+    "energy": [
+        ("energy_j", "Energy", "J", "number",
+         "Energy used while the clock ran; energy_source says how it is known."),
+        ("power_w", "Power", "W", "number",
+         "Energy divided by wall time."),
+        ("tuples_per_j", "Energy efficiency", "tuples/J", "number",
+         "Tuples in, per joule."),
+        ("energy_source", "Energy source", "", "text",
+         "rapl or hwmon (measured, whole sockets), or estimated (a model of CPU time)."),
+        ("energy_note", "Energy note", "", "text",
+         "Why energy is an estimate."),
+        ("dram_energy_j", "DRAM energy", "J", "number",
+         "Energy used by memory, where a counter reports it; not part of energy_j."),
+    ],
+    "machine": [
+        ("threads", "Threads", "", "count",
+         "Threads that the workload ran on."),
+        ("cores", "Cores", "", "count",
+         "CPUs that the trial was allowed to use."),
+        ("oversubscribed", "Oversubscribed", "", "flag",
+         "There were more threads than usable cores."),
+        ("voluntary_switches", "Voluntary context switches", "", "count",
+         "Times that a thread gave up its core to wait."),
+        ("involuntary_switches", "Involuntary context switches", "", "count",
+         "Times that the scheduler took a core from a thread."),
+        ("core_rtt_ns", "Core-to-core round trip", "ns", "number",
+         "Time for a cache line to go to another core and back."),
+        ("steal_share", "Steal share", "", "number",
+         "Share of CPU time, from 0 to 1, that the hypervisor gave to others."),
+        ("spin_yielded", "Spin yielded", "", "flag",
+         "wait=spin gave up its core because threads outnumbered cores."),
+    ],
+}
+# fmt: on
+
+METRICS: dict[str, Metric] = {
+    name: Metric(name, group, label, unit, kind, help_text)
+    for group, columns in _COLUMNS.items()
+    for name, label, unit, kind, help_text in columns
+}
