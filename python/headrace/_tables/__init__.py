@@ -1,0 +1,37 @@
+"""Reading and writing table files.
+
+Names that need pyarrow or pandas load on first use, so that `--help` stays quick.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from headrace._tables.options import ReadOptions
+from headrace._tables.table import ColumnRequest, TableFile
+
+if TYPE_CHECKING:
+    from headrace._tables.opening import open_table
+    from headrace._tables.writing import check_destination, write_csv, write_table
+else:
+    _HOMES = {
+        "open_table": "opening",
+        "check_destination": "writing",
+        "write_csv": "writing",
+        "write_table": "writing",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+__all__ = [
+    "ColumnRequest",
+    "ReadOptions",
+    "TableFile",
+    "check_destination",
+    "open_table",
+    "write_csv",
+    "write_table",
+]
