@@ -1,52 +1,83 @@
-"""Opening a table file."""
+"""Opening a table file: its content, and not its name, tells its format."""
 
 import os
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-
-import pyarrow as pa
-import pyarrow.csv
-import pyarrow.parquet
+import re
 
 from headrace._errors import InputError
+from headrace._tables.delimited import DelimitedTable
+from headrace._tables.jsonl import JsonLinesTable
 from headrace._tables.options import ReadOptions, Spell, check_options, spell_as_keyword
-from headrace._tables.table import ColumnRequest, TableFile
+from headrace._tables.source import Source, spreadsheet_refusal
+from headrace._tables.table import TableFile
+from headrace._tables.text import Text
+from headrace._tables.typed import FeatherTable, ParquetTable
 
+_DETECT_EVERYTHING = ReadOptions()
 
-class _CleanTable(TableFile):
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._is_text = path.suffix != ".parquet"
-        self._table = (pa.csv.read_csv if self._is_text else pa.parquet.read_table)(path)
-        super().__init__(str(path), self._table.column_names)
-
-    def read(self, wanted: Sequence[ColumnRequest]) -> Iterator[list[pa.Array]]:
-        yield [self._column(self.resolve(each.name), each.role) for each in wanted]
-
-    def locate(self, row: int) -> str:
-        return f"line {row + 2}" if self._is_text else f"row {row + 1}"
-
-    def _column(self, name: str, role: str) -> pa.Array:
-        column = self._table[name].combine_chunks()
-        if role == "key" and self._is_text:
-            options = pa.csv.ConvertOptions(
-                column_types={name: pa.string()}, null_values=[""], strings_can_be_null=True
-            )
-            return pa.csv.read_csv(self._path, convert_options=options)[name].combine_chunks()
-        if role == "key" or (role == "time" and pa.types.is_timestamp(column.type)):
-            return column
-        return column.cast(pa.int64() if pa.types.is_integer(column.type) else pa.float64())
+_TYPED_TABLES = {"parquet": ParquetTable, "feather": FeatherTable}
+_TYPED_STARTS = {
+    "parquet": re.compile(rb"PAR1[\x00-\x08\x0e-\x1f]"),
+    "feather": re.compile(rb"ARROW1\0|\xff\xff\xff\xff"),
+}
+_OTHER_FORMATS = {
+    "a Feather 1 file": re.compile(rb"FEA1\0"),
+    "a tar archive": re.compile(rb"(?s).{257}ustar(\0|  \0)"),
+    "an SQLite database": re.compile(rb"SQLite format 3\0"),
+    "a PDF document": re.compile(rb"%PDF-"),
+    "an HTML or XML document": re.compile(rb"(?i)(\xef\xbb\xbf)?\s*<(!doctype|html|\?xml)"),
+    "a Git LFS pointer to a file": re.compile(rb"version https://git-lfs"),
+}
+_OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
+_CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19]")
+_CONVERT = "headrace reads CSV, TSV, Parquet, Feather 2 and JSON Lines."
 
 
 def open_table(
     path: str | os.PathLike[str],
-    options: ReadOptions = ReadOptions(),  # noqa: B008 (frozen)
+    options: ReadOptions = _DETECT_EVERYTHING,
     *,
     spell: Spell = spell_as_keyword,
 ) -> TableFile:
-    """Open a CSV or Parquet file."""
-    check_options(options, spell)
-    try:
-        return _CleanTable(Path(path))
-    except (OSError, pa.ArrowInvalid) as error:
-        raise InputError(f"Cannot read {path}: {error}") from None
+    """Open a table and find its columns, or raise InputError.
+
+    `spell(field)` gives the prefix with which the user sets that option, for messages.
+    """
+    settings = check_options(options, spell)
+    source = Source(path)
+    head = source.head(1024)
+    typed = next((name for name, start in _TYPED_STARTS.items() if start.match(head)), "")
+    if table_type := _TYPED_TABLES.get(settings.format or typed):
+        return table_type(source, settings)
+    if typed:
+        raise InputError(
+            f"{source.label} is {typed}. Leave out {spell('format')}{settings.format}."
+        )
+    if head.startswith(_OLD_OFFICE_START):
+        raise spreadsheet_refusal(source.label)
+    text = Text(source, settings)
+    if settings.format is None:
+        _refuse_other_formats(source.label, head, text)
+    if settings.format == "jsonl" or (settings.format is None and _starts_as_json(text)):
+        return JsonLinesTable(text, settings)
+    return DelimitedTable(text, settings)
+
+
+def _refuse_other_formats(label: str, head: bytes, text: Text) -> None:
+    for kind, start in _OTHER_FORMATS.items():
+        if start.match(head):
+            raise InputError(f"{label} is {kind}, not a table file. {_CONVERT}")
+    # NULs alone may be the padding of a fixed-width export.
+    controls = _CONTROL_BYTES.findall(head)
+    is_binary = len(set(controls)) > 2 or (controls and len(controls) == len(head))
+    if is_binary and not text.is_wide:
+        raise InputError(f"{label} is neither text nor a known table format. {_CONVERT}")
+
+
+def _starts_as_json(text: Text) -> bool:
+    start = next((block.data for block in text.blocks() if block.data.strip()), b"")
+    if re.match(rb"\s*\[\s*(\{|\[|\]\s*$)", start):
+        raise InputError(
+            f"{text.label} is one JSON array, but JSON Lines has an object on each line. "
+            "Convert it, for instance with: jq -c '.[]'"
+        )
+    return re.match(rb'\s*\{\s*["}]', start) is not None

@@ -63,7 +63,7 @@ def check_options(options: ReadOptions, spell: Spell) -> Settings:
     for option in fields(options):
         typed = getattr(options, option.name)
         parse, expected = _PARSERS.get(option.name, (_parse_word, ""))
-        choices = option.metadata.get("choices")
+        choices = option.metadata.get("choices", ())
         try:
             value = None if typed is None else parse(str(typed))
             if value is not None and not expected and value not in choices:

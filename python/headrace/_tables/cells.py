@@ -1,0 +1,64 @@
+"""What the readers of text cells share: blanks, missing markers and how to report a cell."""
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+# With no-break spaces, the NULs of fixed-width exports, stray BOMs and DOS's end-of-file mark.
+BLANKS = " \t\n\r\u00a0\u202f\u3000\ufeff\0\x1a"
+
+MISSING = frozenset(
+    spelling
+    for marker in (
+        *("", "NA", "N/A", "N.A.", "#N/A", "#NA", "<NA>", "NaN", "-NaN", "NaT", "Null", "None"),
+        *("Nil", "\\N", "-", "--", "\u2013", "\u2014", "?", "."),
+    )
+    for spelling in (marker, marker.lower(), marker.upper(), marker.capitalize())
+)
+
+
+class BadCell(Exception):
+    """A cell of a chunk that cannot be read. `problem` continues a sentence about its text."""
+
+    def __init__(self, index: int, problem: str) -> None:
+        super().__init__(problem)
+        self.index = index
+        self.problem = problem
+
+
+def trimmed(cells: pa.Array) -> pa.Array:
+    return pc.utf8_trim(cells, BLANKS)
+
+
+def without_missing(cells: pa.Array) -> pa.Array:
+    """Trim the cells and turn the missing markers into nulls."""
+    cells = trimmed(cells)
+    return null_where(pc.is_in(cells, pa.array(MISSING, pa.string())), cells)
+
+
+def null_where(mask: pa.Array, cells: pa.Array) -> pa.Array:
+    return pc.if_else(mask, pa.scalar(None, cells.type), cells) if mask.true_count else cells
+
+
+def first_true(mask: pa.Array) -> int | None:
+    return int(pc.index(mask, True).as_py()) if mask.true_count else None
+
+
+def try_cast(cells: pa.Array, target: pa.DataType) -> pa.Array | None:
+    try:
+        # Arrow is slow to fail, so a few cells go first.
+        cells[:32].cast(target)
+        return cells.cast(target)
+    except pa.ArrowInvalid:
+        return None
+
+
+def first_uncastable(cells: pa.Array, target: pa.DataType) -> int:
+    """Bisect for the cell that makes a cast fail."""
+    low, high = 0, len(cells)
+    while high - low > 1:
+        middle = (low + high) // 2
+        if try_cast(cells[low:middle], target) is None:
+            high = middle
+        else:
+            low = middle
+    return low
