@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "headrace/platform/clock.hpp"
+
+namespace headrace::detail {
+
+/// What all threads of this process have used.
+struct Usage {
+  Nanos user = 0;
+  Nanos system = 0;
+  std::int64_t minor_faults = 0;
+  std::int64_t voluntary_switches = 0;
+  std::int64_t involuntary_switches = 0;
+
+  static Usage so_far() noexcept;
+  Usage operator-(const Usage& earlier) const noexcept;
+};
+
+/// The kernel's account of some CPUs' time, in ticks.
+struct CpuTicks {
+  std::int64_t total = 0;
+  std::int64_t stolen = 0;
+
+  static CpuTicks so_far(std::span<const int> cpus);
+
+  /// The share of time that the hypervisor took; nothing if no tick has passed.
+  [[nodiscard]] std::optional<double> steal_share_since(const CpuTicks& earlier) const noexcept;
+};
+
+std::optional<std::int64_t> resident_bytes();
+
+/// Unlike `ru_maxrss`, this is not inherited from the parent process.
+std::optional<std::int64_t> peak_resident_bytes();
+
+/// Lowers the peak to what is resident now, where the kernel allows.
+void reset_peak_resident_bytes();
+
+/// The path of the library whose `malloc` this process calls.
+std::string malloc_library();
+
+}  // namespace headrace::detail
