@@ -1,0 +1,115 @@
+#include "headrace/memory/slab.hpp"
+
+#include <algorithm>
+#include <new>
+#include <utility>
+
+#include "headrace/platform/sanitizers.hpp"
+
+namespace headrace::detail {
+namespace {
+
+/// Rounding up to the alignment makes the size class give that alignment.
+std::size_t padded(std::size_t bytes, std::size_t alignment) noexcept {
+  if (bytes > SizeClasses::kLargest) return bytes;
+  return ((std::max<std::size_t>(bytes, 1) - 1) | (alignment - 1)) + 1;
+}
+
+template <class Link>
+void push_front(std::atomic<Link*>& first, Link* link) noexcept {
+  link->next = first.load(std::memory_order_relaxed);
+  // Pairs with the acquires in reclaim(): the owner sees the link whole.
+  while (!first.compare_exchange_weak(link->next, link, std::memory_order_release,
+                                      std::memory_order_relaxed)) {
+  }
+}
+
+}  // namespace
+
+struct SlabResource::StrayBlock {
+  StrayBlock* next;
+  std::size_t size_class;
+};
+
+SlabResource::~SlabResource() {
+  for (const ReturnQueue* queue = first_queue_.load(); queue != nullptr;) {
+    delete std::exchange(queue, queue->next);
+  }
+}
+
+void* SlabResource::do_allocate(std::size_t bytes, std::size_t alignment) {
+  const std::size_t size = padded(bytes, alignment);
+  if (size > SizeClasses::kLargest) [[unlikely]] {
+    return upstream_.allocate(bytes, alignment);
+  }
+  const std::size_t size_class = SizeClasses::index_of(size);
+  SlabCache* cache = caches_[size_class].get();
+  if (--allocations_until_reclaim_ == 0 || cache == nullptr || cache->cached() == 0) [[unlikely]] {
+    cache = &restock(size_class);
+  }
+  void* block = cache->take();
+  unpoison(block, bytes);
+  return block;
+}
+
+[[gnu::noinline]] SlabCache& SlabResource::restock(std::size_t size_class) {
+  // Reclaiming even when blocks are at hand keeps the return queues from filling.
+  allocations_until_reclaim_ = ReturnQueue::kCapacity / 4;
+  std::unique_ptr<SlabCache>& cache = caches_[size_class];
+  if (cache == nullptr) {
+    cache = std::make_unique<SlabCache>(SizeClasses::size_of(size_class), upstream_);
+    const std::uint32_t slot = this_thread_slot();
+    if (slot < kThreadSlots) owner_slot_.store(slot, std::memory_order_relaxed);
+  }
+  reclaim();
+  cache->refill();
+  return *cache;
+}
+
+void SlabResource::reclaim() noexcept {
+  const auto give = [this](void* block, std::size_t size_class) {
+    caches_[size_class]->give(block);
+  };
+  for (ReturnQueue* queue = first_queue_.load(std::memory_order_acquire); queue != nullptr;
+       queue = queue->next) {
+    queue->drain(give);
+  }
+  if (strays_.load(std::memory_order_relaxed) == nullptr) return;
+  for (StrayBlock* stray = strays_.exchange(nullptr, std::memory_order_acquire);
+       stray != nullptr;) {
+    const StrayBlock copy = *stray;
+    poison(stray, sizeof copy);
+    give(std::exchange(stray, copy.next), copy.size_class);
+  }
+}
+
+void SlabResource::do_deallocate(void* block, std::size_t bytes, std::size_t alignment) {
+  const std::size_t size = padded(bytes, alignment);
+  if (size > SizeClasses::kLargest) [[unlikely]] {
+    upstream_.deallocate(block, bytes, alignment);
+    return;
+  }
+  const std::size_t size_class = SizeClasses::index_of(size);
+  poison(block, SizeClasses::size_of(size_class));
+  const std::uint32_t slot = this_thread_slot();
+  if (slot == owner_slot_.load(std::memory_order_relaxed)) {
+    caches_[size_class]->give(block);
+    return;
+  }
+  ReturnQueue* queue = queue_of_slot_[slot];
+  if (queue == nullptr || !queue->push(block, size_class)) [[unlikely]] {
+    return_slowly(block, size_class, slot);
+  }
+}
+
+[[gnu::noinline]] void SlabResource::return_slowly(void* block, std::size_t size_class,
+                                                   std::uint32_t slot) noexcept {
+  if (slot < kThreadSlots && queue_of_slot_[slot] == nullptr) {
+    queue_of_slot_[slot] = new (std::nothrow) ReturnQueue;
+    if (queue_of_slot_[slot] != nullptr) push_front(first_queue_, queue_of_slot_[slot]);
+  }
+  unpoison(block, sizeof(StrayBlock));
+  push_front(strays_, new (block) StrayBlock{.next = nullptr, .size_class = size_class});
+}
+
+}  // namespace headrace::detail
