@@ -1,0 +1,92 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+
+#include "headrace/channel/doorbell.hpp"
+#include "headrace/channel/ring.hpp"
+
+namespace headrace::detail {
+
+/// A ring whose two ends can wait. The doorbells are the receiver's and the sender's, so that one
+/// thread can wait for many channels.
+template <class T>
+class Channel {
+ public:
+  Channel(std::size_t capacity, Doorbell& item_bell, Doorbell& room_bell)
+      : item_bell_(item_bell),
+        room_bell_(room_bell),
+        room_to_resume_(room_bell.room_to_resume(capacity)),
+        ring_(capacity) {}
+
+  /// False if the channel is full or closed.
+  bool try_send(const T& item) noexcept {
+    if (closed_.load(std::memory_order_relaxed) || !ring_.try_push(item)) return false;
+    item_bell_.ring(sender_tally_);
+    return true;
+  }
+
+  /// Waits for room. False if the channel is closed first.
+  bool send(const T& item) {
+    const auto can_go_on = [this] { return ring_.has_room(room_to_resume_) || is_closed(); };
+    while (!try_send(item)) {
+      if (is_closed()) return false;
+      room_bell_.wait(Condition(can_go_on));
+    }
+    return true;
+  }
+
+  bool try_receive(T& item) noexcept {
+    if (!ring_.try_pop(item)) return false;
+    if (room_bell_.needs_ringing() && sender_can_resume()) room_bell_.ring(receiver_tally_);
+    return true;
+  }
+
+  /// Waits for an item. False once the channel is closed and empty.
+  bool receive(T& item) {
+    const auto can_go_on = [this] { return needs_receiver(); };
+    while (!try_receive(item)) {
+      if (is_closed()) return try_receive(item);
+      item_bell_.wait(Condition(can_go_on));
+    }
+    return true;
+  }
+
+  /// For the receiver: whether there is an item or an end to see.
+  bool needs_receiver() noexcept { return ring_.has_item() || is_closed(); }
+
+  /// For the receiver: the item `ahead` places from the front, if it is known to have come.
+  const T* peek(std::size_t ahead) noexcept {
+    return ahead < ring_.known_items() ? &ring_.peek(ahead) : nullptr;
+  }
+
+  /// Ends both sides' waits; any thread may call it. Accepted items can still be received. If it
+  /// is not the sender that closes, a send under way may land after the receiver saw the end.
+  void close() noexcept {
+    // Pairs with is_closed(): whoever sees the end sees every item that the closer sent.
+    closed_.store(true, std::memory_order_release);
+    Doorbell::Tally tally = 0;
+    item_bell_.ring(tally);
+    room_bell_.ring(tally);
+  }
+
+  [[nodiscard]] bool is_closed() const noexcept { return closed_.load(std::memory_order_acquire); }
+
+ private:
+  // We may know of fewer items than there are, so this can say yes early, but never late.
+  bool sender_can_resume() noexcept {
+    const std::size_t most_items = ring_.capacity() - room_to_resume_;
+    return room_to_resume_ == 1 ||
+           (ring_.known_items() <= most_items && ring_.count_items() <= most_items);
+  }
+
+  Doorbell& item_bell_;
+  Doorbell& room_bell_;
+  std::size_t room_to_resume_;
+  std::atomic<bool> closed_{false};
+  Ring<T> ring_;
+  alignas(kFalseSharingRange) Doorbell::Tally sender_tally_ = 0;
+  alignas(kFalseSharingRange) Doorbell::Tally receiver_tally_ = 0;
+};
+
+}  // namespace headrace::detail

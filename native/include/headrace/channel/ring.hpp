@@ -1,0 +1,84 @@
+#pragma once
+
+#include <atomic>
+#include <bit>
+#include <cstddef>
+#include <memory>
+#include <type_traits>
+
+#include "headrace/platform/cpu.hpp"
+
+namespace headrace::detail {
+
+/// A bounded lock-free queue from one producer to one consumer. Each side keeps a copy of the
+/// other's index and reads the shared one only when that copy says full or empty.
+template <class T>
+class Ring {
+  static_assert(std::is_trivially_copyable_v<T>);
+
+ public:
+  explicit Ring(std::size_t capacity)
+      : capacity_(capacity),
+        mask_(std::bit_ceil(capacity) - 1),
+        slots_(std::make_unique_for_overwrite<T[]>(mask_ + 1 + 2 * kMargin)) {}
+
+  [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
+
+  bool try_push(const T& item) noexcept {
+    if (!has_room(1)) return false;
+    slot(pushed_) = item;
+    // Pairs with the load in count_items(): a consumer that sees this index sees the slot too.
+    tail_.store(++pushed_, std::memory_order_release);
+    return true;
+  }
+
+  /// For the producer.
+  bool has_room(std::size_t slots) noexcept {
+    if (pushed_ - known_head_ + slots <= capacity_) return true;
+    known_head_ = head_.load(std::memory_order_acquire);
+    return pushed_ - known_head_ + slots <= capacity_;
+  }
+
+  bool try_pop(T& item) noexcept {
+    if (!has_item()) return false;
+    item = slot(popped_);
+    // Pairs with the load in has_room(): the slot is read before the producer overwrites it.
+    head_.store(++popped_, std::memory_order_release);
+    return true;
+  }
+
+  /// For the consumer.
+  bool has_item() noexcept { return known_items() != 0 || count_items() != 0; }
+
+  /// For the consumer.
+  std::size_t count_items() noexcept {
+    known_tail_ = tail_.load(std::memory_order_acquire);
+    return known_items();
+  }
+
+  /// For the consumer: at least this many items wait.
+  [[nodiscard]] std::size_t known_items() const noexcept { return known_tail_ - popped_; }
+
+  /// For the consumer: an item to come. Needs `ahead < known_items()`.
+  const T& peek(std::size_t ahead) noexcept { return slot(popped_ + ahead); }
+
+ private:
+  /// Unused slots at both ends keep the heap's neighbours out of our cache lines.
+  static constexpr std::size_t kMargin = (kFalseSharingRange + sizeof(T) - 1) / sizeof(T);
+
+  T& slot(std::size_t index) noexcept { return slots_[kMargin + (index & mask_)]; }
+
+  std::size_t capacity_;
+  std::size_t mask_;
+  std::unique_ptr<T[]> slots_;
+
+  // A side never reads the index that it publishes, so the other's polling cannot stall it.
+  alignas(kFalseSharingRange) std::atomic<std::size_t> tail_{0};
+  alignas(kFalseSharingRange) std::size_t pushed_ = 0;
+  std::size_t known_head_ = 0;
+  alignas(kFalseSharingRange) std::atomic<std::size_t> head_{0};
+  alignas(kFalseSharingRange) std::size_t popped_ = 0;
+  std::size_t known_tail_ = 0;
+};
+
+}  // namespace headrace::detail
