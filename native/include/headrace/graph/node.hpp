@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+
+#include "headrace/graph/batch.hpp"
+#include "headrace/graph/output.hpp"
+
+namespace headrace::detail {
+
+/// A sequential step of a graph. It is made, called and destroyed on one thread. By default it
+/// passes everything on.
+class Node {
+ public:
+  Node() = default;
+  Node(const Node&) = delete;
+  Node& operator=(const Node&) = delete;
+  virtual ~Node() = default;
+
+  /// Called in place of all the others on a node without inputs: sends the whole stream.
+  virtual void generate() {}
+
+  /// `batch` has at least one row.
+  virtual void process(const Batch& batch) { out_.send(batch); }
+
+  /// No row with an earlier time will follow. `stamp` is that of the tuple that proved it.
+  virtual void on_watermark(Position time, Stamp stamp) { out_.watermark(time, stamp); }
+
+  /// Everything that the sources sent before their barriers has passed this node.
+  virtual void on_barrier() { out_.barrier(); }
+
+  /// The input has ended. Not called if the graph is cancelled.
+  virtual void finish() { out_.finish(); }
+
+  /// Binds the node to its thread, and returns the output that its successors attach to.
+  virtual Output& run_on(ThreadContext& thread) {
+    out_.run_on(thread);
+    return out_;
+  }
+
+ protected:
+  Output& out() noexcept { return out_; }
+
+ private:
+  Output out_;
+};
+
+using NodePtr = std::unique_ptr<Node>;
+
+/// One node that passes the output of `first` straight to `second`. Either may be null.
+NodePtr combine(NodePtr first, NodePtr second);
+
+}  // namespace headrace::detail

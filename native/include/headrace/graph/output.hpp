@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "headrace/graph/batch.hpp"
+
+namespace headrace::detail {
+
+class Event;
+class Message;
+class Node;
+class ThreadContext;
+template <class T>
+class Channel;
+
+using MessageChannel = Channel<Message*>;
+using LaneIndex = std::uint32_t;
+
+/// Unwinds a node whose graph is being stopped. Not a `std::exception`, so that a user's handler
+/// for those lets it pass.
+struct Cancelled {};
+
+/// A node's lanes to its successors. A lane to a node of the same thread is a direct call; one to
+/// another thread copies the rows into messages. Nothing is held back, so a batch never waits to
+/// be filled. Every send throws `Cancelled` once the graph is being stopped.
+class Output {
+ public:
+  void run_on(ThreadContext& thread) noexcept { thread_ = &thread; }
+  void add_lane(Node& node) { lanes_.push_back({.node = &node, .channel = nullptr}); }
+  void add_lane(MessageChannel& channel) {
+    lanes_.push_back({.node = nullptr, .channel = &channel});
+  }
+
+  [[nodiscard]] LaneIndex lanes() const noexcept { return static_cast<LaneIndex>(lanes_.size()); }
+
+  void send(const Batch& batch, LaneIndex lane = 0);
+  void send_rows(const Batch& batch, std::span<const RowIndex> rows, LaneIndex lane = 0);
+
+  /// The receivers on other threads share one copy.
+  void multicast(const Batch& batch, std::span<const LaneIndex> lanes);
+
+  // These three go to every lane.
+  void watermark(Position time, Stamp stamp);
+  void barrier();
+  void finish();
+
+  /// For a node that works long without sending.
+  void throw_if_cancelled() const;
+
+  // These waits count as idle time.
+  void spin_until(Nanos deadline);
+  void sleep_until(Nanos deadline);
+  void sleep_until(const Event& event);
+
+ private:
+  struct Lane {
+    Node* node;
+    MessageChannel* channel;
+  };
+
+  void push(MessageChannel& channel, Message* message);
+
+  std::vector<Lane> lanes_;
+  ThreadContext* thread_ = nullptr;
+};
+
+}  // namespace headrace::detail

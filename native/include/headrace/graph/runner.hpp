@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "headrace/graph/node.hpp"
+#include "headrace/graph/plan.hpp"
+#include "headrace/graph/run_options.hpp"
+#include "headrace/platform/clock.hpp"
+
+namespace headrace::detail {
+
+/// A thread's time since its last barrier, or since its start.
+struct ThreadTimes {
+  Nanos busy = 0;
+  Nanos idle = 0;     ///< waiting for input, or for a tuple to be due
+  Nanos blocked = 0;  ///< waiting for room in a channel
+  Nanos cpu = 0;
+};
+
+struct ThreadReport {
+  std::string name;
+  bool is_source = false;
+  int pinned_cpu = -1;
+  ThreadTimes times;
+};
+
+/// Makes the node for a recipe. It is called on the node's own thread, after pinning, so that the
+/// node's memory is first touched where it is used.
+using NodeFactory = std::function<NodePtr(std::size_t recipe)>;
+
+/// A plan whose threads are running. An exception in any node cancels all the others.
+class Runner {
+ public:
+  Runner(Plan plan, NodeFactory make_node, const RunOptions& options);
+  Runner(const Runner&) = delete;
+  Runner& operator=(const Runner&) = delete;
+
+  /// Cancels and joins whatever still runs.
+  ~Runner();
+
+  /// Returns whether every thread has ended.
+  [[nodiscard]] bool wait_until(Nanos deadline) const noexcept;
+
+  /// Wakes every sleeper and makes each thread unwind at its next send or receive.
+  void cancel() noexcept;
+
+  /// Waits for the end, and rethrows the first exception of a node.
+  std::vector<ThreadReport> join();
+
+ private:
+  class Threads;
+  std::unique_ptr<Threads> threads_;
+};
+
+}  // namespace headrace::detail

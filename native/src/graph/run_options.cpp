@@ -1,0 +1,47 @@
+#include "headrace/graph/run_options.hpp"
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+#include "headrace/channel/doorbell.hpp"
+#include "headrace/memory/allocator.hpp"
+#include "headrace/platform/arguments.hpp"
+#include "headrace/platform/topology.hpp"
+
+namespace headrace::detail {
+namespace {
+
+constexpr long long kMostInBatchOrChannel = 1 << 20;
+
+constexpr auto kPinnings = std::to_array<Named<Pinning>>({
+    {"compact", Pinning::compact},
+    {"spread", Pinning::spread},
+    {"none", Pinning::none},
+});
+
+}  // namespace
+
+void RunOptions::check() const {
+  require_between("batch", static_cast<long long>(batch), 1, kMostInBatchOrChannel);
+  require_between("capacity", static_cast<long long>(capacity), 1, kMostInBatchOrChannel);
+  make_doorbell(wait, {});
+  make_allocator(allocator);
+  find_named(kPinnings, "pinning", pin);
+  const std::vector<int> allowed = allowed_cpus();
+  for (const int cpu : cpus) {
+    if (std::ranges::binary_search(allowed, cpu)) continue;
+    throw std::invalid_argument("cpus holds " + std::to_string(cpu) +
+                                ", but this process may not run there");
+  }
+}
+
+std::vector<int> RunOptions::cpus_in_pinning_order() const {
+  std::vector<int> chosen = allowed_cpus();
+  if (!cpus.empty()) {
+    std::erase_if(chosen, [this](int cpu) { return std::ranges::find(cpus, cpu) == cpus.end(); });
+  }
+  return pinning_order(chosen, find_named(kPinnings, "pinning", pin));
+}
+
+}  // namespace headrace::detail

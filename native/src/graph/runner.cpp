@@ -1,0 +1,187 @@
+#include "headrace/graph/runner.hpp"
+
+#include <array>
+#include <atomic>
+#include <exception>
+#include <map>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+#include "headrace/channel/channel.hpp"
+#include "headrace/platform/topology.hpp"
+#include "inlet.hpp"
+#include "thread_context.hpp"
+
+namespace headrace::detail {
+
+class Runner::Threads {
+ public:
+  Threads(Plan plan, NodeFactory make_node, const RunOptions& options)
+      : plan_(std::move(plan)),
+        make_node_(std::move(make_node)),
+        batch_(options.batch),
+        cpus_(options.cpus_in_pinning_order()) {
+    const auto groups = plan_.threads();
+    const WaitSettings waiting{.oversubscribed = groups.size() > usable_cores(cpus_.size()),
+                               .spin_yields = options.spin_yields};
+    // With more threads than CPUs, pinning could tie two busy threads to one CPU while another
+    // idles, so the scheduler places them.
+    const bool pinned = options.pin != "none" && groups.size() <= cpus_.size();
+    std::map<NodeId, std::size_t> thread_fed_at;
+    for (const std::vector<NodeId>& nodes : groups) {
+      thread_fed_at[nodes.front()] = threads_.size();
+      reports_.push_back({.name = plan_.name_of(nodes),
+                          .is_source = plan_[nodes.front()].inputs.empty(),
+                          .pinned_cpu = pinned ? cpus_[threads_.size()] : -1,
+                          .times = {}});
+      Thread& thread = threads_.emplace_back();
+      thread.nodes = nodes;
+      thread.allocator = make_allocator(options.allocator);
+      thread.item_bell = make_doorbell(options.wait, waiting);
+    }
+    for (const Thread& sender : threads_) {
+      for (const NodeId node : sender.nodes) {
+        for (const Plan::Edge edge : plan_[node].outputs) {
+          if (edge.fused) continue;
+          Thread& receiver = threads_[thread_fed_at.at(edge.to)];
+          Link& link = links_[{node, edge.to}];
+          link.room_bell = make_doorbell(options.wait, waiting);
+          link.channel = std::make_unique<MessageChannel>(options.capacity, *receiver.item_bell,
+                                                          *link.room_bell);
+          receiver.inputs.push_back({link.channel.get(), sender.allocator.get()});
+        }
+      }
+    }
+  }
+
+  Threads(const Threads&) = delete;
+  Threads& operator=(const Threads&) = delete;
+
+  ~Threads() {
+    cancel();
+    join_all();
+    for (const Thread& thread : threads_) {
+      for (const Inlet::Input& input : thread.inputs) {
+        Message* undelivered = nullptr;
+        while (input.channel->try_receive(undelivered)) undelivered->release(*input.allocator);
+      }
+    }
+  }
+
+  void start() {
+    running_ = threads_.size();
+    // Receivers first, so that no source's tuples wait for a thread to be made.
+    for (std::size_t index = threads_.size(); index-- > 0;) {
+      try {
+        threads_[index].handle = std::thread([this, index] { run(index); });
+      } catch (const std::system_error& error) {
+        throw std::system_error(error.code(), "cannot start " + std::to_string(threads_.size()) +
+                                                  " threads; use fewer workers");
+      }
+    }
+  }
+
+  void cancel() noexcept {
+    // Set first, so that no receiver takes these closes for the end of its stream.
+    cancelled_.set();
+    for (auto& [ends, link] : links_) link.channel->close();
+  }
+
+  [[nodiscard]] const Event& ended() const noexcept { return ended_; }
+
+  std::vector<ThreadReport> join() {
+    join_all();
+    if (failure_) std::rethrow_exception(failure_);
+    return reports_;
+  }
+
+ private:
+  struct Thread {
+    std::vector<NodeId> nodes;
+    std::unique_ptr<Allocator> allocator;
+    std::unique_ptr<Doorbell> item_bell;
+    std::vector<Inlet::Input> inputs;
+    std::thread handle;
+  };
+
+  struct Link {
+    std::unique_ptr<Doorbell> room_bell;
+    std::unique_ptr<MessageChannel> channel;
+  };
+
+  void run(std::size_t index) noexcept {
+    try {
+      const int cpu = reports_[index].pinned_cpu;
+      confine_this_thread(cpu >= 0 ? std::vector{cpu} : cpus_);
+      reports_[index].times = run_nodes(threads_[index]);
+    } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): its cause is reported instead
+    } catch (...) {
+      if (!failed_.exchange(true)) failure_ = std::current_exception();
+      cancel();
+    }
+    if (running_.fetch_sub(1) == 1) ended_.set();
+  }
+
+  ThreadTimes run_nodes(const Thread& thread) {
+    ThreadContext context(*thread.allocator, cancelled_, batch_);
+    std::map<NodeId, NodePtr> nodes;
+    for (const NodeId node : thread.nodes) nodes[node] = make_node_(plan_[node].recipe);
+    for (const NodeId node : thread.nodes) {
+      Output& output = nodes[node]->run_on(context);
+      for (const Plan::Edge edge : plan_[node].outputs) {
+        if (edge.fused) {
+          output.add_lane(*nodes[edge.to]);
+        } else {
+          output.add_lane(*links_.at({node, edge.to}).channel);
+        }
+      }
+    }
+    Node& first = *nodes[thread.nodes.front()];
+    if (thread.inputs.empty()) {
+      first.generate();
+    } else {
+      Inlet(thread.inputs, *thread.item_bell, first, context).feed();
+    }
+    first.finish();
+    return context.times();
+  }
+
+  void join_all() {
+    for (Thread& thread : threads_) {
+      if (thread.handle.joinable()) thread.handle.join();
+    }
+  }
+
+  alignas(kFalseSharingRange) Event cancelled_;
+  Plan plan_;
+  NodeFactory make_node_;
+  std::size_t batch_;
+  std::vector<int> cpus_;
+  std::vector<Thread> threads_;
+  std::vector<ThreadReport> reports_;
+  std::map<std::pair<NodeId, NodeId>, Link> links_;
+  std::atomic<std::size_t> running_{0};
+  Event ended_;
+  std::atomic<bool> failed_{false};
+  std::exception_ptr failure_;
+};
+
+Runner::Runner(Plan plan, NodeFactory make_node, const RunOptions& options) {
+  options.check();
+  threads_ = std::make_unique<Threads>(std::move(plan), std::move(make_node), options);
+  threads_->start();
+}
+
+Runner::~Runner() = default;
+
+bool Runner::wait_until(Nanos deadline) const noexcept {
+  return threads_->ended().wait_until(deadline);
+}
+
+void Runner::cancel() noexcept { threads_->cancel(); }
+
+std::vector<ThreadReport> Runner::join() { return threads_->join(); }
+
+}  // namespace headrace::detail
