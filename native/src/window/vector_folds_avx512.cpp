@@ -1,0 +1,3 @@
+#include "vector_kernels.hpp"
+
+constinit const headrace::detail::VectorFolds headrace::detail::kAvx512Folds = Kernels<64>::table();
