@@ -1,0 +1,61 @@
+#pragma once
+
+#include <utility>
+
+#include "headrace/graph/map_node.hpp"
+#include "headrace/pattern/evaluation.hpp"
+#include "headrace/pattern/query.hpp"
+#include "headrace/window/operators.hpp"
+
+namespace headrace::detail {
+
+template <class Aggregate>
+NodePtr make_whole_operator(const WindowTask& task, const Aggregate& aggregate) {
+  return make_operator(task, Whole<typename Aggregate::Input, Folded<Aggregate>>{{aggregate}});
+}
+
+/// Its results are the aggregate's states. Nothing is compiled for the other evaluations.
+template <Axis kAxis, class Aggregate>
+WindowFunction fastest_function(const Aggregate& aggregate) {
+  WindowFunction function;
+  if constexpr (requires { requires Aggregate::kStateGrows; }) {
+    function.first = [=](const WindowTask& task) { return make_whole_operator(task, aggregate); };
+    function.second = [=](const WindowTask& task) {
+      return make_whole_operator(task, Merged<Aggregate>{aggregate});
+    };
+  } else {
+    function.first = [=](const WindowTask& task) {
+      return make_sliced_operator<kAxis>(task, aggregate);
+    };
+    function.second = [=](const WindowTask& task) {
+      return make_merging_operator(task, aggregate);
+    };
+  }
+  function.single = function.first;
+  return function;
+}
+
+/// Its results are the aggregate's states.
+template <Axis kAxis, class Aggregate>
+WindowFunction aggregate_function(const Aggregate& aggregate, Evaluation evaluation) {
+  if (evaluation == Evaluation::automatic) return fastest_function<kAxis>(aggregate);
+  const auto factory = [evaluation]<class Stage>(const Stage& stage) -> OperatorFactory {
+    return [=](const WindowTask& task) {
+      if (evaluation == Evaluation::whole) return make_whole_operator(task, stage);
+      return make_operator(task, Incremental<Stage>{stage});
+    };
+  };
+  return {.single = factory(aggregate),
+          .first = factory(aggregate),
+          .second = factory(Merged<Aggregate>{aggregate})};
+}
+
+/// Makes each operator of `factory` pass its results, of type `Result`, through `finish`.
+template <class Result, class Finish>
+OperatorFactory finished_by(OperatorFactory factory, const Finish& finish) {
+  return [factory = std::move(factory), finish](const WindowTask& task) {
+    return combine(factory(task), make_map<Result>(finish));
+  };
+}
+
+}  // namespace headrace::detail

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "headrace/pattern/evaluation.hpp"
+#include "headrace/pattern/query.hpp"
+
+namespace headrace::detail {
+
+/// Whether a query's tuples are `double` or `MaybeInteger`.
+enum class ValueKind : std::uint8_t { real, integer };
+
+/// Makes `query`, whose window is set, compute the aggregate called `name` into `Cell`s, and
+/// returns how those are to be read. Integers are evaluated only in the automatic way.
+ValueKind use_builtin_aggregate(Query& query, std::string_view name, ValueKind values,
+                                Evaluation evaluation);
+
+}  // namespace headrace::detail

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "headrace/graph/node.hpp"
+#include "headrace/window/task.hpp"
+
+namespace headrace::detail {
+
+struct WindowSpec {
+  Axis axis = Axis::rows;
+  Position length = 1;
+  Position slide = 1;
+  Position origin = 0;    ///< time windows only
+  Position lateness = 0;  ///< time windows only
+  bool partial = false;   ///< count windows only
+
+  /// Throws `std::invalid_argument`, naming what is out of range.
+  void check() const;
+
+  [[nodiscard]] Windows windows() const;
+};
+
+using OperatorFactory = std::function<NodePtr(const WindowTask&)>;
+
+/// What is computed over each window: in one go, or from the results of the window's parts.
+struct WindowFunction {
+  OperatorFactory single;
+  OperatorFactory first;   ///< rows to a partial result; empty if the function cannot be split
+  OperatorFactory second;  ///< partial results to the window's
+};
+
+/// What to compute, with nothing about how. Each factory is called once for each node it makes.
+struct Query {
+  /// Takes the number of the source whose tuples the node sees.
+  using PerSource = std::function<NodePtr(std::size_t source)>;
+
+  struct Stage {
+    std::string name;
+    PerSource make;
+  };
+
+  std::size_t sources = 1;
+  PerSource source;
+  std::vector<Stage> stages;
+
+  /// If set, gives the rows that leave the last stage their keys and times, on that stage's thread.
+  PerSource labeller;
+
+  WindowSpec window;
+  WindowFunction function;
+
+  /// Gets results whose position is the last one of their window.
+  std::function<NodePtr()> sink;
+
+  /// Under time windows, the rows dropped as late are added here at each barrier and at the end.
+  std::atomic<std::uint64_t>* late_rows = nullptr;
+};
+
+}  // namespace headrace::detail

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstddef>
+
+#include "headrace/graph/node.hpp"
+#include "steps.hpp"
+
+namespace headrace::detail {
+
+/// Whether each row goes to one receiver at most, so that a batch is split rather than shared.
+bool scatters(const EmitterStep& step) noexcept;
+
+/// `batch` is the most rows in a message.
+NodePtr make_emitter(const EmitterStep& step, std::size_t batch);
+
+}  // namespace headrace::detail

@@ -1,0 +1,35 @@
+#include "headrace/pattern/query.hpp"
+
+#include <limits>
+#include <stdexcept>
+
+#include "headrace/platform/arguments.hpp"
+
+namespace headrace::detail {
+namespace {
+
+// Both leave room in an int64 for the finer and coarser axes of replicated patterns.
+constexpr Position kLongestCount = Position{1} << 40;
+constexpr Position kLongestTime = Position{1} << 60;
+
+constexpr Position kMostOverlap = 100'000'000;
+
+}  // namespace
+
+void WindowSpec::check() const {
+  const Position longest = axis == Axis::rows ? kLongestCount : kLongestTime;
+  require_between("the window's length", length, 1, longest);
+  require_between("the window's slide", slide, 1, longest);
+  require_between("the lateness", lateness, 0, std::numeric_limits<Position>::max());
+  if (const Position overlap = windows().overlap(); overlap > kMostOverlap) {
+    throw std::invalid_argument("each row would be in " + std::to_string(overlap) +
+                                " windows, but the limit is " + std::to_string(kMostOverlap) +
+                                "; use a longer slide");
+  }
+}
+
+Windows WindowSpec::windows() const {
+  return {axis, length, slide, axis == Axis::time ? Divisor(slide).remainder(origin) : 0};
+}
+
+}  // namespace headrace::detail
