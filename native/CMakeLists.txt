@@ -1,0 +1,38 @@
+cmake_minimum_required(VERSION 3.20)
+
+if(NOT CMAKE_HOST_SYSTEM_NAME STREQUAL "Linux" OR (CMAKE_SYSTEM_NAME AND NOT CMAKE_SYSTEM_NAME STREQUAL "Linux"))
+  message(FATAL_ERROR "headrace builds only for Linux.")
+endif()
+
+project(headrace VERSION 0.1.0 LANGUAGES CXX)
+
+option(HEADRACE_PYTHON "Build the Python package's native parts" OFF)
+option(HEADRACE_TESTS "Build the native tests" OFF)
+set(HEADRACE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+add_compile_options(-Wall -Wextra)
+# Channels order their data by release and acquire; fences, which TSan ignores, only order wake-ups.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
+if(HEADRACE_SANITIZE)
+  add_compile_options(-fsanitize=${HEADRACE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=${HEADRACE_SANITIZE})
+endif()
+
+add_subdirectory(src)
+if(HEADRACE_PYTHON OR HEADRACE_TESTS)
+  add_subdirectory(workloads)
+endif()
+if(HEADRACE_PYTHON)
+  add_subdirectory(bindings)
+  add_subdirectory(launcher)
+endif()
+if(HEADRACE_TESTS)
+  enable_testing()
+  add_subdirectory(../tests/native tests)
+endif()

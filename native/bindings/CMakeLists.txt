@@ -1,0 +1,19 @@
+find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 CONFIG REQUIRED)
+
+set(commit "")
+if(EXISTS ${PROJECT_SOURCE_DIR}/../.git)
+  execute_process(COMMAND git describe --always --dirty --exclude=*
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR} OUTPUT_VARIABLE commit
+    OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+endif()
+if(NOT commit)
+  set(commit unknown)
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+pybind11_add_module(_core NO_EXTRAS ${sources})
+target_link_libraries(_core PRIVATE headrace_workloads)
+set_source_files_properties(machine.cpp PROPERTIES COMPILE_DEFINITIONS
+  "HEADRACE_COMMIT=\"${commit}\";HEADRACE_BUILD_TYPE=\"$<CONFIG>\";HEADRACE_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\"")
+install(TARGETS _core LIBRARY DESTINATION .)

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <pybind11/pybind11.h>
+
+namespace headrace::detail {
+
+void bind_machine(pybind11::module_& module);
+void bind_trials(pybind11::module_& module);
+
+}  // namespace headrace::detail

@@ -1,0 +1,17 @@
+find_package(Threads REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  set_source_files_properties(window/vector_folds_avx2.cpp PROPERTIES COMPILE_OPTIONS "-mavx2")
+  set_source_files_properties(window/vector_folds_avx512.cpp PROPERTIES
+    COMPILE_OPTIONS "-mavx512f;-mavx512dq;-mavx512vl")
+else()
+  list(FILTER sources EXCLUDE REGEX "_avx[0-9]+\\.cpp$")
+endif()
+
+add_library(headrace STATIC ${sources})
+add_library(headrace::headrace ALIAS headrace)
+target_compile_features(headrace PUBLIC cxx_std_20)
+target_include_directories(headrace PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_link_libraries(headrace PUBLIC Threads::Threads ${CMAKE_DL_LIBS})

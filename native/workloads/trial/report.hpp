@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <variant>
+#include <vector>
+
+#include "headrace/graph/runner.hpp"
+
+namespace headrace::detail {
+
+/// A query's own results, where they are asked for.
+struct KeptResults {
+  std::vector<KeyId> keys;
+  std::vector<Position> starts;
+  std::vector<double> values;
+};
+
+/// What a trial found.
+struct Report {
+  /// What could not be measured is null, never zero.
+  using Value = std::variant<std::monostate, bool, std::int64_t, double, std::string>;
+
+  template <class T>
+  void set(const std::string& column, const T& value) {
+    if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+      columns[column] = static_cast<std::int64_t>(value);
+    } else {
+      columns[column] = value;
+    }
+  }
+
+  template <class T>
+  void set(const std::string& column, const std::optional<T>& value) {
+    if (value) {
+      set(column, *value);
+    } else {
+      columns[column] = std::monostate{};
+    }
+  }
+
+  /// `failure` says how the results differ from the reference; empty if they do not.
+  void set_verdict(const std::string& failure) {
+    set("verified", failure.empty());
+    set("failure", failure.empty() ? std::nullopt : std::optional(failure));
+  }
+
+  std::map<std::string, Value> columns;
+  std::vector<ThreadReport> threads;
+  std::vector<std::pair<Nanos, std::uint64_t>> latency_histogram;
+  std::optional<KeptResults> results;
+};
+
+}  // namespace headrace::detail

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+#include <variant>
+#include <vector>
+
+#include "headrace/graph/run_options.hpp"
+#include "headrace/pattern/pattern_options.hpp"
+#include "headrace/pattern/query.hpp"
+
+namespace headrace::detail {
+
+/// A trial's keys, under the names that users know.
+class Settings {
+ public:
+  using Value = std::variant<bool, std::int64_t, double, std::string, std::vector<int>>;
+
+  Settings() = default;
+  explicit Settings(std::map<std::string, Value> values) : values_(std::move(values)) {}
+
+  /// Nothing if `key` is not set; throws `std::invalid_argument` if it is of another type.
+  template <class T>
+  [[nodiscard]] std::optional<T> find(const std::string& key) const {
+    const auto found = values_.find(key);
+    if (found == values_.end()) return std::nullopt;
+    if constexpr (std::is_arithmetic_v<T> && !std::is_same_v<T, bool>) {
+      if (const auto* number = std::get_if<std::int64_t>(&found->second))
+        return static_cast<T>(*number);
+    }
+    if constexpr (std::is_constructible_v<Value, std::in_place_type_t<T>>) {
+      if (const auto* value = std::get_if<T>(&found->second)) return *value;
+    }
+    throw std::invalid_argument(key + " has a value of the wrong type");
+  }
+
+  template <class T>
+  [[nodiscard]] T get(const std::string& key, T fallback) const {
+    return find<T>(key).value_or(std::move(fallback));
+  }
+
+  [[nodiscard]] PatternOptions pattern() const;
+  [[nodiscard]] RunOptions run() const;
+
+  /// The keys under `window`; those not set are as in `defaults`.
+  [[nodiscard]] WindowSpec window(WindowSpec defaults) const;
+
+ private:
+  std::map<std::string, Value> values_;
+};
+
+/// A user's input, by column name. Empty when the workload is to generate its own.
+class Columns {
+ public:
+  void set(const std::string& name, std::span<const std::byte> bytes) { columns_[name] = bytes; }
+
+  [[nodiscard]] bool empty() const noexcept { return columns_.empty(); }
+
+  /// Empty if there is no such column.
+  template <class T>
+  [[nodiscard]] std::span<const T> get(const std::string& name) const {
+    const auto found = columns_.find(name);
+    if (found == columns_.end()) return {};
+    return {reinterpret_cast<const T*>(found->second.data()), found->second.size() / sizeof(T)};
+  }
+
+ private:
+  std::map<std::string, std::span<const std::byte>> columns_;
+};
+
+}  // namespace headrace::detail

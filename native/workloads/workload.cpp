@@ -1,0 +1,17 @@
+#include "workload.hpp"
+
+#include <array>
+
+#include "headrace/platform/arguments.hpp"
+#include "sum/sum.hpp"
+
+namespace headrace::detail {
+
+Workload workload_of(const Settings& settings) {
+  static constexpr auto kWorkloads = std::to_array<Named<Workload>>({
+      {"sum", {plan_sum, run_sum}},
+  });
+  return find_named(kWorkloads, "workload", settings.get<std::string>("workload", "sum"));
+}
+
+}  // namespace headrace::detail
