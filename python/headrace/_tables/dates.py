@@ -71,15 +71,20 @@ class DateParts:
         self.zoned = self._each("zone", len) > 0
         self.offsets_s = self._each("zone", offset_seconds)
         self.dotted = self._each("separator", lambda text: "." in text) > 0
-        self.dashed = self._each("separator", lambda text: "-" in text) > 0
         names = ("first", "second", "third")
         self._values = [self._each(name, _date_value) for name in names]
         # A month's name has no digits.
         self._digits = [self._each(name, lambda text: len(text) * text.isdigit()) for name in names]
 
     @property
-    def has_short_years(self) -> Mask:
+    def _has_short_years(self) -> Mask:
         return (self._digits[0] <= 2) & (self._digits[2] <= 2)
+
+    @property
+    def may_start_with_short_year(self) -> Mask:
+        """Cells such as 24-01-31. With slashes, dots or a month's name, years go last."""
+        dashed = self._each("separator", lambda text: text == "-") > 0
+        return dashed & self._has_short_years & (self._digits[1] > 0) & self._matched
 
     @cached_property
     def nanoseconds(self) -> Integers:
@@ -107,7 +112,7 @@ class DateParts:
         first, second, third = self._values
         first_digits, second_digits, third_digits = self._digits
         named_first, named_second = first_digits == 0, second_digits == 0
-        short_year_first = self.has_short_years & ~named_first & (order == "ymd")
+        short_year_first = self._has_short_years & ~named_first & (order == "ymd")
         year_first = (first_digits == 4) | short_year_first
         month_first = ~year_first & (named_first | (~named_second & (order == "mdy")))
         year = np.where(year_first, first, third)

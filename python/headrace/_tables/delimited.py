@@ -45,8 +45,11 @@ class DelimitedTable(ChunkedTable):
         self._delimiter = named or declared or detect_delimiter(lines)
         records = sample_records(lines, self._delimiter)
         if not records and not settings.header:
+            self._check_quotes(lines)
             raise InputError(f"{text.label} is empty: it has neither column names nor rows.")
         header = find_header(records, text.label, settings)
+        if header.names is None:
+            self._check_quotes(lines[: header.data_line - 1])
         self._data_line = header.data_line
         self._sample = [record for record in records if record.line >= header.data_line]
         self._has_header = header.names is not None
@@ -56,6 +59,13 @@ class DelimitedTable(ChunkedTable):
         self._most_cells = len(self.columns) if self._has_header else self._width
         sample_columns = zip_longest(*(record.cells for record in self._sample), fillvalue="")
         self._clues = DecimalClues(self._delimiter, marks_in_use(sample_columns))
+
+    def _check_quotes(self, lines: Sequence[str]) -> None:
+        """Keep a first row with a broken quote from passing for a title."""
+        try:
+            list(split_records(lines, 1, self._delimiter))
+        except BrokenQuote as broken:
+            raise self._broken_quote(broken.line) from None
 
     def _names(self, header: Record | None) -> list[str]:
         regular = [record for record in self._sample if len(record.cells) == self._width]
@@ -179,8 +189,8 @@ class DelimitedTable(ChunkedTable):
 
     def _broken_quote(self, line: int) -> InputError:
         return InputError(
-            f"{self.label}, line {line} opens a quote that is not properly closed, so the rows "
-            'below it would be lost. Close it, and write a quote inside a cell as "".'
+            f"{self._text.label}, line {line} opens a quote that is not properly closed, so "
+            'the rows below it would be lost. Close it, and write a quote inside a cell as "".'
         )
 
     def _refuse_totals(self, last: Chunk) -> None:

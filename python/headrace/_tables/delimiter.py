@@ -66,15 +66,11 @@ def _score(lines: Sequence[str], delimiter: str) -> float:
 
 def _is_one_named_column(lines: Sequence[str]) -> bool:
     """Recognise a name above cells such as 1,5, whose commas are not delimiters."""
-    if len(lines) < 2 or any(delimiter in lines[0] for delimiter in _CANDIDATES):
+    if not lines or any(delimiter in lines[0] for delimiter in _CANDIDATES):
         return False
-    data = [line for line in lines[1:] if any(character.isdigit() for character in line)]
-    rest_is_single = all("," not in line for line in set(lines[1:]) - set(data))
-    return (
-        bool(data)
-        and rest_is_single
-        and all(is_number(line) or looks_like_date(line) for line in data)
-        and not _is_aligned_by_spaces(lines)
+    with_commas = [line for line in lines if "," in line]
+    return bool(with_commas) and all(
+        is_number(line) or looks_like_date(line) for line in with_commas
     )
 
 

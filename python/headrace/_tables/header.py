@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import dropwhile, pairwise
 
 from headrace._errors import InputError
 from headrace._tables.cells import MISSING
@@ -16,7 +16,7 @@ from headrace._tables.records import Record
 
 _MOST_NOTES = 40
 _ROWS_THAT_SHOW_TYPES = 100
-_UNIT = re.compile(r"\[.*\]|\(.*\)|")
+_UNIT_OR_RULE = re.compile(r"\[.*\]|\(.*\)|[-=]*")
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,10 @@ class _Detector:
         self._records = records
         self._label = label
         self._option = settings.spell("header")
-        body = records[len(records) // 2 :]
+        lower_half = records[len(records) // 2 :]
+        # In a short file, even the lower half may start with the names.
+        body = list(dropwhile(lambda row: not any(map(is_datum, row.cells)), lower_half))
+        body = body or list(lower_half)
         self._width = usual_width(body)
         self._body = [row for row in body if len(row.cells) == self._width][:_ROWS_THAT_SHOW_TYPES]
         self._length = max(row.length for row in self._body)
@@ -96,6 +99,20 @@ class _Detector:
     def _has_data(self, row: Record) -> bool:
         return any(is_datum(row.cells[each]) for each in self._typed if each < len(row.cells))
 
+    def _is_like_body(self, row: Record) -> bool:
+        """Whether the row has numbers where the body has numbers, and dates where it has dates."""
+        pairs = (
+            (row.cells[column], other.cells[column])
+            for other in self._body[:10]
+            for column in self._purely_typed
+            if column < len(row.cells)
+        )
+        return self._has_data(row) and all(
+            is_datum(cell) and is_number(cell) == is_number(usual)
+            for cell, usual in pairs
+            if cell not in MISSING and usual not in MISSING
+        )
+
     def _is_wide(self, row: Record) -> bool:
         return 2 * row.length > self._length
 
@@ -120,12 +137,12 @@ class _Detector:
             return False
         full = [each for each in above if each.length >= self._length and not _is_remark(each)]
         is_set_apart = row.line > above[-1].last_line + 1
-        return not full or (is_set_apart and 2 * sum(map(self._has_data, full)) <= len(above))
+        return not full or (is_set_apart and 2 * sum(map(self._is_like_body, full)) <= len(above))
 
     def _is_units_or_rule(self, row: Record) -> bool:
-        if all(re.fullmatch(r":?[-=]{3,}:?|", cell) for cell in row.cells):
-            return True
-        return self._has_names(row) and all(map(_UNIT.fullmatch, row.cells))
+        if len(row.cells) == 1 and row.cells[0] in MISSING:
+            return False
+        return not self._has_data(row) and all(map(_UNIT_OR_RULE.fullmatch, row.cells))
 
     def _find_among_text(self) -> Header:
         names = next(row for row in self._records if self._is_wide(row) or not self._length)

@@ -29,7 +29,9 @@ _OTHER_FORMATS = {
 }
 _OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
 _CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19]")
-_CONVERT = "headrace reads CSV, TSV, Parquet, Feather 2 and JSON Lines."
+# Past a comment or a code fence, so that the error is about that line.
+_JSON_OBJECT_NEAR_START = re.compile(rb'(\s*(#|//|```).*\n)*\s*\{\s*["}]')
+_WHAT_IS_READ = "headrace reads CSV, TSV, Parquet, Feather 2 and JSON Lines."
 
 
 def open_table(
@@ -65,12 +67,12 @@ def open_table(
 def _refuse_other_formats(label: str, head: bytes, text: Text) -> None:
     for kind, start in _OTHER_FORMATS.items():
         if start.match(head):
-            raise InputError(f"{label} is {kind}, not a table file. {_CONVERT}")
+            raise InputError(f"{label} is {kind}, not a table file. {_WHAT_IS_READ}")
     # NULs alone may be the padding of a fixed-width export.
     controls = _CONTROL_BYTES.findall(head)
     is_binary = len(set(controls)) > 2 or (controls and len(controls) == len(head))
     if is_binary and not text.is_wide:
-        raise InputError(f"{label} is neither text nor a known table format. {_CONVERT}")
+        raise InputError(f"{label} is neither text nor a known table format. {_WHAT_IS_READ}")
 
 
 def _starts_as_json(text: Text) -> bool:
@@ -80,4 +82,4 @@ def _starts_as_json(text: Text) -> bool:
             f"{text.label} is one JSON array, but JSON Lines has an object on each line. "
             "Convert it, for instance with: jq -c '.[]'"
         )
-    return re.match(rb'\s*\{\s*["}]', start) is not None
+    return _JSON_OBJECT_NEAR_START.match(start) is not None

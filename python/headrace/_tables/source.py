@@ -83,9 +83,9 @@ class Source:
                 f"{str(error).strip().rstrip('.')}. Save or copy it again."
             ) from None
 
-    def _current_version(self) -> tuple[int, int]:
+    def _current_version(self) -> tuple[int, int] | None:
         status = self._path.stat()
-        return status.st_size, status.st_mtime_ns
+        return (status.st_size, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None
 
     def _make_seekable(self) -> None:
         if self._layers:

@@ -33,7 +33,7 @@ class TimestampColumn:
         self._zoned: bool | None = None
         self._offsets_s: set[int] = set()
         self._all_dotted = True
-        self._any_dashed = False
+        self._year_may_lead = False
         self._orders_differ = False
 
     def survey(self, cells: pa.Array) -> int | None:
@@ -51,7 +51,7 @@ class TimestampColumn:
         self._narrow_orders(cells, misfits)
 
         self._all_dotted &= bool(parts.dotted[parts.present].all())
-        self._any_dashed |= bool((parts.dashed & parts.has_short_years & parts.present).any())
+        self._year_may_lead |= bool(parts.may_start_with_short_year.any())
         days = np.array([readings[order][0] for order in self._likely_orders(guess=False)])
         doubtful = parts.present & (days != days[0]).any(axis=0)
         self._orders_differ |= bool(doubtful.any())
@@ -139,7 +139,7 @@ class TimestampColumn:
         """Leave out what is possible but not customary: 24/01/31, and 01.31.2024 in a guess."""
         if guess and self._all_dotted and "dmy" in self._orders:
             return ["dmy"]
-        return [each for each in self._orders if each != "ymd" or self._any_dashed] or ["ymd"]
+        return [each for each in self._orders if each != "ymd" or self._year_may_lead] or ["ymd"]
 
     def _zone(self) -> str | None:
         if not self._zoned:

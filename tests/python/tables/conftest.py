@@ -1,0 +1,66 @@
+"""Helpers to save a small file and read it back."""
+
+import pyarrow as pa
+import pytest
+
+from headrace import InputError
+from headrace._tables import ColumnRequest, ReadOptions, open_table, text, typed
+
+
+@pytest.fixture
+def save(tmp_path):
+    def save(content, name="table.csv"):
+        path = tmp_path / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+@pytest.fixture
+def opened(save):
+    """Open a path, or content that is saved first, with options spelt as flags."""
+
+    def opened(file, **options):
+        path = save(file) if isinstance(file, str | bytes) else file
+        return open_table(
+            path, ReadOptions(**options), spell=lambda name: f"--{name.replace('_', '-')} "
+        )
+
+    return opened
+
+
+@pytest.fixture
+def arrays(opened):
+    """Read columns given as "name:role". Joining the chunks fails if their types differ."""
+
+    def arrays(file, *columns, **options):
+        wanted = [ColumnRequest(*column.rsplit(":", 1)) for column in columns]
+        chunks = list(opened(file, **options).read(wanted))
+        return [pa.concat_arrays(parts) for parts in zip(*chunks, strict=True)]
+
+    return arrays
+
+
+@pytest.fixture
+def read(arrays):
+    return lambda *args, **options: [each.to_pylist() for each in arrays(*args, **options)]
+
+
+@pytest.fixture
+def refusal(arrays):
+    """Return the message with which a reading is refused."""
+
+    def refusal(*args, **options):
+        with pytest.raises(InputError) as caught:
+            arrays(*args, **options)
+        return str(caught.value)
+
+    return refusal
+
+
+@pytest.fixture
+def tiny_chunks(monkeypatch):
+    """Make a few rows span many chunks, as millions of rows do."""
+    monkeypatch.setattr(text, "BLOCK_BYTES", 31)
+    monkeypatch.setattr(typed, "CHUNK_ROWS", 2)

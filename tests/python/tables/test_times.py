@@ -1,0 +1,106 @@
+"""Time columns of text files."""
+
+from datetime import UTC, datetime
+
+import pyarrow as pa
+import pytest
+
+
+def column(*cells):
+    return "k;t\n" + "".join(f"a;{cell}\n" for cell in cells)
+
+
+@pytest.mark.parametrize(
+    ("cell", "expected"),
+    [
+        ("2024-01-31", "2024-01-31"),
+        ("2024-01", "2024-01-01"),
+        ("2024-01-31 14:30:05.25", "2024-01-31T14:30:05.25"),
+        ("2024-01-31 14:30:05,25", "2024-01-31T14:30:05.25"),
+        ("20240131T143005", "2024-01-31T14:30:05"),
+        ("2024/1/2 9:05", "2024-01-02T09:05"),
+        ("2024-01-31 24:00:00", "2024-02-01"),
+        ("1/31/2024 2:30:05 PM", "2024-01-31T14:30:05"),
+        ("1/31/2024, 12:30\u202fAM", "2024-01-31T00:30"),
+        ("1/31/24 12 p.m.", "2024-01-31T12:00"),
+        ("31/01/99", "1999-01-31"),
+        ("29-02-2024", "2024-02-29"),
+        ("01.02.2024 14:30", "2024-02-01T14:30"),
+        ("05-Jan-24", "2024-01-05"),
+        ("Monday, September 2nd, 2024", "2024-09-02"),
+        ("3 Mar 1500", "1500-03-03"),
+        ("04/04/2024", "2024-04-04"),
+    ],
+)
+def test_dates_read_as_written(read, cell, expected):
+    times = read(column("NA", cell, ""), "t:time")
+    assert times == [[None, datetime.fromisoformat(expected), None]]
+
+
+def test_numbers_stay_numbers(arrays):
+    assert arrays(column(1415624019862), "t:time")[0].equals(pa.array([1415624019862]))
+    assert arrays(column(1, 2.5), "t:time")[0].equals(pa.array([1.0, 2.5]))
+
+
+@pytest.mark.parametrize(
+    ("cells", "zone"),
+    [
+        (["2024-01-31T12:00:00Z", "2024-01-31T12:00:00+00:00"], "UTC"),
+        (["2024-01-31T13:00:00+0100", "2024-01-31T13:00:00+01:00"], "+01:00"),
+        (["2024-01-31T08:30:00-03:30", "31/01/2024 8:30 AM -0330"], "-03:30"),
+        (["2024-01-31T13:00:00+01:00"] * 3 + ["2024-01-31T14:00:00+02:00"], "UTC"),
+        (["Wed, 31 Jan 2024 12:00:00 GMT", "31 Jan 2024 13:00 UTC+1"], "UTC"),
+    ],
+)
+def test_the_zone_is_kept_or_is_utc_where_offsets_differ(arrays, tiny_chunks, cells, zone):
+    (times,) = arrays(column(*cells), "t:time")
+    assert times.type.tz == zone
+    assert set(times.to_pylist()) == {datetime(2024, 1, 31, 12, tzinfo=UTC)}
+
+
+@pytest.mark.parametrize("day", ["1970-01-01", "1/1/1970"])
+def test_a_late_nanosecond_is_kept(arrays, tiny_chunks, day):
+    (times,) = arrays(column(*[f"{day} 00:00:01"] * 5, f"{day} 00:00:01.000000001"), "t:time")
+    assert times.cast(pa.int64()).to_pylist() == [10**9] * 5 + [10**9 + 1]
+
+
+@pytest.mark.parametrize(("last", "month"), [("13/02/2024", 2), ("02/13/2024", 1)])
+def test_a_late_date_settles_the_order(read, tiny_chunks, last, month):
+    assert read(column(*["01/02/2024"] * 20, last), "t:time")[0][0].month == month
+
+
+@pytest.mark.parametrize(
+    ("order", "expected"), [("dmy", (2003, 2, 1)), ("mdy", (2003, 1, 2)), ("ymd", (2001, 2, 3))]
+)
+def test_an_ambiguous_order_is_asked_about(read, refusal, order, expected):
+    file = column("01-02-03")
+    message = refusal(file, "t:time")
+    assert "line 2, column 't': '01-02-03' could be more than one date" in message
+    assert f"--date-order {order}" in message
+    assert read(file, "t:time", date_order=order) == [[datetime(*expected)]]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "problem"),
+    [
+        ("13/01/2024", "01/13/2024", "--date-order dmy, which '13/01/2024' above it needs"),
+        ("2024-01-31", "2023-02-29", "not a valid date"),
+        ("2024-01-31", "2024-01-31 25:00", "not a valid date"),
+        ("2024-01-31", "1/31/2024 13:00 PM", "not a valid date"),
+        ("2024-01-31", "2024-01-31 10:00 EST", "not a valid date"),
+        ("2024-01-31", "1706659200", "not a valid date"),
+        ("1706659200", "2024-01-31", "not a number"),
+        ("2024-01-31 10:00Z", "2024-01-31 10:00+25:00", "not a valid date"),
+        ("2024-01-31 10:00Z", "2024-01-31 11:00", "has no time zone"),
+        ("2024-01-31 10:00", "2024-01-31 11:00Z", "has a time zone"),
+        ("2024-01-31 10:00:00.000000001", "9999-12-31", "outside the years"),
+    ],
+)
+def test_a_bad_time_is_named(refusal, first, second, problem):
+    message = refusal(column(first, second, first), "t:time")
+    assert f"line 3, column 't': '{second}'" in message
+    assert problem in message
+
+
+def test_a_wrong_order_option_is_named(refusal):
+    assert "with --date-order mdy" in refusal(column("31/01/2024"), "t:time", date_order="mdy")
