@@ -1,0 +1,25 @@
+# What a key is when nothing sets it. A workload's file may change any of these.
+defaults:
+  - _self_
+  - workload: sum
+
+pattern: key_farm
+workers: 1
+chain: true
+pin: compact
+evaluation: auto
+skew: 0
+
+allocator: slab
+wait: adaptive
+spin:
+  yield: true
+batch: 1024
+capacity: 64
+
+rate: max
+pacing: sleep
+duration: 1s
+warmup: 0s
+repeats: 6
+seed: 1

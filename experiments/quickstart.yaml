@@ -1,0 +1,19 @@
+description: What do workers, allocators and the input rate do to speed, power and memory?
+
+set:
+  workload: sum
+  batch: 1  # One allocation per tuple, which is where allocators differ.
+  capacity: 4096
+  keys: 100  # Few enough that the windows fill at once.
+  duration: 0.5s
+
+sweep:
+  workers: [1, 2]
+  allocator: [glibc, jemalloc, mimalloc, slab]
+  rate: [100k, 1M, max]
+
+plots:
+  - {x: workers, y: throughput_per_s, by: allocator}
+  - {x: rate, y: latency_p99_us, by: allocator}
+  - {x: rate, y: power_w, by: allocator}
+  - {x: rate, y: peak_rss_bytes, by: allocator}

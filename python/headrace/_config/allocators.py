@@ -1,0 +1,69 @@
+"""The `allocator` key: an allocator of messages, a malloc, or the first on top of the second."""
+
+import re
+from dataclasses import dataclass
+
+from headrace import _core
+from headrace._config import values
+from headrace._messages import did_you_mean
+
+SYSTEM_MALLOC = "glibc"
+MESSAGE_ALLOCATOR_HELP = {
+    "slab": "Serves messages from per-thread slabs, on top of glibc or, as slab+NAME, any malloc.",
+}
+_PLAIN_MESSAGES = "malloc"
+
+
+@dataclass(frozen=True)
+class Malloc:
+    help: str
+    sonames: tuple[str, ...] = ()
+    debian_package: str | None = None
+    conda_package: str | None = None
+
+
+MALLOCS = {
+    SYSTEM_MALLOC: Malloc("The C library's own malloc."),
+    "jemalloc": Malloc(
+        "Arenas with per-thread caches.", ("libjemalloc.so.2",), "libjemalloc2", "jemalloc"
+    ),
+    "tcmalloc": Malloc(
+        "The thread-caching malloc of gperftools.",
+        ("libtcmalloc_minimal.so.4", "libtcmalloc.so.4"),
+        "libtcmalloc-minimal4",
+        "gperftools",
+    ),
+    "mimalloc": Malloc(
+        "Per-page free lists.", ("libmimalloc.so.2", "libmimalloc.so.3"), "libmimalloc2.0"
+    ),
+    "tbb": Malloc(
+        "The scalable allocator of oneTBB.", ("libtbbmalloc_proxy.so.2",), "libtbbmalloc2", "tbb"
+    ),
+    "hoard": Malloc("Per-thread heaps with bounded blow-up.", ("libhoard.so",)),
+}
+
+
+def is_library_path(malloc: str) -> bool:
+    return re.search(r"\.so(\.\d+)*$", malloc) is not None
+
+
+def split_allocator(allocator: str) -> tuple[str, str]:
+    """Return the engine's name for what serves messages, and the malloc's name or path."""
+    top, plus, base = allocator.partition("+")
+    if top in _core.message_allocators():
+        return top, base if plus else SYSTEM_MALLOC
+    return _PLAIN_MESSAGES, allocator
+
+
+def read_allocator(given: object) -> str:
+    allocator = values.text(given)
+    messages, malloc = split_allocator(allocator)
+    if malloc not in MALLOCS and not is_library_path(malloc):
+        tops = _core.message_allocators()
+        names = [*tops, *MALLOCS]
+        pairs = [f"{top}+{base}" for top in tops for base in MALLOCS] if "+" in allocator else []
+        raise ValueError(
+            f"is not known.{did_you_mean(allocator, pairs or names)} Choose from "
+            f"{', '.join(names)}, the path of a .so file, or a pair such as slab+jemalloc."
+        )
+    return messages if messages != _PLAIN_MESSAGES and malloc == SYSTEM_MALLOC else allocator

@@ -1,0 +1,57 @@
+"""What a key is: how its value is read, and when it has any effect."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from headrace._config.values import Point, Value
+from headrace._errors import InputError
+
+_LONGEST_ECHO = 200
+
+
+@dataclass(frozen=True)
+class Scope:
+    """When a key applies. `text` ends the sentence "it applies ..."."""
+
+    text: str
+    test: Callable[[Point], bool] = lambda _: True
+    needs_channel: bool = False
+
+    def holds(self, point: Point, has_channels: bool) -> bool:
+        return (has_channels or not self.needs_channel) and self.test(point)
+
+
+ALWAYS = Scope("always")
+
+
+@dataclass(frozen=True)
+class Key:
+    """One setting of a trial. Its default, if it has one, is in configs/."""
+
+    name: str
+    read: Callable[[object], Value]
+    help: str
+    applies: Scope = ALWAYS
+    for_engine: bool = True  # Passed to the native module under the same name.
+    is_text: bool = False  # A path or a name, whose punctuation is not Hydra's grammar.
+    takes_list: bool = False
+    excludes: str | None = None
+
+    def parse(self, given: object) -> Value | None:
+        """Return the canonical value, or None for None, which stands for the default."""
+        if given is None:
+            return None
+        if isinstance(given, list) and not self.takes_list:
+            raise InputError(
+                f"{self.name}={_echo(given)} is a list where one value is needed. To try several, "
+                f"sweep them: {self.name}=A,B."
+            )
+        try:
+            return self.read(given)
+        except ValueError as error:
+            raise InputError(f"{self.name}={_echo(given)} {error}") from None
+
+
+def _echo(given: object) -> str:
+    text = str(given) if str(given).isprintable() else repr(given)
+    return text if len(text) <= _LONGEST_ECHO else f"{text[:_LONGEST_ECHO]}..."

@@ -1,0 +1,107 @@
+"""The table of keys. Validation, `headrace list` and docs/reference.md all follow from it."""
+
+from dataclasses import fields
+
+from headrace import _core
+from headrace._config import values
+from headrace._config.allocators import read_allocator
+from headrace._config.defaults import workloads
+from headrace._config.key import Key, Scope
+from headrace._config.values import Choice, Count, Number, Seconds, one_of
+from headrace._errors import InputError
+from headrace._messages import did_you_mean
+from headrace._tables import ReadOptions
+
+_IN_FARM = Scope("unless pattern=seq", lambda point: point["pattern"] != "seq")
+_IN_SUM = Scope("to workload=sum", lambda point: point["workload"] == "sum")
+_GENERATED = Scope("without input.path", lambda point: "input.path" not in point)
+_FROM_FILE = Scope("with input.path", lambda point: "input.path" in point)
+_PACED = Scope("unless rate=max", lambda point: point["rate"] != "max")
+_ON_CHANNELS = Scope("where threads pass messages over a channel", needs_channel=True)
+_SPINNING = Scope(
+    "with wait=spin, where there is a channel",
+    lambda point: point.get("wait") == "spin",
+    needs_channel=True,
+)
+
+_PATTERNS = one_of(
+    key_farm="Replicas of the window operator, each with its own share of the keys.",
+    seq="One window operator.",
+)
+_WAIT_HELP = {
+    "adaptive": "Spins while traffic is dense, and sleeps on a futex when it is not.",
+    "spin": "Polls without sleeping.",
+    "block": "Sleeps on a mutex and a condition variable.",
+}
+_WAITS = Choice(lambda: {name: _WAIT_HELP.get(name, "") for name in _core.wait_policies()})
+_AGGREGATES = ("sum", "count", "mean", "min", "max", "var", "std", "first", "last", "median")
+
+# fmt: off
+_TABLE = [
+    Key("workload", Choice(workloads), "The work that is measured."),
+    Key("pattern", _PATTERNS, "How the windows are spread over threads."),
+    Key("workers", Count(1, 512), "Replicas of the window operator.", _IN_FARM),
+    Key("chain", values.flag, "Run light nodes on a neighbour's thread, not on their own."),
+    Key("pin", one_of(compact="", spread="", none=""), "How threads are placed on CPUs."),
+    Key("cpus", values.cpu_set, "The CPUs to use, such as 0-11; by default all that are allowed.",
+        takes_list=True),
+
+    Key("window.length", Count(1, 2**40), "Tuples of one key in a window."),
+    Key("window.slide", Count(1, 2**40), "Tuples of one key from one window's start to the next."),
+    Key("aggregate", one_of(**dict.fromkeys(_AGGREGATES, "")), "What is computed for each window.",
+        _IN_SUM),
+    Key("evaluation", one_of(auto="", incremental="", whole=""),
+        "auto shares work between windows; incremental updates each open window for each tuple; "
+        "whole computes a window once it is complete."),
+    Key("keys", Count(1, 10**8), "Distinct keys of generated input.", _GENERATED),
+    Key("skew", Number(0, 10), "Zipf exponent of generated keys; 0 is uniform.", _GENERATED),
+
+    Key("allocator", read_allocator,
+        "What serves messages (slab), every allocation (a malloc's name or a .so path), or one on "
+        "top of the other (slab+jemalloc). Without a channel only the malloc applies.",
+        is_text=True),
+    Key("wait", _WAITS, "What a thread does at an empty or a full channel.", _ON_CHANNELS),
+    Key("spin.yield", values.flag, "Let a spinner yield when threads outnumber cores.", _SPINNING),
+    Key("batch", Count(1, 10**6), "Most tuples in a message."),
+    Key("capacity", Count(1, 10**6), "Messages that a channel holds.", _ON_CHANNELS),
+
+    Key("rate", values.rate, "Tuples a second, or max for as many as the graph takes."),
+    Key("pacing", one_of(sleep="", spin=""), "What the source does when it is ahead.", _PACED),
+
+    Key("input.path", values.text,
+        "A file to read in place of generated input: once, or in laps if duration or tuples is "
+        "given.", for_engine=False, is_text=True),
+    Key("input.key", values.column, "The column of keys; without it all rows share one.",
+        _FROM_FILE, for_engine=False, is_text=True, takes_list=True),
+    Key("input.values", values.column, "The column of values.",
+        _FROM_FILE, for_engine=False, is_text=True, takes_list=True),
+    *(Key(f"input.{option.name}", values.text, option.metadata["help"],
+          _FROM_FILE, for_engine=False, is_text=True) for option in fields(ReadOptions)),
+    Key("output.path", values.text,
+        "A CSV or Parquet file for the windows' results, where only one trial runs.",
+        for_engine=False, is_text=True),
+
+    Key("duration", Seconds(), "How long a trial is timed, in place of tuples.", excludes="tuples"),
+    Key("tuples", Count(1, 10**15), "How many tuples a trial times, in place of duration.",
+        excludes="duration"),
+    Key("warmup", Seconds(may_be_zero=True), "Untimed running after the windows have filled."),
+    Key("repeats", Count(1, 100_000),
+        "Trials of each point of a sweep; 6 is the fewest that bound a median at 95%.",
+        for_engine=False),
+    Key("seed", Count(0, 2**63 - 1), "Seeds the input, the checked sample and the trials' order."),
+    Key("timeout", Seconds(), "When a trial is killed; by default it follows from the work.",
+        for_engine=False),
+]
+# fmt: on
+
+KEYS = {key.name: key for key in _TABLE}
+
+
+def find_key(name: str) -> Key:
+    if name in KEYS:
+        return KEYS[name]
+    if members := [key for key in KEYS if key.startswith(f"{name}.")]:
+        raise InputError(f"{name!r} is a group of keys. Set one of {', '.join(members)}.")
+    raise InputError(
+        f"{name!r} is not a key.{did_you_mean(name, KEYS)} `headrace list keys` names them all."
+    )

@@ -1,0 +1,56 @@
+"""From a point to the settings that the engine takes, and what the engine makes of them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from headrace import _core
+from headrace._config.allocators import split_allocator
+from headrace._config.keys import KEYS
+from headrace._config.values import Point, cpu_numbers, cpu_set
+from headrace._errors import InputError
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The thread graph of a point, or why the point can have none."""
+
+    threads: int = 0
+    channels: int = 0
+    unsupported: str | None = None
+
+
+def engine_settings(point: Point) -> dict[str, Any]:
+    settings: dict[str, Any] = {
+        name: value
+        for name, value in point.items()
+        if value is not None and name in KEYS and KEYS[name].for_engine
+    }
+    settings["allocator"] = split_allocator(settings["allocator"])[0]
+    settings["cpus"] = _cpus(point)
+    if (rate := settings.pop("rate", "max")) != "max":
+        settings["rate"] = float(rate)
+    return settings
+
+
+def shape_of(point: Point) -> Shape:
+    settings = engine_settings(point)
+    try:
+        described = _core.describe_trial(settings)
+    except _core.Unsupported as error:
+        return Shape(unsupported=str(error))
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    return Shape(described["threads"], described["channels"])
+
+
+def _cpus(point: Point) -> list[int]:
+    allowed = _core.allowed_cpus()
+    if point.get("cpus") is None:
+        return allowed
+    cpus = cpu_numbers(point["cpus"])
+    if forbidden := sorted(set(cpus) - set(allowed)):
+        raise InputError(
+            f"cpus={point['cpus']} includes {cpu_set(forbidden)}, which this process may not use. "
+            f"Choose from {cpu_set(allowed)}."
+        )
+    return cpus
