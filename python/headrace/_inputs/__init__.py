@@ -1,0 +1,1 @@
+"""A user's file, parsed once into columns that trials map."""

@@ -1,0 +1,52 @@
+"""The hashes of the files that a sweep depends on."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from headrace._config.allocators import is_library_path, split_allocator
+from headrace._config.values import Point
+from headrace._errors import InputError
+from headrace._files import sha256_of, user_path
+from headrace._messages import did_you_mean
+
+
+def fingerprint_files(points: Iterable[Point], recorded: Mapping[str, str]) -> dict[str, str]:
+    """Return each file's SHA-256 by its path as typed.
+
+    `recorded` is what a resumed run saw. A file that has changed since is refused; an input that
+    is out of reach keeps its hash, by which the cache may still know it.
+    """
+    hashes = {}
+    for key, path in dict.fromkeys(_named_files(points)):
+        if key == "input.path" and path in recorded and not user_path(path).exists():
+            hashes[path] = recorded[path]
+            continue
+        hashes[path] = _hash(key, path)
+        if recorded.get(path, hashes[path]) != hashes[path]:
+            raise InputError(
+                f"{path} has changed since this run began, so new trials would not be comparable "
+                "with the old. Restore the file, or sweep into a new folder."
+            )
+    return hashes
+
+
+def _named_files(points: Iterable[Point]) -> Iterator[tuple[str, str]]:
+    for point in points:
+        if "input.path" in point:
+            yield "input.path", str(point["input.path"])
+        malloc = split_allocator(str(point["allocator"]))[1]
+        if is_library_path(malloc):
+            yield "allocator", malloc
+
+
+def _hash(key: str, path: str) -> str:
+    file = user_path(path)
+    try:
+        if not file.exists():
+            neighbours = file.parent.glob("*")
+            hint = did_you_mean(file.name, (neighbour.name for neighbour in neighbours))
+            raise InputError(f"{key}={path}: there is no such file.{hint or ' Check the path.'}")
+        if not file.is_file():
+            raise InputError(f"{key}={path} is not a regular file. Give the path of one.")
+        return sha256_of(file)
+    except OSError as error:
+        raise InputError(f"{key}={path} cannot be read: {error.strerror}.") from None

@@ -1,0 +1,67 @@
+"""Running a job once, and deciding what its numbers are worth."""
+
+import os
+import tempfile
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from headrace._files import locked
+from headrace._messages import note
+from headrace._metrics import METRICS
+from headrace._trial.calling import call_worker
+from headrace._trial.job import Job
+
+# A wrong answer has no speed: all that a failed trial keeps is where it ran.
+_KEPT_ON_FAILURE = ("threads", "cores", "oversubscribed", "malloc_library")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`columns` has every result column; `details` is what fits in none."""
+
+    columns: dict[str, Any]
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+def run_job(job: Job, repeat: int) -> Outcome:
+    if job.obstacle:
+        return Outcome(_columns(repeat, *job.obstacle, {}))
+
+    request = (job.settings, job.input.columns if job.input else {})
+    with locked(_machine_lock(), lambda: note("Waiting for another headrace trial to end.")):
+        reply = call_worker("trial", request, preload=job.library.preload, timeout_s=job.timeout_s)
+
+    failure = reply.get("failure") or _unproved(job, reply)
+    if reply.get("malloc_library"):
+        reply["malloc_library"] = Path(reply["malloc_library"]).name
+    if failure:
+        kept = {name: reply.get(name) for name in _KEPT_ON_FAILURE}
+        status = "timeout" if reply.get("timed_out") else "failed"
+        return Outcome(_columns(repeat, status, failure, kept))
+
+    if "output.path" in job.point:
+        from headrace._trial.output import write_output
+
+        write_output(job, reply["results"])
+    return Outcome(_columns(repeat, "ok", None, reply), reply["details"])
+
+
+def _unproved(job: Job, reply: dict[str, Any]) -> str | None:
+    if reply["malloc_library"] != job.library.server:
+        served, wanted = Path(reply["malloc_library"]).name, Path(job.library.server).name
+        return f"{served} served malloc, not {wanted}"
+    return None if reply["verified"] else "no result was checked"
+
+
+def _columns(
+    repeat: int, status: str, error: str | None, measured: dict[str, Any]
+) -> dict[str, Any]:
+    outcome = {"repeat": repeat, "status": status, "error": error, "verified": status == "ok"}
+    return {name: measured.get(name) for name in METRICS} | outcome
+
+
+def _machine_lock() -> Path:
+    # Not under TMPDIR, which differs from one user or job to the next.
+    folder = "/tmp" if os.access("/tmp", os.W_OK) else tempfile.gettempdir()
+    return Path(folder, "headrace-trial.lock")

@@ -1,0 +1,53 @@
+"""The program of a trial's process: `worker.py NATIVE_MODULE REPLY_FD probe|trial`.
+
+It runs as a script and loads the native module by path, so that it starts in milliseconds and its
+memory is the engine's. The request is on standard input. Request and reply are in marshal format,
+which needs no import and is safe between two runs of one interpreter.
+"""
+
+import marshal
+import mmap
+import os
+import sys
+from importlib.machinery import ExtensionFileLoader, ModuleSpec
+from importlib.util import module_from_spec
+from types import ModuleType
+
+TYPE_CHECKING = False  # Importing typing would double the start-up time.
+if TYPE_CHECKING:
+    from typing import Any
+
+
+def _load_engine(path: str) -> ModuleType:
+    loader = ExtensionFileLoader("headrace._core", path)
+    engine = module_from_spec(ModuleSpec(loader.name, loader, origin=path))
+    loader.exec_module(engine)
+    return engine
+
+
+def _map_column(name: str, path: str) -> object:
+    # Populated now, so that no trial is timed on reading the disk.
+    flags = mmap.MAP_SHARED | mmap.MAP_POPULATE
+    mapping = mmap.mmap(os.open(path, os.O_RDONLY), 0, flags, mmap.PROT_READ)
+    return memoryview(mapping).cast("I") if name == "keys" else memoryview(mapping).cast("d")
+
+
+def _answer(engine: ModuleType, action: str) -> dict[str, "Any"]:
+    if action == "probe":
+        return {"malloc_library": engine.malloc_library()}
+    settings, paths = marshal.loads(sys.stdin.buffer.read())
+    columns = {name: _map_column(name, path) for name, path in paths.items()}
+    return dict(engine.run_trial(settings, columns))
+
+
+def main(native_module: str, reply_fd: str, action: str) -> None:
+    try:
+        reply = _answer(_load_engine(native_module), action)
+    except Exception as error:
+        reply = {"failure": f"{type(error).__name__}: {error}"}
+    with os.fdopen(int(reply_fd), "wb") as file:
+        file.write(marshal.dumps(reply))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
