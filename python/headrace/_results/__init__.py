@@ -1,0 +1,1 @@
+"""The folder of a run: writing it, and reading it back."""

@@ -1,0 +1,78 @@
+"""Making a run's folder, and being its only writer."""
+
+import itertools
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+import yaml
+
+from headrace._errors import InputError
+from headrace._files import PARTIAL_SUFFIX, locked, write_atomically
+from headrace._results.manifest import MANIFEST, Manifest
+from headrace._results.trials import TRIALS
+
+_LOCK = ".lock"
+_RESULTS = Path("results")
+
+
+def holds_run(folder: Path) -> bool:
+    """Raises InputError if `folder` holds anything else, which a sweep must not mix with."""
+    with _reporting(folder):
+        if (folder / MANIFEST).exists():
+            return True
+        if folder.exists() and not (folder.is_dir() and all(map(_is_scrap, folder.iterdir()))):
+            raise InputError(f"{folder} exists and is not a run. Give a new or an empty folder.")
+        return False
+
+
+def new_folder() -> Path:
+    """Make a folder under results/ that no other sweep has, even one started this second."""
+    stamp = time.strftime("%Y%m%d-%H%M%S")
+    with _reporting(_RESULTS):
+        _RESULTS.mkdir(exist_ok=True)
+        for number in itertools.count(1):
+            folder = _RESULTS / (stamp if number == 1 else f"{stamp}-{number}")
+            with suppress(FileExistsError):
+                folder.mkdir()
+                break
+    return folder
+
+
+@contextmanager
+def writing_to(folder: Path) -> Iterator[None]:
+    def refuse() -> None:
+        raise InputError(f"Another headrace is writing to {folder}. Wait for it to end.")
+
+    with ExitStack() as stack:
+        with _reporting(folder):
+            folder.mkdir(parents=True, exist_ok=True)
+            stack.enter_context(locked(folder / _LOCK, refuse))
+        yield
+
+
+def furnish(folder: Path, manifest: Manifest) -> None:
+    """Add what follows from the manifest, and clear what a killed writer left half done."""
+    with _reporting(folder):
+        (folder / TRIALS).mkdir(exist_ok=True)
+        for place in (folder, folder / TRIALS):
+            for partial in place.glob(f".*{PARTIAL_SUFFIX}"):
+                partial.unlink()
+        if not (folder / "experiment.yaml").exists():
+            text = yaml.safe_dump(manifest.experiment, sort_keys=False, allow_unicode=True)
+            write_atomically(folder / "experiment.yaml", text)
+
+
+def _is_scrap(path: Path) -> bool:
+    return path.name == _LOCK or path.match(f".{MANIFEST}.*{PARTIAL_SUFFIX}")
+
+
+@contextmanager
+def _reporting(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(
+            f"Cannot write a run to {folder}: {error.strerror}. Choose another folder."
+        ) from None

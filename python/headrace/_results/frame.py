@@ -1,0 +1,61 @@
+"""A run as a DataFrame."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from headrace._config.keys import KEYS
+from headrace._config.values import Point
+from headrace._metrics import METRICS, Kind
+from headrace._results.manifest import read_manifest
+from headrace._results.trials import read_trials
+
+# The dtype without nulls, and with them.
+_DTYPES: dict[Kind, tuple[str, str]] = {
+    "number": ("float64", "float64"),
+    "count": ("int64", "float64"),
+    "flag": ("bool", "boolean"),
+    "text": ("object", "object"),
+}
+
+
+def load_frame(folder: Path) -> pd.DataFrame:
+    manifest = read_manifest(folder)
+    trials = [trial for attempts in read_trials(folder).values() for trial in attempts.values()]
+    columns = key_columns([trial.keys for trial in trials], _key_names(manifest.points))
+    for name, metric in METRICS.items():
+        values = [trial.columns.get(name) for trial in trials]
+        columns[name] = pd.Series(values, dtype=_DTYPES[metric.kind][None in values])
+    frame = pd.DataFrame(columns)
+    frame.attrs = {
+        "axes": manifest.axes,
+        "variant_keys": manifest.variant_keys,
+        "folder": str(folder),
+    }
+    return frame
+
+
+def key_columns(
+    points: Sequence[Point], names: Sequence[str] | None = None
+) -> dict[str, "pd.Series[Any]"]:
+    """Return a column for each key. Counts stay integers beside nulls, so they can be fed back."""
+    columns = {}
+    for name in names or _key_names(points):
+        values = [point.get(name) for point in points]
+        kinds = {type(value) for value in values if value is not None}
+        dtype = "object"
+        if kinds in ({int}, {bool}):
+            whole, nullable = ("int64", "Int64") if kinds == {int} else ("bool", "boolean")
+            dtype = nullable if None in values else whole
+        elif kinds <= {int, float}:
+            dtype = "float64"
+        columns[name] = pd.Series(values, dtype=dtype)
+    return columns
+
+
+def _key_names(points: Sequence[Point]) -> list[str]:
+    place = {name: index for index, name in enumerate(["variant", *KEYS])}
+    names = dict.fromkeys(name for point in points for name in point)
+    return sorted(names, key=lambda name: place.get(name, len(place)))

@@ -1,0 +1,69 @@
+"""The manifest of a run: what was asked, of which build, on which machine."""
+
+import json
+from dataclasses import asdict, dataclass, fields
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, get_origin
+
+from headrace._config.values import Point
+from headrace._errors import InputError
+from headrace._files import write_atomically
+
+# A reader ignores fields that it does not know, so only a change of meaning needs a new number.
+FORMAT = 1
+MANIFEST = "manifest.json"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    created: str
+    machine: dict[str, Any]
+    build: dict[str, Any]
+    inputs: dict[str, str]
+    experiment: dict[str, Any]
+    axes: dict[str, list[Any]]
+    variant_keys: list[str]
+    points: list[Point]
+
+
+def timestamp() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def write_manifest(folder: Path, manifest: Manifest) -> None:
+    document = {"format": FORMAT, **asdict(manifest)}
+    write_atomically(folder / MANIFEST, json.dumps(document, indent=1) + "\n")
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / MANIFEST
+    try:
+        document = json.loads(path.read_bytes())
+        if document["format"] > FORMAT:
+            raise InputError(
+                f"{folder} is in format {document['format']}, and this headrace reads up to "
+                f"format {FORMAT}. Upgrade headrace."
+            )
+        return _checked(document)
+    except (FileNotFoundError, NotADirectoryError):
+        seen = f"has no {MANIFEST}" if folder.is_dir() else "is not a folder"
+        raise InputError(f"{folder} {seen}, so it is not a run. Give a sweep's folder.") from None
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError):
+        raise InputError(
+            f"{path} is damaged, or is not a manifest of headrace. Restore it from a copy."
+        ) from None
+
+
+def _checked(document: dict[str, Any]) -> Manifest:
+    for field in fields(Manifest):
+        kind: Any = get_origin(field.type) or field.type
+        if not isinstance(document[field.name], kind):
+            raise TypeError(field.name)
+    if not all(isinstance(point["repeats"], int) for point in document["points"]):
+        raise TypeError("points")
+    return Manifest(**{field.name: document[field.name] for field in fields(Manifest)})

@@ -1,0 +1,1 @@
+"""The loop: check everything, then run trials in shuffled rounds."""

@@ -1,0 +1,85 @@
+"""What is refused or warned about before the first trial."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from headrace import _core
+from headrace._config.values import Point
+from headrace._errors import InputError
+from headrace._files import user_path
+from headrace._machine.facts import build_facts, machine_facts
+from headrace._messages import counted, warn
+from headrace._results.manifest import Manifest
+from headrace._trial.job import Job
+
+_LARGEST_SMALL_BATCH = 16
+
+
+def check_output(points: Sequence[Point], trials: int) -> None:
+    for point in points:
+        if "output.path" not in point:
+            continue
+        from headrace._tables import check_destination
+
+        path = str(point["output.path"])
+        if trials > 1:
+            raise InputError(
+                f"output.path={path} would be overwritten by each of {trials:,} trials. Use "
+                "`headrace run`, or sweep one point with repeats=1."
+            )
+        check_destination(path)
+        source = point.get("input.path")
+        if source and user_path(path).resolve() == user_path(str(source)).resolve():
+            raise InputError(f"output.path={path} is the input itself. Choose another name.")
+
+
+def check_jobs(jobs: Sequence[Job]) -> None:
+    obstacles = Counter(job.obstacle for job in jobs if job.obstacle)
+    runnable = [job for job in jobs if not job.obstacle]
+    if not runnable:
+        raise InputError(f"Nothing can run: {'; '.join(reason for _, reason in obstacles)}")
+    for (status, reason), points in obstacles.items():
+        warn(f"{counted(points, 'point')} will be {status}: {reason}")
+    _warn_of_oversubscription(runnable)
+    _warn_of_large_batches(runnable)
+
+
+def _warn_of_oversubscription(jobs: Sequence[Job]) -> None:
+    loads = [(job.threads, _core.usable_cores(job.settings["cpus"])) for job in jobs]
+    if crowded := [(threads, cores) for threads, cores in loads if threads > cores]:
+        threads, cores = max(crowded)
+        subject = "This point is" if len(jobs) == 1 else f"{len(crowded)} of {len(jobs)} points are"
+        warn(
+            f"{subject} oversubscribed, with up to {threads} threads on {counted(cores, 'core')}, "
+            "so the scheduler is measured too."
+        )
+
+
+def _warn_of_large_batches(jobs: Sequence[Job]) -> None:
+    # A plan without channels changes the allocator's name, which is not a comparison.
+    allocators = {job.point["allocator"] for job in jobs if "wait" in job.point}
+    allocators = allocators or {job.point["allocator"] for job in jobs}
+    batch = min(job.settings["batch"] for job in jobs)
+    if len(allocators) > 1 and batch > _LARGEST_SMALL_BATCH:
+        warn(
+            f"allocator is swept with batch={batch}, but an allocator acts once per batch, so "
+            "expect little difference. Set batch=1 to compare allocators."
+        )
+
+
+def warn_of_changes(manifest: Manifest) -> None:
+    for subject, then, now in (
+        ("build", manifest.build, build_facts()),
+        ("machine", manifest.machine, machine_facts()),
+    ):
+        if changed := _changed(then, now):
+            warn(
+                f"The {subject} has changed since this run began ({', '.join(changed)}), so new "
+                "trials may not be comparable with the old. For a clean run, sweep its "
+                "experiment.yaml into a new folder."
+            )
+
+
+def _changed(then: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
+    return [name for name in then if now.get(name, then[name]) != then[name]]

@@ -1,0 +1,89 @@
+"""Running the trials that a run still lacks."""
+
+import random
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from headrace._config.grid import repeats_of
+from headrace._config.values import Point
+from headrace._machine.facts import build_facts
+from headrace._messages import counted, note
+from headrace._results.manifest import Manifest, timestamp
+from headrace._results.trials import FAILURES, Slot, Trial, read_trials, write_trial
+from headrace._sweep.progress import Progress
+from headrace._trial.job import Job
+from headrace._trial.running import run_job
+
+
+@dataclass(frozen=True)
+class Completion:
+    """`failures` counts the repeats whose latest attempt failed or timed out."""
+
+    folder: Path
+    failures: int
+
+
+def shuffled_rounds(points: Sequence[Point]) -> Iterator[Slot]:
+    """Yield one repeat of every point per round, so that drift hits all points alike."""
+    generator = random.Random(points[0]["seed"])
+    for repeat in range(repeats_of(points[0])):
+        for point in generator.sample(range(len(points)), len(points)):
+            yield Slot(point, repeat)
+
+
+def run_missing(
+    folder: Path, manifest: Manifest, jobs: Sequence[Job], *, retry_failed: bool, fail_fast: bool
+) -> Completion:
+    stored = read_trials(folder)
+    statuses = {slot: trials[max(trials)].columns["status"] for slot, trials in stored.items()}
+    due = [
+        slot
+        for slot in shuffled_rounds(manifest.points)
+        if _is_due(statuses.get(slot), jobs[slot.point], retry_failed)
+    ]
+    runnable = sum(not jobs[slot.point].obstacle for slot in due)
+    note(f"{counted(runnable, 'trial')} to run in {folder}.")
+
+    try:
+        with Progress(runnable) as progress:
+            for slot in due:
+                job = jobs[slot.point]
+                # A failure stays on record; a note that the point could not run is replaced.
+                attempt = max(stored.get(slot, [0])) + (statuses.get(slot) in FAILURES)
+                columns = _run_and_store(folder, slot, attempt, job).columns
+                statuses[slot] = columns["status"]
+                if statuses[slot] in FAILURES:
+                    progress.advance(f"{_name(slot, manifest)} failed: {columns['error']}")
+                    if fail_fast:
+                        break
+                elif not job.obstacle:
+                    progress.advance()
+    except (KeyboardInterrupt, OSError):
+        note(f"Finished trials are kept. Continue with: headrace resume {shlex.quote(str(folder))}")
+        raise
+    return Completion(folder, sum(status in FAILURES for status in statuses.values()))
+
+
+def _is_due(status: str | None, job: Job, retry_failed: bool) -> bool:
+    if status is None:
+        return True
+    if job.obstacle or status == "ok":
+        return False
+    return retry_failed or status not in FAILURES
+
+
+def _run_and_store(folder: Path, slot: Slot, attempt: int, job: Job) -> Trial:
+    started = timestamp()
+    outcome = run_job(job, slot.repeat)
+    engine = build_facts()["engine_sha256"]
+    trial = Trial(started, engine, job.point, outcome.columns, outcome.details)
+    write_trial(folder, slot, attempt, trial)
+    return trial
+
+
+def _name(slot: Slot, manifest: Manifest) -> str:
+    point = manifest.points[slot.point]
+    keys = " ".join(f"{name}={point[name]}" for name in manifest.axes if name in point)
+    return f"Repeat {slot.repeat} of {keys}" if keys else f"Repeat {slot.repeat}"

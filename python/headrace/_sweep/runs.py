@@ -1,0 +1,128 @@
+"""One trial, a new sweep or the rest of an old one: from the request to the finished work."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from headrace._config.experiment import Experiment
+from headrace._config.grid import VARIANT, Grid, expand, repeats_of
+from headrace._config.keys import KEYS, find_key
+from headrace._config.overrides import Axes
+from headrace._config.values import Point
+from headrace._errors import InputError
+from headrace._inputs.fingerprints import fingerprint_files
+from headrace._machine.facts import build_facts, machine_facts
+from headrace._messages import counted, note
+from headrace._results.folder import furnish, holds_run, new_folder, writing_to
+from headrace._results.manifest import Manifest, read_manifest, timestamp, write_manifest
+from headrace._sweep.checks import check_jobs, check_output, warn_of_changes
+from headrace._sweep.rounds import Completion, run_missing
+from headrace._trial.job import Job, prepare_jobs
+from headrace._trial.running import run_job
+
+
+def run_once(axes: Axes) -> dict[str, Any]:
+    """Run one trial; return the keys that apply to it, then its result columns."""
+    experiment = Experiment(axes=axes | {"repeats": [1]})
+    if swept := experiment.swept_keys:
+        raise InputError(
+            f"{swept[0]} has several values, but `run` runs one trial. Give one, or use `sweep`."
+        )
+    (job,), _ = _prepare(expand(experiment).points, {})
+    keys = {name: value for name, value in job.point.items() if name != "repeats"}
+    return keys | run_job(job, repeat=0).columns
+
+
+def rehearse(experiment: Experiment, out: Path | None) -> tuple[Grid, list[Job]]:
+    """Check all that a sweep would, and run nothing."""
+    grid = _checked_grid(experiment)
+    jobs, _ = _prepare(grid.points, _recorded_inputs(out, grid))
+    trials = sum(repeats_of(job.point) for job in jobs if not job.obstacle)
+    note(f"{counted(len(jobs), 'point')}, {counted(trials, 'trial')}. Nothing was run.")
+    return grid, jobs
+
+
+def run_sweep(experiment: Experiment, out: Path | None, *, fail_fast: bool) -> Completion:
+    grid = _checked_grid(experiment)
+    jobs, hashes = _prepare(grid.points, _recorded_inputs(out, grid))
+    folder = out or new_folder()
+    with writing_to(folder):
+        if holds_run(folder):
+            manifest = _manifest_of_same_sweep(folder, grid)
+            warn_of_changes(manifest)
+            by_point = {_identity(job.point): job for job in jobs}
+            jobs = [by_point[_identity(point)] for point in manifest.points]
+        else:
+            manifest = _new_manifest(grid, hashes)
+            write_manifest(folder, manifest)
+        furnish(folder, manifest)
+        return run_missing(folder, manifest, jobs, retry_failed=False, fail_fast=fail_fast)
+
+
+def resume_sweep(folder: Path, *, retry_failed: bool) -> Completion:
+    manifest = read_manifest(folder)
+    for point in manifest.points:
+        for name in point.keys() - {VARIANT}:
+            find_key(name).parse(point[name])  # A later version may know keys that we do not.
+    with writing_to(folder):
+        jobs, _ = _prepare(manifest.points, manifest.inputs)
+        warn_of_changes(manifest)
+        furnish(folder, manifest)
+        return run_missing(folder, manifest, jobs, retry_failed=retry_failed, fail_fast=False)
+
+
+def _checked_grid(experiment: Experiment) -> Grid:
+    if experiment.plots:
+        from headrace._plots import check_spec
+
+        for spec in experiment.plots:
+            check_spec(spec, [*KEYS, VARIANT] if experiment.variants else list(KEYS))
+    return expand(experiment)
+
+
+def _prepare(
+    points: Sequence[Point], recorded: Mapping[str, str]
+) -> tuple[list[Job], dict[str, str]]:
+    check_output(points, sum(map(repeats_of, points)))
+    hashes = fingerprint_files(points, recorded)
+    jobs = prepare_jobs(points, hashes)
+    check_jobs(jobs)
+    return jobs, hashes
+
+
+def _recorded_inputs(out: Path | None, grid: Grid) -> Mapping[str, str]:
+    return _manifest_of_same_sweep(out, grid).inputs if out and holds_run(out) else {}
+
+
+def _manifest_of_same_sweep(folder: Path, grid: Grid) -> Manifest:
+    manifest = read_manifest(folder)
+    then, now = set(map(_identity, manifest.points)), set(map(_identity, grid.points))
+    if then != now:
+        names = sorted({name for name, _ in _items(then) ^ _items(now)})
+        difference = f" (it differs in {', '.join(names)})" if names else ""
+        raise InputError(
+            f"{folder} holds a different sweep{difference}, and a run is never overwritten. "
+            "Choose another folder."
+        )
+    return manifest
+
+
+def _identity(point: Point) -> frozenset[tuple[str, object]]:
+    return frozenset(point.items())
+
+
+def _items(identities: Iterable[frozenset[tuple[str, object]]]) -> set[tuple[str, object]]:
+    return {item for identity in identities for item in identity}
+
+
+def _new_manifest(grid: Grid, hashes: dict[str, str]) -> Manifest:
+    return Manifest(
+        created=timestamp(),
+        machine=machine_facts(),
+        build=build_facts(),
+        inputs=hashes,
+        experiment=grid.experiment,
+        axes=grid.axes,
+        variant_keys=grid.variant_keys,
+        points=grid.points,
+    )
