@@ -1,0 +1,174 @@
+"""Which columns of a frame are keys, and which of those are its axes."""
+
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from headrace._analysis.intervals import Ids
+from headrace._analysis.values import meaning, natural_order, plain
+from headrace._metrics import METRICS
+
+# These change the defaults of other keys, so they are the cause when several vary in step.
+_LEADING_KEYS = ("variant", "workload", "pattern", "input.path")
+NULL = -1
+
+
+@dataclass(frozen=True)
+class Key:
+    """A key's distinct values in display order, and each row's index into them, or NULL."""
+
+    values: list[Hashable]
+    codes: Ids
+
+    def value(self, row: int) -> Hashable:
+        code = int(self.codes[row])
+        return None if code == NULL else self.values[code]
+
+    def take(self, rows: Ids) -> "Key":
+        return Key(self.values, self.codes[rows])
+
+    @property
+    def varies(self) -> bool:
+        return len(self.values) + bool((self.codes == NULL).any()) > 1
+
+
+def encode(column: "pd.Series", given_order: Iterable[object] = ()) -> Key:
+    """Number a column's values: those in `given_order` first, the rest in natural order."""
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
+        given_order = column.dtype.categories
+    try:
+        codes, uniques = pd.factorize(column)
+    except TypeError:  # lists are not hashable
+        codes, uniques = pd.factorize(pd.Series([plain(each) for each in column], dtype=object))
+    values = [plain(each) for each in uniques]
+    place = {meaning(each): index for index, each in enumerate(given_order)}
+    order = sorted(
+        range(len(values)),
+        key=lambda i: (place.get(meaning(values[i]), len(place)), natural_order(values[i])),
+    )
+    renumbered = np.append(np.argsort(order), NULL).astype(np.intp)
+    return Key([values[i] for i in order], renumbered[codes])
+
+
+def group_ids(columns: Iterable[Ids], rows: int) -> Ids:
+    """Number the distinct combinations of codes from 0, in sorted order."""
+    ids = np.zeros(rows, dtype=np.intp)
+    for codes in columns:
+        if rows and codes.min() != codes.max():
+            ids = np.unique(ids * (codes.max() + 2) + codes + 1, return_inverse=True)[1]
+    return ids
+
+
+def _count_groups(*columns: Ids) -> int:
+    return int(group_ids(columns, len(columns[0])).max(initial=-1)) + 1 if columns else 1
+
+
+def follows(effect: Ids, *causes: Ids) -> bool:
+    """Say whether rows that agree on all `causes` always agree on `effect`."""
+    return _count_groups(*causes, effect) == _count_groups(*causes)
+
+
+def swept_values(trials: pd.DataFrame) -> Mapping[str, Sequence[object]]:
+    """Return what the sweep recorded of its axes. Frames often lose it on the way here."""
+    axes = trials.attrs.get("axes")
+    return axes if isinstance(axes, Mapping) else {}
+
+
+def find_keys(
+    trials: pd.DataFrame, *, settings: Collection[str] = (), measured: Collection[str] = ()
+) -> dict[str, Key]:
+    """Encode the columns that are settings. `settings` and `measured` settle doubtful ones."""
+    swept = swept_values(trials)
+    declared = {*settings, *swept, *trials.attrs.get("variant_keys", ())}
+    columns = list(trials.columns)
+    names = [name for name in columns if name not in METRICS and name not in measured]
+    before_results = columns[: columns.index("repeat")] if "repeat" in columns else []
+
+    keys: dict[str, Key] = {}
+    doubtful = []
+    for name in names:
+        column = trials[name]
+        certain = name in declared or column.dtype.kind not in "iuf"
+        if certain or (name in before_results and _looks_typed(column, whole_numbers=True)):
+            keys[name] = encode(column, swept.get(name, ()))
+        else:
+            doubtful.append(name)
+
+    points = group_ids((key.codes for key in keys.values()), len(trials))
+    repeats = pd.factorize(trials["repeat"])[0] if "repeat" in columns else None
+    for name in doubtful:
+        if _is_setting(trials[name], points, repeats):
+            keys[name] = encode(trials[name])
+            points = group_ids((points, keys[name].codes), len(trials))
+    return {name: keys[name] for name in names if name in keys}
+
+
+def _looks_typed(column: "pd.Series", whole_numbers: bool = False) -> bool:
+    """Say whether every value is short enough to have been typed rather than computed."""
+    return all(
+        float(f"{value:.5g}") == value or (whole_numbers and value.is_integer())
+        for value in map(float, column.dropna().unique())
+    )
+
+
+def _is_setting(column: "pd.Series", points: Ids, repeats: Ids | None) -> bool:
+    """Tell a numeric setting from a number that the user computed from results.
+
+    A setting that splits a point separates trials of the same round and recurs in most rounds.
+    """
+    pieces = _count_groups(points, pd.factorize(column)[0])
+    if pieces == _count_groups(points):
+        return column.nunique() <= 1 or _looks_typed(column)
+    trials_per_piece = len(column) / pieces
+    if repeats is None:
+        return trials_per_piece >= 2 or _looks_typed(column)
+    if _count_groups(points, repeats) == len(column):
+        return False
+    rounds = _count_groups(repeats)
+    return trials_per_piece >= (rounds + 1) / 2 if rounds > 1 else _looks_typed(column)
+
+
+def find_axes(
+    keys: Mapping[str, Key], swept: Collection[str], chosen: Sequence[str] = ()
+) -> list[str]:
+    """Return `chosen`, then the further keys that it takes to tell all points apart."""
+    others = [name for name, key in keys.items() if key.varies and name not in chosen]
+    others.sort(key=lambda name: _precedence(name, keys[name], list(swept)))
+    # Someone who plots by a key that variants set wants such keys, not `variant` again.
+    replaced = [
+        name
+        for name in others
+        if any(keys[each].varies and follows(keys[each].codes, keys[name].codes) for each in chosen)
+    ]
+    optional = [name for name in others if name not in swept or len(keys[name].values) < 2]
+
+    axes = [*chosen, *others]
+    for name in dict.fromkeys([*replaced, *reversed(optional)]):
+        rest = [each for each in axes if each != name]
+        if follows(keys[name].codes, *(keys[each].codes for each in rest)) and not (
+            len(keys[name].values) > 1 and _explains_nulls(name, rest, keys)
+        ):
+            axes = rest
+    return [name for name in dict.fromkeys([*chosen, *swept, *keys]) if name in axes]
+
+
+def _precedence(name: str, key: Key, swept: list[str]) -> tuple[int, int]:
+    if name in swept:
+        return 0, swept.index(name)
+    if len(key.values) < 2:
+        return 3, name not in _LEADING_KEYS
+    if name in _LEADING_KEYS:
+        return 1, _LEADING_KEYS.index(name)
+    return 2, bool((key.codes == NULL).any())
+
+
+def _explains_nulls(name: str, rest: list[str], keys: Mapping[str, Key]) -> bool:
+    """Say whether only `name` shows why another axis does not apply, as `pattern` for `workers`."""
+    for axis in rest:
+        nulls = (keys[axis].codes == NULL).astype(np.intp)
+        causes = [keys[each].codes for each in rest if each != axis]
+        if nulls.any() and follows(nulls, keys[name].codes) and not follows(nulls, *causes):
+            return True
+    return False
