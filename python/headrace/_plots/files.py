@@ -1,0 +1,114 @@
+"""Writing figures to files."""
+
+import io
+import os
+import re
+import uuid
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+import pandas as pd
+from matplotlib.figure import Figure
+
+from headrace._analysis.summary import as_trials
+from headrace._errors import InputError
+from headrace._plots.chart import has_values
+from headrace._plots.plotting import draw_figure
+from headrace._plots.spec import Size, Spec, read_size, read_spec
+from headrace._plots.style import REQUIRED, StyleFile, user_settings
+
+# Without dates, the same trials give the same bytes.
+_METADATA: dict[str, dict[str, None]] = {
+    "png": {},
+    "svg": {"Date": None},
+    "pdf": {"CreationDate": None},
+}
+_DEFAULT_PLOTS = {
+    "throughput_per_s": "throughput",
+    "latency_p99_us": "latency",
+    "power_w": "power",
+    "peak_rss_bytes": "memory",
+}
+_LONGEST_NAME = 60
+
+
+def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
+    """Write PNG, SVG or PDF, as the suffix says. The file appears whole or not at all."""
+    path = Path(path)
+    kind = path.suffix.lower().removeprefix(".")
+    if kind not in _METADATA:
+        raise InputError(
+            f"Cannot tell a plot format from the name {str(path)!r}. End it in .png, .svg or .pdf."
+        )
+    content = io.BytesIO()
+    with matplotlib.style.context(REQUIRED):
+        figure.savefig(content, format=kind, metadata=_METADATA[kind])
+    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_bytes(content.getvalue())
+        partial.replace(path)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write the plot {str(path)!r}: {error.strerror}. Choose another place."
+        ) from None
+    finally:
+        with suppress(OSError):
+            partial.unlink()
+
+
+def write_plots(
+    trials: pd.DataFrame,
+    folder: str | os.PathLike[str],
+    specs: Iterable[Mapping[str, Any]] = (),
+    *,
+    size: Size | None = None,
+    style: StyleFile | None = None,
+) -> list[Path]:
+    """Write each plot as PNG, SVG and PDF, and return the paths. `size` overrides the specs'.
+
+    Without specs, plot those of throughput, p99 latency, power and peak memory that have values.
+    A plot that cannot be drawn raises InputError, after the others are written.
+    """
+    trials = as_trials(trials)
+    plots = [read_spec(each) for each in specs]
+    plots = plots or [Spec(y=y) for y in _DEFAULT_PLOTS if has_values(trials, y)]
+    if size is not None:
+        plots = [replace(spec, size=read_size(size)) for spec in plots]
+    user_settings(style)  # a bad style is one error, and not one for each plot
+
+    paths = []
+    problems: dict[str, list[str]] = {}
+    for spec, name in zip(plots, _file_names(plots), strict=True):
+        try:
+            figure = draw_figure(trials, spec, style)
+        except InputError as error:
+            problems.setdefault(str(error), []).append(name)
+            continue
+        # The layout is final, and redoing it would double the cost of each file.
+        figure.set_layout_engine("none")
+        for kind in _METADATA:
+            paths.append(Path(folder, f"{name}.{kind}"))
+            save_figure(figure, paths[-1])
+    if problems:
+        lines = (f"Did not plot {', '.join(names)}. {why}" for why, names in problems.items())
+        raise InputError("\n".join(lines))
+    return paths
+
+
+def _file_names(plots: list[Spec]) -> list[str]:
+    """Return a distinct name for each plot that is safe in any folder and any shell."""
+    names: list[str] = []
+    for spec in plots:
+        wanted = spec.name or _DEFAULT_PLOTS.get(spec.y, spec.y)
+        stem = re.sub(r"[^\w-]+", "-", wanted)[:_LONGEST_NAME].strip("-") or "plot"
+        name, number = stem, 1
+        while name.casefold() in map(str.casefold, names):
+            number += 1
+            name = f"{stem}-{number}"
+        names.append(name)
+    return names

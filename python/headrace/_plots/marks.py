@@ -1,0 +1,125 @@
+"""Drawing the series of a panel, and the legend entries that explain them."""
+
+from itertools import combinations
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.transforms import ScaledTranslation, Transform
+
+from headrace._analysis.intervals import Floats
+from headrace._analysis.values import is_number
+from headrace._plots.chart import Chart, Panel, Series
+from headrace._plots.style import Settings, literal, series_look
+
+_NEUTRAL = "0.25"
+_BASELINE_DASHES = (0, (5, 2))
+_BASELINE_MARKERS = np.array([0.025, 0.975])
+_POINTS_PER_INCH = 72
+
+
+def draw_panel(ax: Axes, panel: Panel, chart: Chart) -> None:
+    """Draw medians and intervals on axes whose scales and limits are already set."""
+    indexes = sorted({series.index for each in chart.panels for series in each.series})
+    shifted = chart.categories is None and _series_coincide(ax, panel)
+    for series in panel.series:
+        look = _look(series, chart)
+        offset = indexes.index(series.index) - (len(indexes) - 1) / 2
+        x, transform = series.x, ax.transData
+        if chart.categories is not None:
+            x = x + offset * min(0.16, 0.7 / len(indexes))
+        elif shifted:
+            spread = min(20, 60 / len(chart.x_values))
+            inches = offset * min(5.5, spread / len(indexes)) / _POINTS_PER_INCH
+            transform += ScaledTranslation(inches, 0, ax.figure.dpi_scale_trans)
+        rows = np.flatnonzero(np.isfinite(x))
+        if len(rows):
+            _draw_curve(ax, series, rows, x[rows], look, transform)
+        for row in np.flatnonzero(np.isnan(x) & np.isfinite(series.y)):
+            _draw_baseline(ax, series, int(row), look)
+
+
+def _look(series: Series, chart: Chart) -> Settings:
+    look = series_look(series.index)
+    if np.isnan(series.x).all():
+        return look | {"linestyle": _BASELINE_DASHES}
+    # A line between two names would suggest values in between.
+    return look if any(map(is_number, chart.x_values)) else look | {"linestyle": "none"}
+
+
+def _series_coincide(ax: Axes, panel: Panel) -> bool:
+    """Say whether one series would hide half of another, as all do at a paced rate."""
+    to_axes = ax.transData + ax.transAxes.inverted()
+    heights = [
+        dict(zip(each.x, to_axes.transform(np.column_stack([each.x, each.y]))[:, 1], strict=True))
+        for each in panel.series
+    ]
+    for first, second in combinations(heights, 2):
+        close = [abs(first[x] - second[x]) < 0.025 for x in first.keys() & second.keys()]
+        if close and 2 * sum(close) >= len(close):
+            return len(first) <= 12
+    return False
+
+
+def _draw_curve(
+    ax: Axes, series: Series, rows: Any, x: Floats, look: Settings, transform: Transform
+) -> None:
+    y, low, high = series.y[rows], series.low[rows], series.high[rows]
+    line: Settings = look | {"marker": "none", "transform": transform}
+    ax.plot(x, y, label=literal(series.label), **line)
+    if np.isfinite(low).any():
+        bars = {"ecolor": look["color"], "elinewidth": 0.8, "capsize": 2, "capthick": 0.8}
+        ax.errorbar(x, y, [y - low, high - y], fmt="none", transform=transform, **bars)
+    _draw_markers(ax, series, rows, x, look, transform)
+
+
+def _draw_baseline(ax: Axes, series: Series, row: int, look: Settings) -> None:
+    colour = look["color"]
+    ax.axhline(series.y[row], color=colour, linestyle=_BASELINE_DASHES, label=literal(series.label))
+    if np.isfinite(series.low[row]):
+        ax.axhspan(series.low[row], series.high[row], color=colour, alpha=0.15, linewidth=0)
+    _draw_markers(ax, series, [row, row], _BASELINE_MARKERS, look, ax.get_yaxis_transform())
+
+
+def _draw_markers(
+    ax: Axes, series: Series, rows: Any, x: Floats, look: Settings, transform: Transform
+) -> None:
+    y, hollow = series.y[rows], series.oversubscribed[rows]
+    size = matplotlib.rcParams["lines.markersize"] * (0.6 if len(x) > 24 else 1)
+    marker = look | {"linestyle": "none", "markersize": size, "zorder": 3}
+    for chosen, style in (
+        (~hollow & np.isfinite(y), marker),
+        (hollow, marker | {"markerfacecolor": "white"}),
+        (series.fell_behind[rows], _cross(size)),
+    ):
+        if chosen.any():
+            # Unclipped, so that a marker on the zero line stays whole.
+            (line,) = ax.plot(x[chosen], y[chosen], transform=transform, clip_on=False, **style)
+            line.set_in_layout(False)
+
+
+def _cross(size: float) -> Settings:
+    shape = {"marker": "x", "markersize": 1.9 * size, "markeredgewidth": 0.8}
+    return shape | {"color": _NEUTRAL, "linestyle": "none", "zorder": 2.9}
+
+
+def legend_entries(chart: Chart) -> tuple[list[Line2D], list[Line2D]]:
+    """Return labelled handles for the series, and for each kind of mark that the chart has."""
+    drawn = [series for panel in chart.panels for series in panel.series]
+    named = {series.index: series for series in drawn if series.label}
+    series_handles = [
+        Line2D([], [], label=literal(series.label), **_look(series, chart))
+        for _, series in sorted(named.items())
+    ]
+    neutral: Settings = {"color": _NEUTRAL, "linestyle": "none"}
+    marks: dict[str, Settings] = {}
+    if any(np.isfinite(series.low).any() for series in drawn):
+        marks["95% interval"] = neutral | {"marker": "|", "markersize": 9}
+    if any(series.oversubscribed.any() for series in drawn):
+        hollow = {"marker": "o", "markerfacecolor": "white"}
+        marks["more threads than cores"] = neutral | hollow
+    if any(series.fell_behind.any() for series in drawn):
+        marks["did not keep up"] = _cross(matplotlib.rcParams["lines.markersize"])
+    return series_handles, [Line2D([], [], label=text, **look) for text, look in marks.items()]

@@ -1,0 +1,58 @@
+"""Which key goes on the x axis, which make series and which make panels."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from headrace._analysis.keys import NULL, Key, find_axes, follows, swept_values
+from headrace._analysis.summary import Points
+from headrace._analysis.values import is_number
+from headrace._plots.spec import Spec
+
+# These move results by orders of magnitude, which would flatten the other series of a panel.
+_BETTER_AS_PANELS = ("rate", "workload")
+
+
+@dataclass(frozen=True)
+class Roles:
+    x: str | None
+    series: list[str]
+    panels: list[str]
+
+
+def assign_roles(points: Points, spec: Spec) -> Roles:
+    """Give every axis of the sweep a role, so that no two points share a place."""
+    keys, swept = points.keys, swept_values(points.trials)
+    by = spec.by or []
+    x = spec.x
+    if x is None:
+        x = _default_x([name for name in find_axes(keys, swept, by) if name not in by], keys, by)
+    chosen = ([] if x is None else [x]) + by
+    rest = find_axes(keys, swept, chosen)[len(chosen) :]
+    if spec.by is None and x is not None and rest:
+        by = [_default_series(rest, keys, keys[x])]
+    return Roles(x, by, [name for name in rest if name not in by])
+
+
+def _default_x(axes: list[str], keys: dict[str, Key], taken: list[str]) -> str | None:
+    def preference(name: str) -> tuple[bool, ...]:
+        values = keys[name].values
+        numeric = all(map(is_number, values))
+        return len(values) < 2, name != "workers", not numeric, name in _BETTER_AS_PANELS
+
+    if axes:
+        return min(axes, key=preference)
+    fixed = [name for name in ("variant", "workers", "pattern", *keys) if name not in taken]
+    return next((name for name in fixed if name in keys and NULL not in keys[name].codes), None)
+
+
+def _default_series(axes: list[str], keys: dict[str, Key], x: Key) -> str:
+    without_x = (x.codes == NULL).astype(np.intp)
+
+    def preference(name: str) -> tuple[int, ...]:
+        # A baseline without x, such as pattern=seq, belongs in the same panel as its rivals.
+        has_baseline = bool(without_x.any()) and follows(without_x, keys[name].codes)
+        count = len(keys[name].values)
+        return not has_baseline, name in _BETTER_AS_PANELS, name != "variant", -count
+
+    return min(axes, key=preference)

@@ -1,0 +1,137 @@
+"""What to plot, and its form in an experiment's `plots` list."""
+
+import math
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from headrace._analysis.summary import NUMERIC_METRICS
+from headrace._analysis.values import suggest
+from headrace._errors import InputError
+from headrace._metrics import METRICS
+
+Size = tuple[float, float]
+_INCHES = (1.5, 40.0)
+_SCALES = ("linear", "log")
+
+
+@dataclass(frozen=True)
+class Spec:
+    """One plot. What is None is chosen from the data."""
+
+    x: str | None = None
+    y: str = "throughput_per_s"
+    by: list[str] | None = None
+    labels: Mapping[Any, Any] = field(default_factory=dict)
+    where: Mapping[str, list[Any]] = field(default_factory=dict)
+    title: str | None = None
+    name: str | None = None
+    size: Size | None = None
+    xlabel: str | None = None
+    ylabel: str | None = None
+    xscale: str | None = None
+    yscale: str | None = None
+
+    @property
+    def chosen_keys(self) -> list[str]:
+        return ([] if self.x is None else [self.x]) + (self.by or [])
+
+
+def check_spec(spec: Mapping[str, Any], keys: Iterable[str]) -> None:
+    """Raise InputError unless `spec` is a valid plot of a sweep that has these keys."""
+    check_names(read_spec(spec), list(keys))
+
+
+def read_spec(entry: object) -> Spec:
+    """Check the form of a plot entry. Its scalars may all be text, as YAML gave them."""
+    if not isinstance(entry, Mapping):
+        raise InputError(
+            f"The plot entry {entry!r} is not a mapping. "
+            "Write one such as {x: workers, y: throughput_per_s, by: allocator}."
+        )
+    known = [each.name for each in fields(Spec)]
+    readers = {"by": _by, "labels": _labels, "where": _where, "size": read_size}
+    values: dict[str, Any] = {}
+    for name, value in entry.items():
+        if name not in known:
+            raise InputError(f"A plot has no field {name!r}. {suggest(name, known)}")
+        if value is not None:
+            values[name] = readers[name](value) if name in readers else _text(name, value)
+    for name in ("xscale", "yscale"):
+        if values.get(name, "log") not in _SCALES:
+            raise InputError(f"{name}={values[name]!r} is not a scale. Use linear or log.")
+    return Spec(**values)
+
+
+def check_names(spec: Spec, keys: Collection[str], own_results: Collection[str] = ()) -> None:
+    """Check that `spec` names only these keys, numeric metrics and the user's `own_results`."""
+    results = [*NUMERIC_METRICS, *own_results]
+    if spec.y not in results:
+        problem = "is not a result column"
+        if spec.y in METRICS or spec.y in keys:
+            problem = "is not a measured number"
+        raise InputError(f"y={spec.y!r} {problem}. {suggest(spec.y, results)}")
+
+    uses = [] if spec.x is None else [("x", spec.x)]
+    uses += [("by", name) for name in spec.by or []] + [("where", name) for name in spec.where]
+    for role, name in uses:
+        if name in METRICS:
+            raise InputError(
+                f"{role}={name!r} is a result, but {role} takes a key such as workers. "
+                "Plot a result as y."
+            )
+        if name not in keys:
+            raise InputError(f"{role}={name!r} is not a key of this run. {suggest(name, keys)}")
+    for name in spec.chosen_keys:
+        if name == spec.y or spec.chosen_keys.count(name) > 1:
+            raise InputError(f"{name!r} is given twice among x, y and by. Give it one role.")
+
+
+def read_size(value: object) -> Size:
+    """Return (width, height) in inches, from a pair or from text such as "3.3x2.4"."""
+    parts: Any = value.lower().split("x") if isinstance(value, str) else value
+    try:
+        width, height = map(float, parts)
+    except (TypeError, ValueError):
+        width = height = math.nan
+    least, most = _INCHES
+    if not (least <= width <= most and least <= height <= most):
+        raise InputError(
+            f"size={value!r} is not a width and a height of {least:g} to {most:g} inches. "
+            "One column of a paper is about 3.3x2.4."
+        )
+    return width, height
+
+
+def _text(name: str, value: object) -> str:
+    if not isinstance(value, str | int | float):
+        raise InputError(f"A plot's {name} takes one value, but got {value!r}. Give just one.")
+    return str(value)
+
+
+def _by(value: object) -> list[str]:
+    if isinstance(value, list | tuple):
+        return [_text("by", each) for each in value]
+    return [name.strip() for name in _text("by", value).split(",") if name.strip()]
+
+
+def _labels(value: object) -> dict[Any, str]:
+    if not isinstance(value, Mapping):
+        raise InputError(
+            f"labels={value!r} is not a mapping. Map values to names: {{slab: Slab allocator}}."
+        )
+    return {old: _text("label", new) for old, new in value.items()}
+
+
+def _where(value: object) -> dict[str, list[Any]]:
+    if not isinstance(value, Mapping):
+        raise InputError(f"where={value!r} is not a mapping. Map keys to values: {{rate: max}}.")
+    wanted: dict[str, list[Any]] = {}
+    for name, each in value.items():
+        if isinstance(each, Mapping):
+            wanted |= _where({f"{name}.{inner}": item for inner, item in each.items()})
+        elif each == []:
+            raise InputError(f"where gives no value for {name!r}, so nothing is left. Give one.")
+        else:
+            wanted[str(name)] = list(each) if isinstance(each, list | tuple) else [each]
+    return wanted
