@@ -12,7 +12,7 @@ from headrace._config.defaults import raw_defaults
 from headrace._config.experiment import Experiment, layered
 from headrace._config.keys import KEYS, find_key
 from headrace._config.overrides import MOST_TRIALS, Axes
-from headrace._config.settings import shape_of
+from headrace._config.settings import engine_settings, shape_of
 from headrace._config.values import Point
 from headrace._errors import InputError
 from headrace._messages import warn
@@ -85,7 +85,7 @@ def _resolve(given: Point) -> Point:
         defaults.pop("duration", None)  # A file is read once, unless the user says otherwise.
     point = _applying(layered(defaults, given), has_channels=True)
 
-    shape = shape_of(point)
+    shape = shape_of(engine_settings(point))
     if shape.unsupported or shape.channels:
         return point
     # No message leaves its thread, so only the malloc beneath is left of the allocator.

@@ -53,7 +53,7 @@ _TABLE = [
     Key("evaluation", one_of(auto="", incremental="", whole=""),
         "auto shares work between windows; incremental updates each open window for each tuple; "
         "whole computes a window once it is complete."),
-    Key("keys", Count(1, 10**8), "Distinct keys of generated input.", _GENERATED),
+    Key("keys", Count(1, 10**7), "Distinct keys of generated input.", _GENERATED),
     Key("skew", Number(0, 10), "Zipf exponent of generated keys; 0 is uniform.", _GENERATED),
 
     Key("allocator", read_allocator,

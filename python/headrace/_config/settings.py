@@ -32,8 +32,7 @@ def engine_settings(point: Point) -> dict[str, Any]:
     return settings
 
 
-def shape_of(point: Point) -> Shape:
-    settings = engine_settings(point)
+def shape_of(settings: dict[str, Any]) -> Shape:
     try:
         described = _core.describe_trial(settings)
     except _core.Unsupported as error:

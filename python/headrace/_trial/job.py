@@ -60,7 +60,7 @@ def _job(point: Point, library: Library, cached: CachedInput | None) -> Job:
     if cached:
         settings["keys"] = cached.distinct_keys
 
-    shape = shape_of(point)
+    shape = shape_of(settings)
     obstacle = None
     if shape.unsupported:
         obstacle = ("unsupported", shape.unsupported)
