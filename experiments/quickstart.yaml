@@ -5,7 +5,7 @@ set:
   batch: 1  # One allocation per tuple, which is where allocators differ.
   capacity: 4096
   keys: 100  # Few enough that the windows fill at once.
-  duration: 0.5s
+  duration: 0.4s
 
 sweep:
   workers: [1, 2]

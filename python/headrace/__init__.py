@@ -1,5 +1,49 @@
 """A benchmark and experiment harness for streaming on multicores."""
 
+import importlib as _importlib
+import typing as _typing
+
 from headrace._errors import InputError
 
-__all__ = ["InputError"]
+if _typing.TYPE_CHECKING:
+    from headrace._analysis import summarize
+    from headrace._api.inspecting import doctor
+    from headrace._api.inspecting import list_topic as list
+    from headrace._api.measuring import resume, run, sweep
+    from headrace._api.reading import load, plot, show
+else:
+    # Imported on first use, so that the command line does not wait for pandas.
+    _HOMES = {
+        "doctor": ("_api.inspecting", "doctor"),
+        "list": ("_api.inspecting", "list_topic"),
+        "load": ("_api.reading", "load"),
+        "plot": ("_api.reading", "plot"),
+        "resume": ("_api.measuring", "resume"),
+        "run": ("_api.measuring", "run"),
+        "show": ("_api.reading", "show"),
+        "summarize": ("_analysis", "summarize"),
+        "sweep": ("_api.measuring", "sweep"),
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'headrace' has no attribute {name!r}")
+        module, attribute = _HOMES[name]
+        return getattr(_importlib.import_module(f"headrace.{module}"), attribute)
+
+    def __dir__() -> list[str]:
+        return __all__
+
+
+__all__ = [
+    "InputError",
+    "doctor",
+    "list",
+    "load",
+    "plot",
+    "resume",
+    "run",
+    "show",
+    "summarize",
+    "sweep",
+]

@@ -1,0 +1,6 @@
+"""`python -m headrace`."""
+
+from headrace._cli import main
+
+if __name__ == "__main__":
+    main()

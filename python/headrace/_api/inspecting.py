@@ -1,0 +1,19 @@
+"""The calls that say what headrace and this machine offer."""
+
+import pandas as pd
+
+from headrace._catalog.doctor import examine
+from headrace._catalog.topics import rows_of
+
+
+def list_topic(topic: str | None = None) -> pd.DataFrame:
+    """Return the workloads, patterns, allocators, waits, keys, metrics or experiments.
+
+    Without a topic, return the names under each.
+    """
+    return pd.DataFrame(rows_of(topic))
+
+
+def doctor() -> pd.DataFrame:
+    """Return what this machine can measure: a row per `check`, with a `remedy` unless `ok`."""
+    return pd.DataFrame(examine())

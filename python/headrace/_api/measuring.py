@@ -1,0 +1,60 @@
+"""The calls that run trials."""
+
+import os
+from typing import Any
+
+import pandas as pd
+
+from headrace._config.experiment import Experiment
+from headrace._config.experiment_file import load_experiment
+from headrace._config.overrides import parse_keywords
+from headrace._errors import InputError
+from headrace._files import user_path
+from headrace._results.frame import key_columns, load_frame
+from headrace._sweep.runs import rehearse, resume_sweep, run_once, run_sweep
+
+
+def run(**keys: Any) -> "pd.Series[Any]":
+    """Run one trial, store nothing, and return its keys and result columns.
+
+    A dotted key is a dict: `window={"length": 100}`. A trial that fails does not raise; its
+    `status` and `error` say what happened. Bad input raises InputError.
+    """
+    return pd.Series(run_once(parse_keywords(keys, lists_sweep=False)), dtype=object)
+
+
+def sweep(
+    experiment: str | os.PathLike[str] | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    dry_run: bool = False,
+    fail_fast: bool = False,
+    **keys: Any,
+) -> pd.DataFrame:
+    """Run every combination of `keys`, on top of an experiment's, and return a row per trial.
+
+    A list or range sweeps a key; anything else sets it. `experiment` is a name or a path. The run
+    is stored in `out`, by default a new folder under results/, and the same sweep into the same
+    folder resumes it. With `dry_run`, nothing runs and there is a row per point.
+    """
+    if not isinstance(experiment, str | os.PathLike | None):
+        raise InputError(
+            f"An experiment is a name or a path, not a {type(experiment).__name__}. Give keys as "
+            "keywords: sweep(workers=[1, 2])."
+        )
+    base = Experiment() if experiment is None else load_experiment(experiment)
+    requested = base.overridden(parse_keywords(keys, lists_sweep=True))
+    folder = None if out is None else user_path(out)
+    if dry_run:
+        _, jobs = rehearse(requested, folder)
+        points = pd.DataFrame(key_columns([job.point for job in jobs]))
+        return points.assign(status=[job.forecast for job in jobs])
+    return load_frame(run_sweep(requested, folder, fail_fast=fail_fast).folder)
+
+
+def resume(folder: str | os.PathLike[str], *, retry_failed: bool = False) -> pd.DataFrame:
+    """Run the trials that a stored sweep lacks, and return all of its trials.
+
+    `retry_failed` also runs again what failed or timed out; the old failure keeps its row.
+    """
+    return load_frame(resume_sweep(user_path(folder), retry_failed=retry_failed).folder)

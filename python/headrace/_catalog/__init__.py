@@ -1,0 +1,1 @@
+"""What headrace offers, and how much of it this machine can measure."""

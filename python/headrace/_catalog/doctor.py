@@ -1,0 +1,75 @@
+"""The checks behind `headrace doctor`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from headrace import _core
+from headrace._config.allocators import MALLOCS
+from headrace._machine.facts import build_facts, machine_facts, sysfs_root
+from headrace._messages import counted
+from headrace._trial.mallocs import find_malloc
+
+Finding = dict[str, Any]
+
+
+def examine() -> list[Finding]:
+    return [*_build(), *_processor(), _energy(), *map(_malloc, MALLOCS)]
+
+
+def _finding(check: str, found: str, ok: bool = True, remedy: str = "") -> Finding:
+    return {"check": check, "ok": ok, "found": found, "remedy": "" if ok else remedy}
+
+
+def _build() -> Iterator[Finding]:
+    build = build_facts()
+    yield _finding(
+        "build",
+        f"headrace {build['version']}, {build['compiler']}, {build['build_type']}",
+        ok=build["build_type"] != "Debug",
+        remedy="Install a Release build: a Debug one measures the lack of optimisation.",
+    )
+    yield _finding("vector code", build["vector_isa"])
+    yield _finding(
+        "membarrier",
+        "available" if build["membarrier"] else "refused, so wait=adaptive fences every message",
+        ok=bool(build["membarrier"]),
+        remedy="Use Linux 4.14 or later, and allow the call in any seccomp profile.",
+    )
+
+
+def _processor() -> Iterator[Finding]:
+    machine = machine_facts()
+    yield _finding(
+        "cores",
+        f"{counted(machine['usable_cores'], 'usable core')} (CPUs {machine['cpus']}) of "
+        f"{machine['cpu'] or machine['architecture']}",
+        ok=machine["usable_cores"] > 1,
+        remedy="Allow two or more: with one, every farm is oversubscribed.",
+    )
+    yield _finding(
+        "governor",
+        machine["governor"] or "not exposed",
+        ok=machine["governor"] in (None, "performance"),
+        remedy="For steadier numbers: sudo cpupower frequency-set -g performance",
+    )
+    yield _finding("turbo", {None: "not exposed", True: "on", False: "off"}[machine["turbo"]])
+    yield _finding("huge pages", machine["huge_pages"] or "not exposed")
+
+
+def _energy() -> Finding:
+    energy = _core.probe_energy(sysfs_root())
+    if energy["source"] != "estimated":
+        return _finding("energy", f"measured by {energy['source']}")
+    counters = Path(sysfs_root(), "class", "powercap")
+    remedy = "Use a physical machine with RAPL: virtual ones seldom expose energy counters."
+    if any(counters.glob("intel-rapl:*")):
+        remedy = f"If the counters cannot be read: sudo chmod a+r {counters}/intel-rapl:*/energy_uj"
+    return _finding("energy", f"estimated from CPU time: {energy['reason']}", False, remedy)
+
+
+def _malloc(name: str) -> Finding:
+    library = find_malloc(name)
+    if library.missing:
+        return _finding(f"allocator={name}", library.missing, False, library.remedy)
+    return _finding(f"allocator={name}", f"served by {library.server}")

@@ -1,0 +1,95 @@
+"""The tables behind `headrace list`."""
+
+from collections.abc import Callable, Mapping
+
+from headrace import _core
+from headrace._config.allocators import MALLOCS, MESSAGE_ALLOCATOR_HELP
+from headrace._config.defaults import raw_defaults
+from headrace._config.experiment_file import load_experiment, shipped_experiments
+from headrace._config.key import Key
+from headrace._config.keys import KEYS
+from headrace._config.values import Choice, Count, Number, Seconds, flag
+from headrace._errors import InputError
+from headrace._messages import did_you_mean
+from headrace._metrics import METRICS
+
+Rows = list[dict[str, str]]
+
+
+def _described(descriptions: Mapping[str, str]) -> Rows:
+    return [{"name": name, "description": text} for name, text in descriptions.items()]
+
+
+def _choices(name: str) -> Rows:
+    choice = KEYS[name].read
+    assert isinstance(choice, Choice)
+    return _described(choice.options())
+
+
+def _allocators() -> Rows:
+    tops = {name: MESSAGE_ALLOCATOR_HELP.get(name, "") for name in _core.message_allocators()}
+    return _described(tops | {name: malloc.help for name, malloc in MALLOCS.items()})
+
+
+def _accepted(key: Key) -> str:
+    match key.read:
+        case Choice(options):
+            return ", ".join(options())
+        case Count(least, most) | Number(least, most):
+            return f"{least:,} to {most:,}"
+        case Seconds():
+            return "a time"
+    return "true, false" if key.read is flag else ""
+
+
+def _keys() -> Rows:
+    defaults = {
+        name: str(value).lower() if isinstance(value, bool) else str(value)
+        for name, value in raw_defaults().items()
+    }
+    return [
+        {
+            "name": name,
+            "default": defaults.get(name, ""),
+            "values": _accepted(key),
+            "applies": key.applies.text,
+            "description": key.help,
+        }
+        for name, key in KEYS.items()
+    ]
+
+
+def _metrics() -> Rows:
+    return [
+        {"name": name, "unit": metric.unit, "description": metric.help}
+        for name, metric in METRICS.items()
+    ]
+
+
+def _experiments() -> Rows:
+    return _described({name: load_experiment(name).description for name in shipped_experiments()})
+
+
+_TOPICS: dict[str, Callable[[], Rows]] = {
+    "workloads": lambda: _choices("workload"),
+    "patterns": lambda: _choices("pattern"),
+    "allocators": _allocators,
+    "waits": lambda: _choices("wait"),
+    "keys": _keys,
+    "metrics": _metrics,
+    "experiments": _experiments,
+}
+
+
+def rows_of(topic: str | None) -> Rows:
+    if topic is None:
+        return [
+            {"topic": name, "names": ", ".join(row["name"] for row in rows())}
+            for name, rows in _TOPICS.items()
+        ]
+    if topic not in _TOPICS:
+        raise InputError(
+            f"There is no list of {topic!r}.{did_you_mean(str(topic), _TOPICS)} Choose from "
+            f"{', '.join(_TOPICS)}."
+        )
+    return _TOPICS[topic]()

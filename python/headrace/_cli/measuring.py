@@ -1,0 +1,114 @@
+"""The commands that run trials."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from headrace._cli.printing import print_rows, print_trial, print_trial_as_json, spell
+from headrace._cli.reading import RunFolder, write_all_plots
+from headrace._cli.status import FAILED
+from headrace._errors import InputError
+from headrace._files import user_path
+from headrace._messages import note, warn
+
+if TYPE_CHECKING:
+    from headrace._config.experiment import Experiment
+    from headrace._sweep.rounds import Completion
+
+
+def run(
+    keys: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="KEY=VALUE", help="See `headrace list keys`."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Run one trial and print it.
+
+    Example: headrace run workers=2 allocator=jemalloc duration=0.5s
+    """
+    from headrace._config.overrides import parse_arguments
+    from headrace._sweep.runs import run_once
+
+    trial = run_once(parse_arguments(keys or []))
+    (print_trial_as_json if as_json else print_trial)(trial)
+    if trial["status"] != "ok":
+        raise typer.Exit(FAILED)
+
+
+def sweep(
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="EXPERIMENT | KEY=V1,V2",
+            help="An experiment's name or YAML file, then keys to set or sweep.",
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The run's folder; by default a new one under results/."),
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check and list the points; run nothing.")
+    ] = False,
+    fail_fast: Annotated[
+        bool, typer.Option("--fail-fast", help="Stop at the first trial that fails.")
+    ] = False,
+) -> None:
+    """Run every combination of keys, then print a table and write plots.
+
+    Example: headrace sweep workers=1,2 allocator=glibc,slab batch=1
+    """
+    from headrace._sweep.runs import rehearse, run_sweep
+
+    experiment = _read_experiment(arguments or [])
+    folder = out and user_path(out)
+    if not dry_run:
+        _conclude(run_sweep(experiment, folder, fail_fast=fail_fast))
+        return
+    grid, jobs = rehearse(experiment, folder)
+    print_rows(
+        [
+            {name: spell(job.point.get(name)) for name in grid.axes} | {"status": job.forecast}
+            for job in jobs
+        ]
+    )
+
+
+def resume(
+    folder: RunFolder,
+    retry_failed: Annotated[
+        bool, typer.Option("--retry-failed", help="Also run failed trials again; both are kept.")
+    ] = False,
+) -> None:
+    """Run the trials that a sweep lacks."""
+    from headrace._sweep.runs import resume_sweep
+
+    _conclude(resume_sweep(user_path(folder), retry_failed=retry_failed))
+
+
+def _read_experiment(arguments: list[str]) -> "Experiment":
+    from headrace._config.experiment import Experiment
+    from headrace._config.experiment_file import load_experiment
+    from headrace._config.overrides import parse_arguments
+
+    if arguments and ("=" not in arguments[0] or os.path.isfile(arguments[0])):  # noqa: PTH113
+        return load_experiment(arguments[0]).overridden(parse_arguments(arguments[1:]))
+    return Experiment(axes=parse_arguments(arguments))
+
+
+def _conclude(completion: "Completion") -> None:
+    from headrace._api.reading import load, show
+
+    trials = load(completion.folder)
+    show(trials)
+    try:
+        if trials["verified"].any():
+            write_all_plots(trials, completion.folder)
+            note(f"Plots are in {completion.folder / 'plots'}.")
+    except InputError as error:  # The trials are stored, and they decide the exit status.
+        warn(f"The plots were not all written: {error}")
+    if completion.failures:
+        raise typer.Exit(FAILED)
