@@ -1,0 +1,50 @@
+"""What every test shares: a private cache, and the rule that CI skips nothing."""
+
+import os
+from pathlib import Path
+
+import pytest
+
+pytest.register_assert_rewrite("harness_support")
+
+
+@pytest.fixture(autouse=True)
+def private_cache(tmp_path_factory, monkeypatch):
+    # Matplotlib's font cache takes seconds to build, so all tests share one.
+    monkeypatch.setenv("MPLCONFIGDIR", str(tmp_path_factory.getbasetemp() / "matplotlib"))
+    folder = tmp_path_factory.mktemp("cache")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(folder))
+    return folder / "headrace"
+
+
+@pytest.fixture
+def in_tmp_path(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture(scope="session")
+def real_data():
+    """The folder of public data sets, which is not part of the repository."""
+    folder = os.environ.get("HEADRACE_TEST_DATA")
+    if not folder:
+        pytest.skip("HEADRACE_TEST_DATA does not name the folder of real data")
+    return Path(folder).absolute()
+
+
+def _refuse_skip(report):
+    skipped = report.skipped and not hasattr(report, "wasxfail")
+    if skipped and os.environ.get("HEADRACE_NO_SKIPS") == "1":
+        report.outcome = "failed"
+        report.longrepr = f"HEADRACE_NO_SKIPS=1 allows no skip. {report.longrepr[-1]}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _refuse_skip((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _refuse_skip((yield))

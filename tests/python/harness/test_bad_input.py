@@ -1,0 +1,138 @@
+"""Bad input gets one message, exit status 2 and no trial."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from harness_support import TINY, headrace_command, library_without_malloc
+
+import headrace
+from headrace._cli import main
+
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
+PRICES = "input.path=prices.csv"
+
+
+@pytest.fixture
+def refusal(monkeypatch, capsys):
+    """Run the command line in this process, expecting it to refuse; return its message."""
+    Path("prices.csv").write_text("id,price\na,1\nb,2\n")
+    Path("words.csv").write_text("id,price\na,1\nb,two\n")
+    Path("header.csv").write_text("id,price\n")
+    Path("text.so").write_text("not a library")
+    Path("plots.yaml").write_text("plots: [{x: workers, y: throughput}]")
+
+    def refused(*arguments):
+        before = sorted(Path().rglob("*"))
+        monkeypatch.setattr(sys, "argv", ["headrace", *arguments])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        captured = capsys.readouterr()
+        assert (stopped.value.code, captured.out) == (2, "")
+        assert captured.err.count("Error:") == 1
+        assert sorted(Path().rglob("*")) == before
+        return captured.err
+
+    return refused
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("sweep worker=2", "'worker' is not a key. Did you mean 'workers'?"),
+        ("sweep length=2", "Did you mean 'window.length'?"),
+        ("sweep window=2", "window.length, window.slide"),
+        ("sweep +typo=1", "'+typo' is not a key"),
+        ("sweep workers=1 2", "'2' is not of the form KEY=VALUE"),
+        ("sweep workers=", "workers= has no value"),
+        ("sweep workers=1 workers=2", "workers is given twice"),
+        ("sweep workers=1,0", "workers=0 is out of range"),
+        ("sweep workers=513", "from 1 to 512"),
+        ("sweep workers=1.5", "whole number"),
+        ("sweep workers=true", "is not a count"),
+        ("sweep workers=[1,2]", "workers=A,B"),
+        ("sweep workers=1,,2", "workers=1,,2 cannot be read"),
+        ("sweep workers=interval(1,2)", "cannot be read"),
+        ("sweep workers=range(1,1)", "The sweep of workers is empty"),
+        ("sweep workers=range(1,3,0)", "workers"),
+        ("sweep keys=1e999k", "keys=1e999k is out of range"),
+        ("sweep seed=range(0,99999999999)", "more than 100,000 values"),
+        ("sweep seed=range(0,1000) batch=range(1,1000)", "the limit is 100,000"),
+        ("sweep duration=0s", "duration=0s is out of range"),
+        ("sweep duration=5sec", "is not a time"),
+        ("sweep duration=1s tuples=1k", "both set"),
+        ("sweep rate=-1", "rate=-1 is out of range"),
+        ("sweep rate=inf", "is not a rate"),
+        ("sweep skew=nan", "skew=nan is not a number"),
+        ("sweep chain=maybe", "neither true nor false"),
+        ("sweep cpus=3-1", "not a set of CPUs"),
+        ("sweep cpus=60000", "may not use"),
+        ("sweep workload=summ", "Did you mean 'sum'?"),
+        ("sweep pattern=keyfarm", "Did you mean 'key_farm'?"),
+        ("sweep allocator=jemaloc", "Did you mean 'jemalloc'?"),
+        ("sweep allocator=jemalloc+slab", "a pair such as slab+jemalloc"),
+        ("sweep allocator=absent.so", "allocator=absent.so: there is no such file"),
+        ("sweep allocator=slab,text.so", "allocator=text.so does not work as a malloc"),
+        ("sweep repeats=1,2", "repeats cannot vary"),
+        ("sweep pattern=seq workers=1,2", "workers is swept, but it changes no point"),
+        ("sweep pattern=seq allocator=slab,glibc", "only its malloc part applies"),
+        ("sweep pacing=sleep,spin", "unless rate=max"),
+        (f"sweep {PRICES} input.values=price keys=1,2", "without input.path"),
+        ("sweep input.path=price.csv input.values=price", "Did you mean 'prices.csv'?"),
+        ("sweep input.path=. input.values=price", "not a regular file"),
+        (f"sweep {PRICES}", "needs input.values"),
+        (f"sweep {PRICES} input.values=prise", "no column 'prise'. Did you mean 'price'?"),
+        (f"sweep {PRICES} input.values=price input.key=id,symbol", "no column 'symbol'"),
+        (f"sweep {PRICES} input.values=[id,price]", "names 2 columns"),
+        (f"sweep {PRICES} input.values=price input.decimal=dot", "input.decimal=dot"),
+        ("sweep input.path=words.csv input.values=price", "two"),
+        ("sweep input.path=header.csv input.values=price", "has no rows"),
+        ("sweep output.path=out.csv", "overwritten by each of 6 trials"),
+        ("run output.path=out.txt", ".csv or .parquet"),
+        ("run output.path=absent/out.csv", "no folder"),
+        (f"run {PRICES} input.values=price output.path=prices.csv", "is the input itself"),
+        ("run workers=1,2", "use `sweep`"),
+        ("sweep quikstart", "Did you mean 'quickstart'?"),
+        ("sweep plots.yaml", "throughput_per_s"),
+        ("sweep --out prices.csv", "exists and is not a run"),
+        ("sweep --out .", "exists and is not a run"),
+        ("sweep --out prices.csv/run", "Cannot write a run"),
+        ("resume absent", "absent is not a folder"),
+        ("show .", "has no manifest.json"),
+        ("plot absent", "absent is not a folder"),
+        ("list key", "Did you mean 'keys'?"),
+    ],
+)
+def test_the_message_names_the_mistake(refusal, command, expected):
+    assert expected in refusal(*command.split())
+
+
+def test_a_library_that_loads_but_does_not_serve_is_refused(refusal):
+    library = library_without_malloc("idle.so")
+    assert "still serves malloc" in refusal("sweep", f"allocator={library}")
+
+
+def test_a_pipe_is_refused_before_it_is_opened(refusal):
+    os.mkfifo("pipe.csv")
+    assert "not a regular file" in refusal("run", "input.path=pipe.csv", "input.values=a")
+
+
+def test_a_real_process_prints_one_line_and_no_traceback():
+    done = headrace_command("sweep", "wokers=2")
+    assert (done.returncode, done.stdout, len(done.stderr.splitlines())) == (2, "", 1)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: headrace.run(workers=[1, 2]),
+        lambda: headrace.run(window={"lenght": 5}),
+        lambda: headrace.sweep(workers=[], **TINY),
+        lambda: headrace.sweep({"workers": [1, 2]}),
+        lambda: headrace.load("absent"),
+    ],
+)
+def test_python_calls_raise_input_error(call):
+    with pytest.raises(headrace.InputError):
+        call()

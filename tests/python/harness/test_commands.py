@@ -1,0 +1,131 @@
+"""Each command, as a user runs it."""
+
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from harness_support import TINY, TINY_ARGUMENTS, headrace_command
+
+import headrace
+from headrace._metrics import METRICS
+from headrace._sweep.progress import Progress
+
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
+
+
+def modules_loaded_by(*arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "headrace", *arguments]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    return {line.rpartition("|")[2].strip() for line in log.splitlines()}
+
+
+def test_the_public_names_are_these():
+    names = "InputError doctor list load plot resume run show summarize sweep"
+    assert dir(headrace) == names.split()
+    assert all(callable(getattr(headrace, name)) for name in dir(headrace))
+
+
+def test_help_and_run_load_nothing_heavy():
+    heavy = {"matplotlib", "numpy", "pandas", "pyarrow"}
+    for_help = modules_loaded_by("--help")
+    assert "typer" in for_help
+    assert not for_help & {"hydra", *heavy}
+    assert not modules_loaded_by("run", *TINY_ARGUMENTS) & heavy
+
+
+def test_run_prints_json_with_the_keys_that_apply_and_every_column():
+    done = headrace_command("run", "pattern=seq", *TINY_ARGUMENTS, "--json")
+    trial = json.loads(done.stdout)
+    assert done.returncode == 0
+    assert list(trial)[-len(METRICS) :] == list(METRICS)
+    assert (trial["tuples"], trial["tuples_in"], trial["verified"]) == (2000, 2000, True)
+    assert not {"workers", "wait", "repeats", "duration"} & set(trial)
+    assert not any(Path().iterdir())
+
+
+def test_run_labels_an_estimate_of_power(monkeypatch, tmp_path):
+    monkeypatch.setenv("HEADRACE_SYSFS", str(tmp_path))
+    lines = headrace_command("run", *TINY_ARGUMENTS).stdout.splitlines()
+    assert next(line for line in lines if line.startswith("power_w")).endswith("(estimated)")
+
+
+def test_quickstart_prints_its_table_and_writes_its_plots():
+    done = headrace_command("sweep", "quickstart", "repeats=1", "duration=30ms")
+    (folder,) = Path("results").iterdir()
+    trials = headrace.load(folder)
+    assert done.returncode == 0
+    assert set(trials["status"]) <= {"ok", "unavailable"}
+    assert set(trials.attrs["axes"]) == {"workers", "allocator", "rate"}
+    assert done.stdout == headrace_command("show", folder).stdout
+    plots = " ".join(path.name for path in (folder / "plots").iterdir())
+    assert all(word in plots for word in ("throughput", "latency", "power", "memory"))
+
+
+def test_show_and_plot_read_a_stored_run():
+    headrace.sweep(batch=[1, 8], repeats=2, out="run", **TINY)
+    shown = headrace_command("show", "run", "--format", "csv", "--trials").stdout
+    assert list(pd.read_csv(io.StringIO(shown))["batch"]) == [1, 1, 8, 8]
+
+    options = ["--x", "batch", "--y", "cpu_s", "--size", "3.5x2.5"]
+    assert headrace_command("plot", "run", *options, "--to", "cpu.pdf").stdout == "cpu.pdf\n"
+    assert Path("cpu.pdf").read_bytes().startswith(b"%PDF")
+    written = headrace_command("plot", "run", *options).stdout.splitlines()
+    assert written
+    assert sorted(map(Path, written)) == sorted(Path("run/plots").iterdir())
+    assert "CPU time" in headrace.plot("run", y="cpu_s").axes[0].get_ylabel()
+
+
+def test_dry_run_prints_a_line_per_point():
+    done = headrace_command("sweep", "pattern=seq,key_farm", "workers=1,2", "--dry-run")
+    assert [line.split() for line in done.stdout.splitlines()] == [
+        ["pattern", "workers", "status"],
+        ["seq", "n/a", "ready"],
+        ["key_farm", "1", "ready"],
+        ["key_farm", "2", "ready"],
+    ]
+    assert "3 points, 18 trials" in done.stderr
+
+
+def test_everything_that_is_listed_has_a_description():
+    for topic in headrace.list()["topic"]:
+        assert headrace.list(topic)["description"].str.endswith((".", "?")).all(), topic
+    assert "window.length" in headrace_command("list", "keys").stdout
+
+
+def test_every_listed_choice_runs():
+    keys = headrace.list("keys").set_index("name")["values"]
+    for name in ("workload", "pattern", "pin", "aggregate", "evaluation", "wait", "pacing"):
+        choices = keys[name].split(", ")
+        trials = headrace.sweep(**{name: choices}, rate="1M", repeats=1, **TINY)
+        assert list(trials["status"]) == ["ok"] * len(choices), list(trials["error"])
+
+
+def test_doctor_gives_a_remedy_for_whatever_is_missing(monkeypatch, tmp_path):
+    monkeypatch.setenv("HEADRACE_SYSFS", str(tmp_path))
+    findings = headrace.doctor().set_index("check")
+    assert (findings["ok"]["allocator=glibc"], findings["ok"]["energy"]) == (True, False)
+    assert list(findings["remedy"] == "") == list(findings["ok"])
+    assert "estimated from CPU time" in headrace_command("doctor").stdout
+
+
+def test_progress_shows_the_time_left_and_redraws_only_on_a_terminal(monkeypatch, capsys):
+    def shown():
+        clock = iter([0, 0, 30, 60, 90])
+        monkeypatch.setattr("headrace._sweep.progress.monotonic", lambda: next(clock))
+        with Progress(3) as progress:
+            for failure in (None, "it broke", None):
+                progress.advance(failure)
+        return capsys.readouterr().err
+
+    assert shown().splitlines() == [
+        "[########----------------] 1/3 trials, 0:01:00 left",
+        "it broke",
+        "[################--------] 2/3 trials, 1 failed, 0:00:30 left",
+        "[########################] 3/3 trials, 1 failed, took 0:01:30",
+    ]
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert "0/3 trials\r[########----------------] 1/3" in shown()

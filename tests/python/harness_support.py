@@ -1,0 +1,83 @@
+"""Real processes and faulty libraries for the tests of the harness."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+REPOSITORY = Path(__file__).parents[2]
+HEADRACE = [sys.executable, "-m", "headrace"]
+
+# A trial that takes milliseconds.
+TINY = {"keys": 4, "window.length": 20, "window.slide": 5, "tuples": 2000}
+TINY_ARGUMENTS = [f"{name}={value}" for name, value in TINY.items()]
+
+
+def headrace_command(*arguments, **options):
+    return subprocess.run(
+        [*HEADRACE, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
+    )
+
+
+@contextmanager
+def headrace_in_background(*arguments):
+    """Start headrace as a shell would, in a process group of its own."""
+    with subprocess.Popen(
+        [*HEADRACE, *map(str, arguments)],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        process_group=0,
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def compile_library(path, source, *flags):
+    compiler = os.environ.get("CXX", "c++")
+    command = [compiler, "-shared", "-fPIC", "-O1", "-fno-builtin", *flags, "-o", path, source]
+    subprocess.run(command, check=True)
+    return str(path)
+
+
+def faulty_malloc(path, fault="kNone", only_trial=None):
+    """Compile faulty_malloc.cpp, whose `Fault` lists the faults, to `path`."""
+    flags = [f"-DFAULT={fault}", *([f"-DONLY_TRIAL={only_trial}"] if only_trial else [])]
+    return compile_library(path, Path(__file__).with_name("faulty_malloc.cpp"), *flags)
+
+
+def library_without_malloc(path):
+    source = Path(path).with_suffix(".cpp")
+    source.write_text("int unrelated() { return 0; }\n")
+    return compile_library(path, source)
+
+
+def wait_until(condition, patience_s=120):
+    deadline = time.monotonic() + patience_s
+    while not condition():
+        assert time.monotonic() < deadline, "the awaited condition never came true"
+        time.sleep(0.01)
+
+
+def hanging_processes():
+    """Wait for a trial under kHang; return its id and its grandchild's."""
+    wait_until(Path("hanging").exists)
+    return [int(word) for word in Path("hanging").read_text().split()]
+
+
+def is_alive(process):
+    return Path(f"/proc/{process}").exists()
+
+
+def trial_files(folder):
+    return {path.name: path.read_bytes() for path in Path(folder, "trials").glob("*.json")}
+
+
+def edit_json(path, **changes):
+    path = Path(path)
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
