@@ -15,3 +15,12 @@ target_compile_features(headrace PUBLIC cxx_std_20)
 target_include_directories(headrace PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_link_libraries(headrace PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
+
+# The Python package carries the same files, so that `pip install` is enough to build against.
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(headrace-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(TARGETS headrace EXPORT headrace-targets ARCHIVE DESTINATION lib)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/headrace DESTINATION include)
+install(EXPORT headrace-targets NAMESPACE headrace:: DESTINATION lib/cmake/headrace)
+install(FILES headrace-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/headrace-config-version.cmake
+  DESTINATION lib/cmake/headrace)

@@ -63,7 +63,7 @@ void Output::send_rows(const Batch& batch, std::span<const RowIndex> rows, LaneI
 }
 
 void Output::multicast(const Batch& batch, std::span<const LaneIndex> lanes) {
-  if (lanes.size() == 1 ||
+  if (lanes.size() == 1 || thread_->ownership == Ownership::copy ||
       std::ranges::any_of(lanes, [this](LaneIndex lane) { return lanes_[lane].node != nullptr; })) {
     for (const LaneIndex lane : lanes) send(batch, lane);
     return;

@@ -20,13 +20,23 @@ constexpr auto kPinnings = std::to_array<Named<Pinning>>({
     {"none", Pinning::none},
 });
 
+constexpr auto kOwnerships = std::to_array<Named<Ownership>>({
+    {"wrapper", Ownership::wrapper},
+    {"copy", Ownership::copy},
+});
+
 }  // namespace
+
+Ownership RunOptions::ownership_scheme() const {
+  return find_named(kOwnerships, "ownership", ownership);
+}
 
 void RunOptions::check() const {
   require_between("batch", static_cast<long long>(batch), 1, kMostInBatchOrChannel);
   require_between("capacity", static_cast<long long>(capacity), 1, kMostInBatchOrChannel);
   make_doorbell(wait, {});
   make_allocator(allocator);
+  find_named(kOwnerships, "ownership", ownership);
   find_named(kPinnings, "pinning", pin);
   const std::vector<int> allowed = allowed_cpus();
   for (const int cpu : cpus) {

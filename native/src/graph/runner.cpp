@@ -21,7 +21,7 @@ class Runner::Threads {
   Threads(Plan plan, NodeFactory make_node, const RunOptions& options)
       : plan_(std::move(plan)),
         make_node_(std::move(make_node)),
-        batch_(options.batch),
+        options_(options),
         cpus_(options.cpus_in_pinning_order()) {
     const auto groups = plan_.threads();
     const WaitSettings waiting{.oversubscribed = groups.size() > usable_cores(cpus_.size()),
@@ -125,7 +125,7 @@ class Runner::Threads {
   }
 
   ThreadTimes run_nodes(const Thread& thread) {
-    ThreadContext context(*thread.allocator, cancelled_, batch_);
+    ThreadContext context(*thread.allocator, cancelled_, options_);
     std::map<NodeId, NodePtr> nodes;
     for (const NodeId node : thread.nodes) nodes[node] = make_node_(plan_[node].recipe);
     for (const NodeId node : thread.nodes) {
@@ -157,7 +157,7 @@ class Runner::Threads {
   alignas(kFalseSharingRange) Event cancelled_;
   Plan plan_;
   NodeFactory make_node_;
-  std::size_t batch_;
+  RunOptions options_;
   std::vector<int> cpus_;
   std::vector<Thread> threads_;
   std::vector<ThreadReport> reports_;

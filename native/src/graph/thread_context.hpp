@@ -13,8 +13,11 @@ namespace headrace::detail {
 /// What the nodes of one thread share: its allocator, its limits and the account of its time.
 class ThreadContext {
  public:
-  ThreadContext(Allocator& allocator, const Event& cancelled, std::size_t batch)
-      : allocator(allocator), cancelled(cancelled), batch(batch) {
+  ThreadContext(Allocator& allocator, const Event& cancelled, const RunOptions& options)
+      : allocator(allocator),
+        cancelled(cancelled),
+        batch(options.batch),
+        ownership(options.ownership_scheme()) {
     restart_account();
   }
 
@@ -43,6 +46,7 @@ class ThreadContext {
   Allocator& allocator;
   const Event& cancelled;
   const std::size_t batch;
+  const Ownership ownership;
   Nanos idle = 0;
   Nanos blocked = 0;
 

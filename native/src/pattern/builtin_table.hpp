@@ -72,7 +72,7 @@ struct BuiltinTable {
     function.single = finished_by<State>(function.single, finish);
     function.second = finished_by<State>(function.second, finish);
     if constexpr (std::same_as<typename Aggregate::Input, Ranked<Value>>) {
-      query.labeller = [](std::size_t /*source*/) { return std::make_unique<Ranker<Value>>(); };
+      query.labeller = [] { return std::make_unique<Ranker<Value>>(); };
     }
   }
 };

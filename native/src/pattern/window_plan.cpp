@@ -79,10 +79,10 @@ NodePtr WindowPlan::make_node(std::size_t recipe) const {
 }
 
 NodePtr WindowPlan::make_feed(std::size_t source, std::size_t stages_before) const {
-  NodePtr node =
-      stages_before == 0 ? query_.source(source) : query_.stages[stages_before - 1].make(source);
+  NodePtr node = stages_before == 0 ? query_.source(source, source_block_)
+                                    : query_.stages[stages_before - 1].make();
   if (stages_before < query_.stages.size()) return node;
-  if (query_.labeller) node = combine(std::move(node), query_.labeller(source));
+  if (query_.labeller) node = combine(std::move(node), query_.labeller());
   if (query_.window.axis == Axis::rows) return node;
   return combine(std::move(node), make_event_clock(query_.window.windows(), query_.window.lateness,
                                                    time_headroom_, *query_.late_rows));

@@ -18,6 +18,7 @@ RunOptions Settings::run() const {
   const RunOptions defaults;
   return {.wait = get("wait", defaults.wait),
           .spin_yields = get("spin.yield", defaults.spin_yields),
+          .ownership = get("ownership", defaults.ownership),
           .allocator = get("allocator", defaults.allocator),
           .batch = get("batch", defaults.batch),
           .capacity = get("capacity", defaults.capacity),

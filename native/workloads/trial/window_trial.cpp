@@ -110,12 +110,11 @@ WindowRun run_window_job(WindowJob job, const Settings& settings) {
   std::vector<SourceRecord> sources(job.rows_of_source.size());
   SinkRecord sink;
   std::atomic<std::uint64_t> late_rows{0};
-  std::size_t block = 1;
 
   job.query.sources = sources.size();
   job.query.late_rows = &late_rows;
   job.query.sink = [&] { return std::make_unique<TimedSink>(job, line, sink); };
-  job.query.source = [&](std::size_t source) {
+  job.query.source = [&](std::size_t source, std::size_t block) {
     const std::span rows(job.rows_of_source);
     const auto total = [](auto counts) { return std::reduce(counts.begin(), counts.end()); };
     const SourceSetup setup{
@@ -126,7 +125,6 @@ WindowRun run_window_job(WindowJob job, const Settings& settings) {
     return make_timed_source(job.supply(source), setup, line, sources[source]);
   };
   const WindowPlan plan(job.query, settings.pattern(), settings.run());
-  block = plan.source_block();
 
   WindowRun run;
   {

@@ -39,7 +39,7 @@ class Output {
   void send(const Batch& batch, LaneIndex lane = 0);
   void send_rows(const Batch& batch, std::span<const RowIndex> rows, LaneIndex lane = 0);
 
-  /// The receivers on other threads share one copy.
+  /// How the receivers on other threads get the rows depends on the ownership scheme.
   void multicast(const Batch& batch, std::span<const LaneIndex> lanes);
 
   // These three go to every lane.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <span>
 #include <utility>
@@ -30,6 +31,23 @@ class Buffer {
     }
     std::construct_at(end_, std::forward<Value>(value));
     ++end_;
+  }
+
+  template <class Source, class Function>
+  void append_mapped(std::span<const Source> sources, Function&& function) {
+    if (size() + sources.size() > capacity()) move_to_new_array(0, size() + sources.size());
+    // A local end stays in a register; the member would be stored for every item.
+    T* end = end_;
+    try {
+      for (const Source& source : sources) {
+        std::construct_at(end, std::invoke(function, source));
+        ++end;
+      }
+    } catch (...) {
+      end_ = end;
+      throw;
+    }
+    end_ = end;
   }
 
   void drop_front(std::size_t count) {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "headrace/graph/map_node.hpp"
+#include "headrace/graph/stage_nodes.hpp"
 #include "headrace/pattern/evaluation.hpp"
 #include "headrace/pattern/query.hpp"
 #include "headrace/window/operators.hpp"

@@ -37,26 +37,28 @@ struct WindowFunction {
 
 /// What to compute, with nothing about how. Each factory is called once for each node it makes.
 struct Query {
-  /// Takes the number of the source whose tuples the node sees.
-  using PerSource = std::function<NodePtr(std::size_t source)>;
+  using Factory = std::function<NodePtr()>;
+
+  /// `block` tuples at once about fill one message for each receiver.
+  using SourceFactory = std::function<NodePtr(std::size_t index, std::size_t block)>;
 
   struct Stage {
     std::string name;
-    PerSource make;
+    Factory make;
   };
 
   std::size_t sources = 1;
-  PerSource source;
+  SourceFactory source;
   std::vector<Stage> stages;
 
   /// If set, gives the rows that leave the last stage their keys and times, on that stage's thread.
-  PerSource labeller;
+  Factory labeller;
 
   WindowSpec window;
   WindowFunction function;
 
   /// Gets results whose position is the last one of their window.
-  std::function<NodePtr()> sink;
+  Factory sink;
 
   /// Under time windows, the rows dropped as late are added here at each barrier and at the end.
   std::atomic<std::uint64_t>* late_rows = nullptr;

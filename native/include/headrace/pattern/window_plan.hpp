@@ -19,9 +19,6 @@ class WindowPlan {
 
   [[nodiscard]] const Plan& plan() const noexcept;
 
-  /// How many tuples a source should send at once to about fill one message for each receiver.
-  [[nodiscard]] std::size_t source_block() const noexcept { return source_block_; }
-
   /// This plan must outlive the runner.
   [[nodiscard]] Runner start() const;
 

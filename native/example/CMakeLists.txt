@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.20)
+project(average_price LANGUAGES CXX)
+find_package(headrace REQUIRED)
+add_executable(average_price average_price.cpp)
+target_link_libraries(average_price PRIVATE headrace::headrace)
