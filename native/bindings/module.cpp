@@ -7,5 +7,6 @@ PYBIND11_MODULE(_core, module) {
   using namespace headrace::detail;
   pybind11::register_exception<Unsupported>(module, "Unsupported");
   bind_machine(module);
+  bind_tables(module);
   bind_trials(module);
 }

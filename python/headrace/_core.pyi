@@ -14,6 +14,24 @@ def describe_trial(settings: Mapping[str, Setting]) -> dict[str, Any]:
 def run_trial(settings: Mapping[str, Setting], columns: Mapping[str, Any]) -> dict[str, Any]:
     """Run one trial in this process; `columns` are buffers that stand for generated input."""
 
+class KeysNotDense(Exception):
+    """A key given to `window_table` is not below `key_limit`."""
+
+def window_table(settings: Mapping[str, Setting], columns: Mapping[str, Any]) -> dict[str, Any]:
+    """Compute one aggregate over contiguous, aligned arrays, without the GIL.
+
+    `settings` are a trial's pattern and run keys, `aggregate`, `key_limit`, and `window.length`,
+    `.slide`, `.by_time`, `.origin`, `.lateness` and `.partial`. `columns` are `reals` (float64) or
+    `integers` (int64, with `present` if some are missing), `keys32` or `keys64` if there is a key,
+    and `times` (int64) for time windows.
+
+    Returns `late` and these arrays, sorted by key and window: `keys`, `lasts` (each window's end
+    less one), `values`, `present` if those are integers, and `rows` for time windows.
+    """
+
+def time_spread(times: Any) -> tuple[int, int, int]:
+    """The earliest and the latest of an int64 array, and the worst lateness of its rows."""
+
 def wait_policies() -> list[str]: ...
 def message_allocators() -> list[str]: ...
 def malloc_library() -> str:

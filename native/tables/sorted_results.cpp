@@ -1,0 +1,53 @@
+#include "sorted_results.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace headrace::detail {
+namespace {
+
+constexpr std::size_t kLargestChunk = std::size_t{1} << 18;
+
+}  // namespace
+
+void SortedResults::add(const Batch& batch) {
+  if (chunks_.empty() || chunks_.back().keys.size() + batch.size > chunks_.back().keys.capacity()) {
+    const std::size_t room = std::max<std::size_t>(batch.size, std::min(size_, kLargestChunk));
+    Chunk& chunk = chunks_.emplace_back();
+    chunk.keys.reserve(room);
+    chunk.lasts.reserve(room);
+    chunk.cells.reserve(room);
+  }
+  Chunk& chunk = chunks_.back();
+  const auto cells = batch.tuples_as<Cell>();
+  chunk.keys.insert(chunk.keys.end(), batch.keys, batch.keys + batch.size);
+  chunk.lasts.insert(chunk.lasts.end(), batch.positions, batch.positions + batch.size);
+  chunk.cells.insert(chunk.cells.end(), cells.begin(), cells.end());
+  if (results_of_key_.size() < batch.key_limit) results_of_key_.resize(batch.key_limit);
+  for (std::size_t row = 0; row < batch.size; ++row) ++results_of_key_[batch.keys[row]];
+  size_ += batch.size;
+}
+
+void SortedResults::move_to(const Destination& to, const Poll& poll) {
+  std::vector<std::size_t> next_of_key(results_of_key_.size());
+  std::exclusive_scan(results_of_key_.begin(), results_of_key_.end(), next_of_key.begin(),
+                      std::size_t{0});
+  for (KeyId key = 0; key < next_of_key.size(); ++key) {
+    std::fill_n(to.keys + next_of_key[key], results_of_key_[key], key);
+  }
+  for (Chunk& stored : chunks_) {
+    if (stored.keys.capacity() >= kLargestChunk) poll();
+    const Chunk chunk = std::move(stored);
+    for (std::size_t row = 0; row < chunk.keys.size(); ++row) {
+      const std::size_t place = next_of_key[chunk.keys[row]]++;
+      const Cell cell = chunk.cells[row];
+      to.lasts[place] = chunk.lasts[row];
+      to.values[place] = cell.integer().value;
+      if (to.rows != nullptr) to.rows[place] = cell.rows();
+      if (to.present != nullptr) to.present[place] = cell.integer().present;
+    }
+  }
+}
+
+}  // namespace headrace::detail

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "headrace/graph/batch.hpp"
+#include "headrace/window/values.hpp"
+
+namespace headrace::detail {
+
+using Poll = std::function<void()>;
+
+/// Gathers results that are in order within each key, and writes them out in the order of keys.
+class SortedResults {
+ public:
+  /// Arrays of `size()` items. Those that are null are not written.
+  struct Destination {
+    KeyId* keys = nullptr;
+    Position* lasts = nullptr;  ///< each window's last position
+    std::int64_t* rows = nullptr;
+    std::int64_t* values = nullptr;  ///< integers, or the bits of doubles
+    bool* present = nullptr;
+  };
+
+  void add(const Batch& batch);
+
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
+
+  /// Frees the results as it goes, so it can be called once.
+  void move_to(const Destination& to, const Poll& poll);
+
+ private:
+  struct Chunk {
+    std::vector<KeyId> keys;
+    std::vector<Position> lasts;
+    std::vector<Cell> cells;
+  };
+
+  std::vector<Chunk> chunks_;
+  std::vector<std::size_t> results_of_key_;
+  std::size_t size_ = 0;
+};
+
+}  // namespace headrace::detail
