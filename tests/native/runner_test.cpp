@@ -1,0 +1,129 @@
+#include "headrace/graph/runner.hpp"
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <thread>
+
+#include "headrace/channel/doorbell.hpp"
+#include "headrace/platform/topology.hpp"
+#include "support.hpp"
+
+namespace headrace::detail {
+namespace {
+
+class Script final : public Node {
+ public:
+  using Step = std::function<void(Output&, const Batch&)>;
+  explicit Script(Step step) : step_(std::move(step)) {}
+
+  void generate() override { step_(out(), {}); }
+  void process(const Batch& batch) override { step_(out(), batch); }
+
+ private:
+  Step step_;
+};
+
+/// A pipeline with a thread for each step.
+Runner start(const std::vector<Script::Step>& steps, const RunOptions& options) {
+  Plan plan;
+  std::vector<Block> stages;
+  stages.reserve(steps.size());
+  for (std::size_t step = 0; step < steps.size(); ++step) {
+    stages.push_back(Block::of(plan.add("step" + std::to_string(step), step)));
+  }
+  plan.pipeline(stages);
+  return {plan, [steps](std::size_t step) { return std::make_unique<Script>(steps[step]); },
+          options};
+}
+
+template <class T>
+void send_one(Output& out, const T& tuple) {
+  Batch batch;
+  batch.set_tuples(&tuple, 1);
+  out.send(batch);
+}
+
+RunOptions waiting_by(const std::string& policy) {
+  RunOptions options;
+  options.wait = policy;
+  options.capacity = 2;
+  return options;
+}
+
+TEST(Runner, CancelWakesEverySleeperAndFreesEveryMessage) {
+  for (const std::string& policy : wait_policy_names()) {
+    const auto tuple = std::make_shared<int>(1);
+    const auto floods = [&](Output& out, const Batch&) {
+      for (;;) send_one(out, tuple);
+    };
+    const auto sleeps = [](Output& out, const Batch&) { out.sleep_until(now() + 3600 * kSecond); };
+    const auto starves = [](Output&, const Batch&) { FAIL(); };
+    {
+      Runner runner = start({floods, sleeps, starves}, waiting_by(policy));
+      EXPECT_FALSE(runner.wait_until(now() + 20 * kMillisecond));
+      runner.cancel();
+      EXPECT_EQ(runner.join().size(), 3U);
+    }
+    EXPECT_EQ(tuple.use_count(), 1) << policy;
+  }
+}
+
+TEST(Runner, AnExceptionInAnyNodeStopsAllAndReachesTheCaller) {
+  for (const std::string& policy : wait_policy_names()) {
+    for (std::size_t failing = 0; failing < 3; ++failing) {
+      std::vector<Script::Step> steps = {[](Output& out, const Batch&) {
+                                           for (;;) send_one(out, 1);
+                                         },
+                                         [](Output& out, const Batch& batch) { out.send(batch); },
+                                         [](Output&, const Batch&) {}};
+      steps[failing] = [](Output&, const Batch&) { throw std::domain_error("broken"); };
+      EXPECT_THROW(start(steps, waiting_by(policy)).join(), std::domain_error);
+    }
+  }
+}
+
+TEST(Runner, TellsBusyTimeFromIdleAndBlockedTime) {
+  const auto sends = [](Output& out, const Batch&) {
+    for (int tuple = 0; tuple < 20; ++tuple) send_one(out, tuple);
+  };
+  const auto dawdles = [](Output& out, const Batch& batch) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    out.send(batch);
+  };
+  const auto threads =
+      start({sends, dawdles, [](Output&, const Batch&) {}}, waiting_by("block")).join();
+  EXPECT_GT(threads[0].times.blocked, threads[0].times.busy + threads[0].times.idle);
+  EXPECT_GT(threads[1].times.busy, threads[1].times.idle + threads[1].times.blocked);
+  EXPECT_GT(threads[2].times.idle, threads[2].times.busy + threads[2].times.blocked);
+}
+
+TEST(Runner, ThreadsStayOnTheGivenCpuHoweverManyTheyAre) {
+  RunOptions options;
+  options.cpus = {allowed_cpus().back()};
+  std::atomic<int> confined{0};
+  const auto checks = [&](Output& out, const Batch&) {
+    confined += allowed_cpus() == options.cpus ? 1 : 0;
+    if (out.lanes() != 0) send_one(out, 1);
+  };
+  EXPECT_EQ(start({checks}, options).join()[0].pinned_cpu, options.cpus[0]);
+  start({checks, checks, checks, checks}, options).join();
+  EXPECT_EQ(confined, 5);
+}
+
+TEST(Runner, NoMessageHoldsMoreThanABatch) {
+  RunOptions options;
+  options.batch = 4;
+  const auto sends = [](Output& out, const Batch&) {
+    const std::vector<int> tuples(10);
+    Batch batch;
+    batch.set_tuples(tuples.data(), tuples.size());
+    out.send(batch);
+  };
+  std::vector<std::size_t> sizes;
+  start({sends, [&](Output&, const Batch& batch) { sizes.push_back(batch.size); }}, options).join();
+  EXPECT_EQ(sizes, (std::vector<std::size_t>{4, 4, 2}));
+}
+
+}  // namespace
+}  // namespace headrace::detail
