@@ -11,6 +11,7 @@ if _typing.TYPE_CHECKING:
     from headrace._api.inspecting import list_topic as list
     from headrace._api.measuring import resume, run, sweep
     from headrace._api.reading import load, plot, show
+    from headrace._windows import windows
 else:
     # Imported on first use, so that the command line does not wait for pandas.
     _HOMES = {
@@ -23,6 +24,7 @@ else:
         "show": ("_api.reading", "show"),
         "summarize": ("_analysis", "summarize"),
         "sweep": ("_api.measuring", "sweep"),
+        "windows": ("_windows", "windows"),
     }
 
     def __getattr__(name: str) -> object:
@@ -46,4 +48,5 @@ __all__ = [
     "show",
     "summarize",
     "sweep",
+    "windows",
 ]

@@ -1,0 +1,53 @@
+"""A file as a Table."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from headrace._errors import InputError
+from headrace._tables import ColumnRequest, TableFile
+from headrace._tables.cells import without_missing
+from headrace._tables.numbers import is_number
+from headrace._tables.table import Role
+from headrace._windows.plain import holds_numbers
+from headrace._windows.table import Column, Table
+
+_CELLS_LOOKED_AT = 100
+
+
+class FileTable(Table):
+    def __init__(self, file: TableFile) -> None:
+        super().__init__(file.columns)
+        self._file = file
+
+    def find(self, name: Any) -> int:
+        return self._file.columns.index(self._file.resolve(str(name)))
+
+    def locate(self, row: int) -> str:
+        return f"{self._file.locate(row)} of {self._file.label}"
+
+    def read(self, wanted: Sequence[tuple[int, Role]]) -> list[Column]:
+        requests = [ColumnRequest(self._file.columns[position], role) for position, role in wanted]
+        chunks = [[_compact(cells) for cells in chunk] for chunk in self._file.read(requests)]
+        return [
+            Column(request.name, pa.chunked_array(parts))
+            for request, parts in zip(requests, zip(*chunks, strict=True), strict=True)
+        ]
+
+    def holds_numbers(self, position: int) -> bool:
+        """Go by the first cells, so that a bad cell is an error and not a reason to look away."""
+        name = self._file.columns[position]
+        try:
+            [cells] = next(self._file.read([ColumnRequest(name, "key")]))
+        except InputError:
+            return False
+        if not pa.types.is_string(cells.type):
+            return holds_numbers(Column(name, pa.chunked_array([cells])))
+        first = without_missing(cells).drop_null()[:_CELLS_LOOKED_AT]
+        return any(map(is_number, first.to_pylist()))
+
+
+def _compact(cells: pa.Array) -> pa.Array:
+    is_text = pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)
+    return cells.dictionary_encode() if is_text else cells

@@ -1,0 +1,82 @@
+"""Days that follow a zone's clocks, as an axis on which every day has the same length.
+
+Wall-clock time would not do as that axis: it runs backwards when the clocks are set back.
+"""
+
+from dataclasses import dataclass
+from datetime import tzinfo
+
+import numpy as np
+import pandas as pd
+
+from headrace._windows.amounts import DAY_S
+from headrace._windows.blocks import Array, mapped
+
+ROOM_PER_DAY = 2
+"""No day has lasted longer than this many."""
+
+
+@dataclass(frozen=True)
+class LocalDays:
+    """Day 0 begins when the zone's wall clock, counted in ticks from 1970, shows `first_wall`."""
+
+    zone: tzinfo
+    ticks_per_s: int
+    first_wall: int
+
+    @property
+    def stride(self) -> int:
+        return ROOM_PER_DAY * DAY_S * self.ticks_per_s
+
+    def positions(self, times: Array) -> Array:
+        """Place each time at its day's number of strides, plus the ticks since that day began."""
+
+        def place(block: Array) -> Array:
+            # No zone is a whole day away from UTC.
+            near = pd.unique((block - self.first_wall) // (DAY_S * self.ticks_per_s))
+            days = np.unique(near[:, None] + np.arange(-1, 2))
+            beginnings = self._beginnings(days)
+            found = np.searchsorted(beginnings, block, side="right") - 1
+            positions: Array = days[found] * self.stride + (block - beginnings[found])
+            return positions
+
+        return mapped(place, np.int64, times)
+
+    def times(self, bounds: Array) -> Array:
+        """The instants of positions at which days begin."""
+
+        def look_up(block: Array) -> Array:
+            codes, days = pd.factorize(block // self.stride)
+            return self._beginnings(days)[codes]
+
+        return mapped(look_up, np.int64, bounds)
+
+    def _beginnings(self, days: Array) -> Array:
+        """The first instant at which the wall clock has reached each day."""
+        first_s, fraction = divmod(self.first_wall, self.ticks_per_s)
+        wall = first_s + days * DAY_S
+        by_old_offset = wall - self._offsets(wall - DAY_S)
+        by_new_offset = wall - self._offsets(wall + DAY_S)
+        old_holds = self._wall(by_old_offset) == wall
+        found = np.where(old_holds, by_old_offset, by_new_offset)
+        skipped = self._wall(found) != wall
+        ticks: Array = found * self.ticks_per_s + fraction
+        if skipped.any():
+            jumps = self._jumps(by_new_offset[skipped], by_old_offset[skipped], wall[skipped])
+            ticks[skipped] = jumps * self.ticks_per_s
+        return ticks
+
+    def _jumps(self, before: Array, after: Array, wall: Array) -> Array:
+        """Bisect for the second in which the clocks jumped over `wall`."""
+        while (after - before > 1).any():
+            middle = (before + after) // 2
+            reached = self._wall(middle) >= wall
+            before, after = np.where(reached, before, middle), np.where(reached, middle, after)
+        return after
+
+    def _wall(self, seconds: Array) -> Array:
+        instants = pd.DatetimeIndex(seconds.view("datetime64[s]"), tz="UTC")
+        return instants.tz_convert(self.zone).tz_localize(None).to_numpy().view(np.int64)
+
+    def _offsets(self, seconds: Array) -> Array:
+        return self._wall(seconds) - seconds

@@ -1,0 +1,79 @@
+"""Choosing a pattern and its workers, by the design-space rules of the WindFlow paper."""
+
+import numpy as np
+
+from headrace import _core
+from headrace._windows.axis import Axis
+from headrace._windows.keys import Keys
+from headrace._windows.request import Request
+
+_SAMPLED_ROWS = 4096
+# In rows read. Below this, starting threads takes a good part of the time.
+_WORK_FOR_THREADS = 4_000_000
+# One thread folds rows about as fast as another can deal them out, so a folding aggregate gains
+# only from several workers beside the source, the emitter and the collector.
+_SERVICE_THREADS = 2
+_FEWEST_FOLDING_WORKERS = 4
+_MOST_FOLDING_WORKERS = 8
+_MOST_WORKERS = 256
+_SHORTEST_USEFUL_PANE = 16
+_ROWS_PER_MAP_TASK = 4096
+
+
+def usable_cores() -> int:
+    return _core.usable_cores(_core.allowed_cpus())
+
+
+def pattern_settings(
+    request: Request, aggregate: str, axis: Axis, keys: Keys
+) -> dict[str, int | str]:
+    # A median has no summary of a part, so every window reads all of its rows.
+    folds = aggregate != "median"
+    workers = int(request.workers or _workers_that_pay(axis, folds))
+    pattern = request.pattern
+    if pattern == "auto":
+        pattern = _pattern_for(axis, keys, folds, workers)
+        if request.workers is None and folds and pattern != "key_farm":
+            pattern = "seq"  # The other patterns add a stage or copies that cost what they save.
+    if pattern == "seq":
+        return {"pattern": pattern}
+    settings: dict[str, int | str] = {"pattern": pattern, "workers": workers}
+    if pattern.endswith(".pane_farm"):
+        settings["inner_fusion"] = 1  # Both stages on one thread.
+    if pattern.endswith(".win_mapreduce"):
+        settings["first_workers"] = 2  # The fewest that split a window.
+    return settings
+
+
+def _workers_that_pay(axis: Axis, folds: bool) -> int:
+    work = axis.rows if folds else axis.rows * axis.length // axis.slide
+    if work < _WORK_FOR_THREADS:
+        return 1
+    if not folds:
+        return min(usable_cores(), _MOST_WORKERS)
+    workers = min(usable_cores() - _SERVICE_THREADS, _MOST_FOLDING_WORKERS)
+    return workers if workers >= _FEWEST_FOLDING_WORKERS else 1
+
+
+def _pattern_for(axis: Axis, keys: Keys, folds: bool, workers: int) -> str:
+    if workers == 1:
+        return "seq"
+    if _keys_spread_evenly(keys, workers):
+        return "key_farm"
+    if not folds:
+        return "win_farm"
+    pane = int(np.gcd(axis.length, axis.slide))
+    if axis.slide < axis.length and pane * axis.rows_per_step >= _SHORTEST_USEFUL_PANE:
+        return "pane_farm"
+    is_long = axis.length * axis.rows_per_step >= workers * _ROWS_PER_MAP_TASK
+    return "win_mapreduce" if is_long else "win_farm"
+
+
+def _keys_spread_evenly(keys: Keys, workers: int) -> bool:
+    """Whether, in a sample, no worker of a key farm gets half again its share."""
+    if keys.ids is None or not len(keys.ids):
+        return False
+    # At random, since a fixed stride could keep meeting the same key of a cycle.
+    rows = np.random.default_rng(0).integers(len(keys.ids), size=_SAMPLED_ROWS)
+    loads = np.bincount((keys.ids[rows] % workers).astype(np.intp))
+    return bool(loads.max() * workers <= 1.5 * _SAMPLED_ROWS)

@@ -1,0 +1,137 @@
+"""What the user asked for, and the checks that need no data."""
+
+import numbers
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from headrace._errors import InputError
+from headrace._messages import did_you_mean
+from headrace._tables.options import Spell, spell_as_keyword
+from headrace._windows.amounts import SECONDS_IN, Amount, parse_amount
+
+AGGREGATES = ("count", "sum", "mean", "min", "max", "var", "std", "first", "last", "median")
+PATTERNS = (
+    "seq",
+    "key_farm",
+    "win_farm",
+    "pane_farm",
+    "win_mapreduce",
+    "win_farm.pane_farm",
+    "win_farm.win_mapreduce",
+    "key_farm.pane_farm",
+    "key_farm.win_mapreduce",
+)
+
+_MOST_WORKERS = 512
+_LONGEST_COUNT = 2**62
+
+
+@dataclass(frozen=True)
+class Request:
+    """The arguments of `windows`, as given. `spell` words them for Python or the command line."""
+
+    length: Any
+    slide: Any = None
+    key: Any = None
+    time: Any = None
+    value: Any = None
+    aggregate: Any = "mean"
+    pattern: str = "auto"
+    workers: int | None = None
+    lateness: Any = None
+    partial: bool = False
+    origin: Any = None
+    time_unit: str | None = None
+    missing_time: str = "error"
+    spell: Spell = spell_as_keyword
+
+    def __post_init__(self) -> None:
+        self._check_aggregates()
+        self._check_choice("pattern", self.pattern, ("auto", *PATTERNS))
+        self._check_choice("missing_time", self.missing_time, ("error", "drop"))
+        if self.time_unit is not None:
+            self._check_choice("time_unit", self.time_unit, tuple(SECONDS_IN))
+        if not isinstance(self.partial, bool | np.bool_):
+            raise self.refusal("partial", "is not a flag. Give True or False.")
+        self._check_workers()
+        for name in ("length", "slide"):
+            if self.amount(name).number <= 0:
+                raise self.refusal(name, "is not above zero. Give a positive amount.")
+        if self.time is None:
+            self._check_count_windows()
+        elif self.lateness is not None and self.amount("lateness").number < 0:
+            raise self.refusal("lateness", "is negative. Give 0 or more, or leave it out.")
+
+    @property
+    def aggregates(self) -> list[str]:
+        several = isinstance(self.aggregate, Iterable) and not isinstance(self.aggregate, str)
+        return list(self.aggregate) if several else [self.aggregate]
+
+    def amount(self, name: str) -> Amount:
+        """Read `length`, `slide`, `lateness` or `origin`. The slide defaults to the length."""
+        name = "length" if name == "slide" and self.slide is None else name
+        if (amount := parse_amount(getattr(self, name), counts=self.time is None)) is not None:
+            return amount
+        if self.time is None:
+            raise self.refusal(name, "is not a number of rows. Give one such as 100 or 10k.")
+        raise self.refusal(
+            name,
+            "is neither a number nor a fixed duration. Give one such as 500 or 10ms, in ns, us, "
+            "ms, s, min, h or d.",
+        )
+
+    def shown(self, name: str) -> str:
+        given = self.length if name == "slide" and self.slide is None else getattr(self, name)
+        return self.option(name, given)
+
+    def option(self, name: str, given: object) -> str:
+        """Spell an argument as this user would type it."""
+        quoted = isinstance(given, str) and self.spell is spell_as_keyword
+        return f"{self.spell(name)}{repr(given) if quoted else given}"
+
+    def refusal(self, name: str, problem: str) -> InputError:
+        return InputError(f"{self.shown(name)} {problem}")
+
+    def _check_choice(self, name: str, given: object, known: Sequence[str]) -> None:
+        if not isinstance(given, str) or given not in known:
+            raise InputError(
+                f"{self.option(name, given)} is not known.{did_you_mean(str(given), known)} "
+                f"Choose from {', '.join(known)}."
+            )
+
+    def _check_aggregates(self) -> None:
+        # A generator can be read only once.
+        object.__setattr__(self, "aggregate", names := self.aggregates)
+        if not names:
+            raise self.refusal("aggregate", f"is empty. Choose from {', '.join(AGGREGATES)}.")
+        for name in names:
+            self._check_choice("aggregate", name, AGGREGATES)
+            if names.count(name) > 1:
+                raise InputError(f"{self.option('aggregate', name)} is given twice. Give it once.")
+
+    def _check_workers(self) -> None:
+        workers = self.workers
+        whole = isinstance(workers, numbers.Integral) and not isinstance(workers, bool)
+        if workers is not None and not (whole and 1 <= workers <= _MOST_WORKERS):
+            raise self.refusal(
+                "workers", f"is out of range. Give a whole number from 1 to {_MOST_WORKERS}."
+            )
+
+    def _check_count_windows(self) -> None:
+        give_time = f"Name the time column with {self.spell('time')}COLUMN"
+        for name in ("length", "slide"):
+            rows = self.amount(name)
+            if rows.in_seconds:
+                raise self.refusal(
+                    name, f"is a duration, but these are count windows. {give_time}."
+                )
+            if rows.number.denominator != 1 or rows.number > _LONGEST_COUNT:
+                raise self.refusal(
+                    name, "is not a number of rows. Give a whole number from 1 to 2^62."
+                )
+        for name in ("lateness", "origin", "time_unit"):
+            if getattr(self, name) is not None:
+                raise self.refusal(name, f"is for time windows. {give_time}, or leave it out.")
