@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from headrace._errors import InputError
 from headrace._windows.blocks import Array, blocks, contiguous, interruptibly, mapped, selected
 from headrace._windows.plain import arrow_form, plain
 from headrace._windows.ranks import Ranks, rank, rank_numbers, without_views
@@ -71,7 +73,7 @@ def numbered(columns: list[Column], keep: Array | None) -> Keys:
 
     def columns_of(found: Array) -> list[Any]:
         def spread() -> list[Any]:
-            return [_labels(column.cells, rows).take(found) for column in columns]
+            return [_labels_of(column, rows).take(found) for column in columns]
 
         return interruptibly(max(len(found), len(ranks.ids)), spread)
 
@@ -101,6 +103,16 @@ def _first_rows(ranks: Ranks) -> Array:
     return rows
 
 
+def _labels_of(column: Column, rows: Array) -> Any:
+    try:
+        return _labels(column.cells, rows)
+    except (TypeError, ValueError, NotImplementedError) as error:
+        raise InputError(
+            f"The {column} holds {column.type_name}, which a DataFrame cannot ({error}). "
+            "Convert it to a plainer type."
+        ) from None
+
+
 def _labels(cells: Any, rows: Array) -> Any:
     """The cells of some rows, as an array that a DataFrame can hold."""
     if isinstance(cells, pa.ChunkedArray):
@@ -110,6 +122,8 @@ def _labels(cells: Any, rows: Array) -> Any:
     labels = cells.take(rows)
     if not isinstance(labels, np.ndarray):
         return labels
+    if labels.dtype.names:
+        return np.fromiter(labels.tolist(), object, len(labels))
     mask = np.ma.getmaskarray(labels)
     labels = np.ma.getdata(labels)
     if labels.dtype.kind in "iub" and mask.any():
@@ -136,6 +150,8 @@ def _take(cells: pa.ChunkedArray, rows: Array) -> pa.ChunkedArray:
 
 
 def _take_from_chunk(chunk: pa.Array, rows: Array) -> pa.Array:
+    if pa.types.is_run_end_encoded(chunk.type):
+        chunk = pc.run_end_decode(chunk)
     if not pa.types.is_dictionary(chunk.type):
         return without_views(chunk).take(rows)
     indices, entries = chunk.indices.take(rows), without_views(chunk.dictionary)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from decimal import Decimal
 from typing import Any
+from zoneinfo import ZoneInfoNotFoundError
 
 import numpy as np
 import pandas as pd
@@ -43,6 +44,11 @@ def plain(column: Column) -> Plain | None:
         raise InputError(
             f"The {column} has a cell that does not fit in 64 bits, so it cannot be read exactly. "
             "Scale the column, or convert it to floats."
+        ) from None
+    except ZoneInfoNotFoundError:
+        raise InputError(
+            f"The {column} holds {column.type_name}, but that zone is not known here. "
+            "Convert it to UTC, or update the tzdata package."
         ) from None
 
 

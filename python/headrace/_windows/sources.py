@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
 
@@ -17,6 +18,7 @@ from headrace._windows.plain import holds_numbers
 from headrace._windows.table import Column, Table
 
 _UNNAMED = "value"
+_ONE_TYPE = ("integer", "floating", "boolean", "string", "datetime", "timedelta")
 
 
 def table_of(data: Any, options: ReadOptions) -> Table:
@@ -134,8 +136,9 @@ def _cells_of(array: Any, name: Hashable) -> Any:
     if isinstance(array, list | tuple):
         # As objects, since NumPy and pandas would turn integers beside a None into floats.
         array = np.fromiter(array, object, len(array))
-        if not pd.isna(array).any() and pd.api.types.infer_dtype(array) != "mixed-integer-float":
-            array = pd.Series(array, dtype=object).infer_objects()
+        if pd.api.types.infer_dtype(array, skipna=False) in _ONE_TYPE:
+            with suppress(UnicodeError):  # Arrow's text cannot hold a lone surrogate.
+                array = pd.Series(array, dtype=object).infer_objects()
     if isinstance(array, pd.Series | pd.Index):
         array = array.to_numpy() if isinstance(array.dtype, np.dtype) else array.array
     if isinstance(array, pd.api.extensions.ExtensionArray | pa.ChunkedArray):

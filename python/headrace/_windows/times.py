@@ -106,6 +106,8 @@ def origin_in_steps(request: Request, times: Times, *, on_wall_clock: bool) -> F
         moment = _origin_as_moment(request, times)
     elif on_wall_clock:
         since_1970_ns = in_steps("origin", request, times) * times.step_s / SECONDS_IN["ns"]
+        if abs(since_1970_ns) >= 2**63:
+            raise request.refusal("origin", "is too far from 1970. Give a date such as 2024-01-31.")
         moment = pd.Timestamp(math.floor(since_1970_ns), tz="UTC")
     else:
         return in_steps("origin", request, times)
