@@ -1,0 +1,180 @@
+"""Memory, threads, the GIL and Ctrl-C."""
+
+import signal
+import subprocess
+import sys
+import threading
+import time
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from headrace import _core, windows
+from headrace._windows import memory, patterns
+
+GIB = 2**30
+
+
+@pytest.fixture
+def engine_calls(monkeypatch):
+    """The settings and columns of each call that reaches the engine."""
+    calls, window_table = [], _core.window_table
+
+    def record(settings, columns):
+        calls.append((settings, columns))
+        return window_table(settings, columns)
+
+    monkeypatch.setattr(_core, "window_table", record)
+    return calls
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [lambda frame: frame, pa.table, lambda frame: pytest.importorskip("polars").from_pandas(frame)],
+    ids=["pandas", "arrow", "polars"],
+)
+@pytest.mark.parametrize("zone", [None, "Europe/Berlin"])
+def test_a_plain_table_is_read_in_place(convert, zone):
+    rows = np.arange(1_000_000)
+    times = pd.DatetimeIndex(rows.view("M8[ms]"), tz="UTC").tz_convert(zone)
+    table = convert(pd.DataFrame({"k": rows % 10, "t": times, "v": rows * 1.0}))
+    tracemalloc.start()
+    try:
+        result = windows(table, "1min", key="k", time="t", value="v")
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert result["rows"].sum() == len(rows)
+    assert peak < len(rows)  # Not even a byte for each row.
+
+
+def test_a_result_beyond_any_memory_is_refused_before_it_is_computed(refusal, engine_calls):
+    data = {"t": np.arange(100_000) * 10**8, "v": np.ones(100_000)}
+    assert "Give a longer slide" in refusal(data, 10**8, 1, time="t")
+    assert all(settings["window.length"] == 1 for settings, _ in engine_calls)
+
+
+def test_a_limit_on_the_address_space_is_respected():
+    script = (
+        "import resource, headrace\n"
+        "headrace.windows([1], 1)\n"
+        "pages = int(open('/proc/self/statm').read().split()[0])\n"
+        "resource.setrlimit(resource.RLIMIT_AS, (pages * resource.getpagesize() + 2**29, -1))\n"
+        "headrace.windows({'t': [0], 'v': [1]}, 20_000_000, 1, time='t')"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert "gives at least 20,000,000 windows" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("files", "expected"),
+    [
+        ({"proc/self/cgroup": "0::/job\n", "sys/fs/cgroup/job/memory.max": "max\n"}, 8 * GIB),
+        (
+            {
+                "proc/self/cgroup": "0::/job/step\n",
+                "sys/fs/cgroup/job/step/memory.max": "max\n",
+                "sys/fs/cgroup/job/memory.max": f"{4 * GIB}\n",
+                "sys/fs/cgroup/job/memory.current": f"{3 * GIB}\n",
+                "sys/fs/cgroup/job/memory.stat": f"anon 5\ninactive_file {GIB}\n",
+            },
+            2 * GIB,
+        ),
+        (
+            {
+                "proc/self/cgroup": "5:cpu:/other\n4:memory:/hidden/by/the/container\n",
+                "sys/fs/cgroup/memory/memory.limit_in_bytes": f"{4 * GIB}\n",
+                "sys/fs/cgroup/memory/memory.usage_in_bytes": f"{GIB}\n",
+            },
+            3 * GIB,
+        ),
+    ],
+)
+def test_free_memory_is_the_least_that_machine_and_cgroups_leave(tmp_path, files, expected):
+    for name, text in (files | {"proc/meminfo": f"MemAvailable:  {8 * 2**20} kB\n"}).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert memory.free_bytes(tmp_path) == expected
+
+
+@pytest.mark.parametrize(
+    ("cores", "rows", "arguments", "expected"),
+    [
+        (16, 1000, {"key": "k", "aggregate": "median"}, ("seq", None)),
+        (2, 100_000, {"key": "k"}, ("seq", None)),
+        (16, 100_000, {"key": "k"}, ("key_farm", 8)),
+        (16, 100_000, {}, ("seq", None)),
+        (2, 100_000, {"key": "k", "aggregate": "median"}, ("key_farm", 2)),
+        (2, 100_000, {"key": "skewed", "aggregate": "median"}, ("win_farm", 2)),
+        (2, 1000, {"workers": 3}, ("pane_farm", 3)),
+        (2, 1000, {"workers": 3, "slide": 99}, ("win_farm", 3)),
+        (2, 100_000, {"workers": 3, "length": 50_000, "slide": None}, ("win_mapreduce", 3)),
+    ],
+)
+def test_auto_follows_the_design_space(monkeypatch, engine_calls, cores, rows, arguments, expected):
+    monkeypatch.setattr(patterns, "usable_cores", lambda: cores)
+    monkeypatch.setattr(patterns, "_WORK_FOR_THREADS", 50_000)
+    row = np.arange(rows)
+    data = {"k": row % 64, "skewed": (row % 50 == 0) * 1, "v": row * 1.0}
+    windows(data, **{"length": 100, "slide": 25, "value": "v"} | arguments)
+    [(settings, _)] = engine_calls
+    assert (settings["pattern"], settings.get("workers")) == expected
+
+
+def test_other_threads_run_while_the_engine_does(monkeypatch):
+    inside, seen_inside = False, threading.Event()
+    window_table = _core.window_table
+
+    def mark(settings, columns):
+        nonlocal inside
+        inside = True
+        try:
+            return window_table(settings, columns)
+        finally:
+            inside = False
+
+    def watch():
+        while not done.wait(0.001):
+            if inside:
+                seen_inside.set()
+
+    monkeypatch.setattr(_core, "window_table", mark)
+    done, watcher, interval = (
+        threading.Event(),
+        threading.Thread(target=watch),
+        sys.getswitchinterval(),
+    )
+    sys.setswitchinterval(1000)  # The watcher now runs only when the GIL is given up.
+    try:
+        watcher.start()
+        windows(np.random.default_rng(0).random(20_000), 1000, 1, aggregate="median", workers=1)
+    finally:
+        done.set()
+        watcher.join()
+        sys.setswitchinterval(interval)
+    assert seen_inside.is_set()
+
+
+@pytest.mark.parametrize("pattern", ["seq", "win_farm.pane_farm"])
+def test_ctrl_c_stops_hours_of_work_and_leaves_the_process_usable(pattern):
+    script = (
+        "import numpy, headrace\n"
+        "values = numpy.random.default_rng(0).random(4_000_000)\n"
+        "headrace.windows(values[:9], 3)\n"
+        "try:\n"
+        "    print('started', flush=True)\n"
+        f"    headrace.windows(values, 200_000, 1, aggregate='median', pattern={pattern!r})\n"
+        "except KeyboardInterrupt:\n"
+        "    print('stopped', headrace.windows([1, 2], 2)['mean'][0])"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True) as run:
+        try:
+            assert run.stdout.readline() == "started\n"
+            time.sleep(0.5)
+            run.send_signal(signal.SIGINT)
+            assert run.communicate(timeout=30)[0] == "stopped 1.5\n"
+        finally:
+            run.kill()
