@@ -58,9 +58,11 @@ def count_time_windows(axis: TimeAxis, keys: Keys, stop_above: int) -> int:
     """
     timely = timely_rows(axis.ticks, axis.lateness)
     ids, ticks, windows = np.empty(0, np.uint32), np.empty(0, np.int64), 0
-    step = max(BLOCK_ROWS, stop_above // 8)
-    for start in range(0, axis.rows, step):
-        part = slice(start, start + step)
+    part = slice(0, 0)
+    while part.stop < axis.rows:
+        # Growing, so that a wild request is refused at once; capped, so that counting fits.
+        step = max(BLOCK_ROWS, min(3 * part.stop, stop_above // 8))
+        part = slice(part.stop, part.stop + step)
         ticks = np.concatenate([ticks, axis.ticks[part][timely[part]]])
         new_ids = np.zeros(len(timely[part]), np.uint32) if keys.ids is None else keys.ids[part]
         ids = np.concatenate([ids, new_ids[timely[part]].astype(np.uint32)])
