@@ -47,7 +47,7 @@ struct TableWindows {
 };
 
 /// `poll` is called on this thread several times a second, and stops the work by throwing.
-TableWindows compute_table_windows(const Table& table, const TableQuery& query, const Poll& poll);
+TableWindows compute_table_windows(const Table& table, const TableQuery& request, const Poll& poll);
 
 struct TimeSpread {
   Position earliest;

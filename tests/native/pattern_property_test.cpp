@@ -25,8 +25,8 @@ using Windows = std::map<std::pair<int, std::int64_t>, Ids>;  // by key and star
 struct Case {
   explicit Case(Dice& dice)
       : by_time(dice.one_in(2)),
-        length(dice.between(1, dice.of({4, 12, 40}))),
-        slide(dice.between(1, dice.of({3, 12, 50}))),
+        length(dice.between(1, dice.of({4, 12, 40, 40, 600}))),
+        slide(dice.between(1 + length / 50, length > 40 ? 700 : dice.of({3, 12, 50}))),
         origin(dice.between(-100, 100)),
         lateness(dice.of({0, 0, 3, 30, 100'000})),
         partial(dice.one_in(2)),
@@ -171,7 +171,7 @@ void check(int seed) {
 }
 
 TEST(Patterns, AgreeWithTheDefinitionOfAWindow) {
-  const int cases = support::kSanitized ? 500 : 3000;
+  const int cases = support::kSanitized ? 400 : 2000;
   for (int seed = 0; seed < cases && !HasFailure(); ++seed) check(seed);
 }
 

@@ -56,9 +56,9 @@ Shape::Shape(const PatternOptions& options) {
   } else if (farm == Farm::none) {
     set_heavy_stage(first_workers, "first_workers", options);
   }
-  require_between("the number of workers in all stages and replicas",
-                  static_cast<long long>(replicas * (first_workers + second_workers)), 1,
-                  kMostWorkersInAll);
+  const std::size_t all = replicas * (first_workers + second_workers);
+  require_between("the number of workers in all stages and replicas", static_cast<long long>(all),
+                  1, kMostWorkersInAll);
 }
 
 }  // namespace headrace::detail

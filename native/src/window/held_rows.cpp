@@ -1,6 +1,13 @@
 #include "held_rows.hpp"
 
 namespace headrace::detail {
+namespace {
+
+constexpr auto is_later = [](const HeldRow& first, const HeldRow& second) {
+  return std::pair(first.position, first.arrival) > std::pair(second.position, second.arrival);
+};
+
+}  // namespace
 
 void HeldRows::expect(const Batch& batch) {
   key_limit_ = std::max(key_limit_, batch.key_limit);
@@ -24,13 +31,13 @@ void HeldRows::hold(RowHeap& heap, const Batch& batch, std::size_t row) {
                   .tuple = tuple,
                   .stamp = batch.stamp_at(row),
                   .key = batch.key_at(row)});
-  std::push_heap(heap.begin(), heap.end());
+  std::ranges::push_heap(heap, is_later);
 }
 
 void HeldRows::release(RowHeap& heap, Stamp stamp) {
   const HeldRow row = heap.front();
   append(row.key, row.position, row.tuple, stamp);
-  std::pop_heap(heap.begin(), heap.end());
+  std::ranges::pop_heap(heap, is_later);
   heap.pop_back();
   free(row);
 }

@@ -20,11 +20,6 @@ struct HeldRow {
   void* tuple;
   Stamp stamp;
   KeyId key;
-
-  /// Makes the standard heap functions put the earliest row on top.
-  bool operator<(const HeldRow& other) const noexcept {
-    return std::pair(position, arrival) > std::pair(other.position, other.arrival);
-  }
 };
 
 /// The earliest row first.

@@ -83,7 +83,7 @@ SumReference::SumReference(const Lap& lap, std::uint64_t tuples, const WindowSpe
   }
   if (lap.times.empty()) return;
   for (std::vector<std::size_t>& rows : rows_of_key_) {
-    std::ranges::stable_sort(rows, {}, [&](std::size_t row) { return lap.times[row]; });
+    std::ranges::sort(rows, {}, [&](std::size_t row) { return std::pair(lap.times[row], row); });
   }
 }
 

@@ -52,7 +52,6 @@ class KeyDictionary {
   }
 
   /// For an id that came through the graph, whose channels order this after its assignment.
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
   [[nodiscard]] const Key& key_of(KeyId id) const noexcept { return *slot(id); }
 
   /// Pairs with delivered(): the sink has read a key before its id is used again.
