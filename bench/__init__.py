@@ -1,0 +1,1 @@
+"""The speed and memory targets of docs/performance.md. Run with `make bench`."""

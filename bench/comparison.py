@@ -1,0 +1,60 @@
+"""A target, and how it is judged."""
+
+import statistics
+from collections.abc import Callable
+from dataclasses import dataclass
+
+Measure = Callable[[], float]
+
+# With nine rounds, the second lowest and second highest ratio bound the median at 96%.
+ROUNDS = 9
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`ours` divided by `peer` must be at least `least` or at most `most`."""
+
+    name: str
+    ours: Measure
+    peer: Measure
+    unit: str
+    least: float | None = None
+    most: float | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    comparison: Comparison
+    ours: float
+    peer: float
+    ratios: list[float]
+
+    @property
+    def ratio(self) -> float:
+        return statistics.median(self.ratios)
+
+    @property
+    def met(self) -> bool:
+        least, most = self.comparison.least, self.comparison.most
+        return (least is None or self.ratio >= least) and (most is None or self.ratio <= most)
+
+    def __str__(self) -> str:
+        name, unit, least = self.comparison.name, self.comparison.unit, self.comparison.least
+        target = f">= {least:g}" if least is not None else f"<= {self.comparison.most:g}"
+        return (
+            f"{name:<52} {self.ratio:6.2f} [{self.ratios[1]:.2f}, {self.ratios[-2]:.2f}]  "
+            f"{target:<8} {'met' if self.met else 'MISSED':<7}"
+            f"{self.ours:.4g} / {self.peer:.4g} {unit}"
+        )
+
+
+def judge(comparison: Comparison) -> Verdict:
+    """Measure the two sides in turn, so that drift hits both alike."""
+    ours: list[float] = []
+    peer: list[float] = []
+    for round_number in range(ROUNDS):
+        turns = [(ours, comparison.ours), (peer, comparison.peer)]
+        for results, measure in turns[:: 1 if round_number % 2 else -1]:
+            results.append(measure())
+    ratios = sorted(mine / theirs for mine, theirs in zip(ours, peer, strict=True))
+    return Verdict(comparison, statistics.median(ours), statistics.median(peer), ratios)

@@ -1,0 +1,28 @@
+"""Building and running the baselines that are written in C++."""
+
+import functools
+import os
+import subprocess
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = ROOT / "build" / "bench"
+
+
+def compile_cpp(source: Path, *flags: str) -> Path:
+    BUILD.mkdir(parents=True, exist_ok=True)
+    program = BUILD / source.stem
+    compiler = os.environ.get("CXX", "c++")
+    subprocess.run([compiler, "-std=c++20", "-O3", source, *flags, "-o", program], check=True)
+    return program
+
+
+@functools.cache
+def _baseline(name: str) -> Path:
+    # Unlike the engine, a baseline is built for this very CPU.
+    return compile_cpp(ROOT / "bench" / f"{name}.cpp", "-march=native")
+
+
+def run_baseline(name: str) -> float:
+    """Return the first number that bench/NAME.cpp prints."""
+    return float(subprocess.check_output([_baseline(name)]).split()[0])
