@@ -39,10 +39,15 @@ def sync(path: Path) -> None:
         os.close(descriptor)
 
 
+def partial_beside(path: Path) -> Path:
+    """Return a hidden name that no other writer has, and that is short whatever the file's."""
+    return path.with_name(f".{path.name[:40]}.{os.urandom(6).hex()}{PARTIAL_SUFFIX}")
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a path to write to; what is written appears at `path` whole or not at all."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL_SUFFIX}")
+    partial = partial_beside(path)
     try:
         yield partial
         sync(partial)

@@ -2,7 +2,7 @@
 
 import difflib
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 
 def note(text: str) -> None:
@@ -17,10 +17,24 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
-def did_you_mean(name: str, known: Iterable[str]) -> str:
+def spell(value: object) -> str:
+    """Return a key's value as it is typed."""
+    if value is None:
+        return "n/a"
+    if isinstance(value, tuple):
+        return f"[{','.join(value)}]"
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def did_you_mean(
+    name: str, known: Iterable[str], simplify: Callable[[str], str] = str.casefold
+) -> str:
     """Return a sentence, with a space before it, naming the nearest of `known`; or nothing."""
-    by_folded = {candidate.casefold(): candidate for candidate in known}
-    folded = name.casefold()
-    nearest = [candidate for candidate in by_folded if candidate.endswith(f".{folded}")]
-    nearest = nearest or difflib.get_close_matches(folded, by_folded, n=1)
-    return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+    originals = {simplify(candidate): candidate for candidate in known}
+    typed = simplify(name)
+    nearest = (
+        [candidate for candidate in originals if candidate.endswith(f".{typed}")]
+        or [candidate for candidate in originals if typed and candidate.startswith(typed)]
+        or difflib.get_close_matches(typed, originals, n=1)
+    )
+    return f" Did you mean {originals[nearest[0]]!r}?" if nearest else ""

@@ -1,6 +1,5 @@
 """The values of keys: how they compare, sort and read."""
 
-import difflib
 import re
 import unicodedata
 from collections.abc import Hashable, Iterable
@@ -8,6 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from headrace._messages import did_you_mean
 
 _QUANTITY = re.compile(r"(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)\s*(k|M|ns|us|ms|s|min|h|d)?")
 _COUNTS = {None: 1.0, "k": 1e3, "M": 1e6}
@@ -101,8 +102,6 @@ def shorten(text: str, most: int) -> str:
 def suggest(name: object, known: Iterable[str]) -> str:
     """Return the sentence that ends a message about an unknown name."""
     names = list(known)
-    typed = str(name)
-    nearest = [each for each in names if typed and each.startswith(typed)]
-    if nearest := nearest or difflib.get_close_matches(typed, names, n=1):
-        return f"Did you mean {nearest[0]!r}?"
+    if guess := did_you_mean(str(name), names):
+        return guess.lstrip()
     return f"Choose from: {printable(', '.join(names))}." if names else "There are none."

@@ -6,12 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from headrace._cli.printing import print_rows, print_trial, print_trial_as_json, spell
+from headrace._cli.printing import print_rows, print_trial, print_trial_as_json
 from headrace._cli.reading import RunFolder, write_all_plots
 from headrace._cli.status import FAILED
-from headrace._errors import InputError
 from headrace._files import user_path
-from headrace._messages import note, warn
+from headrace._messages import note, spell, warn
 
 if TYPE_CHECKING:
     from headrace._config.experiment import Experiment
@@ -108,7 +107,7 @@ def _conclude(completion: "Completion") -> None:
         if trials["verified"].any():
             write_all_plots(trials, completion.folder)
             note(f"Plots are in {completion.folder / 'plots'}.")
-    except InputError as error:  # The trials are stored, and they decide the exit status.
+    except Exception as error:  # The trials are stored, and they decide the exit status.
         warn(f"The plots were not all written: {error}")
     if completion.failures:
         raise typer.Exit(FAILED)

@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from headrace._messages import spell
 from headrace._metrics import METRICS
 
 _GAP = "  "
@@ -47,12 +48,6 @@ def print_trial(trial: Mapping[str, Any]) -> None:
             if trial[name] is not None and name != "repeat"
         ]
     )
-
-
-def spell(value: object) -> str:
-    if value is None:
-        return "n/a"
-    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def _spell_result(name: str, trial: Mapping[str, Any]) -> str:

@@ -3,9 +3,7 @@
 import io
 import os
 import re
-import uuid
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,6 +14,7 @@ from matplotlib.figure import Figure
 
 from headrace._analysis.summary import as_trials
 from headrace._errors import InputError
+from headrace._files import replacing
 from headrace._plots.chart import has_values
 from headrace._plots.plotting import draw_figure
 from headrace._plots.spec import Size, Spec, read_size, read_spec
@@ -47,18 +46,14 @@ def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
     content = io.BytesIO()
     with matplotlib.style.context(REQUIRED):
         figure.savefig(content, format=kind, metadata=_METADATA[kind])
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(content.getvalue())
-        partial.replace(path)
+        with replacing(path) as partial:
+            partial.write_bytes(content.getvalue())
     except OSError as error:
         raise InputError(
             f"Cannot write the plot {str(path)!r}: {error.strerror}. Choose another place."
         ) from None
-    finally:
-        with suppress(OSError):
-            partial.unlink()
 
 
 def write_plots(

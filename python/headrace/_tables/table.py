@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 import unicodedata
 from abc import ABC, abstractmethod
@@ -12,6 +11,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
 from headrace._errors import InputError
+from headrace._messages import did_you_mean
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -67,13 +67,11 @@ class TableFile(ABC):
         raise InputError(self._describe_unknown(name))
 
     def _describe_unknown(self, name: str) -> str:
-        by_simple_name = {_without_word_breaks(column): column for column in self.columns}
-        nearest = difflib.get_close_matches(_without_word_breaks(name), by_simple_name, 1, 0.5)
-        guess = f" Did you mean {by_simple_name[nearest[0]]!r}?" if nearest else ""
+        guess = did_you_mean(name, self.columns, _without_word_breaks)
         listed = ", ".join(self.columns[:_MOST_COLUMNS_LISTED])
         if len(self.columns) > _MOST_COLUMNS_LISTED:
             listed += f" and {len(self.columns) - _MOST_COLUMNS_LISTED} more"
-        advice = "" if nearest else self._naming_advice
+        advice = "" if guess else self._naming_advice
         return f"{self.label} has no column {name!r}.{guess} Its columns are: {listed}.{advice}"
 
 

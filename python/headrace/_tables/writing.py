@@ -1,7 +1,6 @@
 """Writing a DataFrame as CSV or Parquet."""
 
 import os
-import secrets
 import stat
 from collections.abc import Callable
 from pathlib import Path
@@ -12,6 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from headrace._errors import InputError
+from headrace._files import partial_beside, replacing, user_path
 from headrace._tables.csv_text import csv_blocks
 
 
@@ -27,9 +27,9 @@ def check_destination(path: str | os.PathLike[str]) -> None:
     """Raise InputError unless `write_table` could write to `path`. Leaves nothing behind."""
     _writer_for(path)
     try:
-        draft = _draft_beside(_target(path))
-        draft.touch(exist_ok=False)
-        draft.unlink()
+        partial = partial_beside(_target(path))
+        partial.touch(exist_ok=False)
+        partial.unlink()
     except OSError as error:
         raise _cannot_write(path, error) from None
 
@@ -39,17 +39,10 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     write = _writer_for(path)
     try:
         target = _target(path)
-        draft = _draft_beside(target)
-        try:
-            with draft.open("xb") as stream:
-                if target.exists():
-                    draft.chmod(stat.S_IMODE(target.stat().st_mode))
-                write(frame, stream)
-                stream.flush()
-                os.fsync(stream.fileno())
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
+        with replacing(target) as partial, partial.open("xb") as stream:
+            if target.exists():
+                partial.chmod(stat.S_IMODE(target.stat().st_mode))
+            write(frame, stream)
     except OSError as error:
         raise _cannot_write(path, error) from None
 
@@ -85,7 +78,7 @@ def _writer_for(path: str | os.PathLike[str]) -> Callable[[pd.DataFrame, BinaryI
 
 def _target(path: str | os.PathLike[str]) -> Path:
     # Following links keeps the rename from replacing a link with a file.
-    target = Path(os.path.realpath(os.path.expanduser(path)))  # noqa: PTH111 (never raises)
+    target = Path(os.path.realpath(user_path(path)))
     if not target.parent.is_dir():
         raise InputError(f"Cannot write {path}: there is no folder {target.parent}. Create it.")
     if target.exists() and not target.is_file():
@@ -94,10 +87,6 @@ def _target(path: str | os.PathLike[str]) -> Path:
     if target.exists() and not os.access(target, os.W_OK):
         raise InputError(f"Cannot write {path}: it is read-only. Choose another name.")
     return target
-
-
-def _draft_beside(target: Path) -> Path:
-    return target.with_name(f".headrace-{secrets.token_hex(6)}.part")
 
 
 def _cannot_write(path: str | os.PathLike[str], error: OSError) -> InputError:
