@@ -5,11 +5,21 @@ defaults:
 
 pattern: key_farm
 workers: 1
+first_workers: 1
+second_workers: 1
+sources: 1
+fusion: 0
+inner_fusion: 0
+ordered: true
 chain: true
 pin: compact
 evaluation: auto
 skew: 0
+time_step: 1us
+window:
+  lateness: 0s
 
+ownership: wrapper
 allocator: slab
 wait: adaptive
 spin:

@@ -1,5 +1,5 @@
 # @package _global_
-description: One aggregate of a float over each key's sliding count windows.
+description: One aggregate of a float over each key's count or time windows.
 
 window:
   length: 1000

@@ -37,7 +37,7 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
         ("results_out", "Results out", "", "count",
          "Results that reached the sink while the clock ran."),
         ("late_tuples", "Late tuples", "", "count",
-         "Tuples dropped because their windows had closed."),
+         "Tuples dropped for lagging by more than window.lateness."),
         ("wall_s", "Wall time", "s", "number",
          "Elapsed time of the timed part."),
         ("cpu_s", "CPU time", "s", "number",

@@ -8,12 +8,20 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from headrace._config.experiment import Experiment
+from headrace._config.grid import expand
+from headrace._config.overrides import parse_arguments
+
 REPOSITORY = Path(__file__).parents[2]
 HEADRACE = [sys.executable, "-m", "headrace"]
 
 # A trial that takes milliseconds.
 TINY = {"keys": 4, "window.length": 20, "window.slide": 5, "tuples": 2000}
 TINY_ARGUMENTS = [f"{name}={value}" for name, value in TINY.items()]
+
+
+def points_of(*arguments):
+    return expand(Experiment(axes=parse_arguments(arguments))).points
 
 
 def headrace_command(*arguments, **options):

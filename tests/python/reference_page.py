@@ -17,7 +17,9 @@ _TEMPLATE = """\
 
 Counts take `k` and `M`. Times take `ns`, `us`, `ms`, `s`, `min`, `h` or `d`, and are in seconds
 without a unit. Results hold counts as integers, times as seconds, and null where a key does not
-apply. The defaults are those of the default workload.
+apply. Event times (`window.*` and `time_step`) need their unit, and results hold them as text in
+the largest unit that keeps them whole, such as `1500ms`. The defaults are those of the default
+workload.
 
 {keys}
 

@@ -35,14 +35,20 @@ class Key:
 
 
 def encode(column: "pd.Series", given_order: Iterable[object] = ()) -> Key:
-    """Number a column's values: those in `given_order` first, the rest in natural order."""
-    if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
-        given_order = column.dtype.categories
+    """Number a column's values: those in `given_order` first, the rest in natural order.
+
+    Times that are stored as text go by size, as numbers do on an axis.
+    """
     try:
         codes, uniques = pd.factorize(column)
     except TypeError:  # lists are not hashable
         codes, uniques = pd.factorize(pd.Series([plain(each) for each in column], dtype=object))
     values = [plain(each) for each in uniques]
+    kinds = {meaning(each)[0] for each in values}
+    if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
+        given_order = column.dtype.categories
+    elif "time" in kinds and "text" not in kinds:
+        given_order = ()
     place = {meaning(each): index for index, each in enumerate(given_order)}
     order = sorted(
         range(len(values)),

@@ -8,7 +8,7 @@ from headrace._config.defaults import raw_defaults
 from headrace._config.experiment_file import load_experiment, shipped_experiments
 from headrace._config.key import Key
 from headrace._config.keys import KEYS
-from headrace._config.values import Choice, Count, Number, Seconds, flag
+from headrace._config.values import Choice, Count, CountOrTime, ExactTime, Number, Seconds, flag
 from headrace._errors import InputError
 from headrace._messages import did_you_mean
 from headrace._metrics import METRICS
@@ -39,6 +39,10 @@ def _accepted(key: Key) -> str:
             return f"{least:,} to {most:,}"
         case Seconds():
             return "a time"
+        case ExactTime(least_time, most_time):
+            return f"{least_time} to {most_time}"
+        case CountOrTime():
+            return "a count or a time"
     return "true, false" if key.read is flag else ""
 
 

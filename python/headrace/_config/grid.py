@@ -1,18 +1,15 @@
 """Expanding an experiment into the distinct points that it measures."""
 
-import functools
 import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
-from headrace._config.allocators import split_allocator
-from headrace._config.defaults import raw_defaults
 from headrace._config.experiment import Experiment, layered
-from headrace._config.keys import KEYS, find_key
+from headrace._config.keys import KEYS
 from headrace._config.overrides import MOST_TRIALS, Axes
-from headrace._config.settings import engine_settings, shape_of
+from headrace._config.point import CONDITIONAL_DEFAULTS, FUSION_KEYS, defaults_of, resolve
 from headrace._config.values import Point
 from headrace._errors import InputError
 from headrace._messages import warn
@@ -49,12 +46,7 @@ def expand(experiment: Experiment) -> Grid:
 
 
 def repeats_of(point: Point) -> int:
-    return int(point["repeats"] or 0)
-
-
-@functools.cache
-def _defaults(workload: str | None) -> Point:
-    return {name: find_key(name).parse(value) for name, value in raw_defaults(workload).items()}
+    return cast(int, point["repeats"])
 
 
 def _check_size(trials: int) -> None:
@@ -69,36 +61,9 @@ def _points(experiment: Experiment) -> Iterator[Point]:
     for combination in itertools.product(*experiment.axes.values()):
         given = dict(zip(experiment.axes, combination, strict=True))
         if not experiment.variants:
-            yield _resolve(given)
+            yield resolve(given)
         for name, variant in experiment.variants.items():
-            yield {VARIANT: name} | _resolve(layered(given, variant))
-
-
-def _resolve(given: Point) -> Point:
-    given = {name: value for name, value in given.items() if value is not None}
-    for name in given:
-        if (other := KEYS[name].excludes) in given:
-            raise InputError(f"{name} and {other} are both set, but only one can hold. Drop one.")
-
-    defaults = dict(_defaults(str(given["workload"]) if "workload" in given else None))
-    if "input.path" in given:
-        defaults.pop("duration", None)  # A file is read once, unless the user says otherwise.
-    point = _applying(layered(defaults, given), has_channels=True)
-
-    shape = shape_of(engine_settings(point))
-    if shape.unsupported or shape.channels:
-        return point
-    # No message leaves its thread, so only the malloc beneath is left of the allocator.
-    point["allocator"] = split_allocator(str(point["allocator"]))[1]
-    return _applying(point, has_channels=False)
-
-
-def _applying(point: Point, *, has_channels: bool) -> Point:
-    return {
-        name: point[name]
-        for name, key in KEYS.items()
-        if name in point and key.applies.holds(point, has_channels)
-    }
+            yield {VARIANT: name} | resolve(layered(given, variant))
 
 
 def _check_keys_have_effect(experiment: Experiment, points: list[Point]) -> None:
@@ -116,6 +81,10 @@ def _check_keys_have_effect(experiment: Experiment, points: list[Point]) -> None
             )
         if in_effect == {None} and experiment.axes.get(name) != [None]:
             warn(f"{name} is ignored: {scope}.")
+        elif name in FUSION_KEYS:
+            for level in experiment.axes.get(name, []):
+                if level and level not in in_effect:
+                    warn(f"{name}={level} merges no more here than a lower level, which is stored.")
 
 
 def _warn_of_equal_variants(points: list[Point]) -> None:
@@ -145,10 +114,12 @@ def _resolved(experiment: Experiment, points: list[Point]) -> dict[str, Any]:
         if name in experiment.swept_keys or not any(name in point for point in points):
             continue
         given = experiment.axes.get(name, [None])[0]
-        defaults = {_defaults(workload).get(name) for workload in workloads}
+        defaults = {defaults_of(workload).get(name) for workload in workloads}
         if given is not None:
             fixed[name] = given
-        elif len(defaults) == 1 and (name != "duration" or all(name in point for point in points)):
+        elif len(defaults) == 1 and (
+            name not in CONDITIONAL_DEFAULTS or {point.get(name) for point in points} == defaults
+        ):
             fixed[name] = defaults.pop()
     document = {
         "description": experiment.description,

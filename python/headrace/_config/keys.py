@@ -3,19 +3,32 @@
 from dataclasses import fields
 
 from headrace import _core
-from headrace._config import values
+from headrace._config import patterns, values
 from headrace._config.allocators import read_allocator
 from headrace._config.defaults import workloads
 from headrace._config.key import Key, Scope
-from headrace._config.values import Choice, Count, Number, Seconds, one_of
+from headrace._config.values import Choice, Count, CountOrTime, ExactTime, Number, Seconds, one_of
+from headrace._config.windows import by_time
 from headrace._errors import InputError
 from headrace._messages import did_you_mean
 from headrace._tables import ReadOptions
 
-_IN_FARM = Scope("unless pattern=seq", lambda point: point["pattern"] != "seq")
 _IN_SUM = Scope("to workload=sum", lambda point: point["workload"] == "sum")
 _GENERATED = Scope("without input.path", lambda point: "input.path" not in point)
 _FROM_FILE = Scope("with input.path", lambda point: "input.path" in point)
+_BY_TIME = Scope("to time windows", by_time)
+_GENERATED_TIMES = Scope(
+    "to time windows without input.path", lambda point: by_time(point) and "input.path" not in point
+)
+_TIMES_FROM_FILE = Scope(
+    "with input.path, to time windows and to input.from and input.to",
+    lambda point: (
+        "input.path" in point and (by_time(point) or "input.from" in point or "input.to" in point)
+    ),
+)
+_WITH_TIME_COLUMN = Scope(
+    "where input.time does", lambda point: "input.time" in point and _TIMES_FROM_FILE.test(point)
+)
 _PACED = Scope("unless rate=max", lambda point: point["rate"] != "max")
 _ON_CHANNELS = Scope("where threads pass messages over a channel", needs_channel=True)
 _SPINNING = Scope(
@@ -24,10 +37,8 @@ _SPINNING = Scope(
     needs_channel=True,
 )
 
-_PATTERNS = one_of(
-    key_farm="Replicas of the window operator, each with its own share of the keys.",
-    seq="One window operator.",
-)
+_OWNERSHIPS = one_of(wrapper="", copy="")
+_EXTENT = CountOrTime(Count(1, 2**40), ExactTime("1ns", "365d"))
 _WAIT_HELP = {
     "adaptive": "Spins while traffic is dense, and sleeps on a futex when it is not.",
     "spin": "Polls without sleeping.",
@@ -39,15 +50,32 @@ _AGGREGATES = ("sum", "count", "mean", "min", "max", "var", "std", "first", "las
 # fmt: off
 _TABLE = [
     Key("workload", Choice(workloads), "The work that is measured."),
-    Key("pattern", _PATTERNS, "How the windows are spread over threads."),
-    Key("workers", Count(1, 512), "Replicas of the window operator.", _IN_FARM),
+    Key("pattern", one_of(**patterns.PATTERNS), "How the windows are spread over threads."),
+    Key("workers", Count(1, 512),
+        "Replicas of the outermost pattern; in a pane_farm or win_mapreduce that is not nested, "
+        "those of its heavy stage (windows, or map).", patterns.REPLICATED),
+    Key("first_workers", Count(1, 512), "Replicas of the first stage: panes, or map.",
+        patterns.TWO_STAGES),
+    Key("second_workers", Count(1, 512), "Replicas of the second stage: windows, or reduce.",
+        patterns.TWO_STAGES),
+    Key("sources", Count(1, 256), "Replicas of the source, each with its own share of the keys."),
+    Key("fusion", Count(0, 2), "How far the nodes of the outermost pattern are merged.",
+        patterns.FUSIBLE),
+    Key("inner_fusion", Count(0, 2), "How far the nodes of the nested pattern are merged.",
+        patterns.INNER_FUSIBLE),
+    Key("ordered", values.flag, "Deliver each key's results in the order of their windows.",
+        patterns.REORDERING),
     Key("chain", values.flag, "Run light nodes on a neighbour's thread, not on their own."),
     Key("pin", one_of(compact="", spread="", none=""), "How threads are placed on CPUs."),
     Key("cpus", values.cpu_set, "The CPUs to use, such as 0-11; by default all that are allowed.",
         takes_list=True),
 
-    Key("window.length", Count(1, 2**40), "Tuples of one key in a window."),
-    Key("window.slide", Count(1, 2**40), "Tuples of one key from one window's start to the next."),
+    Key("window.length", _EXTENT, "A window's extent, in tuples of one key or in event time."),
+    Key("window.slide", _EXTENT,
+        "From one window's start to the next. If window.length is a time, that by default."),
+    Key("window.lateness", CountOrTime(Count(0, 2**40), ExactTime("0s", "365d")),
+        "How far a tuple may lag behind the latest time without being dropped. For a file, its "
+        "own worst lag by default.", _BY_TIME),
     Key("aggregate", one_of(**dict.fromkeys(_AGGREGATES, "")), "What is computed for each window.",
         _IN_SUM),
     Key("evaluation", one_of(auto="", incremental="", whole=""),
@@ -55,7 +83,12 @@ _TABLE = [
         "whole computes a window once it is complete."),
     Key("keys", Count(1, 10**7), "Distinct keys of generated input.", _GENERATED),
     Key("skew", Number(0, 10), "Zipf exponent of generated keys; 0 is uniform.", _GENERATED),
+    Key("time_step", ExactTime("1ns", "10s"),
+        "Event time from one generated tuple to the next, whatever the rate.", _GENERATED_TIMES),
 
+    Key("ownership", _OWNERSHIPS,
+        "A message for several receivers is shared under one count (wrapper), or copied for each.",
+        patterns.MULTICASTING),
     Key("allocator", read_allocator,
         "What serves messages (slab), every allocation (a malloc's name or a .so path), or one on "
         "top of the other (slab+jemalloc). Without a channel only the malloc applies.",
@@ -71,10 +104,21 @@ _TABLE = [
     Key("input.path", values.text,
         "A file to read in place of generated input: once, or in laps if duration or tuples is "
         "given.", for_engine=False, is_text=True),
-    Key("input.key", values.column, "The column of keys; without it all rows share one.",
+    Key("input.key", values.columns,
+        "The column of keys, or a list such as [a,b]; without it all rows share one.",
         _FROM_FILE, for_engine=False, is_text=True, takes_list=True),
     Key("input.values", values.column, "The column of values.",
         _FROM_FILE, for_engine=False, is_text=True, takes_list=True),
+    Key("input.time", values.text, "The column of event times: timestamps, or numbers.",
+        _TIMES_FROM_FILE, for_engine=False, is_text=True),
+    Key("input.time_unit", one_of(s="", ms="", us="", ns=""),
+        "The unit of a column of numbers, which count from 1970 and may have fractions.",
+        _WITH_TIME_COLUMN, for_engine=False),
+    Key("input.from", values.place_in_file,
+        "Where the part to read starts: a time with input.time, else a row number from 0.",
+        _FROM_FILE, for_engine=False, is_text=True),
+    Key("input.to", values.place_in_file, "The first time, or row number, after that part.",
+        _FROM_FILE, for_engine=False, is_text=True),
     *(Key(f"input.{option.name}", values.text, option.metadata["help"],
           _FROM_FILE, for_engine=False, is_text=True) for option in fields(ReadOptions)),
     Key("output.path", values.text,

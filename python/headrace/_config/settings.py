@@ -7,6 +7,7 @@ from headrace import _core
 from headrace._config.allocators import split_allocator
 from headrace._config.keys import KEYS
 from headrace._config.values import Point, cpu_numbers, cpu_set
+from headrace._config.windows import MEASURES, by_time, magnitude
 from headrace._errors import InputError
 
 
@@ -16,15 +17,20 @@ class Shape:
 
     threads: int = 0
     channels: int = 0
+    plan: str = ""
     unsupported: str | None = None
 
 
 def engine_settings(point: Point) -> dict[str, Any]:
+    """Event time is in nanoseconds here, as generated input has it."""
     settings: dict[str, Any] = {
         name: value
         for name, value in point.items()
         if value is not None and name in KEYS and KEYS[name].for_engine
     }
+    settings["window.by_time"] = by_time(point)
+    for name in settings.keys() & {*MEASURES, "time_step"}:
+        settings[name] = magnitude(settings[name])
     settings["allocator"] = split_allocator(settings["allocator"])[0]
     settings["cpus"] = _cpus(point)
     if (rate := settings.pop("rate", "max")) != "max":
@@ -39,7 +45,7 @@ def shape_of(settings: dict[str, Any]) -> Shape:
         return Shape(unsupported=str(error))
     except ValueError as error:
         raise InputError(str(error)) from None
-    return Shape(described["threads"], described["channels"])
+    return Shape(described["threads"], described["channels"], described["plan"])
 
 
 def _cpus(point: Point) -> list[int]:

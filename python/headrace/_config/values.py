@@ -9,13 +9,15 @@ import os
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import date, datetime, timedelta
 from fractions import Fraction
 
 from headrace._messages import did_you_mean
 
-Value = bool | int | float | str
+Value = bool | int | float | str | tuple[str, ...]
 Point = dict[str, Value | None]
+
+NO_TIME = "0s"
 
 _COUNT_UNITS = {"": 1, "k": 10**3, "M": 10**6}
 _TIME_UNITS = {
@@ -28,6 +30,7 @@ _TIME_UNITS = {
     "h": Fraction(3600),
     "d": Fraction(86400),
 }
+_NANOSECONDS = {unit: int(seconds * 10**9) for unit, seconds in _TIME_UNITS.items() if unit}
 # The digits are bounded because the arithmetic is exact.
 _QUANTITY = re.compile(
     r"(?P<number>[-+]?(?:\d{1,30}\.?\d{0,30}|\.\d{1,30})(?:[eE][-+]?\d{1,3})?) ?(?P<unit>[a-zA-Z]*)"
@@ -90,6 +93,49 @@ class Seconds:
         return float(seconds)
 
 
+def nanoseconds(given: object) -> int:
+    """Read a time that has a unit."""
+    if isinstance(given, timedelta):
+        return given // timedelta(microseconds=1) * 1000 + getattr(given, "nanoseconds", 0)
+    expected = "a time. Give one such as 10ms, in ns, us, ms, s, min, h or d"
+    number = _quantity(given, _NANOSECONDS, expected)
+    if number.denominator != 1:
+        raise ValueError("is not a whole number of nanoseconds. Round it.")
+    return int(number)
+
+
+@dataclass(frozen=True)
+class ExactTime:
+    """A time as text, in the largest unit that keeps it whole: 1.5s is 1500ms."""
+
+    least: str
+    most: str
+
+    def __call__(self, given: object) -> str:
+        time = nanoseconds(given)
+        if not nanoseconds(self.least) <= time <= nanoseconds(self.most):
+            raise ValueError(f"is out of range. Give a time from {self.least} to {self.most}.")
+        unit = next(unit for unit, size in reversed(_NANOSECONDS.items()) if time % size == 0)
+        return f"{time // _NANOSECONDS[unit]}{unit}" if time else NO_TIME
+
+
+@dataclass(frozen=True)
+class CountOrTime:
+    """The unit decides. Zero needs none."""
+
+    count: Count
+    time: ExactTime
+
+    def __call__(self, given: object) -> int | str:
+        if isinstance(given, timedelta):
+            return self.time(given)
+        expected = "a count, such as 1000 or 2k, or a time, such as 10ms, 5min or 1h"
+        _quantity(given, _COUNT_UNITS | _NANOSECONDS, expected)
+        if str(given).strip().endswith(tuple(_NANOSECONDS)):
+            return self.time(given)
+        return self.count(given) or NO_TIME
+
+
 @dataclass(frozen=True)
 class Choice:
     """One of some names. `options` returns them, each with its meaning."""
@@ -141,6 +187,32 @@ def column(given: object) -> str:
             raise ValueError(f"names {len(given)} columns, but a trial reads one. Name just one.")
         given = given[0]
     return text(given)
+
+
+def columns(given: object) -> str | tuple[str, ...]:
+    names = tuple(map(text, given if isinstance(given, list | tuple) else [given]))
+    if not names:
+        raise ValueError("names no column. Name one, or leave the key out.")
+    return names if len(names) > 1 else names[0]
+
+
+def place_in_file(given: object) -> int | float | str:
+    """Read a number, or a date and time in ISO 8601, since 01/02/2024 reads two ways."""
+    if isinstance(given, date):
+        return given.isoformat()
+    try:
+        number = _quantity(given, _COUNT_UNITS, "a number")
+    except ValueError:
+        try:
+            datetime.fromisoformat(str(given))
+        except ValueError:
+            raise ValueError(
+                "is neither a number nor a time such as 2024-01-31T09:30. Give one of those."
+            ) from None
+        return str(given)
+    if abs(number) >= 2**63:
+        raise ValueError("is out of range. Give a number that fits in 64 bits.")
+    return int(number) if number.denominator == 1 else float(number)
 
 
 def cpu_numbers(given: object) -> list[int]:

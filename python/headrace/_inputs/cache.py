@@ -3,48 +3,44 @@
 import hashlib
 import json
 import shutil
-from dataclasses import dataclass, fields
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from headrace._config.values import Point
 from headrace._errors import InputError
-from headrace._files import PARTIAL_SUFFIX, cache_folder, locked, sha256_of, sync, user_path
-from headrace._tables import ReadOptions
+from headrace._files import PARTIAL_SUFFIX, cache_folder, locked, replacing, sha256_of, sync
+from headrace._inputs.source import Source
 
 # Raise this whenever the same file would be parsed into different bytes.
-_LAYOUT = 1
+_LAYOUT = 2
+_BYTES_PER_TIME = 8
 
 
 @dataclass(frozen=True)
-class Source:
-    """A file as the user named it, and what to read from it."""
+class Times:
+    """A column of times in brief. Any two of them differ by a multiple of `grain_ns`."""
 
-    path: str
-    key: str | None
-    values: str | None
-    options: ReadOptions
-
-    @classmethod
-    def of(cls, point: Point) -> "Source":
-        def text(name: str) -> str | None:
-            value = point.get(f"input.{name}")
-            return None if value is None else str(value)
-
-        options = ReadOptions(**{option.name: text(option.name) for option in fields(ReadOptions)})
-        return cls(str(point["input.path"]), text("key"), text("values"), options)
-
-    @property
-    def file(self) -> Path:
-        return user_path(self.path)
+    earliest_ns: int
+    span_ns: int
+    grain_ns: int
+    worst_lateness_ns: int
+    zone: str | None
 
 
 @dataclass(frozen=True)
 class CachedInput:
-    """A folder of `values` (float64) and, if keyed, `keys` (dense uint32) and their `labels`."""
+    """A folder of columns.
+
+    It has `values` (float64); with a key, `keys` (dense uint32) and their `labels`; and with times,
+    `nanoseconds` (int64, since 1970).
+    """
 
     folder: Path
     rows: int
     distinct_keys: int
+    times: Times | None
 
     @property
     def columns(self) -> dict[str, str]:
@@ -58,7 +54,7 @@ class CachedInput:
 
 def cached_input(source: Source, sha256: str) -> CachedInput:
     """Return the columns of `source`, whose content has this hash, parsing it if need be."""
-    identity = (_LAYOUT, sha256, source.file.suffixes, source.key, source.values, source.options)
+    identity = (_LAYOUT, sha256, source.file.suffixes, replace(source, path=""))
     folder = cache_folder() / "inputs" / hashlib.sha256(ascii(identity).encode()).hexdigest()[:32]
     if found := _open(folder):
         return found
@@ -67,15 +63,38 @@ def cached_input(source: Source, sha256: str) -> CachedInput:
             f"input.path={source.path} is neither here nor in this machine's cache. Resume from "
             "the folder where the sweep was started."
         )
-    try:
+    with _writing(source.path):
         folder.parent.mkdir(parents=True, exist_ok=True)
         with locked(folder.with_suffix(".lock")):
             return _open(folder) or _build(source, sha256, folder)
+
+
+def cached_ticks(cached: CachedInput, tick_ns: int) -> Path:
+    """Return a file of the input's times as int64 ticks from the earliest, writing it once."""
+    assert cached.times
+    path = cached.folder / f"ticks-{tick_ns}"
+    if not path.exists() or path.stat().st_size != cached.rows * _BYTES_PER_TIME:
+        from headrace._inputs.encoding import write_ticks
+
+        with _writing("the input's times"), replacing(path) as partial:
+            write_ticks(cached.folder / "nanoseconds", cached.times.earliest_ns, tick_ns, partial)
+    return path
+
+
+@contextmanager
+def _writing(subject: str) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise InputError(
-            f"Cannot cache {source.path} in {cache_folder()}: {error.strerror}. Free some space, "
+            f"Cannot cache {subject} in {cache_folder()}: {error.strerror}. Free some space, "
             "or set XDG_CACHE_HOME to another folder."
         ) from None
+
+
+def _entry(folder: Path, index: dict[str, Any]) -> CachedInput:
+    times = Times(**index["times"]) if index["times"] else None
+    return CachedInput(folder, index["rows"], index["distinct_keys"], times)
 
 
 def _open(folder: Path) -> CachedInput | None:
@@ -83,8 +102,8 @@ def _open(folder: Path) -> CachedInput | None:
     try:
         index = json.loads((folder / "index.json").read_text())
         whole = all((folder / name).stat().st_size == size for name, size in index["sizes"].items())
-        return CachedInput(folder, index["rows"], index["distinct_keys"]) if whole else None
-    except (OSError, ValueError, KeyError):
+        return _entry(folder, index) if whole else None
+    except (OSError, ValueError, KeyError, TypeError):
         return None
 
 
@@ -96,17 +115,14 @@ def _build(source: Source, sha256: str, folder: Path) -> CachedInput:
         shutil.rmtree(leftover, ignore_errors=True)
     partial.mkdir()
     try:
-        rows, distinct_keys = write_columns(
-            source.path, source.options, source.key, source.values, partial
-        )
+        index = write_columns(source, partial)
         if sha256_of(source.file) != sha256:
             raise InputError(f"{source.path} changed while it was read. Run again on a still copy.")
-        sizes = {path.name: path.stat().st_size for path in partial.iterdir()}
-        index = {"rows": rows, "distinct_keys": distinct_keys, "sizes": sizes}
+        index["sizes"] = {path.name: path.stat().st_size for path in partial.iterdir()}
         (partial / "index.json").write_text(json.dumps(index))
         for path in partial.iterdir():
             sync(path)
         partial.rename(folder)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
-    return CachedInput(folder, rows, distinct_keys)
+    return _entry(folder, index)

@@ -1,73 +1,159 @@
 """Turning a table's columns into the flat arrays that the engine reads, a chunk at a time."""
 
+import itertools
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 from pyarrow import feather
 
+from headrace import _core
 from headrace._errors import InputError
-from headrace._tables import ColumnRequest, ReadOptions, open_table
+from headrace._inputs.part import Part
+from headrace._inputs.source import Source
+from headrace._inputs.times import TimeColumn
+from headrace._tables import ColumnRequest, TableFile, open_table
+
+_ROWS_PER_BLOCK = 2**20
 
 
-def write_columns(
-    path: str, options: ReadOptions, key: str | None, values: str | None, folder: Path
-) -> tuple[int, int]:
-    """Write a cache entry's files into `folder`; return the numbers of rows and distinct keys."""
-    table = open_table(path, options, spell=lambda option: f"input.{option}=")
-    if values is None:
+def write_columns(source: Source, folder: Path) -> dict[str, Any]:
+    """Write a cache entry's files into `folder`, and return what its index says of them."""
+    table = open_table(source.path, source.options, spell=lambda option: f"input.{option}=")
+    chunks = table.read(_requests(source, table))
+    first = next((chunk for chunk in chunks if len(chunk[0])), None)
+    if first is None:
         raise InputError(
-            f"input.path={path} needs input.values, the column to aggregate. Its columns are: "
-            f"{', '.join(table.columns)}."
+            f"{source.path} has no rows, so there is nothing to measure. Give another file."
         )
-    wanted = [ColumnRequest(values, "value")]
-    if key is not None:
-        wanted.append(ColumnRequest(key, "key"))
+    times = None
+    if source.time is not None:
+        times = TimeColumn(table, source.time, first[-1].type, source.time_unit)
+    part = Part(source, times)
 
-    rows = 0
-    keys = _KeyEncoder(folder / "keys")
-    with (folder / "values").open("wb") as file:
-        for value_chunk, *key_chunk in table.read(wanted):
-            floats = pc.cast(value_chunk, pa.float64(), safe=False)
-            file.write(floats.to_numpy(zero_copy_only=False).data)
-            rows += len(floats)
-            if key_chunk:
-                keys.append(key_chunk[0])
+    rows_read = rows = 0
+    keys = _KeyEncoder(folder / "keys", [table.resolve(name) for name in source.key])
+    for values, *others in itertools.chain([first], chunks):
+        if times:
+            places = times.nanoseconds(others.pop(), rows_read)
+        else:
+            places = np.arange(rows_read, rows_read + len(values))
+        rows_read += len(values)
+        inside = part.holds(places)
+        rows += int(inside.sum())
+        floats = pc.cast(values, pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        _append(folder / "values", floats[inside])
+        if times:
+            _append(folder / "nanoseconds", places[inside])
+        if others:
+            keys.append([_decoded(column).filter(inside) for column in others])
     if rows == 0:
-        raise InputError(f"{path} has no rows, so there is nothing to measure. Give another file.")
-    if key is None:
-        return rows, 1
-    labels = keys.finish()
-    feather.write_feather(pa.table([labels], names=[table.resolve(key)]), folder / "labels")
-    return rows, len(labels)
+        raise InputError(
+            f"{part.text} selects none of the {rows_read:,} rows of {source.path}. Widen the part."
+        )
+
+    index: dict[str, Any] = {"rows": rows, "distinct_keys": 1, "times": None}
+    if source.key:
+        labels = keys.finish()
+        feather.write_feather(labels, folder / "labels")
+        index["distinct_keys"] = len(labels)
+    if times:
+        index["times"] = _survey_times(folder / "nanoseconds") | {"zone": times.zone}
+    return index
+
+
+def write_ticks(nanoseconds: Path, earliest_ns: int, tick_ns: int, path: Path) -> None:
+    with path.open("wb") as file:
+        for block in _since(earliest_ns, nanoseconds):
+            file.write((block // np.uint64(tick_ns)).data)
+
+
+def _requests(source: Source, table: TableFile) -> list[ColumnRequest]:
+    if source.values is None:
+        raise InputError(
+            f"input.path={source.path} needs input.values, the column to aggregate. Its columns "
+            f"are: {', '.join(table.columns)}."
+        )
+    keys = [table.resolve(name) for name in source.key]
+    if repeated := [name for name in keys if keys.count(name) > 1]:
+        raise InputError(f"input.key names the column {repeated[0]!r} twice. Name it once.")
+    return [
+        ColumnRequest(source.values, "value"),
+        *(ColumnRequest(name, "key") for name in source.key),
+        *([] if source.time is None else [ColumnRequest(source.time, "time")]),
+    ]
+
+
+def _append(path: Path, array: NDArray[Any]) -> None:
+    with path.open("ab") as file:
+        file.write(array.data)
+
+
+def _survey_times(path: Path) -> dict[str, Any]:
+    earliest, latest, worst_lateness = _core.time_spread(np.memmap(path, np.int64, "r"))
+    grain = np.gcd.reduce([np.gcd.reduce(block) for block in _since(earliest, path)])
+    return {
+        "earliest_ns": earliest,
+        "span_ns": latest - earliest,
+        "grain_ns": int(grain),
+        "worst_lateness_ns": worst_lateness,
+    }
+
+
+def _since(earliest_ns: int, path: Path) -> Iterator[NDArray[np.uint64]]:
+    """Unsigned, since two times can be further apart than an int64 holds."""
+    times = np.memmap(path, np.uint64, "r")
+    for first in range(0, len(times), _ROWS_PER_BLOCK):
+        yield times[first : first + _ROWS_PER_BLOCK] - np.uint64(earliest_ns % 2**64)
+
+
+def _decoded(column: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    # Arrow cannot select from views.
+    return column.cast(pa.large_string()) if column.type == pa.string_view() else column
+
+
+def _number_rows(columns: Sequence[pa.Array]) -> tuple[NDArray[np.uint32], list[pa.Array]]:
+    """Number distinct rows in order of appearance; return each row's number, and those rows."""
+    ids = None
+    for column in columns:
+        encoded = pc.dictionary_encode(column, null_encoding="encode")
+        if ids is not None:
+            pairs = ids.astype(np.int64) * len(encoded.dictionary) + encoded.indices.to_numpy()
+            encoded = pc.dictionary_encode(pairs)
+        ids = encoded.indices.to_numpy()
+    assert ids is not None
+    firsts = np.searchsorted(np.maximum.accumulate(ids), np.arange(ids.max(initial=-1) + 1))
+    return ids.astype(np.uint32), [column.take(firsts) for column in columns]
 
 
 class _KeyEncoder:
     """Numbers keys within each chunk, then renumbers the file once all are known."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, names: Sequence[str]) -> None:
         self._path = path
-        self._chunks: list[tuple[int, pa.Array]] = []
+        self._names = names
+        self._chunks: list[tuple[int, list[pa.Array]]] = []
 
-    def append(self, keys: pa.Array) -> None:
-        if pa.types.is_dictionary(keys.type):
-            keys = keys.dictionary_decode()
-        encoded = pc.dictionary_encode(keys, null_encoding="encode")
-        with self._path.open("ab") as file:
-            file.write(encoded.indices.to_numpy().astype(np.uint32).data)
-        self._chunks.append((len(keys), encoded.dictionary))
+    def append(self, columns: Sequence[pa.Array]) -> None:
+        ids, labels = _number_rows(columns)
+        _append(self._path, ids)
+        self._chunks.append((len(ids), labels))
 
-    def finish(self) -> pa.Array:
-        """Return each id's label. Missing keys share one id, whose label is null."""
-        local_labels = pa.concat_arrays([labels for _, labels in self._chunks])
-        merged = pc.dictionary_encode(local_labels, null_encoding="encode")
-        global_ids = merged.indices.to_numpy().astype(np.uint32)
+    def finish(self) -> pa.Table:
+        """Return each id's label, in a column for each of the key's. Null is a label too."""
+        by_column = zip(*(labels for _, labels in self._chunks), strict=True)
+        global_ids, merged = _number_rows([pa.concat_arrays(parts) for parts in by_column])
         with self._path.open("r+b") as file:
             for rows, labels in self._chunks:
                 start = file.tell()
                 local_ids = np.frombuffer(file.read(rows * global_ids.itemsize), np.uint32)
                 file.seek(start)
                 file.write(global_ids[local_ids].data)
-                global_ids = global_ids[len(labels) :]
-        return merged.dictionary
+                global_ids = global_ids[len(labels[0]) :]
+        return pa.table(merged, names=self._names)

@@ -31,6 +31,13 @@ def timestamp() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
+def point_from_json(keys: dict[str, Any]) -> Point:
+    """JSON turns a tuple of columns into a list, which could not be hashed."""
+    return {
+        name: tuple(value) if isinstance(value, list) else value for name, value in keys.items()
+    }
+
+
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     document = {"format": FORMAT, **asdict(manifest)}
     write_atomically(folder / MANIFEST, json.dumps(document, indent=1) + "\n")
@@ -66,4 +73,5 @@ def _checked(document: dict[str, Any]) -> Manifest:
             raise TypeError(field.name)
     if not all(isinstance(point["repeats"], int) for point in document["points"]):
         raise TypeError("points")
+    document["points"] = list(map(point_from_json, document["points"]))
     return Manifest(**{field.name: document[field.name] for field in fields(Manifest)})

@@ -2,14 +2,14 @@
 
 import json
 import re
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from headrace._config.values import Point
 from headrace._files import write_atomically
 from headrace._messages import warn
-from headrace._results.manifest import FORMAT
+from headrace._results.manifest import FORMAT, point_from_json
 
 TRIALS = "trials"
 FAILURES = ("failed", "timeout")
@@ -58,4 +58,4 @@ def _read(path: Path) -> Trial:
     trial = Trial(**{field.name: document[field.name] for field in fields(Trial)})
     if not isinstance(trial.keys, dict) or not isinstance(trial.columns["status"], str):
         raise TypeError(path)
-    return trial
+    return replace(trial, keys=point_from_json(trial.keys))

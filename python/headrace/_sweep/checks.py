@@ -1,4 +1,4 @@
-"""What is refused or warned about before the first trial."""
+"""What is refused or warned about before the first trial, and after the last."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -60,11 +60,29 @@ def _warn_of_large_batches(jobs: Sequence[Job]) -> None:
     # A plan without channels changes the allocator's name, which is not a comparison.
     allocators = {job.point["allocator"] for job in jobs if "wait" in job.point}
     allocators = allocators or {job.point["allocator"] for job in jobs}
-    batch = min(job.settings["batch"] for job in jobs)
-    if len(allocators) > 1 and batch > _LARGEST_SMALL_BATCH:
+    if len(allocators) > 1:
+        _warn_if_batches_are_large("allocator", jobs)
+    multicasting = [job for job in jobs if "ownership" in job.point]
+    if len({job.point["ownership"] for job in multicasting}) > 1:
+        _warn_if_batches_are_large("ownership", multicasting)
+
+
+def _warn_if_batches_are_large(key: str, jobs: Sequence[Job]) -> None:
+    if (batch := min(job.settings["batch"] for job in jobs)) > _LARGEST_SMALL_BATCH:
         warn(
-            f"allocator is swept with batch={batch}, but an allocator acts once per batch, so "
-            "expect little difference. Set batch=1 to compare allocators."
+            f"{key} is swept with batch={batch}, but it acts once per batch, so expect little "
+            "difference. Set batch=1 to compare its values."
+        )
+
+
+def warn_of_late_tuples(counts: Sequence[int | None]) -> None:
+    """`counts` has the late_tuples of each trial that was just run."""
+    if late := [count for count in counts if count]:
+        subject = "The trial" if len(counts) == 1 else counted(len(late), "trial")
+        warn(
+            f"{subject} dropped {'up to ' * (len(set(late)) > 1)}"
+            f"{counted(max(late), 'late tuple')}. Raise window.lateness, or leave it out to drop "
+            "none."
         )
 
 

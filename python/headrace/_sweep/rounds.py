@@ -1,20 +1,23 @@
 """Running the trials that a run still lacks."""
 
+import functools
 import random
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 from headrace._config.grid import repeats_of
 from headrace._config.values import Point
 from headrace._machine.facts import build_facts
-from headrace._messages import counted, note
+from headrace._messages import counted, note, spell
 from headrace._results.manifest import Manifest, timestamp
 from headrace._results.trials import FAILURES, Slot, Trial, read_trials, write_trial
+from headrace._sweep.checks import warn_of_late_tuples
 from headrace._sweep.progress import Progress
 from headrace._trial.job import Job
-from headrace._trial.running import run_job
+from headrace._trial.running import run_job, say_waiting
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Completion:
 
 def shuffled_rounds(points: Sequence[Point]) -> Iterator[Slot]:
     """Yield one repeat of every point per round, so that drift hits all points alike."""
-    generator = random.Random(points[0]["seed"])
+    generator = random.Random(cast(int, points[0]["seed"]))
     for repeat in range(repeats_of(points[0])):
         for point in generator.sample(range(len(points)), len(points)):
             yield Slot(point, repeat)
@@ -46,13 +49,16 @@ def run_missing(
     runnable = sum(not jobs[slot.point].obstacle for slot in due)
     note(f"{counted(runnable, 'trial')} to run in {folder}.")
 
+    say_waiting_once = functools.cache(say_waiting)
+    late_tuples = []
     try:
         with Progress(runnable) as progress:
             for slot in due:
                 job = jobs[slot.point]
                 # A failure stays on record; a note that the point could not run is replaced.
                 attempt = max(stored.get(slot, [0])) + (statuses.get(slot) in FAILURES)
-                columns = _run_and_store(folder, slot, attempt, job).columns
+                columns = _run_and_store(folder, slot, attempt, job, say_waiting_once).columns
+                late_tuples.append(columns["late_tuples"])
                 statuses[slot] = columns["status"]
                 if statuses[slot] in FAILURES:
                     progress.advance(f"{_name(slot, manifest)} failed: {columns['error']}")
@@ -63,6 +69,7 @@ def run_missing(
     except (KeyboardInterrupt, OSError):
         note(f"Finished trials are kept. Continue with: headrace resume {shlex.quote(str(folder))}")
         raise
+    warn_of_late_tuples(late_tuples)
     return Completion(folder, sum(status in FAILURES for status in statuses.values()))
 
 
@@ -74,9 +81,11 @@ def _is_due(status: str | None, job: Job, retry_failed: bool) -> bool:
     return retry_failed or status not in FAILURES
 
 
-def _run_and_store(folder: Path, slot: Slot, attempt: int, job: Job) -> Trial:
+def _run_and_store(
+    folder: Path, slot: Slot, attempt: int, job: Job, when_busy: Callable[[], None]
+) -> Trial:
     started = timestamp()
-    outcome = run_job(job, slot.repeat)
+    outcome = run_job(job, slot.repeat, when_busy)
     engine = build_facts()["engine_sha256"]
     trial = Trial(started, engine, job.point, outcome.columns, outcome.details)
     write_trial(folder, slot, attempt, trial)
@@ -85,5 +94,5 @@ def _run_and_store(folder: Path, slot: Slot, attempt: int, job: Job) -> Trial:
 
 def _name(slot: Slot, manifest: Manifest) -> str:
     point = manifest.points[slot.point]
-    keys = " ".join(f"{name}={point[name]}" for name in manifest.axes if name in point)
+    keys = " ".join(f"{name}={spell(point[name])}" for name in manifest.axes if name in point)
     return f"Repeat {slot.repeat} of {keys}" if keys else f"Repeat {slot.repeat}"

@@ -15,7 +15,7 @@ from headrace._machine.facts import build_facts, machine_facts
 from headrace._messages import counted, note
 from headrace._results.folder import furnish, holds_run, new_folder, writing_to
 from headrace._results.manifest import Manifest, read_manifest, timestamp, write_manifest
-from headrace._sweep.checks import check_jobs, check_output, warn_of_changes
+from headrace._sweep.checks import check_jobs, check_output, warn_of_changes, warn_of_late_tuples
 from headrace._sweep.rounds import Completion, run_missing
 from headrace._trial.job import Job, prepare_jobs
 from headrace._trial.running import run_job
@@ -30,7 +30,9 @@ def run_once(axes: Axes) -> dict[str, Any]:
         )
     (job,), _ = _prepare(expand(experiment).points, {})
     keys = {name: value for name, value in job.point.items() if name != "repeats"}
-    return keys | run_job(job, repeat=0).columns
+    columns = run_job(job, repeat=0).columns
+    warn_of_late_tuples([columns["late_tuples"]])
+    return keys | columns
 
 
 def rehearse(experiment: Experiment, out: Path | None) -> tuple[Grid, list[Job]]:

@@ -4,19 +4,19 @@ import functools
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from headrace._config.allocators import split_allocator
 from headrace._config.settings import engine_settings, shape_of
 from headrace._config.values import Point
-from headrace._inputs.cache import CachedInput, Source, cached_input
+from headrace._config.windows import by_time
+from headrace._inputs.cache import CachedInput, cached_input, cached_ticks
+from headrace._inputs.source import Source
+from headrace._inputs.ticks import choose_ticks
 from headrace._machine.facts import sysfs_root
 from headrace._messages import warn
 from headrace._trial.mallocs import Library, find_malloc
-
-# A timeout is there to catch a hang, so it allows for a very slow machine.
-_START_UP_S = 60
-_SLOWEST_TUPLES_PER_S = 20_000
+from headrace._trial.timeout import generous_timeout_s
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,8 @@ class Job:
     threads: int
     library: Library
     input: CachedInput | None
+    columns: dict[str, str]  # The files that the trial maps, by the engine's names.
+    tick_ns: int | None  # Where windows follow a file's times.
     timeout_s: float
     obstacle: tuple[str, str] | None
 
@@ -57,8 +59,15 @@ def _job(point: Point, library: Library, cached: CachedInput | None) -> Job:
         "sysfs": sysfs_root(),
         "keep_results": "output.path" in point,
     }
+    columns, tick_ns, span_ticks = {}, None, 0
     if cached:
         settings["keys"] = cached.distinct_keys
+        columns = cached.columns
+    if cached and cached.times and by_time(point):
+        ticks = choose_ticks(point, cached.times)
+        settings |= ticks.settings
+        tick_ns, span_ticks = ticks.tick_ns, cached.times.span_ns // ticks.tick_ns
+        columns["times"] = str(cached_ticks(cached, tick_ns))
 
     shape = shape_of(settings)
     obstacle = None
@@ -66,13 +75,9 @@ def _job(point: Point, library: Library, cached: CachedInput | None) -> Job:
         obstacle = ("unsupported", shape.unsupported)
     elif library.missing:
         obstacle = ("unavailable", f"{library.missing}. {library.remedy}")
-    timeout_s = float(point.get("timeout") or _generous_timeout_s(settings, cached))
-    return Job(point, settings, shape.threads, library, cached, timeout_s, obstacle)
-
-
-def _generous_timeout_s(settings: Mapping[str, Any], cached: CachedInput | None) -> int:
-    tuples = settings.get("tuples", cached.rows if cached else 0)
-    slowest_rate = min(settings.get("rate", _SLOWEST_TUPLES_PER_S), _SLOWEST_TUPLES_PER_S)
-    timed_s = settings.get("duration", tuples / slowest_rate)
-    filling_s = settings["keys"] * settings["window.length"] / _SLOWEST_TUPLES_PER_S
-    return int(_START_UP_S + filling_s + 3 * (timed_s + settings["warmup"]))
+    timeout_s = cast(float, point.get("timeout")) or generous_timeout_s(
+        settings, cached, span_ticks
+    )
+    return Job(
+        point, settings, shape.threads, library, cached, columns, tick_ns, timeout_s, obstacle
+    )

@@ -1,35 +1,61 @@
 """Writing the windows that a trial computed to `output.path`."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
 from pyarrow import feather
 
+from headrace._errors import InputError
 from headrace._tables import write_table
 from headrace._trial.job import Job
 
 
 def write_output(job: Job, results: Mapping[str, bytes]) -> None:
-    """Write key, start, end and the aggregate, sorted by key and start."""
-    ids = np.frombuffer(results["keys"], np.uint32)
+    """Write the key's columns, start, end and the aggregate, sorted by key and start."""
     starts = np.frombuffer(results["starts"], np.int64)
     values = np.frombuffer(results["values"], np.float64)
     aggregate = job.settings["aggregate"]
-    frame = pd.DataFrame(
-        {
-            "start": starts,
-            "end": starts + job.settings["window.length"],
-            aggregate: values.astype(np.int64) if aggregate == "count" else values,
-        }
-    )
-    order = ["start"]
+    windows = {
+        "start": _bounds(job, starts),
+        "end": _bounds(job, starts + job.settings["window.length"]),
+        aggregate: values.astype(np.int64) if aggregate == "count" else values,
+    }
+    keys: dict[str, Any] = {}
+    labels = _labels(job, np.frombuffer(results["keys"], np.uint32))
+    for name, column in labels.items():
+        while name in windows or name in keys:
+            name = f"key_{name}"
+        keys[name] = column
+    frame = pd.DataFrame(keys | windows).sort_values([*keys, "start"], ignore_index=True)
+    write_table(frame, str(job.point["output.path"]))
+
+
+def _labels(job: Job, ids: NDArray[np.uint32]) -> dict[str, Any]:
     if job.input is None:
-        frame.insert(0, "key", ids)
-        order.insert(0, "key")
-    elif "input.key" in job.point:
-        labels = feather.read_table(job.input.labels)
-        name = "key" if labels.column_names[0] in frame else labels.column_names[0]
-        frame.insert(0, name, labels[0].take(ids).to_pandas(types_mapper=pd.ArrowDtype))
-        order.insert(0, name)
-    write_table(frame.sort_values(order, ignore_index=True), str(job.point["output.path"]))
+        return {"key": ids}
+    if "input.key" not in job.point:
+        return {}
+    labels = feather.read_table(job.input.labels).take(ids)
+    return {
+        name: labels[name].to_pandas(types_mapper=pd.ArrowDtype) for name in labels.column_names
+    }
+
+
+def _bounds(job: Job, ticks: NDArray[np.int64]) -> Any:
+    """Return timestamps for a file's time windows, and otherwise the engine's own numbers."""
+    if not (job.input and job.input.times and job.tick_ns):
+        return ticks
+    times = job.input.times
+    coarse = job.tick_ns % 1000 == 0 and times.earliest_ns % 1000 == 0
+    unit, unit_ns = ("us", 1000) if coarse else ("ns", 1)
+    step, zero = job.tick_ns // unit_ns, times.earliest_ns // unit_ns
+    if any(abs(zero + step * int(tick)) >= 2**63 for tick in (ticks.min(), ticks.max())):
+        raise InputError(
+            f"output.path={job.point['output.path']} cannot hold the windows: laps of the input "
+            "carried them beyond the range of timestamps. Run fewer tuples."
+        )
+    return pa.array(zero + step * ticks, pa.timestamp(unit, times.zone)).to_pandas()

@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -24,12 +25,16 @@ class Outcome:
     details: dict[str, Any] = field(default_factory=dict)
 
 
-def run_job(job: Job, repeat: int) -> Outcome:
+def say_waiting() -> None:
+    note("Waiting for another headrace trial to end.")
+
+
+def run_job(job: Job, repeat: int, when_busy: Callable[[], None] = say_waiting) -> Outcome:
     if job.obstacle:
         return Outcome(_columns(repeat, *job.obstacle, {}))
 
-    request = (job.settings, job.input.columns if job.input else {})
-    with locked(_machine_lock(), lambda: note("Waiting for another headrace trial to end.")):
+    request = (job.settings, job.columns)
+    with locked(_machine_lock(), when_busy):
         reply = call_worker("trial", request, preload=job.library.preload, timeout_s=job.timeout_s)
 
     failure = reply.get("failure") or _unproved(job, reply)

@@ -12,6 +12,7 @@ from headrace._cli import main
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 PRICES = "input.path=prices.csv"
+TIMED = "run input.path=times.csv input.values=n window.length=1s"
 
 
 @pytest.fixture
@@ -20,6 +21,7 @@ def refusal(monkeypatch, capsys):
     Path("prices.csv").write_text("id,price\na,1\nb,2\n")
     Path("words.csv").write_text("id,price\na,1\nb,two\n")
     Path("header.csv").write_text("id,price\n")
+    Path("times.csv").write_text("t,n,gap,far\n2024-01-01,1,1,1\n2024-01-02,2,,1e18\n")
     Path("text.so").write_text("not a library")
     Path("plots.yaml").write_text("plots: [{x: workers, y: throughput}]")
 
@@ -88,6 +90,32 @@ def refusal(monkeypatch, capsys):
         (f"sweep {PRICES} input.values=price input.decimal=dot", "input.decimal=dot"),
         ("sweep input.path=words.csv input.values=price", "two"),
         ("sweep input.path=header.csv input.values=price", "has no rows"),
+        ("sweep pattern=pane_farm workers=2 second_workers=3", "both set the same stage"),
+        ("sweep pattern=win_farm fusion=0,1", "fusion is swept, but it changes no point"),
+        ("sweep workers=2 ownership=wrapper,copy", "where overlapping windows are dealt"),
+        ("sweep ownership=shared_ptr", "Choose from wrapper, copy"),
+        ("sweep window.length=1m", "or a time, such as 10ms, 5min"),
+        ("sweep window.length=0", "out of range"),
+        ("sweep window.length=0s", "from 1ns to 365d"),
+        ("sweep window.length=1.5ns", "whole number of nanoseconds"),
+        ("sweep window.length=1s window.slide=25", "window.slide=25 is a count"),
+        ("sweep window.slide=1s", "window.length=1000 is a count"),
+        ("sweep window.length=1s window.lateness=5", "window.lateness=5 is a count"),
+        ("sweep window.length=1h window.slide=1ns", "use a longer slide"),
+        ("sweep window.length=1s time_step=1000", "is not a time"),
+        (TIMED, "needs input.time"),
+        (f"{TIMED} input.time=n", "Set input.time_unit"),
+        (f"{TIMED} input.time=t input.time_unit=s", "holds timestamps"),
+        (f"{TIMED} input.time=gap input.time_unit=s", "line 3: column 'gap' has no time"),
+        (f"{TIMED} input.time=far input.time_unit=s", "line 3: column 'far' has a time outside"),
+        (f"{TIMED} input.time=t input.from=1", "is a number, but"),
+        (f"{TIMED} input.time=t input.from=01/02/2024", "neither a number nor a time"),
+        (f"{TIMED} input.time=t input.from=2024-01-01T00:00Z", "has a zone"),
+        (f"{TIMED} input.time=t input.to=9999-01-01", "years 1678 to 2261"),
+        (f"{TIMED} input.time=t input.from=2025-01-01", "selects none of the 2 rows"),
+        (f"run {PRICES} input.values=price input.from=2024-01-01", "not a row number"),
+        (f"run {PRICES} input.values=price input.from=1 input.to=1", "selects nothing"),
+        (f"run {PRICES} input.values=price input.key=[id,ID]", "names the column 'id' twice"),
         ("sweep output.path=out.csv", "overwritten by each of 6 trials"),
         ("run output.path=out.txt", ".csv or .parquet"),
         ("run output.path=absent/out.csv", "no folder"),

@@ -5,18 +5,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from harness_support import points_of
 
 from headrace import InputError
-from headrace._config.experiment import Experiment
 from headrace._config.experiment_file import load_experiment
 from headrace._config.grid import expand
 from headrace._config.overrides import parse_arguments, parse_keywords
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
-
-
-def points_of(*arguments):
-    return expand(Experiment(axes=parse_arguments(arguments))).points
 
 
 def experiment_of(text, name="study.yaml"):
@@ -43,6 +39,9 @@ def experiment_of(text, name="study.yaml"):
         ("input.key=007,1.10,true,null", ["007", "1.10", "true", "null"]),
         ("input.key=price (€, net),user's id", ["price (€, net)", "user's id"]),
         ("input.key=${oc.env:HOME}", ["${oc.env:HOME}"]),
+        ("input.key=[a,b c],[a]", [("a", "b c"), "a"]),
+        ("window.lateness=0,0ms,0.25h,36h", ["0s", "15min", "36h"]),
+        ("input.from=1k,0.5,2024-01-31 09:30", [1000, 0.5, "2024-01-31 09:30"]),
         ("input.values=[price]", ["price"]),
         ("input.values='[kg]'", ["[kg]"]),
         ("input.path=[2023] 株価=1.csv", ["[2023] 株価=1.csv"]),

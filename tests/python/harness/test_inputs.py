@@ -60,12 +60,14 @@ def test_read_options_reach_the_reader_and_missing_keys_form_a_group():
 
 
 def test_keys_keep_their_ids_from_chunk_to_chunk():
-    encoder = _KeyEncoder(Path("keys"))
+    encoder = _KeyEncoder(Path("keys"), ["id", "side"])
     for chunk in (["b", "a", None], [], ["c", None, "b"], ["a"]):
-        encoder.append(pa.array(chunk, pa.string()))
+        encoder.append(
+            [pa.array(chunk, pa.string()), pa.array([len(chunk) == 1] * len(chunk), pa.bool_())]
+        )
     labels = encoder.finish()
-    assert labels.to_pylist() == ["b", "a", None, "c"]
-    assert np.fromfile("keys", np.uint32).tolist() == [0, 1, 2, 3, 2, 0, 1]
+    assert labels["id"].to_pylist() == ["b", "a", None, "c", "a"]
+    assert np.fromfile("keys", np.uint32).tolist() == [0, 1, 2, 3, 2, 0, 4]
 
 
 def test_s2_punctuation_in_a_value_survives_and_names_no_folder():

@@ -4,12 +4,14 @@ import json
 import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from harness_support import TINY, TINY_ARGUMENTS, edit_json, trial_files
+from harness_support import TINY, TINY_ARGUMENTS, edit_json, headrace_command, trial_files
 
 import headrace
+from headrace._files import locked
 from headrace._metrics import METRICS
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
@@ -141,3 +143,22 @@ def test_a_dry_run_lists_points_and_writes_nothing():
 def test_sweeping_allocators_over_large_batches_draws_a_warning(capsys, batch, warned):
     headrace.sweep(allocator=["glibc", "slab"], batch=batch, dry_run=True)
     assert ("once per batch" in capsys.readouterr().err) == warned
+
+
+def test_a_sweep_says_once_that_it_waits(monkeypatch, capsys):
+    @contextmanager
+    def always_contended(path, when_busy):
+        when_busy()
+        with locked(path):
+            yield
+
+    monkeypatch.setattr("headrace._trial.running.locked", always_contended)
+    assert len(headrace.sweep(**TINY, repeats=3, out="run")) == 3
+    assert capsys.readouterr().err.count("Waiting for another headrace trial") == 1
+
+
+def test_a_plot_that_cannot_be_drawn_does_not_fail_a_finished_sweep():
+    Path("study.yaml").write_text("plots: [{y: source_lag_p99_us}]")  # Null at rate=max.
+    done = headrace_command("sweep", "study.yaml", *TINY_ARGUMENTS, "repeats=1", "--out", "run")
+    assert done.returncode == 0
+    assert "Warning: The plots were not all written" in done.stderr

@@ -1,0 +1,73 @@
+"""From the keys that were given to a point: those that apply, with the values in effect."""
+
+import functools
+
+from headrace._config.allocators import split_allocator
+from headrace._config.defaults import raw_defaults
+from headrace._config.experiment import layered
+from headrace._config.keys import KEYS, find_key
+from headrace._config.patterns import with_heavy_stage
+from headrace._config.settings import engine_settings, shape_of
+from headrace._config.values import Point
+from headrace._config.windows import check_windows
+from headrace._errors import InputError
+
+FUSION_KEYS = ("inner_fusion", "fusion")
+# Keys whose defaults give way to other keys.
+CONDITIONAL_DEFAULTS = ("duration", "window.slide", "window.lateness")
+
+
+@functools.cache
+def defaults_of(workload: str | None) -> Point:
+    return {name: find_key(name).parse(value) for name, value in raw_defaults(workload).items()}
+
+
+def resolve(given: Point) -> Point:
+    given = {name: value for name, value in given.items() if value is not None}
+    for name in given:
+        if (other := KEYS[name].excludes) in given:
+            raise InputError(f"{name} and {other} are both set, but only one can hold. Drop one.")
+
+    point = with_heavy_stage(layered(_defaults_beneath(given), given))
+    check_windows(point)
+    point = _applying(point, has_channels=True)
+
+    shape = shape_of(engine_settings(point))
+    if shape.unsupported:
+        return point
+    for name in FUSION_KEYS:
+        if name in point:
+            point = _with_level_in_effect(point, name)
+    if shape.channels:
+        return point
+    # No message leaves its thread, so only the malloc beneath is left of the allocator.
+    point["allocator"] = split_allocator(str(point["allocator"]))[1]
+    return _applying(point, has_channels=False)
+
+
+def _defaults_beneath(given: Point) -> Point:
+    defaults = dict(defaults_of(str(given["workload"]) if "workload" in given else None))
+    if "input.path" in given:
+        # A file is read once, and loses no row, unless the user says otherwise.
+        defaults.pop("duration", None)
+        defaults.pop("window.lateness", None)
+    if isinstance(given.get("window.length"), str):
+        defaults["window.slide"] = given["window.length"]
+    return defaults
+
+
+def _applying(point: Point, *, has_channels: bool) -> Point:
+    return {
+        name: point[name]
+        for name, key in KEYS.items()
+        if name in point and key.applies.holds(point, has_channels)
+    }
+
+
+def _with_level_in_effect(point: Point, name: str) -> Point:
+    """Keep the lowest level of fusion that gives the same plan, or none if all levels do."""
+    settings = engine_settings(point)
+    plans = [shape_of(settings | {name: level}).plan for level in range(3)]
+    if len(set(plans)) == 1:
+        return {other: value for other, value in point.items() if other != name}
+    return point | {name: plans.index(plans[settings[name]])}

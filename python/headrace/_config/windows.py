@@ -1,0 +1,36 @@
+"""A point's windows, which count tuples or follow event time as the unit of their length says."""
+
+from headrace._config.values import NO_TIME, Point, Value, nanoseconds
+from headrace._errors import InputError
+
+MEASURES = ("window.length", "window.slide", "window.lateness")
+
+
+def by_time(point: Point) -> bool:
+    return isinstance(point["window.length"], str)
+
+
+def magnitude(measure: Value | None) -> int:
+    """Return a count as it is, and a time in nanoseconds."""
+    return measure if isinstance(measure, int) else nanoseconds(measure)
+
+
+def windows_overlap(point: Point) -> bool:
+    return magnitude(point["window.length"]) > magnitude(point["window.slide"])
+
+
+def check_windows(point: Point) -> None:
+    length = point["window.length"]
+    for name in MEASURES[1:]:
+        measure = point.get(name, NO_TIME)
+        if measure != NO_TIME and isinstance(measure, str) != by_time(point):
+            kinds = ("a time", "a count") if by_time(point) else ("a count", "a time")
+            raise InputError(
+                f"window.length={length} is {kinds[0]}, but {name}={measure} is {kinds[1]}. Give "
+                "both as times, such as 10ms, or both as counts of tuples."
+            )
+    if by_time(point) and "input.path" in point and "input.time" not in point:
+        raise InputError(
+            f"window.length={length} is a time, so input.path={point['input.path']} needs "
+            "input.time, the column of times. Give that, or a count of tuples as the length."
+        )

@@ -1,0 +1,42 @@
+"""What a point asks of a file."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from headrace._config.values import Point, Value
+from headrace._files import user_path
+from headrace._tables import ReadOptions
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file as the user named it, and what to read. `bounds` are input.from and input.to."""
+
+    path: str
+    key: tuple[str, ...]
+    values: str | None
+    time: str | None
+    time_unit: str | None
+    bounds: tuple[Value | None, Value | None]
+    options: ReadOptions
+
+    @classmethod
+    def of(cls, point: Point) -> "Source":
+        def text(name: str) -> str | None:
+            value = point.get(f"input.{name}")
+            return None if value is None else str(value)
+
+        key = point.get("input.key") or ()
+        return cls(
+            path=str(point["input.path"]),
+            key=key if isinstance(key, tuple) else (str(key),),
+            values=text("values"),
+            time=text("time"),
+            time_unit=text("time_unit"),
+            bounds=(point.get("input.from"), point.get("input.to")),
+            options=ReadOptions(**{each.name: text(each.name) for each in fields(ReadOptions)}),
+        )
+
+    @property
+    def file(self) -> Path:
+        return user_path(self.path)
