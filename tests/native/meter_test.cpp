@@ -54,7 +54,7 @@ class Powercap : public testing::Test {
       set("intel-rapl:0", reading);
       meter.poll();
     }
-    return meter.stop(1, 1, 2);
+    return meter.read(1, 1, 2);
   }
 
   support::FakeTree tree;
@@ -80,14 +80,14 @@ TEST_F(Powercap, OverlappingZonesAreNotAdded) {
   for (const auto& [zone, name, joules] : zones) add(zone, name);
   EnergyMeter meter(tree.root());
   for (const auto& [zone, name, joules] : zones) set(zone, joules * 1'000'000LL);
-  const Energy energy = meter.stop(1, 1, 2);
+  const Energy energy = meter.read(1, 1, 2);
   EXPECT_DOUBLE_EQ(energy.joules, 35);
   EXPECT_DOUBLE_EQ(energy.dram_joules.value_or(0), 4);
 }
 
 TEST_F(Powercap, AMissingStuckOrUnreadableCounterGivesTheLabelledEstimate) {
   const auto expect_estimate = [&](const std::string& reason) {
-    const Energy energy = EnergyMeter(tree.root()).stop(1, 0.5, 2);
+    const Energy energy = EnergyMeter(tree.root()).read(1, 0.5, 2);
     EXPECT_EQ(energy.source, "estimated");
     EXPECT_DOUBLE_EQ(energy.joules, 0.74 * 2 + 2.76 * 0.5);
     EXPECT_TRUE(contains(energy.reason, reason));

@@ -114,7 +114,7 @@ TEST(SumTrial, AStallCountsAgainstEveryTupleThatItDelays) {
   Query query = sum_query(settings);
   query.labeller = [] {
     return make_map<double>([seen = 0](double value) mutable {
-      if (++seen == 1000) usleep(150'000);
+      if (++seen == 500) usleep(150'000);
       return value;
     });
   };

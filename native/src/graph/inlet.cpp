@@ -29,7 +29,9 @@ void Inlet::feed() {
         ++input;
       } else {
         input = inputs_.erase(input);
-        if (!inputs_.empty()) advance_watermark({});
+        if (inputs_.empty()) return;
+        advance_watermark({});
+        pass_barrier_if_complete();
       }
     }
     if (!progressed) wait_for_input();
@@ -57,11 +59,17 @@ inline void Inlet::deliver(const Message& message, Input& input) {
     const bool was_lowest = input.watermark == watermark_;
     input.watermark = message.watermark();
     if (was_lowest) advance_watermark(message.stamp());
-  } else if (++barriers_ == inputs_.size()) {
-    barriers_ = 0;
-    thread_.restart_account();
-    node_.on_barrier();
+  } else {
+    ++barriers_;
+    pass_barrier_if_complete();
   }
+}
+
+void Inlet::pass_barrier_if_complete() {
+  if (barriers_ < inputs_.size()) return;
+  barriers_ = 0;
+  thread_.publish_times();
+  node_.on_barrier();
 }
 
 void Inlet::advance_watermark(Stamp stamp) {

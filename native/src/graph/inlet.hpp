@@ -29,6 +29,7 @@ class Inlet {
   bool serve(Input& input);
   void deliver(const Message& message, Input& input);
   void advance_watermark(Stamp stamp);
+  void pass_barrier_if_complete();
   void wait_for_input();
 
   std::vector<Input> inputs_;  // those still open

@@ -94,7 +94,7 @@ void Output::watermark(Position time, Stamp stamp) {
 }
 
 void Output::barrier() {
-  thread_->restart_account();
+  thread_->publish_times();
   for (const Lane& lane : lanes_) {
     if (lane.node != nullptr) {
       lane.node->on_barrier();

@@ -91,6 +91,8 @@ class Runner::Threads {
 
   [[nodiscard]] const Event& ended() const noexcept { return ended_; }
 
+  [[nodiscard]] const std::vector<ThreadReport>& reports() const noexcept { return reports_; }
+
   std::vector<ThreadReport> join() {
     join_all();
     if (failure_) std::rethrow_exception(failure_);
@@ -115,7 +117,7 @@ class Runner::Threads {
     try {
       const int cpu = reports_[index].pinned_cpu;
       confine_this_thread(cpu >= 0 ? std::vector{cpu} : cpus_);
-      reports_[index].times = run_nodes(threads_[index]);
+      run_nodes(threads_[index], reports_[index].times);
     } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): its cause is reported instead
     } catch (...) {
       if (!failed_.exchange(true)) failure_ = std::current_exception();
@@ -124,8 +126,8 @@ class Runner::Threads {
     if (running_.fetch_sub(1) == 1) ended_.set();
   }
 
-  ThreadTimes run_nodes(const Thread& thread) {
-    ThreadContext context(*thread.allocator, cancelled_, options_);
+  void run_nodes(const Thread& thread, ThreadTimes& times) {
+    ThreadContext context(*thread.allocator, cancelled_, options_, times);
     std::map<NodeId, NodePtr> nodes;
     for (const NodeId node : thread.nodes) nodes[node] = make_node_(plan_[node].recipe);
     for (const NodeId node : thread.nodes) {
@@ -145,7 +147,7 @@ class Runner::Threads {
       Inlet(thread.inputs, *thread.item_bell, first, context).feed();
     }
     first.finish();
-    return context.times();
+    context.publish_times();
   }
 
   void join_all() {
@@ -179,6 +181,8 @@ Runner::~Runner() = default;
 bool Runner::wait_until(Nanos deadline) const noexcept {
   return threads_->ended().wait_until(deadline);
 }
+
+const std::vector<ThreadReport>& Runner::reports() const noexcept { return threads_->reports(); }
 
 void Runner::cancel() noexcept { threads_->cancel(); }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 
 #include "headrace/graph/runner.hpp"
@@ -13,13 +12,13 @@ namespace headrace::detail {
 /// What the nodes of one thread share: its allocator, its limits and the account of its time.
 class ThreadContext {
  public:
-  ThreadContext(Allocator& allocator, const Event& cancelled, const RunOptions& options)
+  ThreadContext(Allocator& allocator, const Event& cancelled, const RunOptions& options,
+                ThreadTimes& published)
       : allocator(allocator),
         cancelled(cancelled),
         batch(options.batch),
-        ownership(options.ownership_scheme()) {
-    restart_account();
-  }
+        ownership(options.ownership_scheme()),
+        published_(published) {}
 
   /// Runs `wait` and adds its duration to `account`.
   template <class Wait>
@@ -29,18 +28,11 @@ class ThreadContext {
     account += now() - start;
   }
 
-  /// A barrier ends the warm-up, so what came before it does not count.
-  void restart_account() noexcept {
-    started_ = now();
-    cpu_at_start_ = thread_cpu_time();
-    idle = blocked = 0;
-  }
-
-  [[nodiscard]] ThreadTimes times() const noexcept {
-    return {.busy = now() - started_ - idle - blocked,
-            .idle = idle,
-            .blocked = blocked,
-            .cpu = thread_cpu_time() - cpu_at_start_};
+  void publish_times() noexcept {
+    published_ = {.busy = now() - started_ - idle - blocked,
+                  .idle = idle,
+                  .blocked = blocked,
+                  .cpu = thread_cpu_time()};
   }
 
   Allocator& allocator;
@@ -51,8 +43,8 @@ class ThreadContext {
   Nanos blocked = 0;
 
  private:
-  Nanos started_ = 0;
-  Nanos cpu_at_start_ = 0;
+  const Nanos started_ = now();
+  ThreadTimes& published_;
 };
 
 }  // namespace headrace::detail

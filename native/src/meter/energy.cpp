@@ -18,6 +18,10 @@ constexpr double kJoulesPerMicrojoule = 1e-6;
 // Counters tick about once a millisecond, so a shorter span would be mostly rounding.
 constexpr double kShortestMeasurableSeconds = 0.01;
 
+std::string counter_name(const std::string& folder) {
+  return "RAPL counter " + std::filesystem::path(folder).filename().string();
+}
+
 }  // namespace
 
 EnergyMeter::EnergyMeter(const std::string& sysfs) {
@@ -44,11 +48,11 @@ void EnergyMeter::start() {
 
 void EnergyMeter::poll() {
   for (Zone& zone : zones_) {
-    if (zone.readable) read(zone);
+    if (zone.readable) poll(zone);
   }
 }
 
-void EnergyMeter::read(Zone& zone) {
+void EnergyMeter::poll(Zone& zone) {
   const auto reading = read_integer(zone.folder + "/energy_uj");
   if (!reading) {
     give_up_on(zone, "cannot be read; since Linux 5.10 only root may, unless granted");
@@ -63,27 +67,28 @@ void EnergyMeter::read(Zone& zone) {
 
 void EnergyMeter::give_up_on(Zone& zone, const char* why) {
   zone.readable = false;
-  if (zone.is_dram) return;
-  obstacle_ = "RAPL counter " + std::filesystem::path(zone.folder).filename().string() + " " + why;
+  if (!zone.is_dram) obstacle_ = counter_name(zone.folder) + " " + why;
 }
 
-Energy EnergyMeter::stop(double wall_seconds, double cpu_seconds, std::size_t cpus) {
+Energy EnergyMeter::read(double wall_seconds, double cpu_seconds, std::size_t cpus) {
   poll();
-  if (obstacle_.empty() && wall_seconds < kShortestMeasurableSeconds) {
-    obstacle_ = "the trial took under 10 ms, too little for RAPL counters";
+  Energy energy;
+  energy.reason = obstacle_;
+  if (energy.reason.empty() && wall_seconds < kShortestMeasurableSeconds) {
+    energy.reason = "the trial took under 10 ms, too little for RAPL counters";
   }
   double package_joules = 0;
   double dram_joules = 0;
   bool dram_is_whole = true;
-  for (Zone& zone : zones_) {
-    if (obstacle_.empty() && zone.microjoules == 0) give_up_on(zone, "did not move");
-    dram_is_whole = dram_is_whole && zone.readable;
+  for (const Zone& zone : zones_) {
+    const bool moved = zone.readable && zone.microjoules != 0;
+    if (!moved && zone.is_dram) dram_is_whole = false;
+    if (!moved && !zone.is_dram && energy.reason.empty())
+      energy.reason = counter_name(zone.folder) + " did not move";
     (zone.is_dram ? dram_joules : package_joules) +=
         static_cast<double>(zone.microjoules) * kJoulesPerMicrojoule;
   }
-  Energy energy;
-  energy.reason = obstacle_;
-  if (obstacle_.empty()) {
+  if (energy.reason.empty()) {
     energy.source = "rapl";
     energy.joules = package_joules;
     if (dram_is_whole && dram_joules > 0) energy.dram_joules = dram_joules;

@@ -29,6 +29,7 @@ void WindowSpec::check() const {
 }
 
 Windows WindowSpec::windows() const {
+  if (from_origin) return Windows(axis, length, slide, origin).from_origin();
   return {axis, length, slide, axis == Axis::time ? Divisor(slide).remainder(origin) : 0};
 }
 

@@ -60,13 +60,15 @@ class Audit {
 
   Audit(std::uint64_t seed, std::size_t most_samples) : tally_(seed), most_samples_(most_samples) {}
 
-  void add(const Batch& batch) {
+  template <class KeyOf>
+  void add(const Batch& batch, const KeyOf& key_of) {
     WindowTally tally = tally_;
     const auto results = batch.tuples_as<Result>();
     for (std::size_t row = 0; row < results.size(); ++row) {
-      const std::uint64_t hash = tally.add(batch.keys[row], batch.positions[row]);
+      const KeyId key = key_of(batch.keys[row]);
+      const std::uint64_t hash = tally.add(key, batch.positions[row]);
       if (hash <= limit_) [[unlikely]] {
-        keep({hash, batch.keys[row], batch.positions[row], results[row]});
+        keep({hash, key, batch.positions[row], results[row]});
       }
     }
     tally_ = tally;

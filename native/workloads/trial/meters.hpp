@@ -13,20 +13,29 @@
 
 namespace headrace::detail {
 
+/// What the meters show, some time after their start.
+struct Reading {
+  Nanos wall = 0;
+  Usage usage;
+  Energy energy;
+  std::optional<double> steal_share;
+  std::optional<std::int64_t> peak_bytes;
+};
+
 /// Everything that is measured of the whole process and the machine. Any thread may call it.
 class Meters {
  public:
   /// Probes the machine and notes the baseline of memory, so the input should be loaded by now.
   explicit Meters(const Settings& settings);
 
-  /// Returns the time from which the trial counts.
+  /// Starts over, and returns the time from which the meters count.
   Nanos start();
   void poll();
-  void stop();
+  Reading read();
 
-  [[nodiscard]] Nanos wall() const noexcept { return wall_; }
+  [[nodiscard]] std::size_t cores() const noexcept { return cores_; }
 
-  void report(Report& report, std::uint64_t tuples, std::size_t threads) const;
+  void report(Report& report, const Reading& reading, std::uint64_t tuples) const;
 
  private:
   RunOptions run_;
@@ -34,16 +43,12 @@ class Meters {
   std::size_t cores_;
   std::optional<double> round_trip_;
   std::optional<std::int64_t> baseline_bytes_;
-  std::optional<std::int64_t> peak_bytes_;
 
   std::mutex mutex_;
-  EnergyMeter energy_meter_;
+  EnergyMeter energy_;
   Nanos started_ = 0;
-  Nanos wall_ = 0;
-  Usage usage_;
-  CpuTicks ticks_;
-  std::optional<double> steal_share_;
-  Energy energy_;
+  Usage usage_at_start_;
+  CpuTicks ticks_at_start_;
 };
 
 }  // namespace headrace::detail

@@ -4,11 +4,11 @@
 #include <cmath>
 
 #include "headrace/platform/arguments.hpp"
-#include "headrace/window/values.hpp"
 
 namespace headrace::detail {
 namespace {
 
+constexpr double kLargest = 1e12;
 constexpr double kLongestSeconds = 1e9;
 constexpr auto kPacings = std::to_array<Named<bool>>({{"sleep", false}, {"spin", true}});
 
@@ -19,41 +19,30 @@ std::optional<Nanos> time_of(const Settings& settings, const std::string& key) {
   throw std::invalid_argument(key + " must be a time from 0 to 30 years");
 }
 
+std::optional<double> factor_of(const Settings& settings, const std::string& key) {
+  const auto factor = settings.find<double>(key);
+  if (!factor || (*factor >= 1 / kLongestSeconds && *factor <= kLargest)) return factor;
+  throw std::invalid_argument(key + " must be above 0, and at most 10^12");
+}
+
 }  // namespace
 
 Schedule::Schedule(const Settings& settings)
-    : rate(settings.find<double>("rate")),
-      spins(find_named(kPacings, "pacing", settings.get<std::string>("pacing", "sleep"))),
+    : pace{.rate = factor_of(settings, "rate"),
+           .speedup = factor_of(settings, "speedup"),
+           .spins = find_named(kPacings, "pacing", settings.get<std::string>("pacing", "sleep"))},
+      seeks_sustainable_rate(settings.get("sustainable", false)),
       tuples(settings.find<std::uint64_t>("tuples")),
       warmup(time_of(settings, "warmup").value_or(0)) {
-  if (rate && (std::isnan(*rate) || *rate < 1 / kLongestSeconds)) {
-    throw std::invalid_argument("rate must be above 0");
-  }
   if (tuples) {
     require_between("tuples", static_cast<long long>(*tuples), 1, 1LL << 60);
   } else {
     duration = time_of(settings, "duration");
   }
-}
-
-Schedule Schedule::share(std::uint64_t rows_before, std::uint64_t rows,
-                         std::uint64_t all_rows) const {
-  // Rounding the running total, not each part, makes the parts add up.
-  const auto part_of = [&](std::uint64_t count) {
-    return static_cast<std::uint64_t>(WideInteger{count} * (rows_before + rows) / all_rows -
-                                      WideInteger{count} * rows_before / all_rows);
-  };
-  Schedule part = *this;
-  part.fill = part_of(fill);
-  if (tuples) part.tuples = part_of(*tuples);
-  if (rate) part.rate = *rate * (static_cast<double>(rows) / static_cast<double>(all_rows));
-  if (rows == 0) {
-    part.rate.reset();
-    part.duration.reset();
-    part.tuples = 0;
-    part.warmup = 0;
+  if (seeks_sustainable_rate && !duration) {
+    throw std::invalid_argument(
+        "rate=sustainable tries each rate for a duration; set one, in place of tuples");
   }
-  return part;
 }
 
 }  // namespace headrace::detail

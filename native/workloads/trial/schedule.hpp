@@ -9,24 +9,31 @@
 
 namespace headrace::detail {
 
-/// How much is sent, and when.
+/// When tuples are due. With neither a rate nor a speedup they are sent flat out.
+struct Pace {
+  std::optional<double> rate;     ///< tuples a second
+  std::optional<double> speedup;  ///< of the input's own times
+  bool spins = false;             ///< whether a source that is ahead spins instead of sleeping
+
+  [[nodiscard]] bool is_flat_out() const noexcept { return !rate && !speedup; }
+};
+
+/// How late a paced run that should take `planned` may end, and still count as keeping up.
+inline Nanos grace_for(Nanos planned) noexcept { return std::max(planned / 20, 5 * kMillisecond); }
+
+/// How much a trial sends, and when.
 struct Schedule {
   /// Throws `std::invalid_argument` for a value out of range.
   explicit Schedule(const Settings& settings);
 
-  /// The part of one source, which sends `rows` of every `all_rows` tuples, after `rows_before`.
-  [[nodiscard]] Schedule share(std::uint64_t rows_before, std::uint64_t rows,
-                               std::uint64_t all_rows) const;
+  /// With neither a duration nor a count, the input is read once and all of it is timed.
+  [[nodiscard]] bool reads_once() const noexcept { return !duration && !tuples; }
 
-  /// How late a paced run that should take `planned` may end, and still count as keeping up.
-  static Nanos grace(Nanos planned) noexcept { return std::max(planned / 20, 5 * kMillisecond); }
-
-  std::optional<double> rate;  ///< tuples a second; nothing for flat out
-  bool spins = false;          ///< whether a source that is ahead spins instead of sleeping
+  Pace pace;
+  bool seeks_sustainable_rate = false;  ///< then `duration` is that of each step of the search
   std::optional<Nanos> duration;
   std::optional<std::uint64_t> tuples;  ///< if set, `duration` is not
-  std::uint64_t fill = 0;               ///< tuples sent flat out first, so that windows are full
-  Nanos warmup = 0;                     ///< then this long at `rate`, before the clock starts
+  Nanos warmup = 0;
 };
 
 }  // namespace headrace::detail

@@ -45,6 +45,7 @@ class Settings {
     return find<T>(key).value_or(std::move(fallback));
   }
 
+  [[nodiscard]] std::uint64_t seed() const { return get<std::uint64_t>("seed", 1); }
   [[nodiscard]] PatternOptions pattern() const;
   [[nodiscard]] RunOptions run() const;
 
@@ -62,11 +63,12 @@ class Columns {
 
   [[nodiscard]] bool empty() const noexcept { return columns_.empty(); }
 
-  /// Empty if there is no such column.
+  /// `fallback` if there is no such column.
   template <class T>
-  [[nodiscard]] std::span<const T> get(const std::string& name) const {
+  [[nodiscard]] std::span<const T> get(const std::string& name,
+                                       std::span<const T> fallback = {}) const {
     const auto found = columns_.find(name);
-    if (found == columns_.end()) return {};
+    if (found == columns_.end()) return fallback;
     return {reinterpret_cast<const T*>(found->second.data()), found->second.size() / sizeof(T)};
   }
 

@@ -3,14 +3,16 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <utility>
 #include <vector>
+
+#include "headrace/window/values.hpp"
+#include "trial/supply.hpp"
 
 namespace headrace::detail {
 namespace {
 
-constexpr std::uint64_t kEndless = std::numeric_limits<std::uint64_t>::max();
 constexpr Nanos kNever = std::numeric_limits<Nanos>::max();
+constexpr double kFarthestDue = 4e18;
 
 // A stamp costs a clock read here and another at the sink. These keep that near 1% of the work.
 constexpr std::uint64_t kTuplesPerStamp = 256;
@@ -21,7 +23,9 @@ constexpr std::uint64_t kStampsInShortRun = 1024;
 /// Picks blocks at random, since a fixed stride could fall in step with the slide.
 class Sampler {
  public:
-  explicit Sampler(std::uint64_t one_in) : limit_(kEndless / std::max<std::uint64_t>(one_in, 1)) {}
+  void pick_one_in(std::uint64_t blocks) noexcept {
+    limit_ = kEndless / std::max<std::uint64_t>(blocks, 1);
+  }
 
   bool pick() noexcept {
     state_ = state_ * 6364136223846793005ULL + 1442695040888963407ULL;
@@ -29,141 +33,160 @@ class Sampler {
   }
 
  private:
-  std::uint64_t limit_;
+  std::uint64_t limit_ = kEndless;
   std::uint64_t state_ = 0;
+};
+
+/// When each of one source's tuples in a stretch is due, in nanoseconds after its start.
+struct Timetable {
+  const Supply& supply;
+  std::uint64_t first_position;
+  double period;   // between tuples, or 0 for the input's own times
+  double speedup;  // of those
+
+  [[nodiscard]] Nanos due(std::uint64_t tuple) const noexcept {
+    const double time = period != 0
+                            ? static_cast<double>(tuple + 1) * period
+                            : supply.arrival(first_position + tuple, first_position) / speedup;
+    return static_cast<Nanos>(std::min(time, kFarthestDue));
+  }
+
+  /// How many tuples are due by `time`, if at least `least` are; no more than `most`.
+  [[nodiscard]] std::uint64_t due_by(Nanos time, std::uint64_t least,
+                                     std::uint64_t most) const noexcept {
+    std::uint64_t step = 1;
+    for (; step <= most - least && due(least + step - 1) <= time; step *= 2) least += step;
+    for (step /= 2; step != 0; step /= 2) {
+      if (step <= most - least && due(least + step - 1) <= time) least += step;
+    }
+    return least;
+  }
 };
 
 class TimedSource final : public Node {
  public:
-  TimedSource(std::unique_ptr<Supply> supply, const SourceSetup& setup, StartLine& line,
-              SourceRecord& result)
-      : supply_(std::move(supply)),
-        setup_(setup),
-        sampler_(blocks_per_stamp()),
-        line_(line),
-        result_(result) {}
+  TimedSource(const SourceSetup& setup, Round& first, Meters& meters)
+      : setup_(setup), supply_(setup.lap, setup.window), first_(first), meters_(meters) {}
 
   void generate() override {
-    const Schedule& schedule = setup_.schedule;
+    if (setup_.lap.rows() == 0) return;
     minimise_timer_slack();
-    std::uint64_t untimed = send_flat_out(schedule.fill, kNever);
-    if (schedule.warmup > 0) untimed += send(now(), schedule.warmup, std::nullopt);
-    record_ = {};
-    record_.untimed_tuples = untimed;
-    const Nanos start = await_start();
-    record_.timed_tuples = send(start, schedule.duration, schedule.tuples);
-    result_ = std::move(record_);
+    for (Round* round = &first_;; round = round->next) {
+      out().sleep_until(round->ordered);
+      carry_out(*round);
+      if (round->kind == Round::Kind::send_and_end) return;
+      out().barrier();
+    }
   }
 
  private:
-  [[nodiscard]] std::uint64_t blocks_per_stamp() const {
-    const Schedule& schedule = setup_.schedule;
-    if (setup_.stamps_all) return 1;
-    std::uint64_t blocks = std::max(kBlocksPerStamp, kTuplesPerStamp / setup_.block);
-    if (schedule.rate) {
-      blocks = static_cast<std::uint64_t>(
-          std::min(static_cast<double>(blocks), *schedule.rate / kPacedStampsPerSecond));
+  void carry_out(const Round& round) {
+    Stretch& stretch = *round.stretch;
+    SourceRecord& record = stretch.sources[setup_.index];
+    std::call_once(stretch.started, [&] { stretch.start = meters_.start(); });
+    record.first_position = supply_.position() - record.tuples;
+    sampler_.pick_one_in(blocks_per_stamp(stretch));
+    if (round.kind == Round::Kind::fill_count_windows) {
+      record.tuples = supply_.fill_count_windows(out(), setup_.block);
+    } else if (stretch.pace.is_flat_out()) {
+      send_flat_out(record, share_of(round.budget),
+                    stretch.duration ? stretch.start + *stretch.duration : kNever);
+    } else {
+      send_paced(record, share_of(round.budget), stretch);
     }
-    return std::min(blocks, schedule.tuples.value_or(kEndless) / setup_.block / kStampsInShortRun);
+    record.stopped = now();
   }
 
-  Nanos await_start() {
-    out().barrier();
-    if (setup_.leads) {
-      out().sleep_until(line_.drained);
-      line_.start = line_.meters.start();
-      line_.started.set();
-    }
-    out().sleep_until(line_.started);
-    out().barrier();  // every thread's account of its time starts over
-    return line_.start;
+  /// Rounding the running total, not each part, makes the sources' shares add up.
+  [[nodiscard]] std::uint64_t share_of(std::uint64_t count) const noexcept {
+    const auto before = [&](std::uint64_t rows) {
+      return WideInteger{count} * rows / setup_.all_rows;
+    };
+    return static_cast<std::uint64_t>(before(setup_.rows_before + setup_.lap.rows()) -
+                                      before(setup_.rows_before));
   }
 
-  std::uint64_t send(Nanos start, std::optional<Nanos> duration,
-                     std::optional<std::uint64_t> tuples) {
-    const std::optional<double> rate = setup_.schedule.rate;
-    if (!rate)
-      return send_flat_out(tuples.value_or(kEndless), duration ? start + *duration : kNever);
-    const double period = kSecond / *rate;
-    const Nanos planned =
-        duration.value_or(std::llround(period * static_cast<double>(tuples.value_or(0))));
-    const std::uint64_t total = tuples.value_or(
-        static_cast<std::uint64_t>(std::llround(static_cast<double>(planned) / period)));
-    // A source that falls behind gives up soon after its time, unless it was given a count.
-    const Nanos deadline = tuples ? kNever : start + planned + Schedule::grace(planned);
-    const std::uint64_t sent = send_paced({start, period, start + planned}, total, deadline);
-    record_.planned = planned;
-    record_.sent_all = sent == total;
-    if (now() < start + planned) out().sleep_until(start + planned);
-    return sent;
+  [[nodiscard]] double share_of_rate(double rate) const noexcept {
+    return rate * static_cast<double>(setup_.lap.rows()) / static_cast<double>(setup_.all_rows);
   }
 
-  std::uint64_t send_flat_out(std::uint64_t total, Nanos deadline) {
-    std::uint64_t sent = 0;
-    for (Nanos time = 0; sent < total && time < deadline;) {
-      Batch batch = supply_->next(std::min<std::uint64_t>(setup_.block, total - sent));
-      if (sampler_.pick() || supply_->fires_time_windows()) {
+  [[nodiscard]] std::uint64_t blocks_per_stamp(const Stretch& stretch) const noexcept {
+    if (setup_.stamps_all || stretch.pace.speedup) return 1;
+    auto blocks = static_cast<double>(std::max(kBlocksPerStamp, kTuplesPerStamp / setup_.block));
+    if (stretch.pace.rate)
+      blocks = std::min(blocks, share_of_rate(*stretch.pace.rate) / kPacedStampsPerSecond);
+    return std::min(static_cast<std::uint64_t>(blocks),
+                    share_of(stretch.tuples) / setup_.block / kStampsInShortRun);
+  }
+
+  void send_flat_out(SourceRecord& record, std::uint64_t budget, Nanos deadline) {
+    std::uint64_t sent = record.tuples;
+    for (Nanos time = 0; sent < budget && time < deadline;) {
+      Batch batch = supply_.next(std::min<std::uint64_t>(setup_.block, budget - sent));
+      if (sampler_.pick() || supply_.fires_time_windows()) {
         time = now();
         batch.stamp = {.due = time, .sent = time};
       }
       out().send(batch);
       sent += batch.size;
     }
-    return sent;
+    record.tuples = sent;
   }
 
-  /// Tuple `i`, counted from 1, is due `i` periods after the start, and the last by the end.
-  struct Timetable {
-    Nanos start;
-    double period;
-    Nanos end;
-
-    [[nodiscard]] Nanos due(std::uint64_t tuple) const noexcept {
-      return std::min(end, start + static_cast<Nanos>(static_cast<double>(tuple) * period));
-    }
-    [[nodiscard]] std::uint64_t due_by(Nanos time) const noexcept {
-      if (time >= end) return kEndless;
-      return static_cast<std::uint64_t>(static_cast<double>(time - start) / period);
-    }
-  };
-
-  std::uint64_t send_paced(const Timetable& timetable, std::uint64_t total, Nanos deadline) {
-    std::uint64_t sent = 0;
-    std::uint64_t known_due = 0;
-    for (Nanos time = 0; sent < total && time < deadline;) {
-      const bool caught_up = sent == known_due;
+  void send_paced(SourceRecord& record, std::uint64_t budget, const Stretch& stretch) {
+    const Pace& pace = stretch.pace;
+    const Timetable timetable{supply_, record.first_position,
+                              pace.rate ? kSecond / share_of_rate(*pace.rate) : 0,
+                              pace.speedup.value_or(1)};
+    const std::uint64_t total = stretch.duration
+                                    ? timetable.due_by(*stretch.duration, 0, kEndless / 4)
+                                    : share_of(stretch.tuples);
+    record.planned = stretch.duration.value_or(total != 0 ? timetable.due(total - 1) : 0);
+    const Nanos end = stretch.start + record.planned;
+    // A source that falls behind gives up soon after its time, unless it was given a count.
+    const Nanos deadline = stretch.duration ? end + grace_for(record.planned) : kNever;
+    const std::uint64_t limit = std::min(total, budget);
+    std::uint64_t known_due = record.tuples;
+    for (Nanos time = now(); record.tuples < limit && time < deadline;) {
+      const bool caught_up = record.tuples == known_due;
       if (caught_up) {
-        time = wait_until(timetable.due(sent + 1));
-        known_due = std::clamp(timetable.due_by(time), sent + 1, total);
+        time = wait_until(stretch.start + timetable.due(known_due), pace);
+        known_due = timetable.due_by(time - stretch.start, known_due + 1, limit);
       }
-      Batch batch = supply_->next(std::min<std::uint64_t>(setup_.block, known_due - sent));
+      Batch batch = supply_.next(std::min<std::uint64_t>(setup_.block, known_due - record.tuples));
       const bool sampled = sampler_.pick();
-      if (sampled || supply_->fires_time_windows()) {
+      if (sampled || supply_.fires_time_windows()) {
         if (!caught_up) time = now();
-        stamp_rows(batch, timetable, sent, time);
-        for (std::size_t row = 0; sampled && row < batch.size; ++row) {
-          record_.lag.record(time - stamps_[row].due);
+        stamps_.resize(std::max<std::size_t>(stamps_.size(), batch.size));
+        for (std::size_t row = 0; row < batch.size; ++row) {
+          stamps_[row] = {.due = stretch.start + timetable.due(record.tuples + row), .sent = time};
         }
+        batch.stamps = stamps_.data();
+        if (sampled) record_lag(record, batch);
       }
       out().send(batch);
-      sent += batch.size;
+      record.tuples += batch.size;
     }
-    return sent;
+    record.sent_all = record.tuples == total;
+    if (record.sent_all && now() < end) out().sleep_until(end);
   }
 
-  void stamp_rows(Batch& batch, const Timetable& timetable, std::uint64_t sent, Nanos time) {
-    if (stamps_.size() < batch.size) stamps_.resize(batch.size);
-    for (std::size_t row = 0; row < batch.size; ++row) {
-      stamps_[row] = {.due = timetable.due(sent + row + 1), .sent = time};
+  /// The middle row of each few stands for them all; their lags differ by a few periods at most.
+  static void record_lag(SourceRecord& record, const Batch& batch) {
+    constexpr std::size_t kRowsPerLag = 16;
+    const std::size_t stride = batch.size < 4 * kRowsPerLag ? 1 : kRowsPerLag;
+    for (std::size_t first = 0; first < batch.size; first += stride) {
+      const std::size_t rows = std::min(stride, batch.size - first);
+      const Stamp stamp = batch.stamps[first + rows / 2];
+      record.lag.record(stamp.sent - stamp.due, rows);
     }
-    batch.stamps = stamps_.data();
   }
 
   /// Returns the time.
-  Nanos wait_until(Nanos due) {
+  Nanos wait_until(Nanos due, const Pace& pace) {
     const Nanos time = now();
     if (time >= due) return time;
-    if (setup_.schedule.spins) {
+    if (pace.spins) {
       out().spin_until(due);
     } else {
       out().sleep_until(due);
@@ -171,20 +194,18 @@ class TimedSource final : public Node {
     return now();
   }
 
-  std::unique_ptr<Supply> supply_;
   const SourceSetup setup_;
+  Supply supply_;
+  Round& first_;
+  Meters& meters_;
   Sampler sampler_;
-  StartLine& line_;
-  SourceRecord& result_;
-  SourceRecord record_;
   std::vector<Stamp> stamps_;
 };
 
 }  // namespace
 
-NodePtr make_timed_source(std::unique_ptr<Supply> supply, const SourceSetup& setup, StartLine& line,
-                          SourceRecord& record) {
-  return std::make_unique<TimedSource>(std::move(supply), setup, line, record);
+NodePtr make_timed_source(const SourceSetup& setup, Round& first, Meters& meters) {
+  return std::make_unique<TimedSource>(setup, first, meters);
 }
 
 }  // namespace headrace::detail

@@ -1,151 +1,130 @@
 #include "trial/window_trial.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <numeric>
-#include <optional>
-#include <utility>
+#include <cmath>
+#include <sstream>
 
-#include "headrace/pattern/window_plan.hpp"
+#include "trial/director.hpp"
+#include "trial/stretch_report.hpp"
+#include "trial/sustainable.hpp"
 
 namespace headrace::detail {
 namespace {
 
-/// Often enough for any energy counter, and too rarely to disturb the trial.
-constexpr Nanos kPollInterval = 250 * kMillisecond;
+// Checking a sample reads all the rows of its window.
+constexpr double kRowsToCheck = 1e6;
+constexpr double kFewestSamples = 3;
+constexpr double kMostSamples = 1024;
 
-struct SinkRecord {
-  std::uint64_t timed_results = 0;
-  std::uint64_t untimed_late_rows = 0;
-  Histogram latency;
-  Histogram transit;
-};
+constexpr double kMostTuplesToFill = 2e9;
 
-class TimedSink final : public Node {
- public:
-  TimedSink(const WindowJob& job, StartLine& line, SinkRecord& result)
-      : job_(job), line_(line), result_(result) {}
-
-  void process(const Batch& batch) override {
-    if (timed_) {
-      record_.timed_results += batch.size;
-      if (batch.stamps != nullptr || batch.stamp) record_latency(batch);
-    }
-    job_.take_results(batch);
+const Lap& checked(const Lap& lap, const WindowSpec& window, const Pace& pace) {
+  lap.check();
+  if (lap.times.empty() && (window.axis == Axis::time || pace.speedup)) {
+    throw std::invalid_argument(
+        "time windows and rate=replay need the input's times; set input.time");
   }
-
-  void on_barrier() override {
-    if (std::exchange(timed_, true)) return;
-    record_.untimed_late_rows = *job_.query.late_rows;
-    line_.drained.set();
-  }
-
-  void finish() override {
-    line_.meters.stop();
-    result_ = std::move(record_);
-  }
-
- private:
-  void record_latency(const Batch& batch) {
-    const Nanos time = now();
-    const std::size_t stamps = batch.stamps != nullptr ? batch.size : 1;
-    const std::size_t results_per_stamp = batch.stamps != nullptr ? 1 : batch.size;
-    for (std::size_t row = 0; row < stamps; ++row) {
-      const Stamp stamp = batch.stamp_at(row);
-      if (!stamp) continue;
-      record_.latency.record(time - stamp.due, results_per_stamp);
-      record_.transit.record(time - stamp.sent, results_per_stamp);
-    }
-  }
-
-  const WindowJob& job_;
-  StartLine& line_;
-  SinkRecord& result_;
-  SinkRecord record_;
-  bool timed_ = false;
-};
-
-std::optional<double> microseconds_at(const Histogram& histogram, double share) {
-  const auto time = histogram.quantile(share);
-  if (!time) return std::nullopt;
-  return static_cast<double>(*time) / kMicrosecond;
-}
-
-void report_latency(Report& report, const SinkRecord& sink) {
-  report.set("latency_p50_us", microseconds_at(sink.latency, 0.5));
-  report.set("latency_p99_us", microseconds_at(sink.latency, 0.99));
-  report.set("latency_p999_us", microseconds_at(sink.latency, 0.999));
-  report.set("latency_max_us", microseconds_at(sink.latency, 1));
-  report.set("latency_samples", sink.latency.count());
-  report.set("transit_p50_us", microseconds_at(sink.transit, 0.5));
-  report.set("transit_p99_us", microseconds_at(sink.transit, 0.99));
-  report.latency_histogram = sink.latency.buckets();
-}
-
-void report_sources(Report& report, const std::vector<SourceRecord>& sources, Meters& meters,
-                    bool paced) {
-  SourceRecord all;
-  for (const SourceRecord& source : sources) {
-    all.untimed_tuples += source.untimed_tuples;
-    all.timed_tuples += source.timed_tuples;
-    all.planned = std::max(all.planned, source.planned);
-    all.sent_all = all.sent_all && source.sent_all;
-    all.lag.merge(source.lag);
-  }
-  Nanos cpu = 0;
-  for (const ThreadReport& thread : report.threads) cpu += thread.is_source ? thread.times.cpu : 0;
-  const bool in_time = meters.wall() <= all.planned + Schedule::grace(all.planned);
-  meters.report(report, all.timed_tuples, report.threads.size());
-  report.set("warmup_tuples", all.untimed_tuples);
-  report.set("kept_up", paced ? std::optional(all.sent_all && in_time) : std::nullopt);
-  report.set("source_lag_p99_us", microseconds_at(all.lag, 0.99));
-  report.set("source_cpu_s", to_seconds(cpu));
+  return lap;
 }
 
 }  // namespace
 
-WindowRun run_window_job(WindowJob job, const Settings& settings) {
-  Meters meters(settings);
-  StartLine line(meters);
-  std::vector<SourceRecord> sources(job.rows_of_source.size());
-  SinkRecord sink;
-  std::atomic<std::uint64_t> late_rows{0};
+Plan plan_window_trial(const Query& query, const Settings& settings) {
+  [[maybe_unused]] const Schedule checked(settings);
+  return WindowPlan(query, settings.pattern(), settings.run()).plan();
+}
 
-  job.query.sources = sources.size();
-  job.query.late_rows = &late_rows;
-  job.query.sink = [&] { return std::make_unique<TimedSink>(job, line, sink); };
-  job.query.source = [&](std::size_t source, std::size_t block) {
-    const std::span rows(job.rows_of_source);
-    const auto total = [](auto counts) { return std::reduce(counts.begin(), counts.end()); };
-    const SourceSetup setup{
-        .schedule = job.schedule.share(total(rows.first(source)), rows[source], total(rows)),
-        .block = block,
-        .leads = source == 0,
-        .stamps_all = job.slow_kernel};
-    return make_timed_source(job.supply(source), setup, line, sources[source]);
-  };
-  const WindowPlan plan(job.query, settings.pattern(), settings.run());
+WindowTrial::WindowTrial(WindowWork work, const Settings& settings)
+    : work_(std::move(work)),
+      settings_(settings),
+      schedule_(settings),
+      sources_(checked(work_.lap, window(), schedule_.pace), work_.query.sources,
+               work_.splits_by_key || window().axis == Axis::rows) {
+  WindowSpec& spec = work_.query.window;
+  if (spec.axis != Axis::time || schedule_.reads_once()) return;
+  earliest_ = std::ranges::min(work_.lap.times);
+  spec.origin = earliest_ + Divisor(spec.slide).remainder(spec.origin - earliest_);
+  spec.from_origin = true;
+}
 
-  WindowRun run;
-  {
-    Runner runner = plan.start();
-    while (!runner.wait_until(now() + kPollInterval)) meters.poll();
-    run.report.threads = runner.join();
+/// How many of the lap's rows, of all keys, it takes to advance each key by `length`.
+double WindowTrial::rows_per(Position length) const {
+  const Lap& lap = work_.lap;
+  const auto rows = static_cast<double>(lap.rows());
+  if (window().axis == Axis::time)
+    return rows * static_cast<double>(length) / static_cast<double>(lap.time_shift);
+  const auto kept = rows - static_cast<double>(std::ranges::count(lap.keys, kFilteredOut));
+  return static_cast<double>(length) * lap.key_count * rows / std::max(kept, 1.0);
+}
+
+std::size_t WindowTrial::affordable_samples() const {
+  const double rows_in_window = rows_per(window().length) / work_.lap.key_count;
+  return static_cast<std::size_t>(
+      std::clamp(kRowsToCheck / rows_in_window, kFewestSamples, kMostSamples));
+}
+
+Report WindowTrial::run(const ResultTaker& take_results) {
+  Director director(work_.query, sources_.parts(), take_results, work_.slow_kernel, settings_);
+  if (!schedule_.reads_once()) {
+    if (window().axis == Axis::rows) {
+      director.fill_count_windows();
+    } else {
+      const double rows =
+          rows_per(window().origin - earliest_ + window().length + window().lateness);
+      director.send_count(static_cast<std::uint64_t>(std::min(rows, kMostTuplesToFill)), {});
+    }
+    if (schedule_.warmup > 0) director.send_for(schedule_.warmup, schedule_.pace);
   }
-  report_sources(run.report, sources, meters, job.schedule.rate.has_value());
-  report_latency(run.report, sink);
-  run.report.set("results_out", sink.timed_results);
-  run.report.set("late_tuples", late_rows - sink.untimed_late_rows);
-  run.late_rows = late_rows;
-  for (const SourceRecord& source : sources) {
-    run.tuples_of_source.push_back(source.untimed_tuples + source.timed_tuples);
+
+  RateSearch search;
+  if (schedule_.seeks_sustainable_rate) {
+    search = find_sustainable_rate(director, *schedule_.duration, schedule_.pace);
+    if (!search.low) flaw_ = "the backlog grew at every rate that was tried; try a longer duration";
   }
-  if (sink.timed_results == 0) {
-    run.emptiness =
-        "no window was complete before the trial ended, so nothing could be checked; give it more "
-        "tuples (a longer duration, a higher rate or a larger input) or a shorter window and slide";
+  const Stretch& timed = search.best != nullptr ? *search.best
+                         : schedule_.duration
+                             ? director.send_for(*schedule_.duration, schedule_.pace)
+                         : schedule_.tuples ? director.send_count(*schedule_.tuples, schedule_.pace)
+                                            : director.send_one_lap_and_end(schedule_.pace);
+  reference_.emplace(sources_.parts(), director.stop(), window());
+  late_rows_ = director.late_rows();
+  if (timed.sink.results == 0) flaw_ = advice_on_no_results(timed);
+
+  Report report = report_of(timed, director.meters());
+  report.set("warmup_tuples", director.tuples_sent() - timed.tuples_sent());
+  report.set("sustainable_low_per_s", search.low);
+  report.set("sustainable_high_per_s", search.high);
+  return report;
+}
+
+std::string WindowTrial::advice_on_no_results(const Stretch& stretch) const {
+  std::ostringstream advice;
+  advice.precision(2);
+  advice << "no window was complete before the trial ended, so nothing could be checked; ";
+  if (schedule_.reads_once()) {
+    advice << "the input is too short for one, so shorten the window, or set duration to send it "
+              "in laps";
+    return advice.str();
   }
-  return run;
+  // Keys end their count windows in turn, and their time windows all at once.
+  const double tuples =
+      2 * rows_per(window().slide) / (window().axis == Axis::rows ? work_.lap.key_count : 1);
+  const double rate = stretch.pace.rate.value_or(
+      static_cast<double>(std::max<std::uint64_t>(stretch.tuples_sent(), 1)) /
+      to_seconds(stretch.sink.reading.wall));
+  advice << "run at least " << static_cast<std::uint64_t>(std::min(std::ceil(tuples), 1e18))
+         << " tuples, which is about duration=" << tuples / rate
+         << "s here, or shorten the window and its slide";
+  return advice.str();
+}
+
+std::string WindowTrial::check_windows(const WindowTally& actual) const {
+  WindowTally expected(settings_.seed());
+  reference().add_windows_to(expected);
+  if (late_rows_ == reference().late_rows()) return actual.difference_from(expected);
+  return "wrong result: " + std::to_string(late_rows_) +
+         " rows were dropped as late, but the reference drops " +
+         std::to_string(reference().late_rows());
 }
 
 }  // namespace headrace::detail

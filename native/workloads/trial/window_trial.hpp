@@ -3,45 +3,113 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <memory>
+#include <optional>
+#include <span>
 #include <string>
-#include <vector>
+#include <utility>
 
-#include "headrace/pattern/query.hpp"
+#include "headrace/graph/plan.hpp"
+#include "trial/audit.hpp"
+#include "trial/lap.hpp"
+#include "trial/reference.hpp"
 #include "trial/report.hpp"
-#include "trial/schedule.hpp"
 #include "trial/settings.hpp"
-#include "trial/timed_source.hpp"
+#include "trial/timed_sink.hpp"
 
 namespace headrace::detail {
 
 /// A workload's side of a trial of a window query.
-struct WindowJob {
-  /// All but its source, its sink and its count of late rows.
-  Query query;
+struct WindowWork {
+  Query query;  ///< all but its source, its sink and its count of late rows
+  Lap lap;
 
-  Schedule schedule;
+  /// Whether several sources split the rows by key even under time windows.
+  bool splits_by_key = false;
 
-  /// Each source's share of the tuples, as a count of rows in one lap of the input.
-  std::vector<std::uint64_t> rows_of_source;
-  std::function<std::unique_ptr<Supply>(std::size_t source)> supply;
-
-  /// Gets each batch of results, on the sink's thread.
-  std::function<void(const Batch&)> take_results;
-
+  /// So slow that every tuple can get a latency stamp without that showing.
   bool slow_kernel = false;
 };
 
-struct WindowRun {
-  Report report;
-  std::vector<std::uint64_t> tuples_of_source;  ///< timed or not
-  std::uint64_t late_rows = 0;                  ///< timed or not
+/// Checks `settings` as a trial of `query` would, and returns its plan.
+Plan plan_window_trial(const Query& query, const Settings& settings);
 
-  /// Why the run measured nothing, if no window ended in its timed part; otherwise empty.
-  std::string emptiness;
+/// Runs a window query by the schedule in `settings`, and checks it against the reference.
+class WindowTrial {
+ public:
+  WindowTrial(WindowWork work, const Settings& settings);
+
+  /// How many results can be checked in a fraction of a second.
+  [[nodiscard]] std::size_t affordable_samples() const;
+
+  [[nodiscard]] const WindowSpec& window() const noexcept { return work_.query.window; }
+
+  Report run(const ResultTaker& take_results);
+
+  // After `run`:
+
+  /// How the run's windows or late rows differ from the reference's; empty if they do not.
+  [[nodiscard]] std::string check_windows(const WindowTally& actual) const;
+  [[nodiscard]] const Reference& reference() const { return *reference_; }
+
+  /// Why the run's figures mean nothing, although it may have no wrong result; empty if they do.
+  [[nodiscard]] const std::string& flaw() const noexcept { return flaw_; }
+
+ private:
+  [[nodiscard]] double rows_per(Position length) const;
+  [[nodiscard]] std::string advice_on_no_results(const Stretch& stretch) const;
+
+  WindowWork work_;
+  const Settings& settings_;
+  Schedule schedule_;
+  SplitLap sources_;
+  Position earliest_ = 0;
+  std::optional<Reference> reference_;
+  std::uint64_t late_rows_ = 0;
+  std::string flaw_;
 };
 
-/// Runs and measures `job` under the pattern and run options in `settings`.
-WindowRun run_window_job(WindowJob job, const Settings& settings);
+/// What a workload knows of its results.
+template <class Tuple, class Result>
+struct ResultCheck {
+  /// How `result` differs from the right one for the window of `tuples`; empty if it does not.
+  std::function<std::string(std::span<const Tuple> tuples, const Result& result)> fault;
+
+  /// The number that stands for a result in `output.path`.
+  std::function<double(const Result&)> number;
+};
+
+/// `key_of` turns the id of a result's key into the lap's key.
+template <class Tuple, class Result, class KeyOf>
+Report run_and_check(WindowWork work, const Settings& settings,
+                     const ResultCheck<Tuple, Result>& check, KeyOf key_of) {
+  WindowTrial trial(std::move(work), settings);
+  const Position length = trial.window().length;
+  Audit<Result> audit(settings.seed(), trial.affordable_samples());
+  std::optional<KeptResults> kept;
+  if (settings.get("keep_results", false)) kept.emplace();
+  Report report = trial.run([&](const Batch& batch) {
+    audit.add(batch, key_of);
+    for (std::size_t row = 0; kept && row < batch.size; ++row) {
+      kept->keys.push_back(key_of(batch.keys[row]));
+      kept->starts.push_back(batch.positions[row] + 1 - length);
+      kept->values.push_back(check.number(batch.tuples_as<Result>()[row]));
+    }
+  });
+  report.results = std::move(kept);
+
+  std::string failure = trial.check_windows(audit.tally());
+  for (const auto& sample : audit.samples()) {
+    if (!failure.empty()) break;
+    const std::vector<std::byte> bytes = trial.reference().window(sample.key, sample.last);
+    const std::string fault =
+        check.fault({reinterpret_cast<const Tuple*>(bytes.data()), bytes.size() / sizeof(Tuple)},
+                    sample.result);
+    if (fault.empty()) continue;
+    failure = "wrong result: in the window of key " + std::to_string(sample.key) +
+              " that starts at " + std::to_string(sample.last + 1 - length) + ", " + fault;
+  }
+  report.set_verdict(failure.empty() ? trial.flaw() : failure);
+  return report;
+}
 
 }  // namespace headrace::detail

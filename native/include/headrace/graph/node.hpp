@@ -25,7 +25,8 @@ class Node {
   /// No row with an earlier time will follow. `stamp` is that of the tuple that proved it.
   virtual void on_watermark(Position time, Stamp stamp) { out_.watermark(time, stamp); }
 
-  /// Everything that the sources sent before their barriers has passed this node.
+  /// Everything that the sources sent before their barriers has passed this node. They send no
+  /// more until the barrier has reached the last node.
   virtual void on_barrier() { out_.barrier(); }
 
   /// The input has ended. Not called if the graph is cancelled.

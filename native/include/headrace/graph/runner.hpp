@@ -12,12 +12,16 @@
 
 namespace headrace::detail {
 
-/// A thread's time since its last barrier, or since its start.
+/// A thread's time from its start to its latest barrier, or to its end.
 struct ThreadTimes {
   Nanos busy = 0;
   Nanos idle = 0;     ///< waiting for input, or for a tuple to be due
   Nanos blocked = 0;  ///< waiting for room in a channel
   Nanos cpu = 0;
+
+  ThreadTimes operator-(const ThreadTimes& earlier) const noexcept {
+    return {busy - earlier.busy, idle - earlier.idle, blocked - earlier.blocked, cpu - earlier.cpu};
+  }
 };
 
 struct ThreadReport {
@@ -46,6 +50,9 @@ class Runner {
 
   /// Wakes every sleeper and makes each thread unwind at its next send or receive.
   void cancel() noexcept;
+
+  /// May be read from when a barrier has reached the last node until the next one is sent.
+  [[nodiscard]] const std::vector<ThreadReport>& reports() const noexcept;
 
   /// Waits for the end, and rethrows the first exception of a node.
   std::vector<ThreadReport> join();

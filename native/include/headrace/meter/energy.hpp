@@ -29,7 +29,7 @@ class EnergyMeter {
   [[nodiscard]] const std::string& obstacle() const noexcept { return obstacle_; }
 
   /// The energy since `start`, or else an estimate from the CPU time that `cpus` CPUs spent.
-  [[nodiscard]] Energy stop(double wall_seconds, double cpu_seconds, std::size_t cpus);
+  [[nodiscard]] Energy read(double wall_seconds, double cpu_seconds, std::size_t cpus);
 
  private:
   struct Zone {
@@ -41,7 +41,7 @@ class EnergyMeter {
     std::int64_t microjoules = 0;
   };
 
-  void read(Zone& zone);
+  void poll(Zone& zone);
   void give_up_on(Zone& zone, const char* why);
 
   std::vector<Zone> zones_;

@@ -20,6 +20,9 @@ struct WindowSpec {
   Position lateness = 0;  ///< time windows only
   bool partial = false;   ///< count windows only
 
+  /// Leaves out the time windows that start before `origin`. A trial need not wait for those.
+  bool from_origin = false;
+
   /// Throws `std::invalid_argument`, naming what is out of range.
   void check() const;
 

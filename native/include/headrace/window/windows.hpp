@@ -20,7 +20,11 @@ enum class Axis : std::uint8_t { rows, time };
 class Windows {
  public:
   Windows(Axis axis, Position length, Position slide, Position origin = 0)
-      : axis_(axis), length_(length), slide_(slide), origin_(origin) {}
+      : axis_(axis),
+        none_before_origin_(axis == Axis::rows),
+        length_(length),
+        slide_(slide),
+        origin_(origin) {}
 
   [[nodiscard]] Axis axis() const noexcept { return axis_; }
   [[nodiscard]] Position length() const noexcept { return length_; }
@@ -47,7 +51,7 @@ class Windows {
   [[nodiscard]] Range holding(KeyId key, Position at) const noexcept {
     const Position offset = at - origin_of(key);
     const Position first = slide_.quotient(offset - length_) + 1;
-    return {.first = axis_ == Axis::rows && first < 0 ? 0 : first, .last = slide_.quotient(offset)};
+    return {.first = none_before_origin_ && first < 0 ? 0 : first, .last = slide_.quotient(offset)};
   }
 
   [[nodiscard]] bool hold(KeyId key, Position at) const noexcept {
@@ -58,6 +62,13 @@ class Windows {
   /// The start of the first window that ends after `at`.
   [[nodiscard]] Position first_start(KeyId key, Position at) const noexcept {
     return origin_of(key) + holding(key, at).first * slide();
+  }
+
+  /// Without those that start before the origin.
+  [[nodiscard]] Windows from_origin() const noexcept {
+    Windows later = *this;
+    later.none_before_origin_ = true;
+    return later;
   }
 
   /// The windows of one replica, when window `i` of a key goes to replica `(key + i) % replicas`.
@@ -80,6 +91,7 @@ class Windows {
   };
 
   Axis axis_;
+  bool none_before_origin_;
   Position length_;
   Divisor slide_;
   Position origin_;

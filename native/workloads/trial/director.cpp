@@ -1,0 +1,177 @@
+#include "trial/director.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+#include <utility>
+
+#include "trial/timed_source.hpp"
+
+namespace headrace::detail {
+namespace {
+
+/// Often enough for any energy counter, and too rarely to disturb the trial.
+constexpr Nanos kPollInterval = 100 * kMillisecond;
+
+constexpr std::uint64_t kFirstBurst = 16;
+constexpr Nanos kShortestCalibration = 10 * kMillisecond;
+
+// Budgets are generous, so that it is usually the clock that ends a stretch, in its first round.
+// That matters most when paced, where a drain in the middle would add to latency.
+constexpr double kFlatOutBudget = 1.1;
+constexpr double kPacedBudget = 1.5;
+
+}  // namespace
+
+Director::Director(Query query, std::span<const Lap> sources, ResultTaker take_results,
+                   bool stamps_all, const Settings& settings)
+    : sources_(sources),
+      meters_(settings),
+      plan_(complete(std::move(query), std::move(take_results), stamps_all), settings.pattern(),
+            settings.run()),
+      runner_(plan_.start()) {}
+
+Query Director::complete(Query query, ResultTaker take_results, bool stamps_all) {
+  for (const Lap& lap : sources_) all_rows_ += lap.rows();
+  Round& first = rounds_.front();
+  query.sources = sources_.size();
+  query.late_rows = &late_rows_;
+  query.sink = [this, &first, take = std::move(take_results)] {
+    return make_timed_sink(take, first, meters_);
+  };
+  query.source = [this, &first, stamps_all, window = query.window](std::size_t index,
+                                                                   std::size_t block) {
+    std::uint64_t rows_before = 0;
+    for (const Lap& lap : sources_.first(index)) rows_before += lap.rows();
+    return make_timed_source(
+        {index, sources_[index], window, rows_before, all_rows_, block, stamps_all}, first,
+        meters_);
+  };
+  return query;
+}
+
+void Director::run_round(Stretch& stretch, std::uint64_t budget, Round::Kind kind) {
+  Round& round = rounds_.back();
+  round.kind = kind;
+  round.stretch = &stretch;
+  round.budget = budget;
+  round.next = &rounds_.emplace_back();
+  round.ordered.set();
+  while (!round.drained.wait_until(now() + kPollInterval)) {
+    meters_.poll();
+    if (runner_.wait_until(0)) runner_.join();
+  }
+}
+
+Stretch& Director::add_stretch() {
+  Stretch& stretch = stretches_.emplace_back();
+  stretch.sources.resize(sources_.size());
+  return stretch;
+}
+
+Stretch& Director::begin(const Pace& pace) {
+  Stretch& stretch = add_stretch();
+  Stretch& empty = add_stretch();
+  // An empty round makes every thread tell its time up to just now.
+  run_round(empty, 0);
+  stretches_.pop_back();
+  stretch.pace = pace;
+  stretch.threads = runner_.reports();
+  stretch.late_rows = late_rows_;
+  return stretch;
+}
+
+const Stretch& Director::end(Stretch& stretch) {
+  for (std::size_t thread = 0; thread < stretch.threads.size(); ++thread) {
+    ThreadTimes& times = stretch.threads[thread].times;
+    times = runner_.reports()[thread].times - times;
+  }
+  stretch.late_rows = late_rows_ - stretch.late_rows;
+  return stretch;
+}
+
+void Director::fill_count_windows() {
+  Stretch& stretch = add_stretch();
+  run_round(stretch, 0, Round::Kind::fill_count_windows);
+  filling_tuples_ = stretch.tuples_sent();
+  stretches_.pop_back();
+  sent_.filled = true;
+}
+
+const Stretch& Director::send_count(std::uint64_t tuples, const Pace& pace) {
+  Stretch& stretch = begin(pace);
+  stretch.tuples = tuples;
+  run_round(stretch, tuples);
+  return end(stretch);
+}
+
+const Stretch& Director::send_one_lap_and_end(const Pace& pace) {
+  Stretch& stretch = begin(pace);
+  stretch.tuples = all_rows_;
+  run_round(stretch, all_rows_, Round::Kind::send_and_end);
+  runner_.join();
+  sent_.ended = true;
+  return end(stretch);
+}
+
+/// Sends ever larger bursts, until one has kept every core busy and was long enough to be timed.
+void Director::calibrate(Nanos duration) {
+  const auto wave = static_cast<double>(std::min(runner_.reports().size(), meters_.cores()));
+  for (double burst = kFirstBurst;;) {
+    const SinkRecord& seen = send_count(static_cast<std::uint64_t>(burst), {}).sink;
+    const auto results = static_cast<double>(seen.results);
+    const Nanos took = seen.reading.wall;
+    capacity_ = burst / static_cast<double>(took);
+    if (results > 0) tuples_for_a_wave_ = burst * std::min(wave / results, 1.0);
+    const bool kernel_was_seen = results >= wave || (results == 0 && took >= duration / 4);
+    if (took >= kShortestCalibration && kernel_was_seen) return;
+    burst *= took < kShortestCalibration || results == 0 ? 4 : std::max(wave / results, 1.5);
+  }
+}
+
+const Stretch& Director::send_for(Nanos duration, const Pace& pace) {
+  if (!capacity_) calibrate(duration);
+  Stretch& stretch = begin(pace);
+  stretch.duration = duration;
+  const Nanos& wall = stretch.sink.reading.wall;
+  for (;;) {
+    const double allowed = *capacity_ * static_cast<double>(duration - wall) *
+                           (pace.is_flat_out() ? kFlatOutBudget : kPacedBudget);
+    run_round(stretch, stretch.tuples_sent() +
+                           static_cast<std::uint64_t>(std::max(allowed, tuples_for_a_wave_)) +
+                           sources_.size());
+    const double seen = static_cast<double>(stretch.tuples_sent()) / static_cast<double>(wall);
+    if (pace.is_flat_out()) {
+      capacity_ = seen;
+      // Another round is not worth its drain if that would take most of the time that is left.
+      const Nanos drain =
+          stretch.start + wall -
+          std::ranges::max_element(stretch.sources, {}, &SourceRecord::stopped)->stopped;
+      if (duration - wall <= std::min(drain, duration / 10)) return end(stretch);
+    } else {
+      capacity_ = std::max(*capacity_, seen);
+      if (wall >= duration + grace_for(duration) ||
+          std::ranges::all_of(stretch.sources, &SourceRecord::sent_all))
+        return end(stretch);
+    }
+  }
+}
+
+std::uint64_t Director::tuples_sent() const noexcept {
+  std::uint64_t tuples = filling_tuples_;
+  for (const Stretch& stretch : stretches_) tuples += stretch.tuples_sent();
+  return tuples;
+}
+
+Sent Director::stop() {
+  runner_.cancel();
+  runner_.join();
+  sent_.tuples_of_source.assign(sources_.size(), 0);
+  for (const Stretch& stretch : stretches_) {
+    for (std::size_t source = 0; source < sources_.size(); ++source) {
+      sent_.tuples_of_source[source] += stretch.sources[source].tuples;
+    }
+  }
+  return sent_;
+}
+
+}  // namespace headrace::detail

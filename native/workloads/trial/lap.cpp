@@ -1,0 +1,86 @@
+#include "trial/lap.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <stdexcept>
+
+namespace headrace::detail {
+namespace {
+
+constexpr Position kWidestSpan = Position{1} << 61;
+constexpr Position kMostRowsToFill = 2'000'000'000;
+
+}  // namespace
+
+void Lap::set_times(std::span<const Position> all) {
+  times = all;
+  if (times.empty()) return;
+  const auto [earliest, latest] = std::ranges::minmax(times);
+  Position span = 0;
+  if (__builtin_sub_overflow(latest, earliest, &span) || span > kWidestSpan) {
+    throw std::invalid_argument("the input's times span more than 2^61 units");
+  }
+  time_shift = span + std::max<Position>(span / std::max<Position>(std::ssize(times) - 1, 1), 1);
+}
+
+std::vector<std::vector<RowIndex>> Lap::rows_by_key() const {
+  std::vector<std::vector<RowIndex>> rows_of_key(key_count);
+  for (RowIndex row = 0, count = static_cast<RowIndex>(rows()); row < count; ++row) {
+    if (key_of(row) != kFilteredOut) rows_of_key[key_of(row)].push_back(row);
+  }
+  return rows_of_key;
+}
+
+void Lap::copy_tuple(std::byte* to, std::size_t row, std::int64_t lap) const {
+  type->copy(to, &tuples[row * type->size], 1);
+  if (!time_offset) return;
+  const Position time = times[row] + time_shift_of(lap, time_shift);
+  std::memcpy(to + *time_offset, &time, sizeof time);
+}
+
+void Lap::check() const {
+  const auto fits = [this](auto column) { return column.empty() || column.size() == rows(); };
+  const auto unknown = [this](KeyId key) { return key >= key_count && key != kFilteredOut; };
+  if (rows() == 0 || !fits(keys) || !fits(times) || std::ranges::any_of(keys, unknown)) {
+    throw std::invalid_argument("the input's columns are empty or do not agree");
+  }
+  if (rows() > std::numeric_limits<RowIndex>::max()) {
+    throw std::invalid_argument("the input has more than 2^32 rows; use a part of it");
+  }
+}
+
+Position time_shift_of(std::int64_t lap, Position shift) {
+  Position product = 0;
+  if (__builtin_mul_overflow(lap, shift, &product) || std::abs(product) > 2 * kWidestSpan) {
+    throw std::overflow_error(
+        "so many laps of the input carry its times past 64 bits; run fewer tuples");
+  }
+  return product;
+}
+
+Position rows_to_fill(KeyId key, KeyId key_count, const WindowSpec& window) {
+  const Position stages = std::min(window.slide, window.length);
+  const Position stage = key_count < stages ? stages / key_count * key : key % stages;
+  return std::min(window.length - 1 - stage, kMostRowsToFill / key_count);
+}
+
+SplitLap::SplitLap(const Lap& whole, std::size_t sources, bool by_key) : parts_(sources, whole) {
+  if (sources == 1) return;
+  storage_.resize(sources);
+  for (std::size_t row = 0; row < whole.rows(); ++row) {
+    const bool follows_key = by_key && whole.key_of(row) != kFilteredOut;
+    Storage& part = storage_[(follows_key ? whole.key_of(row) : row) % sources];
+    const auto tuple = whole.tuples.subspan(row * whole.type->size, whole.type->size);
+    part.tuples.insert(part.tuples.end(), tuple.begin(), tuple.end());
+    if (!whole.keys.empty()) part.keys.push_back(whole.keys[row]);
+    if (!whole.times.empty()) part.times.push_back(whole.times[row]);
+  }
+  for (std::size_t source = 0; source < sources; ++source) {
+    parts_[source].tuples = storage_[source].tuples;
+    parts_[source].keys = storage_[source].keys;
+    parts_[source].times = storage_[source].times;
+  }
+}
+
+}  // namespace headrace::detail

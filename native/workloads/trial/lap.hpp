@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <type_traits>
+#include <vector>
+
+#include "headrace/graph/batch.hpp"
+#include "headrace/pattern/query.hpp"
+
+namespace headrace::detail {
+
+/// The key of a row that a workload's filter is meant to drop.
+inline constexpr KeyId kFilteredOut = ~KeyId{0};
+
+/// The borrowed rows that a source sends over and over. Each lap adds `time_shift` to their times.
+struct Lap {
+  template <class Tuple>
+  void set_tuples(std::span<const Tuple> all) {
+    static_assert(std::is_trivially_copyable_v<Tuple>);
+    static_assert(alignof(Tuple) <= alignof(std::max_align_t));
+    type = &kTupleType<Tuple>;
+    tuples = std::as_bytes(all);
+  }
+
+  /// Also sets `time_shift`, to the span of the times plus their mean gap.
+  void set_times(std::span<const Position> all);
+
+  [[nodiscard]] std::size_t rows() const noexcept { return tuples.size() / type->size; }
+  [[nodiscard]] KeyId key_of(std::size_t row) const noexcept {
+    return keys.empty() ? 0 : keys[row];
+  }
+
+  /// The numbers of each key's rows, in order.
+  [[nodiscard]] std::vector<std::vector<RowIndex>> rows_by_key() const;
+
+  /// Copies a row's tuple as it is in lap number `lap`, which may be negative.
+  void copy_tuple(std::byte* to, std::size_t row, std::int64_t lap) const;
+
+  /// Throws `std::invalid_argument` if the columns do not agree.
+  void check() const;
+
+  const TupleType* type = nullptr;
+  std::span<const std::byte> tuples;
+
+  /// The key under which each row should reach the windows. Empty if all have key 0.
+  std::span<const KeyId> keys;
+  KeyId key_count = 1;
+
+  /// Event times; empty if neither the windows nor the pace follow them.
+  std::span<const Position> times;
+  Position time_shift = 0;
+  double nanos_per_tick = 1;
+
+  /// Whether keys and times go to the engine as columns. If not, they serve only the reference, and
+  /// the query finds its own in the tuples.
+  bool sends_columns = false;
+
+  /// Where in a tuple its int64 time is, if it holds one.
+  std::optional<std::size_t> time_offset;
+};
+
+/// `lap * shift`; throws `std::overflow_error` before times could pass 64 bits.
+Position time_shift_of(std::int64_t lap, Position shift);
+
+/// Count windows are filled with this many rows of a key before the first lap: those that would
+/// have come last in earlier laps. No window is complete yet, and the keys are at all stages of a
+/// slide, as they would be after a long run.
+Position rows_to_fill(KeyId key, KeyId key_count, const WindowSpec& window);
+
+/// A lap's rows, dealt to several sources.
+class SplitLap {
+ public:
+  /// By key, key `k` comes from source `k % sources`; otherwise rows are dealt in turn.
+  SplitLap(const Lap& whole, std::size_t sources, bool by_key);
+  SplitLap(const SplitLap&) = delete;
+  SplitLap& operator=(const SplitLap&) = delete;
+
+  [[nodiscard]] const std::vector<Lap>& parts() const noexcept { return parts_; }
+
+ private:
+  struct Storage {
+    std::vector<std::byte> tuples;
+    std::vector<KeyId> keys;
+    std::vector<Position> times;
+  };
+
+  std::vector<Storage> storage_;
+  std::vector<Lap> parts_;
+};
+
+}  // namespace headrace::detail

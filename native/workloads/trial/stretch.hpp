@@ -1,0 +1,76 @@
+#pragma once
+
+// What a trial's director, its sources and its sink tell each other.
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "headrace/meter/histogram.hpp"
+#include "headrace/platform/cpu.hpp"
+#include "headrace/platform/futex.hpp"
+#include "trial/meters.hpp"
+#include "trial/schedule.hpp"
+
+namespace headrace::detail {
+
+inline constexpr std::uint64_t kEndless = std::numeric_limits<std::uint64_t>::max();
+
+struct alignas(kFalseSharingRange) SourceRecord {
+  std::uint64_t first_position = 0;  ///< in the source's supply
+  std::uint64_t tuples = 0;
+  Nanos planned = 0;     ///< how long a paced source should take
+  Nanos stopped = 0;     ///< when it last stopped sending
+  bool sent_all = true;  ///< that was due
+  Histogram lag;
+};
+
+struct alignas(kFalseSharingRange) SinkRecord {
+  std::uint64_t results = 0;
+  std::array<Histogram, 2> latency;  ///< of tuples due in the first and in the second half
+  Histogram transit;
+  Reading reading;  ///< when the graph last ran dry
+};
+
+/// A span of time at one pace, measured from its first tuple to its last result.
+struct Stretch {
+  Pace pace;
+  std::optional<Nanos> duration;
+  std::uint64_t tuples = kEndless;
+
+  std::once_flag started;
+  Nanos start = 0;  ///< set by the first source to begin
+
+  std::vector<SourceRecord> sources;
+  SinkRecord sink;
+
+  /// Set by the director at the end.
+  std::vector<ThreadReport> threads;
+  std::uint64_t late_rows = 0;
+
+  [[nodiscard]] std::uint64_t tuples_sent() const noexcept {
+    std::uint64_t sent = 0;
+    for (const SourceRecord& source : sources) sent += source.tuples;
+    return sent;
+  }
+};
+
+/// One order to the sources, after which the graph drains. A stretch takes one or a few.
+struct Round {
+  /// Sources do not end their input unless they read it once, since closing all the windows that
+  /// are still open is no part of a steady stream's work.
+  enum class Kind : std::uint8_t { send, fill_count_windows, send_and_end };
+
+  Event ordered;  ///< the fields below are valid once this is set
+  Kind kind = Kind::send;
+  Stretch* stretch = nullptr;
+  std::uint64_t budget = 0;  ///< of tuples, for all sources and the whole stretch so far
+  Round* next = nullptr;
+
+  Event drained;
+};
+
+}  // namespace headrace::detail

@@ -1,0 +1,57 @@
+#include "trial/stretch_report.hpp"
+
+#include <algorithm>
+
+namespace headrace::detail {
+namespace {
+
+std::optional<double> microseconds_at(const Histogram& histogram, double share) {
+  const auto time = histogram.quantile(share);
+  if (!time) return std::nullopt;
+  return static_cast<double>(*time) / kMicrosecond;
+}
+
+void report_latency(Report& report, const Histogram& latency, const Histogram& transit) {
+  report.set("latency_p50_us", microseconds_at(latency, 0.5));
+  report.set("latency_p99_us", microseconds_at(latency, 0.99));
+  report.set("latency_p999_us", microseconds_at(latency, 0.999));
+  report.set("latency_max_us", microseconds_at(latency, 1));
+  report.set("latency_samples", latency.count());
+  report.set("transit_p50_us", microseconds_at(transit, 0.5));
+  report.set("transit_p99_us", microseconds_at(transit, 0.99));
+  report.latency_histogram = latency.buckets();
+}
+
+/// `least_latency` is what the last result takes even with no backlog.
+void report_pacing(Report& report, const Stretch& stretch, Nanos least_latency) {
+  Histogram lag;
+  Nanos planned = 0;
+  for (const SourceRecord& source : stretch.sources) {
+    lag.merge(source.lag);
+    planned = std::max(planned, source.planned);
+  }
+  Nanos cpu = 0;
+  for (const ThreadReport& thread : stretch.threads) cpu += thread.is_source ? thread.times.cpu : 0;
+  const bool kept_up = std::ranges::all_of(stretch.sources, &SourceRecord::sent_all) &&
+                       stretch.sink.reading.wall <= planned + grace_for(planned) + least_latency;
+  report.set("kept_up", stretch.pace.is_flat_out() ? std::nullopt : std::optional(kept_up));
+  report.set("source_lag_p99_us", microseconds_at(lag, 0.99));
+  report.set("source_cpu_s", to_seconds(cpu));
+}
+
+}  // namespace
+
+Report report_of(const Stretch& stretch, const Meters& meters) {
+  Report report;
+  report.threads = stretch.threads;
+  meters.report(report, stretch.sink.reading, stretch.tuples_sent());
+  report.set("results_out", stretch.sink.results);
+  report.set("late_tuples", stretch.late_rows);
+  Histogram latency = stretch.sink.latency[0];
+  latency.merge(stretch.sink.latency[1]);
+  report_latency(report, latency, stretch.sink.transit);
+  report_pacing(report, stretch, latency.quantile(0).value_or(0));
+  return report;
+}
+
+}  // namespace headrace::detail

@@ -1,0 +1,110 @@
+#include "trial/supply.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+#include <utility>
+
+namespace headrace::detail {
+
+Supply::Supply(const Lap& lap, const WindowSpec& window)
+    : lap_(lap), rows_(lap.rows()), window_(window), windows_(window.windows()) {
+  if (std::ranges::is_sorted(lap.times)) return;
+  latest_so_far_.resize(rows_);
+  std::partial_sum(lap.times.begin(), lap.times.end(), latest_so_far_.begin(),
+                   [](Position latest, Position time) { return std::max(latest, time); });
+}
+
+Batch Supply::view_of(const std::byte* tuples, const KeyId* keys,
+                      std::size_t count) const noexcept {
+  return {.type = lap_.type,
+          .tuples = tuples,
+          .keys = lap_.sends_columns && !lap_.keys.empty() ? keys : nullptr,
+          .size = static_cast<std::uint32_t>(count),
+          .key_limit = lap_.sends_columns ? lap_.key_count : 1};
+}
+
+std::uint64_t Supply::fill_count_windows(Output& out, std::size_t block) {
+  std::vector<std::byte> tuples(block * lap_.type->size);
+  std::vector<KeyId> keys(block);
+  std::uint64_t sent = 0;
+  std::size_t ready = 0;
+  const auto rows_by_key = lap_.rows_by_key();
+  for (KeyId key = 0; key < lap_.key_count; ++key) {
+    const std::vector<RowIndex>& rows = rows_by_key[key];
+    if (rows.empty()) continue;
+    const Position count = rows_to_fill(key, lap_.key_count, window_);
+    std::int64_t lap = -((count + std::ssize(rows) - 1) / std::ssize(rows));
+    for (auto index = static_cast<std::size_t>(-lap * std::ssize(rows) - count); lap < 0;
+         ++lap, index = 0) {
+      for (; index < rows.size(); ++index) {
+        lap_.copy_tuple(&tuples[ready * lap_.type->size], rows[index], lap);
+        keys[ready] = key;
+        if (++ready == block)
+          out.send(view_of(tuples.data(), keys.data(), std::exchange(ready, 0)));
+      }
+    }
+    sent += static_cast<std::uint64_t>(count);
+  }
+  out.send(view_of(tuples.data(), keys.data(), ready));
+  return sent;
+}
+
+Batch Supply::next(std::size_t most) {
+  if (row_ == rows_) {
+    row_ = 0;
+    shift_ = time_shift_of(++laps_, lap_.time_shift);
+  }
+  const std::size_t count = std::min(most, rows_ - row_);
+  Batch batch = view_of(&lap_.tuples[row_ * lap_.type->size],
+                        lap_.keys.empty() ? nullptr : &lap_.keys[row_], count);
+  if (!lap_.times.empty()) shift_times(batch);
+  row_ += count;
+  position_ += count;
+  return batch;
+}
+
+void Supply::shift_times(Batch& batch) {
+  const std::size_t count = batch.size;
+  const Position shift = shift_;
+  if (lap_.time_offset) {
+    const std::size_t size = lap_.type->size;
+    tuples_.resize(std::max(tuples_.size(), count * size));
+    std::memcpy(tuples_.data(), batch.tuples, count * size);
+    std::byte* const first_time = &tuples_[*lap_.time_offset];
+    for (std::size_t row = 0; row < count; ++row) {
+      Position time = 0;
+      std::memcpy(&time, first_time + row * size, sizeof time);
+      time += shift;
+      std::memcpy(first_time + row * size, &time, sizeof time);
+    }
+    batch.tuples = tuples_.data();
+  }
+  if (window_.axis != Axis::time) return;
+  if (lap_.sends_columns) {
+    times_.resize(std::max(times_.size(), count));
+    std::ranges::transform(lap_.times.subspan(row_, count), times_.begin(),
+                           [shift](Position time) { return time + shift; });
+    batch.positions = times_.data();
+  }
+  const std::size_t last = row_ + count - 1;
+  const Position watermark =
+      (latest_so_far_.empty() ? lap_.times[last] : latest_so_far_[last]) + shift - window_.lateness;
+  if (watermark >= next_window_end_) {
+    next_window_end_ = windows_.first_start(0, watermark) + windows_.length();
+    firing_until_ = position_ + count + kFiringSpan;
+  }
+  fires_time_windows_ = position_ < firing_until_;
+}
+
+double Supply::arrival(std::uint64_t position, std::uint64_t since) const {
+  const std::span<const Position> latest =
+      latest_so_far_.empty() ? lap_.times : std::span(latest_so_far_);
+  const std::uint64_t laps = position / rows_ - since / rows_;
+  const Position within_lap = latest[position % rows_] - latest[since % rows_];
+  return (static_cast<double>(laps) * static_cast<double>(lap_.time_shift) +
+          static_cast<double>(within_lap)) *
+         lap_.nanos_per_tick;
+}
+
+}  // namespace headrace::detail

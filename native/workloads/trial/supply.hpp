@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "headrace/graph/output.hpp"
+#include "trial/lap.hpp"
+
+namespace headrace::detail {
+
+/// One source's endless stream: a lap, over and over.
+class Supply {
+ public:
+  Supply(const Lap& lap, const WindowSpec& window);
+
+  /// Sends the rows that fill count windows before the first lap, and returns how many.
+  std::uint64_t fill_count_windows(Output& out, std::size_t block);
+
+  /// From 1 to `most` tuples, valid until the next call.
+  Batch next(std::size_t most);
+
+  /// Whether the latest batch may fire time windows. Such batches are few and yield all the
+  /// results, so each gets a stamp.
+  [[nodiscard]] bool fires_time_windows() const noexcept { return fires_time_windows_; }
+
+  /// How many tuples `next` has given.
+  [[nodiscard]] std::uint64_t position() const noexcept { return position_; }
+
+  /// When the tuple at `position` arrived in the input's own time, in nanoseconds after `since`.
+  /// That is the latest time so far, as rows may be out of order.
+  [[nodiscard]] double arrival(std::uint64_t position, std::uint64_t since) const;
+
+ private:
+  /// The tuple that fires a window may come a few after its end, if a filter drops the first ones.
+  static constexpr std::uint64_t kFiringSpan = 32;
+
+  Batch view_of(const std::byte* tuples, const KeyId* keys, std::size_t count) const noexcept;
+  void shift_times(Batch& batch);
+
+  const Lap lap_;
+  const std::size_t rows_;
+  const WindowSpec window_;
+  const Windows windows_;
+  std::uint64_t position_ = 0;
+  std::size_t row_ = 0;
+  std::int64_t laps_ = 0;
+  Position shift_ = 0;
+  Position next_window_end_ = kBeforeAll;
+  std::uint64_t firing_until_ = 0;
+  bool fires_time_windows_ = false;
+  std::vector<Position> latest_so_far_;  // for each row; empty if the times are in order
+  std::vector<Position> times_;
+  std::vector<std::byte> tuples_;
+};
+
+}  // namespace headrace::detail

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <optional>
+
+#include "trial/director.hpp"
+
+namespace headrace::detail {
+
+struct RateSearch {
+  const Stretch* best = nullptr;  ///< at `low`, or the last one tried if no rate was sustained
+  std::optional<double> low;      ///< the highest rate that was sustained
+  std::optional<double> high;     ///< the lowest above it that was not
+};
+
+/// Looks for the highest rate at which the backlog does not grow, trying each for `duration`.
+RateSearch find_sustainable_rate(Director& director, Nanos duration, Pace pace);
+
+}  // namespace headrace::detail
