@@ -28,6 +28,7 @@ batch: 1024
 capacity: 64
 
 rate: max
+speedup: 1
 pacing: sleep
 duration: 1s
 warmup: 0s

@@ -1,5 +1,7 @@
 # @package _global_
 description: One aggregate of a float over each key's count or time windows.
+traits:
+  skips_missing_values: true
 
 window:
   length: 1000

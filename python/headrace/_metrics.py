@@ -50,6 +50,10 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
          "Tuples in, per second of wall time."),
         ("warmup_tuples", "Warm-up tuples", "", "count",
          "Tuples sent before the clock started."),
+        ("skyline_points", "Skyline size", "points", "number",
+         "Mean size of the skylines of the windows that were checked; only for skyline."),
+        ("pane_skyline_points", "Pane skyline size", "points", "number",
+         "Mean size of a pane's skyline; only for skyline."),
     ],
     "pacing": [
         ("kept_up", "Kept up", "", "flag",
@@ -58,6 +62,10 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
          "99th percentile of how late the source sent a tuple that was due."),
         ("source_cpu_s", "Source CPU time", "s", "number",
          "CPU time of the source's thread."),
+        ("sustainable_low_per_s", "Sustainable rate", "tuples/s", "number",
+         "Highest rate that rate=sustainable tried at which the backlog stayed level."),
+        ("sustainable_high_per_s", "Unsustainable rate", "tuples/s", "number",
+         "Lowest rate that rate=sustainable tried at which the backlog grew."),
     ],
     "latency": [
         ("latency_p50_us", "Median latency", "us", "number",

@@ -4,13 +4,13 @@ from collections.abc import Callable, Mapping
 
 from headrace import _core
 from headrace._config.allocators import MALLOCS, MESSAGE_ALLOCATOR_HELP
-from headrace._config.defaults import raw_defaults
+from headrace._config.defaults import raw_defaults, workload_names
 from headrace._config.experiment_file import load_experiment, shipped_experiments
 from headrace._config.key import Key
 from headrace._config.keys import KEYS
 from headrace._config.values import Choice, Count, CountOrTime, ExactTime, Number, Seconds, flag
 from headrace._errors import InputError
-from headrace._messages import did_you_mean
+from headrace._messages import did_you_mean, spell
 from headrace._metrics import METRICS
 
 Rows = list[dict[str, str]]
@@ -46,11 +46,24 @@ def _accepted(key: Key) -> str:
     return "true, false" if key.read is flag else ""
 
 
+def _spelt_defaults(workload: str | None) -> dict[str, str]:
+    return {name: spell(value) for name, value in raw_defaults(workload).items()}
+
+
+def _workloads() -> Rows:
+    usual = _spelt_defaults(None).items()
+    rows = _choices("workload")
+    for row in rows:
+        own = _spelt_defaults(row["name"])
+        changed = [name for name in KEYS if name in own and (name, own[name]) not in usual]
+        row["defaults"] = " ".join(f"{name}={own[name]}" for name in changed if name != "workload")
+    return rows
+
+
 def _keys() -> Rows:
-    defaults = {
-        name: str(value).lower() if isinstance(value, bool) else str(value)
-        for name, value in raw_defaults().items()
-    }
+    defaults: dict[str, str] = {}
+    for workload in (*workload_names(), None):  # The default workload has the last word.
+        defaults |= _spelt_defaults(workload)
     return [
         {
             "name": name,
@@ -75,7 +88,7 @@ def _experiments() -> Rows:
 
 
 _TOPICS: dict[str, Callable[[], Rows]] = {
-    "workloads": lambda: _choices("workload"),
+    "workloads": _workloads,
     "patterns": lambda: _choices("pattern"),
     "allocators": _allocators,
     "waits": lambda: _choices("wait"),

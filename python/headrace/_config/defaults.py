@@ -17,7 +17,7 @@ def flatten(nested: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, 
 
 
 @functools.cache
-def _workload_names() -> list[str]:
+def workload_names() -> list[str]:
     return sorted(path.stem for path in (packaged("configs") / "workload").glob("*.yaml"))
 
 
@@ -39,7 +39,8 @@ def _compose(workload: str | None) -> dict[str, Any]:
     tree = OmegaConf.to_container(config)
     assert isinstance(tree, dict)
     chosen = tree.pop("hydra")["runtime"]["choices"]["workload"]
-    return {"workload": chosen, **dict(flatten(tree))}
+    traits = tree.pop("traits", {})
+    return {"workload": chosen, "traits": traits, **dict(flatten(tree))}
 
 
 def _config_of(workload: str | None) -> dict[str, Any]:
@@ -49,9 +50,14 @@ def _config_of(workload: str | None) -> dict[str, Any]:
 
 def workloads() -> dict[str, str]:
     """Return each workload's description by its name."""
-    return {name: _config_of(name)["description"] for name in _workload_names()}
+    return {name: _config_of(name)["description"] for name in workload_names()}
 
 
 def raw_defaults(workload: str | None = None) -> dict[str, Any]:
     """Return the defaults of `workload`, or of the default one, as configs/ spells them."""
-    return {name: value for name, value in _config_of(workload).items() if name != "description"}
+    config = _config_of(workload)
+    return {name: value for name, value in config.items() if name not in ("description", "traits")}
+
+
+def raw_traits(workload: str) -> dict[str, Any]:
+    return dict(_config_of(workload)["traits"])

@@ -3,7 +3,7 @@
 from dataclasses import fields
 
 from headrace import _core
-from headrace._config import patterns, values
+from headrace._config import inputs, patterns, values
 from headrace._config.allocators import read_allocator
 from headrace._config.defaults import workloads
 from headrace._config.key import Key, Scope
@@ -13,22 +13,17 @@ from headrace._errors import InputError
 from headrace._messages import did_you_mean
 from headrace._tables import ReadOptions
 
-_IN_SUM = Scope("to workload=sum", lambda point: point["workload"] == "sum")
-_GENERATED = Scope("without input.path", lambda point: "input.path" not in point)
-_FROM_FILE = Scope("with input.path", lambda point: "input.path" in point)
+
+def _in_workload(name: str) -> Scope:
+    return Scope(f"to workload={name}", lambda point: point["workload"] == name)
+
+
+_GENERATED_POINTS = Scope(
+    "to workload=skyline, without input.path",
+    lambda point: point["workload"] == "skyline" and not inputs.reads_file(point),
+)
 _BY_TIME = Scope("to time windows", by_time)
-_GENERATED_TIMES = Scope(
-    "to time windows without input.path", lambda point: by_time(point) and "input.path" not in point
-)
-_TIMES_FROM_FILE = Scope(
-    "with input.path, to time windows and to input.from and input.to",
-    lambda point: (
-        "input.path" in point and (by_time(point) or "input.from" in point or "input.to" in point)
-    ),
-)
-_WITH_TIME_COLUMN = Scope(
-    "where input.time does", lambda point: "input.time" in point and _TIMES_FROM_FILE.test(point)
-)
+_REPLAYED = Scope("with rate=replay", lambda point: point["rate"] == "replay")
 _PACED = Scope("unless rate=max", lambda point: point["rate"] != "max")
 _ON_CHANNELS = Scope("where threads pass messages over a channel", needs_channel=True)
 _SPINNING = Scope(
@@ -72,19 +67,29 @@ _TABLE = [
 
     Key("window.length", _EXTENT, "A window's extent, in tuples of one key or in event time."),
     Key("window.slide", _EXTENT,
-        "From one window's start to the next. If window.length is a time, that by default."),
+        "From one window's start to the next. By default window.length, where the workload's own "
+        "slide does not suit that."),
     Key("window.lateness", CountOrTime(Count(0, 2**40), ExactTime("0s", "365d")),
         "How far a tuple may lag behind the latest time without being dropped. For a file, its "
         "own worst lag by default.", _BY_TIME),
     Key("aggregate", one_of(**dict.fromkeys(_AGGREGATES, "")), "What is computed for each window.",
-        _IN_SUM),
+        _in_workload("sum")),
     Key("evaluation", one_of(auto="", incremental="", whole=""),
         "auto shares work between windows; incremental updates each open window for each tuple; "
         "whole computes a window once it is complete."),
-    Key("keys", Count(1, 10**7), "Distinct keys of generated input.", _GENERATED),
-    Key("skew", Number(0, 10), "Zipf exponent of generated keys; 0 is uniform.", _GENERATED),
+    Key("keys", Count(1, 10**7), "Distinct keys of generated input: for ysb, its campaigns.",
+        inputs.GENERATED_KEYS),
+    Key("skew", Number(0, 10), "Zipf exponent of generated keys; 0 is uniform.",
+        inputs.GENERATED_KEYS),
     Key("time_step", ExactTime("1ns", "10s"),
-        "Event time from one generated tuple to the next, whatever the rate.", _GENERATED_TIMES),
+        "Event time from one tuple to the next, whatever the rate.", inputs.GENERATED_TIMES),
+
+    Key("algotrader.fit_points", Count(4, 10**6),
+        "How many of a window's latest 1 ms points the fit takes; a few give a light kernel.",
+        _in_workload("algotrader")),
+    Key("skyline.distribution", one_of(independent="", correlated="", anticorrelated=""),
+        "How the coordinates of a generated point depend on each other.", _GENERATED_POINTS),
+    Key("skyline.dimensions", Count(1, 8), "Coordinates of a generated point.", _GENERATED_POINTS),
 
     Key("ownership", _OWNERSHIPS,
         "A message for several receivers is shared under one count (wrapper), or copied for each.",
@@ -98,7 +103,11 @@ _TABLE = [
     Key("batch", Count(1, 10**6), "Most tuples in a message."),
     Key("capacity", Count(1, 10**6), "Messages that a channel holds.", _ON_CHANNELS),
 
-    Key("rate", values.rate, "Tuples a second, or max for as many as the graph takes."),
+    Key("rate", values.rate,
+        "Tuples a second; max for as many as the graph takes; sustainable to search for the most "
+        "at which no backlog grows; or replay to follow the input's own times."),
+    Key("speedup", Number(0.001, 10**12), "How many times faster than its own times the input is "
+        "replayed.", _REPLAYED),
     Key("pacing", one_of(sleep="", spin=""), "What the source does when it is ahead.", _PACED),
 
     Key("input.path", values.text,
@@ -106,26 +115,29 @@ _TABLE = [
         "given.", for_engine=False, is_text=True),
     Key("input.key", values.columns,
         "The column of keys, or a list such as [a,b]; without it all rows share one.",
-        _FROM_FILE, for_engine=False, is_text=True, takes_list=True),
-    Key("input.values", values.column, "The column of values.",
-        _FROM_FILE, for_engine=False, is_text=True, takes_list=True),
+        inputs.KEYS_FROM_FILE, for_engine=False, is_text=True, takes_list=True),
+    Key("input.values", values.columns,
+        "The column of values: for algotrader the price, and for skyline a list such as [a,b,c].",
+        inputs.FROM_FILE, for_engine=False, is_text=True, takes_list=True),
     Key("input.time", values.text, "The column of event times: timestamps, or numbers.",
-        _TIMES_FROM_FILE, for_engine=False, is_text=True),
+        inputs.TIMES_FROM_FILE, for_engine=False, is_text=True),
     Key("input.time_unit", one_of(s="", ms="", us="", ns=""),
         "The unit of a column of numbers, which count from 1970 and may have fractions.",
-        _WITH_TIME_COLUMN, for_engine=False),
+        inputs.WITH_TIME_COLUMN, for_engine=False),
     Key("input.from", values.place_in_file,
         "Where the part to read starts: a time with input.time, else a row number from 0.",
-        _FROM_FILE, for_engine=False, is_text=True),
+        inputs.FROM_FILE, for_engine=False, is_text=True),
     Key("input.to", values.place_in_file, "The first time, or row number, after that part.",
-        _FROM_FILE, for_engine=False, is_text=True),
+        inputs.FROM_FILE, for_engine=False, is_text=True),
     *(Key(f"input.{option.name}", values.text, option.metadata["help"],
-          _FROM_FILE, for_engine=False, is_text=True) for option in fields(ReadOptions)),
+          inputs.FROM_FILE, for_engine=False, is_text=True) for option in fields(ReadOptions)),
     Key("output.path", values.text,
         "A CSV or Parquet file for the windows' results, where only one trial runs.",
         for_engine=False, is_text=True),
 
-    Key("duration", Seconds(), "How long a trial is timed, in place of tuples.", excludes="tuples"),
+    Key("duration", Seconds(),
+        "How long a trial, or each step of rate=sustainable, is timed, in place of tuples.",
+        excludes="tuples"),
     Key("tuples", Count(1, 10**15), "How many tuples a trial times, in place of duration.",
         excludes="duration"),
     Key("warmup", Seconds(may_be_zero=True), "Untimed running after the windows have filled."),

@@ -5,11 +5,13 @@ import functools
 from headrace._config.allocators import split_allocator
 from headrace._config.defaults import raw_defaults
 from headrace._config.experiment import layered
+from headrace._config.inputs import check_input
 from headrace._config.keys import KEYS, find_key
 from headrace._config.patterns import with_heavy_stage
 from headrace._config.settings import engine_settings, shape_of
 from headrace._config.values import Point
-from headrace._config.windows import check_windows
+from headrace._config.windows import check_windows, default_slide
+from headrace._config.workloads import traits_of
 from headrace._errors import InputError
 
 FUSION_KEYS = ("inner_fusion", "fusion")
@@ -30,6 +32,8 @@ def resolve(given: Point) -> Point:
 
     point = with_heavy_stage(layered(_defaults_beneath(given), given))
     check_windows(point)
+    check_input(point)
+    _check_rate(point)
     point = _applying(point, has_channels=True)
 
     shape = shape_of(engine_settings(point))
@@ -48,12 +52,25 @@ def resolve(given: Point) -> Point:
 def _defaults_beneath(given: Point) -> Point:
     defaults = dict(defaults_of(str(given["workload"]) if "workload" in given else None))
     if "input.path" in given:
-        # A file is read once, and loses no row, unless the user says otherwise.
-        defaults.pop("duration", None)
+        # A file loses no row, and is read once unless the user, or a search, needs more of it.
         defaults.pop("window.lateness", None)
-    if isinstance(given.get("window.length"), str):
-        defaults["window.slide"] = given["window.length"]
+        if given.get("rate") != "sustainable":
+            defaults.pop("duration", None)
+    if "window.length" in given:
+        defaults["window.slide"] = default_slide(
+            given["window.length"],
+            defaults["window.slide"],
+            traits_of(defaults).most_default_overlap,
+        )
     return defaults
+
+
+def _check_rate(point: Point) -> None:
+    if point["rate"] == "sustainable" and "tuples" in point:
+        raise InputError(
+            f"rate=sustainable tries each rate for a duration, so tuples={point['tuples']} cannot "
+            "end it. Give duration in place of tuples."
+        )
 
 
 def _applying(point: Point, *, has_channels: bool) -> Point:

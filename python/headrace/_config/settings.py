@@ -6,8 +6,9 @@ from typing import Any
 from headrace import _core
 from headrace._config.allocators import split_allocator
 from headrace._config.keys import KEYS
-from headrace._config.values import Point, cpu_numbers, cpu_set
+from headrace._config.values import Point, column_names, cpu_numbers, cpu_set
 from headrace._config.windows import MEASURES, by_time, magnitude
+from headrace._config.workloads import traits_of
 from headrace._errors import InputError
 
 
@@ -33,8 +34,13 @@ def engine_settings(point: Point) -> dict[str, Any]:
         settings[name] = magnitude(settings[name])
     settings["allocator"] = split_allocator(settings["allocator"])[0]
     settings["cpus"] = _cpus(point)
-    if (rate := settings.pop("rate", "max")) != "max":
+    rate = settings.pop("rate", "max")
+    if rate == "sustainable":
+        settings["sustainable"] = True
+    elif not isinstance(rate, str):
         settings["rate"] = float(rate)
+    if (setting := traits_of(point).value_columns_setting) and "input.values" in point:
+        settings[setting] = len(column_names(point["input.values"]))
     return settings
 
 

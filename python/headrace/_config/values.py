@@ -36,6 +36,7 @@ _QUANTITY = re.compile(
     r"(?P<number>[-+]?(?:\d{1,30}\.?\d{0,30}|\.\d{1,30})(?:[eE][-+]?\d{1,3})?) ?(?P<unit>[a-zA-Z]*)"
 )
 _LONGEST_TIME_S = 365 * 86400
+_NAMED_RATES = ("max", "sustainable", "replay")
 _HIGHEST_RATE = 10**11
 _HIGHEST_CPU = 65535
 
@@ -68,9 +69,11 @@ class Number:
     most: float
 
     def __call__(self, given: object) -> float:
-        number = _quantity(given, {"": 1}, "a number. Give one such as 1 or 0.5")
-        if not self.least <= number <= self.most:
-            raise ValueError(f"is out of range. Give a number from {self.least} to {self.most}.")
+        number = _quantity(given, _COUNT_UNITS, "a number. Give one such as 1 or 0.5")
+        if not Fraction(str(self.least)) <= number <= Fraction(str(self.most)):
+            raise ValueError(
+                f"is out of range. Give a number from {self.least:,} to {self.most:,}."
+            )
         return float(number)
 
 
@@ -163,9 +166,13 @@ def flag(given: object) -> bool:
 
 
 def rate(given: object) -> str | int | float:
-    if isinstance(given, str) and given == "max":
+    if isinstance(given, str) and given in _NAMED_RATES:
         return given
-    number = _quantity(given, _COUNT_UNITS, "a rate. Give max, or tuples a second such as 100k")
+    expected = (
+        f"a rate.{did_you_mean(str(given), _NAMED_RATES)} Give {', '.join(_NAMED_RATES)}, or "
+        "tuples a second such as 100k"
+    )
+    number = _quantity(given, _COUNT_UNITS, expected)
     if not Fraction(1, 1000) <= number <= _HIGHEST_RATE:
         raise ValueError(f"is out of range. Give max, or a rate from 0.001 to {_HIGHEST_RATE:,}.")
     return int(number) if number.denominator == 1 else float(number)
@@ -181,19 +188,18 @@ def text(given: object) -> str:
     return str(given)
 
 
-def column(given: object) -> str:
-    if isinstance(given, list | tuple):
-        if len(given) != 1:
-            raise ValueError(f"names {len(given)} columns, but a trial reads one. Name just one.")
-        given = given[0]
-    return text(given)
-
-
 def columns(given: object) -> str | tuple[str, ...]:
     names = tuple(map(text, given if isinstance(given, list | tuple) else [given]))
     if not names:
         raise ValueError("names no column. Name one, or leave the key out.")
     return names if len(names) > 1 else names[0]
+
+
+def column_names(value: Value | None) -> tuple[str, ...]:
+    """Return what `columns` read, or a key that is not set, as a tuple."""
+    if value is None:
+        return ()
+    return value if isinstance(value, tuple) else (str(value),)
 
 
 def place_in_file(given: object) -> int | float | str:

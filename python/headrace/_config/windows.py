@@ -19,6 +19,13 @@ def windows_overlap(point: Point) -> bool:
     return magnitude(point["window.length"]) > magnitude(point["window.slide"])
 
 
+def default_slide(length: Value | None, usual: Value | None, most_overlap: float) -> Value | None:
+    """Return the workload's `usual` slide if it suits `length`; otherwise windows tumble."""
+    if isinstance(length, str) != isinstance(usual, str):
+        return length
+    return usual if 1 <= magnitude(length) / magnitude(usual) <= most_overlap else length
+
+
 def check_windows(point: Point) -> None:
     length = point["window.length"]
     for name in MEASURES[1:]:
@@ -29,8 +36,3 @@ def check_windows(point: Point) -> None:
                 f"window.length={length} is {kinds[0]}, but {name}={measure} is {kinds[1]}. Give "
                 "both as times, such as 10ms, or both as counts of tuples."
             )
-    if by_time(point) and "input.path" in point and "input.time" not in point:
-        raise InputError(
-            f"window.length={length} is a time, so input.path={point['input.path']} needs "
-            "input.time, the column of times. Give that, or a count of tuples as the length."
-        )

@@ -33,8 +33,8 @@ class Times:
 class CachedInput:
     """A folder of columns.
 
-    It has `values` (float64); with a key, `keys` (dense uint32) and their `labels`; and with times,
-    `nanoseconds` (int64, since 1970).
+    It has `values` (float64, row by row); with a key, `keys` (dense uint32) and their `labels`; and
+    with times, `nanoseconds` (int64, since 1970).
     """
 
     folder: Path

@@ -37,16 +37,18 @@ def write_columns(source: Source, folder: Path) -> dict[str, Any]:
 
     rows_read = rows = 0
     keys = _KeyEncoder(folder / "keys", [table.resolve(name) for name in source.key])
-    for values, *others in itertools.chain([first], chunks):
+    for chunk in itertools.chain([first], chunks):
+        values, others = _as_rows(chunk[: len(source.values)]), chunk[len(source.values) :]
         if times:
             places = times.nanoseconds(others.pop(), rows_read)
         else:
             places = np.arange(rows_read, rows_read + len(values))
-        rows_read += len(values)
         inside = part.holds(places)
+        if not source.may_lack_values:
+            _refuse_gaps(~np.isfinite(values) & inside[:, None], rows_read, source, table)
+        rows_read += len(values)
         rows += int(inside.sum())
-        floats = pc.cast(values, pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-        _append(folder / "values", floats[inside])
+        _append(folder / "values", values[inside].ravel())
         if times:
             _append(folder / "nanoseconds", places[inside])
         if others:
@@ -73,19 +75,35 @@ def write_ticks(nanoseconds: Path, earliest_ns: int, tick_ns: int, path: Path) -
 
 
 def _requests(source: Source, table: TableFile) -> list[ColumnRequest]:
-    if source.values is None:
+    if not source.values:
         raise InputError(
-            f"input.path={source.path} needs input.values, the column to aggregate. Its columns "
-            f"are: {', '.join(table.columns)}."
+            f"input.path={source.path} needs input.values, to say where its values are. Its "
+            f"columns are: {', '.join(table.columns)}."
         )
-    keys = [table.resolve(name) for name in source.key]
-    if repeated := [name for name in keys if keys.count(name) > 1]:
-        raise InputError(f"input.key names the column {repeated[0]!r} twice. Name it once.")
+    for key, given in (("input.values", source.values), ("input.key", source.key)):
+        names = [table.resolve(name) for name in given]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise InputError(f"{key} names the column {repeated[0]!r} twice. Name it once.")
     return [
-        ColumnRequest(source.values, "value"),
+        *(ColumnRequest(name, "value") for name in source.values),
         *(ColumnRequest(name, "key") for name in source.key),
         *([] if source.time is None else [ColumnRequest(source.time, "time")]),
     ]
+
+
+def _as_rows(columns: Sequence[pa.Array]) -> NDArray[np.float64]:
+    floats = (pc.cast(column, pa.float64(), safe=False) for column in columns)
+    return np.column_stack([column.to_numpy(zero_copy_only=False) for column in floats])
+
+
+def _refuse_gaps(gaps: NDArray[np.bool_], first_row: int, source: Source, table: TableFile) -> None:
+    if gaps.any():
+        row, column = map(int, np.argwhere(gaps)[0])
+        raise InputError(
+            f"{table.label}, {table.locate(first_row + row)}: column "
+            f"{table.resolve(source.values[column])!r} has no finite value, and this workload "
+            "needs one in every row. Fill it in, or remove the row."
+        )
 
 
 def _append(path: Path, array: NDArray[Any]) -> None:

@@ -3,7 +3,8 @@
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-from headrace._config.values import Point, Value
+from headrace._config.values import Point, Value, column_names
+from headrace._config.workloads import traits_of
 from headrace._files import user_path
 from headrace._tables import ReadOptions
 
@@ -14,7 +15,8 @@ class Source:
 
     path: str
     key: tuple[str, ...]
-    values: str | None
+    values: tuple[str, ...]
+    may_lack_values: bool
     time: str | None
     time_unit: str | None
     bounds: tuple[Value | None, Value | None]
@@ -26,11 +28,11 @@ class Source:
             value = point.get(f"input.{name}")
             return None if value is None else str(value)
 
-        key = point.get("input.key") or ()
         return cls(
             path=str(point["input.path"]),
-            key=key if isinstance(key, tuple) else (str(key),),
-            values=text("values"),
+            key=column_names(point.get("input.key")),
+            values=column_names(point.get("input.values")),
+            may_lack_values=traits_of(point).skips_missing_values,
             time=text("time"),
             time_unit=text("time_unit"),
             bounds=(point.get("input.from"), point.get("input.to")),

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from typing import Any
 
 from headrace import _core
@@ -14,6 +15,7 @@ from headrace._results.manifest import Manifest
 from headrace._trial.job import Job
 
 _LARGEST_SMALL_BATCH = 16
+_LONGEST_QUIET_REPLAY_S = 60
 
 
 def check_output(points: Sequence[Point], trials: int) -> None:
@@ -43,6 +45,7 @@ def check_jobs(jobs: Sequence[Job]) -> None:
         warn(f"{counted(points, 'point')} will be {status}: {reason}")
     _warn_of_oversubscription(runnable)
     _warn_of_large_batches(runnable)
+    _warn_of_long_replays(runnable)
 
 
 def _warn_of_oversubscription(jobs: Sequence[Job]) -> None:
@@ -72,6 +75,17 @@ def _warn_if_batches_are_large(key: str, jobs: Sequence[Job]) -> None:
         warn(
             f"{key} is swept with batch={batch}, but it acts once per batch, so expect little "
             "difference. Set batch=1 to compare its values."
+        )
+
+
+def _warn_of_long_replays(jobs: Sequence[Job]) -> None:
+    longest = max(jobs, key=lambda job: job.replay_s or 0)
+    if longest.replay_s and longest.replay_s > _LONGEST_QUIET_REPLAY_S:
+        subject = "The replay" if len(jobs) == 1 else "Each trial of the longest replay"
+        length = timedelta(seconds=round(min(longest.replay_s, timedelta.max.days * 86_400)))
+        warn(
+            f"{subject} will take {length} at speedup={longest.point['speedup']:g}. To shorten it, "
+            "raise speedup or set duration."
         )
 
 

@@ -7,16 +7,17 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from headrace._config.allocators import split_allocator
+from headrace._config.inputs import needs_times
 from headrace._config.settings import engine_settings, shape_of
 from headrace._config.values import Point
-from headrace._config.windows import by_time
+from headrace._config.workloads import traits_of
 from headrace._inputs.cache import CachedInput, cached_input, cached_ticks
 from headrace._inputs.source import Source
 from headrace._inputs.ticks import choose_ticks
 from headrace._machine.facts import sysfs_root
 from headrace._messages import warn
 from headrace._trial.mallocs import Library, find_malloc
-from headrace._trial.timeout import generous_timeout_s
+from headrace._trial.timeout import Work
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,8 @@ class Job:
     library: Library
     input: CachedInput | None
     columns: dict[str, str]  # The files that the trial maps, by the engine's names.
-    tick_ns: int | None  # Where windows follow a file's times.
+    tick_ns: int | None  # Where a file's times are sent.
+    replay_s: float | None  # Where the input's times decide how long the trial takes.
     timeout_s: float
     obstacle: tuple[str, str] | None
 
@@ -59,13 +61,13 @@ def _job(point: Point, library: Library, cached: CachedInput | None) -> Job:
         "sysfs": sysfs_root(),
         "keep_results": "output.path" in point,
     }
-    columns, tick_ns, span_ticks = {}, None, 0
+    columns, tick_ns, span_ticks = {}, None, None
     if cached:
         settings["keys"] = cached.distinct_keys
         columns = cached.columns
-    if cached and cached.times and by_time(point):
-        ticks = choose_ticks(point, cached.times)
-        settings |= ticks.settings
+    if cached and cached.times and needs_times(point):
+        ticks = choose_ticks(point, cached)
+        settings |= ticks.settings | {"tick_ns": float(ticks.tick_ns)}
         tick_ns, span_ticks = ticks.tick_ns, cached.times.span_ns // ticks.tick_ns
         columns["times"] = str(cached_ticks(cached, tick_ns))
 
@@ -75,9 +77,17 @@ def _job(point: Point, library: Library, cached: CachedInput | None) -> Job:
         obstacle = ("unsupported", shape.unsupported)
     elif library.missing:
         obstacle = ("unavailable", f"{library.missing}. {library.remedy}")
-    timeout_s = cast(float, point.get("timeout")) or generous_timeout_s(
-        settings, cached, span_ticks
-    )
+    work = Work(settings, cached, span_ticks)
+    default_timeout_s = work.generous_timeout_s(traits_of(point).slowest_rows_per_s)
     return Job(
-        point, settings, shape.threads, library, cached, columns, tick_ns, timeout_s, obstacle
+        point=point,
+        settings=settings,
+        threads=shape.threads,
+        library=library,
+        input=cached,
+        columns=columns,
+        tick_ns=tick_ns,
+        replay_s=work.replay_s(),
+        timeout_s=cast(float, point.get("timeout")) or default_timeout_s,
+        obstacle=obstacle,
     )

@@ -9,20 +9,24 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pyarrow import feather
 
+from headrace._config.windows import by_time
+from headrace._config.workloads import traits_of
 from headrace._errors import InputError
 from headrace._tables import write_table
 from headrace._trial.job import Job
 
+_WHOLE_RESULTS = ("count", "points")
+
 
 def write_output(job: Job, results: Mapping[str, bytes]) -> None:
-    """Write the key's columns, start, end and the aggregate, sorted by key and start."""
+    """Write the key's columns, start, end and the result, sorted by key and start."""
     starts = np.frombuffer(results["starts"], np.int64)
     values = np.frombuffer(results["values"], np.float64)
-    aggregate = job.settings["aggregate"]
+    result = traits_of(job.point).result or job.settings["aggregate"]
     windows = {
         "start": _bounds(job, starts),
         "end": _bounds(job, starts + job.settings["window.length"]),
-        aggregate: values.astype(np.int64) if aggregate == "count" else values,
+        result: values.astype(np.int64) if result in _WHOLE_RESULTS else values,
     }
     keys: dict[str, Any] = {}
     labels = _labels(job, np.frombuffer(results["keys"], np.uint32))
@@ -35,9 +39,9 @@ def write_output(job: Job, results: Mapping[str, bytes]) -> None:
 
 
 def _labels(job: Job, ids: NDArray[np.uint32]) -> dict[str, Any]:
-    if job.input is None:
+    if job.input is None and traits_of(job.point).keyed:
         return {"key": ids}
-    if "input.key" not in job.point:
+    if job.input is None or "input.key" not in job.point:
         return {}
     labels = feather.read_table(job.input.labels).take(ids)
     return {
@@ -47,7 +51,7 @@ def _labels(job: Job, ids: NDArray[np.uint32]) -> dict[str, Any]:
 
 def _bounds(job: Job, ticks: NDArray[np.int64]) -> Any:
     """Return timestamps for a file's time windows, and otherwise the engine's own numbers."""
-    if not (job.input and job.input.times and job.tick_ns):
+    if not (by_time(job.point) and job.input and job.input.times and job.tick_ns):
         return ticks
     times = job.input.times
     coarse = job.tick_ns % 1000 == 0 and times.earliest_ns % 1000 == 0

@@ -1,6 +1,7 @@
-"""How long a trial may take by default. That is to catch a hang, so it allows for a crawl."""
+"""How long a trial should take, and how long it may: a timeout is for hangs, and allows a crawl."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from headrace._inputs.cache import CachedInput
@@ -12,28 +13,72 @@ _SLOWEST_UPDATES_PER_S = 2_000_000
 _LONGEST_UNTIMED_S = 86_400
 _LONGEST_S = 10**9
 
-
-def generous_timeout_s(
-    settings: Mapping[str, Any], cached: CachedInput | None, span_ticks: int
-) -> int:
-    """`span_ticks` is that of the input file's times, where its windows follow them."""
-    overlap = settings["window.length"] / settings["window.slide"]
-    slowest_rate = min(_SLOWEST_TUPLES_PER_S, _SLOWEST_UPDATES_PER_S / overlap)
-    rows = cached.rows if cached else 0
-    tuples = settings.get("tuples", rows)
-    timed_s = settings.get(
-        "duration", tuples / min(settings.get("rate", slowest_rate), slowest_rate)
-    )
-
-    untimed_tuples = settings.get("capacity", 1) * settings["batch"]  # Queued when time is up.
-    if "duration" in settings or "tuples" in settings:
-        untimed_tuples += _tuples_to_fill(settings, rows, span_ticks)
-    untimed_s = min(untimed_tuples / slowest_rate, _LONGEST_UNTIMED_S)
-    return int(min(_START_UP_S + untimed_s + 3 * (timed_s + settings["warmup"]), _LONGEST_S))
+# What the engine does at most, in trial/sustainable.cpp and trial/window_trial.cpp.
+_SEARCH_STEPS = 13
+_ROWS_CHECKED = 1_000_000
+_LARGE_WINDOWS_CHECKED = 3
+# Calibration and each step wait for the windows that they began.
+_WINDOWS_AWAITED_PER_STEP = 4
 
 
-def _tuples_to_fill(settings: Mapping[str, Any], rows: int, span_ticks: int) -> float:
-    if not settings["window.by_time"]:
-        return float(settings["keys"] * settings["window.length"])
-    ticks_per_tuple = (span_ticks + 1) / rows if rows else settings["time_step"]
-    return float((settings["window.length"] + settings["window.lateness"]) / ticks_per_tuple)
+@dataclass(frozen=True)
+class Work:
+    """A trial's settings and input. `span_ticks` is that of a file's times, if it sends them."""
+
+    settings: Mapping[str, Any]
+    input: CachedInput | None
+    span_ticks: int | None
+
+    def replay_s(self) -> float | None:
+        """Return the length of a replay that the input's times decide, and not a duration."""
+        if "speedup" not in self.settings or "duration" in self.settings:
+            return None
+        ticks = self._timed_tuples * self._ticks_per_tuple
+        return float(ticks * self.settings.get("tick_ns", 1) / 1e9 / self.settings["speedup"])
+
+    def generous_timeout_s(self, slowest_rows_per_s: float) -> int:
+        """`slowest_rows_per_s` is the workload's, for computing or checking one window."""
+        settings = self.settings
+        steps = _SEARCH_STEPS if settings.get("sustainable") else 1
+        if "duration" in settings:
+            timed_s = steps * settings["duration"]
+        else:
+            slowest = self._slowest_rate(slowest_rows_per_s)
+            rate = min(settings.get("rate", slowest), slowest)
+            timed_s = max(self._timed_tuples / rate, self.replay_s() or 0)
+
+        untimed_tuples = settings.get("capacity", 1) * settings["batch"]  # Queued when time is up.
+        longest_window = self._tuples_to_fill
+        if "duration" in settings or "tuples" in settings:
+            untimed_tuples += longest_window
+        else:
+            longest_window = min(longest_window, self._timed_tuples)
+        windows = _LARGE_WINDOWS_CHECKED + _WINDOWS_AWAITED_PER_STEP * steps
+        untimed_rows = _ROWS_CHECKED + windows * longest_window / settings.get("keys", 1)
+        untimed_s = (
+            untimed_tuples / self._slowest_rate(_SLOWEST_UPDATES_PER_S)
+            + untimed_rows / slowest_rows_per_s
+        )
+        total_s = min(untimed_s, _LONGEST_UNTIMED_S) + 3 * (timed_s + settings["warmup"])
+        return int(min(_START_UP_S + total_s, _LONGEST_S))
+
+    def _slowest_rate(self, updates_per_s: float) -> float:
+        overlap = self.settings["window.length"] / self.settings["window.slide"]
+        return float(min(_SLOWEST_TUPLES_PER_S, updates_per_s / overlap))
+
+    @property
+    def _timed_tuples(self) -> int:
+        return int(self.settings.get("tuples", self.input.rows if self.input else 0))
+
+    @property
+    def _ticks_per_tuple(self) -> float:
+        if self.input is None or self.span_ticks is None:
+            return float(self.settings["time_step"])
+        return (self.span_ticks + 1) / self.input.rows
+
+    @property
+    def _tuples_to_fill(self) -> float:
+        length = self.settings["window.length"]
+        if not self.settings["window.by_time"]:
+            return float(self.settings.get("keys", 1) * length)
+        return float((length + self.settings.get("window.lateness", 0)) / self._ticks_per_tuple)
