@@ -8,6 +8,7 @@ namespace headrace::detail {
 namespace {
 
 constexpr std::size_t kLargestChunk = std::size_t{1} << 18;
+constexpr std::size_t kPlacesInPage = 512;
 
 }  // namespace
 
@@ -33,6 +34,14 @@ void SortedResults::move_to(const Destination& to, const Poll& poll) {
   std::vector<std::size_t> next_of_key(results_of_key_.size());
   std::exclusive_scan(results_of_key_.begin(), results_of_key_.end(), next_of_key.begin(),
                       std::size_t{0});
+  // The first chunk alone can touch every page of the destination, and so hold up `poll` for
+  // seconds.
+  for (std::size_t first = 0; first < size_; first += kPlacesInPage) {
+    if (first % kLargestChunk == kLargestChunk - kPlacesInPage) poll();
+    to.keys[first] = 0;
+    to.lasts[first] = to.values[first] = 0;
+    if (to.rows != nullptr) to.rows[first] = 0;
+  }
   for (KeyId key = 0; key < next_of_key.size(); ++key) {
     std::fill_n(to.keys + next_of_key[key], results_of_key_[key], key);
   }

@@ -34,6 +34,8 @@ class Fifo {
     return item;
   }
 
+  void prefetch_oldest() const noexcept { __builtin_prefetch(items_.get() + head_, 1); }
+
   /// Calls `visit` on each item from the newest to the oldest.
   template <class Visit>
   void backwards(Visit visit) {

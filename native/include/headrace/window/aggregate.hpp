@@ -37,6 +37,7 @@ template <class Aggregate>
 struct Merged {
   using Input = typename Aggregate::State;
   using State = Input;
+  static constexpr bool kRowsAreStates = true;
 
   void add(State& state, const State& later) { aggregate.merge(state, later); }
   void merge(State& state, const State& later) { aggregate.merge(state, later); }

@@ -50,6 +50,12 @@ struct TwoStacks {
     return result;
   }
 
+  static void prefetch(const Key& key)
+    requires requires { Aggregate::kRowsAreStates; }
+  {
+    key.slices.prefetch_oldest();
+  }
+
   void flip(Key& key) {
     Output later{};
     key.slices.backwards([&](Output& slice) {

@@ -1,10 +1,12 @@
 #pragma once
 
-#include <bit>
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <limits>
-#include <map>
+#include <queue>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -100,13 +102,16 @@ class TimeSlicer final : public Node {
     const bool before_end = offset < end_offset_;
     start_ = time - offset + (before_end ? 0 : end_offset_);
     end_ = time - offset + (before_end ? end_offset_ : grid_.value());
-    states_ = &slices_by_end_[end_];
+    const auto [slice, is_new] = slices_by_end_.try_emplace(end_);
+    if (is_new) ends_.push(end_);
+    states_ = &slice->second;
   }
 
   void release(Position watermark, Stamp stamp) {
     columns_.caused_by({.stamp = stamp});
-    while (!slices_by_end_.empty() && slices_by_end_.begin()->first <= watermark) {
-      auto slice = slices_by_end_.extract(slices_by_end_.begin());
+    while (!ends_.empty() && ends_.top() <= watermark) {
+      auto slice = slices_by_end_.extract(ends_.top());
+      ends_.pop();
       end_ = start_;
       for (auto& slot : slice.mapped().slots()) {
         if (slot.key == SliceStates<State>::kFree) continue;
@@ -127,7 +132,9 @@ class TimeSlicer final : public Node {
   const Divisor grid_;
   const Position origin_;
   const Position end_offset_;
-  std::map<Position, SliceStates<State>> slices_by_end_;
+  // A shuffled table keeps millions of slices open, and a tree would miss the cache at each level.
+  std::unordered_map<Position, SliceStates<State>> slices_by_end_;
+  std::priority_queue<Position, std::vector<Position>, std::greater<>> ends_;
   // The slice of the last row, which is most likely that of the next.
   Position start_ = 0;
   Position end_ = 0;

@@ -37,6 +37,11 @@ class WindowOperator final : public Node {
     const KeyId* const ids = batch.keys;
     const Position* const positions = batch.positions;
     const auto rows = batch.tuples_as<Input>();
+    if constexpr (requires { evaluator_.prefetch(keys->state); }) {
+      // Each of these rows is a slice that ends a window. Their cache misses had better overlap.
+      for (std::size_t row = 0; row < rows.size(); ++row)
+        evaluator_.prefetch(keys[batch.key_at(row)].state);
+    }
     for (std::size_t row = 0; row < rows.size(); ++row) {
       const KeyId id = ids != nullptr ? ids[row] : 0;
       Key& key = keys[id];
