@@ -4,12 +4,14 @@
 
 #include "headrace/platform/arguments.hpp"
 #include "sum/sum.hpp"
+#include "ysb/ysb.hpp"
 
 namespace headrace::detail {
 
 Workload workload_of(const Settings& settings) {
   static constexpr auto kWorkloads = std::to_array<Named<Workload>>({
       {"sum", {plan_sum, run_sum}},
+      {"ysb", {plan_ysb, run_ysb}},
   });
   return find_named(kWorkloads, "workload", settings.get<std::string>("workload", "sum"));
 }

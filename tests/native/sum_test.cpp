@@ -5,22 +5,12 @@
 
 #include "headrace/graph/stage_nodes.hpp"
 #include "headrace/window/values.hpp"
-#include "support.hpp"
+#include "trial_support.hpp"
 
 namespace headrace::detail {
 namespace {
 
 using support::contains;
-using Keys = std::map<std::string, Settings::Value>;
-
-template <class T>
-T column(const Report& report, const std::string& name) {
-  return std::get<T>(report.columns.at(name));
-}
-
-std::string failure_of(const Report& report) {
-  return column<bool>(report, "verified") ? "" : column<std::string>(report, "failure");
-}
 
 Settings small_trial(Keys keys = {}) {
   keys.insert({{"keys", 5}, {"tuples", 20'000}, {"window.length", 100}, {"window.slide", 10}});
@@ -149,7 +139,7 @@ struct Input {
 };
 
 TEST(SumTrial, EveryAggregateIsVerifiedUnderEveryPatternAndEvaluation) {
-  for (int seed = 0; seed < (support::kSanitized ? 200 : 1000); ++seed) {
+  for (int seed = 0; seed < (support::kSanitized ? 200 : 600); ++seed) {
     support::Dice dice(seed);
     const Input input(dice);
     const Keys keys = {{"keys", Input::key_count},

@@ -69,8 +69,9 @@ Report WindowTrial::run(const ResultTaker& take_results) {
     if (window().axis == Axis::rows) {
       director.fill_count_windows();
     } else {
-      const double rows =
-          rows_per(window().origin - earliest_ + window().length + window().lateness);
+      // Stopping half-way to the next window's end gives a short trial its fair share of windows.
+      const double rows = rows_per(window().origin - earliest_ + window().length +
+                                   window().lateness + window().slide / 2);
       director.send_count(static_cast<std::uint64_t>(std::min(rows, kMostTuplesToFill)), {});
     }
     if (schedule_.warmup > 0) director.send_for(schedule_.warmup, schedule_.pace);
@@ -99,7 +100,7 @@ Report WindowTrial::run(const ResultTaker& take_results) {
 
 std::string WindowTrial::advice_on_no_results(const Stretch& stretch) const {
   std::ostringstream advice;
-  advice.precision(2);
+  advice.precision(4);
   advice << "no window was complete before the trial ended, so nothing could be checked; ";
   if (schedule_.reads_once()) {
     advice << "the input is too short for one, so shorten the window, or set duration to send it "

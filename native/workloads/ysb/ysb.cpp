@@ -1,0 +1,68 @@
+#include "ysb/ysb.hpp"
+
+#include <cstddef>
+#include <string>
+
+#include "trial/application.hpp"
+#include "ysb/events.hpp"
+
+namespace headrace::detail {
+namespace {
+
+struct View {
+  std::int64_t time;
+  KeyId campaign;
+};
+
+/// `table` is used only when the job runs.
+Job<KeyId, std::int64_t> count_views(const CampaignTable* table, const Settings& settings) {
+  const auto views =
+      trial_stream<AdEvent>(settings)
+          .filter([](const AdEvent& event) { return event.action == AdAction::view; })
+          .map([table](const AdEvent& event) {
+            return View{event.time, table->campaign_of(event.ad)};
+          })
+          .key_by([](const View& view) { return view.campaign; });
+  const auto count = [](const auto& windows) {
+    return windows.aggregate([](std::int64_t& views, const View& /*view*/) { ++views; },
+                             [](std::int64_t& views, std::int64_t more) { views += more; });
+  };
+  const WindowSpec window =
+      settings.window({.axis = Axis::time, .length = 10 * kSecond, .slide = 10 * kSecond});
+  if (window.axis == Axis::rows) return count(views.count_windows(window.length, window.slide));
+  return count(
+      views.time_windows([](const View& view) { return view.time; }, window.length, window.slide)
+          .lateness(window.lateness));
+}
+
+}  // namespace
+
+Plan plan_ysb(const Settings& settings) {
+  AdTraffic::generator_for(settings);
+  return plan_application(count_views(nullptr, settings), settings);
+}
+
+Report run_ysb(const Settings& settings, const Columns& columns) {
+  if (!columns.empty()) throw std::invalid_argument("ysb generates its own input");
+  plan_ysb(settings);
+  const AdTraffic traffic(settings);
+  const CampaignTable table(traffic.ads);
+
+  Lap lap;
+  lap.set_tuples(std::span(traffic.events));
+  lap.set_times(traffic.times);
+  lap.time_offset = offsetof(AdEvent, time);
+  lap.keys = traffic.viewed_campaigns;
+  lap.key_count = traffic.campaigns;
+
+  const ResultCheck<AdEvent, std::int64_t> check{
+      .fault = [](std::span<const AdEvent> window, std::int64_t views) -> std::string {
+        if (views == std::ssize(window)) return "";
+        return "the count is " + std::to_string(views) + ", but the reference has " +
+               std::to_string(window.size());
+      },
+      .number = [](std::int64_t views) { return static_cast<double>(views); }};
+  return run_application(count_views(&table, settings), lap, check, false, settings);
+}
+
+}  // namespace headrace::detail
