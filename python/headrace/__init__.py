@@ -9,13 +9,14 @@ if _typing.TYPE_CHECKING:
     from headrace._analysis import summarize
     from headrace._api.inspecting import doctor
     from headrace._api.inspecting import list_topic as list
-    from headrace._api.measuring import resume, run, sweep
+    from headrace._api.measuring import figures, resume, run, sweep
     from headrace._api.reading import load, plot, show
     from headrace._windows import windows
 else:
     # Imported on first use, so that the command line does not wait for pandas.
     _HOMES = {
         "doctor": ("_api.inspecting", "doctor"),
+        "figures": ("_api.measuring", "figures"),
         "list": ("_api.inspecting", "list_topic"),
         "load": ("_api.reading", "load"),
         "plot": ("_api.reading", "plot"),
@@ -40,6 +41,7 @@ else:
 __all__ = [
     "InputError",
     "doctor",
+    "figures",
     "list",
     "load",
     "plot",

@@ -9,6 +9,7 @@ import pandas as pd
 from headrace._analysis.intervals import Ids
 from headrace._analysis.values import meaning, natural_order, plain
 from headrace._metrics import METRICS
+from headrace._results.trials import TRIAL_FILE
 
 # These change the defaults of other keys, so they are the cause when several vary in step.
 _LEADING_KEYS = ("variant", "workload", "pattern", "input.path")
@@ -82,6 +83,11 @@ def swept_values(trials: pd.DataFrame) -> Mapping[str, Sequence[object]]:
     return axes if isinstance(axes, Mapping) else {}
 
 
+def is_recorded(name: str) -> bool:
+    """Say whether a column is one that headrace fills for each trial, and so never a key."""
+    return name in METRICS or name == TRIAL_FILE
+
+
 def find_keys(
     trials: pd.DataFrame, *, settings: Collection[str] = (), measured: Collection[str] = ()
 ) -> dict[str, Key]:
@@ -89,7 +95,7 @@ def find_keys(
     swept = swept_values(trials)
     declared = {*settings, *swept, *trials.attrs.get("variant_keys", ())}
     columns = list(trials.columns)
-    names = [name for name in columns if name not in METRICS and name not in measured]
+    names = [name for name in columns if not is_recorded(name) and name not in measured]
     before_results = columns[: columns.index("repeat")] if "repeat" in columns else []
 
     keys: dict[str, Key] = {}

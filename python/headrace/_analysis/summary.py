@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from headrace._analysis.intervals import Floats, Ids, medians
-from headrace._analysis.keys import Key, find_axes, find_keys, group_ids, swept_values
+from headrace._analysis.keys import Key, find_axes, find_keys, group_ids, is_recorded, swept_values
 from headrace._errors import InputError
 from headrace._metrics import METRICS
 
@@ -84,7 +84,7 @@ def group_trials(
     points = group_ids((keys[name].codes for name in axes), len(trials))
     firsts = np.unique(points, return_index=True)[1]
 
-    own = [name for name in trials.columns if name not in keys and name not in METRICS]
+    own = [name for name in trials.columns if name not in keys and not is_recorded(name)]
     results = pd.DataFrame(_summarize_results(trials, own, points, len(firsts)))
     summary = pd.concat([trials[list(keys)].iloc[firsts].reset_index(drop=True), results], axis=1)
     summary.attrs = dict(trials.attrs)

@@ -1,6 +1,7 @@
 """The calls that run trials."""
 
 import os
+from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
@@ -9,6 +10,7 @@ from headrace._config.experiment import Experiment
 from headrace._config.experiment_file import load_experiment
 from headrace._config.overrides import parse_keywords
 from headrace._errors import InputError
+from headrace._figures import make_figures
 from headrace._files import user_path
 from headrace._results.frame import key_columns, load_frame
 from headrace._sweep.runs import rehearse, resume_sweep, run_once, run_sweep
@@ -58,3 +60,27 @@ def resume(folder: str | os.PathLike[str], *, retry_failed: bool = False) -> pd.
     `retry_failed` also runs again what failed or timed out; the old failure keeps its row.
     """
     return load_frame(resume_sweep(user_path(folder), retry_failed=retry_failed).folder)
+
+
+def figures(
+    *names: str | os.PathLike[str],
+    scale: str = "quick",
+    out: str | os.PathLike[str] | None = None,
+    **keys: Any,
+) -> pd.DataFrame:
+    """Run and draw figures, and return a row for each: figure, failed, error, folder and files.
+
+    A name is an id, a paper or an experiment's file; with none, all that ship are made. `scale`
+    is quick or paper, and `keys` are as in `sweep`. The same call into the same `out` runs only
+    what is missing, and draws again. `failed` counts trials; `error` says why nothing was drawn.
+    """
+    for name in names:
+        if not isinstance(name, str | os.PathLike):
+            raise InputError(
+                f"A figure is an id or a path, not a {type(name).__name__}. Give each as its own "
+                'argument: figures("windflow-15", "windflow-16").'
+            )
+    overrides = parse_keywords(keys, lists_sweep=True)
+    folder = None if out is None else user_path(out)
+    made = make_figures([os.fspath(name) for name in names], overrides, scale, folder)
+    return pd.DataFrame(map(asdict, made))

@@ -18,7 +18,7 @@ Folder = str | os.PathLike[str]
 
 
 def load(folder: Folder) -> pd.DataFrame:
-    """Return a row per finished trial of a run: its keys, then the result columns.
+    """Return a row per finished trial of a run: its keys, the result columns and `trial_file`.
 
     A key is null in the rows where it does not apply. The run may be unfinished.
     """
@@ -33,22 +33,27 @@ def show(run: pd.DataFrame | Folder, *, format: str = "table", trials: bool = Fa
 def plot(
     run: pd.DataFrame | Folder,
     x: str | None = None,
-    y: str = "throughput_per_s",
+    y: str | None = None,
     by: str | Sequence[str] | None = None,
     *,
+    kind: str = "line",
     ax: "Axes | None" = None,
     labels: Mapping[Any, str] | None = None,
     size: tuple[float, float] | None = None,
     style: str | os.PathLike[str] | None = None,
 ) -> "Figure":
-    """Plot the medians and intervals of the column `y` against the key `x`, a series per `by`.
+    """Plot the medians and intervals of the column `y` against `x`, a series per `by`.
 
-    `x` and `by` default to the swept keys. `labels` renames values, `size` is in inches, and
-    `style` is a Matplotlib style file. With `ax`, the plot is drawn there.
+    `y` defaults to throughput, and `x` and `by` to the swept keys; `x` may also be a result, such
+    as threads. `kind` is line, bar or speedup; or box or percentiles, which take no `y` and show
+    the latencies of all a point's trials together. `labels` renames values, `size` is in inches,
+    and `style` is a Matplotlib style file. With `ax`, the plot is drawn there.
     """
     from headrace import _plots
 
-    return _plots.plot(_as_frame(run), x, y, by, ax=ax, labels=labels, size=size, style=style)
+    return _plots.plot(
+        _as_frame(run), x, y, by, kind=kind, ax=ax, labels=labels, size=size, style=style
+    )
 
 
 def _as_frame(run: pd.DataFrame | Folder) -> pd.DataFrame:

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from headrace._cli import inspecting, measuring, reading, windowing
+from headrace._cli import figures, inspecting, measuring, reading, windowing
 from headrace._cli.status import BAD_INPUT, FAILED
 from headrace._errors import InputError
 from headrace._messages import note
@@ -23,6 +23,7 @@ _app.command()(measuring.sweep)
 _app.command()(measuring.resume)
 _app.command()(reading.show)
 _app.command()(reading.plot)
+_app.command()(figures.figures)
 _app.command()(windowing.windows)
 _app.command("list")(inspecting.list_topic)
 _app.command()(inspecting.doctor)

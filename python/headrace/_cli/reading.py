@@ -30,11 +30,19 @@ def show(
 
 def plot(
     folder: RunFolder,
-    x: Annotated[str | None, typer.Option("--x", metavar="KEY", help="The x axis.")] = None,
+    x: Annotated[
+        str | None, typer.Option("--x", metavar="KEY", help="A key, or a result such as threads.")
+    ] = None,
     y: Annotated[
         str | None, typer.Option("--y", metavar="METRIC", help="See `headrace list metrics`.")
     ] = None,
     by: Annotated[str | None, typer.Option(metavar="KEY", help="A series for each value.")] = None,
+    kind: Annotated[
+        str | None,
+        typer.Option(
+            "--kind", metavar="KIND", help="line, bar or speedup; box or percentiles of latency."
+        ),
+    ] = None,
     to: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="A PNG, SVG or PDF file; by default in DIR/plots."),
@@ -48,7 +56,7 @@ def plot(
 ) -> None:
     """Plot a run and print the files' paths.
 
-    Without --x, --y, --by or --to, this writes all the plots of the run's experiment.
+    Without --x, --y, --by, --kind or --to, this writes all the plots of the run's experiment.
     """
     from headrace._api.reading import load
     from headrace._plots import plot, save_figure, write_plots
@@ -57,12 +65,14 @@ def plot(
     folder = user_path(folder)
     trials = load(folder)
     inches = None if size is None else read_size(size)
-    metric = y or "throughput_per_s"
+    spec = {
+        name: value for name, value in {"x": x, "y": y, "by": by, "kind": kind}.items() if value
+    }
     if to:
         written = [user_path(to)]
-        save_figure(plot(trials, x, metric, by, size=inches, style=style), written[0])
-    elif x or y or by:
-        spec = {name: value for name, value in {"x": x, "y": metric, "by": by}.items() if value}
+        figure = plot(trials, x, y, by, kind=kind or "line", size=inches, style=style)
+        save_figure(figure, written[0])
+    elif spec:
         written = write_plots(trials, folder / "plots", [spec], size=inches, style=style)
     else:
         written = write_all_plots(trials, folder, inches, style)

@@ -1,6 +1,7 @@
 """Reading experiments from YAML files."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -16,14 +17,9 @@ from headrace._errors import InputError
 from headrace._files import packaged, user_path
 from headrace._messages import did_you_mean
 
-_SECTIONS: dict[str, type] = {
-    "extends": str,
-    "description": str,
-    "set": dict,
-    "sweep": dict,
-    "variants": dict,
-    "plots": list,
-}
+SCALES = ("quick", "paper")
+_CONTENT: dict[str, type] = {"set": dict, "sweep": dict, "variants": dict, "plots": list}
+_SECTIONS: dict[str, type] = {"extends": str, "description": str, **_CONTENT, "scales": dict}
 _SHAPES: dict[type, str] = {str: "text", dict: "a mapping such as {workers: 2}", list: "a list"}
 
 
@@ -43,13 +39,30 @@ class _TextLoader(yaml.BaseLoader):
         return {"null" if name is None else name: value for name, value in mapping.items()}
 
 
+def shipped_figures() -> dict[str, Path]:
+    return _files_in(packaged("experiments") / "figures")
+
+
 def shipped_experiments() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(packaged("experiments").glob("*.yaml"))}
+    return _files_in(packaged("experiments")) | shipped_figures()
 
 
-def load_experiment(name: str | os.PathLike[str]) -> Experiment:
+def _files_in(folder: Path) -> dict[str, Path]:
+    def in_numeric_order(path: Path) -> str:
+        return re.sub(r"\d+", lambda digits: digits[0].zfill(9), path.stem)
+
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"), key=in_numeric_order)}
+
+
+def load_experiment(name: str | os.PathLike[str], scale: str = "quick") -> Experiment:
     """Load a shipped experiment by its name, or any other by its path."""
-    return _load(_locate(os.fspath(name), Path()), ())
+    check_scale(scale)
+    return _load(_locate(os.fspath(name), Path()), scale, ())
+
+
+def check_scale(scale: str) -> None:
+    if scale not in SCALES:
+        raise InputError(f"{scale!r} is not a scale. Use {' or '.join(SCALES)}.")
 
 
 def _locate(name: str, base: Path) -> Path:
@@ -71,23 +84,39 @@ def _locate(name: str, base: Path) -> Path:
     return path
 
 
-def _load(path: Path, descendants: tuple[Path, ...]) -> Experiment:
+def _load(path: Path, scale: str, descendants: tuple[Path, ...]) -> Experiment:
     if path.resolve() in descendants:
         raise InputError(f"{path} extends itself. Remove one `extends:` of the cycle.")
     try:
         document = _read_document(path)
-        own = Experiment(
-            description=document.get("description", ""),
-            axes=_read_axes(document.get("set", {}), document.get("sweep", {})),
-            variants=_read_variants(document.get("variants", {})),
-            plots=_read_plots(document.get("plots", [])),
-        )
-        if "extends" not in document:
-            return own
-        parent = _locate(document["extends"], path.parent)
-        return _load(parent, (*descendants, path.resolve())).extended(own)
+        own = _read_content(document)
+        scales = _read_scales(document.get("scales", {}))
+        if "extends" in document:
+            parent = _locate(document["extends"], path.parent)
+            own = _load(parent, scale, (*descendants, path.resolve())).extended(own)
+        return own.extended(scales[scale]) if scale in scales else own
     except InputError as error:
         raise InputError(f"In {path}: {error}") from None
+
+
+def _read_content(sections: Mapping[str, Any]) -> Experiment:
+    return Experiment(
+        description=sections.get("description", ""),
+        axes=_read_axes(sections.get("set", {}), sections.get("sweep", {})),
+        variants=_read_variants(sections.get("variants", {})),
+        plots=_read_plots(sections.get("plots", [])),
+    )
+
+
+def _read_scales(section: Mapping[str, Any]) -> dict[str, Experiment]:
+    """Read every scale, so that a mistake in a long run's shows in a short one."""
+    scales = {}
+    for name, content in section.items():
+        check_scale(name)
+        if not isinstance(content, dict):
+            raise InputError(f"the scale {name} must hold sections: {', '.join(_CONTENT)}.")
+        scales[name] = _read_content(_checked_sections(content, _CONTENT, "A scale"))
+    return scales
 
 
 def _read_document(path: Path) -> dict[str, Any]:
@@ -102,16 +131,21 @@ def _read_document(path: Path) -> dict[str, Any]:
         raise InputError("the file is not YAML text. Give an experiment's YAML file.") from None
     if not isinstance(document, dict):
         raise InputError(f"there are no sections. An experiment has {', '.join(_SECTIONS)}.")
+    return _checked_sections(document, _SECTIONS, "An experiment")
 
-    for name, section in document.items():
-        if name not in _SECTIONS:
+
+def _checked_sections(
+    sections: Mapping[str, Any], known: Mapping[str, type], owner: str
+) -> dict[str, Any]:
+    for name, section in sections.items():
+        if name not in known:
             raise InputError(
-                f"{name!r} is not a section.{did_you_mean(name, _SECTIONS)} An experiment has "
-                f"{', '.join(_SECTIONS)}; keys go under set or sweep."
+                f"{name!r} is not a section.{did_you_mean(name, known)} {owner} has "
+                f"{', '.join(known)}; keys go under set or sweep."
             )
-        if section and not isinstance(section, _SECTIONS[name]):
-            raise InputError(f"`{name}:` must hold {_SHAPES[_SECTIONS[name]]}.")
-    return {name: section for name, section in document.items() if section}
+        if section and not isinstance(section, known[name]):
+            raise InputError(f"`{name}:` must hold {_SHAPES[known[name]]}.")
+    return {name: section for name, section in sections.items() if section}
 
 
 def _read_axes(fixed: Mapping[str, Any], swept: Mapping[str, Any]) -> Axes:

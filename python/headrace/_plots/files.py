@@ -12,11 +12,13 @@ import matplotlib.style
 import pandas as pd
 from matplotlib.figure import Figure
 
+from headrace._analysis.export import to_csv
 from headrace._analysis.summary import as_trials
 from headrace._errors import InputError
-from headrace._files import replacing
-from headrace._plots.chart import has_values
-from headrace._plots.plotting import draw_figure
+from headrace._files import replacing, write_atomically
+from headrace._plots.arranging import build_chart, has_values
+from headrace._plots.data import plotted_data
+from headrace._plots.plotting import draw_charts
 from headrace._plots.spec import Size, Spec, read_size, read_spec
 from headrace._plots.style import REQUIRED, StyleFile, user_settings
 
@@ -70,8 +72,7 @@ def write_plots(
     A plot that cannot be drawn raises InputError, after the others are written.
     """
     trials = as_trials(trials)
-    plots = [read_spec(each) for each in specs]
-    plots = plots or [Spec(y=y) for y in _DEFAULT_PLOTS if has_values(trials, y)]
+    plots = _read_specs(trials, specs)
     if size is not None:
         plots = [replace(spec, size=read_size(size)) for spec in plots]
     user_settings(style)  # a bad style is one error, and not one for each plot
@@ -80,18 +81,40 @@ def write_plots(
     problems: dict[str, list[str]] = {}
     for spec, name in zip(plots, _file_names(plots), strict=True):
         try:
-            figure = draw_figure(trials, spec, style)
+            figure = draw_charts([build_chart(trials, spec)], style)
         except InputError as error:
             problems.setdefault(str(error), []).append(name)
             continue
-        # The layout is final, and redoing it would double the cost of each file.
-        figure.set_layout_engine("none")
-        for kind in _METADATA:
-            paths.append(Path(folder, f"{name}.{kind}"))
-            save_figure(figure, paths[-1])
+        paths += _save_in_all_formats(figure, Path(folder), name)
     if problems:
         lines = (f"Did not plot {', '.join(names)}. {why}" for why, names in problems.items())
         raise InputError("\n".join(lines))
+    return paths
+
+
+def write_picture(
+    trials: pd.DataFrame, folder: Path, name: str, specs: Iterable[Mapping[str, Any]]
+) -> list[Path]:
+    """Write all the plots as panels of one picture, in every format, and its data as CSV."""
+    # With no ok trial there is no default plot, and building any one says so.
+    charts = [build_chart(trials, spec) for spec in _read_specs(trials, specs) or [Spec()]]
+    paths = _save_in_all_formats(draw_charts(charts, None), folder, name)
+    table = folder / f"{name}.csv"
+    write_atomically(table, to_csv(plotted_data(charts)) + "\n")
+    return [*paths, table]
+
+
+def _read_specs(trials: pd.DataFrame, specs: Iterable[Mapping[str, Any]]) -> list[Spec]:
+    plots = [read_spec(each) for each in specs]
+    return plots or [Spec(y=y) for y in _DEFAULT_PLOTS if has_values(trials, y)]
+
+
+def _save_in_all_formats(figure: Figure, folder: Path, name: str) -> list[Path]:
+    # The layout is final, and redoing it would double the cost of each file.
+    figure.set_layout_engine("none")
+    paths = [folder / f"{name}.{kind}" for kind in _METADATA]
+    for path in paths:
+        save_figure(figure, path)
     return paths
 
 
@@ -99,7 +122,8 @@ def _file_names(plots: list[Spec]) -> list[str]:
     """Return a distinct name for each plot that is safe in any folder and any shell."""
     names: list[str] = []
     for spec in plots:
-        wanted = spec.name or _DEFAULT_PLOTS.get(spec.y, spec.y)
+        subject = "latency" if spec.shows_distribution else _DEFAULT_PLOTS.get(spec.y, spec.y)
+        wanted = spec.name or (subject if spec.kind == "line" else f"{subject}-{spec.kind}")
         stem = re.sub(r"[^\w-]+", "-", wanted)[:_LONGEST_NAME].strip("-") or "plot"
         name, number = stem, 1
         while name.casefold() in map(str.casefold, names):

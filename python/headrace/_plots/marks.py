@@ -1,52 +1,110 @@
 """Drawing the series of a panel, and the legend entries that explain them."""
 
+from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
 import matplotlib
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation, Transform
 
 from headrace._analysis.intervals import Floats
+from headrace._analysis.summary import ESTIMATED, is_energy, numbers, texts
+from headrace._analysis.units import show_quantity
 from headrace._analysis.values import is_number
+from headrace._metrics import METRICS
 from headrace._plots.chart import Chart, Panel, Series
-from headrace._plots.style import Settings, literal, series_look
+from headrace._plots.columns import draw_columns
+from headrace._plots.style import NEUTRAL, Settings, literal, series_look
 
-_NEUTRAL = "0.25"
+_IDEAL: Settings = {"color": "0.55", "linestyle": ":", "linewidth": 1}
 _BASELINE_DASHES = (0, (5, 2))
 _BASELINE_MARKERS = np.array([0.025, 0.975])
 _POINTS_PER_INCH = 72
 
 
 def draw_panel(ax: Axes, panel: Panel, chart: Chart) -> None:
-    """Draw medians and intervals on axes whose scales and limits are already set."""
-    indexes = sorted({series.index for each in chart.panels for series in each.series})
-    shifted = chart.categories is None and _series_coincide(ax, panel)
+    """Draw a panel's marks on axes whose scales and limits are already set."""
+    if chart.spec.kind == "speedup":
+        _draw_ideals(ax, panel)
+    shifted = chart.x.categories is None and _series_coincide(ax, panel)
     for series in panel.series:
-        look = _look(series, chart)
-        offset = indexes.index(series.index) - (len(indexes) - 1) / 2
-        x, transform = series.x, ax.transData
-        if chart.categories is not None:
-            x = x + offset * min(0.16, 0.7 / len(indexes))
-        elif shifted:
-            spread = min(20, 60 / len(chart.x_values))
-            inches = offset * min(5.5, spread / len(indexes)) / _POINTS_PER_INCH
-            transform += ScaledTranslation(inches, 0, ax.figure.dpi_scale_trans)
-        rows = np.flatnonzero(np.isfinite(x))
-        if len(rows):
-            _draw_curve(ax, series, rows, x[rows], look, transform)
-        for row in np.flatnonzero(np.isnan(x) & np.isfinite(series.y)):
-            _draw_baseline(ax, series, int(row), look)
+        x = series.x
+        if chart.spec.has_columns:
+            x, behind = draw_columns(ax, series, chart), series.fell_behind
+            ax.plot(x[behind], series.y[behind], **_cross(matplotlib.rcParams["lines.markersize"]))
+        elif chart.spec.kind == "percentiles":
+            _draw_percentiles(ax, series)
+        else:
+            x = _draw_medians(ax, series, chart, shifted)
+        if chart.spec.annotate:
+            _annotate(ax, series, x, chart.points.summary, chart.spec.annotate)
+
+
+def _draw_medians(ax: Axes, series: Series, chart: Chart, shifted: bool) -> Floats:
+    indexes = sorted({each.index for each in chart.series})
+    look = _look(series, chart)
+    offset = indexes.index(series.index) - (len(indexes) - 1) / 2
+    x, transform = series.x, ax.transData
+    if chart.x.categories is not None:
+        x = x + offset * min(0.16, 0.7 / len(indexes))
+    elif shifted:
+        spread = min(20, 60 / len(chart.x.values))
+        inches = offset * min(5.5, spread / len(indexes)) / _POINTS_PER_INCH
+        transform += ScaledTranslation(inches, 0, ax.figure.dpi_scale_trans)
+    rows = np.flatnonzero(np.isfinite(x))
+    if len(rows):
+        _draw_curve(ax, series, rows, x[rows], look, transform)
+    for row in np.flatnonzero(np.isnan(x) & np.isfinite(series.y)):
+        _draw_baseline(ax, series, int(row), look)
+    return x
+
+
+def _draw_percentiles(ax: Axes, series: Series) -> None:
+    look = series_look(series.index)
+    line: Settings = look | {"marker": "none"}
+    ax.plot(series.x, series.y, label=literal(series.label), **line)
+    nines = np.round(-np.log10(1 - series.x / 100), 4)
+    rows = np.flatnonzero((series.x == 50) | (nines % 1 == 0))
+    _draw_markers(ax, series, rows, series.x[rows], look, ax.transData)
+
+
+def _draw_ideals(ax: Axes, panel: Panel) -> None:
+    last = max(np.nanmax(series.x) for series in panel.series)
+    for first in {series.x[0] for series in panel.series}:
+        x = np.geomspace(first, last)  # Not just the ends: on a log axis the line is a curve.
+        ax.plot(x, x / first, label="ideal", zorder=1.5, **_IDEAL)
+
+
+def _annotate(ax: Axes, series: Series, x: Floats, summary: pd.DataFrame, name: str) -> None:
+    metric, values = METRICS[name], numbers(summary, name)[series.points]
+    estimated = (texts(summary, "energy_source")[series.points] == ESTIMATED) & is_energy(name)
+    tops = np.fmax(series.y, series.high)
+    for row in np.flatnonzero(np.isfinite(x + tops + values)):
+        value = values[row]
+        whole = value % 1 == 0 and value < 10_000 and not metric.unit
+        text = f"{value:.0f}" if whole else show_quantity(value, metric.unit)
+        ax.annotate(
+            "~" * bool(estimated[row]) + text,
+            (x[row], tops[row]),
+            (0, 4),
+            textcoords="offset points",
+            ha="center",
+            fontsize="small",
+        )
 
 
 def _look(series: Series, chart: Chart) -> Settings:
     look = series_look(series.index)
+    if chart.spec.has_columns:
+        return look | {"linestyle": "none", "marker": "s", "markersize": 7}
     if np.isnan(series.x).all():
         return look | {"linestyle": _BASELINE_DASHES}
     # A line between two names would suggest values in between.
-    return look if any(map(is_number, chart.x_values)) else look | {"linestyle": "none"}
+    return look if any(map(is_number, chart.x.values)) else look | {"linestyle": "none"}
 
 
 def _series_coincide(ax: Axes, panel: Panel) -> bool:
@@ -102,24 +160,38 @@ def _draw_markers(
 
 def _cross(size: float) -> Settings:
     shape = {"marker": "x", "markersize": 1.9 * size, "markeredgewidth": 0.8}
-    return shape | {"color": _NEUTRAL, "linestyle": "none", "zorder": 2.9}
+    return shape | {"color": NEUTRAL, "linestyle": "none", "zorder": 2.9}
 
 
-def legend_entries(chart: Chart) -> tuple[list[Line2D], list[Line2D]]:
-    """Return labelled handles for the series, and for each kind of mark that the chart has."""
-    drawn = [series for panel in chart.panels for series in panel.series]
-    named = {series.index: series for series in drawn if series.label}
-    series_handles = [
-        Line2D([], [], label=literal(series.label), **_look(series, chart))
-        for _, series in sorted(named.items())
-    ]
-    neutral: Settings = {"color": _NEUTRAL, "linestyle": "none"}
+def legend_entries(charts: Sequence[Chart]) -> tuple[list[Line2D], list[Line2D]]:
+    """Return labelled handles for the series, and for each kind of mark that the charts have."""
+    named = {
+        series.index: Line2D([], [], label=literal(series.label), **_look(series, chart))
+        for chart in charts
+        for series in chart.series
+        if series.label
+    }
     marks: dict[str, Settings] = {}
-    if any(np.isfinite(series.low).any() for series in drawn):
-        marks["95% interval"] = neutral | {"marker": "|", "markersize": 9}
-    if any(series.oversubscribed.any() for series in drawn):
-        hollow = {"marker": "o", "markerfacecolor": "white"}
+    for chart in charts:
+        marks |= _explained_marks(chart)
+    mark_handles = [Line2D([], [], label=text, **look) for text, look in marks.items()]
+    return [named[index] for index in sorted(named)], mark_handles
+
+
+def _explained_marks(chart: Chart) -> dict[str, Settings]:
+    spec = chart.spec
+    neutral: Settings = {"color": NEUTRAL, "linestyle": "none"}
+    marks: dict[str, Settings] = {}
+    if any(np.isfinite(series.low).any() for series in chart.series):
+        text = "minimum, quartiles, maximum" if spec.kind == "box" else "95% interval"
+        marks[text] = neutral | {"marker": "|", "markersize": 9}
+    if spec.kind == "speedup":
+        marks["ideal"] = _IDEAL
+    if spec.annotate:
+        marks[METRICS[spec.annotate].label] = neutral | {"marker": "$n$", "markeredgewidth": 0}
+    if any(series.oversubscribed.any() for series in chart.series):
+        hollow = {"marker": "s" if spec.has_columns else "o", "markerfacecolor": "white"}
         marks["more threads than cores"] = neutral | hollow
-    if any(series.fell_behind.any() for series in drawn):
+    if any(series.fell_behind.any() for series in chart.series):
         marks["did not keep up"] = _cross(matplotlib.rcParams["lines.markersize"])
-    return series_handles, [Line2D([], [], label=text, **look) for text, look in marks.items()]
+    return marks

@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import matplotlib.style
@@ -12,7 +13,8 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from headrace._errors import InputError
-from headrace._plots.chart import Chart, build_chart
+from headrace._plots.arranging import build_chart
+from headrace._plots.chart import Chart, Panel
 from headrace._plots.fitting import (
     add_axes_legend,
     add_figure_legends,
@@ -22,7 +24,7 @@ from headrace._plots.fitting import (
 )
 from headrace._plots.marks import draw_panel, legend_entries
 from headrace._plots.scales import can_share_y, set_x_axis, set_y_axis, y_values
-from headrace._plots.spec import Size, Spec, read_spec
+from headrace._plots.spec import Size, read_spec
 from headrace._plots.style import PaperFigure, StyleFile, literal, paper_styles, user_settings
 
 _LONE_PANEL = (4.8, 3.0)
@@ -33,9 +35,10 @@ _SMALLEST_PANEL_INCHES = 0.5
 def plot(
     trials: pd.DataFrame,
     x: str | None = None,
-    y: str = "throughput_per_s",
+    y: str | None = None,
     by: str | Sequence[str] | None = None,
     *,
+    kind: str = "line",
     ax: Axes | None = None,
     labels: Mapping[Any, str] | None = None,
     size: Size | None = None,
@@ -47,46 +50,67 @@ def plot(
     series when drawing into `ax`. `labels` renames values, `size` is (width, height) in inches
     and `style` is a matplotlib style file. Raises InputError if there is nothing to draw.
     """
-    spec = read_spec({"x": x, "y": y, "by": by, "labels": labels, "size": size})
+    spec = read_spec({"x": x, "y": y, "by": by, "kind": kind, "labels": labels, "size": size})
     if ax is None:
-        return draw_figure(trials, spec, style)
+        return draw_charts([build_chart(trials, spec)], style)
     if not isinstance(ax, Axes):
         raise InputError(f"ax is a {type(ax).__name__}, but must be one Axes. Pass one of them.")
     if size is not None:
         raise InputError("size sets the size of a new figure, but ax has one. Give only one.")
-    return _draw_into(ax, build_chart(trials, spec, one_panel=True), spec, style)
+    return _draw_into(ax, build_chart(trials, spec, one_panel=True), style)
 
 
-def draw_figure(trials: pd.DataFrame, spec: Spec, style: StyleFile | None) -> Figure:
-    """Return a new figure. Unless `spec` gives a size, it grows to hold what it shows."""
-    chart = build_chart(trials, spec)
+def draw_charts(charts: Sequence[Chart], style: StyleFile | None) -> Figure:
+    """Return a new figure of all the charts' panels. Without a size, it grows to hold them."""
+    charts = _with_common_looks(charts) if len(charts) > 1 else charts
+    size = next((chart.spec.size for chart in charts if chart.spec.size), None)
     styles = paper_styles(style)
-    count = len(chart.panels)
-    columns = count if count <= 3 else math.ceil(math.sqrt(count))
-    if spec.size is not None:
-        columns = max(1, min(count, round(math.sqrt(count * spec.size[0] / spec.size[1] / 1.1))))
-    rows = math.ceil(count / columns)
-    columns = math.ceil(count / rows)
-    width, height = _LONE_PANEL if count == 1 else _PANEL
-    width = max(width, 0.8 + 0.2 * min(len(chart.categories or ()), 60))
+    panels = [(chart, panel) for chart in charts for panel in chart.panels]
+    rows, columns = _grid(len(panels), size)
+    width, height = _LONE_PANEL if len(panels) == 1 else _PANEL
+    most_categories = max(len(chart.x.categories or ()) for chart in charts)
+    width = max(width, 0.8 + 0.2 * min(most_categories, 60))
 
     with matplotlib.style.context(styles):
-        figure = PaperFigure(styles, figsize=spec.size or (width * columns, height * rows))
-        shared = can_share_y(chart.panels)
-        for place, panel in enumerate(chart.panels):
+        figure = PaperFigure(styles, figsize=size or (width * columns, height * rows))
+        for place, (chart, panel) in enumerate(panels):
             ax = figure.add_subplot(rows, columns, place + 1)
-            set_x_axis(ax, chart, spec)
-            set_y_axis(ax, y_values(chart.panels if shared else [panel]), panel, spec)
+            set_x_axis(ax, chart)
+            sharing = chart.panels if can_share_y(chart.panels) else [panel]
+            set_y_axis(ax, y_values(sharing), panel, chart)
             draw_panel(ax, panel, chart)
-            ax.set_title(literal(panel.title))
-        if spec.title:
-            wrap_to_fit(figure.suptitle(literal(spec.title)), figure.bbox.width * 0.96)
-        _lay_out(figure, chart, rows, grow=spec.size is None)
+            heading = chart.spec.title if len(charts) > 1 else None
+            ax.set_title(literal(", ".join(filter(None, [heading, panel.title]))))
+        if len(charts) == 1 and (title := charts[0].spec.title):
+            wrap_to_fit(figure.suptitle(literal(title)), figure.bbox.width * 0.96)
+        _lay_out(figure, charts, rows, grow=size is None)
     return figure
 
 
-def _lay_out(figure: Figure, chart: Chart, rows: int, grow: bool) -> None:
-    legend_inches = add_figure_legends(figure, *legend_entries(chart))
+def _with_common_looks(charts: Sequence[Chart]) -> list[Chart]:
+    """Number series by their labels, so that one legend serves every chart."""
+    ordered = (each for chart in charts for each in sorted(chart.series, key=lambda s: s.index))
+    labels = list(dict.fromkeys(series.label for series in ordered))
+
+    def renumbered(panel: Panel) -> Panel:
+        return replace(
+            panel, series=[replace(each, index=labels.index(each.label)) for each in panel.series]
+        )
+
+    return [replace(chart, panels=list(map(renumbered, chart.panels))) for chart in charts]
+
+
+def _grid(count: int, size: Size | None) -> tuple[int, int]:
+    columns = count if count <= 3 else math.ceil(math.sqrt(count))
+    if size is not None:
+        columns = max(1, min(count, round(math.sqrt(count * size[0] / size[1] / 1.1))))
+    rows = math.ceil(count / columns)
+    return rows, math.ceil(count / rows)
+
+
+def _lay_out(figure: Figure, charts: Sequence[Chart], rows: int, grow: bool) -> None:
+    legend_inches = add_figure_legends(figure, *legend_entries(charts))
+    categories = [chart.x.categories for chart in charts for _ in chart.panels]
     engine = ConstrainedLayoutEngine()
 
     def arrange(further_inches: float) -> None:
@@ -107,27 +131,27 @@ def _lay_out(figure: Figure, chart: Chart, rows: int, grow: bool) -> None:
             )
 
     # Fitting text needs the panels' sizes, and they depend on the text: guess first, then refine.
-    for ax in figure.axes:
-        fit_ticks(ax, chart.categories)
+    for ax, names in zip(figure.axes, categories, strict=True):
+        fit_ticks(ax, names)
     tick_pixels = max(label.get_window_extent().height for label in ax.get_xticklabels())
     figure.set_layout_engine(engine)
     arrange(legend_inches + rows * max(0, tick_pixels / figure.dpi - 0.15))
-    for ax in figure.axes:
-        fit_ticks(ax, chart.categories)
+    for ax, names in zip(figure.axes, categories, strict=True):
+        fit_ticks(ax, names)
         fit_titles(ax)
     arrange(0)
 
 
-def _draw_into(ax: Axes, chart: Chart, spec: Spec, style: StyleFile | None) -> Figure:
+def _draw_into(ax: Axes, chart: Chart, style: StyleFile | None) -> Figure:
     figure = ax.figure.figure
     (panel,) = chart.panels
     with matplotlib.style.context(user_settings(style)):
-        set_x_axis(ax, chart, spec)
-        set_y_axis(ax, y_values([panel]), panel, spec)
+        set_x_axis(ax, chart)
+        set_y_axis(ax, y_values([panel]), panel, chart)
         draw_panel(ax, panel, chart)
         if figure.get_layout_engine() is not None:
             figure.draw_without_rendering()
-        fit_ticks(ax, chart.categories)
+        fit_ticks(ax, chart.x.categories)
         fit_titles(ax)
-        add_axes_legend(ax, *legend_entries(chart))
+        add_axes_legend(ax, *legend_entries([chart]))
     return figure

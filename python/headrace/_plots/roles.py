@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from headrace._analysis.intervals import Ids
 from headrace._analysis.keys import NULL, Key, find_axes, follows, swept_values
 from headrace._analysis.summary import Points
 from headrace._analysis.values import is_number
+from headrace._metrics import METRICS
 from headrace._plots.spec import Spec
 
 # These move results by orders of magnitude, which would flatten the other series of a panel.
@@ -15,6 +17,8 @@ _BETTER_AS_PANELS = ("rate", "workload")
 
 @dataclass(frozen=True)
 class Roles:
+    """If x is a measured column, `x` is the key that changes along a series, if any."""
+
     x: str | None
     series: list[str]
     panels: list[str]
@@ -25,12 +29,20 @@ def assign_roles(points: Points, spec: Spec) -> Roles:
     keys, swept = points.keys, swept_values(points.trials)
     by = spec.by or []
     x = spec.x
-    if x is None:
-        x = _default_x([name for name in find_axes(keys, swept, by) if name not in by], keys, by)
+    free = [name for name in find_axes(keys, swept, by) if name not in by]
+    if spec.kind == "percentiles":
+        x = None
+    elif x in METRICS:
+        # A line runs along a numeric key. One that joined names would hide which is which.
+        numeric = [name for name in free if all(map(is_number, keys[name].values))]
+        x = _default_x(numeric, keys, by) if numeric else None
+    elif x is None:
+        x = _default_x(free, keys, by)
     chosen = ([] if x is None else [x]) + by
     rest = find_axes(keys, swept, chosen)[len(chosen) :]
-    if spec.by is None and x is not None and rest:
-        by = [_default_series(rest, keys, keys[x])]
+    if spec.by is None and rest:
+        without_x = np.zeros(len(points.summary), bool) if x is None else keys[x].codes == NULL
+        by = [_default_series(rest, keys, without_x.astype(np.intp))]
     return Roles(x, by, [name for name in rest if name not in by])
 
 
@@ -46,9 +58,7 @@ def _default_x(axes: list[str], keys: dict[str, Key], taken: list[str]) -> str |
     return next((name for name in fixed if name in keys and NULL not in keys[name].codes), None)
 
 
-def _default_series(axes: list[str], keys: dict[str, Key], x: Key) -> str:
-    without_x = (x.codes == NULL).astype(np.intp)
-
+def _default_series(axes: list[str], keys: dict[str, Key], without_x: Ids) -> str:
     def preference(name: str) -> tuple[int, ...]:
         # A baseline without x, such as pattern=seq, belongs in the same panel as its rivals.
         has_baseline = bool(without_x.any()) and follows(without_x, keys[name].codes)

@@ -1,6 +1,7 @@
 """Scales, ticks and labels of axes. Data keep their stored units; only tick labels are scaled."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib import ticker
@@ -11,8 +12,7 @@ from headrace._analysis.units import best_unit
 from headrace._analysis.values import TIME_KEYS, show_value
 from headrace._errors import InputError
 from headrace._metrics import METRICS
-from headrace._plots.chart import Chart, Panel
-from headrace._plots.spec import Spec
+from headrace._plots.chart import Chart, Panel, XAxis
 from headrace._plots.style import literal
 
 _LOG_Y_RATIO = 100
@@ -25,6 +25,7 @@ _KEY_LABELS = {
     "capacity": "Capacity (messages)",
     "cpus": "CPUs",
 }
+_KIND_LABELS = {"speedup": "Speedup", "box": "Latency", "percentiles": "Latency"}
 _WINDOW_KEYS = ("window.length", "window.slide")
 _LARGE_NUMBERS = {"k": "thousands", "M": "millions", "G": "billions", "T": "trillions"}
 
@@ -78,57 +79,106 @@ def can_share_y(panels: Sequence[Panel]) -> bool:
     return bool(max(tops) <= _SHARED_Y_RATIO * min(tops))
 
 
-def set_y_axis(ax: Axes, values: Floats, panel: Panel, spec: Spec) -> None:
+def set_y_axis(ax: Axes, values: Floats, panel: Panel, chart: Chart) -> None:
     """Fit the axis to `values`: logarithmic for a wide range, else from zero."""
+    spec = chart.spec
+    if spec.kind == "speedup":
+        values = np.append(values, [np.nanmax(each.x) / each.x[0] for each in panel.series])
     least, most = float(values.min()), float(values.max())
-    log = _is_log("y", spec.yscale, least, wanted=most >= _LOG_Y_RATIO * least)
-    metric = METRICS.get(spec.y)
+    wide = most >= _LOG_Y_RATIO * least and spec.kind not in ("bar", "speedup")
+    log = _is_log("y", spec.yscale, least, wanted=wide)
+    headroom = 0.16 if spec.annotate else 0.08
+    metric = None if spec.kind == "speedup" else METRICS.get(spec.y)
     typical = (least * most) ** 0.5 * 3 if log else max(most, -least) / 2
     factor, unit = best_unit(typical, metric.unit if metric else "")
     unit = _LARGE_NUMBERS.get(unit, unit)
 
     ax.set_yscale("log" if log else "linear")
     if log:
-        margin = max(most / least, 4) ** 0.08
+        margin = max(most / least, 4) ** headroom
         ax.set_ylim(least / margin, most * margin)
         labelled = (1,) if most / least > 200 else (1, 2, 5) if most / least > 3 else range(1, 10)
         ax.yaxis.set_major_locator(_ScaledLogLocator(factor, labelled))
         ax.yaxis.set_minor_locator(_ScaledLogLocator(factor, range(2, 10)))
         ax.yaxis.set_minor_formatter(ticker.NullFormatter())
     else:
-        margin = 0.08 * (max(most, 0) - min(least, 0)) or 1
+        margin = headroom * (max(most, 0) - min(least, 0)) or 1
         ax.set_ylim(least - margin if least < 0 else 0, max(most, 0) + margin)
         ax.yaxis.set_major_locator(_ScaledLocator(factor))
     ax.yaxis.set_major_formatter(_ScaledFormatter(factor))
 
     # A label of the user's replaces the name only: the unit and "estimated" always show.
-    label = spec.ylabel or (metric.label if metric else spec.y)
+    label = spec.ylabel or _KIND_LABELS.get(spec.kind, metric.label if metric else spec.y)
     if any(panel.estimated):
         label += ", estimated" if all(panel.estimated) else ", partly estimated"
     ax.set_ylabel(literal(f"{label} ({unit})" if unit else label))
 
 
-def _x_label(chart: Chart) -> str:
-    name = chart.x or ""
+def _x_label(axis: XAxis, typed: str | None, unit: str) -> str:
+    name = axis.name or ""
     words = name.replace(".", " ").replace("_", " ")
-    label = _KEY_LABELS.get(name, words[:1].upper() + words[1:])
-    if chart.categories is None and name in TIME_KEYS:
-        return f"{label} (s)"
-    return f"{label} (tuples)" if chart.categories is None and name in _WINDOW_KEYS else label
+    usual = METRICS[name].label if name in METRICS else _KEY_LABELS.get(name)
+    label = (typed or usual or words[:1].upper() + words[1:]) + ", estimated" * axis.estimated
+    if not (unit or typed) and axis.categories is None:
+        unit = "s" if name in TIME_KEYS else "tuples" if name in _WINDOW_KEYS else ""
+    return literal(f"{label} ({unit})" if unit else label)
 
 
-def set_x_axis(ax: Axes, chart: Chart, spec: Spec) -> None:
+def set_x_axis(ax: Axes, chart: Chart) -> None:
     """Place categories evenly, and numbers on the scale that spreads them best."""
-    ax.set_xlabel(literal(spec.xlabel or _x_label(chart)))
-    if chart.categories is not None:
-        ax.set_xticks(range(len(chart.categories)), [literal(each) for each in chart.categories])
-        ax.set_xlim(-0.5, len(chart.categories) - 0.5)
+    axis, spec = chart.x, chart.spec
+    ax.set_xlabel(_x_label(axis, spec.xlabel, axis.unit))
+    if axis.categories is not None:
+        ax.set_xticks(range(len(axis.categories)), [literal(each) for each in axis.categories])
+        ax.set_xlim(-0.5, len(axis.categories) - 0.5)
         return
+    values = np.sort(np.array(axis.values, dtype=np.float64))
+    if spec.kind == "percentiles":
+        _set_percentile_axis(ax, values[-1])
+    elif axis.name in METRICS and (axis.unit or np.any(values % 1)):
+        _set_quantity_axis(ax, values, chart)
+    else:
+        _set_count_axis(ax, values, spec.xscale or ("linear" if spec.kind == "speedup" else None))
 
-    values = np.sort(np.array(chart.x_values, dtype=np.float64))
+
+def _set_percentile_axis(ax: Axes, highest: float) -> None:
+    """Give each further nine the same width, so that the tail can be read."""
+
+    def nines(percent: Any) -> Any:
+        return -np.log10(np.maximum(1 - np.asarray(percent) / 100, 1e-15))
+
+    def percent(count: Any) -> Any:
+        return 100 * (1 - 10.0 ** -np.asarray(count))
+
+    ax.set_xscale("function", functions=(nines, percent))
+    reach = max(float(nines(highest)), 1)
+    ticks = [0, *[50] * (reach < 4), *percent(np.arange(1, int(reach + 1e-6) + 1))]
+    ax.set_xticks(ticks, [f"{tick:.12g}" for tick in ticks])
+    ax.set_xlim(percent(-0.03 * reach), percent(1.04 * reach))
+
+
+def _set_quantity_axis(ax: Axes, values: Floats, chart: Chart) -> None:
+    """Measured values are not round, so the ticks are not at them."""
+    least, most = values[0], values[-1]
+    log = _is_log("x", chart.spec.xscale, least, wanted=most >= _LOG_Y_RATIO * least)
+    factor, unit = best_unit((least * most) ** 0.5 * 3 if log else most / 2, chart.x.unit)
+    ax.set_xlabel(_x_label(chart.x, chart.spec.xlabel, _LARGE_NUMBERS.get(unit, unit)))
+    if log:
+        ax.set_xscale("log")
+        ax.set_xlim(least / 1.5, most * 1.5)
+        labelled = (1,) if most / least > 200 else (1, 2, 5)
+        ax.xaxis.set_major_locator(_ScaledLogLocator(factor, labelled))
+        ax.xaxis.set_minor_locator(ticker.NullLocator())
+    else:
+        ax.set_xlim(min(least, 0), 1.06 * most or 1)
+        ax.xaxis.set_major_locator(_ScaledLocator(factor))
+    ax.xaxis.set_major_formatter(_ScaledFormatter(factor))
+
+
+def _set_count_axis(ax: Axes, values: Floats, scale: str | None) -> None:
     least, most = values[0], values[-1]
     wide = most >= _LOG_X_RATIO * least > 0
-    log = _is_log("x", spec.xscale, least, wide and _gap(np.log(values)) > _gap(values))
+    log = _is_log("x", scale, least, wide and _gap(np.log(values)) > _gap(values))
     places = np.log(values) if log else values
     if log:
         ax.set_xscale("log", base=2 if np.all(np.log2(values) % 1 == 0) else 10)

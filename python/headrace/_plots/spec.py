@@ -2,17 +2,20 @@
 
 import math
 from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from headrace._analysis.summary import NUMERIC_METRICS
 from headrace._analysis.values import suggest
 from headrace._errors import InputError
+from headrace._messages import did_you_mean
 from headrace._metrics import METRICS
 
 Size = tuple[float, float]
 _INCHES = (1.5, 40.0)
 _SCALES = ("linear", "log")
+_KINDS = ("line", "bar", "speedup", "box", "percentiles")
+_DISTRIBUTIONS = ("box", "percentiles")
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Spec:
     x: str | None = None
     y: str = "throughput_per_s"
     by: list[str] | None = None
+    kind: str = "line"
+    annotate: str | None = None
     labels: Mapping[Any, Any] = field(default_factory=dict)
     where: Mapping[str, list[Any]] = field(default_factory=dict)
     title: str | None = None
@@ -35,6 +40,14 @@ class Spec:
     @property
     def chosen_keys(self) -> list[str]:
         return ([] if self.x is None else [self.x]) + (self.by or [])
+
+    @property
+    def shows_distribution(self) -> bool:
+        return self.kind in _DISTRIBUTIONS
+
+    @property
+    def has_columns(self) -> bool:
+        return self.kind in ("bar", "box")
 
 
 def check_spec(spec: Mapping[str, Any], keys: Iterable[str]) -> None:
@@ -60,7 +73,28 @@ def read_spec(entry: object) -> Spec:
     for name in ("xscale", "yscale"):
         if values.get(name, "log") not in _SCALES:
             raise InputError(f"{name}={values[name]!r} is not a scale. Use linear or log.")
-    return Spec(**values)
+    spec = Spec(**values)
+    _check_kind(spec, given=values)
+    # The median says which points have latencies, and in what unit.
+    return replace(spec, y="latency_p50_us") if spec.shows_distribution else spec
+
+
+def _check_kind(spec: Spec, given: Collection[str]) -> None:
+    if spec.kind not in _KINDS:
+        raise InputError(f"kind={spec.kind!r} is not a kind of plot. {suggest(spec.kind, _KINDS)}")
+    if spec.shows_distribution and "y" in given:
+        raise InputError(f"kind={spec.kind} shows all latencies, not y={spec.y!r}. Leave y out.")
+    for name in ("x", "xscale", "annotate"):
+        if spec.kind == "percentiles" and name in given:
+            raise InputError(
+                f"kind=percentiles has the percentile on x, so it takes no {name}. Leave it out; "
+                "by chooses the curves."
+            )
+    if spec.has_columns and spec.x in NUMERIC_METRICS:
+        raise InputError(
+            f"x={spec.x!r} is a result, which two points may share, but kind={spec.kind} needs a "
+            "place for each. Give a key as x."
+        )
 
 
 def check_names(spec: Spec, keys: Collection[str], own_results: Collection[str] = ()) -> None:
@@ -72,7 +106,13 @@ def check_names(spec: Spec, keys: Collection[str], own_results: Collection[str] 
             problem = "is not a measured number"
         raise InputError(f"y={spec.y!r} {problem}. {suggest(spec.y, results)}")
 
-    uses = [] if spec.x is None else [("x", spec.x)]
+    if spec.annotate is not None and spec.annotate not in NUMERIC_METRICS:
+        raise InputError(
+            f"annotate={spec.annotate!r} is not a measured number. "
+            f"{suggest(spec.annotate, NUMERIC_METRICS)}"
+        )
+
+    uses = [] if spec.x is None or spec.x in NUMERIC_METRICS else [("x", spec.x)]
     uses += [("by", name) for name in spec.by or []] + [("where", name) for name in spec.where]
     for role, name in uses:
         if name in METRICS:
@@ -81,7 +121,9 @@ def check_names(spec: Spec, keys: Collection[str], own_results: Collection[str] 
                 "Plot a result as y."
             )
         if name not in keys:
-            raise InputError(f"{role}={name!r} is not a key of this run. {suggest(name, keys)}")
+            near = did_you_mean(name, [*keys, *NUMERIC_METRICS]) if role == "x" else ""
+            advice = near.lstrip() or suggest(name, keys)
+            raise InputError(f"{role}={name!r} is not a key of this run. {advice}")
     for name in spec.chosen_keys:
         if name == spec.y or spec.chosen_keys.count(name) > 1:
             raise InputError(f"{name!r} is given twice among x, y and by. Give it one role.")

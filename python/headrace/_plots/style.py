@@ -22,6 +22,7 @@ StyleFile = str | os.PathLike[str]
 _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 # Eight markers against seven colours: a pair comes back only after 56 series.
 _MARKERS = "os^Dvp<>"
+NEUTRAL = "0.25"
 _DASHES = ["-", "--", "-.", ":"]
 
 _PAPER: Settings = {

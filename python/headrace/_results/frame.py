@@ -10,7 +10,7 @@ from headrace._config.keys import KEYS
 from headrace._config.values import Point
 from headrace._metrics import METRICS, Kind
 from headrace._results.manifest import read_manifest
-from headrace._results.trials import read_trials
+from headrace._results.trials import TRIAL_FILE, read_trials, trial_path
 
 # The dtype without nulls, and with them.
 _DTYPES: dict[Kind, tuple[str, str]] = {
@@ -23,11 +23,17 @@ _DTYPES: dict[Kind, tuple[str, str]] = {
 
 def load_frame(folder: Path) -> pd.DataFrame:
     manifest = read_manifest(folder)
-    trials = [trial for attempts in read_trials(folder).values() for trial in attempts.values()]
+    by_file = {
+        str(trial_path(folder, slot, attempt)): trial
+        for slot, attempts in read_trials(folder).items()
+        for attempt, trial in attempts.items()
+    }
+    trials = by_file.values()
     columns = key_columns([trial.keys for trial in trials], _key_names(manifest.points))
     for name, metric in METRICS.items():
         values = [trial.columns.get(name) for trial in trials]
         columns[name] = pd.Series(values, dtype=_DTYPES[metric.kind][None in values])
+    columns[TRIAL_FILE] = pd.Series(list(by_file), dtype="object")
     frame = pd.DataFrame(columns)
     frame.attrs = {
         "axes": manifest.axes,

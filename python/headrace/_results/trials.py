@@ -12,6 +12,8 @@ from headrace._messages import warn
 from headrace._results.manifest import FORMAT, point_from_json
 
 TRIALS = "trials"
+# The column of a loaded run that leads from a row to its details, however the frame is reshaped.
+TRIAL_FILE = "trial_file"
 FAILURES = ("failed", "timeout")
 _NAME = re.compile(r"(\d+)-(\d+)-(\d+)\.json")
 
@@ -32,8 +34,12 @@ class Trial:
     details: dict[str, Any]
 
 
+def trial_path(folder: Path, slot: Slot, attempt: int) -> Path:
+    return folder / TRIALS / f"{slot.point:05}-{slot.repeat:03}-{attempt}.json"
+
+
 def write_trial(folder: Path, slot: Slot, attempt: int, trial: Trial) -> None:
-    path = folder / TRIALS / f"{slot.point:05}-{slot.repeat:03}-{attempt}.json"
+    path = trial_path(folder, slot, attempt)
     write_atomically(path, json.dumps({"format": FORMAT, **asdict(trial)}) + "\n")
 
 
@@ -45,7 +51,7 @@ def read_trials(folder: Path) -> dict[Slot, dict[int, Trial]]:
     for (point, repeat, attempt), name in numbered:
         path = folder / TRIALS / name
         try:
-            trial = _read(path)
+            trial = read_trial(path)
         except (OSError, ValueError, LookupError, TypeError):
             warn(f"{path} is damaged and is left out. `headrace resume` runs that trial again.")
         else:
@@ -53,7 +59,7 @@ def read_trials(folder: Path) -> dict[Slot, dict[int, Trial]]:
     return slots
 
 
-def _read(path: Path) -> Trial:
+def read_trial(path: Path) -> Trial:
     document = json.loads(path.read_bytes())
     trial = Trial(**{field.name: document[field.name] for field in fields(Trial)})
     if not isinstance(trial.keys, dict) or not isinstance(trial.columns["status"], str):

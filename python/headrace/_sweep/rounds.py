@@ -3,7 +3,7 @@
 import functools
 import random
 import shlex
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
@@ -36,16 +36,26 @@ def shuffled_rounds(points: Sequence[Point]) -> Iterator[Slot]:
             yield Slot(point, repeat)
 
 
-def run_missing(
-    folder: Path, manifest: Manifest, jobs: Sequence[Job], *, retry_failed: bool, fail_fast: bool
-) -> Completion:
-    stored = read_trials(folder)
-    statuses = {slot: trials[max(trials)].columns["status"] for slot, trials in stored.items()}
-    due = [
+def latest_statuses(stored: Mapping[Slot, Mapping[int, Trial]]) -> dict[Slot, str]:
+    return {slot: trials[max(trials)].columns["status"] for slot, trials in stored.items()}
+
+
+def due_slots(
+    manifest: Manifest, jobs: Sequence[Job], statuses: Mapping[Slot, str], *, retry_failed: bool
+) -> list[Slot]:
+    return [
         slot
         for slot in shuffled_rounds(manifest.points)
         if _is_due(statuses.get(slot), jobs[slot.point], retry_failed)
     ]
+
+
+def run_missing(
+    folder: Path, manifest: Manifest, jobs: Sequence[Job], *, retry_failed: bool, fail_fast: bool
+) -> Completion:
+    stored = read_trials(folder)
+    statuses = latest_statuses(stored)
+    due = due_slots(manifest, jobs, statuses, retry_failed=retry_failed)
     runnable = sum(not jobs[slot.point].obstacle for slot in due)
     note(f"{counted(runnable, 'trial')} to run in {folder}.")
 

@@ -1,6 +1,7 @@
 """One trial, a new sweep or the rest of an old one: from the request to the finished work."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +16,9 @@ from headrace._machine.facts import build_facts, machine_facts
 from headrace._messages import counted, note
 from headrace._results.folder import furnish, holds_run, new_folder, writing_to
 from headrace._results.manifest import Manifest, read_manifest, timestamp, write_manifest
+from headrace._results.trials import read_trials
 from headrace._sweep.checks import check_jobs, check_output, warn_of_changes, warn_of_late_tuples
-from headrace._sweep.rounds import Completion, run_missing
+from headrace._sweep.rounds import Completion, due_slots, latest_statuses, run_missing
 from headrace._trial.job import Job, prepare_jobs
 from headrace._trial.running import run_job
 
@@ -35,27 +37,53 @@ def run_once(axes: Axes) -> dict[str, Any]:
     return keys | columns
 
 
+@dataclass(frozen=True)
+class CheckedSweep:
+    """A sweep in which nothing is left to refuse. `hashes` are those of its input files."""
+
+    grid: Grid
+    jobs: list[Job]
+    hashes: dict[str, str]
+
+
+def check_sweep(experiment: Experiment, out: Path | None) -> CheckedSweep:
+    grid = _checked_grid(experiment)
+    return CheckedSweep(grid, *_prepare(grid.points, _recorded_inputs(out, grid)))
+
+
 def rehearse(experiment: Experiment, out: Path | None) -> tuple[Grid, list[Job]]:
     """Check all that a sweep would, and run nothing."""
-    grid = _checked_grid(experiment)
-    jobs, _ = _prepare(grid.points, _recorded_inputs(out, grid))
-    trials = sum(repeats_of(job.point) for job in jobs if not job.obstacle)
-    note(f"{counted(len(jobs), 'point')}, {counted(trials, 'trial')}. Nothing was run.")
-    return grid, jobs
+    sweep = check_sweep(experiment, out)
+    trials = sum(repeats_of(job.point) for job in sweep.jobs if not job.obstacle)
+    note(f"{counted(len(sweep.jobs), 'point')}, {counted(trials, 'trial')}. Nothing was run.")
+    return sweep.grid, sweep.jobs
+
+
+def missing_trials(sweep: CheckedSweep, out: Path | None) -> list[Job]:
+    """Return the job of each trial that running `sweep` into `out` would start."""
+    if not (out and holds_run(out)):
+        runnable = (job for job in sweep.jobs if not job.obstacle)
+        return [job for job in runnable for _ in range(repeats_of(job.point))]
+    manifest = read_manifest(out)
+    jobs = _in_order_of(manifest, sweep.jobs)
+    due = due_slots(manifest, jobs, latest_statuses(read_trials(out)), retry_failed=False)
+    return [jobs[slot.point] for slot in due if not jobs[slot.point].obstacle]
 
 
 def run_sweep(experiment: Experiment, out: Path | None, *, fail_fast: bool) -> Completion:
-    grid = _checked_grid(experiment)
-    jobs, hashes = _prepare(grid.points, _recorded_inputs(out, grid))
-    folder = out or new_folder()
+    sweep = check_sweep(experiment, out)
+    return run_checked(sweep, out or new_folder(), fail_fast=fail_fast)
+
+
+def run_checked(sweep: CheckedSweep, folder: Path, *, fail_fast: bool) -> Completion:
+    grid, jobs = sweep.grid, sweep.jobs
     with writing_to(folder):
         if holds_run(folder):
             manifest = _manifest_of_same_sweep(folder, grid)
             warn_of_changes(manifest)
-            by_point = {_identity(job.point): job for job in jobs}
-            jobs = [by_point[_identity(point)] for point in manifest.points]
+            jobs = _in_order_of(manifest, jobs)
         else:
-            manifest = _new_manifest(grid, hashes)
+            manifest = _new_manifest(grid, sweep.hashes)
             write_manifest(folder, manifest)
         furnish(folder, manifest)
         return run_missing(folder, manifest, jobs, retry_failed=False, fail_fast=fail_fast)
@@ -107,6 +135,11 @@ def _manifest_of_same_sweep(folder: Path, grid: Grid) -> Manifest:
             "Choose another folder."
         )
     return manifest
+
+
+def _in_order_of(manifest: Manifest, jobs: Sequence[Job]) -> list[Job]:
+    by_point = {_identity(job.point): job for job in jobs}
+    return [by_point[_identity(point)] for point in manifest.points]
 
 
 def _identity(point: Point) -> frozenset[tuple[str, object]]:

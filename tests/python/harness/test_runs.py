@@ -23,7 +23,7 @@ def small_sweep(**keys):
 
 def test_a_sweep_has_a_row_per_trial_with_keys_then_results():
     trials = small_sweep(pattern=["seq", "key_farm"], batch=8, workers=[2, 1])
-    assert list(trials.columns[-len(METRICS) :]) == list(METRICS)
+    assert list(trials.columns[-len(METRICS) - 1 :]) == [*METRICS, "trial_file"]
     assert list(trials["workers"].fillna(0)) == [0, 0, 2, 2, 1, 1]
     assert list(trials["repeat"]) == [0, 1] * 3
     assert trials["verified"].all()
@@ -34,7 +34,7 @@ def test_a_sweep_has_a_row_per_trial_with_keys_then_results():
 
 def test_a_rows_keys_can_be_fed_back():
     trials = small_sweep(pattern=["seq", "key_farm"], batch=8, rate=["1M", "max"], repeats=1)
-    for _, row in trials.drop(columns=[*METRICS, "repeats"]).iterrows():
+    for _, row in trials.drop(columns=[*METRICS, "repeats", "trial_file"]).iterrows():
         again = headrace.run(**row)
         assert again.drop(list(METRICS)).to_dict() == row.dropna().to_dict()
 

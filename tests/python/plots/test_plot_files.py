@@ -6,7 +6,8 @@ from matplotlib.figure import Figure
 
 from headrace._errors import InputError
 from headrace._plots import check_spec, save_figure, write_plots
-from headrace._plots.plotting import draw_figure
+from headrace._plots.arranging import build_chart
+from headrace._plots.plotting import draw_charts
 from headrace._plots.spec import read_spec
 
 KEYS = ["workers", "allocator", "rate", "window.length"]
@@ -42,7 +43,7 @@ def test_text_from_yaml_matches_typed_values():
         "title": "Paced",
         "size": "4x3",
     }
-    figure = draw_figure(trials, read_spec(entry), None)
+    figure = draw_charts([build_chart(trials, read_spec(entry))], None)
     (ax,) = figure.axes
     assert [text.get_text() for text in figure.legends[-1].get_texts()] == ["workers=1", "Two"]
     assert [label.get_text() for label in ax.get_xticklabels()] == ["Chained", "false"]

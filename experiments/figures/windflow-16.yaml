@@ -1,0 +1,25 @@
+description: Throughput and speedup of the skyline query under a pane_farm.
+
+set:
+  workload: skyline
+  pattern: pane_farm
+  first_workers: 1
+  fusion: 1
+  window: {length: 1s, slide: 10ms}
+  skyline: {distribution: independent, dimensions: 6}  # The paper gives no distribution.
+
+variants:
+  PF(1,m): {chain: false, batch: 1}
+  PF(1,m), batched and chained (extra): {chain: true, batch: 1024}
+
+scales:
+  quick:
+    set: {duration: 0.5s}
+    sweep: {workers: [1, 2, 4]}
+  paper:
+    set: {duration: 10s}
+    sweep: {workers: [1, 5, 10, 15, 20, 25, 30, 35, 40, 45, 50, 55, 60]}
+
+plots:
+  - {x: workers, y: throughput_per_s, by: variant, xlabel: Window replicas m, xscale: linear}
+  - {x: workers, y: throughput_per_s, by: variant, xlabel: Window replicas m, kind: speedup}

@@ -1,0 +1,70 @@
+"""The command that makes the papers' figures."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from headrace._cli.printing import print_rows
+from headrace._cli.status import FAILED
+from headrace._files import user_path
+from headrace._messages import counted, note
+
+
+def figures(
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="ID | FILE | KEY=VALUE",
+            help="Figures, papers or YAML files, by default all; and keys to set in each.",
+        ),
+    ] = None,
+    scale: Annotated[
+        str,
+        typer.Option(
+            "--scale", metavar="SCALE", help="quick, or paper for the papers' sizes and threads."
+        ),
+    ] = "quick",
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="For the runs and pictures; by default a new folder under results/."
+        ),
+    ] = None,
+    only_list: Annotated[
+        bool, typer.Option("--list", help="Name the figures; run nothing.")
+    ] = False,
+) -> None:
+    """Run and draw the papers' figures, and print the files' paths.
+
+    Example: headrace figures windflow-17 repeats=3 --out results/skyline
+    """
+    from headrace._config.experiment_file import load_experiment
+    from headrace._config.overrides import parse_arguments
+    from headrace._figures import make_figures
+    from headrace._figures.selection import select_figures
+
+    typed = arguments or []
+    names = [each for each in typed if "=" not in each or os.path.isfile(each)]  # noqa: PTH113
+    overrides = parse_arguments([each for each in typed if each not in names])
+    if only_list:
+        print_rows(
+            [
+                {"figure": name, "description": load_experiment(path, scale).description}
+                for name, path in select_figures(names).items()
+            ]
+        )
+        return
+
+    made = make_figures(names, overrides, scale, out and user_path(out))
+    for figure in made:
+        for path in figure.files:
+            print(path)
+    troubled = [figure for figure in made if figure.failed or figure.error]
+    for figure in troubled:
+        failures = [f"{counted(figure.failed, 'trial')} failed"] * bool(figure.failed)
+        problems = " and ".join(failures + ["nothing was drawn"] * bool(figure.error))
+        note(f"In {figure.figure}, {problems}. The run is in {figure.folder}.")
+    if troubled:
+        raise typer.Exit(FAILED)

@@ -1,0 +1,39 @@
+"""Saying what figures will take before they start."""
+
+from collections.abc import Sequence
+
+from headrace import _core
+from headrace._messages import counted
+from headrace._trial.job import Job
+
+# Starting the process, filling the windows and checking the results.
+_UNTIMED_S = 1.5
+
+
+def describe_cost(trials: Sequence[Job]) -> str:
+    """`trials` has the job of each trial that is still to run."""
+    if not trials:
+        return "Every trial is stored, so the figures are only drawn again."
+    durations = [job.settings.get("duration") for job in trials]
+    seconds = sum(filter(None, durations))
+    seconds += sum(job.settings["warmup"] + _UNTIMED_S for job in trials)
+    # A trial that ends after a count of tuples, or searches for a rate, takes as long as it takes.
+    is_open = None in durations or any(job.point["rate"] == "sustainable" for job in trials)
+    widest = max(trials, key=lambda job: job.threads)
+    cores = _core.usable_cores(widest.settings["cpus"])
+    text = (
+        f"{counted(len(trials), 'trial')} to run, in roughly {_rough_time(seconds)}"
+        f"{' or more' * is_open}. The widest wants {counted(widest.threads, 'core')}, and may "
+        f"use {cores} here."
+    )
+    return text + " Points with more threads than cores are drawn hollow." * (
+        widest.threads > cores
+    )
+
+
+def _rough_time(seconds: float) -> str:
+    if seconds < 90:
+        return counted(round(seconds), "second")
+    if seconds < 90 * 60:
+        return counted(round(seconds / 60), "minute")
+    return f"{seconds / 3600:,.1f} hours"
