@@ -4,6 +4,7 @@ description: >-
   with a Levenberg-Marquardt fit.
 traits:
   result: prediction
+  skips_missing_values: true
   always_reads_times: true
   spaces_rows_without_times: true
   slowest_rows_per_s: 20000

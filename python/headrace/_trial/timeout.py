@@ -81,4 +81,6 @@ class Work:
         length = self.settings["window.length"]
         if not self.settings["window.by_time"]:
             return float(self.settings.get("keys", 1) * length)
-        return float((length + self.settings.get("window.lateness", 0)) / self._ticks_per_tuple)
+        # The first window may start a slide in, and filling stops short of the second one's end.
+        ticks = length + self.settings.get("window.lateness", 0) + 2 * self.settings["window.slide"]
+        return float(ticks / self._ticks_per_tuple)
