@@ -11,6 +11,8 @@ from pathlib import Path
 from headrace._config.experiment import Experiment
 from headrace._config.grid import expand
 from headrace._config.overrides import parse_arguments
+from headrace._inputs.fingerprints import fingerprint_files
+from headrace._trial.job import prepare_jobs
 
 REPOSITORY = Path(__file__).parents[2]
 HEADRACE = [sys.executable, "-m", "headrace"]
@@ -22,6 +24,11 @@ TINY_ARGUMENTS = [f"{name}={value}" for name, value in TINY.items()]
 
 def points_of(*arguments):
     return expand(Experiment(axes=parse_arguments(arguments))).points
+
+
+def job_of(*arguments):
+    points = points_of(*arguments)
+    return prepare_jobs(points, fingerprint_files(points, {}))[0]
 
 
 def headrace_command(*arguments, **options):

@@ -12,6 +12,7 @@ from headrace._cli import main
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 PRICES = "input.path=prices.csv"
+POINTS = "run workload=skyline input.path=times.csv"
 TIMED = "run input.path=times.csv input.values=n window.length=1s"
 
 
@@ -66,6 +67,20 @@ def refusal(monkeypatch, capsys):
         ("sweep duration=1s tuples=1k", "both set"),
         ("sweep rate=-1", "rate=-1 is out of range"),
         ("sweep rate=inf", "is not a rate"),
+        ("sweep rate=sustain", "Did you mean 'sustainable'?"),
+        ("sweep rate=sustainable tuples=1k", "Give duration in place of tuples"),
+        ("sweep rate=replay speedup=0", "speedup=0 is out of range"),
+        ("sweep speedup=1,2", "it applies with rate=replay"),
+        (f"run {PRICES} input.values=price rate=replay", "needs input.time"),
+        (f"run {PRICES} input.values=price workload=ysb", "generates its own events"),
+        ("run workload=algotrader algotrader.fit_points=3", "from 4 to 1,000,000"),
+        (f"run {PRICES} input.values=[1,2] workload=algotrader", "workload=algotrader reads one"),
+        ("sweep workload=skyline keys=1,2", "to workloads that have a key"),
+        ("run workload=skyline skyline.dimensions=9", "from 1 to 8"),
+        ("run workload=skyline skyline.distribution=anti", "Did you mean 'anticorrelated'?"),
+        (f"{POINTS} input.values=[1,2,3,4,5,6,7,8,9]", "reads up to 8"),
+        (f"{POINTS} input.values=[n,2]", "names the column 'n' twice"),
+        (f"{POINTS} input.values=[n,gap]", "line 3: column 'gap' has no finite value"),
         ("sweep skew=nan", "skew=nan is not a number"),
         ("sweep chain=maybe", "neither true nor false"),
         ("sweep cpus=3-1", "not a set of CPUs"),

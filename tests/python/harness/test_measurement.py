@@ -148,7 +148,8 @@ def test_m5_pinned_workers_stay_on_the_one_allowed_cpu():
 def test_a_paced_trial_fills_every_column_that_this_machine_can():
     trial = headrace.run(duration=0.1, **TIMED)
     may_be_null = {"error", "energy_note", "dram_energy_j", "core_rtt_ns", "steal_share"}
-    may_be_null |= {"spin_yielded"}
+    may_be_null |= {"spin_yielded", "sustainable_low_per_s", "sustainable_high_per_s"}
+    may_be_null |= {"skyline_points", "pane_skyline_points"}
     assert {name for name in METRICS if trial[name] is None} <= may_be_null
 
 

@@ -1,5 +1,7 @@
 """Every pattern runs, and a key is stored only where it changes the run."""
 
+from pathlib import Path
+
 import pandas as pd
 import pytest
 from harness_support import TINY, headrace_command, points_of
@@ -113,7 +115,9 @@ def test_sweeping_ownership_with_large_batches_draws_a_warning(capsys, batch, wa
 
 def test_an_unsupported_point_is_announced_and_stored_and_the_rest_runs():
     # A year in nanoseconds, times 64 replicas, leaves no room in 64 bits.
-    keys = ["pattern=win_farm", "window.length=1ms", "window.slide=365d", "tuples=1k", "repeats=1"]
+    Path("in.csv").write_text("t\n0\n1\n")
+    keys = ["pattern=win_farm", "window.length=1ms", "window.slide=365d", "repeats=1"]
+    keys += ["input.path=in.csv", "input.values=t", "input.time=t", "input.time_unit=ns"]
     done = headrace_command("sweep", *keys, "workers=1,64", "--out", "run")
     trials = headrace.load("run")
     assert done.returncode == 0

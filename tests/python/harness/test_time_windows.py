@@ -6,11 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from harness_support import points_of
+from harness_support import job_of, points_of
 
 import headrace
-from headrace._inputs.fingerprints import fingerprint_files
-from headrace._trial.job import prepare_jobs
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -29,11 +27,6 @@ def windows_of(path="in.csv", *, window, **reading):
     )
     assert trial["verified"], trial["error"]
     return pd.read_parquet("out.parquet")
-
-
-def job_of(*arguments):
-    points = points_of(*arguments)
-    return prepare_jobs(points, fingerprint_files(points, {}))[0]
 
 
 def test_the_unit_decides_and_time_windows_tumble_by_default():
