@@ -30,9 +30,13 @@ scales:
       batched_63: {sources: 63, workers: 63, chain: true, batch: 1024}
 
 plots:
-  - {kind: box, x: workers, xlabel: Parallelism, where: {chain: false}, title: Tuple at a time}
-  - kind: box
+  - title: Tuple at a time
+    where: {chain: false}
+    kind: box
     x: workers
     xlabel: Parallelism
+  - title: Batched and chained (extra)
     where: {chain: true}
-    title: Batched and chained (extra)
+    kind: box
+    x: workers
+    xlabel: Parallelism

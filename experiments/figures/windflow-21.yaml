@@ -31,13 +31,17 @@ scales:
       batched_48: {sources: 48, workers: 48, chain: true, batch: 1024}
       batched_63: {sources: 63, workers: 63, chain: true, batch: 1024}
 
+# On one scale, the batched series would flatten the paper's.
 plots:
-  - x: threads
-    y: throughput_per_s
-    by: [pattern, chain]
+  - title: Tuple at a time
+    where: {chain: false}
+    x: threads
     xscale: linear
-    labels:
-      key_farm: KF
-      win_mapreduce: WMR
-      false: tuple at a time
-      true: batched and chained (extra)
+    by: pattern
+    labels: {key_farm: KF, win_mapreduce: WMR}
+  - title: Batched and chained (extra)
+    where: {chain: true}
+    x: threads
+    xscale: linear
+    by: pattern
+    labels: {key_farm: KF, win_mapreduce: WMR}

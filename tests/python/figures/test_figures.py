@@ -1,0 +1,122 @@
+"""The figures command, on real trials of small experiments."""
+
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from harness_support import edit_json, headrace_command, trial_files
+
+import headrace
+from headrace._config.experiment_file import load_experiment
+
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
+
+SCALING = """
+set: {keys: 4, window: {length: 20, slide: 5}, tuples: 2000, repeats: 1}
+scales:
+  quick: {sweep: {workers: [1, 2]}}
+  paper: {sweep: {workers: [1, 3]}, set: {tuples: 3000}}
+plots:
+  - {x: workers, kind: speedup}
+  - {x: workers, kind: box}
+"""
+
+
+def write(name, text):
+    Path(name).write_text(text)
+    return name
+
+
+def test_a_figure_is_run_once_and_then_only_drawn(capsys):
+    (made,) = headrace.figures(write("mine.yaml", SCALING), out="out").itertuples()
+    assert sorted(made.files) == [f"out/mine.{kind}" for kind in ("csv", "pdf", "png", "svg")]
+    assert Path("out/mine.pdf").read_bytes().startswith(b"%PDF")
+    trials = headrace.load(made.folder)
+    data = pd.read_csv("out/mine.csv")
+    speedups, boxes = data[data.kind == "speedup"], data[data.kind == "box"]
+    assert list(speedups.y) == pytest.approx(trials.throughput_per_s / trials.throughput_per_s[0])
+    # The engine and the plot each take these from the histogram in their own way.
+    assert list(boxes.y) == pytest.approx(trials.latency_p50_us)
+    assert list(boxes["max"]) == pytest.approx(trials.latency_max_us)
+
+    stored = trial_files(made.folder)
+    write("mine.yaml", SCALING.partition("plots:")[0] + "plots: [{x: threads, y: tuples_in}]")
+    capsys.readouterr()
+    headrace.figures("mine.yaml", out="out")
+    assert "only drawn again" in capsys.readouterr().err
+    assert trial_files(made.folder) == stored
+    assert list(pd.read_csv("out/mine.csv").x) == list(trials.threads)
+
+    Path(trials.trial_file[1]).unlink()
+    headrace.figures("mine.yaml", out="out")
+    assert "1 trial to run, in roughly" in capsys.readouterr().err
+    assert trial_files(made.folder).keys() == stored.keys()
+
+
+def test_a_failure_gives_status_1_and_the_other_figures_are_made():
+    write("late.yaml", "set: {duration: 100s, timeout: 0.05s, repeats: 1}")
+    write("a=b $1.yaml", SCALING)
+    arguments = ["late.yaml", "seed=5", "a=b $1.yaml", "--scale", "paper", "--out", "out"]
+    done = headrace_command("figures", *arguments)
+    assert done.returncode == 1
+    assert "In late, 1 trial failed and nothing was drawn" in done.stderr
+    assert all(Path(path).exists() for path in done.stdout.split())
+    assert "out/a-b-1.png" in done.stdout
+    trials = headrace.load("out/a-b-1")
+    assert trials[["workers", "tuples", "seed"]].to_numpy().tolist() == [[1, 3000, 5], [3, 3000, 5]]
+    cost = done.stderr.splitlines()[0]
+    assert cost.startswith("3 trials to run, in roughly 2 minutes")
+    assert f"wants {trials.threads.max()} cores" in cost
+
+
+def test_an_extension_outranks_its_parents_scales():
+    write("base.yaml", SCALING)
+    write("more.yaml", "{extends: base.yaml, set: {tuples: 7}, scales: {paper: {set: {seed: 9}}}}")
+    quick, paper = load_experiment("more.yaml").axes, load_experiment("more.yaml", "paper").axes
+    assert (quick["workers"], quick["tuples"], quick.get("seed")) == ([1, 2], [7], None)
+    assert (paper["workers"], paper["tuples"], paper["seed"]) == ([1, 3], [7], [9])
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("plots: [{kind: boxes}]", "In the figure bad: .*Did you mean 'box'"),
+        ("set: {window.length: 1s, window.slide: 5}", "In the figure bad: .*both as times"),
+        ("scales: {full: {set: {seed: 2}}}", "'full' is not a scale"),
+        ("scales: {paper: {set: {worker: 2}}}", "Did you mean 'workers'"),
+        ("scales: {paper: {workers: 2}}", "keys go under set or sweep"),
+        ("scales: {paper: [1]}", "must hold sections"),
+    ],
+)
+def test_a_mistake_in_the_last_figure_stops_the_first(text, message):
+    with pytest.raises(headrace.InputError, match=message):
+        headrace.figures(write("good.yaml", SCALING), write("bad.yaml", text), out="out")
+    assert not Path("out").exists()
+
+
+def test_bad_requests_are_refused():
+    Path("other").mkdir()
+    names = write("mine.yaml", SCALING), write("other/mine.yaml", SCALING)
+    with pytest.raises(headrace.InputError, match="both be stored as mine"):
+        headrace.figures(*names)
+    with pytest.raises(headrace.InputError, match="'huge' is not a scale"):
+        headrace.figures("mine.yaml", scale="huge")
+    with pytest.raises(headrace.InputError, match="not a list"):
+        headrace.figures(["mine.yaml"])
+    with pytest.raises(headrace.InputError, match="Did you mean 'windflow'"):
+        headrace.figures("windflw")
+    assert not Path("results").exists()
+
+
+def test_a_stored_figure_is_never_overwritten():
+    write("mine.yaml", SCALING)
+    trials = headrace.sweep("mine.yaml", workers=1, out="out/mine")
+    with pytest.raises(headrace.InputError, match="holds a different sweep"):
+        headrace.figures("mine.yaml", out="out")
+    with pytest.raises(headrace.InputError, match="is one run"):
+        headrace.figures("mine.yaml", out="out/mine")
+
+    edit_json(trials.trial_file[0], details={})
+    (made,) = headrace.figures("mine.yaml", workers=1, out="out").itertuples()
+    assert "damaged" in made.error
+    assert made.files == []

@@ -1,0 +1,43 @@
+"""The figures that ship."""
+
+import pytest
+from harness_support import headrace_command
+
+from headrace import InputError
+from headrace._config.experiment_file import SCALES, load_experiment, shipped_figures
+from headrace._figures.selection import select_figures
+from headrace._sweep.runs import check_sweep
+
+
+@pytest.mark.parametrize("scale", SCALES)
+@pytest.mark.parametrize("figure", shipped_figures())
+def test_every_point_can_run_and_every_key_has_effect(figure, scale, capsys):
+    experiment = load_experiment(figure, scale)
+    jobs = check_sweep(experiment, None).jobs
+    assert experiment.description
+    assert experiment.plots
+    assert len(jobs) > 1
+    assert [job.obstacle for job in jobs if job.obstacle] == []
+    warnings = capsys.readouterr().err.splitlines()
+    assert [line for line in warnings if "oversubscribed" not in line] == []
+
+
+def test_names_choose_figures():
+    assert list(select_figures(["windflow-17"])) == ["windflow-17a", "windflow-17b"]
+    assert list(select_figures(["windflow-21", "windflow-15", "windflow-21"])) == [
+        "windflow-21",
+        "windflow-15",
+    ]
+    assert {"windflow-15", "windflow-22"} <= select_figures(["windflow"]).keys()
+    assert select_figures(["windflow"]).keys() <= select_figures([]).keys()
+    assert "quickstart" not in select_figures([])
+    with pytest.raises(InputError, match="not a figure"):
+        select_figures(["windflow-2"])
+
+
+def test_list_names_figures_and_runs_nothing(in_tmp_path):
+    done = headrace_command("figures", "windflow-17", "--list")
+    assert done.returncode == 0
+    names = [line.split()[0] for line in done.stdout.splitlines() if not line.startswith(" ")]
+    assert names == ["figure", "windflow-17a", "windflow-17b"]
+    assert not any(in_tmp_path.iterdir())
