@@ -10,7 +10,7 @@ set:
 sweep:
   workers: [1, 2]
   allocator: [glibc, jemalloc, mimalloc, slab]
-  rate: [100k, 1M, max]
+  rate: [10k, 1M, max]
 
 plots:
   - {x: workers, y: throughput_per_s, by: allocator}

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "algotrader/algotrader.hpp"
 #include "headrace/platform/arguments.hpp"
 #include "sum/sum.hpp"
 #include "ysb/ysb.hpp"
@@ -11,6 +12,7 @@ namespace headrace::detail {
 Workload workload_of(const Settings& settings) {
   static constexpr auto kWorkloads = std::to_array<Named<Workload>>({
       {"sum", {plan_sum, run_sum}},
+      {"algotrader", {plan_algotrader, run_algotrader}},
       {"ysb", {plan_ysb, run_ysb}},
   });
   return find_named(kWorkloads, "workload", settings.get<std::string>("workload", "sum"));

@@ -4,8 +4,9 @@
 
 namespace headrace::detail {
 
-void Histogram::merge(const Histogram& other) noexcept {
-  for (std::size_t bucket = 0; bucket < kBuckets; ++bucket)
+void Histogram::merge(const Histogram& other) {
+  counts_.resize(std::max(counts_.size(), other.counts_.size()));
+  for (std::size_t bucket = 0; bucket < other.counts_.size(); ++bucket)
     counts_[bucket] += other.counts_[bucket];
   total_ += other.total_;
   largest_ = std::max(largest_, other.largest_);
@@ -22,7 +23,7 @@ std::optional<Nanos> Histogram::quantile(double share) const noexcept {
 
 std::vector<std::pair<Nanos, std::uint64_t>> Histogram::buckets() const {
   std::vector<std::pair<Nanos, std::uint64_t>> filled;
-  for (std::size_t bucket = 0; bucket < kBuckets; ++bucket) {
+  for (std::size_t bucket = 0; bucket < counts_.size(); ++bucket) {
     if (counts_[bucket] != 0) filled.emplace_back(middle_of(bucket), counts_[bucket]);
   }
   return filled;

@@ -20,11 +20,18 @@ constexpr Nanos kShortestCalibration = 10 * kMillisecond;
 constexpr double kFlatOutBudget = 1.1;
 constexpr double kPacedBudget = 1.5;
 
+std::deque<Supply> supplies_of(std::span<const Lap> sources, const WindowSpec& window) {
+  std::deque<Supply> supplies;
+  for (const Lap& lap : sources) supplies.emplace_back(lap, window);
+  return supplies;
+}
+
 }  // namespace
 
 Director::Director(Query query, std::span<const Lap> sources, ResultTaker take_results,
                    bool stamps_all, const Settings& settings)
     : sources_(sources),
+      supplies_(supplies_of(sources, query.window)),
       meters_(settings),
       plan_(complete(std::move(query), std::move(take_results), stamps_all), settings.pattern(),
             settings.run()),
@@ -38,13 +45,12 @@ Query Director::complete(Query query, ResultTaker take_results, bool stamps_all)
   query.sink = [this, &first, take = std::move(take_results)] {
     return make_timed_sink(take, first, meters_);
   };
-  query.source = [this, &first, stamps_all, window = query.window](std::size_t index,
-                                                                   std::size_t block) {
+  query.source = [this, &first, stamps_all](std::size_t index, std::size_t block) {
     std::uint64_t rows_before = 0;
     for (const Lap& lap : sources_.first(index)) rows_before += lap.rows();
-    return make_timed_source(
-        {index, sources_[index], window, rows_before, all_rows_, block, stamps_all}, first,
-        meters_);
+    return make_timed_source({index, supplies_[index], sources_[index].rows(), rows_before,
+                              all_rows_, block, stamps_all},
+                             first, meters_);
   };
   return query;
 }

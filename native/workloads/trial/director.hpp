@@ -11,6 +11,7 @@
 #include "trial/lap.hpp"
 #include "trial/reference.hpp"
 #include "trial/stretch.hpp"
+#include "trial/supply.hpp"
 #include "trial/timed_sink.hpp"
 
 namespace headrace::detail {
@@ -49,6 +50,7 @@ class Director {
 
   std::span<const Lap> sources_;
   std::uint64_t all_rows_ = 0;
+  std::deque<Supply> supplies_;  // before the meters, so that they are part of the baseline
   Meters meters_;
   std::atomic<std::uint64_t> late_rows_{0};
   std::deque<Stretch> stretches_;

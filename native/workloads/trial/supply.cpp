@@ -9,6 +9,7 @@ namespace headrace::detail {
 
 Supply::Supply(const Lap& lap, const WindowSpec& window)
     : lap_(lap), rows_(lap.rows()), window_(window), windows_(window.windows()) {
+  if (window.axis == Axis::rows) rows_by_key_ = lap.rows_by_key();
   if (std::ranges::is_sorted(lap.times)) return;
   latest_so_far_.resize(rows_);
   std::partial_sum(lap.times.begin(), lap.times.end(), latest_so_far_.begin(),
@@ -29,9 +30,8 @@ std::uint64_t Supply::fill_count_windows(Output& out, std::size_t block) {
   std::vector<KeyId> keys(block);
   std::uint64_t sent = 0;
   std::size_t ready = 0;
-  const auto rows_by_key = lap_.rows_by_key();
   for (KeyId key = 0; key < lap_.key_count; ++key) {
-    const std::vector<RowIndex>& rows = rows_by_key[key];
+    const std::vector<RowIndex>& rows = rows_by_key_[key];
     if (rows.empty()) continue;
     const Position count = rows_to_fill(key, lap_.key_count, window_);
     std::int64_t lap = -((count + std::ssize(rows) - 1) / std::ssize(rows));

@@ -5,12 +5,13 @@
 #include <vector>
 
 #include "headrace/graph/output.hpp"
+#include "headrace/platform/cpu.hpp"
 #include "trial/lap.hpp"
 
 namespace headrace::detail {
 
 /// One source's endless stream: a lap, over and over.
-class Supply {
+class alignas(kFalseSharingRange) Supply {
  public:
   Supply(const Lap& lap, const WindowSpec& window);
 
@@ -49,7 +50,8 @@ class Supply {
   Position next_window_end_ = kBeforeAll;
   std::uint64_t firing_until_ = 0;
   bool fires_time_windows_ = false;
-  std::vector<Position> latest_so_far_;  // for each row; empty if the times are in order
+  std::vector<Position> latest_so_far_;             // for each row; empty if the times are in order
+  std::vector<std::vector<RowIndex>> rows_by_key_;  // under count windows
   std::vector<Position> times_;
   std::vector<std::byte> tuples_;
 };

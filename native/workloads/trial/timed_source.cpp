@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "headrace/window/values.hpp"
-#include "trial/supply.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -66,10 +65,10 @@ struct Timetable {
 class TimedSource final : public Node {
  public:
   TimedSource(const SourceSetup& setup, Round& first, Meters& meters)
-      : setup_(setup), supply_(setup.lap, setup.window), first_(first), meters_(meters) {}
+      : setup_(setup), supply_(setup.supply), first_(first), meters_(meters) {}
 
   void generate() override {
-    if (setup_.lap.rows() == 0) return;
+    if (setup_.rows == 0) return;
     minimise_timer_slack();
     for (Round* round = &first_;; round = round->next) {
       out().sleep_until(round->ordered);
@@ -102,12 +101,12 @@ class TimedSource final : public Node {
     const auto before = [&](std::uint64_t rows) {
       return WideInteger{count} * rows / setup_.all_rows;
     };
-    return static_cast<std::uint64_t>(before(setup_.rows_before + setup_.lap.rows()) -
+    return static_cast<std::uint64_t>(before(setup_.rows_before + setup_.rows) -
                                       before(setup_.rows_before));
   }
 
   [[nodiscard]] double share_of_rate(double rate) const noexcept {
-    return rate * static_cast<double>(setup_.lap.rows()) / static_cast<double>(setup_.all_rows);
+    return rate * static_cast<double>(setup_.rows) / static_cast<double>(setup_.all_rows);
   }
 
   [[nodiscard]] std::uint64_t blocks_per_stamp(const Stretch& stretch) const noexcept {
@@ -195,7 +194,7 @@ class TimedSource final : public Node {
   }
 
   const SourceSetup setup_;
-  Supply supply_;
+  Supply& supply_;
   Round& first_;
   Meters& meters_;
   Sampler sampler_;

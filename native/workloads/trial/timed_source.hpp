@@ -4,17 +4,17 @@
 #include <cstdint>
 
 #include "headrace/graph/node.hpp"
-#include "trial/lap.hpp"
 #include "trial/stretch.hpp"
+#include "trial/supply.hpp"
 
 namespace headrace::detail {
 
 struct SourceSetup {
   std::size_t index;
-  Lap lap;
-  WindowSpec window;
+  Supply& supply;
 
   // A source's share of any count or rate is that of its rows among all the sources'.
+  std::uint64_t rows;
   std::uint64_t rows_before;
   std::uint64_t all_rows;
 

@@ -41,6 +41,16 @@ WindowTrial::WindowTrial(WindowWork work, const Settings& settings)
       sources_(checked(work_.lap, window(), schedule_.pace), work_.query.sources,
                work_.splits_by_key || window().axis == Axis::rows) {
   WindowSpec& spec = work_.query.window;
+  const auto sends_in_vain = [](const Lap& lap) {
+    return !lap.keys.empty() &&
+           std::ranges::all_of(lap.keys, [](KeyId key) { return key == kFilteredOut; });
+  };
+  // Such a source would hold the watermark back for ever.
+  if (sends_in_vain(work_.lap) || (spec.axis == Axis::time && !schedule_.reads_once() &&
+                                   std::ranges::any_of(sources_.parts(), sends_in_vain))) {
+    throw std::invalid_argument(
+        "the workload's filter drops every row of a source; check the input, or use fewer sources");
+  }
   if (spec.axis != Axis::time || schedule_.reads_once()) return;
   earliest_ = std::ranges::min(work_.lap.times);
   spec.origin = earliest_ + Divisor(spec.slide).remainder(spec.origin - earliest_);

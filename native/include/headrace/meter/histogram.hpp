@@ -15,14 +15,17 @@ namespace headrace::detail {
 /// Counts durations in 128 equal buckets per doubling, so a quantile is within 0.4%.
 class Histogram {
  public:
-  void record(Nanos duration, std::uint64_t times = 1) noexcept {
+  void record(Nanos duration, std::uint64_t times = 1) {
     duration = std::max<Nanos>(duration, 0);
-    counts_[bucket_of(duration)] += times;
+    const std::size_t bucket = bucket_of(duration);
+    if (bucket >= counts_.size()) [[unlikely]]
+      counts_.resize(bucket + 1);
+    counts_[bucket] += times;
     total_ += times;
     largest_ = std::max(largest_, duration);
   }
 
-  void merge(const Histogram& other) noexcept;
+  void merge(const Histogram& other);
 
   [[nodiscard]] std::uint64_t count() const noexcept { return total_; }
 
@@ -34,7 +37,6 @@ class Histogram {
 
  private:
   static constexpr int kPrecisionBits = 7;
-  static constexpr std::size_t kBuckets = std::size_t{64 - kPrecisionBits} << kPrecisionBits;
 
   static std::size_t bucket_of(Nanos duration) noexcept {
     const auto value = static_cast<std::uint64_t>(duration);
@@ -44,7 +46,7 @@ class Histogram {
 
   [[nodiscard]] Nanos middle_of(std::size_t bucket) const noexcept;
 
-  std::vector<std::uint64_t> counts_ = std::vector<std::uint64_t>(kBuckets);
+  std::vector<std::uint64_t> counts_;
   std::uint64_t total_ = 0;
   Nanos largest_ = 0;
 };
