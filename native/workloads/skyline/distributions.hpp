@@ -1,0 +1,24 @@
+#pragma once
+
+// The synthetic points of Börzsönyi, Kossmann and Stocker, "The Skyline Operator".
+
+#include <cstddef>
+#include <cstdint>
+#include <random>
+#include <string_view>
+#include <vector>
+
+#include "skyline/point.hpp"
+
+namespace headrace::detail {
+
+enum class Distribution : std::uint8_t { independent, correlated, anticorrelated };
+
+/// Throws `std::invalid_argument` for an unknown name.
+Distribution distribution_named(std::string_view name);
+
+/// Points in the unit cube, all at time 0.
+std::vector<Point> draw_points(std::size_t count, std::size_t dimensions, Distribution distribution,
+                               std::mt19937_64& random);
+
+}  // namespace headrace::detail

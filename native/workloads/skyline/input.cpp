@@ -1,0 +1,74 @@
+#include "skyline/input.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <stdexcept>
+#include <string>
+
+#include "headrace/platform/arguments.hpp"
+
+namespace headrace::detail {
+namespace {
+
+constexpr Position kTimeStep = 3333;  // 300,000 points a second
+
+std::size_t dimensions_of(const Settings& settings) {
+  const auto dimensions = settings.get<long long>("skyline.dimensions", 6);
+  require_between("skyline.dimensions", dimensions, 1, kMostDimensions);
+  return static_cast<std::size_t>(dimensions);
+}
+
+}  // namespace
+
+PointOptions::PointOptions(const Settings& settings)
+    : dimensions(dimensions_of(settings)),
+      distribution(
+          distribution_named(settings.get<std::string>("skyline.distribution", "independent"))),
+      nanos_per_tick(settings.get("tick_ns", 1.0)),
+      generator(settings, 1, kTimeStep) {
+  if (!std::isnormal(nanos_per_tick) || nanos_per_tick < 0) {
+    throw std::invalid_argument("tick_ns must be more than 0");
+  }
+}
+
+bool is_comparable(const Point& point) noexcept {
+  return std::ranges::none_of(point.values, [](double value) { return std::isnan(value); });
+}
+
+PointInput::PointInput(const Settings& settings, const Columns& columns) {
+  PointOptions options(settings);
+  if (columns.empty()) {
+    points_ = draw_points(options.generator.rows(), options.dimensions, options.distribution,
+                          options.generator.random);
+    times_ = options.generator.times();
+  } else {
+    read(columns, options.dimensions, settings.get("time_step", kTimeStep));
+  }
+  for (std::size_t row = 0; row < points_.size(); ++row) points_[row].time = times_[row];
+
+  lap_.set_tuples<Point>(points_);
+  lap_.set_times(times_);
+  lap_.keys = keys_;
+  lap_.time_offset = offsetof(Point, time);
+  lap_.nanos_per_tick = options.nanos_per_tick;
+}
+
+void PointInput::read(const Columns& columns, std::size_t dimensions, Position time_step) {
+  const auto values = columns.get<double>("values");
+  const auto times = columns.get<Position>("times");
+  const std::size_t rows = values.size() / dimensions;
+  if (rows == 0 || values.size() % dimensions != 0 || (!times.empty() && times.size() != rows)) {
+    throw std::invalid_argument(
+        "the input has " + std::to_string(values.size()) + " values and " +
+        std::to_string(times.size()) +
+        " times, which are not rows of skyline.dimensions=" + std::to_string(dimensions));
+  }
+  points_.resize(rows);
+  for (std::size_t row = 0; row < rows; ++row) {
+    std::ranges::copy(values.subspan(row * dimensions, dimensions), points_[row].values.begin());
+    times_.push_back(times.empty() ? static_cast<Position>(row) * time_step : times[row]);
+    keys_.push_back(is_comparable(points_[row]) ? 0 : kFilteredOut);
+  }
+}
+
+}  // namespace headrace::detail

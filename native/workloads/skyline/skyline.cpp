@@ -1,0 +1,110 @@
+#include "skyline/skyline.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <string>
+
+#include "skyline/bskytree.hpp"
+#include "skyline/input.hpp"
+#include "skyline/nested_loops.hpp"
+#include "skyline/panes.hpp"
+#include "trial/application.hpp"
+
+namespace headrace::detail {
+namespace {
+
+/// By default a second every 10 ms, or the generated points of those times.
+WindowSpec window_of(const Settings& settings) {
+  if (!settings.get("window.by_time", true)) {
+    return settings.window({.length = 300'000, .slide = 3000});
+  }
+  const auto ticks = [tick = PointOptions(settings).nanos_per_tick](double nanos) -> Position {
+    return std::llround(std::clamp(nanos / tick, 1.0, 1e18));
+  };
+  return settings.window({.axis = Axis::time, .length = ticks(1e9), .slide = ticks(1e7)});
+}
+
+SkylineKernel kernel_of(const Settings& settings) {
+  return [dimensions = PointOptions(settings).dimensions](std::span<const Point> points) {
+    return bskytree(points, dimensions);
+  };
+}
+
+/// Borrows `kernel`.
+Job<NoKey, Skyline> job_of(const SkylineKernel& kernel, const Settings& settings, bool drops_nans) {
+  const auto of_part = [&kernel](std::span<const Point> points) { return kernel(points); };
+  const auto merge = [&kernel](std::span<const Skyline> parts) {
+    if (parts.size() == 1) return parts.front();
+    std::size_t count = 0;
+    for (const Skyline& part : parts) count += part.size();
+    std::vector<Point> points;
+    points.reserve(count);
+    for (const Skyline& part : parts) points.insert(points.end(), part.begin(), part.end());
+    return kernel(points);
+  };
+  Stream<Point> stream = trial_stream<Point>(settings);
+  if (drops_nans) stream = stream.filter([](const Point& point) { return is_comparable(point); });
+
+  const WindowSpec window = window_of(settings);
+  if (window.axis == Axis::rows) {
+    return stream.count_windows(window.length, window.slide)
+        .partial(window.partial)
+        .two_stage(of_part, merge);
+  }
+  return stream.time_windows(&Point::time, window.length, window.slide)
+      .lateness(window.lateness)
+      .origin(window.origin)
+      .two_stage(of_part, merge);
+}
+
+std::string difference(Skyline actual, Skyline expected) {
+  if (actual.size() != expected.size()) {
+    return "the skyline has " + std::to_string(actual.size()) +
+           " points, but the reference's has " + std::to_string(expected.size());
+  }
+  // A NaN would break the sort.
+  if (!std::ranges::all_of(actual, is_comparable)) return "the skyline has a point with a NaN";
+  std::ranges::sort(actual);
+  std::ranges::sort(expected);
+  return actual == expected ? "" : "the skyline has other points than the reference's";
+}
+
+}  // namespace
+
+Plan plan_skyline(const Settings& settings) {
+  window_of(settings).check();
+  return plan_application(job_of(kernel_of(settings), settings, false), settings);
+}
+
+Report run_skyline(const Settings& settings, const Columns& columns) {
+  plan_skyline(settings);
+  return run_and_check_skyline(kernel_of(settings), settings, columns);
+}
+
+Report run_and_check_skyline(const SkylineKernel& kernel, const Settings& settings,
+                             const Columns& columns) {
+  const std::size_t dimensions = PointOptions(settings).dimensions;
+  const PointInput input(settings, columns);
+
+  double checked_windows = 0;
+  double checked_points = 0;
+  const ResultCheck<Point, Skyline> check{
+      .fault =
+          [&](std::span<const Point> window, const Skyline& result) {
+            checked_windows += 1;
+            checked_points += static_cast<double>(result.size());
+            return difference(result, presorted_nested_loop(window, dimensions));
+          },
+      .number = [](const Skyline& result) { return static_cast<double>(result.size()); }};
+  Report report = run_application(job_of(kernel, settings, !columns.empty()), input.lap(), check,
+                                  /*slow_kernel=*/true, settings);
+
+  report.set("skyline_points",
+             checked_windows > 0 ? std::optional(checked_points / checked_windows) : std::nullopt);
+  report.set("pane_skyline_points",
+             mean_pane_skyline(input.lap(), dimensions, window_of(settings), settings.pattern()));
+  return report;
+}
+
+}  // namespace headrace::detail
