@@ -147,6 +147,10 @@ std::vector<Point> read_players(const std::string& path) {
   return numbered(players);
 }
 
+void keep_dimensions(std::vector<Point>& points, std::size_t dimensions) {
+  for (Point& point : points) std::ranges::fill(std::span(point.values).subspan(dimensions), 0);
+}
+
 TEST(SkylineKernels, FindTheKnownSkylinesOfBasketballPlayers) {
   const char* data = std::getenv("HEADRACE_TEST_DATA");
   if (data == nullptr) GTEST_SKIP() << "HEADRACE_TEST_DATA does not name the folder of test data";
@@ -159,9 +163,7 @@ TEST(SkylineKernels, FindTheKnownSkylinesOfBasketballPlayers) {
   };
   for (const Known known : {Known{8, 1796, 15'225'613}, Known{6, 659, 5'381'867},
                             Known{4, 188, 1'594'110}, Known{2, 3, 19'875}}) {
-    for (Point& player : players) {
-      std::ranges::fill(std::span(player.values).subspan(known.dimensions), 0);
-    }
+    keep_dimensions(players, known.dimensions);
     const Rows rows = rows_of(bskytree(players, known.dimensions));
     EXPECT_EQ(rows.size(), known.points);
     EXPECT_EQ(std::accumulate(rows.begin(), rows.end(), std::int64_t{0}), known.row_sum);
