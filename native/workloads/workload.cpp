@@ -4,6 +4,7 @@
 
 #include "algotrader/algotrader.hpp"
 #include "headrace/platform/arguments.hpp"
+#include "skyline/skyline.hpp"
 #include "sum/sum.hpp"
 #include "ysb/ysb.hpp"
 
@@ -13,6 +14,7 @@ Workload workload_of(const Settings& settings) {
   static constexpr auto kWorkloads = std::to_array<Named<Workload>>({
       {"sum", {plan_sum, run_sum}},
       {"algotrader", {plan_algotrader, run_algotrader}},
+      {"skyline", {plan_skyline, run_skyline}},
       {"ysb", {plan_ysb, run_ysb}},
   });
   return find_named(kWorkloads, "workload", settings.get<std::string>("workload", "sum"));

@@ -36,15 +36,15 @@ Report run_application(const Job<Key, Result>& job, const Lap& lap,
                        const Settings& settings) {
   KeyCoding keys;
   WindowWork work{.query = query_of(job, settings, keys), .lap = lap, .slow_kernel = slow_kernel};
-  const auto* dictionary = static_cast<const KeyDictionary<Key>*>(keys.dictionary.get());
-  return run_and_check(std::move(work), settings, check,
-                       [dictionary]([[maybe_unused]] KeyId id) -> KeyId {
-                         if constexpr (std::same_as<Key, NoKey>) {
-                           return 0;
-                         } else {
-                           return dictionary->key_of(id);
-                         }
-                       });
+  [[maybe_unused]] const auto* dictionary =
+      static_cast<const KeyDictionary<Key>*>(keys.dictionary.get());
+  return run_and_check(std::move(work), settings, check, [=]([[maybe_unused]] KeyId id) -> KeyId {
+    if constexpr (std::same_as<Key, NoKey>) {
+      return 0;
+    } else {
+      return dictionary->key_of(id);
+    }
+  });
 }
 
 }  // namespace headrace::detail
