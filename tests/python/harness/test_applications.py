@@ -92,7 +92,10 @@ def test_the_distribution_and_the_dimensions_decide_a_skylines_size():
     def size(**own):
         return verified(**small("skyline", skyline=own))["skyline_points"]
 
-    assert size(distribution="correlated") < size() < size(distribution="anticorrelated")
+    few, usual, many = (
+        size(distribution=name) for name in ("correlated", "independent", "anticorrelated")
+    )
+    assert few < usual < many
     assert size(dimensions=1) == 1
 
 
