@@ -3,6 +3,7 @@ description: How the skyline of a pane grows with the pane's length.
 set:
   workload: skyline
   pattern: pane_farm
+  fusion: 1
   window: {length: 1s}
   skyline: {distribution: independent, dimensions: 6}  # The paper gives no distribution.
 

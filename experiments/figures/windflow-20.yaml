@@ -35,8 +35,10 @@ plots:
     kind: box
     x: workers
     xlabel: Parallelism
+    yscale: log
   - title: Batched and chained (extra)
     where: {chain: true}
     kind: box
     x: workers
     xlabel: Parallelism
+    yscale: log

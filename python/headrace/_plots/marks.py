@@ -30,7 +30,10 @@ def draw_panel(ax: Axes, panel: Panel, chart: Chart) -> None:
     """Draw a panel's marks on axes whose scales and limits are already set."""
     if chart.spec.kind == "speedup":
         _draw_ideals(ax, panel)
-    shifted = chart.x.categories is None and _series_coincide(ax, panel)
+    # All speedups start at 1, where a filled marker would hide a hollow one.
+    shifted = chart.spec.kind == "speedup" or (
+        chart.x.categories is None and _series_coincide(ax, panel)
+    )
     for series in panel.series:
         x = series.x
         if chart.spec.has_columns:

@@ -34,7 +34,9 @@ def assign_roles(points: Points, spec: Spec) -> Roles:
         x = None
     elif x in METRICS:
         # A line runs along a numeric key. One that joined names would hide which is which.
-        numeric = [name for name in free if all(map(is_number, keys[name].values))]
+        numeric = _numeric(free, keys)
+        if not numeric and "variant" in free:
+            numeric = _numeric([name for name in keys if name not in by], keys)
         x = _default_x(numeric, keys, by) if numeric else None
     elif x is None:
         x = _default_x(free, keys, by)
@@ -44,6 +46,11 @@ def assign_roles(points: Points, spec: Spec) -> Roles:
         without_x = np.zeros(len(points.summary), bool) if x is None else keys[x].codes == NULL
         by = [_default_series(rest, keys, without_x.astype(np.intp))]
     return Roles(x, by, [name for name in rest if name not in by])
+
+
+def _numeric(names: list[str], keys: dict[str, Key]) -> list[str]:
+    varying = (name for name in names if len(keys[name].values) > 1)
+    return [name for name in varying if all(map(is_number, keys[name].values))]
 
 
 def _default_x(axes: list[str], keys: dict[str, Key], taken: list[str]) -> str | None:

@@ -137,6 +137,13 @@ def test_a_result_can_be_x():
     assert headrace.plot(SCALING, x="power_w").axes[0].get_xlabel() == "Power, estimated (W)"
 
 
+def test_a_line_joins_variants_that_differ_in_numbers():
+    variants = {f"size_{n}": {"workers": n, "sources": n} for n in (1, 2, 4)}
+    trials = make_trials(variants=variants, allocator=["glibc", "slab"])
+    (ax,) = headrace.plot(trials.assign(threads=2 * trials.workers), x="threads").axes
+    assert list(line(ax, "slab").get_xdata()) == [2, 4, 8]
+
+
 def test_bars_are_annotated_and_hollow_when_oversubscribed():
     slab = SCALING[SCALING.allocator == "slab"]
     (ax,) = draw_charts([chart_of(slab, kind="bar", annotate="threads")], None).axes
