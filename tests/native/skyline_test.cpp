@@ -10,6 +10,7 @@
 #include "skyline/bskytree.hpp"
 #include "skyline/distributions.hpp"
 #include "skyline/nested_loops.hpp"
+#include "skyline/reference.hpp"
 #include "support.hpp"
 
 namespace headrace::detail {
@@ -66,7 +67,7 @@ void expect_of_every_kernel(const std::vector<Point>& points, std::size_t dimens
     SCOPED_TRACE(name_of(isa));
     EXPECT_EQ(rows_of(bskytree(points, dimensions, isa)), expected);
     EXPECT_EQ(rows_of(block_nested_loop(points, isa)), expected);
-    EXPECT_EQ(rows_of(presorted_nested_loop(points, dimensions, isa)), expected);
+    EXPECT_EQ(rows_of(reference_skyline(points)), expected);
   }
 }
 
@@ -114,8 +115,7 @@ TEST(SkylineKernels, AgreeOnTreesOfSeveralLevels) {
   for (const std::size_t dimensions : {3, 4, 5}) {
     const auto points =
         drawn(support::kSanitized ? 8000 : 40'000, dimensions, Distribution::anticorrelated, 1);
-    EXPECT_EQ(rows_of(bskytree(points, dimensions)),
-              rows_of(presorted_nested_loop(points, dimensions)));
+    EXPECT_EQ(rows_of(bskytree(points, dimensions)), rows_of(reference_skyline(points)));
   }
 }
 
@@ -167,7 +167,7 @@ TEST(SkylineKernels, FindTheKnownSkylinesOfBasketballPlayers) {
     const Rows rows = rows_of(bskytree(players, known.dimensions));
     EXPECT_EQ(rows.size(), known.points);
     EXPECT_EQ(std::accumulate(rows.begin(), rows.end(), std::int64_t{0}), known.row_sum);
-    EXPECT_EQ(rows_of(presorted_nested_loop(players, known.dimensions)), rows);
+    EXPECT_EQ(rows_of(reference_skyline(players)), rows);
   }
 }
 

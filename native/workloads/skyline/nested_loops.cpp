@@ -1,21 +1,12 @@
 #include "skyline/nested_loops.hpp"
 
 #include <algorithm>
-#include <tuple>
-#include <utility>
-#include <vector>
 
 #include "skyline/dominance.hpp"
 #include "skyline/targets.hpp"
 
 namespace headrace::detail {
 namespace {
-
-using Row = Dominance::Row;
-
-// Both sides of the inner loop stay in the cache.
-constexpr std::size_t kRowsAtOnce = 512;
-constexpr std::size_t kBlocksAtOnce = 16;
 
 struct SelfOrganisingLoop {
   template <class Lanes>
@@ -45,24 +36,6 @@ struct SelfOrganisingLoop {
   }
 };
 
-/// By sum, and by value where rounding makes sums equal.
-std::vector<Row> dominators_first(std::span<const Point> points) {
-  constexpr double kSummable = 1e300;  // opposite infinities would add up to NaN
-  std::vector<std::pair<double, Row>> sums(points.size());
-  for (Row row = 0; row < points.size(); ++row) {
-    sums[row].second = row;
-    for (const double value : points[row].values) {
-      sums[row].first += std::clamp(value, -kSummable, kSummable);
-    }
-  }
-  std::ranges::sort(sums, [points](const auto& a, const auto& b) {
-    return std::tie(a.first, points[a.second].values) < std::tie(b.first, points[b.second].values);
-  });
-  std::vector<Row> rows(sums.size());
-  std::ranges::transform(sums, rows.begin(), &std::pair<double, Row>::second);
-  return rows;
-}
-
 }  // namespace
 
 Skyline block_nested_loop(std::span<const Point> points, VectorIsa isa) {
@@ -71,25 +44,6 @@ Skyline block_nested_loop(std::span<const Point> points, VectorIsa isa) {
     Target::template run<SelfOrganisingLoop>(points, &candidates);
   });
   return candidates;
-}
-
-Skyline presorted_nested_loop(std::span<const Point> points, std::size_t dimensions,
-                              VectorIsa isa) {
-  Dominance set(points, dimensions, isa);
-  std::vector<Row> sorted = dominators_first(points);
-  std::vector<Row> skyline;
-  std::vector<PointBlock> blocks;
-  for (std::size_t first = 0; first < sorted.size(); first += kRowsAtOnce) {
-    std::span<Row> rows(&sorted[first], std::min(kRowsAtOnce, sorted.size() - first));
-    for (std::size_t block = 0; block < blocks.size() && !rows.empty(); block += kBlocksAtOnce) {
-      set.mark_under({&blocks[block], std::min(kBlocksAtOnce, blocks.size() - block)}, rows);
-      rows = set.unmarked(rows);
-    }
-    rows = set.undominated_among(rows);
-    set.pack(rows, blocks);
-    skyline.insert(skyline.end(), rows.begin(), rows.end());
-  }
-  return set.points_of(skyline);
 }
 
 }  // namespace headrace::detail

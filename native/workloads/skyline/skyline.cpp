@@ -7,8 +7,8 @@
 
 #include "skyline/bskytree.hpp"
 #include "skyline/input.hpp"
-#include "skyline/nested_loops.hpp"
 #include "skyline/panes.hpp"
+#include "skyline/reference.hpp"
 #include "trial/application.hpp"
 
 namespace headrace::detail {
@@ -94,7 +94,7 @@ Report run_and_check_skyline(const SkylineKernel& kernel, const Settings& settin
           [&](std::span<const Point> window, const Skyline& result) {
             checked_windows += 1;
             checked_points += static_cast<double>(result.size());
-            return difference(result, presorted_nested_loop(window, dimensions));
+            return difference(result, reference_skyline(window));
           },
       .number = [](const Skyline& result) { return static_cast<double>(result.size()); }};
   Report report = run_application(job_of(kernel, settings, !columns.empty()), input.lap(), check,
