@@ -91,7 +91,10 @@ class Runner::Threads {
 
   [[nodiscard]] const Event& ended() const noexcept { return ended_; }
 
-  [[nodiscard]] const std::vector<ThreadReport>& reports() const noexcept { return reports_; }
+  [[nodiscard]] std::vector<ThreadReport> reports() {
+    const std::scoped_lock lock(reports_mutex_);
+    return reports_;
+  }
 
   std::vector<ThreadReport> join() {
     join_all();
@@ -127,7 +130,10 @@ class Runner::Threads {
   }
 
   void run_nodes(const Thread& thread, ThreadTimes& times) {
-    ThreadContext context(*thread.allocator, cancelled_, options_, times);
+    ThreadContext context(*thread.allocator, cancelled_, options_, [&](const ThreadTimes& latest) {
+      const std::scoped_lock lock(reports_mutex_);
+      times = latest;
+    });
     std::map<NodeId, NodePtr> nodes;
     for (const NodeId node : thread.nodes) nodes[node] = make_node_(plan_[node].recipe);
     for (const NodeId node : thread.nodes) {
@@ -162,6 +168,7 @@ class Runner::Threads {
   RunOptions options_;
   std::vector<int> cpus_;
   std::vector<Thread> threads_;
+  std::mutex reports_mutex_;
   std::vector<ThreadReport> reports_;
   std::map<std::pair<NodeId, NodeId>, Link> links_;
   std::atomic<std::size_t> running_{0};
@@ -182,7 +189,7 @@ bool Runner::wait_until(Nanos deadline) const noexcept {
   return threads_->ended().wait_until(deadline);
 }
 
-const std::vector<ThreadReport>& Runner::reports() const noexcept { return threads_->reports(); }
+std::vector<ThreadReport> Runner::reports() const { return threads_->reports(); }
 
 void Runner::cancel() noexcept { threads_->cancel(); }
 

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
+#include <utility>
 
 #include "headrace/graph/runner.hpp"
 #include "headrace/memory/allocator.hpp"
@@ -12,13 +14,15 @@ namespace headrace::detail {
 /// What the nodes of one thread share: its allocator, its limits and the account of its time.
 class ThreadContext {
  public:
+  using Publish = std::function<void(const ThreadTimes&)>;
+
   ThreadContext(Allocator& allocator, const Event& cancelled, const RunOptions& options,
-                ThreadTimes& published)
+                Publish publish)
       : allocator(allocator),
         cancelled(cancelled),
         batch(options.batch),
         ownership(options.ownership_scheme()),
-        published_(published) {}
+        publish_(std::move(publish)) {}
 
   /// Runs `wait` and adds its duration to `account`.
   template <class Wait>
@@ -28,11 +32,11 @@ class ThreadContext {
     account += now() - start;
   }
 
-  void publish_times() noexcept {
-    published_ = {.busy = now() - started_ - idle - blocked,
-                  .idle = idle,
-                  .blocked = blocked,
-                  .cpu = thread_cpu_time()};
+  void publish_times() {
+    publish_({.busy = now() - started_ - idle - blocked,
+              .idle = idle,
+              .blocked = blocked,
+              .cpu = thread_cpu_time()});
   }
 
   Allocator& allocator;
@@ -44,7 +48,7 @@ class ThreadContext {
 
  private:
   const Nanos started_ = now();
-  ThreadTimes& published_;
+  Publish publish_;
 };
 
 }  // namespace headrace::detail

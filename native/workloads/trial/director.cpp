@@ -87,9 +87,10 @@ Stretch& Director::begin(const Pace& pace) {
 }
 
 const Stretch& Director::end(Stretch& stretch) {
+  const std::vector<ThreadReport> latest = runner_.reports();
   for (std::size_t thread = 0; thread < stretch.threads.size(); ++thread) {
     ThreadTimes& times = stretch.threads[thread].times;
-    times = runner_.reports()[thread].times - times;
+    times = latest[thread].times - times;
   }
   stretch.late_rows = late_rows_ - stretch.late_rows;
   return stretch;

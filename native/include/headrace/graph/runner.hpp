@@ -51,8 +51,8 @@ class Runner {
   /// Wakes every sleeper and makes each thread unwind at its next send or receive.
   void cancel() noexcept;
 
-  /// May be read from when a barrier has reached the last node until the next one is sent.
-  [[nodiscard]] const std::vector<ThreadReport>& reports() const noexcept;
+  /// Up to date once a barrier has reached the last node.
+  [[nodiscard]] std::vector<ThreadReport> reports() const;
 
   /// Waits for the end, and rethrows the first exception of a node.
   std::vector<ThreadReport> join();
