@@ -93,6 +93,8 @@ TEST(Plan, EachOfSeveralSourcesHasItsOwnEmitter) {
             "2: worker0 -> 4\n"
             "3: worker1 -> 4\n"
             "4: collector + sink\n");
+  EXPECT_TRUE(
+      contains(job_on(stream(2)).workers(2).chain(false).plan(), "1: source1 + emitter -> 2, 3"));
 }
 
 TEST(Plan, ABadOptionIsNamedWithItsChoices) {

@@ -75,6 +75,14 @@ TEST(Trial, OneThatEndsBeforeAnyWindowSaysHowLongToRun) {
       support::contains(failure_of(report), "1000000 tuples, which is about duration=100s"));
 }
 
+TEST(Trial, FillingDoesNotUseUpAWindowThatALongGapFollows) {
+  const Keys keys = {{"window.by_time", true},
+                     {"window.length", kMillisecond},
+                     {"window.slide", 3600 * kSecond},
+                     {"tuples", 2000}};
+  EXPECT_EQ(failure_of(run_sum(Settings(keys), {})), "");
+}
+
 TEST(Ysb, IsVerifiedUnderEveryPattern) {
   support::Dice dice(1);
   for (const std::string pattern : support::kPatterns) {

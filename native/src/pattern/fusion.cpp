@@ -53,7 +53,13 @@ void fuse(StepPlan& steps, const Layout& layout, const Shape& shape, bool chain)
     const auto& last_collector = stages.back().collector;
     if (shape.farm_fusion > 0 && last_collector) steps.plan.bypass(*last_collector);
   }
-  if (chain) chain_light_nodes(steps.plan, layout);
+  const auto emitter = layout.first_emitter();
+  if (chain) {
+    chain_light_nodes(steps.plan, layout);
+  } else if (emitter && steps.plan[*emitter].inputs.size() > 1) {
+    // One emitter for all sources would undo their parallelism.
+    steps.plan.fuse_into_senders(*emitter);
+  }
   // This comes last, since chaining may have given every source its own outer emitter.
   for (const std::vector<StageNodes>& stages : layout.replicas) {
     const auto& first_emitter = stages.front().emitter;

@@ -73,15 +73,21 @@ std::size_t WindowTrial::affordable_samples() const {
       std::clamp(kRowsToCheck / rows_in_window, kFewestSamples, kMostSamples));
 }
 
+Position WindowTrial::time_to_fill() const {
+  const WindowSpec& spec = window();
+  const Position until_first_window = spec.origin - earliest_;
+  if (spec.slide > spec.length) return until_first_window;
+  // Stopping half-way to the second window's end gives a short trial its fair share of windows.
+  return until_first_window + spec.length + spec.lateness + spec.slide / 2;
+}
+
 Report WindowTrial::run(const ResultTaker& take_results) {
   Director director(work_.query, sources_.parts(), take_results, work_.slow_kernel, settings_);
   if (!schedule_.reads_once()) {
     if (window().axis == Axis::rows) {
       director.fill_count_windows();
     } else {
-      // Stopping half-way to the next window's end gives a short trial its fair share of windows.
-      const double rows = rows_per(window().origin - earliest_ + window().length +
-                                   window().lateness + window().slide / 2);
+      const double rows = rows_per(time_to_fill());
       director.send_count(static_cast<std::uint64_t>(std::min(rows, kMostTuplesToFill)), {});
     }
     if (schedule_.warmup > 0) director.send_for(schedule_.warmup, schedule_.pace);
