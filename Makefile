@@ -58,7 +58,7 @@ lint: build .venv/with-lint
 	$(BIN)/mypy
 	@$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
 	@echo clang-tidy
-	@find native bench -name '*.cpp' | PYTHON=$(BIN)/python xargs -n 1 -P $(JOBS) .ci/tidy
+	@find native bench tests/native -name '*.cpp' | PYTHON=$(BIN)/python xargs -n 1 -P $(JOBS) .ci/tidy
 
 format: .venv/with-lint
 	$(BIN)/ruff check --fix-only

@@ -55,7 +55,8 @@ struct Case {
         placed.push_back({row.key, by_time ? row.time : rows_of_key[row.key]++, row.id});
       }
       late += rows.size() - placed.size();
-      std::ranges::stable_sort(placed, {}, &Row::time);
+      // Ids fall as rows come, so this keeps ties in their order.
+      std::ranges::sort(placed, {}, [](const Row& row) { return std::pair(row.time, -row.id); });
       for (const Row& row : placed) {
         for (std::int64_t start = row.time - length + 1; start <= row.time; ++start) {
           const bool exists = by_time ? (start - origin) % slide == 0

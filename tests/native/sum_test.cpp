@@ -114,6 +114,9 @@ TEST(SumTrial, AStallCountsAgainstEveryTupleThatItDelays) {
   EXPECT_GT(column<double>(report, "source_lag_p99_us"), 100'000);
 }
 
+constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
 struct Input {
   explicit Input(support::Dice& dice) {
     const double offset = dice.of({0.0, 2e9});
@@ -123,7 +126,7 @@ struct Input {
       keys.push_back(static_cast<KeyId>(dice.between(0, key_count - 1)));
       times.push_back((time += dice.between(0, 3)) - dice.between(0, 8));
       values.push_back(dice.one_in(special_one_in)
-                           ? dice.of<double>({NAN, NAN, NAN, INFINITY, -INFINITY, 4e18})
+                           ? dice.of({kNaN, kNaN, kNaN, kInfinity, -kInfinity, 4e18})
                            : offset + static_cast<double>(dice.between(-1000, 1000)) / 8);
     }
     if (!dice.one_in(4)) columns.set("keys", std::as_bytes(std::span(keys)));

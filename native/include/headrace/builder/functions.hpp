@@ -82,9 +82,11 @@ WindowFunction two_stage_function(const First& first, const Second& second) {
       return second(std::span(&part, 1));
     }
   };
-  return {.single = finished_by<Part>(operator_of<T>(first), of_one_part),
-          .first = operator_of<T>(first),
-          .second = operator_of<Part>(second)};
+  WindowFunction function;
+  function.first = operator_of<T>(first);
+  function.second = operator_of<Part>(second);
+  function.single = finished_by<Part>(function.first, of_one_part);
+  return function;
 }
 
 }  // namespace headrace::detail

@@ -23,7 +23,7 @@ class Sender {
   Sender& operator=(const Sender&) = delete;
   ~Sender() = default;
 
-  void send(T tuple) {
+  void send(T tuple) {  // NOLINT(performance-unnecessary-value-param): it is moved if it can be
     tuples_.push_back(std::move(tuple));
     if (tuples_.size() >= block_) flush();
   }
