@@ -2,12 +2,13 @@
 
 import sys
 
-from bench import engine, tables
+from bench import applications, engine, tables
 from bench.comparison import ROUNDS, judge
 
 
 def main(wanted: str) -> int:
-    chosen = [each for each in engine.COMPARISONS + tables.COMPARISONS if wanted in each.name]
+    every = engine.COMPARISONS + applications.COMPARISONS + tables.COMPARISONS
+    chosen = [comparison for comparison in every if wanted in comparison.name]
     if not chosen:
         raise SystemExit(f"No comparison has {wanted!r} in its name.")
     print(f"Median ratio of {ROUNDS} interleaved rounds [96% interval], target, and both medians:")

@@ -19,10 +19,18 @@ def compile_cpp(source: Path, *flags: str) -> Path:
 
 @functools.cache
 def _baseline(name: str) -> Path:
-    # Unlike the engine, a baseline is built for this very CPU.
-    return compile_cpp(ROOT / "bench" / f"{name}.cpp", "-march=native")
+    """Unlike the engine, a baseline is built for this very CPU. It may use a workload's input."""
+    engine = ROOT / "build" / "python"
+    return compile_cpp(
+        ROOT / "bench" / f"{name}.cpp",
+        "-march=native",
+        f"-I{ROOT}/native/include",
+        f"-I{ROOT}/native/workloads",
+        f"{engine}/workloads/libheadrace_workloads.a",
+        f"{engine}/src/libheadrace.a",
+    )
 
 
-def run_baseline(name: str) -> float:
+def run_baseline(name: str, *arguments: str) -> float:
     """Return the first number that bench/NAME.cpp prints."""
-    return float(subprocess.check_output([_baseline(name)]).split()[0])
+    return float(subprocess.check_output([_baseline(name), *arguments]).split()[0])
