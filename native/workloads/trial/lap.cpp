@@ -4,6 +4,7 @@
 #include <cstring>
 #include <limits>
 #include <stdexcept>
+#include <utility>
 
 namespace headrace::detail {
 namespace {
@@ -61,7 +62,7 @@ Position time_shift_of(std::int64_t lap, Position shift) {
 
 Position rows_to_fill(KeyId key, KeyId key_count, const WindowSpec& window) {
   const Position stages = std::min(window.slide, window.length);
-  const Position stage = key_count < stages ? stages / key_count * key : key % stages;
+  const Position stage = std::cmp_less(key_count, stages) ? stages / key_count * key : key % stages;
   return std::min(window.length - 1 - stage, kMostRowsToFill / key_count);
 }
 

@@ -18,7 +18,7 @@ constexpr double kMostSamples = 1024;
 
 constexpr double kMostTuplesToFill = 2e9;
 
-const Lap& checked(const Lap& lap, const WindowSpec& window, const Pace& pace) {
+Lap checked(const Lap& lap, const WindowSpec& window, const Pace& pace) {
   lap.check();
   if (lap.times.empty() && (window.axis == Axis::time || pace.speedup)) {
     throw std::invalid_argument(
