@@ -1,16 +1,18 @@
 """The papers' applications."""
 
+from typing import Any
+
 from bench.comparison import Comparison
 from bench.engine import millions_a_second, trial
 from bench.programs import run_baseline
 
 
-def _two_workers_to_one(pattern: str) -> Comparison:
+def _two_workers_to_one(kernel: str, pattern: str, least: float | None, **keys: Any) -> Comparison:
     one, two = (
-        trial("throughput_per_s", 1e3, workload="skyline", pattern=pattern, workers=workers)
+        trial("throughput_per_s", 1e3, pattern=pattern, workers=workers, **keys)
         for workers in (1, 2)
     )
-    return Comparison(f"skyline, {pattern}, two workers / one", two, one, "k/s", least=1.7)
+    return Comparison(f"{kernel}, {pattern}, two workers / one", two, one, "k/s", least=least)
 
 
 COMPARISONS = [
@@ -28,6 +30,17 @@ COMPARISONS = [
         "M/s",
         least=10,
     ),
-    _two_workers_to_one("win_farm"),
-    _two_workers_to_one("win_mapreduce"),
+    _two_workers_to_one("algotrader", "win_farm", 1.7, workload="algotrader"),
+    _two_workers_to_one(
+        "variance",
+        "win_mapreduce",
+        1.7,
+        aggregate="var",
+        evaluation="incremental",
+        keys=1,
+        window={"length": 100_000, "slide": 1000},
+    ),
+    # A skyline is bound by memory, and splitting it adds work, so these two have no target.
+    _two_workers_to_one("skyline", "win_farm", None, workload="skyline"),
+    _two_workers_to_one("skyline", "win_mapreduce", None, workload="skyline"),
 ]

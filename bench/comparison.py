@@ -12,7 +12,7 @@ ROUNDS = 9
 
 @dataclass(frozen=True)
 class Comparison:
-    """`ours` divided by `peer` must be at least `least` or at most `most`."""
+    """`ours` divided by `peer` must be at least `least` or at most `most`, if one is given."""
 
     name: str
     ours: Measure
@@ -39,12 +39,13 @@ class Verdict:
         return (least is None or self.ratio >= least) and (most is None or self.ratio <= most)
 
     def __str__(self) -> str:
-        name, unit, least = self.comparison.name, self.comparison.unit, self.comparison.least
-        target = f">= {least:g}" if least is not None else f"<= {self.comparison.most:g}"
+        least, most = self.comparison.least, self.comparison.most
+        target = f">= {least:g}" if least else f"<= {most:g}" if most else ""
+        outcome = ("met" if self.met else "MISSED") if target else ""
         return (
-            f"{name:<52} {self.ratio:6.2f} [{self.ratios[1]:.2f}, {self.ratios[-2]:.2f}]  "
-            f"{target:<8} {'met' if self.met else 'MISSED':<7}"
-            f"{self.ours:.4g} / {self.peer:.4g} {unit}"
+            f"{self.comparison.name:<45} {self.ratio:6.2f} "
+            f"[{self.ratios[1]:.2f}, {self.ratios[-2]:.2f}]  {target:<8} {outcome:<7}"
+            f"{self.ours:.4g} / {self.peer:.4g} {self.comparison.unit}"
         )
 
 

@@ -1,5 +1,7 @@
 """The engine and the harness, on `workload=sum`."""
 
+import contextlib
+import io
 import tempfile
 import time
 from typing import Any
@@ -11,7 +13,8 @@ from bench.programs import ROOT, compile_cpp, run_baseline
 
 def trial(column: str, scale: float, **keys: Any) -> Measure:
     def measure() -> float:
-        result = headrace.run(**keys)
+        with contextlib.redirect_stderr(io.StringIO()):  # Each round would repeat its warnings.
+            result = headrace.run(**keys)
         if not result["verified"]:
             raise SystemExit(f"A trial with {keys} failed: {result['error']}")
         return float(result[column]) / scale
@@ -28,7 +31,7 @@ def _plain_sum() -> float:
 
 
 def _seconds_added_to_a_trial() -> float:
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stderr(io.StringIO()):
         start = time.perf_counter()
         trials = headrace.sweep(repeats=2, out=f"{folder}/run")
         return float(time.perf_counter() - start - trials["wall_s"].sum()) / len(trials)
