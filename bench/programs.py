@@ -18,7 +18,7 @@ def compile_cpp(source: Path, *flags: str) -> Path:
 
 
 @functools.cache
-def _baseline(name: str) -> Path:
+def baseline(name: str) -> Path:
     """Unlike the engine, a baseline is built for this very CPU. It may use a workload's input."""
     engine = ROOT / "build" / "python"
     return compile_cpp(
@@ -33,4 +33,4 @@ def _baseline(name: str) -> Path:
 
 def run_baseline(name: str, *arguments: str) -> float:
     """Return the first number that bench/NAME.cpp prints."""
-    return float(subprocess.check_output([_baseline(name), *arguments]).split()[0])
+    return float(subprocess.check_output([baseline(name), *arguments]).split()[0])
