@@ -6,9 +6,10 @@ set:
   window: {length: 1s, slide: 10ms}
   skyline: {distribution: independent, dimensions: 6}  # The paper gives no distribution.
 
+# A channel must hold a slide of tuples for every replica, or a busy one would hold up the rest.
 variants:
-  WF(n): {chain: false, batch: 1}
-  WF(n), batched and chained (extra): {chain: true, batch: 1024}
+  WF(n): {chain: false, batch: 1, capacity: 256k}
+  WF(n), batched and chained (extra): {chain: true, batch: 1024, capacity: 256}
 
 scales:
   quick:

@@ -8,9 +8,10 @@ set:
   window: {length: 1s, slide: 10ms}
   skyline: {distribution: independent, dimensions: 6}  # The paper gives no distribution.
 
+# A channel must hold a slide of tuples for every replica, or a busy one would hold up the rest.
 variants:
-  PF(1,m): {chain: false, batch: 1}
-  PF(1,m), batched and chained (extra): {chain: true, batch: 1024}
+  PF(1,m): {chain: false, batch: 1, capacity: 256k}
+  PF(1,m), batched and chained (extra): {chain: true, batch: 1024, capacity: 256}
 
 scales:
   quick:

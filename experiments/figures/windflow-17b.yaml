@@ -6,6 +6,7 @@ set:
   skyline: {distribution: independent, dimensions: 6}  # The paper gives no distribution.
   chain: false
   batch: 1
+  capacity: 256k  # A slide of tuples for every replica, or a busy one would hold up the rest.
 
 variants:
   WF(PF(1,1),n): {pattern: win_farm.pane_farm, inner_fusion: 1}

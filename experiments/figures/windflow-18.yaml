@@ -6,6 +6,7 @@ set:
   skyline: {distribution: independent, dimensions: 6}  # The paper gives no distribution.
   chain: false
   batch: 1
+  capacity: 256k  # A slide of tuples for every replica, or a busy one would hold up the rest.
   pattern: win_farm.pane_farm
   fusion: 1  # One collector, and emitters that are not merged.
 

@@ -7,8 +7,8 @@ set:
 
 # Sources and workers grow together.
 variants:
-  single_1: {sources: 1, workers: 1, chain: false, batch: 1}
-  single_2: {sources: 2, workers: 2, chain: false, batch: 1}
+  single_1: {sources: 1, workers: 1, chain: false, batch: 1, capacity: 4096}
+  single_2: {sources: 2, workers: 2, chain: false, batch: 1, capacity: 4096}
   batched_1: {sources: 1, workers: 1, chain: true, batch: 1024}
   batched_2: {sources: 2, workers: 2, chain: true, batch: 1024}
 
@@ -18,11 +18,11 @@ scales:
   paper:
     set: {duration: 10s}
     variants:
-      single_4: {sources: 4, workers: 4, chain: false, batch: 1}
-      single_8: {sources: 8, workers: 8, chain: false, batch: 1}
-      single_16: {sources: 16, workers: 16, chain: false, batch: 1}
-      single_32: {sources: 32, workers: 32, chain: false, batch: 1}
-      single_63: {sources: 63, workers: 63, chain: false, batch: 1}
+      single_4: {sources: 4, workers: 4, chain: false, batch: 1, capacity: 4096}
+      single_8: {sources: 8, workers: 8, chain: false, batch: 1, capacity: 4096}
+      single_16: {sources: 16, workers: 16, chain: false, batch: 1, capacity: 4096}
+      single_32: {sources: 32, workers: 32, chain: false, batch: 1, capacity: 4096}
+      single_63: {sources: 63, workers: 63, chain: false, batch: 1, capacity: 4096}
       batched_4: {sources: 4, workers: 4, chain: true, batch: 1024}
       batched_8: {sources: 8, workers: 8, chain: true, batch: 1024}
       batched_16: {sources: 16, workers: 16, chain: true, batch: 1024}
