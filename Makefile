@@ -13,6 +13,8 @@ export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
 PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 INSTALL := $(PIP) install --no-build-isolation --config-settings build-dir=build/python --editable
+# Hydra's parser comes as source, and needs setuptools to build.
+BUILD_TOOLS := scikit-build-core pybind11 cmake ninja setuptools
 NATIVE := $(shell find native -type f)
 CXX_FILES := $(shell find native tests bench -name '*.cpp' -o -name '*.hpp')
 
@@ -26,7 +28,7 @@ build: .venv/built
 $(BIN)/ninja:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "headrace needs Python 3.11 or later; name one with PYTHON=")'
 	$(PYTHON) -m venv .venv
-	$(PIP) install --upgrade pip scikit-build-core pybind11 cmake ninja
+	$(PIP) install --upgrade pip $(BUILD_TOOLS)
 
 .venv/built: $(BIN)/ninja pyproject.toml $(NATIVE)
 	@echo "Building the engine; the first time takes a minute or two."

@@ -24,6 +24,10 @@ if(HEADRACE_SANITIZE)
   add_link_options(-fsanitize=${HEADRACE_SANITIZE})
 endif()
 
+# Parsing these anew for each file would be a third of the build's time.
+set(common_headers <algorithm> <atomic> <cmath> <functional> <map> <memory> <memory_resource> <mutex>
+  <optional> <span> <stdexcept> <string> <variant> <vector>)
+
 add_subdirectory(src)
 if(HEADRACE_PYTHON OR HEADRACE_TESTS)
   add_subdirectory(workloads)

@@ -5,6 +5,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(window/vector_folds_avx2.cpp PROPERTIES COMPILE_OPTIONS "-mavx2")
   set_source_files_properties(window/vector_folds_avx512.cpp PROPERTIES
     COMPILE_OPTIONS "-mavx512f;-mavx512dq;-mavx512vl")
+  set_source_files_properties(window/vector_folds_avx2.cpp window/vector_folds_avx512.cpp PROPERTIES
+    SKIP_PRECOMPILE_HEADERS ON)
 else()
   list(FILTER sources EXCLUDE REGEX "_avx[0-9]+\\.cpp$")
 endif()
@@ -12,6 +14,7 @@ endif()
 add_library(headrace STATIC ${sources})
 add_library(headrace::headrace ALIAS headrace)
 target_compile_features(headrace PUBLIC cxx_std_20)
+target_precompile_headers(headrace PRIVATE ${common_headers})
 target_include_directories(headrace PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_link_libraries(headrace PUBLIC Threads::Threads ${CMAKE_DL_LIBS})

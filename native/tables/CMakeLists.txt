@@ -1,3 +1,4 @@
 add_library(headrace_tables STATIC sorted_results.cpp table_windows.cpp)
 target_include_directories(headrace_tables PUBLIC .)
+target_precompile_headers(headrace_tables REUSE_FROM headrace)
 target_link_libraries(headrace_tables PUBLIC headrace)

@@ -11,6 +11,7 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(headrace_tests ${sources})
+target_precompile_headers(headrace_tests PRIVATE ${common_headers} <gtest/gtest.h> <random> <thread>)
 target_link_libraries(headrace_tests PRIVATE headrace_workloads GTest::gtest_main)
 
 include(GoogleTest)
