@@ -21,6 +21,8 @@ window:
 
 ownership: wrapper
 allocator: slab
+streamflow:
+  variant: superpages
 wait: adaptive
 spin:
   yield: true

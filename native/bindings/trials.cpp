@@ -19,8 +19,8 @@ py::dict to_dict(const ThreadReport& thread) {
   return py::dict(
       "name"_a = thread.name,
       "cpu"_a = thread.pinned_cpu >= 0 ? std::optional(thread.pinned_cpu) : std::nullopt,
-      "busy_s"_a = to_seconds(thread.times.busy), "idle_s"_a = to_seconds(thread.times.idle),
-      "blocked_s"_a = to_seconds(thread.times.blocked), "cpu_s"_a = to_seconds(thread.times.cpu));
+      "busy_s"_a = to_seconds(thread.totals.busy), "idle_s"_a = to_seconds(thread.totals.idle),
+      "blocked_s"_a = to_seconds(thread.totals.blocked), "cpu_s"_a = to_seconds(thread.totals.cpu));
 }
 
 py::dict to_dict(const Report& report) {

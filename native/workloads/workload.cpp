@@ -6,6 +6,7 @@
 #include "headrace/platform/arguments.hpp"
 #include "skyline/skyline.hpp"
 #include "sum/sum.hpp"
+#include "tokens/multicast.hpp"
 #include "ysb/ysb.hpp"
 
 namespace headrace::detail {
@@ -16,6 +17,7 @@ Workload workload_of(const Settings& settings) {
       {"algotrader", {plan_algotrader, run_algotrader}},
       {"skyline", {plan_skyline, run_skyline}},
       {"ysb", {plan_ysb, run_ysb}},
+      {"multicast", {plan_multicast, run_multicast}},
   });
   return find_named(kWorkloads, "workload", settings.get<std::string>("workload", "sum"));
 }

@@ -93,9 +93,9 @@ TEST(Runner, TellsBusyTimeFromIdleAndBlockedTime) {
   };
   const auto threads =
       start({sends, dawdles, [](Output&, const Batch&) {}}, waiting_by("block")).join();
-  EXPECT_GT(threads[0].times.blocked, threads[0].times.busy + threads[0].times.idle);
-  EXPECT_GT(threads[1].times.busy, threads[1].times.idle + threads[1].times.blocked);
-  EXPECT_GT(threads[2].times.idle, threads[2].times.busy + threads[2].times.blocked);
+  EXPECT_GT(threads[0].totals.blocked, threads[0].totals.busy + threads[0].totals.idle);
+  EXPECT_GT(threads[1].totals.busy, threads[1].totals.idle + threads[1].totals.blocked);
+  EXPECT_GT(threads[2].totals.idle, threads[2].totals.busy + threads[2].totals.blocked);
 }
 
 TEST(Runner, ThreadsStayOnTheGivenCpuHoweverManyTheyAre) {

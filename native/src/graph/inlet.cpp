@@ -1,7 +1,11 @@
 #include "inlet.hpp"
 
 #include <algorithm>
-#include <utility>
+#include <limits>
+#include <vector>
+
+#include "link.hpp"
+#include "thread_context.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -11,80 +15,116 @@ constexpr std::size_t kMostMessagesPerTurn = 32;
 
 constexpr std::size_t kPrefetchDistance = 6;
 
+OwnedMessage own(Message* message, Allocator& allocator) { return {message, {&allocator}}; }
+SharedMessage own(SharedMessage message, Allocator& /*allocator*/) { return message; }
+
+template <class Pointer, class MessageChannel>
+class Inlet {
+ public:
+  Inlet(std::span<Link* const> links, std::optional<MessageChannel> Link::* channel, Doorbell& bell,
+        Node& node, ThreadContext& thread)
+      : bell_(bell), node_(node), thread_(thread) {
+    for (Link* link : links) inputs_.push_back({&*(link->*channel), &link->allocator});
+  }
+
+  void feed() {
+    while (!inputs_.empty()) {
+      bool progressed = false;
+      for (auto input = inputs_.begin(); input != inputs_.end();) {
+        // Read first: only a channel that is empty after its close has ended.
+        const bool closed = input->channel->is_closed();
+        if (thread_.cancelled.is_set()) throw Cancelled{};
+        const bool served = serve(*input);
+        progressed = progressed || served || closed;
+        if (served || !closed) {
+          ++input;
+        } else {
+          input = inputs_.erase(input);
+          if (inputs_.empty()) return;
+          advance_watermark({});
+          pass_barrier_if_complete();
+        }
+      }
+      if (!progressed) wait_for_input();
+    }
+  }
+
+ private:
+  struct Input {
+    MessageChannel* channel;
+    Allocator* allocator;  ///< the sender's
+    Position watermark = std::numeric_limits<Position>::min();
+  };
+
+  bool serve(Input& input) {
+    MessageChannel& channel = *input.channel;
+    std::size_t served = 0;
+    for (; served < kMostMessagesPerTurn; ++served) {
+      Pointer received{};
+      if (!channel.try_receive(received)) break;
+      const auto message = own(std::move(received), *input.allocator);
+      if (const Pointer* coming = channel.peek(kPrefetchDistance)) {
+        const auto* start = reinterpret_cast<const char*>(std::to_address(*coming));
+        __builtin_prefetch(start);
+        __builtin_prefetch(start + kCacheLine);
+      }
+      if (thread_.cancelled.is_set()) throw Cancelled{};
+      deliver(*message, input);
+    }
+    return served != 0;
+  }
+
+  void deliver(const Message& message, Input& input) {
+    if (message.kind() == MessageKind::rows) [[likely]] {
+      node_.process(message.rows());
+    } else if (message.kind() == MessageKind::watermark) {
+      const bool was_lowest = input.watermark == watermark_;
+      input.watermark = message.watermark();
+      if (was_lowest) advance_watermark(message.stamp());
+    } else {
+      ++barriers_;
+      pass_barrier_if_complete();
+    }
+  }
+
+  void pass_barrier_if_complete() {
+    if (barriers_ < inputs_.size()) return;
+    barriers_ = 0;
+    thread_.publish_totals();
+    node_.on_barrier();
+  }
+
+  void advance_watermark(Stamp stamp) {
+    const Position lowest = std::ranges::min_element(inputs_, {}, &Input::watermark)->watermark;
+    if (lowest <= watermark_) return;
+    watermark_ = lowest;
+    node_.on_watermark(lowest, stamp);
+  }
+
+  void wait_for_input() {
+    const auto ready = [this] {
+      return std::ranges::any_of(inputs_,
+                                 [](Input& input) { return input.channel->needs_receiver(); });
+    };
+    ThreadContext::timed(thread_.idle, [&] { bell_.wait(Condition(ready)); });
+  }
+
+  std::vector<Input> inputs_;  // those still open
+  Doorbell& bell_;
+  Node& node_;
+  ThreadContext& thread_;
+  Position watermark_ = std::numeric_limits<Position>::min();
+  std::size_t barriers_ = 0;
+};
+
 }  // namespace
 
-Inlet::Inlet(std::vector<Input> inputs, Doorbell& bell, Node& node, ThreadContext& thread)
-    : inputs_(std::move(inputs)), bell_(bell), node_(node), thread_(thread) {}
-
-void Inlet::feed() {
-  while (!inputs_.empty()) {
-    bool progressed = false;
-    for (auto input = inputs_.begin(); input != inputs_.end();) {
-      // Read first: only a channel that is empty after its close has ended.
-      const bool closed = input->channel->is_closed();
-      if (thread_.cancelled.is_set()) throw Cancelled{};
-      const bool served = serve(*input);
-      progressed = progressed || served || closed;
-      if (served || !closed) {
-        ++input;
-      } else {
-        input = inputs_.erase(input);
-        if (inputs_.empty()) return;
-        advance_watermark({});
-        pass_barrier_if_complete();
-      }
-    }
-    if (!progressed) wait_for_input();
-  }
-}
-
-bool Inlet::serve(Input& input) {
-  std::size_t served = 0;
-  Message* received = nullptr;
-  while (served < kMostMessagesPerTurn && input.channel->try_receive(received)) {
-    const OwnedMessage message(received, {input.allocator});
-    if (Message* const* coming = input.channel->peek(kPrefetchDistance))
-      __builtin_prefetch(*coming);
-    if (thread_.cancelled.is_set()) throw Cancelled{};
-    deliver(*message, input);
-    ++served;
-  }
-  return served != 0;
-}
-
-inline void Inlet::deliver(const Message& message, Input& input) {
-  if (message.kind() == Message::Kind::rows) [[likely]] {
-    node_.process(message.rows());
-  } else if (message.kind() == Message::Kind::watermark) {
-    const bool was_lowest = input.watermark == watermark_;
-    input.watermark = message.watermark();
-    if (was_lowest) advance_watermark(message.stamp());
+void feed(Node& node, std::span<Link* const> inputs, Doorbell& bell, ThreadContext& thread) {
+  if (thread.ownership == Ownership::shared_ptr) {
+    Inlet<SharedMessage, Link::SharedChannel>(inputs, &Link::shared, bell, node, thread).feed();
   } else {
-    ++barriers_;
-    pass_barrier_if_complete();
+    Inlet<Message*, Link::PointerChannel>(inputs, &Link::pointers, bell, node, thread).feed();
   }
-}
-
-void Inlet::pass_barrier_if_complete() {
-  if (barriers_ < inputs_.size()) return;
-  barriers_ = 0;
-  thread_.publish_times();
-  node_.on_barrier();
-}
-
-void Inlet::advance_watermark(Stamp stamp) {
-  const Position lowest = std::ranges::min_element(inputs_, {}, &Input::watermark)->watermark;
-  if (lowest <= watermark_) return;
-  watermark_ = lowest;
-  node_.on_watermark(lowest, stamp);
-}
-
-void Inlet::wait_for_input() {
-  const auto ready = [this] {
-    return std::ranges::any_of(inputs_,
-                               [](Input& input) { return input.channel->needs_receiver(); });
-  };
-  ThreadContext::timed(thread_.idle, [&] { bell_.wait(Condition(ready)); });
 }
 
 }  // namespace headrace::detail

@@ -2,9 +2,8 @@
 
 #include <algorithm>
 
-#include "headrace/channel/channel.hpp"
-#include "headrace/graph/message.hpp"
 #include "headrace/graph/node.hpp"
+#include "ownership.hpp"
 #include "thread_context.hpp"
 
 namespace headrace::detail {
@@ -20,18 +19,19 @@ void in_pieces(std::size_t size, std::size_t most, Send send) {
     send(first, std::min(most, size - first));
 }
 
-}  // namespace
-
-inline void Output::push(MessageChannel& channel, Message* message) {
-  if (channel.try_send(message)) [[likely]] {
-    return;
-  }
-  bool accepted = false;
-  ThreadContext::timed(thread_->blocked, [&] { accepted = channel.send(message); });
-  if (accepted) return;
-  message->release(thread_->allocator);
-  throw Cancelled{};
+void send_signal(MessageKind kind, Position time, Stamp stamp, Link& link, ThreadContext& thread) {
+  const Batch no_rows{.type = &kTupleType<std::byte>, .stamp = stamp};
+  hand_over({.batch = no_rows, .kind = kind, .watermark = time}, link, thread);
 }
+
+[[gnu::noinline]] void send_in_pieces(Output& out, const Batch& batch, LaneIndex lane,
+                                      std::size_t most) {
+  in_pieces(batch.size, most, [&](std::size_t first, std::size_t count) {
+    out.send(batch.slice(first, count), lane);
+  });
+}
+
+}  // namespace
 
 void Output::send(const Batch& batch, LaneIndex lane) {
   const Lane to = lanes_[lane];
@@ -40,45 +40,38 @@ void Output::send(const Batch& batch, LaneIndex lane) {
     throw_if_cancelled();
     to.node->process(batch);
   } else if (batch.size <= thread_->batch) {
-    push(*to.channel, Message::copy_of(batch, thread_->allocator));
+    hand_over({.batch = batch, .size = batch.size}, *to.link, *thread_);
   } else {
-    in_pieces(batch.size, thread_->batch, [&](std::size_t first, std::size_t count) {
-      push(*to.channel, Message::copy_of(batch.slice(first, count), thread_->allocator));
-    });
+    send_in_pieces(*this, batch, lane, thread_->batch);
   }
 }
 
 void Output::send_rows(const Batch& batch, std::span<const RowIndex> rows, LaneIndex lane) {
   if (rows.empty()) return;
   const Lane to = lanes_[lane];
-  Allocator& allocator = thread_->allocator;
   if (to.node != nullptr) {
-    const OwnedMessage chosen(Message::copy_of(batch, rows, allocator), {&allocator});
+    Allocator& allocator = thread_->allocator;
+    ++thread_->local_messages;
+    const OwnedMessage chosen(
+        Message::wrap({.batch = batch, .size = rows.size(), .chosen = rows.data()}, 1, allocator),
+        {&allocator});
     send(chosen->rows(), lane);
     return;
   }
   in_pieces(rows.size(), thread_->batch, [&](std::size_t first, std::size_t count) {
-    push(*to.channel, Message::copy_of(batch, rows.subspan(first, count), allocator));
+    hand_over({.batch = batch, .size = count, .chosen = &rows[first]}, *to.link, *thread_);
   });
 }
 
 void Output::multicast(const Batch& batch, std::span<const LaneIndex> lanes) {
-  if (lanes.size() == 1 || thread_->ownership == Ownership::copy ||
+  if (lanes.size() < 2 || thread_->ownership == Ownership::copy ||
       std::ranges::any_of(lanes, [this](LaneIndex lane) { return lanes_[lane].node != nullptr; })) {
     for (const LaneIndex lane : lanes) send(batch, lane);
     return;
   }
-  if (lanes.empty()) return;
+  const auto link_at = [&](std::size_t index) -> Link& { return *lanes_[lanes[index]].link; };
   in_pieces(batch.size, thread_->batch, [&](std::size_t first, std::size_t count) {
-    Message* message = Message::copy_of(batch.slice(first, count), thread_->allocator);
-    message->share_among(lanes.size());
-    std::size_t pushed = 0;
-    try {
-      while (pushed < lanes.size()) push(*lanes_[lanes[pushed++]].channel, message);
-    } catch (const Cancelled&) {
-      for (; pushed < lanes.size(); ++pushed) message->release(thread_->allocator);
-      throw;
-    }
+    hand_over({.batch = batch.slice(first, count), .size = count}, lanes.size(), link_at, *thread_);
   });
 }
 
@@ -87,19 +80,18 @@ void Output::watermark(Position time, Stamp stamp) {
     if (lane.node != nullptr) {
       lane.node->on_watermark(time, stamp);
     } else {
-      push(*lane.channel,
-           Message::signal(Message::Kind::watermark, time, stamp, thread_->allocator));
+      send_signal(MessageKind::watermark, time, stamp, *lane.link, *thread_);
     }
   }
 }
 
 void Output::barrier() {
-  thread_->publish_times();
+  thread_->publish_totals();
   for (const Lane& lane : lanes_) {
     if (lane.node != nullptr) {
       lane.node->on_barrier();
     } else {
-      push(*lane.channel, Message::signal(Message::Kind::barrier, 0, {}, thread_->allocator));
+      send_signal(MessageKind::barrier, 0, {}, *lane.link, *thread_);
     }
   }
 }
@@ -110,7 +102,7 @@ void Output::finish() {
     if (lane.node != nullptr) {
       lane.node->finish();
     } else {
-      lane.channel->close();
+      lane.link->close();
     }
   }
 }

@@ -56,6 +56,7 @@ std::vector<NodeId> Plan::fuse_into_senders(NodeId node) {
     // The edge changes in place, because its place among the sender's outputs is its lane.
     *std::ranges::find(vertices_[sender].outputs, node, &Edge::to) = {.to = copy, .fused = true};
     vertices_[copy].inputs = {sender};
+    vertices_[copy].external = original.external;
     if (copied) {
       for (const Edge edge : original.outputs) connect(copy, edge);
     }

@@ -22,6 +22,7 @@ constexpr auto kPinnings = std::to_array<Named<Pinning>>({
 
 constexpr auto kOwnerships = std::to_array<Named<Ownership>>({
     {"wrapper", Ownership::wrapper},
+    {"shared_ptr", Ownership::shared_ptr},
     {"copy", Ownership::copy},
 });
 
@@ -35,7 +36,11 @@ void RunOptions::check() const {
   require_between("batch", static_cast<long long>(batch), 1, kMostInBatchOrChannel);
   require_between("capacity", static_cast<long long>(capacity), 1, kMostInBatchOrChannel);
   make_doorbell(wait, {});
-  make_allocator(allocator);
+  const std::vector<std::string> known = allocator_names();
+  for (const std::string& name :
+       {allocator, external_allocator.empty() ? allocator : external_allocator}) {
+    if (std::ranges::find(known, name) == known.end()) throw_unknown_name("allocator", name, known);
+  }
   find_named(kOwnerships, "ownership", ownership);
   find_named(kPinnings, "pinning", pin);
   const std::vector<int> allowed = allowed_cpus();

@@ -1,6 +1,5 @@
 #include "headrace/graph/runner.hpp"
 
-#include <array>
 #include <atomic>
 #include <exception>
 #include <map>
@@ -9,9 +8,10 @@
 #include <thread>
 #include <utility>
 
-#include "headrace/channel/channel.hpp"
+#include "headrace/platform/arguments.hpp"
 #include "headrace/platform/topology.hpp"
 #include "inlet.hpp"
+#include "link.hpp"
 #include "thread_context.hpp"
 
 namespace headrace::detail {
@@ -22,6 +22,7 @@ class Runner::Threads {
       : plan_(std::move(plan)),
         make_node_(std::move(make_node)),
         options_(options),
+        allocators_(options.allocators != nullptr ? *options.allocators : own_allocators_),
         cpus_(options.cpus_in_pinning_order()) {
     const auto groups = plan_.threads();
     const WaitSettings waiting{.oversubscribed = groups.size() > usable_cores(cpus_.size()),
@@ -35,22 +36,22 @@ class Runner::Threads {
       reports_.push_back({.name = plan_.name_of(nodes),
                           .is_source = plan_[nodes.front()].inputs.empty(),
                           .pinned_cpu = pinned ? cpus_[threads_.size()] : -1,
-                          .times = {}});
+                          .totals = {}});
       Thread& thread = threads_.emplace_back();
       thread.nodes = nodes;
-      thread.allocator = make_allocator(options.allocator);
+      thread.allocator = &allocators_.for_one_thread(options.allocator);
       thread.item_bell = make_doorbell(options.wait, waiting);
     }
-    for (const Thread& sender : threads_) {
+    for (Thread& sender : threads_) {
       for (const NodeId node : sender.nodes) {
         for (const Plan::Edge edge : plan_[node].outputs) {
           if (edge.fused) continue;
           Thread& receiver = threads_[thread_fed_at.at(edge.to)];
-          Link& link = links_[{node, edge.to}];
-          link.room_bell = make_doorbell(options.wait, waiting);
-          link.channel = std::make_unique<MessageChannel>(options.capacity, *receiver.item_bell,
-                                                          *link.room_bell);
-          receiver.inputs.push_back({link.channel.get(), sender.allocator.get()});
+          const bool external = plan_[node].external || plan_[edge.to].external;
+          const auto link = links_.try_emplace(
+              {node, edge.to}, options, external ? external_allocator(sender) : *sender.allocator,
+              *receiver.item_bell, make_doorbell(options.wait, waiting));
+          receiver.inputs.push_back(&link.first->second);
         }
       }
     }
@@ -62,12 +63,6 @@ class Runner::Threads {
   ~Threads() {
     cancel();
     join_all();
-    for (const Thread& thread : threads_) {
-      for (const Inlet::Input& input : thread.inputs) {
-        Message* undelivered = nullptr;
-        while (input.channel->try_receive(undelivered)) undelivered->release(*input.allocator);
-      }
-    }
   }
 
   void start() {
@@ -86,7 +81,7 @@ class Runner::Threads {
   void cancel() noexcept {
     // Set first, so that no receiver takes these closes for the end of its stream.
     cancelled_.set();
-    for (auto& [ends, link] : links_) link.channel->close();
+    for (auto& [ends, link] : links_) link.close();
   }
 
   [[nodiscard]] const Event& ended() const noexcept { return ended_; }
@@ -105,22 +100,27 @@ class Runner::Threads {
  private:
   struct Thread {
     std::vector<NodeId> nodes;
-    std::unique_ptr<Allocator> allocator;
+    Allocator* allocator = nullptr;
+    Allocator* external_allocator = nullptr;
     std::unique_ptr<Doorbell> item_bell;
-    std::vector<Inlet::Input> inputs;
+    std::vector<Link*> inputs;
     std::thread handle;
   };
 
-  struct Link {
-    std::unique_ptr<Doorbell> room_bell;
-    std::unique_ptr<MessageChannel> channel;
-  };
+  Allocator& external_allocator(Thread& sender) {
+    if (options_.external_resource != nullptr) return *options_.external_resource;
+    if (options_.external_allocator.empty()) return *sender.allocator;
+    if (sender.external_allocator == nullptr) {
+      sender.external_allocator = &allocators_.for_one_thread(options_.external_allocator);
+    }
+    return *sender.external_allocator;
+  }
 
   void run(std::size_t index) noexcept {
     try {
       const int cpu = reports_[index].pinned_cpu;
       confine_this_thread(cpu >= 0 ? std::vector{cpu} : cpus_);
-      run_nodes(threads_[index], reports_[index].times);
+      run_nodes(threads_[index], reports_[index].totals);
     } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): its cause is reported instead
     } catch (...) {
       if (!failed_.exchange(true)) failure_ = std::current_exception();
@@ -129,10 +129,10 @@ class Runner::Threads {
     if (running_.fetch_sub(1) == 1) ended_.set();
   }
 
-  void run_nodes(const Thread& thread, ThreadTimes& times) {
-    ThreadContext context(*thread.allocator, cancelled_, options_, [&](const ThreadTimes& latest) {
+  void run_nodes(const Thread& thread, ThreadTotals& totals) {
+    ThreadContext context(*thread.allocator, cancelled_, options_, [&](const ThreadTotals& latest) {
       const std::scoped_lock lock(reports_mutex_);
-      times = latest;
+      totals = latest;
     });
     std::map<NodeId, NodePtr> nodes;
     for (const NodeId node : thread.nodes) nodes[node] = make_node_(plan_[node].recipe);
@@ -142,7 +142,7 @@ class Runner::Threads {
         if (edge.fused) {
           output.add_lane(*nodes[edge.to]);
         } else {
-          output.add_lane(*links_.at({node, edge.to}).channel);
+          output.add_lane(links_.at({node, edge.to}));
         }
       }
     }
@@ -150,10 +150,10 @@ class Runner::Threads {
     if (thread.inputs.empty()) {
       first.generate();
     } else {
-      Inlet(thread.inputs, *thread.item_bell, first, context).feed();
+      feed(first, thread.inputs, *thread.item_bell, context);
     }
     first.finish();
-    context.publish_times();
+    context.publish_totals();
   }
 
   void join_all() {
@@ -166,6 +166,8 @@ class Runner::Threads {
   Plan plan_;
   NodeFactory make_node_;
   RunOptions options_;
+  Allocators own_allocators_;
+  Allocators& allocators_;
   std::vector<int> cpus_;
   std::vector<Thread> threads_;
   std::mutex reports_mutex_;
@@ -179,6 +181,11 @@ class Runner::Threads {
 
 Runner::Runner(Plan plan, NodeFactory make_node, const RunOptions& options) {
   options.check();
+  if (options.uses_static() && options.allocators == nullptr) {
+    throw Unsupported(
+        "the static allocator must be sized beforehand; give a StaticResource as the external "
+        "allocator");
+  }
   threads_ = std::make_unique<Threads>(std::move(plan), std::move(make_node), options);
   threads_->start();
 }

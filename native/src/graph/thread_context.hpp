@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <utility>
 
@@ -14,7 +15,7 @@ namespace headrace::detail {
 /// What the nodes of one thread share: its allocator, its limits and the account of its time.
 class ThreadContext {
  public:
-  using Publish = std::function<void(const ThreadTimes&)>;
+  using Publish = std::function<void(const ThreadTotals&)>;
 
   ThreadContext(Allocator& allocator, const Event& cancelled, const RunOptions& options,
                 Publish publish)
@@ -32,11 +33,13 @@ class ThreadContext {
     account += now() - start;
   }
 
-  void publish_times() {
+  void publish_totals() {
     publish_({.busy = now() - started_ - idle - blocked,
               .idle = idle,
               .blocked = blocked,
-              .cpu = thread_cpu_time()});
+              .cpu = thread_cpu_time(),
+              .allocations = local_messages + sent_messages,
+              .remote_frees = sent_messages});
   }
 
   Allocator& allocator;
@@ -45,6 +48,8 @@ class ThreadContext {
   const Ownership ownership;
   Nanos idle = 0;
   Nanos blocked = 0;
+  std::uint64_t local_messages = 0;
+  std::uint64_t sent_messages = 0;  ///< a receiver frees each of them, never the sender
 
  private:
   const Nanos started_ = now();

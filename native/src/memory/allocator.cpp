@@ -1,32 +1,57 @@
 #include "headrace/memory/allocator.hpp"
 
 #include <array>
+#include <deque>
 
 #include "headrace/memory/malloc_resource.hpp"
+#include "headrace/memory/metered_resource.hpp"
 #include "headrace/memory/slab.hpp"
+#include "headrace/memory/static.hpp"
 #include "headrace/platform/arguments.hpp"
 
 namespace headrace::detail {
-namespace {
 
-using Factory = std::unique_ptr<Allocator> (*)();
+struct Allocators::Kinds {
+  static constexpr auto table() {
+    return std::to_array<Named<Allocator& (*)(Kinds&)>>({
+        {"malloc", [](Kinds&) -> Allocator& { return malloc_resource(); }},
+        {"slab", [](Kinds& all) -> Allocator& { return all.slabs.emplace_back(all.upstream()); }},
+        {"static", [](Kinds& all) -> Allocator& { return all.static_memory(); }},
+    });
+  }
 
-template <class Resource>
-std::unique_ptr<Allocator> make() {
-  return std::make_unique<Resource>();
+  MeteredResource& upstream() { return meter ? *meter : meter.emplace(malloc_resource()); }
+
+  StaticResource& static_memory() {
+    if (fixed == nullptr) fixed.reset(new StaticResource(upstream()));
+    return *fixed;
+  }
+
+  std::optional<MeteredResource> meter;
+  std::deque<SlabResource> slabs;
+  std::unique_ptr<StaticResource> fixed;
+};
+
+Allocators::Allocators(std::string_view /*streamflow_variant*/)
+    : kinds_(std::make_unique<Kinds>()) {}
+
+Allocators::~Allocators() = default;
+
+Allocator& Allocators::for_one_thread(std::string_view name) {
+  return find_named(Kinds::table(), "allocator", name)(*kinds_);
 }
 
-constexpr auto kAllocators = std::to_array<Named<Factory>>({
-    {"malloc", make<MallocResource>},
-    {"slab", make<SlabResource>},
-});
-
-}  // namespace
-
-std::unique_ptr<Allocator> make_allocator(std::string_view name) {
-  return find_named(kAllocators, "allocator", name)();
+std::optional<std::size_t> Allocators::peak_bytes_held() const noexcept {
+  if (!kinds_->meter) return std::nullopt;
+  return kinds_->meter->peak_bytes();
 }
 
-std::vector<std::string> allocator_names() { return names_in(kAllocators); }
+std::size_t Allocators::rehearsed_static_bytes() const noexcept {
+  return kinds_->fixed != nullptr ? kinds_->fixed->rehearsed_bytes_.load() : 0;
+}
+
+void Allocators::reserve_static(std::size_t bytes) { kinds_->static_memory().reserve(bytes); }
+
+std::vector<std::string> allocator_names() { return names_in(Allocators::Kinds::table()); }
 
 }  // namespace headrace::detail

@@ -20,7 +20,10 @@ struct StepPlan {
 
   NodeId add(std::string name, const Step& step) {
     steps.push_back(step);
-    return plan.add(std::move(name), steps.size() - 1);
+    const NodeId node = plan.add(std::move(name), steps.size() - 1);
+    plan[node].external =
+        std::holds_alternative<FeedStep>(step) || std::holds_alternative<SinkStep>(step);
+    return node;
   }
 };
 

@@ -20,6 +20,10 @@ constexpr Nanos kShortestCalibration = 10 * kMillisecond;
 constexpr double kFlatOutBudget = 1.1;
 constexpr double kPacedBudget = 1.5;
 
+constexpr double kLeastRehearsal = 256;
+constexpr double kLongestRehearsal = 1 << 20;
+constexpr double kSpareStaticBytes = 4 << 20;
+
 std::deque<Supply> supplies_of(std::span<const Lap> sources, const WindowSpec& window) {
   std::deque<Supply> supplies;
   for (const Lap& lap : sources) supplies.emplace_back(lap, window);
@@ -28,31 +32,30 @@ std::deque<Supply> supplies_of(std::span<const Lap> sources, const WindowSpec& w
 
 }  // namespace
 
-Director::Director(Query query, std::span<const Lap> sources, ResultTaker take_results,
-                   bool stamps_all, const Settings& settings)
-    : sources_(sources),
-      supplies_(supplies_of(sources, query.window)),
+Director::Director(const TimedGraph& graph, const Settings& settings)
+    : sources_(graph.sources),
+      sinks_(graph.sinks),
+      run_(settings.run()),
+      supplies_(supplies_of(graph.sources, graph.window)),
       meters_(settings),
-      plan_(complete(std::move(query), std::move(take_results), stamps_all), settings.pattern(),
-            settings.run()),
-      runner_(plan_.start()) {}
+      memory_(settings),
+      runner_(graph.start(terminals(graph.stamps_all))) {}
 
-Query Director::complete(Query query, ResultTaker take_results, bool stamps_all) {
+Terminals Director::terminals(bool stamps_all) {
   for (const Lap& lap : sources_) all_rows_ += lap.rows();
+  run_.allocators = &memory_.allocators();
   Round& first = rounds_.front();
-  query.sources = sources_.size();
-  query.late_rows = &late_rows_;
-  query.sink = [this, &first, take = std::move(take_results)] {
-    return make_timed_sink(take, first, meters_);
-  };
-  query.source = [this, &first, stamps_all](std::size_t index, std::size_t block) {
+  const auto source = [this, &first, stamps_all](std::size_t index, std::size_t block) {
     std::uint64_t rows_before = 0;
     for (const Lap& lap : sources_.first(index)) rows_before += lap.rows();
     return make_timed_source({index, supplies_[index], sources_[index].rows(), rows_before,
                               all_rows_, block, stamps_all},
                              first, meters_);
   };
-  return query;
+  const auto sink = [this, &first](std::size_t index, ResultTaker take) {
+    return make_timed_sink(index, std::move(take), first, meters_);
+  };
+  return {.source = source, .sink = sink, .late_rows = &late_rows_, .run = run_};
 }
 
 void Director::run_round(Stretch& stretch, std::uint64_t budget, Round::Kind kind) {
@@ -71,6 +74,7 @@ void Director::run_round(Stretch& stretch, std::uint64_t budget, Round::Kind kin
 Stretch& Director::add_stretch() {
   Stretch& stretch = stretches_.emplace_back();
   stretch.sources.resize(sources_.size());
+  stretch.sinks.resize(sinks_);
   return stretch;
 }
 
@@ -89,9 +93,10 @@ Stretch& Director::begin(const Pace& pace) {
 const Stretch& Director::end(Stretch& stretch) {
   const std::vector<ThreadReport> latest = runner_.reports();
   for (std::size_t thread = 0; thread < stretch.threads.size(); ++thread) {
-    ThreadTimes& times = stretch.threads[thread].times;
-    times = latest[thread].times - times;
+    ThreadTotals& totals = stretch.threads[thread].totals;
+    totals = latest[thread].totals - totals;
   }
+  for (const SinkRecord& sink : stretch.sinks) stretch.sink.merge(sink);
   stretch.late_rows = late_rows_ - stretch.late_rows;
   return stretch;
 }
@@ -124,8 +129,8 @@ const Stretch& Director::send_one_lap_and_end(const Pace& pace) {
 void Director::calibrate(Nanos duration) {
   const auto wave = static_cast<double>(std::min(runner_.reports().size(), meters_.cores()));
   for (double burst = kFirstBurst;;) {
-    const SinkRecord& seen = send_count(static_cast<std::uint64_t>(burst), {}).sink;
-    const auto results = static_cast<double>(seen.results);
+    const Stretch& seen = send_count(static_cast<std::uint64_t>(burst), {});
+    const auto results = static_cast<double>(seen.sink.results);
     const Nanos took = seen.reading.wall;
     capacity_ = burst / static_cast<double>(took);
     if (results > 0) tuples_for_a_wave_ = burst * std::min(wave / results, 1.0);
@@ -139,7 +144,7 @@ const Stretch& Director::send_for(Nanos duration, const Pace& pace) {
   if (!capacity_) calibrate(duration);
   Stretch& stretch = begin(pace);
   stretch.duration = duration;
-  const Nanos& wall = stretch.sink.reading.wall;
+  const Nanos& wall = stretch.reading.wall;
   for (;;) {
     const double allowed = *capacity_ * static_cast<double>(duration - wall) *
                            (pace.is_flat_out() ? kFlatOutBudget : kPacedBudget);
@@ -161,6 +166,20 @@ const Stretch& Director::send_for(Nanos duration, const Pace& pace) {
         return end(stretch);
     }
   }
+}
+
+void Director::prepare_static_memory(std::uint64_t tuples, const Pace& pace, double least_sample) {
+  if (!run_.uses_static()) return;
+  const auto all = static_cast<double>(tuples);
+  const double sample = std::min(
+      all, std::max(least_sample, std::clamp(all / 8, kLeastRehearsal, kLongestRehearsal)));
+  // How many rows share a message, and so its header, depends on the pace and on chance.
+  const bool pace_matters = !pace.is_flat_out() && run_.batch > 1;
+  const std::size_t before = memory_.allocators().rehearsed_static_bytes();
+  send_count(static_cast<std::uint64_t>(sample), pace_matters ? pace : Pace{});
+  const auto taken = static_cast<double>(memory_.allocators().rehearsed_static_bytes() - before);
+  memory_.reserve_static(taken * all / sample * (pace_matters ? 2 : 1.1) + kSpareStaticBytes,
+                         runner_.reports().size());
 }
 
 std::uint64_t Director::tuples_sent() const noexcept {

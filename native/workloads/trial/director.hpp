@@ -3,25 +3,45 @@
 #include <atomic>
 #include <cstdint>
 #include <deque>
-#include <memory>
+#include <functional>
 #include <optional>
 #include <span>
 
-#include "headrace/pattern/window_plan.hpp"
+#include "headrace/graph/runner.hpp"
+#include "headrace/pattern/query.hpp"
 #include "trial/lap.hpp"
 #include "trial/reference.hpp"
 #include "trial/stretch.hpp"
 #include "trial/supply.hpp"
 #include "trial/timed_sink.hpp"
+#include "trial/trial_memory.hpp"
 
 namespace headrace::detail {
 
-/// Keeps a query's graph running, and sends one stretch after another through it.
+/// What a director gives a workload to complete its graph with.
+struct Terminals {
+  Query::SourceFactory source;
+  std::function<NodePtr(std::size_t index, ResultTaker take)> sink;
+  std::atomic<std::uint64_t>* late_rows;
+  RunOptions run;
+};
+
+/// A workload's graph, as a director sees it.
+struct TimedGraph {
+  std::span<const Lap> sources;
+  WindowSpec window{};
+  std::size_t sinks = 1;
+
+  /// So slow that every tuple can get a latency stamp without that showing.
+  bool stamps_all = false;
+
+  std::function<Runner(const Terminals&)> start;
+};
+
+/// Keeps a graph running, and sends one stretch after another through it.
 class Director {
  public:
-  /// `query` lacks its source, its sink and its count of late rows.
-  Director(Query query, std::span<const Lap> sources, ResultTaker take_results, bool stamps_all,
-           const Settings& settings);
+  Director(const TimedGraph& graph, const Settings& settings);
 
   // Each of these returns once the graph has drained, and throws what a node threw.
 
@@ -33,15 +53,20 @@ class Director {
   /// sends no more than the graph was seen to work off in that time.
   const Stretch& send_for(Nanos duration, const Pace& pace);
 
+  /// Sends some tuples to see what they take of the static allocator, if there is one, and then
+  /// reserves that for `tuples`. A fair sample needs at least `least_sample`.
+  void prepare_static_memory(std::uint64_t tuples, const Pace& pace, double least_sample);
+
   /// Stops the graph, so that what its nodes wrote can be read.
   Sent stop();
 
   [[nodiscard]] const Meters& meters() const noexcept { return meters_; }
+  [[nodiscard]] const TrialMemory& memory() const noexcept { return memory_; }
   [[nodiscard]] std::uint64_t late_rows() const noexcept { return late_rows_; }
   [[nodiscard]] std::uint64_t tuples_sent() const noexcept;
 
  private:
-  Query complete(Query query, ResultTaker take_results, bool stamps_all);
+  Terminals terminals(bool stamps_all);
   Stretch& add_stretch();
   Stretch& begin(const Pace& pace);
   const Stretch& end(Stretch& stretch);
@@ -49,9 +74,12 @@ class Director {
   void calibrate(Nanos duration);
 
   std::span<const Lap> sources_;
+  std::size_t sinks_;
+  RunOptions run_;
   std::uint64_t all_rows_ = 0;
   std::deque<Supply> supplies_;  // before the meters, so that they are part of the baseline
   Meters meters_;
+  TrialMemory memory_;
   std::atomic<std::uint64_t> late_rows_{0};
   std::deque<Stretch> stretches_;
   std::deque<Round> rounds_ = std::deque<Round>(1);  // the last is yet to be ordered
@@ -61,7 +89,6 @@ class Director {
   std::optional<double> capacity_;  // tuples a nanosecond
   double tuples_for_a_wave_ = 1;    // of results, one from each core
 
-  WindowPlan plan_;
   Runner runner_;  // last, so that its threads are gone before anything that they use
 };
 

@@ -39,6 +39,11 @@ Schedule::Schedule(const Settings& settings)
   } else {
     duration = time_of(settings, "duration");
   }
+  if (!tuples && settings.run().uses_static()) {
+    throw Unsupported(
+        "the static allocator takes all its memory before the clock starts, so it must know how "
+        "much will come; give tuples in place of duration");
+  }
   if (seeks_sustainable_rate && !duration) {
     throw std::invalid_argument(
         "rate=sustainable tries each rate for a duration; set one, in place of tuples");

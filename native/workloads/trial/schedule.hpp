@@ -23,7 +23,8 @@ inline Nanos grace_for(Nanos planned) noexcept { return std::max(planned / 20, 5
 
 /// How much a trial sends, and when.
 struct Schedule {
-  /// Throws `std::invalid_argument` for a value out of range.
+  /// Throws `std::invalid_argument` for a value out of range, and `Unsupported` for a static
+  /// allocator without a count of tuples.
   explicit Schedule(const Settings& settings);
 
   /// With neither a duration nor a count, the input is read once and all of it is timed.

@@ -20,6 +20,7 @@ RunOptions Settings::run() const {
           .spin_yields = get("spin.yield", defaults.spin_yields),
           .ownership = get("ownership", defaults.ownership),
           .allocator = get("allocator", defaults.allocator),
+          .external_allocator = get("external_allocator", defaults.external_allocator),
           .batch = get("batch", defaults.batch),
           .capacity = get("capacity", defaults.capacity),
           .pin = get("pin", defaults.pin),

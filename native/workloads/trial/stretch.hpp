@@ -1,8 +1,9 @@
 #pragma once
 
-// What a trial's director, its sources and its sink tell each other.
+// What a trial's director, its sources and its sinks tell each other.
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <limits>
 #include <mutex>
@@ -32,7 +33,13 @@ struct alignas(kFalseSharingRange) SinkRecord {
   std::uint64_t results = 0;
   std::array<Histogram, 2> latency;  ///< of tuples due in the first and in the second half
   Histogram transit;
-  Reading reading;  ///< when the graph last ran dry
+
+  void merge(const SinkRecord& other) {
+    results += other.results;
+    latency[0].merge(other.latency[0]);
+    latency[1].merge(other.latency[1]);
+    transit.merge(other.transit);
+  }
 };
 
 /// A span of time at one pace, measured from its first tuple to its last result.
@@ -45,9 +52,11 @@ struct Stretch {
   Nanos start = 0;  ///< set by the first source to begin
 
   std::vector<SourceRecord> sources;
-  SinkRecord sink;
+  std::vector<SinkRecord> sinks;
+  Reading reading;  ///< when the graph last ran dry
 
-  /// Set by the director at the end.
+  // Set by the director at the end.
+  SinkRecord sink;  ///< all sinks together
   std::vector<ThreadReport> threads;
   std::uint64_t late_rows = 0;
 
@@ -70,6 +79,7 @@ struct Round {
   std::uint64_t budget = 0;  ///< of tuples, for all sources and the whole stretch so far
   Round* next = nullptr;
 
+  std::atomic<std::size_t> drained_sinks{0};
   Event drained;
 };
 

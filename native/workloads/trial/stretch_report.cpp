@@ -31,9 +31,10 @@ void report_pacing(Report& report, const Stretch& stretch, Nanos least_latency) 
     planned = std::max(planned, source.planned);
   }
   Nanos cpu = 0;
-  for (const ThreadReport& thread : stretch.threads) cpu += thread.is_source ? thread.times.cpu : 0;
+  for (const ThreadReport& thread : stretch.threads)
+    cpu += thread.is_source ? thread.totals.cpu : 0;
   const bool kept_up = std::ranges::all_of(stretch.sources, &SourceRecord::sent_all) &&
-                       stretch.sink.reading.wall <= planned + grace_for(planned) + least_latency;
+                       stretch.reading.wall <= planned + grace_for(planned) + least_latency;
   report.set("kept_up", stretch.pace.is_flat_out() ? std::nullopt : std::optional(kept_up));
   report.set("source_lag_p99_us", microseconds_at(lag, 0.99));
   report.set("source_cpu_s", to_seconds(cpu));
@@ -44,7 +45,7 @@ void report_pacing(Report& report, const Stretch& stretch, Nanos least_latency) 
 Report report_of(const Stretch& stretch, const Meters& meters) {
   Report report;
   report.threads = stretch.threads;
-  meters.report(report, stretch.sink.reading, stretch.tuples_sent());
+  meters.report(report, stretch.reading, stretch.tuples_sent());
   report.set("results_out", stretch.sink.results);
   report.set("late_tuples", stretch.late_rows);
   Histogram latency = stretch.sink.latency[0];

@@ -16,7 +16,7 @@ bool backlog_stayed_level(const Stretch& stretch) {
   const Nanos duration = *stretch.duration;
   const auto early = stretch.sink.latency[0].quantile(0.5);
   const auto late = stretch.sink.latency[1].quantile(0.5);
-  if (!early || !late) return stretch.sink.reading.wall <= duration + grace_for(duration);
+  if (!early || !late) return stretch.reading.wall <= duration + grace_for(duration);
   return *late - *early <= duration / 100 + *early / 10;
 }
 
@@ -25,7 +25,7 @@ bool backlog_stayed_level(const Stretch& stretch) {
 RateSearch find_sustainable_rate(Director& director, Nanos duration, Pace pace) {
   const Stretch& flat_out = director.send_for(duration, {});
   double rate =
-      0.95 * static_cast<double>(flat_out.tuples_sent()) / to_seconds(flat_out.sink.reading.wall);
+      0.95 * static_cast<double>(flat_out.tuples_sent()) / to_seconds(flat_out.reading.wall);
   RateSearch search;
   double stride = 1.08;
   for (int step = 0; step < kMostSteps; ++step) {

@@ -7,24 +7,31 @@ namespace {
 
 class TimedSink final : public Node {
  public:
-  TimedSink(ResultTaker take, Round& first, Meters& meters)
-      : take_(std::move(take)), round_(&first), meters_(meters) {}
+  TimedSink(std::size_t index, ResultTaker take, Round& first, Meters& meters)
+      : index_(index), take_(std::move(take)), round_(&first), meters_(meters) {}
 
   void process(const Batch& batch) override {
-    round_->stretch->sink.results += batch.size;
-    if (batch.stamps != nullptr || batch.stamp) record_latency(batch, *round_->stretch);
+    Stretch& stretch = *round_->stretch;
+    SinkRecord& record = stretch.sinks[index_];
+    record.results += batch.size;
+    if (batch.stamps != nullptr || batch.stamp) record_latency(batch, stretch, record);
     take_(batch);
   }
 
   void on_barrier() override {
-    round_->stretch->sink.reading = meters_.read();
-    std::exchange(round_, round_->next)->drained.set();
+    Round& round = *std::exchange(round_, round_->next);
+    Stretch& stretch = *round.stretch;
+    const std::size_t sinks = stretch.sinks.size();
+    if (++round.drained_sinks < sinks) return;
+    stretch.reading = meters_.read();
+    round.drained.set();
   }
 
   void finish() override { on_barrier(); }
 
  private:
-  static void record_latency(const Batch& batch, Stretch& stretch) {
+  [[gnu::noinline]] static void record_latency(const Batch& batch, const Stretch& stretch,
+                                               SinkRecord& record) {
     const Nanos time = now();
     const Nanos middle = stretch.start + stretch.duration.value_or(0) / 2;
     const std::size_t stamps = batch.stamps != nullptr ? batch.size : 1;
@@ -32,11 +39,12 @@ class TimedSink final : public Node {
     for (std::size_t row = 0; row < stamps; ++row) {
       const Stamp stamp = batch.stamp_at(row);
       if (!stamp) continue;
-      stretch.sink.latency[stamp.due < middle ? 0 : 1].record(time - stamp.due, results_per_stamp);
-      stretch.sink.transit.record(time - stamp.sent, results_per_stamp);
+      record.latency[stamp.due < middle ? 0 : 1].record(time - stamp.due, results_per_stamp);
+      record.transit.record(time - stamp.sent, results_per_stamp);
     }
   }
 
+  std::size_t index_;
   ResultTaker take_;
   Round* round_;
   Meters& meters_;
@@ -44,8 +52,8 @@ class TimedSink final : public Node {
 
 }  // namespace
 
-NodePtr make_timed_sink(ResultTaker take, Round& first, Meters& meters) {
-  return std::make_unique<TimedSink>(std::move(take), first, meters);
+NodePtr make_timed_sink(std::size_t index, ResultTaker take, Round& first, Meters& meters) {
+  return std::make_unique<TimedSink>(index, std::move(take), first, meters);
 }
 
 }  // namespace headrace::detail

@@ -4,9 +4,8 @@
 #include <cmath>
 #include <sstream>
 
-#include "trial/director.hpp"
-#include "trial/stretch_report.hpp"
-#include "trial/sustainable.hpp"
+#include "headrace/pattern/window_plan.hpp"
+#include "trial/timed_run.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -82,7 +81,20 @@ Position WindowTrial::time_to_fill() const {
 }
 
 Report WindowTrial::run(const ResultTaker& take_results) {
-  Director director(work_.query, sources_.parts(), take_results, work_.slow_kernel, settings_);
+  std::optional<WindowPlan> plan;
+  const auto start = [&](const Terminals& terminals) {
+    Query query = work_.query;
+    query.sources = sources_.parts().size();
+    query.source = terminals.source;
+    query.sink = [sink = terminals.sink, &take_results] { return sink(0, take_results); };
+    query.late_rows = terminals.late_rows;
+    return plan.emplace(std::move(query), settings_.pattern(), terminals.run).start();
+  };
+  Director director({.sources = sources_.parts(),
+                     .window = window(),
+                     .stamps_all = work_.slow_kernel,
+                     .start = start},
+                    settings_);
   if (!schedule_.reads_once()) {
     if (window().axis == Axis::rows) {
       director.fill_count_windows();
@@ -90,28 +102,17 @@ Report WindowTrial::run(const ResultTaker& take_results) {
       const double rows = rows_per(time_to_fill());
       director.send_count(static_cast<std::uint64_t>(std::min(rows, kMostTuplesToFill)), {});
     }
-    if (schedule_.warmup > 0) director.send_for(schedule_.warmup, schedule_.pace);
   }
-
-  RateSearch search;
-  if (schedule_.seeks_sustainable_rate) {
-    search = find_sustainable_rate(director, *schedule_.duration, schedule_.pace);
-    if (!search.low) flaw_ = "the backlog grew at every rate that was tried; try a longer duration";
-  }
-  const Stretch& timed = search.best != nullptr ? *search.best
-                         : schedule_.duration
-                             ? director.send_for(*schedule_.duration, schedule_.pace)
-                         : schedule_.tuples ? director.send_count(*schedule_.tuples, schedule_.pace)
-                                            : director.send_one_lap_and_end(schedule_.pace);
+  TimedRun timed = run_schedule(director, schedule_, tuples_between_results());
   reference_.emplace(sources_.parts(), director.stop(), window());
   late_rows_ = director.late_rows();
-  if (timed.sink.results == 0) flaw_ = advice_on_no_results(timed);
+  flaw_ = timed.stretch.sink.results == 0 ? advice_on_no_results(timed.stretch) : timed.flaw;
+  return std::move(timed.report);
+}
 
-  Report report = report_of(timed, director.meters());
-  report.set("warmup_tuples", director.tuples_sent() - timed.tuples_sent());
-  report.set("sustainable_low_per_s", search.low);
-  report.set("sustainable_high_per_s", search.high);
-  return report;
+/// Keys end their count windows in turn, and their time windows all at once.
+double WindowTrial::tuples_between_results() const {
+  return rows_per(window().slide) / (window().axis == Axis::rows ? work_.lap.key_count : 1);
 }
 
 std::string WindowTrial::advice_on_no_results(const Stretch& stretch) const {
@@ -123,12 +124,10 @@ std::string WindowTrial::advice_on_no_results(const Stretch& stretch) const {
               "in laps";
     return advice.str();
   }
-  // Keys end their count windows in turn, and their time windows all at once.
-  const double tuples =
-      2 * rows_per(window().slide) / (window().axis == Axis::rows ? work_.lap.key_count : 1);
+  const double tuples = 2 * tuples_between_results();
   const double rate = stretch.pace.rate.value_or(
       static_cast<double>(std::max<std::uint64_t>(stretch.tuples_sent(), 1)) /
-      to_seconds(stretch.sink.reading.wall));
+      to_seconds(stretch.reading.wall));
   advice << "run at least " << static_cast<std::uint64_t>(std::min(std::ceil(tuples), 1e18))
          << " tuples, which is about duration=" << tuples / rate
          << "s here, or shorten the window and its slide";

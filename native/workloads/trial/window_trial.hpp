@@ -56,6 +56,7 @@ class WindowTrial {
 
  private:
   [[nodiscard]] double rows_per(Position length) const;
+  [[nodiscard]] double tuples_between_results() const;
   [[nodiscard]] Position time_to_fill() const;
   [[nodiscard]] std::string advice_on_no_results(const Stretch& stretch) const;
 

@@ -10,6 +10,8 @@ from headrace._messages import did_you_mean
 SYSTEM_MALLOC = "glibc"
 MESSAGE_ALLOCATOR_HELP = {
     "slab": "Serves messages from per-thread slabs, on top of glibc or, as slab+NAME, any malloc.",
+    "static": "Takes all its memory before the clock starts, and never frees; needs tuples.",
+    "streamflow": "A general allocator with page blocks that each belong to one thread.",
 }
 _PLAIN_MESSAGES = "malloc"
 

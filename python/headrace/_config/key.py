@@ -1,9 +1,11 @@
 """What a key is: how its value is read, and when it has any effect."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import get_args
 
 from headrace._config.values import Point, Value
+from headrace._config.workloads import Kind
 from headrace._errors import InputError
 
 _LONGEST_ECHO = 200
@@ -16,12 +18,17 @@ class Scope:
     text: str
     test: Callable[[Point], bool] = lambda _: True
     needs_channel: bool = False
+    kinds: tuple[Kind, ...] = get_args(Kind)  # `test` sees only the keys of the point's kind.
 
     def holds(self, point: Point, has_channels: bool) -> bool:
         return (has_channels or not self.needs_channel) and self.test(point)
 
 
 ALWAYS = Scope("always")
+
+
+def in_workloads(*names: str) -> Scope:
+    return Scope(f"to workload={' or '.join(names)}", lambda point: point["workload"] in names)
 
 
 @dataclass(frozen=True)
@@ -50,6 +57,17 @@ class Key:
             return self.read(given)
         except ValueError as error:
             raise InputError(f"{self.name}={_echo(given)} {error}") from None
+
+
+def only_for(kinds: tuple[Kind, ...], text: str, keys: list[Key]) -> list[Key]:
+    """Narrow `keys` to some kinds of workload. `text` is for those that had no scope."""
+    return [
+        replace(
+            key,
+            applies=replace(Scope(text) if key.applies is ALWAYS else key.applies, kinds=kinds),
+        )
+        for key in keys
+    ]
 
 
 def _echo(given: object) -> str:

@@ -22,7 +22,7 @@ _HEAVY_STAGES = {"pane_farm": "second_workers", "win_mapreduce": "first_workers"
 
 def with_heavy_stage(point: Point) -> Point:
     """Give `workers` and the heavy stage's own key the one value that they come to."""
-    stage = _HEAVY_STAGES.get(str(point["pattern"]))
+    stage = _HEAVY_STAGES.get(str(point.get("pattern")))
     if stage is None:
         return point
     counts = {point["workers"], point[stage]} - {1}
@@ -50,12 +50,12 @@ def _has_parallel_second_stage(point: Point) -> bool:
     return _has_two_stages(point) and point["second_workers"] != 1
 
 
-def _multicasts(point: Point) -> bool:
+def multicasts(point: Point) -> bool:
     deals_panes = _levels(point)[-1] == "pane_farm" and _has_parallel_second_stage(point)
     return windows_overlap(point) and (_deals_windows(point) or deals_panes)
 
 
-REPLICATED = Scope("unless pattern=seq", lambda point: point["pattern"] != "seq")
+REPLICATED = Scope("unless pattern=seq", lambda point: point.get("pattern") != "seq")
 TWO_STAGES = Scope("to pane_farm and win_mapreduce, nested or not", _has_two_stages)
 FUSIBLE = Scope(
     "to pane_farm, win_mapreduce and nested patterns, where it changes the threads",
@@ -67,9 +67,4 @@ INNER_FUSIBLE = Scope(
 REORDERING = Scope(
     "where several replicas of a win_farm or of a second stage share a key's windows",
     lambda point: _deals_windows(point) or _has_parallel_second_stage(point),
-)
-MULTICASTING = Scope(
-    "where overlapping windows are dealt to several replicas of a win_farm, or of the second "
-    "stage of a pane_farm",
-    _multicasts,
 )

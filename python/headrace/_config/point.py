@@ -30,8 +30,13 @@ def resolve(given: Point) -> Point:
         if (other := KEYS[name].excludes) in given:
             raise InputError(f"{name} and {other} are both set, but only one can hold. Drop one.")
 
-    point = with_heavy_stage(layered(_defaults_beneath(given), given))
-    check_windows(point)
+    kind = traits_of(defaults_of(_workload_in(given))).kind
+    point = layered(_defaults_beneath(given), given)
+    point = with_heavy_stage(
+        {name: value for name, value in point.items() if kind in KEYS[name].applies.kinds}
+    )
+    if kind == "windows":
+        check_windows(point)
     check_input(point)
     _check_rate(point)
     point = _applying(point, has_channels=True)
@@ -42,21 +47,25 @@ def resolve(given: Point) -> Point:
     for name in FUSION_KEYS:
         if name in point:
             point = _with_level_in_effect(point, name)
-    if shape.channels:
+    if shape.channels or kind == "heap":
         return point
     # No message leaves its thread, so only the malloc beneath is left of the allocator.
     point["allocator"] = split_allocator(str(point["allocator"]))[1]
     return _applying(point, has_channels=False)
 
 
+def _workload_in(given: Point) -> str | None:
+    return str(given["workload"]) if "workload" in given else None
+
+
 def _defaults_beneath(given: Point) -> Point:
-    defaults = dict(defaults_of(str(given["workload"]) if "workload" in given else None))
+    defaults = dict(defaults_of(_workload_in(given)))
     if "input.path" in given:
         # A file loses no row, and is read once unless the user, or a search, needs more of it.
         defaults.pop("window.lateness", None)
         if given.get("rate") != "sustainable":
             defaults.pop("duration", None)
-    if "window.length" in given:
+    if "window.length" in given and "window.slide" in defaults:
         defaults["window.slide"] = default_slide(
             given["window.length"],
             defaults["window.slide"],
@@ -66,7 +75,7 @@ def _defaults_beneath(given: Point) -> Point:
 
 
 def _check_rate(point: Point) -> None:
-    if point["rate"] == "sustainable" and "tuples" in point:
+    if point.get("rate") == "sustainable" and "tuples" in point:
         raise InputError(
             f"rate=sustainable tries each rate for a duration, so tuples={point['tuples']} cannot "
             "end it. Give duration in place of tuples."

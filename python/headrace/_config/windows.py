@@ -7,7 +7,7 @@ MEASURES = ("window.length", "window.slide", "window.lateness")
 
 
 def by_time(point: Point) -> bool:
-    return isinstance(point["window.length"], str)
+    return isinstance(point.get("window.length"), str)
 
 
 def magnitude(measure: Value | None) -> int:

@@ -3,13 +3,18 @@
 import functools
 import math
 from dataclasses import dataclass
+from typing import Literal
 
 from headrace._config.defaults import raw_traits
 from headrace._config.values import Point
 
+# A query over windows, another graph of threads and channels, or threads that only allocate.
+Kind = Literal["windows", "stream", "heap"]
+
 
 @dataclass(frozen=True)
 class Traits:
+    kind: Kind = "windows"
     # The value column of output.path, unless the key `aggregate` names it.
     result: str | None = None
     keyed: bool = True

@@ -18,7 +18,7 @@ def describe_cost(trials: Sequence[Job]) -> str:
     seconds = sum(filter(None, durations))
     seconds += sum(job.settings["warmup"] + _UNTIMED_S for job in trials)
     # A trial that ends after a count of tuples, or searches for a rate, takes as long as it takes.
-    is_open = None in durations or any(job.point["rate"] == "sustainable" for job in trials)
+    is_open = None in durations or any(job.point.get("rate") == "sustainable" for job in trials)
     widest = max(trials, key=lambda job: job.threads)
     cores = _core.usable_cores(widest.settings["cpus"])
     text = (

@@ -71,7 +71,7 @@ def _warn_of_large_batches(jobs: Sequence[Job]) -> None:
 
 
 def _warn_if_batches_are_large(key: str, jobs: Sequence[Job]) -> None:
-    if (batch := min(job.settings["batch"] for job in jobs)) > _LARGEST_SMALL_BATCH:
+    if (batch := min(job.settings.get("batch", 1) for job in jobs)) > _LARGEST_SMALL_BATCH:
         warn(
             f"{key} is swept with batch={batch}, but it acts once per batch, so expect little "
             "difference. Set batch=1 to compare its values."

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from headrace._files import locked
+from headrace._machine.memory import free_bytes
 from headrace._messages import note
 from headrace._metrics import METRICS
 from headrace._trial.calling import call_worker
@@ -33,10 +34,12 @@ def run_job(job: Job, repeat: int, when_busy: Callable[[], None] = say_waiting) 
     if job.obstacle:
         return Outcome(_columns(repeat, *job.obstacle, {}))
 
-    request = (job.settings, job.columns)
     with locked(_machine_lock(), when_busy):
+        request = (job.settings | {"free_bytes": float(free_bytes())}, job.columns)
         reply = call_worker("trial", request, preload=job.library.preload, timeout_s=job.timeout_s)
 
+    if "unsupported" in reply:
+        return Outcome(_columns(repeat, "unsupported", reply["unsupported"], {}))
     failure = reply.get("failure") or _unproved(job, reply)
     if reply.get("malloc_library"):
         reply["malloc_library"] = Path(reply["malloc_library"]).name

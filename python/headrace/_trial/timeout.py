@@ -47,7 +47,16 @@ class Work:
             rate = min(settings.get("rate", slowest), slowest)
             timed_s = max(self._timed_tuples / rate, self.replay_s() or 0)
 
-        untimed_tuples = settings.get("capacity", 1) * settings["batch"]  # Queued when time is up.
+        untimed_s = self._untimed_s(slowest_rows_per_s, steps)
+        total_s = min(untimed_s, _LONGEST_UNTIMED_S) + 3 * (timed_s + settings["warmup"])
+        return int(min(_START_UP_S + total_s, _LONGEST_S))
+
+    def _untimed_s(self, slowest_rows_per_s: float, steps: int) -> float:
+        settings = self.settings
+        # What is queued when time is up.
+        untimed_tuples = settings.get("capacity", 1) * settings.get("batch", 1)
+        if "window.length" not in settings:
+            return float(untimed_tuples / self._slowest_rate(slowest_rows_per_s))
         longest_window = self._tuples_to_fill
         if "duration" in settings or "tuples" in settings:
             untimed_tuples += longest_window
@@ -55,15 +64,13 @@ class Work:
             longest_window = min(longest_window, self._timed_tuples)
         windows = _LARGE_WINDOWS_CHECKED + _WINDOWS_AWAITED_PER_STEP * steps
         untimed_rows = _ROWS_CHECKED + windows * longest_window / settings.get("keys", 1)
-        untimed_s = (
+        return float(
             untimed_tuples / self._slowest_rate(_SLOWEST_UPDATES_PER_S)
             + untimed_rows / slowest_rows_per_s
         )
-        total_s = min(untimed_s, _LONGEST_UNTIMED_S) + 3 * (timed_s + settings["warmup"])
-        return int(min(_START_UP_S + total_s, _LONGEST_S))
 
     def _slowest_rate(self, updates_per_s: float) -> float:
-        overlap = self.settings["window.length"] / self.settings["window.slide"]
+        overlap = self.settings.get("window.length", 1) / self.settings.get("window.slide", 1)
         return float(min(_SLOWEST_TUPLES_PER_S, updates_per_s / overlap))
 
     @property
@@ -73,7 +80,7 @@ class Work:
     @property
     def _ticks_per_tuple(self) -> float:
         if self.input is None or self.span_ticks is None:
-            return float(self.settings["time_step"])
+            return float(self.settings.get("time_step", 0))
         return (self.span_ticks + 1) / self.input.rows
 
     @property

@@ -39,7 +39,10 @@ def _answer(engine: ModuleType, action: str) -> dict[str, "Any"]:
         return {"malloc_library": engine.malloc_library()}
     settings, paths = marshal.loads(sys.stdin.buffer.read())
     columns = {name: _map_column(name, path) for name, path in paths.items()}
-    return dict(engine.run_trial(settings, columns))
+    try:
+        return dict(engine.run_trial(settings, columns))
+    except engine.Unsupported as refusal:
+        return {"unsupported": str(refusal)}
 
 
 def main(native_module: str, reply_fd: str, action: str) -> None:

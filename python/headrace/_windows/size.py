@@ -6,7 +6,8 @@ import numpy as np
 
 from headrace import _core
 from headrace._errors import InputError
-from headrace._windows import engine, memory
+from headrace._machine import memory
+from headrace._windows import engine
 from headrace._windows.axis import Axis, RowAxis, TimeAxis, timely_rows
 from headrace._windows.blocks import BLOCK_ROWS, Array, blocks, extremes
 from headrace._windows.keys import Keys

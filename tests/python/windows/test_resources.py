@@ -13,7 +13,8 @@ import pyarrow as pa
 import pytest
 
 from headrace import _core, windows
-from headrace._windows import memory, patterns
+from headrace._machine import memory
+from headrace._windows import patterns
 
 GIB = 2**30
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <memory_resource>
 #include <string>
 #include <utility>
 #include <vector>
@@ -100,6 +101,9 @@ class [[nodiscard]] Job {
   }
   Job ownership(std::string name) const { return with(&Run::ownership, std::move(name)); }
   Job allocator(std::string name) const { return with(&Run::allocator, std::move(name)); }
+  Job external_allocator(std::pmr::memory_resource& resource) const {
+    return with(&Run::external_resource, &resource);
+  }
   Job wait(std::string policy) const { return with(&Run::wait, std::move(policy)); }
   Job batch(std::size_t tuples) const { return with(&Run::batch, tuples); }
   Job capacity(std::size_t messages) const { return with(&Run::capacity, messages); }

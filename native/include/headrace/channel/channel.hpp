@@ -10,7 +10,7 @@ namespace headrace::detail {
 
 /// A ring whose two ends can wait. The doorbells are the receiver's and the sender's, so that one
 /// thread can wait for many channels.
-template <class T>
+template <class T, class Queue = Ring<T>>
 class Channel {
  public:
   Channel(std::size_t capacity, Doorbell& item_bell, Doorbell& room_bell)
@@ -19,15 +19,15 @@ class Channel {
         room_to_resume_(room_bell.room_to_resume(capacity)),
         ring_(capacity) {}
 
-  /// False if the channel is full or closed.
-  bool try_send(const T& item) noexcept {
+  /// False if the channel is full or closed; `item` is then still the caller's.
+  bool try_send(T& item) noexcept {
     if (closed_.load(std::memory_order_relaxed) || !ring_.try_push(item)) return false;
     item_bell_.ring(sender_tally_);
     return true;
   }
 
   /// Waits for room. False if the channel is closed first.
-  bool send(const T& item) {
+  bool send(T item) {
     const auto can_go_on = [this] { return ring_.has_room(room_to_resume_) || is_closed(); };
     while (!try_send(item)) {
       if (is_closed()) return false;
@@ -56,9 +56,7 @@ class Channel {
   bool needs_receiver() noexcept { return ring_.has_item() || is_closed(); }
 
   /// For the receiver: the item `ahead` places from the front, if it is known to have come.
-  const T* peek(std::size_t ahead) noexcept {
-    return ahead < ring_.known_items() ? &ring_.peek(ahead) : nullptr;
-  }
+  const T* peek(std::size_t ahead) noexcept { return ring_.peek(ahead); }
 
   /// Ends both sides' waits; any thread may call it. Accepted items can still be received. If it
   /// is not the sender that closes, a send under way may land after the receiver saw the end.
@@ -75,16 +73,14 @@ class Channel {
  private:
   // We may know of fewer items than there are, so this can say yes early, but never late.
   bool sender_can_resume() noexcept {
-    const std::size_t most_items = ring_.capacity() - room_to_resume_;
-    return room_to_resume_ == 1 ||
-           (ring_.known_items() <= most_items && ring_.count_items() <= most_items);
+    return room_to_resume_ == 1 || ring_.holds_at_most(ring_.capacity() - room_to_resume_);
   }
 
   Doorbell& item_bell_;
   Doorbell& room_bell_;
   std::size_t room_to_resume_;
   std::atomic<bool> closed_{false};
-  Ring<T> ring_;
+  Queue ring_;
   alignas(kFalseSharingRange) Doorbell::Tally sender_tally_ = 0;
   alignas(kFalseSharingRange) Doorbell::Tally receiver_tally_ = 0;
 };

@@ -50,19 +50,24 @@ class Ring {
   /// For the consumer.
   bool has_item() noexcept { return known_items() != 0 || count_items() != 0; }
 
-  /// For the consumer.
+  /// For the consumer. Needs `items < capacity()`.
+  bool holds_at_most(std::size_t items) noexcept {
+    return known_items() <= items && count_items() <= items;
+  }
+
+  /// For the consumer: the item `ahead` places from the front, if it is known to have come.
+  const T* peek(std::size_t ahead) noexcept {
+    return ahead < known_items() ? &slot(popped_ + ahead) : nullptr;
+  }
+
+ private:
   std::size_t count_items() noexcept {
     known_tail_ = tail_.load(std::memory_order_acquire);
     return known_items();
   }
 
-  /// For the consumer: at least this many items wait.
   [[nodiscard]] std::size_t known_items() const noexcept { return known_tail_ - popped_; }
 
-  /// For the consumer: an item to come. Needs `ahead < known_items()`.
-  const T& peek(std::size_t ahead) noexcept { return slot(popped_ + ahead); }
-
- private:
   /// Unused slots at both ends keep the heap's neighbours out of our cache lines.
   static constexpr std::size_t kMargin = (kFalseSharingRange + sizeof(T) - 1) / sizeof(T);
 

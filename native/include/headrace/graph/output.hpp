@@ -10,13 +10,10 @@
 namespace headrace::detail {
 
 class Event;
-class Message;
+class Link;
 class Node;
 class ThreadContext;
-template <class T>
-class Channel;
 
-using MessageChannel = Channel<Message*>;
 using LaneIndex = std::uint32_t;
 
 /// Unwinds a node whose graph is being stopped. Not a `std::exception`, so that a user's handler
@@ -29,10 +26,8 @@ struct Cancelled {};
 class Output {
  public:
   void run_on(ThreadContext& thread) noexcept { thread_ = &thread; }
-  void add_lane(Node& node) { lanes_.push_back({.node = &node, .channel = nullptr}); }
-  void add_lane(MessageChannel& channel) {
-    lanes_.push_back({.node = nullptr, .channel = &channel});
-  }
+  void add_lane(Node& node) { lanes_.push_back({.node = &node, .link = nullptr}); }
+  void add_lane(Link& link) { lanes_.push_back({.node = nullptr, .link = &link}); }
 
   [[nodiscard]] LaneIndex lanes() const noexcept { return static_cast<LaneIndex>(lanes_.size()); }
 
@@ -58,10 +53,8 @@ class Output {
  private:
   struct Lane {
     Node* node;
-    MessageChannel* channel;
+    Link* link;
   };
-
-  void push(MessageChannel& channel, Message* message);
 
   std::vector<Lane> lanes_;
   ThreadContext* thread_ = nullptr;

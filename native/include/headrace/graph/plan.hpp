@@ -35,6 +35,7 @@ class Plan {
     std::vector<Edge> outputs;
     std::vector<NodeId> inputs;
     bool removed = false;
+    bool external = false;  ///< outside the pattern: its messages are the external allocator's
   };
 
   NodeId add(std::string name, std::size_t recipe);

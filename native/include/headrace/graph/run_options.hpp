@@ -5,10 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "headrace/memory/allocator.hpp"
+
 namespace headrace::detail {
 
-/// How a message reaches several receivers: one copy with a count of them, or a copy for each.
-enum class Ownership : std::uint8_t { wrapper, copy };
+/// Who frees a message: the last of a preset count of receivers, the holder of the last
+/// `std::shared_ptr`, or each receiver its own copy.
+enum class Ownership : std::uint8_t { wrapper, shared_ptr, copy };
 
 /// How a plan is run. None of this changes its results.
 struct RunOptions {
@@ -16,6 +19,15 @@ struct RunOptions {
   bool spin_yields = true;
   std::string ownership = "wrapper";
   std::string allocator = "slab";
+
+  /// Serves the messages that enter the pattern and those that leave it; null for `allocator`.
+  /// Every thread may call it.
+  Allocator* external_resource = nullptr;
+  std::string external_allocator;  ///< the same by name; empty for `allocator`
+
+  /// Where allocators come from by name. If null, the runner has its own, and "static" is refused.
+  Allocators* allocators = nullptr;
+
   std::size_t batch = 1024;   ///< most rows in a message
   std::size_t capacity = 64;  ///< most messages in a channel
   std::string pin = "compact";
@@ -24,6 +36,9 @@ struct RunOptions {
   /// Throws `std::invalid_argument`, naming the option that is wrong.
   void check() const;
 
+  [[nodiscard]] bool uses_static() const {
+    return allocator == "static" || external_allocator == "static";
+  }
   [[nodiscard]] Ownership ownership_scheme() const;
   [[nodiscard]] std::vector<int> cpus_in_pinning_order() const;
 };

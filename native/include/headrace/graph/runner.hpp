@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <memory>
 #include <string>
@@ -12,15 +13,22 @@
 
 namespace headrace::detail {
 
-/// A thread's time from its start to its latest barrier, or to its end.
-struct ThreadTimes {
+/// What a thread did from its start to its latest barrier, or to its end.
+struct ThreadTotals {
   Nanos busy = 0;
   Nanos idle = 0;     ///< waiting for input, or for a tuple to be due
   Nanos blocked = 0;  ///< waiting for room in a channel
   Nanos cpu = 0;
+  std::uint64_t allocations = 0;
+  std::uint64_t remote_frees = 0;  ///< those of its allocations that another thread frees
 
-  ThreadTimes operator-(const ThreadTimes& earlier) const noexcept {
-    return {busy - earlier.busy, idle - earlier.idle, blocked - earlier.blocked, cpu - earlier.cpu};
+  ThreadTotals operator-(const ThreadTotals& earlier) const noexcept {
+    return {busy - earlier.busy,
+            idle - earlier.idle,
+            blocked - earlier.blocked,
+            cpu - earlier.cpu,
+            allocations - earlier.allocations,
+            remote_frees - earlier.remote_frees};
   }
 };
 
@@ -28,7 +36,7 @@ struct ThreadReport {
   std::string name;
   bool is_source = false;
   int pinned_cpu = -1;
-  ThreadTimes times;
+  ThreadTotals totals;
 };
 
 /// Makes the node for a recipe. It is called on the node's own thread, after pinning, so that the

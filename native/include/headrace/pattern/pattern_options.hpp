@@ -1,16 +1,11 @@
 #pragma once
 
 #include <cstddef>
-#include <stdexcept>
 #include <string>
 
-namespace headrace::detail {
+#include "headrace/platform/arguments.hpp"
 
-/// Options that are each valid, but cannot work together.
-class Unsupported : public std::invalid_argument {
- public:
-  using std::invalid_argument::invalid_argument;
-};
+namespace headrace::detail {
 
 /// How a query is spread over threads. None of this changes which results it has.
 struct PatternOptions {

@@ -7,6 +7,12 @@
 
 namespace headrace::detail {
 
+/// Options that are each valid, but cannot work together.
+class Unsupported : public std::invalid_argument {
+ public:
+  using std::invalid_argument::invalid_argument;
+};
+
 /// A row of a table of things that are chosen by name at run time.
 template <class T>
 struct Named {

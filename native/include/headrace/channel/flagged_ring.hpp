@@ -1,0 +1,79 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <memory>
+#include <utility>
+
+#include "headrace/platform/cpu.hpp"
+
+namespace headrace::detail {
+
+/// The queue for shared pointers of Torquati et al. (2017), section 4.1.1, with the calls of
+/// `Ring`. An item of two words cannot be its own signal, so each slot has a flag, written last.
+/// The two sides share no index.
+template <class T>
+class FlaggedRing {
+ public:
+  explicit FlaggedRing(std::size_t capacity)
+      : capacity_(capacity), slots_(std::make_unique<Slot[]>(capacity + 2 * kMargin)) {}
+
+  [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
+
+  /// Takes `item` only if there is room.
+  bool try_push(T& item) noexcept {
+    Slot& next = slot(tail_);
+    if (next.is_full()) return false;
+    // The consumer left it empty, so there is nothing to destroy.
+    std::construct_at(&next.item, std::move(item));
+    next.full.store(true, std::memory_order_release);
+    tail_ = after(tail_, 1);
+    return true;
+  }
+
+  bool has_room(std::size_t slots) noexcept { return !slot(after(tail_, slots - 1)).is_full(); }
+
+  bool try_pop(T& item) noexcept {
+    Slot& next = slot(head_);
+    if (!next.is_full()) return false;
+    item = std::move(next.item);
+    next.full.store(false, std::memory_order_release);
+    head_ = after(head_, 1);
+    return true;
+  }
+
+  bool has_item() noexcept { return slot(head_).is_full(); }
+
+  bool holds_at_most(std::size_t items) noexcept { return !slot(after(head_, items)).is_full(); }
+
+  const T* peek(std::size_t ahead) noexcept {
+    if (ahead >= capacity_) return nullptr;
+    const Slot& coming = slot(after(head_, ahead));
+    return coming.is_full() ? &coming.item : nullptr;
+  }
+
+ private:
+  struct alignas(kCacheLine / 2) Slot {
+    /// Pairs with both stores: whoever sees the flag change sees the other side done with `item`.
+    [[nodiscard]] bool is_full() const noexcept { return full.load(std::memory_order_acquire); }
+
+    std::atomic<bool> full{false};
+    T item;
+  };
+  static_assert(sizeof(Slot) == kCacheLine / 2);
+
+  static constexpr std::size_t kMargin = kFalseSharingRange / sizeof(Slot);
+
+  Slot& slot(std::size_t index) noexcept { return slots_[kMargin + index]; }
+
+  [[nodiscard]] std::size_t after(std::size_t index, std::size_t steps) const noexcept {
+    return index + steps < capacity_ ? index + steps : index + steps - capacity_;
+  }
+
+  std::size_t capacity_;
+  std::unique_ptr<Slot[]> slots_;
+  alignas(kFalseSharingRange) std::size_t tail_ = 0;
+  alignas(kFalseSharingRange) std::size_t head_ = 0;
+};
+
+}  // namespace headrace::detail

@@ -1,0 +1,73 @@
+#pragma once
+
+// How a message passes to its receivers, under the schemes of Torquati et al. (2017), section 4.1.
+
+#include <cstddef>
+#include <utility>
+
+#include "headrace/graph/output.hpp"
+#include "link.hpp"
+#include "thread_context.hpp"
+
+namespace headrace::detail {
+
+template <class MessageChannel, class Pointer>
+[[gnu::noinline]] bool wait_and_push(MessageChannel& channel, Pointer message,
+                                     ThreadContext& thread) {
+  bool accepted = false;
+  ThreadContext::timed(thread.blocked, [&] { accepted = channel.send(std::move(message)); });
+  return accepted;
+}
+
+/// False if the graph is being stopped.
+template <class MessageChannel, class Pointer>
+[[gnu::always_inline]] inline bool push(MessageChannel& channel, Pointer message,
+                                        ThreadContext& thread) {
+  return channel.try_send(message) || wait_and_push(channel, std::move(message), thread);
+}
+
+template <class LinkAt>
+[[gnu::always_inline]] inline void hand_over_wrapped(const Contents& contents,
+                                                     std::size_t receivers, LinkAt link_at,
+                                                     ThreadContext& thread) {
+  Allocator& allocator = link_at(0).allocator;
+  Message* message = Message::wrap(contents, receivers, allocator);
+  for (std::size_t index = 0; index < receivers; ++index) {
+    if (push(*link_at(index).pointers, message, thread)) [[likely]] {
+      continue;
+    }
+    for (; index < receivers; ++index) message->release(allocator);
+    throw Cancelled{};
+  }
+}
+
+template <class LinkAt>
+[[gnu::noinline]] void hand_over_shared(const Contents& contents, std::size_t receivers,
+                                        LinkAt link_at, ThreadContext& thread) {
+  SharedMessage message = share(contents, link_at(0).allocator);
+  for (std::size_t index = 0; index + 1 < receivers; ++index) {
+    if (!push(*link_at(index).shared, message, thread)) throw Cancelled{};
+  }
+  // The last receiver gets the sender's own pointer, which saves two atomic updates.
+  if (!push(*link_at(receivers - 1).shared, std::move(message), thread)) throw Cancelled{};
+}
+
+/// Makes one message and sends it over each of `link_at(0)` to `link_at(receivers - 1)`.
+template <class LinkAt>
+[[gnu::always_inline]] inline void hand_over(const Contents& contents, std::size_t receivers,
+                                             LinkAt link_at, ThreadContext& thread) {
+  thread.sent_messages += contents.kind != MessageKind::barrier ? 1 : 0;
+  if (thread.ownership == Ownership::shared_ptr) {
+    // A copy, so that the other branch need not keep `contents` in memory.
+    hand_over_shared(Contents(contents), receivers, link_at, thread);
+  } else {
+    hand_over_wrapped(contents, receivers, link_at, thread);
+  }
+}
+
+[[gnu::always_inline]] inline void hand_over(const Contents& contents, Link& link,
+                                             ThreadContext& thread) {
+  hand_over(contents, 1, [&link](std::size_t /*index*/) -> Link& { return link; }, thread);
+}
+
+}  // namespace headrace::detail

@@ -1,0 +1,119 @@
+#include "tokens/multicast.hpp"
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "headrace/platform/arguments.hpp"
+#include "tokens/tokens.hpp"
+#include "trial/stream_trial.hpp"
+
+namespace headrace::detail {
+namespace {
+
+constexpr std::size_t kTokenBytes = 64;
+constexpr long long kMostWorkers = 512;
+
+/// Runs of `turn` tokens go to `size` neighbouring workers, each run starting where the last ended.
+struct Groups {
+  explicit Groups(const Settings& settings)
+      : workers(settings.pattern().workers),
+        size(settings.get("multicast.group", workers)),
+        turn(settings.run().batch) {
+    require_between("workers", static_cast<long long>(workers), 1, kMostWorkers);
+    require_between("multicast.group", static_cast<long long>(size), 1, kMostWorkers);
+    if (size > workers) throw Unsupported("multicast.group is larger than workers");
+  }
+
+  std::size_t workers;
+  std::size_t size;
+  std::size_t turn;
+};
+
+class GroupEmitter final : public Node {
+ public:
+  explicit GroupEmitter(const Groups& groups) : groups_(groups), left_in_turn_(groups.turn) {
+    for (std::size_t lane = 0; lane < 2 * groups.workers; ++lane) {
+      lanes_.push_back(static_cast<LaneIndex>(lane % groups.workers));
+    }
+  }
+
+  void process(const Batch& batch) override {
+    if (batch.size <= left_in_turn_) [[likely]] {
+      send(batch);
+      return;
+    }
+    for (std::size_t first = 0; first < batch.size;) {
+      const Batch part = batch.slice(first, std::min(left_in_turn_, batch.size - first));
+      send(part);
+      first += part.size;
+    }
+  }
+
+ private:
+  void send(const Batch& batch) {
+    out().multicast(batch, std::span(lanes_).subspan(first_, groups_.size));
+    left_in_turn_ -= batch.size;
+    if (left_in_turn_ != 0) return;
+    left_in_turn_ = groups_.turn;
+    first_ = lanes_[first_ + groups_.size];
+  }
+
+  const Groups groups_;
+  std::vector<LaneIndex> lanes_;  // twice over, so that every group is one span
+  std::size_t first_ = 0;
+  std::size_t left_in_turn_;
+};
+
+StreamGraph graph_of(const Settings& settings, const Groups& groups,
+                     std::vector<Receipt>& receipts) {
+  StreamGraph graph(settings);
+  const NodeId source = graph.add_source(groups.turn);
+  const NodeId emitter =
+      graph.add("emitter", [groups] { return std::make_unique<GroupEmitter>(groups); });
+  receipts.resize(groups.workers);
+  std::vector<NodeId> workers;
+  workers.reserve(receipts.size());
+  for (Receipt& receipt : receipts) {
+    workers.push_back(
+        graph.add_sink("worker" + std::to_string(workers.size()),
+                       [&receipt](const Batch& batch) { receipt.add_all<kTokenBytes>(batch); }));
+  }
+  graph.plan.pipeline({Block::of(source), Block::of(emitter), {workers, workers}});
+  if (settings.pattern().chain) graph.plan.fuse_into_senders(emitter);
+  return graph;
+}
+
+std::string fault_in(const std::vector<Receipt>& receipts, const TokenLap<kTokenBytes>& tokens,
+                     std::uint64_t sent, const Groups& groups) {
+  std::vector<Receipt> expected(groups.workers);
+  for (std::uint64_t position = 0; position < sent; ++position) {
+    std::size_t worker = position / groups.turn * groups.size % groups.workers;
+    for (std::size_t member = 0; member < groups.size; ++member) {
+      expected[worker].add(tokens.sum_at(position));
+      if (++worker == groups.workers) worker = 0;
+    }
+  }
+  for (std::size_t worker = 0; worker < groups.workers; ++worker) {
+    const std::string fault = receipts[worker].difference_from(expected[worker]);
+    if (!fault.empty()) return "worker " + std::to_string(worker) + " " + fault;
+  }
+  return "";
+}
+
+}  // namespace
+
+Plan plan_multicast(const Settings& settings) {
+  std::vector<Receipt> receipts;
+  return graph_of(settings, Groups(settings), receipts).plan;
+}
+
+Report run_multicast(const Settings& settings, const Columns& /*columns*/) {
+  const Groups groups(settings);
+  const TokenLap<kTokenBytes> tokens(settings.seed());
+  std::vector<Receipt> receipts;
+  const StreamTrial trial(graph_of(settings, groups, receipts), tokens.lap(), settings);
+  return trial.report(fault_in(receipts, tokens, trial.tuples_sent(), groups));
+}
+
+}  // namespace headrace::detail

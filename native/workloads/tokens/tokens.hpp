@@ -1,0 +1,93 @@
+#pragma once
+
+// The input of the workloads that only pass messages on, and how its arrival is checked.
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "headrace/platform/cpu.hpp"
+#include "trial/lap.hpp"
+
+namespace headrace::detail {
+
+template <std::size_t kBytes>
+struct Token {
+  std::array<std::uint64_t, kBytes / sizeof(std::uint64_t)> words;
+
+  [[nodiscard]] std::uint64_t sum() const noexcept {
+    return std::accumulate(words.begin(), words.end(), std::uint64_t{0});
+  }
+};
+
+/// Random tokens. Their number is prime, so that no channel, batch or allocator falls in step with
+/// the lap, which could make a stale block look right.
+template <std::size_t kBytes>
+class TokenLap {
+ public:
+  static constexpr std::size_t kRows = 4093;
+
+  explicit TokenLap(std::uint64_t seed) : tokens_(kRows) {
+    std::mt19937_64 random(seed);
+    for (Token<kBytes>& token : tokens_) {
+      for (std::uint64_t& word : token.words) word = random();
+      sums_.push_back(token.sum());
+    }
+  }
+
+  [[nodiscard]] Lap lap() const {
+    Lap lap;
+    lap.set_tuples<Token<kBytes>>(tokens_);
+    return lap;
+  }
+
+  [[nodiscard]] std::uint64_t sum_at(std::uint64_t position) const noexcept {
+    return sums_[position % kRows];
+  }
+
+ private:
+  std::vector<Token<kBytes>> tokens_;
+  std::vector<std::uint64_t> sums_;
+};
+
+/// What one receiver saw: a running sum of running sums, which tells their order too.
+struct alignas(kFalseSharingRange) Receipt {
+  std::uint64_t tokens = 0;
+  std::uint64_t sum = 0;
+  std::uint64_t sum_of_sums = 0;
+
+  void add(std::uint64_t token_sum) noexcept {
+    ++tokens;
+    sum += token_sum;
+    sum_of_sums += sum;
+  }
+
+  /// Reads every byte of every token.
+  template <std::size_t kBytes>
+  void add_all(const Batch& batch) noexcept {
+    std::uint64_t running = sum;
+    std::uint64_t of_sums = sum_of_sums;
+    for (const Token<kBytes>& token : batch.tuples_as<Token<kBytes>>()) {
+      running += token.sum();
+      of_sums += running;
+    }
+    tokens += batch.size;
+    sum = running;
+    sum_of_sums = of_sums;
+  }
+
+  /// Empty if there is no difference.
+  [[nodiscard]] std::string difference_from(const Receipt& expected) const {
+    if (tokens != expected.tokens) {
+      return "got " + std::to_string(tokens) + " tokens, not " + std::to_string(expected.tokens);
+    }
+    if (sum != expected.sum) return "got a token that was not sent to it";
+    return sum_of_sums == expected.sum_of_sums ? "" : "got its tokens out of order";
+  }
+};
+
+}  // namespace headrace::detail

@@ -1,0 +1,35 @@
+"""The table of keys. Validation, `headrace list` and docs/reference.md all follow from it."""
+
+from headrace._config.key import Key
+from headrace._config.keys import files, heaps, memory, streams, trials, windows, workloads
+from headrace._errors import InputError
+from headrace._messages import did_you_mean
+
+KEYS = {
+    key.name: key
+    for key in (
+        *trials.WORK,
+        *windows.PATTERN,
+        *trials.THREADS,
+        *windows.STAGES,
+        *streams.CHAINING,
+        *trials.PLACEMENT,
+        *windows.QUERY,
+        *workloads.KEYS,
+        *heaps.KEYS,
+        *memory.KEYS,
+        *streams.CHANNELS_AND_RATES,
+        *files.KEYS,
+        *trials.LENGTH,
+    )
+}
+
+
+def find_key(name: str) -> Key:
+    if name in KEYS:
+        return KEYS[name]
+    if members := [key for key in KEYS if key.startswith(f"{name}.")]:
+        raise InputError(f"{name!r} is a group of keys. Set one of {', '.join(members)}.")
+    raise InputError(
+        f"{name!r} is not a key.{did_you_mean(name, KEYS)} `headrace list keys` names them all."
+    )

@@ -1,0 +1,38 @@
+"""The keys that every workload has."""
+
+from headrace._config import patterns, values
+from headrace._config.defaults import workloads
+from headrace._config.key import Key
+from headrace._config.values import Choice, Count, Seconds, one_of
+
+# fmt: off
+WORK = [Key("workload", Choice(workloads), "The work that is measured.")]
+
+THREADS = [
+    Key("workers", Count(1, 512),
+        "Replicas of the outermost pattern; in a pane_farm or win_mapreduce that is not nested, "
+        "those of its heavy stage (windows, or map). Without windows, a benchmark's threads or "
+        "stages.", patterns.REPLICATED),
+]
+
+PLACEMENT = [
+    Key("pin", one_of(compact="", spread="", none=""), "How threads are placed on CPUs."),
+    Key("cpus", values.cpu_set, "The CPUs to use, such as 0-11; by default all that are allowed.",
+        takes_list=True),
+]
+
+LENGTH = [
+    Key("duration", Seconds(),
+        "How long a trial, or each step of rate=sustainable, is timed, in place of tuples.",
+        excludes="tuples"),
+    Key("tuples", Count(1, 10**15), "How many tuples a trial times, in place of duration.",
+        excludes="duration"),
+    Key("warmup", Seconds(may_be_zero=True), "Untimed running after the windows have filled."),
+    Key("repeats", Count(1, 100_000),
+        "Trials of each point of a sweep; 6 is the fewest that bound a median at 95%.",
+        for_engine=False),
+    Key("seed", Count(0, 2**63 - 1), "Seeds the input, the checked sample and the trials' order."),
+    Key("timeout", Seconds(), "When a trial is killed; by default it follows from the work.",
+        for_engine=False),
+]
+# fmt: on

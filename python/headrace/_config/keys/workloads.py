@@ -1,0 +1,23 @@
+"""The keys that belong to one streaming workload."""
+
+from headrace._config import inputs
+from headrace._config.key import Key, Scope, in_workloads
+from headrace._config.values import Count, one_of
+
+_GENERATED_POINTS = Scope(
+    "to workload=skyline, without input.path",
+    lambda point: point["workload"] == "skyline" and not inputs.reads_file(point),
+)
+
+# fmt: off
+KEYS = [
+    Key("algotrader.fit_points", Count(4, 10**6),
+        "How many of a window's latest 1 ms points the fit takes; a few give a light kernel.",
+        in_workloads("algotrader")),
+    Key("skyline.distribution", one_of(independent="", correlated="", anticorrelated=""),
+        "How the coordinates of a generated point depend on each other.", _GENERATED_POINTS),
+    Key("skyline.dimensions", Count(1, 8), "Coordinates of a generated point.", _GENERATED_POINTS),
+    Key("multicast.group", Count(1, 512), "How many workers get each token; by default all.",
+        in_workloads("multicast")),
+]
+# fmt: on
