@@ -128,9 +128,9 @@ TEST_P(Streamflow, ThreadsThatComeAndGoTradeObjectsOfTwoResources) {
     }
   };
   {
-    std::vector<std::jthread> lineages;
-    for (int lineage = 0; lineage < 6; ++lineage) {
-      lineages.emplace_back([&, lineage] {
+    std::array<std::jthread, 6> lineages;
+    for (int lineage = 0; lineage < std::ssize(lineages); ++lineage) {
+      lineages[static_cast<std::size_t>(lineage)] = std::jthread([&, lineage] {
         for (int generation = 0; generation < (support::kSanitized ? 10 : 40); ++generation) {
           on_a_thread([&] { trade(100 * lineage + generation); });
         }
@@ -209,9 +209,9 @@ TEST_P(Streamflow, ThreadsFreeIntoOrphansWhileUpstreamIsExhausted) {
   upstream.limit = upstream.held.load();
   {
     std::latch all_done(kThreads);
-    std::vector<std::jthread> threads;
+    std::array<std::jthread, kThreads> threads;
     for (std::size_t thread = 0; thread < kThreads; ++thread) {
-      threads.emplace_back([&, thread] {
+      threads[thread] = std::jthread([&, thread] {
         for (std::size_t i = 0; i < 100; ++i) objects[100 * thread + i].free();
         all_done.arrive_and_wait();
       });
@@ -260,11 +260,11 @@ TEST_P(Streamflow, MemoryIsFlatWhenAConsumerOnlyFrees) {
     std::binary_semaphore emptied{1};
     std::binary_semaphore filled{0};
     std::vector<Object> objects;
+    std::jthread producer;
   };
   std::array<Tray, kProducers> trays;
-  std::vector<std::jthread> producers;
   for (Tray& tray : trays) {
-    producers.emplace_back([&] {
+    tray.producer = std::jthread([&] {
       for (int batch = 0; batch < kBatches; ++batch) {
         tray.emptied.acquire();
         tray.objects = take(kBatch, 200);

@@ -117,10 +117,10 @@ void Heap::read_inbox() noexcept {
 
 void Heap::take_remote_frees(PageBlock& block) noexcept {
   void* last = block.last_remote;  // the next remote free after the exchange overwrites it
-  const RemoteList list = block.remote.exchange({}, std::memory_order_acq_rel);
+  const RemoteList list = block.remote.exchange(RemoteList::empty, std::memory_order_acq_rel);
   if (block.free_objects != nullptr) link_free(last, block.free_objects);
   block.free_objects = block.first_of(list);
-  const std::uint32_t in_use = block.in_use() - list.count;
+  const std::uint32_t in_use = block.in_use() - count_of(list);
   if (block.state == State::current) {
     block.set_state(State::current, in_use);
   } else {

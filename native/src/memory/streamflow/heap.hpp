@@ -42,14 +42,14 @@ class Heap {
   [[nodiscard]] static bool free_remotely(PageBlock& block, void* object) noexcept {
     RemoteList list = block.remote.load(std::memory_order_relaxed);
     do {
-      if (list == kOrphaned) [[unlikely]]
+      if (list == RemoteList::orphaned) [[unlikely]]
         return false;
-      link_free(object, list.count == 0 ? nullptr : block.first_of(list));
+      link_free(object, list == RemoteList::empty ? nullptr : block.first_of(list));
       // Pairs with the exchange in take_remote_frees(), in both directions.
     } while (!block.remote.compare_exchange_weak(list, block.with_first(object, list),
                                                  std::memory_order_acq_rel,
                                                  std::memory_order_relaxed));
-    if (list.count == 0) [[unlikely]]
+    if (list == RemoteList::empty) [[unlikely]]
       announce(block, object);
     return true;
   }

@@ -19,7 +19,7 @@ bool Orphanage::admit(PageBlock& block) noexcept {
   const std::scoped_lock lock(mutex_);
   const bool has_room = block.has_room();
   block.orphanage = this;
-  if (!replace_remote(block, {}, kOrphaned)) return false;
+  if (!replace_remote(block, RemoteList::empty, RemoteList::orphaned)) return false;
   if (has_room) {
     with_room_[block.size_class].push_front(block);
     listed_classes_ |= bit_of(block.size_class);
@@ -28,7 +28,7 @@ bool Orphanage::admit(PageBlock& block) noexcept {
 }
 
 bool Orphanage::claim(PageBlock& block) noexcept {
-  if (!replace_remote(block, kOrphaned, {})) return false;
+  if (!replace_remote(block, RemoteList::orphaned, RemoteList::empty)) return false;
   if (block.has_room()) {
     const std::scoped_lock lock(block.orphanage->mutex_);
     block.orphanage->unlist(block);
@@ -40,7 +40,7 @@ PageBlock* Orphanage::claim_with_room(std::size_t size_class) noexcept {
   if ((listed_classes_.load(std::memory_order_relaxed) & bit_of(size_class)) == 0) return nullptr;
   const std::scoped_lock lock(mutex_);
   for (PageBlock* block = with_room_[size_class].front(); block != nullptr; block = block->next) {
-    if (replace_remote(*block, kOrphaned, {})) {
+    if (replace_remote(*block, RemoteList::orphaned, RemoteList::empty)) {
       unlist(*block);
       return block;
     }

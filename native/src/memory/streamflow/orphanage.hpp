@@ -11,8 +11,8 @@
 
 namespace headrace::detail::streamflow {
 
-/// The page blocks that dead threads left with objects in use. Whoever replaces `kOrphaned` in a
-/// page block owns it; the lists only let a thread that needs room find some.
+/// The page blocks that dead threads left with objects in use. Whoever clears a page block's
+/// orphan mark owns it; the lists only let a thread that needs room find some.
 class alignas(kFalseSharingRange) Orphanage {
  public:
   /// False, and the caller still owns it, if the page block has remote frees to take first.

@@ -29,15 +29,15 @@ using ThreadTag = const void*;
 
 /// The objects that other threads freed into a page block, in one word. With the count at hand,
 /// the owner need not walk through lines that another core wrote.
-struct alignas(std::uint64_t) RemoteList {
-  std::uint32_t first_offset = 0;  // from the page block's descriptor
-  std::uint32_t count = 0;
-
-  bool operator==(const RemoteList&) const = default;
+enum class RemoteList : std::uint64_t {
+  empty = 0,
+  orphaned = 1,  ///< stands in for the list while a page block has no owner
 };
 
-/// Stands in for the list while a page block has no owner.
-inline constexpr RemoteList kOrphaned{.first_offset = UINT32_MAX, .count = 0};
+/// The count is the high half. The low half is the first object's offset from the descriptor.
+constexpr std::uint32_t count_of(RemoteList list) noexcept {
+  return static_cast<std::uint32_t>(static_cast<std::uint64_t>(list) >> 32);
+}
 
 /// Describes 64 KiB of objects of one size class.
 struct PageBlock {
@@ -93,13 +93,13 @@ struct PageBlock {
   }
 
   [[nodiscard]] void* first_of(RemoteList list) noexcept {
-    return reinterpret_cast<std::byte*>(this) + list.first_offset;
+    return reinterpret_cast<std::byte*>(this) + static_cast<std::uint32_t>(list);
   }
 
   [[nodiscard]] RemoteList with_first(void* object, RemoteList rest) const noexcept {
-    const auto offset =
+    const std::uint64_t offset =
         reinterpret_cast<std::uintptr_t>(object) - reinterpret_cast<std::uintptr_t>(this);
-    return {.first_offset = static_cast<std::uint32_t>(offset), .count = rest.count + 1};
+    return RemoteList{std::uint64_t{count_of(rest) + 1} << 32 | offset};
   }
 
   // The owner's alone.
@@ -123,11 +123,9 @@ struct PageBlock {
   std::atomic<Heap*> heap{nullptr};  // null in an orphan
 
   // Written by other threads. The one that starts a list sets the other two fields.
-  alignas(kFalseSharingRange) std::atomic<RemoteList> remote;
+  alignas(kFalseSharingRange) std::atomic<RemoteList> remote{RemoteList::empty};
   void* last_remote = nullptr;
   PageBlock* next_in_inbox = nullptr;
 };
-
-static_assert(std::atomic<RemoteList>::is_always_lock_free);
 
 }  // namespace headrace::detail::streamflow
