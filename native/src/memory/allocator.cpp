@@ -7,9 +7,21 @@
 #include "headrace/memory/metered_resource.hpp"
 #include "headrace/memory/slab.hpp"
 #include "headrace/memory/static.hpp"
+#include "headrace/memory/streamflow.hpp"
 #include "headrace/platform/arguments.hpp"
 
 namespace headrace::detail {
+namespace {
+
+using Variant = StreamflowResource::Variant;
+
+constexpr auto kVariants = std::to_array<Named<Variant>>({
+    {"headers", Variant::headers},
+    {"headerless", Variant::headerless},
+    {"superpages", Variant::superpages},
+});
+
+}  // namespace
 
 struct Allocators::Kinds {
   static constexpr auto table() {
@@ -17,6 +29,7 @@ struct Allocators::Kinds {
         {"malloc", [](Kinds&) -> Allocator& { return malloc_resource(); }},
         {"slab", [](Kinds& all) -> Allocator& { return all.slabs.emplace_back(all.upstream()); }},
         {"static", [](Kinds& all) -> Allocator& { return all.static_memory(); }},
+        {"streamflow", [](Kinds& all) -> Allocator& { return all.streamflow(); }},
     });
   }
 
@@ -27,13 +40,20 @@ struct Allocators::Kinds {
     return *fixed;
   }
 
+  StreamflowResource& streamflow() {
+    return general ? *general : general.emplace(variant, upstream());
+  }
+
+  Variant variant = Variant::superpages;
   std::optional<MeteredResource> meter;
   std::deque<SlabResource> slabs;
   std::unique_ptr<StaticResource> fixed;
+  std::optional<StreamflowResource> general;
 };
 
-Allocators::Allocators(std::string_view /*streamflow_variant*/)
-    : kinds_(std::make_unique<Kinds>()) {}
+Allocators::Allocators(std::string_view streamflow_variant) : kinds_(std::make_unique<Kinds>()) {
+  kinds_->variant = find_named(kVariants, "Streamflow variant", streamflow_variant);
+}
 
 Allocators::~Allocators() = default;
 
