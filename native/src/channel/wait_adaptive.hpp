@@ -21,7 +21,7 @@ class AdaptiveWait final : public Doorbell {
 
   void wait(Condition ready) override {
     const Nanos start = now();
-    if (spins_ && is_hot()) {
+    if (is_polling()) {
       if (spin_until(ready, start + kSpinLimit)) return;
       short_waits_ = 0;
     }
@@ -34,6 +34,8 @@ class AdaptiveWait final : public Doorbell {
   [[nodiscard]] std::size_t room_to_resume(std::size_t capacity) const noexcept override {
     return (capacity + 1) / 2;
   }
+
+  [[nodiscard]] bool is_polling() const noexcept override { return spins_ && is_hot(); }
 
  private:
   static constexpr std::uint32_t kHot = kUnattended;

@@ -28,6 +28,8 @@ class SpinWait final : public Doorbell {
     return (capacity + 1) / 2;
   }
 
+  [[nodiscard]] bool is_polling() const noexcept override { return !yields_; }
+
  private:
   static constexpr unsigned kPollsBeforeYield = 32;
 

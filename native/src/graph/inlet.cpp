@@ -15,6 +15,14 @@ constexpr std::size_t kMostMessagesPerTurn = 32;
 
 constexpr std::size_t kPrefetchDistance = 6;
 
+// A receiver on its sender's heels takes every cache line away while it is being written, and
+// both crawl. So in dense traffic, which is a run of messages with no long wait, it lets a few
+// gather. Sparse traffic is never held up.
+constexpr std::size_t kShortestDenseRun = 64;
+constexpr Nanos kLongWait = 600;
+constexpr Nanos kLongestGathering = 3 * kMicrosecond;
+constexpr Nanos kGatheringPerSlot = 10;
+
 OwnedMessage own(Message* message, Allocator& allocator) { return {message, {&allocator}}; }
 SharedMessage own(SharedMessage message, Allocator& /*allocator*/) { return message; }
 
@@ -29,6 +37,7 @@ class Inlet {
 
   void feed() {
     while (!inputs_.empty()) {
+      if (dense_run_ >= kShortestDenseRun) let_messages_gather();
       bool progressed = false;
       for (auto input = inputs_.begin(); input != inputs_.end();) {
         // Read first: only a channel that is empty after its close has ended.
@@ -71,6 +80,7 @@ class Inlet {
       if (thread_.cancelled.is_set()) throw Cancelled{};
       deliver(*message, input);
     }
+    dense_run_ += served;
     return served != 0;
   }
 
@@ -106,7 +116,22 @@ class Inlet {
       return std::ranges::any_of(inputs_,
                                  [](Input& input) { return input.channel->needs_receiver(); });
     };
-    ThreadContext::timed(thread_.idle, [&] { bell_.wait(Condition(ready)); });
+    if (ThreadContext::timed(thread_.idle, [&] { bell_.wait(Condition(ready)); }) > kLongWait) {
+      dense_run_ = 0;
+    }
+  }
+
+  void let_messages_gather() {
+    const std::size_t capacity = inputs_.front().channel->capacity();
+    const std::size_t few = std::min(kMostMessagesPerTurn, capacity / 4);
+    const auto has_few = [few](Input& input) { return input.channel->holds_at_most(few); };
+    if (few < 2 || !std::ranges::all_of(inputs_, has_few) || !bell_.is_polling()) return;
+    const Nanos start = now();
+    const Nanos end =
+        start + std::min(kLongestGathering, kGatheringPerSlot * static_cast<Nanos>(capacity));
+    Nanos time = start;
+    for (; time < end; time = now()) cpu_relax();
+    thread_.idle += time - start;
   }
 
   std::vector<Input> inputs_;  // those still open
@@ -115,6 +140,7 @@ class Inlet {
   ThreadContext& thread_;
   Position watermark_ = std::numeric_limits<Position>::min();
   std::size_t barriers_ = 0;
+  std::size_t dense_run_ = 0;
 };
 
 }  // namespace

@@ -25,12 +25,14 @@ class ThreadContext {
         ownership(options.ownership_scheme()),
         publish_(std::move(publish)) {}
 
-  /// Runs `wait` and adds its duration to `account`.
+  /// Runs `wait` and adds its duration to `account`, and returns that.
   template <class Wait>
-  static void timed(Nanos& account, Wait wait) {
+  static Nanos timed(Nanos& account, Wait wait) {
     const Nanos start = now();
     wait();
-    account += now() - start;
+    const Nanos duration = now() - start;
+    account += duration;
+    return duration;
   }
 
   void publish_totals() {

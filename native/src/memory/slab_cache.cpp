@@ -43,6 +43,7 @@ void SlabCache::SlabList::remove(Slab* slab) noexcept {
 
 SlabCache::SlabCache(std::size_t block_bytes, std::pmr::memory_resource& upstream)
     : stack_(std::clamp<std::size_t>(kCachedBytes / block_bytes, 8, kMostCachedBlocks)),
+      second_line_(std::min(block_bytes - 1, kCacheLine)),
       low_mark_(std::max<std::size_t>(kRefillBytes / block_bytes, 1)),
       block_bytes_(block_bytes),
       slab_bytes_(std::max(kSmallestSlab, std::bit_ceil(8 * block_bytes))),

@@ -16,18 +16,10 @@ Supply::Supply(const Lap& lap, const WindowSpec& window)
                    [](Position latest, Position time) { return std::max(latest, time); });
 }
 
-Batch Supply::view_of(const std::byte* tuples, const KeyId* keys,
-                      std::size_t count) const noexcept {
-  return {.type = lap_.type,
-          .tuples = tuples,
-          .keys = lap_.sends_columns && !lap_.keys.empty() ? keys : nullptr,
-          .size = static_cast<std::uint32_t>(count),
-          .key_limit = lap_.sends_columns ? lap_.key_count : 1};
-}
-
 std::uint64_t Supply::fill_count_windows(Output& out, std::size_t block) {
   std::vector<std::byte> tuples(block * lap_.type->size);
   std::vector<KeyId> keys(block);
+  const KeyId* sent_keys = sends_keys_ ? keys.data() : nullptr;
   std::uint64_t sent = 0;
   std::size_t ready = 0;
   for (KeyId key = 0; key < lap_.key_count; ++key) {
@@ -40,28 +32,18 @@ std::uint64_t Supply::fill_count_windows(Output& out, std::size_t block) {
       for (; index < rows.size(); ++index) {
         lap_.copy_tuple(&tuples[ready * lap_.type->size], rows[index], lap);
         keys[ready] = key;
-        if (++ready == block)
-          out.send(view_of(tuples.data(), keys.data(), std::exchange(ready, 0)));
+        if (++ready == block) out.send(view_of(tuples.data(), sent_keys, std::exchange(ready, 0)));
       }
     }
     sent += static_cast<std::uint64_t>(count);
   }
-  out.send(view_of(tuples.data(), keys.data(), ready));
+  out.send(view_of(tuples.data(), sent_keys, ready));
   return sent;
 }
 
-Batch Supply::next(std::size_t most) {
-  if (row_ == rows_) {
-    row_ = 0;
-    shift_ = time_shift_of(++laps_, lap_.time_shift);
-  }
-  const std::size_t count = std::min(most, rows_ - row_);
-  Batch batch = view_of(&lap_.tuples[row_ * lap_.type->size],
-                        lap_.keys.empty() ? nullptr : &lap_.keys[row_], count);
-  if (!lap_.times.empty()) shift_times(batch);
-  row_ += count;
-  position_ += count;
-  return batch;
+void Supply::start_next_lap() {
+  row_ = 0;
+  shift_ = time_shift_of(++laps_, lap_.time_shift);
 }
 
 void Supply::shift_times(Batch& batch) {

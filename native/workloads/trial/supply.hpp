@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -19,7 +20,18 @@ class alignas(kFalseSharingRange) Supply {
   std::uint64_t fill_count_windows(Output& out, std::size_t block);
 
   /// From 1 to `most` tuples, valid until the next call.
-  Batch next(std::size_t most);
+  Batch next(std::size_t most) {
+    if (row_ == rows_) [[unlikely]] {
+      start_next_lap();
+    }
+    const std::size_t count = std::min(most, rows_ - row_);
+    Batch batch =
+        view_of(&lap_.tuples[row_ * tuple_bytes_], sends_keys_ ? &lap_.keys[row_] : nullptr, count);
+    if (!lap_.times.empty()) shift_times(batch);
+    row_ += count;
+    position_ += count;
+    return batch;
+  }
 
   /// Whether the latest batch may fire time windows. Such batches are few and yield all the
   /// results, so each gets a stamp.
@@ -36,11 +48,22 @@ class alignas(kFalseSharingRange) Supply {
   /// The tuple that fires a window may come a few after its end, if a filter drops the first ones.
   static constexpr std::uint64_t kFiringSpan = 32;
 
-  Batch view_of(const std::byte* tuples, const KeyId* keys, std::size_t count) const noexcept;
+  Batch view_of(const std::byte* tuples, const KeyId* keys, std::size_t count) const noexcept {
+    return {.type = lap_.type,
+            .tuples = tuples,
+            .keys = keys,
+            .size = static_cast<std::uint32_t>(count),
+            .key_limit = key_limit_};
+  }
+
+  void start_next_lap();
   void shift_times(Batch& batch);
 
   const Lap lap_;
   const std::size_t rows_;
+  const std::size_t tuple_bytes_ = lap_.type->size;
+  const bool sends_keys_ = lap_.sends_columns && !lap_.keys.empty();
+  const KeyId key_limit_ = lap_.sends_columns ? lap_.key_count : 1;
   const WindowSpec window_;
   const Windows windows_;
   std::uint64_t position_ = 0;

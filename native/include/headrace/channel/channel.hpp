@@ -55,6 +55,11 @@ class Channel {
   /// For the receiver: whether there is an item or an end to see.
   bool needs_receiver() noexcept { return ring_.has_item() || is_closed(); }
 
+  [[nodiscard]] std::size_t capacity() const noexcept { return ring_.capacity(); }
+
+  /// For the receiver. Needs `items < capacity()`.
+  bool holds_at_most(std::size_t items) noexcept { return ring_.holds_at_most(items); }
+
   /// For the receiver: the item `ahead` places from the front, if it is known to have come.
   const T* peek(std::size_t ahead) noexcept { return ring_.peek(ahead); }
 

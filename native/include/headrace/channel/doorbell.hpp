@@ -62,6 +62,9 @@ class alignas(kFalseSharingRange) Doorbell {
     return 1;
   }
 
+  /// Whether the waiter would now spend its core on a short wait. Only the waiter may ask.
+  [[nodiscard]] virtual bool is_polling() const noexcept { return false; }
+
  protected:
   /// The waiter polls, so a ring need do nothing.
   static constexpr std::uint32_t kUnattended = 0;

@@ -4,6 +4,8 @@
 #include <memory_resource>
 #include <vector>
 
+#include "headrace/platform/cpu.hpp"
+
 namespace headrace::detail {
 
 /// One thread's slabs of one block size, behind a stack of free blocks. The stack is an array, so
@@ -24,7 +26,15 @@ class SlabCache {
   void refill();
 
   /// Needs `cached() > 0`.
-  void* take() noexcept { return stack_[--cached_]; }
+  void* take() noexcept {
+    // Another core read the coming blocks last. Claiming them now hides the wait for that.
+    if (cached_ > kPrefetchDistance) {
+      const auto* coming = static_cast<const std::byte*>(stack_[cached_ - 1 - kPrefetchDistance]);
+      prefetch_for_writing(coming);
+      prefetch_for_writing(coming + second_line_);
+    }
+    return stack_[--cached_];
+  }
 
   void give(void* block) noexcept {
     if (cached_ == stack_.size()) [[unlikely]]
@@ -33,6 +43,8 @@ class SlabCache {
   }
 
  private:
+  static constexpr std::size_t kPrefetchDistance = 8;
+
   struct Slab;
   struct SlabList {
     Slab* first = nullptr;
@@ -48,6 +60,7 @@ class SlabCache {
 
   std::size_t cached_ = 0;
   std::vector<void*> stack_;
+  std::size_t second_line_;  // the offset of a byte in it, if a block has one
   std::size_t low_mark_;
   std::size_t block_bytes_;
   std::size_t slab_bytes_;

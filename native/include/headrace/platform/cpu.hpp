@@ -20,6 +20,16 @@ inline void cpu_relax() noexcept {
 #endif
 }
 
+/// Asks for sole ownership of the line at `address`.
+inline void prefetch_for_writing(const void* address) noexcept {
+#ifdef __x86_64__
+  // The builtin only reads unless built for a newer CPU. Older ones take this for a no-op.
+  asm volatile("prefetchw (%0)" : : "r"(address));
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
 enum class VectorIsa : std::uint8_t { baseline, avx2, avx512 };
 
 /// The widest instruction set that this CPU runs.
