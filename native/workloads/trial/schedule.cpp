@@ -27,12 +27,12 @@ std::optional<double> factor_of(const Settings& settings, const std::string& key
 
 }  // namespace
 
-Schedule::Schedule(const Settings& settings)
+Schedule::Schedule(const Settings& settings, std::optional<std::uint64_t> fixed_count)
     : pace{.rate = factor_of(settings, "rate"),
            .speedup = factor_of(settings, "speedup"),
            .spins = find_named(kPacings, "pacing", settings.get<std::string>("pacing", "sleep"))},
       seeks_sustainable_rate(settings.get("sustainable", false)),
-      tuples(settings.find<std::uint64_t>("tuples")),
+      tuples(fixed_count ? fixed_count : settings.find<std::uint64_t>("tuples")),
       warmup(time_of(settings, "warmup").value_or(0)) {
   if (tuples) {
     require_between("tuples", static_cast<long long>(*tuples), 1, 1LL << 60);

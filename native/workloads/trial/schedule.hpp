@@ -24,8 +24,8 @@ inline Nanos grace_for(Nanos planned) noexcept { return std::max(planned / 20, 5
 /// How much a trial sends, and when.
 struct Schedule {
   /// Throws `std::invalid_argument` for a value out of range, and `Unsupported` for a static
-  /// allocator without a count of tuples.
-  explicit Schedule(const Settings& settings);
+  /// allocator without a count of tuples. A `fixed_count` stands in for `tuples`.
+  explicit Schedule(const Settings& settings, std::optional<std::uint64_t> fixed_count = {});
 
   /// With neither a duration nor a count, the input is read once and all of it is timed.
   [[nodiscard]] bool reads_once() const noexcept { return !duration && !tuples; }
