@@ -4,6 +4,7 @@
 
 #include "algotrader/algotrader.hpp"
 #include "headrace/platform/arguments.hpp"
+#include "heap/heap_trial.hpp"
 #include "skyline/skyline.hpp"
 #include "sum/sum.hpp"
 #include "tokens/multicast.hpp"
@@ -18,6 +19,10 @@ Workload workload_of(const Settings& settings) {
       {"skyline", {plan_skyline, run_skyline}},
       {"ysb", {plan_ysb, run_ysb}},
       {"multicast", {plan_multicast, run_multicast}},
+      {"recycle", {plan_heap<kRecycle>, run_heap<kRecycle>}},
+      {"larson", {plan_heap<kLarson>, run_heap<kLarson>}},
+      {"consume", {plan_heap<kConsume>, run_heap<kConsume>}},
+      {"knary", {plan_heap<kKnary>, run_heap<kKnary>}},
   });
   return find_named(kWorkloads, "workload", settings.get<std::string>("workload", "sum"));
 }

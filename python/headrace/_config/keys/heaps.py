@@ -1,5 +1,63 @@
 """The keys of the workloads that only allocate and free."""
 
-from headrace._config.key import Key
+from collections.abc import Mapping
+from typing import Any
 
-KEYS: list[Key] = []
+from headrace._config.key import Key, Scope, in_workloads
+from headrace._config.values import Count
+
+WITHOUT_ROUNDS = Scope(
+    "unless the workload's rounds are set",
+    lambda point: f"{point['workload']}.rounds" not in point,
+)
+
+
+def allocations_in_rounds(settings: Mapping[str, Any]) -> int:
+    """Return how many allocations the workload's `rounds` make; 0 if they are not set."""
+    workload = settings["workload"]
+    rounds = settings.get(f"{workload}.rounds")
+    if rounds is None:
+        return 0
+    if workload == "knary":
+        levels = range(settings["knary.depth"] + 1)
+        per_round = sum(settings["knary.fanout"] ** level for level in levels)
+    else:
+        per_round = settings[
+            "larson.replacements" if workload == "larson" else f"{workload}.objects"
+        ]
+    return int(rounds * per_round * settings["workers"])
+
+
+def _key(name: str, read: Count, help: str) -> Key:
+    return Key(name, read, help, in_workloads(name.partition(".")[0]))
+
+
+_SIZE = Count(8, 10**9)
+_OBJECTS = Count(1, 10**9)
+_ROUNDS = Count(1, 10**12)
+_FIXED_WORK = "in place of duration or tuples."
+
+# fmt: off
+KEYS = [
+    _key("recycle.min_size", _SIZE, "Bytes of the smallest object."),
+    _key("recycle.max_size", _SIZE, "Bytes of the largest object."),
+    _key("recycle.objects", _OBJECTS, "Objects that a thread allocates before it frees them all."),
+    _key("recycle.rounds", _ROUNDS, f"How often each thread does so, {_FIXED_WORK}"),
+
+    _key("larson.min_size", _SIZE, "Bytes of the smallest object."),
+    _key("larson.max_size", _SIZE, "Bytes of the largest object."),
+    _key("larson.objects", _OBJECTS, "Live objects in each worker's array."),
+    _key("larson.replacements", _OBJECTS,
+         "Objects that a thread replaces before it leaves the array to a new thread."),
+    _key("larson.rounds", _ROUNDS, f"How many threads have each array in turn, {_FIXED_WORK}"),
+
+    _key("consume.size", _SIZE, "Bytes of an object."),
+    _key("consume.objects", _OBJECTS, "Objects in a block, which one consumer frees."),
+    _key("consume.rounds", _ROUNDS, f"Blocks for each consumer, {_FIXED_WORK}"),
+
+    _key("knary.depth", Count(1, 40), "Levels of a tree below its root."),
+    _key("knary.fanout", Count(2, 1000), "Children of a node that is not a leaf."),
+    _key("knary.work", Count(0, 10_000), "Steps of an empty loop at each node."),
+    _key("knary.rounds", _ROUNDS, f"Trees for each thread, {_FIXED_WORK}"),
+]
+# fmt: on

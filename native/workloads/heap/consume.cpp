@@ -1,0 +1,178 @@
+// One producer fills a block of objects for each consumer in turn, and the consumers free them.
+
+#include <array>
+#include <vector>
+
+#include "headrace/channel/doorbell.hpp"
+#include "headrace/platform/topology.hpp"
+#include "heap/benchmark.hpp"
+
+namespace headrace::detail {
+namespace {
+
+/// With two, the producer overlaps even with a single consumer.
+constexpr std::size_t kBlocksPerConsumer = 2;
+
+struct Parameters {
+  explicit Parameters(const Settings& settings)
+      : size(size_setting(settings, "consume.size", 8)),
+        objects(count_setting(settings, "consume.objects", 6000)) {}
+
+  std::uint32_t size;
+  std::uint32_t objects;
+};
+
+struct alignas(kFalseSharingRange) ObjectBlock {
+  std::vector<void*> objects;
+  std::size_t count = 0;  // none ends the consumer's shift
+  Mark first_mark = 0;
+};
+
+/// What the producer shares with one consumer.
+struct Hatch {
+  std::array<ObjectBlock, kBlocksPerConsumer> blocks;
+  std::unique_ptr<Doorbell> consumer_bell;
+  alignas(kFalseSharingRange) std::atomic<std::uint64_t> filled{0};
+  Doorbell::Tally producer_tally = 0;
+  alignas(kFalseSharingRange) std::atomic<std::uint64_t> emptied{0};
+  Doorbell::Tally consumer_tally = 0;
+};
+
+template <class Test>
+void wait_at(Doorbell& bell, Nanos& waited, const Test& ready) {
+  if (ready()) return;
+  const Nanos start = now();
+  bell.wait(Condition(ready));
+  waited += now() - start;
+}
+
+class Consume final : public Benchmark {
+ public:
+  Consume(const Settings& settings, std::span<Allocator* const> allocators)
+      : allocator_(*allocators.front()),
+        parameters_(settings),
+        hatches_(settings.pattern().workers) {
+    const std::size_t cores = usable_cores(settings.run().cpus_in_pinning_order().size());
+    const WaitSettings waiting{.oversubscribed = hatches_.size() + 1 > cores};
+    producer_bell_ = make_doorbell("adaptive", waiting);
+    for (Hatch& hatch : hatches_) {
+      hatch.consumer_bell = make_doorbell("adaptive", waiting);
+      for (ObjectBlock& block : hatch.blocks) block.objects.resize(parameters_.objects);
+    }
+  }
+
+  void run(Shift& shift) override {
+    if (shift.thread != 0) {
+      consume(hatches_[shift.thread - 1], shift);
+      return;
+    }
+    try {
+      produce(shift);
+    } catch (...) {
+      dismiss_consumers(shift);
+      throw;
+    }
+    dismiss_consumers(shift);
+  }
+
+ private:
+  void produce(Shift& shift) {
+    for (;;) {
+      for (Hatch& hatch : hatches_) {
+        const std::uint64_t count = shift.grant(parameters_.objects);
+        if (count == 0) return;
+        fill(empty_block(hatch, shift), count, shift.allocations * kMarkFactor);
+        hand_over(hatch);
+        shift.allocations += count;
+        shift.remote_frees += count;
+      }
+    }
+  }
+
+  void dismiss_consumers(Shift& shift) {
+    for (Hatch& hatch : hatches_) {
+      empty_block(hatch, shift).count = 0;
+      hand_over(hatch);
+    }
+  }
+
+  ObjectBlock& empty_block(Hatch& hatch, Shift& shift) {
+    const std::uint64_t filled = hatch.filled.load(std::memory_order_relaxed);
+    wait_at(*producer_bell_, shift.blocked, [&] {
+      return filled - hatch.emptied.load(std::memory_order_acquire) < kBlocksPerConsumer;
+    });
+    return hatch.blocks[filled % kBlocksPerConsumer];
+  }
+
+  static void hand_over(Hatch& hatch) {
+    hatch.filled.fetch_add(1, std::memory_order_release);
+    hatch.consumer_bell->ring(hatch.producer_tally);
+  }
+
+  void fill(ObjectBlock& block, std::size_t count, Mark first_mark) {
+    Allocator& allocator = allocator_;
+    const std::size_t size = parameters_.size;
+    void** const objects = block.objects.data();
+    block.first_mark = first_mark;
+    std::size_t index = 0;
+    try {
+      for (; index < count; ++index) {
+        objects[index] = allocator.allocate(size, kObjectAlignment);
+        write_mark(objects[index], first_mark + index);
+      }
+    } catch (...) {
+      block.count = index;
+      free_objects(block);
+      throw;
+    }
+    block.count = count;
+  }
+
+  /// Returns how many had lost their mark.
+  std::uint64_t free_objects(const ObjectBlock& block) {
+    Allocator& allocator = allocator_;
+    const std::size_t size = parameters_.size;
+    Mark mark = block.first_mark;
+    std::uint64_t damaged = 0;
+    for (void* object : std::span(block.objects).first(block.count)) {
+      damaged += mark_in(object) != mark++ ? 1 : 0;
+      allocator.deallocate(object, size, kObjectAlignment);
+    }
+    return damaged;
+  }
+
+  void consume(Hatch& hatch, Shift& shift) {
+    for (bool dismissed = false; !dismissed;) {
+      const std::uint64_t emptied = hatch.emptied.load(std::memory_order_relaxed);
+      wait_at(*hatch.consumer_bell, shift.idle,
+              [&] { return hatch.filled.load(std::memory_order_acquire) != emptied; });
+      const ObjectBlock& block = hatch.blocks[emptied % kBlocksPerConsumer];
+      shift.damaged += free_objects(block);
+      shift.frees += block.count;
+      dismissed = block.count == 0;
+      hatch.emptied.store(emptied + 1, std::memory_order_release);
+      producer_bell_->ring(hatch.consumer_tally);
+    }
+  }
+
+  Allocator& allocator_;
+  Parameters parameters_;
+  std::vector<Hatch> hatches_;
+  std::unique_ptr<Doorbell> producer_bell_;
+};
+
+Demand demand_of(const Settings& settings) {
+  const Parameters parameters(settings);
+  const std::uint64_t round = settings.pattern().workers * parameters.objects;
+  return {.has_producer = true,
+          .sizes = {.least = parameters.size, .most = parameters.size},
+          .allocations_per_round = round,
+          .live_objects = static_cast<double>(round * kBlocksPerConsumer),
+          .bookkeeping_per_object = sizeof(void*)};
+}
+
+}  // namespace
+
+const HeapWorkload kConsume{"consume", demand_of, make_benchmark<Consume>};
+
+}  // namespace headrace::detail

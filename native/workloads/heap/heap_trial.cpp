@@ -1,0 +1,246 @@
+#include "heap/heap_trial.hpp"
+
+#include <iomanip>
+#include <limits>
+#include <new>
+#include <optional>
+#include <sstream>
+#include <stdexcept>
+#include <vector>
+
+#include "headrace/platform/arguments.hpp"
+#include "heap/crew.hpp"
+#include "trial/meters.hpp"
+#include "trial/schedule.hpp"
+#include "trial/trial_memory.hpp"
+
+namespace headrace::detail {
+namespace {
+
+constexpr long long kMostWorkers = 512;
+constexpr long long kMostRounds = 1'000'000'000'000;
+constexpr double kMostAllocations = 1e18;
+constexpr double kGiB = 1 << 30;
+constexpr double kUsableShareOfMemory = 0.8;
+constexpr double kAllocatorBytesPerObject = 16;
+constexpr Nanos kPollPeriod = 50 * kMillisecond;
+
+/// A trial's settings, checked.
+class Outline {
+ public:
+  Outline(const HeapWorkload& workload, const Settings& settings)
+      : name(workload.name),
+        options(settings.run()),
+        workers(checked_workers(settings)),
+        demand(workload.demand(settings)),
+        schedule(settings, allocations_in_rounds(settings)) {
+    options.check();
+    if (demand.owners_exit && options.allocator == "slab") {
+      throw Unsupported("a slab allocator belongs to one thread, and the threads of " + name +
+                        " exit and leave their objects to new ones; try streamflow");
+    }
+    if (const auto free_bytes = settings.find<double>("free_bytes")) require_room(*free_bytes);
+  }
+
+  [[nodiscard]] std::size_t threads() const { return demand.has_producer ? workers + 1 : workers; }
+  [[nodiscard]] std::size_t allocating_threads() const { return demand.has_producer ? 1 : workers; }
+
+  [[nodiscard]] std::string name_of(std::size_t thread) const {
+    if (!demand.has_producer) return "worker" + std::to_string(thread);
+    return thread == 0 ? "producer" : "consumer" + std::to_string(thread - 1);
+  }
+
+  [[nodiscard]] std::uint64_t share_of(std::size_t thread, std::uint64_t allocations) const {
+    const std::size_t sharers = allocating_threads();
+    if (thread >= sharers) return 0;
+    return allocations / sharers + (thread < allocations % sharers ? 1 : 0);
+  }
+
+  const std::string name;
+  const RunOptions options;
+  const std::size_t workers;
+  const Demand demand;
+  const Schedule schedule;
+
+ private:
+  static std::size_t checked_workers(const Settings& settings) {
+    const std::size_t workers = settings.pattern().workers;
+    require_between("workers", static_cast<long long>(workers), 1, kMostWorkers);
+    return workers;
+  }
+
+  [[nodiscard]] std::optional<std::uint64_t> allocations_in_rounds(const Settings& settings) const {
+    const std::string key = name + ".rounds";
+    const auto rounds = settings.find<long long>(key);
+    if (!rounds) return std::nullopt;
+    require_between(key, *rounds, 1, kMostRounds);
+    const std::uint64_t per_round = demand.allocations_per_round * allocating_threads();
+    if (static_cast<double>(per_round) * static_cast<double>(*rounds) > kMostAllocations) {
+      throw Unsupported(key + " asks for more than 10^18 allocations; lower it");
+    }
+    return per_round * static_cast<std::uint64_t>(*rounds);
+  }
+
+  void require_room(double free_bytes) const {
+    const double overhead =
+        static_cast<double>(demand.bookkeeping_per_object) + kAllocatorBytesPerObject;
+    const double needed =
+        demand.sizes.bytes_of(demand.live_objects) + demand.live_objects * overhead;
+    const double usable = kUsableShareOfMemory * free_bytes;
+    if (needed <= usable) return;
+    std::ostringstream refusal;
+    refusal << std::fixed << std::setprecision(1) << "the live objects of " << name << " need "
+            << needed / kGiB << " GiB, and " << usable / kGiB
+            << " GiB can be spared; ask for fewer or smaller ones, or for fewer workers";
+    throw Unsupported(refusal.str());
+  }
+};
+
+class HeapTrial {
+ public:
+  HeapTrial(const HeapWorkload& workload, const Settings& settings, Allocator* substitute)
+      : outline_(workload, settings),
+        memory_(settings),
+        meters_(settings),
+        benchmark_(workload.make(settings, allocators(substitute))),
+        crew_(outline_.threads(), outline_.options) {}
+
+  Report run() {
+    const Schedule& schedule = outline_.schedule;
+    perform(&Benchmark::prepare);
+    const std::uint64_t prepared = allocations_;
+    if (schedule.warmup > 0) perform(&Benchmark::run, schedule.warmup);
+    const std::uint64_t untimed = allocations_;
+    if (outline_.options.uses_static()) reserve_static(*schedule.tuples);
+
+    meters_.start();
+    if (schedule.tuples) {
+      perform(&Benchmark::run, std::nullopt, schedule.tuples);
+    } else {
+      perform(&Benchmark::run, schedule.duration.value_or(kSecond));
+    }
+    const Reading reading = meters_.read();
+
+    Report report;
+    report.threads = thread_reports();
+    meters_.report(report, reading, allocations_ - untimed);
+    memory_.add_to(report);
+    report.set("warmup_tuples", untimed - prepared);
+    report.set_verdict(fault());
+    return report;
+  }
+
+ private:
+  std::vector<Allocator*> allocators(Allocator* substitute) {
+    std::vector<Allocator*> all(outline_.allocating_threads(), substitute);
+    if (substitute != nullptr) return all;
+    for (Allocator*& one : all)
+      one = &memory_.allocators().for_one_thread(outline_.options.allocator);
+    return all;
+  }
+
+  void reserve_static(std::uint64_t allocations) {
+    const Demand& demand = outline_.demand;
+    // The check after the clock has stopped may allocate another round.
+    const double objects = static_cast<double>(allocations) + demand.live_objects;
+    memory_.reserve_static(demand.sizes.bytes_of(objects), 2 * outline_.threads());
+  }
+
+  void perform(void (Benchmark::*stage)(Shift&), std::optional<Nanos> duration = std::nullopt,
+               std::optional<std::uint64_t> allocations = std::nullopt) {
+    stopped_ = false;
+    for (std::size_t thread = 0; thread < shifts_.size(); ++thread) {
+      Shift& shift = *std::construct_at(&shifts_[thread]);
+      shift.thread = thread;
+      shift.stopped = &stopped_;
+      shift.quota = allocations ? outline_.share_of(thread, *allocations)
+                                : std::numeric_limits<std::uint64_t>::max();
+    }
+    const Nanos end = duration ? now() + *duration : std::numeric_limits<Nanos>::max();
+    crew_.start([this, stage](std::size_t thread) { work(stage, shifts_[thread]); });
+    while (!crew_.wait_for(stopped_ ? kPollPeriod : std::min(kPollPeriod, end - now()))) {
+      if (now() >= end) stopped_ = true;
+      meters_.poll();
+    }
+    for (const Shift& shift : shifts_) count(shift);
+  }
+
+  void work(void (Benchmark::*stage)(Shift&), Shift& shift) {
+    const Nanos start = now();
+    const Nanos cpu_at_start = thread_cpu_time();
+    try {
+      (*benchmark_.*stage)(shift);
+    } catch (const std::bad_alloc& error) {
+      stopped_ = true;
+      throw std::runtime_error(outline_.name_of(shift.thread) + " of " + outline_.name +
+                               " ran out of memory (" + error.what() + ")");
+    } catch (...) {
+      stopped_ = true;
+      throw;
+    }
+    shift.cpu += thread_cpu_time() - cpu_at_start;
+    shift.elapsed = now() - start;
+  }
+
+  void count(const Shift& shift) {
+    allocations_ += shift.allocations;
+    frees_ += shift.frees;
+    damaged_ += shift.damaged;
+  }
+
+  [[nodiscard]] std::vector<ThreadReport> thread_reports() const {
+    std::vector<ThreadReport> reports;
+    reports.reserve(shifts_.size());
+    for (const Shift& shift : shifts_) {
+      reports.push_back({.name = outline_.name_of(shift.thread),
+                         .pinned_cpu = crew_.cpu_of(shift.thread),
+                         .totals = {.busy = shift.elapsed - shift.idle - shift.blocked,
+                                    .idle = shift.idle,
+                                    .blocked = shift.blocked,
+                                    .cpu = shift.cpu,
+                                    .allocations = shift.allocations,
+                                    .remote_frees = shift.remote_frees}});
+    }
+    return reports;
+  }
+
+  std::string fault() {
+    perform(&Benchmark::conclude);
+    Shift last;
+    std::string found = benchmark_->inspect(last);
+    count(last);
+    if (damaged_ != 0) return std::to_string(damaged_) + " objects were overwritten while live";
+    if (!found.empty() || allocations_ == frees_) return found;
+    return std::to_string(allocations_) + " objects were allocated, and " + std::to_string(frees_) +
+           " freed";
+  }
+
+  alignas(kFalseSharingRange) std::atomic<bool> stopped_{false};
+  const Outline outline_;
+  TrialMemory memory_;
+  Meters meters_;
+  std::vector<Shift> shifts_{outline_.threads()};
+  std::unique_ptr<Benchmark> benchmark_;
+  Crew crew_;
+  std::uint64_t allocations_ = 0;
+  std::uint64_t frees_ = 0;
+  std::uint64_t damaged_ = 0;
+};
+
+}  // namespace
+
+Plan plan_heap_trial(const HeapWorkload& workload, const Settings& settings) {
+  const Outline outline(workload, settings);
+  Plan plan;
+  for (std::size_t thread = 0; thread < outline.threads(); ++thread) {
+    plan.add(outline.name_of(thread), thread);
+  }
+  return plan;
+}
+
+Report run_heap_trial(const HeapWorkload& workload, const Settings& settings,
+                      Allocator* substitute) {
+  return HeapTrial(workload, settings, substitute).run();
+}
+
+}  // namespace headrace::detail

@@ -1,0 +1,216 @@
+// Each thread builds a tree, with a little work at every node, and takes it down again.
+
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "headrace/platform/arguments.hpp"
+#include "heap/benchmark.hpp"
+
+namespace headrace::detail {
+namespace {
+
+constexpr std::uint64_t kMostNodes = 1'000'000'000'000;
+
+/// One subtree that starts this far below the root may be freed by another thread.
+constexpr int kTradedLevel = 3;
+
+struct Parameters {
+  explicit Parameters(const Settings& settings)
+      : depth(settings.get<std::int64_t>("knary.depth", 7)),
+        fanout(settings.get<std::int64_t>("knary.fanout", 4)),
+        work(settings.get<std::int64_t>("knary.work", 10)) {
+    require_between("knary.depth", depth, 1, 40);
+    require_between("knary.fanout", fanout, 2, 1000);
+    require_between("knary.work", work, 0, 10'000);
+    for (std::int64_t level = 0; level < depth; ++level) {
+      nodes = nodes * static_cast<std::uint64_t>(fanout) + 1;
+      if (nodes > kMostNodes) {
+        throw Unsupported("a tree would have over 10^12 nodes; lower knary.depth or knary.fanout");
+      }
+    }
+  }
+
+  std::int64_t depth;
+  std::int64_t fanout;
+  std::int64_t work;
+  std::uint64_t nodes = 1;
+};
+
+/// The pointers to its children follow it.
+struct TreeNode {
+  static std::uint32_t size_for(std::int64_t fanout) noexcept {
+    return static_cast<std::uint32_t>(sizeof(TreeNode) +
+                                      static_cast<std::size_t>(fanout) * sizeof(void*));
+  }
+
+  TreeNode** children() noexcept { return reinterpret_cast<TreeNode**>(this + 1); }
+
+  /// Its mark plus those pointers, so that a damaged pointer is never followed.
+  Mark seal;
+};
+
+Mark mark_of_child(Mark parent, std::int64_t child) noexcept {
+  return parent * kMarkFactor + static_cast<Mark>(child) + 1;
+}
+
+struct Subtree {
+  TreeNode* root = nullptr;
+  Mark mark = 0;
+  Allocator* allocator = nullptr;
+  Shift* builder = nullptr;
+};
+
+/// Stands in for the original's work stealing: a thread leaves a subtree here, and frees the one
+/// that it finds.
+struct alignas(kFalseSharingRange) Market {
+  std::mutex mutex;
+  Subtree offer;
+};
+
+class Forester {
+ public:
+  Forester(const Parameters& parameters, Allocator& allocator, Shift& shift)
+      : parameters_(parameters),
+        node_size_(TreeNode::size_for(parameters.fanout)),
+        allocator_(allocator),
+        shift_(shift) {}
+
+  /// A tree of fewer `nodes` than a whole one lacks its last branches.
+  void build_and_fell(std::uint64_t nodes, Mark mark, Market& market) {
+    traded_ = {.mark = mark, .allocator = &allocator_, .builder = &shift_};
+    for (int level = 0; level < kTradedLevel; ++level) {
+      traded_.mark = mark_of_child(traded_.mark, 0);
+    }
+    nodes_left_ = nodes;
+    TreeNode* root = build(mark, parameters_.depth);
+    shift_.allocations += nodes - nodes_left_;
+    shift_.frees += fell(root, mark, allocator_);
+    if (traded_.root != nullptr) trade(market);
+  }
+
+  /// Once every thread has called this, no node is left.
+  void clear(Market& market) {
+    free_subtree(std::exchange(traded_, {}));
+    trade(market);
+  }
+
+ private:
+  /// Frees what is on offer, and leaves in its place what was set aside, if anything.
+  void trade(Market& market) {
+    Subtree subtree = std::exchange(traded_, {});
+    {
+      const std::scoped_lock lock(market.mutex);
+      std::swap(subtree, market.offer);
+    }
+    free_subtree(subtree);
+  }
+
+  TreeNode* build(Mark mark, std::int64_t levels_below) {
+    auto* node = static_cast<TreeNode*>(allocator_.allocate(node_size_, kObjectAlignment));
+    --nodes_left_;
+    work_on(mark);
+    Mark seal = mark;
+    std::int64_t child = 0;
+    try {
+      for (; child < parameters_.fanout; ++child) {
+        TreeNode* built = levels_below != 0 && nodes_left_ != 0
+                              ? build(mark_of_child(mark, child), levels_below - 1)
+                              : nullptr;
+        node->children()[child] = built;
+        seal += reinterpret_cast<std::uintptr_t>(built);
+      }
+    } catch (...) {
+      while (child-- > 0) fell(node->children()[child], mark_of_child(mark, child), allocator_);
+      allocator_.deallocate(node, node_size_, kObjectAlignment);
+      throw;
+    }
+    node->seal = seal;
+    return node;
+  }
+
+  void work_on(std::uint64_t value) const noexcept {
+    for (std::int64_t step = 0; step < parameters_.work; ++step) {
+      ++value;
+      asm volatile("" : "+r"(value));  // keeps the compiler from folding the loop
+    }
+  }
+
+  /// Returns how many nodes it freed.
+  std::uint64_t fell(TreeNode* node, Mark mark, Allocator& allocator) {
+    if (mark == traded_.mark && traded_.builder != nullptr) [[unlikely]] {
+      traded_.root = node;
+      return 0;
+    }
+    const std::span children(node->children(), static_cast<std::size_t>(parameters_.fanout));
+    Mark seal = mark;
+    for (const TreeNode* child : children) seal += reinterpret_cast<std::uintptr_t>(child);
+    if (seal != node->seal) [[unlikely]] {
+      ++shift_.damaged;
+      return 0;
+    }
+    std::uint64_t freed = 1;
+    for (std::int64_t index = 0; TreeNode* child : children) {
+      if (child == nullptr) break;
+      freed += fell(child, mark_of_child(mark, index++), allocator);
+    }
+    allocator.deallocate(node, node_size_, kObjectAlignment);
+    return freed;
+  }
+
+  void free_subtree(const Subtree& subtree) {
+    if (subtree.root == nullptr) return;
+    const std::uint64_t freed = fell(subtree.root, subtree.mark, *subtree.allocator);
+    shift_.frees += freed;
+    if (subtree.builder != &shift_) subtree.builder->remote_frees += freed;
+  }
+
+  const Parameters parameters_;
+  const std::size_t node_size_;
+  Allocator& allocator_;
+  Shift& shift_;
+  std::uint64_t nodes_left_ = 0;
+  Subtree traded_;  // `fell` sets it aside on meeting its mark
+};
+
+class Knary final : public Benchmark {
+ public:
+  Knary(const Settings& settings, std::span<Allocator* const> allocators)
+      : parameters_(settings),
+        seed_(settings.seed()),
+        allocators_(allocators.begin(), allocators.end()) {}
+
+  void run(Shift& shift) override {
+    Forester forester(parameters_, *allocators_[shift.thread], shift);
+    QuickRandom random(seed_, shift.thread);
+    try {
+      while (const std::uint64_t nodes = shift.grant(parameters_.nodes)) {
+        forester.build_and_fell(nodes, random.next(), market_);
+      }
+    } catch (...) {
+      forester.clear(market_);
+      throw;
+    }
+    forester.clear(market_);
+  }
+
+ private:
+  Market market_;
+  Parameters parameters_;
+  std::uint64_t seed_;
+  std::vector<Allocator*> allocators_;
+};
+
+Demand demand_of(const Settings& settings) {
+  const Parameters parameters(settings);
+  const std::uint32_t size = TreeNode::size_for(parameters.fanout);
+  return {.sizes = {.least = size, .most = size},
+          .allocations_per_round = parameters.nodes,
+          .live_objects = static_cast<double>(settings.pattern().workers * parameters.nodes)};
+}
+
+}  // namespace
+
+const HeapWorkload kKnary{"knary", demand_of, make_benchmark<Knary>};
+
+}  // namespace headrace::detail

@@ -1,0 +1,80 @@
+#include "heap/objects.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <span>
+
+#include "headrace/platform/arguments.hpp"
+
+namespace headrace::detail {
+namespace {
+
+constexpr long long kLargestSize = 1'000'000'000;
+constexpr long long kLargestCount = 1'000'000'000;
+
+std::uint32_t setting_between(const Settings& settings, const std::string& key, long long fallback,
+                              long long least, long long most) {
+  const long long value = settings.get(key, fallback);
+  require_between(key, value, least, most);
+  return static_cast<std::uint32_t>(value);
+}
+
+std::uintptr_t start_of(const Object& object) {
+  return reinterpret_cast<std::uintptr_t>(object.address);
+}
+
+std::span<unsigned char> bytes_in(const Object& object) {
+  return {static_cast<unsigned char*>(object.address), object.size};
+}
+
+unsigned char filling_of(std::size_t index) { return static_cast<unsigned char>(index % 255 + 1); }
+
+}  // namespace
+
+std::uint32_t size_setting(const Settings& settings, const std::string& key,
+                           std::uint32_t fallback) {
+  return setting_between(settings, key, fallback, sizeof(Mark), kLargestSize);
+}
+
+std::uint32_t count_setting(const Settings& settings, const std::string& key,
+                            std::uint32_t fallback) {
+  return setting_between(settings, key, fallback, 1, kLargestCount);
+}
+
+SizeRange SizeRange::of(const Settings& settings, const std::string& workload, SizeRange defaults) {
+  const SizeRange sizes{.least = size_setting(settings, workload + ".min_size", defaults.least),
+                        .most = size_setting(settings, workload + ".max_size", defaults.most)};
+  if (sizes.least > sizes.most) {
+    throw Unsupported(workload + ".min_size=" + std::to_string(sizes.least) + " is above " +
+                      workload + ".max_size=" + std::to_string(sizes.most));
+  }
+  return sizes;
+}
+
+double SizeRange::bytes_of(double count) const noexcept {
+  const double mean = (static_cast<double>(least) + most) / 2;
+  const double margin = 3.0 * (most - least) * std::sqrt(count);  // by Hoeffding's inequality
+  const bool padded = least != most || most % kObjectAlignment != 0;
+  return std::min(count * mean + margin, count * most) + (padded ? count * kObjectAlignment : 0);
+}
+
+std::string fault_among(std::vector<Object> objects) {
+  std::ranges::sort(objects, {}, start_of);
+  std::uintptr_t last_end = 0;
+  for (const Object& object : objects) {
+    if (start_of(object) % kObjectAlignment != 0) return "an object is not aligned";
+    if (start_of(object) < last_end) return "two live objects overlap";
+    last_end = start_of(object) + object.size;
+  }
+  for (std::size_t index = 0; index < objects.size(); ++index) {
+    std::ranges::fill(bytes_in(objects[index]), filling_of(index));
+  }
+  for (std::size_t index = 0; index < objects.size(); ++index) {
+    if (std::ranges::count(bytes_in(objects[index]), filling_of(index)) != objects[index].size) {
+      return "an object did not hold what was written to it";
+    }
+  }
+  return "";
+}
+
+}  // namespace headrace::detail

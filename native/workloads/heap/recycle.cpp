@@ -1,0 +1,123 @@
+// Each thread allocates objects that it never touches, and frees them all after every round.
+
+#include <vector>
+
+#include "heap/benchmark.hpp"
+
+namespace headrace::detail {
+namespace {
+
+struct Parameters {
+  explicit Parameters(const Settings& settings)
+      : sizes(SizeRange::of(settings, "recycle", {.least = 8, .most = 256})),
+        objects(count_setting(settings, "recycle.objects", 1000)) {}
+
+  SizeRange sizes;
+  std::uint32_t objects;
+};
+
+class alignas(kFalseSharingRange) Recycler {
+ public:
+  Recycler(Allocator& allocator, const Parameters& parameters, QuickRandom random)
+      : allocator_(allocator), parameters_(parameters), random_(random) {}
+
+  void make_room() { objects_.resize(parameters_.objects); }
+
+  void allocate(std::size_t count, Shift& shift) {
+    // Copies stay in registers across the calls.
+    Allocator& allocator = allocator_;
+    const SizeRange sizes = parameters_.sizes;
+    QuickRandom random = random_;
+    Object* next = objects_.data();
+    try {
+      for (const Object* const end = next + count; next != end; ++next) {
+        next->size = sizes.draw(random);
+        next->address = allocator.allocate(next->size, kObjectAlignment);
+      }
+    } catch (...) {
+      live_ = static_cast<std::size_t>(next - objects_.data());
+      throw;
+    }
+    live_ = count;
+    random_ = random;
+    shift.allocations += count;
+  }
+
+  void free_all(Shift& shift) {
+    Allocator& allocator = allocator_;
+    for (const Object& object : live()) {
+      allocator.deallocate(object.address, object.size, kObjectAlignment);
+    }
+    shift.frees += live_;
+    live_ = 0;
+  }
+
+  [[nodiscard]] std::span<const Object> live() const { return {objects_.data(), live_}; }
+
+ private:
+  Allocator& allocator_;
+  Parameters parameters_;
+  QuickRandom random_;
+  std::vector<Object> objects_;
+  std::size_t live_ = 0;
+};
+
+class Recycle final : public Benchmark {
+ public:
+  Recycle(const Settings& settings, std::span<Allocator* const> allocators)
+      : parameters_(settings) {
+    for (Allocator* allocator : allocators) {
+      recyclers_.emplace_back(*allocator, parameters_,
+                              QuickRandom(settings.seed(), recyclers_.size()));
+    }
+  }
+
+  ~Recycle() override {
+    Shift uncounted;
+    for (Recycler& recycler : recyclers_) recycler.free_all(uncounted);
+  }
+
+  void prepare(Shift& shift) override { recyclers_[shift.thread].make_room(); }
+
+  void run(Shift& shift) override {
+    Recycler& recycler = recyclers_[shift.thread];
+    while (const std::uint64_t count = shift.grant(parameters_.objects)) {
+      recycler.allocate(count, shift);
+      recycler.free_all(shift);
+    }
+  }
+
+  /// Timed objects are never touched, so one more round is there to be checked.
+  void conclude(Shift& shift) override {
+    recyclers_[shift.thread].allocate(parameters_.objects, shift);
+  }
+
+  std::string inspect(Shift& shift) override {
+    std::vector<Object> all;
+    all.reserve(recyclers_.size() * parameters_.objects);
+    for (const Recycler& recycler : recyclers_) {
+      all.insert(all.end(), recycler.live().begin(), recycler.live().end());
+    }
+    std::string fault = fault_among(std::move(all));
+    for (Recycler& recycler : recyclers_) recycler.free_all(shift);
+    return fault;
+  }
+
+ private:
+  Parameters parameters_;
+  std::vector<Recycler> recyclers_;
+};
+
+Demand demand_of(const Settings& settings) {
+  const Parameters parameters(settings);
+  return {.sizes = parameters.sizes,
+          .allocations_per_round = parameters.objects,
+          .live_objects = static_cast<double>(settings.pattern().workers * parameters.objects),
+          .bookkeeping_per_object = 2 * sizeof(Object)};
+}
+
+}  // namespace
+
+const HeapWorkload kRecycle{"recycle", demand_of, make_benchmark<Recycle>};
+
+}  // namespace headrace::detail
