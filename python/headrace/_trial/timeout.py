@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from headrace._config.keys.heaps import allocations_in_rounds
 from headrace._inputs.cache import CachedInput
 
 _START_UP_S = 60
@@ -75,7 +76,8 @@ class Work:
 
     @property
     def _timed_tuples(self) -> int:
-        return int(self.settings.get("tuples", self.input.rows if self.input else 0))
+        otherwise = self.input.rows if self.input else allocations_in_rounds(self.settings)
+        return int(self.settings.get("tuples", otherwise))
 
     @property
     def _ticks_per_tuple(self) -> float:

@@ -3,6 +3,7 @@
 from headrace._config import patterns, values
 from headrace._config.defaults import workloads
 from headrace._config.key import Key
+from headrace._config.keys.heaps import WITHOUT_ROUNDS
 from headrace._config.values import Choice, Count, Seconds, one_of
 
 # fmt: off
@@ -24,9 +25,9 @@ PLACEMENT = [
 LENGTH = [
     Key("duration", Seconds(),
         "How long a trial, or each step of rate=sustainable, is timed, in place of tuples.",
-        excludes="tuples"),
+        WITHOUT_ROUNDS, excludes="tuples"),
     Key("tuples", Count(1, 10**15), "How many tuples a trial times, in place of duration.",
-        excludes="duration"),
+        WITHOUT_ROUNDS, excludes="duration"),
     Key("warmup", Seconds(may_be_zero=True), "Untimed running after the windows have filled."),
     Key("repeats", Count(1, 100_000),
         "Trials of each point of a sweep; 6 is the fewest that bound a median at 95%.",
