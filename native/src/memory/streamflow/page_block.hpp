@@ -11,7 +11,18 @@ namespace headrace::detail::streamflow {
 
 inline constexpr std::size_t kPageBlockBytes = std::size_t{64} << 10;
 inline constexpr std::size_t kLargestObject = std::size_t{16} << 10;
-inline constexpr std::size_t kClassCount = SizeClasses::index_of(kLargestObject) + 1;
+inline constexpr std::size_t kSmallestObject = sizeof(void*);
+
+/// The common size classes, after one for objects of a single word. `bytes` is at least 1.
+constexpr std::size_t class_of(std::size_t bytes) noexcept {
+  return bytes <= kSmallestObject ? 0 : SizeClasses::index_of(bytes) + 1;
+}
+
+constexpr std::size_t bytes_of(std::size_t size_class) noexcept {
+  return size_class == 0 ? kSmallestObject : SizeClasses::size_of(size_class - 1);
+}
+
+inline constexpr std::size_t kClassCount = class_of(kLargestObject) + 1;
 
 class Heap;
 class Orphanage;
@@ -46,7 +57,7 @@ struct PageBlock {
   /// Makes every object free. They are handed out in address order, without being read.
   void format(std::size_t new_class) noexcept {
     size_class = static_cast<std::uint8_t>(new_class);
-    object_bytes = static_cast<std::uint32_t>(SizeClasses::size_of(new_class));
+    object_bytes = static_cast<std::uint32_t>(bytes_of(new_class));
     capacity = area_bytes / object_bytes;
     free_objects = nullptr;
     unused = area;

@@ -12,12 +12,12 @@ namespace {
 
 using namespace streamflow;
 
-constexpr std::size_t kGranule = SizeClasses::size_of(0);
+constexpr std::size_t kGranule = kSmallestObject;
 
 constexpr auto kClassOfGranule = [] {
   std::array<std::uint8_t, kLargestObject / kGranule> classes{};
   for (std::size_t i = 0; i < classes.size(); ++i) {
-    classes[i] = static_cast<std::uint8_t>(SizeClasses::index_of(i * kGranule + 1));
+    classes[i] = static_cast<std::uint8_t>(class_of(i * kGranule + 1));
   }
   return classes;
 }();
