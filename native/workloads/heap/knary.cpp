@@ -85,7 +85,7 @@ class Forester {
     nodes_left_ = nodes;
     TreeNode* root = build(mark, parameters_.depth);
     shift_.allocations += nodes - nodes_left_;
-    shift_.frees += fell(root, mark, allocator_);
+    shift_.frees += fell(root, mark, parameters_.depth, allocator_);
     if (traded_.root != nullptr) trade(market);
   }
 
@@ -106,27 +106,35 @@ class Forester {
     free_subtree(subtree);
   }
 
-  TreeNode* build(Mark mark, std::int64_t levels_below) {
+  /// Most nodes are leaves, so they cost no call but the allocator's. They leave their pointers
+  /// unset.
+  [[gnu::always_inline]] TreeNode* build(Mark mark, std::int64_t levels_below) {
     auto* node = static_cast<TreeNode*>(allocator_.allocate(node_size_, kObjectAlignment));
     --nodes_left_;
     work_on(mark);
-    Mark seal = mark;
+    node->seal = levels_below == 0 ? mark : mark + build_children(node, mark, levels_below - 1);
+    return node;
+  }
+
+  /// Returns the sum of their addresses.
+  [[gnu::noinline]] Mark build_children(TreeNode* node, Mark mark, std::int64_t levels_below) {
+    Mark sum = 0;
     std::int64_t child = 0;
     try {
       for (; child < parameters_.fanout; ++child) {
-        TreeNode* built = levels_below != 0 && nodes_left_ != 0
-                              ? build(mark_of_child(mark, child), levels_below - 1)
-                              : nullptr;
+        TreeNode* built =
+            nodes_left_ != 0 ? build(mark_of_child(mark, child), levels_below) : nullptr;
         node->children()[child] = built;
-        seal += reinterpret_cast<std::uintptr_t>(built);
+        sum += reinterpret_cast<std::uintptr_t>(built);
       }
     } catch (...) {
-      while (child-- > 0) fell(node->children()[child], mark_of_child(mark, child), allocator_);
+      while (child-- > 0) {
+        fell(node->children()[child], mark_of_child(mark, child), levels_below, allocator_);
+      }
       allocator_.deallocate(node, node_size_, kObjectAlignment);
       throw;
     }
-    node->seal = seal;
-    return node;
+    return sum;
   }
 
   void work_on(std::uint64_t value) const noexcept {
@@ -137,11 +145,22 @@ class Forester {
   }
 
   /// Returns how many nodes it freed.
-  std::uint64_t fell(TreeNode* node, Mark mark, Allocator& allocator) {
+  [[gnu::always_inline]] std::uint64_t fell(TreeNode* node, Mark mark, std::int64_t levels_below,
+                                            Allocator& allocator) {
     if (mark == traded_.mark && traded_.builder != nullptr) [[unlikely]] {
       traded_.root = node;
       return 0;
     }
+    if (levels_below != 0) return fell_branch(node, mark, levels_below, allocator);
+    if (node->seal != mark) [[unlikely]] {
+      ++shift_.damaged;
+    }
+    allocator.deallocate(node, node_size_, kObjectAlignment);
+    return 1;
+  }
+
+  [[gnu::noinline]] std::uint64_t fell_branch(TreeNode* node, Mark mark, std::int64_t levels_below,
+                                              Allocator& allocator) {
     const std::span children(node->children(), static_cast<std::size_t>(parameters_.fanout));
     Mark seal = mark;
     for (const TreeNode* child : children) seal += reinterpret_cast<std::uintptr_t>(child);
@@ -152,7 +171,7 @@ class Forester {
     std::uint64_t freed = 1;
     for (std::int64_t index = 0; TreeNode* child : children) {
       if (child == nullptr) break;
-      freed += fell(child, mark_of_child(mark, index++), allocator);
+      freed += fell(child, mark_of_child(mark, index++), levels_below - 1, allocator);
     }
     allocator.deallocate(node, node_size_, kObjectAlignment);
     return freed;
@@ -160,7 +179,8 @@ class Forester {
 
   void free_subtree(const Subtree& subtree) {
     if (subtree.root == nullptr) return;
-    const std::uint64_t freed = fell(subtree.root, subtree.mark, *subtree.allocator);
+    const std::uint64_t freed =
+        fell(subtree.root, subtree.mark, parameters_.depth - kTradedLevel, *subtree.allocator);
     shift_.frees += freed;
     if (subtree.builder != &shift_) subtree.builder->remote_frees += freed;
   }
