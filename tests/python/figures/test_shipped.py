@@ -1,5 +1,7 @@
 """The figures that ship."""
 
+import re
+
 import pytest
 from harness_support import headrace_command
 
@@ -17,9 +19,10 @@ def test_every_point_can_run_and_every_key_has_effect(figure, scale, capsys):
     assert experiment.description
     assert experiment.plots
     assert len(jobs) > 1
-    assert [job.obstacle for job in jobs if job.obstacle] == []
+    # A figure may name a malloc that this machine lacks.
+    assert {job.forecast for job in jobs} <= {"ready", "unavailable"}
     warnings = capsys.readouterr().err.splitlines()
-    assert [line for line in warnings if "oversubscribed" not in line] == []
+    assert [line for line in warnings if not re.search("oversubscribed|unavailable", line)] == []
 
 
 def test_names_choose_figures():
