@@ -40,7 +40,7 @@ using ThreadTag = const void*;
 
 /// The objects that other threads freed into a page block, in one word. With the count at hand,
 /// the owner need not walk through lines that another core wrote.
-enum class RemoteList : std::uint64_t {
+enum class RemoteList : std::uint64_t {  // NOLINT(performance-enum-size)
   empty = 0,
   orphaned = 1,  ///< stands in for the list while a page block has no owner
 };
