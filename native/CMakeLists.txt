@@ -19,6 +19,8 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 add_compile_options(-Wall -Wextra)
 # Channels order their data by release and acquire; fences, which TSan ignores, only order wake-ups.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
+# GCC would guess that every memory resource is the standard's monotonic one, and inline that.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fno-devirtualize-speculatively>)
 if(HEADRACE_SANITIZE)
   add_compile_options(-fsanitize=${HEADRACE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${HEADRACE_SANITIZE})

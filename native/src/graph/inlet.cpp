@@ -65,19 +65,21 @@ class Inlet {
     Position watermark = std::numeric_limits<Position>::min();
   };
 
-  bool serve(Input& input) {
+  [[gnu::noinline]] bool serve(Input& input) {
     MessageChannel& channel = *input.channel;
+    Allocator& allocator = *input.allocator;
+    const Event& cancelled = thread_.cancelled;
     std::size_t served = 0;
     for (; served < kMostMessagesPerTurn; ++served) {
       Pointer received{};
       if (!channel.try_receive(received)) break;
-      const auto message = own(std::move(received), *input.allocator);
+      const auto message = own(std::move(received), allocator);
       if (const Pointer* coming = channel.peek(kPrefetchDistance)) {
         const auto* start = reinterpret_cast<const char*>(std::to_address(*coming));
         __builtin_prefetch(start);
         __builtin_prefetch(start + kCacheLine);
       }
-      if (thread_.cancelled.is_set()) throw Cancelled{};
+      if (cancelled.is_set()) throw Cancelled{};
       deliver(*message, input);
     }
     dense_run_ += served;
@@ -87,9 +89,15 @@ class Inlet {
   void deliver(const Message& message, Input& input) {
     if (message.kind() == MessageKind::rows) [[likely]] {
       node_.process(message.rows());
-    } else if (message.kind() == MessageKind::watermark) {
+    } else {
+      deliver_signal(message, input);
+    }
+  }
+
+  [[gnu::noinline]] void deliver_signal(const Message& message, Input& input) {
+    if (message.kind() == MessageKind::watermark) {
       const bool was_lowest = input.watermark == watermark_;
-      input.watermark = message.watermark();
+      input.watermark = message.rows().tuples_as<Position>().front();
       if (was_lowest) advance_watermark(message.stamp());
     } else {
       ++barriers_;

@@ -13,63 +13,90 @@ namespace headrace::detail {
 
 enum class MessageKind : std::uint8_t { rows, watermark, barrier };
 
-/// What a message is to hold: `size` rows of a batch, or a signal.
+inline std::size_t message_alignment(const TupleType& type) noexcept {
+  return std::max<std::size_t>(type.alignment, alignof(void*));
+}
+
+/// What a message is to hold: `size` rows of a batch. A signal's one row is its time.
 struct Contents {
+  static Contents of(const Batch& batch, std::size_t size, const RowIndex* chosen = nullptr) {
+    return {.batch = batch,
+            .size = size,
+            .chosen = chosen,
+            .alignment = message_alignment(*batch.type),
+            .has_keys = batch.keys != nullptr,
+            .has_positions = batch.positions != nullptr,
+            .has_stamps = batch.stamps != nullptr};
+  }
+
+  /// A lone row's stamp fits in the header.
+  [[nodiscard]] bool needs_stamp_column() const noexcept { return has_stamps && size > 1; }
+
   const Batch& batch;
   std::size_t size = 0;
   const RowIndex* chosen = nullptr;  ///< null for the batch's first rows
+  std::size_t alignment = 0;
+  bool has_keys = false;
+  bool has_positions = false;
+  bool has_stamps = false;
   MessageKind kind = MessageKind::rows;
-  Position watermark = 0;
-
-  /// A lone row's stamp fits in the header.
-  [[nodiscard]] bool has_stamps() const noexcept { return batch.stamps != nullptr && size > 1; }
 };
 
 /// What crosses a channel: this header and the columns of a batch, in one allocation with no
 /// unused room. One keyed `double` fills 64 bytes.
 class Message {
  public:
-  /// Offsets from the header's start. Columns go from the widest to the narrowest, then the tuples.
+  /// Offsets from the header's start, which the positions follow.
   struct Layout {
-    Layout(const TupleType& type, std::size_t size, bool stamped, bool positioned, bool keyed)
-        : alignment(std::max<std::size_t>(type.alignment, alignof(Message))),
-          positions(sizeof(Message) + (stamped ? size * sizeof(Stamp) : 0)),
-          keys(positions + (positioned ? size * sizeof(Position) : 0)),
-          keys_end(keys + (keyed ? size * sizeof(KeyId) : 0)),
-          bytes(((keys_end + alignment - 1) & ~(alignment - 1)) + size * type.size) {}
+    [[gnu::always_inline]] explicit Layout(const Contents& contents)
+        : alignment(contents.alignment),
+          stamps(sizeof(Message) + (contents.has_positions ? contents.size * sizeof(Position) : 0)),
+          keys(stamps + (contents.needs_stamp_column() ? contents.size * sizeof(Stamp) : 0)),
+          tuples(
+              align_up(keys + (contents.has_keys ? contents.size * sizeof(KeyId) : 0), alignment)),
+          bytes(tuples + contents.size * contents.batch.type->size) {}
 
-    explicit Layout(const Contents& contents)
-        : Layout(*contents.batch.type, contents.size, contents.has_stamps(),
-                 contents.batch.positions != nullptr, contents.batch.keys != nullptr) {}
+    /// For a header that is at `start`, and so may be less aligned than its tuples.
+    [[nodiscard]] Layout placed_at(const void* start) const noexcept {
+      const auto address = reinterpret_cast<std::uintptr_t>(start);
+      Layout placed = *this;
+      placed.tuples = align_up(address + tuples, alignment) - address;
+      return placed;
+    }
 
     std::size_t alignment;
-    std::size_t positions;
+    std::size_t stamps;
     std::size_t keys;
-    std::size_t keys_end;
-    std::size_t bytes;  ///< if the header has `alignment`; else up to that much more
+    std::size_t tuples;
+    std::size_t bytes;
   };
 
   /// Fills the room that follows it, as `layout` says.
   [[gnu::always_inline]] Message(const Contents& contents, const Layout& layout)
       : type_(contents.batch.type),
         stamp_(contents.batch.stamp),
-        watermark_(contents.watermark),
         size_(static_cast<std::uint32_t>(contents.size)),
         key_limit_(contents.batch.key_limit),
-        kind_(contents.kind),
-        has_keys_(contents.batch.keys != nullptr),
-        has_positions_(contents.batch.positions != nullptr),
-        has_stamps_(contents.has_stamps()) {
+        tuples_at_(static_cast<std::uint32_t>(layout.tuples)),
+        kind_(contents.kind) {
     const Batch& batch = contents.batch;
-    if (batch.stamps != nullptr) {
-      copy_column(contents.has_stamps() ? at(sizeof(Message)) : &stamp_, batch.stamps, contents);
+    if (contents.has_positions) {
+      has_positions_ = true;
+      copy_column(at(sizeof(Message)), batch.positions, contents);
     }
-    if (batch.positions != nullptr) copy_column(at(layout.positions), batch.positions, contents);
-    if (batch.keys != nullptr) copy_column(at(layout.keys), batch.keys, contents);
+    if (contents.has_stamps) {
+      has_stamps_ = contents.needs_stamp_column();
+      copy_column(contents.needs_stamp_column() ? at(layout.stamps) : &stamp_, batch.stamps,
+                  contents);
+    }
+    if (contents.has_keys) {
+      keys_at_ = static_cast<std::uint32_t>(layout.keys);
+      copy_column(at(layout.keys), batch.keys, contents);
+    }
     if (contents.chosen != nullptr) {
-      batch.type->gather(tuples(layout), batch.tuples, contents.chosen, contents.size);
+      batch.type->gather(at(layout.tuples), batch.tuples, contents.chosen, contents.size);
     } else {
-      batch.type->copy(tuples(layout), batch.tuples, contents.size);
+      batch.type->copy(at(layout.tuples), batch.tuples, contents.size);
     }
   }
 
@@ -77,7 +104,7 @@ class Message {
   Message& operator=(const Message&) = delete;
 
   ~Message() {
-    if (type_->destroy != nullptr) type_->destroy(tuples(layout()), size_);
+    if (type_->destroy != nullptr) type_->destroy(at(tuples_at_), size_);
   }
 
   /// The wrapper of Torquati et al. (2017), section 4.1: each of `receivers` must call `release`.
@@ -103,25 +130,28 @@ class Message {
   void release(Allocator& allocator) noexcept {
     // Release orders our reads before the free; acquire orders the free after the others' reads.
     if (is_multicast_ && owners_.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
-    const Layout parts = layout();
+    const TupleType& type = *type_;
+    const std::size_t bytes = tuples_at_ + std::size_t{size_} * type.size;
     this->~Message();
-    allocator.deallocate(this, parts.bytes, parts.alignment);
+    allocator.deallocate(this, bytes, message_alignment(type));
   }
 
   [[nodiscard]] MessageKind kind() const noexcept { return kind_; }
-  [[nodiscard]] Position watermark() const noexcept { return watermark_; }
   [[nodiscard]] Stamp stamp() const noexcept { return stamp_; }
 
   [[nodiscard]] Batch rows() const noexcept {
-    const Layout parts = layout();
-    return {.type = type_,
-            .tuples = tuples(parts),
-            .keys = column<KeyId>(has_keys_, parts.keys),
-            .positions = column<Position>(has_positions_, parts.positions),
-            .stamps = column<Stamp>(has_stamps_, sizeof(Message)),
-            .size = size_,
-            .key_limit = key_limit_,
-            .stamp = stamp_};
+    Batch batch{.type = type_,
+                .tuples = at(tuples_at_),
+                .size = size_,
+                .key_limit = key_limit_,
+                .stamp = stamp_};
+    if (keys_at_ != 0) batch.keys = static_cast<const KeyId*>(at(keys_at_));
+    if (has_positions_) batch.positions = static_cast<const Position*>(at(sizeof(Message)));
+    if (has_stamps_) [[unlikely]] {
+      batch.stamps = static_cast<const Stamp*>(
+          at(sizeof(Message) + (has_positions_ ? size_ * sizeof(Position) : 0)));
+    }
+    return batch;
   }
 
  private:
@@ -134,8 +164,8 @@ class Message {
     }
   }
 
-  [[nodiscard]] Layout layout() const noexcept {
-    return {*type_, size_, has_stamps_, has_positions_, has_keys_};
+  static std::size_t align_up(std::size_t offset, std::size_t alignment) noexcept {
+    return (offset + alignment - 1) & ~(alignment - 1);
   }
 
   /// By way of a number, since the columns lie beyond what the compiler takes for this object.
@@ -144,27 +174,17 @@ class Message {
     return reinterpret_cast<void*>(reinterpret_cast<std::uintptr_t>(this) + offset);
   }
 
-  [[nodiscard]] void* tuples(const Layout& layout) const noexcept {
-    const auto address = reinterpret_cast<std::uintptr_t>(at(layout.keys_end));
-    return at(layout.keys_end + (-address & (layout.alignment - 1)));
-  }
-
-  template <class T>
-  [[nodiscard]] const T* column(bool present, std::size_t offset) const noexcept {
-    return present ? static_cast<const T*>(at(offset)) : nullptr;
-  }
-
   const TupleType* type_;
   Stamp stamp_;
-  Position watermark_;
   std::uint32_t size_;
   KeyId key_limit_;
+  std::uint32_t tuples_at_;
+  std::uint32_t keys_at_ = 0;
   std::atomic<std::uint16_t> owners_{1};
   MessageKind kind_;
   bool is_multicast_ = false;
-  bool has_keys_;
-  bool has_positions_;
-  bool has_stamps_;
+  bool has_positions_ = false;
+  bool has_stamps_ = false;
 };
 
 static_assert(sizeof(Message) == 48);

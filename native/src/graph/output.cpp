@@ -20,58 +20,82 @@ void in_pieces(std::size_t size, std::size_t most, Send send) {
 }
 
 void send_signal(MessageKind kind, Position time, Stamp stamp, Link& link, ThreadContext& thread) {
-  const Batch no_rows{.type = &kTupleType<std::byte>, .stamp = stamp};
-  hand_over({.batch = no_rows, .kind = kind, .watermark = time}, link, thread);
+  Batch signal{.stamp = stamp};
+  signal.set_tuples(&time, 1);
+  hand_over({.batch = signal, .size = 1, .alignment = alignof(Message), .kind = kind}, link,
+            thread);
 }
 
-[[gnu::noinline]] void send_in_pieces(Output& out, const Batch& batch, LaneIndex lane,
-                                      std::size_t most) {
-  in_pieces(batch.size, most, [&](std::size_t first, std::size_t count) {
-    out.send(batch.slice(first, count), lane);
-  });
+// What these know of a row beforehand makes the layout of its message a few constants.
+
+[[gnu::noinline, gnu::flatten]] void send_row(const Batch& batch, Link& link,
+                                              ThreadContext& thread) {
+  hand_over(Contents::of(batch, 1), link, thread);
+}
+
+template <bool kKeyed>
+[[gnu::noinline, gnu::flatten]] void send_plain_row(const Batch& batch, Link& link,
+                                                    ThreadContext& thread) {
+  hand_over({.batch = batch, .size = 1, .alignment = alignof(Message), .has_keys = kKeyed}, link,
+            thread);
 }
 
 }  // namespace
 
-void Output::send(const Batch& batch, LaneIndex lane) {
-  const Lane to = lanes_[lane];
-  if (batch.size == 0) return;
-  if (to.node != nullptr) {
-    throw_if_cancelled();
-    to.node->process(batch);
-  } else if (batch.size <= thread_->batch) {
-    hand_over({.batch = batch, .size = batch.size}, *to.link, *thread_);
+void Output::run_on(ThreadContext& thread) noexcept {
+  thread_ = &thread;
+  cancelled_ = &thread.cancelled;
+}
+
+void Output::send_one_row(const Batch& batch, Link& link) {
+  const bool is_plain = batch.positions == nullptr && batch.stamps == nullptr &&
+                        batch.type->alignment <= alignof(Message);
+  if (!is_plain) {
+    send_row(batch, link, *thread_);
+  } else if (batch.keys != nullptr) {
+    send_plain_row<true>(batch, link, *thread_);
   } else {
-    send_in_pieces(*this, batch, lane, thread_->batch);
+    send_plain_row<false>(batch, link, *thread_);
   }
 }
 
+void Output::send_in_messages(const Batch& batch, Link& link) {
+  in_pieces(batch.size, thread_->batch, [&](std::size_t first, std::size_t count) {
+    const Batch piece = batch.slice(first, count);
+    count == 1 ? send_one_row(piece, link) : hand_over(Contents::of(piece, count), link, *thread_);
+  });
+}
+
 void Output::send_rows(const Batch& batch, std::span<const RowIndex> rows, LaneIndex lane) {
-  if (rows.empty()) return;
+  if (rows.size() < 2) {
+    if (!rows.empty()) send(batch.slice(rows.front(), 1), lane);
+    return;
+  }
   const Lane to = lanes_[lane];
   if (to.node != nullptr) {
     Allocator& allocator = thread_->allocator;
     ++thread_->local_messages;
     const OwnedMessage chosen(
-        Message::wrap({.batch = batch, .size = rows.size(), .chosen = rows.data()}, 1, allocator),
-        {&allocator});
+        Message::wrap(Contents::of(batch, rows.size(), rows.data()), 1, allocator), {&allocator});
     send(chosen->rows(), lane);
     return;
   }
   in_pieces(rows.size(), thread_->batch, [&](std::size_t first, std::size_t count) {
-    hand_over({.batch = batch, .size = count, .chosen = &rows[first]}, *to.link, *thread_);
+    hand_over(Contents::of(batch, count, &rows[first]), *to.link, *thread_);
   });
 }
 
-void Output::multicast(const Batch& batch, std::span<const LaneIndex> lanes) {
-  if (lanes.size() < 2 || thread_->ownership == Ownership::copy ||
+void Output::send_to_several(const Batch& batch, std::span<const LaneIndex> lanes) {
+  if (lanes.empty() || thread_->ownership == Ownership::copy ||
       std::ranges::any_of(lanes, [this](LaneIndex lane) { return lanes_[lane].node != nullptr; })) {
     for (const LaneIndex lane : lanes) send(batch, lane);
     return;
   }
   const auto link_at = [&](std::size_t index) -> Link& { return *lanes_[lanes[index]].link; };
   in_pieces(batch.size, thread_->batch, [&](std::size_t first, std::size_t count) {
-    hand_over({.batch = batch.slice(first, count), .size = count}, lanes.size(), link_at, *thread_);
+    const Batch piece = batch.slice(first, count);
+    count == 1 ? hand_over(Contents::of(piece, 1), lanes.size(), link_at, *thread_)
+               : hand_over(Contents::of(piece, count), lanes.size(), link_at, *thread_);
   });
 }
 
@@ -107,11 +131,7 @@ void Output::finish() {
   }
 }
 
-void Output::throw_if_cancelled() const {
-  if (thread_->cancelled.is_set()) [[unlikely]] {
-    throw Cancelled{};
-  }
-}
+void Output::throw_cancelled() { throw Cancelled{}; }
 
 void Output::spin_until(Nanos deadline) {
   ThreadContext::timed(thread_->idle, [&] {

@@ -42,8 +42,8 @@ template <class LinkAt>
 }
 
 template <class LinkAt>
-[[gnu::noinline]] void hand_over_shared(const Contents& contents, std::size_t receivers,
-                                        LinkAt link_at, ThreadContext& thread) {
+[[gnu::always_inline]] inline void hand_over_shared(const Contents& contents, std::size_t receivers,
+                                                    LinkAt link_at, ThreadContext& thread) {
   SharedMessage message = share(contents, link_at(0).allocator);
   for (std::size_t index = 0; index + 1 < receivers; ++index) {
     if (!push(*link_at(index).shared, message, thread)) throw Cancelled{};
@@ -58,8 +58,7 @@ template <class LinkAt>
                                              LinkAt link_at, ThreadContext& thread) {
   thread.sent_messages += contents.kind != MessageKind::barrier ? 1 : 0;
   if (thread.ownership == Ownership::shared_ptr) {
-    // A copy, so that the other branch need not keep `contents` in memory.
-    hand_over_shared(Contents(contents), receivers, link_at, thread);
+    hand_over_shared(contents, receivers, link_at, thread);
   } else {
     hand_over_wrapped(contents, receivers, link_at, thread);
   }

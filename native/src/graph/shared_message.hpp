@@ -7,7 +7,13 @@
 
 namespace headrace::detail {
 
-using SharedMessage = std::shared_ptr<Message>;
+/// A message whose address `std::allocate_shared` chooses.
+struct PlacedMessage : Message {
+  [[gnu::always_inline]] PlacedMessage(const Contents& contents, const Layout& layout)
+      : Message(contents, layout.placed_at(this)) {}
+};
+
+using SharedMessage = std::shared_ptr<PlacedMessage>;
 
 /// Leaves room behind what `std::allocate_shared` asks for, which ends with the object itself.
 template <class T>
@@ -36,11 +42,11 @@ struct AllocatorWithTail {
 };
 
 /// The counts, the header and the columns are one allocation, as a wrapper's are.
-inline SharedMessage share(const Contents& contents, Allocator& allocator) {
+[[gnu::always_inline]] inline SharedMessage share(const Contents& contents, Allocator& allocator) {
   const Message::Layout layout(contents);
   const std::size_t tail = layout.bytes - sizeof(Message) + layout.alignment - alignof(Message);
-  return std::allocate_shared<Message>(AllocatorWithTail<Message>(allocator, tail), contents,
-                                       layout);
+  return std::allocate_shared<PlacedMessage>(AllocatorWithTail<PlacedMessage>(allocator, tail),
+                                             contents, layout);
 }
 
 }  // namespace headrace::detail

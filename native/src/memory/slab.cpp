@@ -1,6 +1,7 @@
 #include "headrace/memory/slab.hpp"
 
 #include <algorithm>
+#include <array>
 #include <new>
 #include <utility>
 
@@ -14,6 +15,23 @@ std::size_t padded(std::size_t bytes, std::size_t alignment) noexcept {
   if (bytes > SizeClasses::kLargest) return bytes;
   return ((std::max<std::size_t>(bytes, 1) - 1) | (alignment - 1)) + 1;
 }
+
+/// The classes of the commonest sizes, without arithmetic.
+struct SmallSizeClasses {
+  static constexpr std::size_t kLargest = 1024;
+
+  /// Of a block whose last byte is at `last`, below `kLargest`.
+  static std::size_t index_of_last(std::size_t last) noexcept { return kTable[last / 16]; }
+
+ private:
+  static constexpr auto kTable = [] {
+    std::array<std::uint8_t, kLargest / 16> table{};
+    for (std::size_t step = 0; step < table.size(); ++step) {
+      table[step] = static_cast<std::uint8_t>(SizeClasses::index_of(16 * step + 1));
+    }
+    return table;
+  }();
+};
 
 template <class Link>
 void push_front(std::atomic<Link*>& first, Link* link) noexcept {
@@ -37,14 +55,45 @@ SlabResource::~SlabResource() {
   }
 }
 
+// The two fast paths serve small blocks, and call nothing but in their last step.
+
 void* SlabResource::do_allocate(std::size_t bytes, std::size_t alignment) {
+  const std::size_t last = (bytes - 1) | (alignment - 1);
+  if (last < SmallSizeClasses::kLargest) [[likely]] {
+    SlabCache* cache = caches_[SmallSizeClasses::index_of_last(last)].get();
+    if (cache != nullptr && !cache->is_empty() && --allocations_until_reclaim_ > 0) [[likely]] {
+      void* block = cache->take();
+      unpoison(block, bytes);
+      return block;
+    }
+  }
+  return allocate_slowly(bytes, alignment);
+}
+
+void SlabResource::do_deallocate(void* block, std::size_t bytes, std::size_t alignment) {
+  const std::size_t last = (bytes - 1) | (alignment - 1);
+  if (last < SmallSizeClasses::kLargest) [[likely]] {
+    const std::size_t size_class = SmallSizeClasses::index_of_last(last);
+    poison(block, SizeClasses::size_of(size_class));
+    const std::uint32_t slot = claimed_thread_slot;
+    if (slot == owner_slot_.load(std::memory_order_relaxed)) {
+      SlabCache& cache = *caches_[size_class];
+      if (!cache.is_full()) return cache.give(block);
+    } else if (ReturnQueue* queue = queue_of_slot_[slot]) {
+      if (queue->push(block, size_class)) return;
+    }
+  }
+  deallocate_slowly(block, bytes, alignment);
+}
+
+[[gnu::noinline]] void* SlabResource::allocate_slowly(std::size_t bytes, std::size_t alignment) {
   const std::size_t size = padded(bytes, alignment);
   if (size > SizeClasses::kLargest) [[unlikely]] {
     return upstream_.allocate(bytes, alignment);
   }
   const std::size_t size_class = SizeClasses::index_of(size);
   SlabCache* cache = caches_[size_class].get();
-  if (--allocations_until_reclaim_ == 0 || cache == nullptr || cache->cached() == 0) [[unlikely]] {
+  if (--allocations_until_reclaim_ <= 0 || cache == nullptr || cache->is_empty()) {
     cache = &restock(size_class);
   }
   void* block = cache->take();
@@ -52,7 +101,7 @@ void* SlabResource::do_allocate(std::size_t bytes, std::size_t alignment) {
   return block;
 }
 
-[[gnu::noinline]] SlabCache& SlabResource::restock(std::size_t size_class) {
+SlabCache& SlabResource::restock(std::size_t size_class) {
   // Reclaiming even when blocks are at hand keeps the return queues from filling.
   allocations_until_reclaim_ = ReturnQueue::kCapacity / 4;
   std::unique_ptr<SlabCache>& cache = caches_[size_class];
@@ -67,23 +116,22 @@ void* SlabResource::do_allocate(std::size_t bytes, std::size_t alignment) {
 }
 
 void SlabResource::reclaim() noexcept {
-  const auto give = [this](void* block, std::size_t size_class) {
-    caches_[size_class]->give(block);
-  };
   for (ReturnQueue* queue = first_queue_.load(std::memory_order_acquire); queue != nullptr;
        queue = queue->next) {
-    queue->drain(give);
+    queue->drain(
+        [this](std::size_t size_class, auto next) { caches_[size_class]->give_all(next); });
   }
   if (strays_.load(std::memory_order_relaxed) == nullptr) return;
   for (StrayBlock* stray = strays_.exchange(nullptr, std::memory_order_acquire);
        stray != nullptr;) {
     const StrayBlock copy = *stray;
     poison(stray, sizeof copy);
-    give(std::exchange(stray, copy.next), copy.size_class);
+    caches_[copy.size_class]->give(std::exchange(stray, copy.next));
   }
 }
 
-void SlabResource::do_deallocate(void* block, std::size_t bytes, std::size_t alignment) {
+[[gnu::noinline]] void SlabResource::deallocate_slowly(void* block, std::size_t bytes,
+                                                       std::size_t alignment) {
   const std::size_t size = padded(bytes, alignment);
   if (size > SizeClasses::kLargest) [[unlikely]] {
     upstream_.deallocate(block, bytes, alignment);
@@ -102,8 +150,7 @@ void SlabResource::do_deallocate(void* block, std::size_t bytes, std::size_t ali
   }
 }
 
-[[gnu::noinline]] void SlabResource::return_slowly(void* block, std::size_t size_class,
-                                                   std::uint32_t slot) noexcept {
+void SlabResource::return_slowly(void* block, std::size_t size_class, std::uint32_t slot) noexcept {
   if (slot < kThreadSlots && queue_of_slot_[slot] == nullptr) {
     queue_of_slot_[slot] = new (std::nothrow) ReturnQueue;
     if (queue_of_slot_[slot] != nullptr) push_front(first_queue_, queue_of_slot_[slot]);

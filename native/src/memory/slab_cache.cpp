@@ -42,7 +42,12 @@ void SlabCache::SlabList::remove(Slab* slab) noexcept {
 }
 
 SlabCache::SlabCache(std::size_t block_bytes, std::pmr::memory_resource& upstream)
-    : stack_(std::clamp<std::size_t>(kCachedBytes / block_bytes, 8, kMostCachedBlocks)),
+    : stack_(kPrefetchDistance +
+                 std::clamp<std::size_t>(kCachedBytes / block_bytes, 8, kMostCachedBlocks),
+             this),
+      bottom_(stack_.data() + kPrefetchDistance),
+      top_(bottom_),
+      end_(stack_.data() + stack_.size()),
       second_line_(std::min(block_bytes - 1, kCacheLine)),
       low_mark_(std::max<std::size_t>(kRefillBytes / block_bytes, 1)),
       block_bytes_(block_bytes),
@@ -62,18 +67,14 @@ SlabCache::~SlabCache() {
 }
 
 void SlabCache::refill() {
-  while (cached_ < low_mark_) {
-    stack_[cached_] = take_from_slab();
-    ++cached_;
-  }
+  for (; top_ < bottom_ + low_mark_; ++top_) *top_ = take_from_slab();
 }
 
 void SlabCache::spill() noexcept {
   // The oldest half goes, as the newest blocks are the likeliest to be in this core's cache.
-  const std::size_t spilled = cached_ / 2;
-  for (std::size_t i = 0; i < spilled; ++i) return_to_slab(stack_[i]);
-  cached_ -= spilled;
-  std::copy_n(stack_.begin() + static_cast<std::ptrdiff_t>(spilled), cached_, stack_.begin());
+  void** const kept = bottom_ + (top_ - bottom_) / 2;
+  std::for_each(bottom_, kept, [this](void* block) { return_to_slab(block); });
+  top_ = std::copy(kept, top_, bottom_);
 }
 
 void* SlabCache::take_from_slab() {

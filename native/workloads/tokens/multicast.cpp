@@ -1,6 +1,7 @@
 #include "tokens/multicast.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -30,6 +31,18 @@ struct Groups {
   std::size_t turn;
 };
 
+class Broadcaster final : public Node {
+ public:
+  explicit Broadcaster(std::size_t workers) : lanes_(workers) {
+    std::iota(lanes_.begin(), lanes_.end(), 0);
+  }
+
+  void process(const Batch& batch) override { out().multicast(batch, lanes_); }
+
+ private:
+  std::vector<LaneIndex> lanes_;
+};
+
 class GroupEmitter final : public Node {
  public:
   explicit GroupEmitter(const Groups& groups) : groups_(groups), left_in_turn_(groups.turn) {
@@ -41,8 +54,13 @@ class GroupEmitter final : public Node {
   void process(const Batch& batch) override {
     if (batch.size <= left_in_turn_) [[likely]] {
       send(batch);
-      return;
+    } else {
+      send_across_turns(batch);
     }
+  }
+
+ private:
+  [[gnu::noinline]] void send_across_turns(const Batch& batch) {
     for (std::size_t first = 0; first < batch.size;) {
       const Batch part = batch.slice(first, std::min(left_in_turn_, batch.size - first));
       send(part);
@@ -50,13 +68,14 @@ class GroupEmitter final : public Node {
     }
   }
 
- private:
   void send(const Batch& batch) {
-    out().multicast(batch, std::span(lanes_).subspan(first_, groups_.size));
+    const auto group = std::span(lanes_).subspan(first_, groups_.size);
     left_in_turn_ -= batch.size;
-    if (left_in_turn_ != 0) return;
-    left_in_turn_ = groups_.turn;
-    first_ = lanes_[first_ + groups_.size];
+    if (left_in_turn_ == 0) {
+      left_in_turn_ = groups_.turn;
+      first_ = lanes_[first_ + groups_.size];
+    }
+    out().multicast(batch, group);
   }
 
   const Groups groups_;
@@ -69,8 +88,10 @@ StreamGraph graph_of(const Settings& settings, const Groups& groups,
                      std::vector<Receipt>& receipts) {
   StreamGraph graph(settings);
   const NodeId source = graph.add_source(groups.turn);
-  const NodeId emitter =
-      graph.add("emitter", [groups] { return std::make_unique<GroupEmitter>(groups); });
+  const NodeId emitter = graph.add("emitter", [groups]() -> NodePtr {
+    if (groups.size == groups.workers) return std::make_unique<Broadcaster>(groups.workers);
+    return std::make_unique<GroupEmitter>(groups);
+  });
   receipts.resize(groups.workers);
   std::vector<NodeId> workers;
   workers.reserve(receipts.size());
@@ -87,14 +108,17 @@ StreamGraph graph_of(const Settings& settings, const Groups& groups,
 std::string fault_in(const std::vector<Receipt>& receipts, const TokenLap<kTokenBytes>& tokens,
                      std::uint64_t sent, const Groups& groups) {
   std::vector<Receipt> expected(groups.workers);
-  for (std::uint64_t position = 0; position < sent; ++position) {
-    std::size_t worker = position / groups.turn * groups.size % groups.workers;
+  std::size_t worker = 0;
+  for (std::uint64_t first = 0; first < sent; first += groups.turn) {
+    const std::uint64_t end = std::min<std::uint64_t>(first + groups.turn, sent);
     for (std::size_t member = 0; member < groups.size; ++member) {
-      expected[worker].add(tokens.sum_at(position));
+      for (std::uint64_t token = first; token < end; ++token) {
+        expected[worker].add(tokens.sum_at(token));
+      }
       if (++worker == groups.workers) worker = 0;
     }
   }
-  for (std::size_t worker = 0; worker < groups.workers; ++worker) {
+  for (worker = 0; worker < groups.workers; ++worker) {
     const std::string fault = receipts[worker].difference_from(expected[worker]);
     if (!fault.empty()) return "worker " + std::to_string(worker) + " " + fault;
   }

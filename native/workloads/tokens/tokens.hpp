@@ -69,6 +69,7 @@ struct alignas(kFalseSharingRange) Receipt {
   /// Reads every byte of every token.
   template <std::size_t kBytes>
   void add_all(const Batch& batch) noexcept {
+    if (batch.size == 1) return add(batch.tuples_as<Token<kBytes>>().front().sum());
     std::uint64_t running = sum;
     std::uint64_t of_sums = sum_of_sums;
     for (const Token<kBytes>& token : batch.tuples_as<Token<kBytes>>()) {

@@ -41,6 +41,21 @@ std::uint64_t Supply::fill_count_windows(Output& out, std::size_t block) {
   return sent;
 }
 
+void Supply::send_singly(Output& out, std::uint64_t count) {
+  const std::size_t stride = tuple_bytes_;
+  const std::size_t key_stride = sends_keys_ ? 1 : 0;
+  while (count != 0) {
+    Batch row = next(count);
+    const std::size_t rows = std::exchange(row.size, 1);
+    for (std::size_t left = rows; left != 0; --left) {
+      out.send(row);
+      row.tuples = static_cast<const std::byte*>(row.tuples) + stride;
+      row.keys += key_stride;
+    }
+    count -= rows;
+  }
+}
+
 void Supply::start_next_lap() {
   row_ = 0;
   shift_ = time_shift_of(++laps_, lap_.time_shift);
@@ -74,9 +89,9 @@ void Supply::shift_times(Batch& batch) {
       (latest_so_far_.empty() ? lap_.times[last] : latest_so_far_[last]) + shift - window_.lateness;
   if (watermark >= next_window_end_) {
     next_window_end_ = windows_.first_start(0, watermark) + windows_.length();
-    firing_until_ = position_ + count + kFiringSpan;
+    firing_until_ = position() + count + kFiringSpan;
   }
-  fires_time_windows_ = position_ < firing_until_;
+  fires_time_windows_ = position() < firing_until_;
 }
 
 double Supply::arrival(std::uint64_t position, std::uint64_t since) const {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "headrace/graph/output.hpp"
+#include "headrace/graph/node.hpp"
 #include "headrace/platform/cpu.hpp"
 #include "trial/lap.hpp"
 
@@ -20,25 +20,32 @@ class alignas(kFalseSharingRange) Supply {
   std::uint64_t fill_count_windows(Output& out, std::size_t block);
 
   /// From 1 to `most` tuples, valid until the next call.
-  Batch next(std::size_t most) {
+  const Batch& next(std::size_t most) {
     if (row_ == rows_) [[unlikely]] {
       start_next_lap();
     }
     const std::size_t count = std::min(most, rows_ - row_);
-    Batch batch =
-        view_of(&lap_.tuples[row_ * tuple_bytes_], sends_keys_ ? &lap_.keys[row_] : nullptr, count);
-    if (!lap_.times.empty()) shift_times(batch);
+    batch_.tuples = &lap_.tuples[row_ * tuple_bytes_];
+    batch_.size = static_cast<std::uint32_t>(count);
+    if (sends_keys_) batch_.keys = &lap_.keys[row_];
+    if (!lap_.times.empty()) shift_times(batch_);
     row_ += count;
-    position_ += count;
-    return batch;
+    return batch_;
   }
+
+  [[nodiscard]] bool is_timeless() const noexcept { return lap_.times.empty(); }
+
+  /// Sends the next `count` tuples one by one. Needs `is_timeless()`.
+  void send_singly(Output& out, std::uint64_t count);
 
   /// Whether the latest batch may fire time windows. Such batches are few and yield all the
   /// results, so each gets a stamp.
   [[nodiscard]] bool fires_time_windows() const noexcept { return fires_time_windows_; }
 
   /// How many tuples `next` has given.
-  [[nodiscard]] std::uint64_t position() const noexcept { return position_; }
+  [[nodiscard]] std::uint64_t position() const noexcept {
+    return static_cast<std::uint64_t>(laps_) * rows_ + row_;
+  }
 
   /// When the tuple at `position` arrived in the input's own time, in nanoseconds after `since`.
   /// That is the latest time so far, as rows may be out of order.
@@ -66,7 +73,7 @@ class alignas(kFalseSharingRange) Supply {
   const KeyId key_limit_ = lap_.sends_columns ? lap_.key_count : 1;
   const WindowSpec window_;
   const Windows windows_;
-  std::uint64_t position_ = 0;
+  Batch batch_ = view_of(nullptr, nullptr, 0);
   std::size_t row_ = 0;
   std::int64_t laps_ = 0;
   Position shift_ = 0;

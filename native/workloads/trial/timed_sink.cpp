@@ -14,8 +14,11 @@ class TimedSink final : public Node {
     Stretch& stretch = *round_->stretch;
     SinkRecord& record = stretch.sinks[index_];
     record.results += batch.size;
-    if (batch.stamps != nullptr || batch.stamp) record_latency(batch, stretch, record);
-    take_(batch);
+    if (batch.stamps != nullptr || batch.stamp) [[unlikely]] {
+      time_and_take(batch, stretch, record);
+    } else {
+      take_(batch);
+    }
   }
 
   void on_barrier() override {
@@ -30,8 +33,8 @@ class TimedSink final : public Node {
   void finish() override { on_barrier(); }
 
  private:
-  [[gnu::noinline]] static void record_latency(const Batch& batch, const Stretch& stretch,
-                                               SinkRecord& record) {
+  [[gnu::noinline]] void time_and_take(const Batch& batch, const Stretch& stretch,
+                                       SinkRecord& record) {
     const Nanos time = now();
     const Nanos middle = stretch.start + stretch.duration.value_or(0) / 2;
     const std::size_t stamps = batch.stamps != nullptr ? batch.size : 1;
@@ -42,6 +45,7 @@ class TimedSink final : public Node {
       record.latency[stamp.due < middle ? 0 : 1].record(time - stamp.due, results_per_stamp);
       record.transit.record(time - stamp.sent, results_per_stamp);
     }
+    take_(batch);
   }
 
   std::size_t index_;

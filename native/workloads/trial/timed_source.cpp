@@ -23,16 +23,29 @@ constexpr std::uint64_t kStampsInShortRun = 1024;
 class Sampler {
  public:
   void pick_one_in(std::uint64_t blocks) noexcept {
-    limit_ = kEndless / std::max<std::uint64_t>(blocks, 1);
+    longest_gap_ = 2 * std::max<std::uint64_t>(blocks, 1) - 1;
+    until_next_ = 1;
+  }
+
+  /// Passes over blocks that would not be picked, at most `most`, and returns how many.
+  std::uint64_t skip(std::uint64_t most) noexcept {
+    const std::uint64_t skipped = std::min(until_next_ - 1, most);
+    until_next_ -= skipped;
+    return skipped;
   }
 
   bool pick() noexcept {
+    if (--until_next_ != 0) [[likely]] {
+      return false;
+    }
     state_ = state_ * 6364136223846793005ULL + 1442695040888963407ULL;
-    return state_ <= limit_;
+    until_next_ = 1 + ((state_ >> 32) * longest_gap_ >> 32);
+    return true;
   }
 
  private:
-  std::uint64_t limit_ = kEndless;
+  std::uint64_t longest_gap_ = 1;
+  std::uint64_t until_next_ = 1;
   std::uint64_t state_ = 0;
 };
 
@@ -118,16 +131,28 @@ class TimedSource final : public Node {
                     share_of(stretch.tuples) / setup_.block / kStampsInShortRun);
   }
 
-  void send_flat_out(SourceRecord& record, std::uint64_t budget, Nanos deadline) {
+  [[gnu::noinline]] void send_flat_out(SourceRecord& record, std::uint64_t budget, Nanos deadline) {
     std::uint64_t sent = record.tuples;
-    for (Nanos time = 0; sent < budget && time < deadline;) {
-      Batch batch = supply_.next(std::min<std::uint64_t>(setup_.block, budget - sent));
-      if (sampler_.pick() || supply_.fires_time_windows()) {
-        time = now();
-        batch.stamp = {.due = time, .sent = time};
+    const std::uint64_t block = setup_.block;
+    Supply& supply = supply_;
+    const bool sends_singly = block == 1 && supply.is_timeless();
+    while (sent < budget) {
+      if (sends_singly) {
+        const std::uint64_t unstamped = sampler_.skip(budget - sent - 1);
+        supply.send_singly(out(), unstamped);
+        sent += unstamped;
       }
-      out().send(batch);
+      const Batch& batch = supply.next(std::min(block, budget - sent));
       sent += batch.size;
+      if (!sampler_.pick() && !supply.fires_time_windows()) [[likely]] {
+        out().send(batch);
+        continue;
+      }
+      const Nanos time = now();
+      Batch stamped = batch;
+      stamped.stamp = {.due = time, .sent = time};
+      out().send(stamped);
+      if (time >= deadline) break;
     }
     record.tuples = sent;
   }

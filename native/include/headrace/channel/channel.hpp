@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
+#include <bit>
 #include <cstddef>
 
 #include "headrace/channel/doorbell.hpp"
@@ -17,7 +19,8 @@ class Channel {
       : item_bell_(item_bell),
         room_bell_(room_bell),
         room_to_resume_(room_bell.room_to_resume(capacity)),
-        ring_(capacity) {}
+        // Each time that a waiting sender sees more room, the receiver has lost a cache line.
+        ring_(capacity, std::bit_floor(std::clamp<std::size_t>(room_to_resume_ / 8, 1, 64))) {}
 
   /// False if the channel is full or closed; `item` is then still the caller's.
   bool try_send(T& item) noexcept {
@@ -38,7 +41,9 @@ class Channel {
 
   bool try_receive(T& item) noexcept {
     if (!ring_.try_pop(item)) return false;
-    if (room_bell_.needs_ringing() && sender_can_resume()) room_bell_.ring(receiver_tally_);
+    if (ring_.give_room() && room_bell_.needs_ringing() && sender_can_resume()) {
+      room_bell_.ring(receiver_tally_);
+    }
     return true;
   }
 

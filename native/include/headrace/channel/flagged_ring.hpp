@@ -15,7 +15,7 @@ namespace headrace::detail {
 template <class T>
 class FlaggedRing {
  public:
-  explicit FlaggedRing(std::size_t capacity)
+  FlaggedRing(std::size_t capacity, std::size_t /*room_step*/)
       : capacity_(capacity), slots_(std::make_unique<Slot[]>(capacity + 2 * kMargin)) {}
 
   [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
@@ -27,6 +27,7 @@ class FlaggedRing {
     // The consumer left it empty, so there is nothing to destroy.
     std::construct_at(&next.item, std::move(item));
     next.full.store(true, std::memory_order_release);
+    prefetch_for_writing(&next + kMargin);
     tail_ = after(tail_, 1);
     return true;
   }
@@ -41,6 +42,8 @@ class FlaggedRing {
     head_ = after(head_, 1);
     return true;
   }
+
+  static bool give_room() noexcept { return true; }
 
   bool has_item() noexcept { return slot(head_).is_full(); }
 
@@ -62,7 +65,7 @@ class FlaggedRing {
   };
   static_assert(sizeof(Slot) == kCacheLine / 2);
 
-  static constexpr std::size_t kMargin = kFalseSharingRange / sizeof(Slot);
+  static constexpr std::size_t kMargin = 2 * kFalseSharingRange / sizeof(Slot);
 
   Slot& slot(std::size_t index) noexcept { return slots_[kMargin + index]; }
 

@@ -45,6 +45,20 @@ class Node {
   Output out_;
 };
 
+inline void Output::send(const Batch& batch, LaneIndex lane) {
+  const Lane& to = lanes_[lane];
+  if (to.node == nullptr) {
+    batch.size == 1 ? send_one_row(batch, *to.link) : send_in_messages(batch, *to.link);
+  } else if (batch.size != 0) {
+    throw_if_cancelled();
+    to.node->process(batch);
+  }
+}
+
+inline void Output::multicast(const Batch& batch, std::span<const LaneIndex> lanes) {
+  lanes.size() == 1 ? send(batch, lanes.front()) : send_to_several(batch, lanes);
+}
+
 using NodePtr = std::unique_ptr<Node>;
 
 /// One node that passes the output of `first` straight to `second`. Either may be null.

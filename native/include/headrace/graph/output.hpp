@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "headrace/graph/batch.hpp"
+#include "headrace/platform/futex.hpp"
 
 namespace headrace::detail {
 
-class Event;
 class Link;
 class Node;
 class ThreadContext;
@@ -25,17 +25,17 @@ struct Cancelled {};
 /// be filled. Every send throws `Cancelled` once the graph is being stopped.
 class Output {
  public:
-  void run_on(ThreadContext& thread) noexcept { thread_ = &thread; }
+  void run_on(ThreadContext& thread) noexcept;
   void add_lane(Node& node) { lanes_.push_back({.node = &node, .link = nullptr}); }
   void add_lane(Link& link) { lanes_.push_back({.node = nullptr, .link = &link}); }
 
   [[nodiscard]] LaneIndex lanes() const noexcept { return static_cast<LaneIndex>(lanes_.size()); }
 
-  void send(const Batch& batch, LaneIndex lane = 0);
+  inline void send(const Batch& batch, LaneIndex lane = 0);
   void send_rows(const Batch& batch, std::span<const RowIndex> rows, LaneIndex lane = 0);
 
   /// How the receivers on other threads get the rows depends on the ownership scheme.
-  void multicast(const Batch& batch, std::span<const LaneIndex> lanes);
+  inline void multicast(const Batch& batch, std::span<const LaneIndex> lanes);
 
   // These three go to every lane.
   void watermark(Position time, Stamp stamp);
@@ -43,7 +43,11 @@ class Output {
   void finish();
 
   /// For a node that works long without sending.
-  void throw_if_cancelled() const;
+  void throw_if_cancelled() const {
+    if (cancelled_->is_set()) [[unlikely]] {
+      throw_cancelled();
+    }
+  }
 
   // These waits count as idle time.
   void spin_until(Nanos deadline);
@@ -56,8 +60,14 @@ class Output {
     Link* link;
   };
 
+  [[noreturn]] static void throw_cancelled();
+  void send_one_row(const Batch& batch, Link& link);
+  void send_in_messages(const Batch& batch, Link& link);
+  void send_to_several(const Batch& batch, std::span<const LaneIndex> lanes);
+
   std::vector<Lane> lanes_;
   ThreadContext* thread_ = nullptr;
+  const Event* cancelled_ = nullptr;
 };
 
 }  // namespace headrace::detail

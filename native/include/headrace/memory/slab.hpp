@@ -35,21 +35,23 @@ class SlabResource final : public std::pmr::memory_resource {
     return this == &other;
   }
 
+  void* allocate_slowly(std::size_t bytes, std::size_t alignment);
+  void deallocate_slowly(void* block, std::size_t bytes, std::size_t alignment);
   SlabCache& restock(std::size_t size_class);
   void reclaim() noexcept;
   void return_slowly(void* block, std::size_t size_class, std::uint32_t slot) noexcept;
 
   // Read by every thread, and rarely written.
   std::pmr::memory_resource& upstream_;
-  std::atomic<std::uint32_t> owner_slot_{kThreadSlots + 1};
+  std::atomic<std::uint32_t> owner_slot_{kUnclaimedSlot + 1};
   std::atomic<ReturnQueue*> first_queue_{nullptr};
-  std::array<ReturnQueue*, kThreadSlots + 1> queue_of_slot_{};
+  std::array<ReturnQueue*, kUnclaimedSlot + 1> queue_of_slot_{};
 
   /// Blocks that found their return queue full.
   alignas(kFalseSharingRange) std::atomic<StrayBlock*> strays_{nullptr};
 
   // The owner's alone.
-  alignas(kFalseSharingRange) std::size_t allocations_until_reclaim_ = 1;
+  alignas(kFalseSharingRange) std::ptrdiff_t allocations_until_reclaim_ = 1;
   std::array<std::unique_ptr<SlabCache>, SizeClasses::kCount> caches_;
 };
 

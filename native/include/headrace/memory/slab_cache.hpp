@@ -17,33 +17,46 @@ class SlabCache {
   SlabCache& operator=(const SlabCache&) = delete;
   ~SlabCache();
 
-  [[nodiscard]] std::size_t cached() const noexcept { return cached_; }
+  [[nodiscard]] bool is_empty() const noexcept { return top_ == bottom_; }
+  [[nodiscard]] bool is_full() const noexcept { return top_ == end_; }
 
-  /// With fewer blocks than this at hand, `refill` saves frequent looks at the return queues.
-  [[nodiscard]] std::size_t low_mark() const noexcept { return low_mark_; }
-
-  /// Takes blocks from the slabs, or from a new one, up to the low mark.
+  /// Takes blocks from the slabs, or from a new one, so that the return queues need no look soon.
   void refill();
 
-  /// Needs `cached() > 0`.
+  /// Unless `is_empty()`.
   void* take() noexcept {
+    void** const top = --top_;
     // Another core read the coming blocks last. Claiming them now hides the wait for that.
-    if (cached_ > kPrefetchDistance) {
-      const auto* coming = static_cast<const std::byte*>(stack_[cached_ - 1 - kPrefetchDistance]);
-      prefetch_for_writing(coming);
-      prefetch_for_writing(coming + second_line_);
-    }
-    return stack_[--cached_];
+    const auto* coming = static_cast<const std::byte*>(*(top - kPrefetchDistance));
+    prefetch_for_writing(coming);
+    prefetch_for_writing(coming + second_line_);
+    return *top;
   }
 
   void give(void* block) noexcept {
-    if (cached_ == stack_.size()) [[unlikely]]
+    if (is_full()) [[unlikely]] {
       spill();
-    stack_[cached_++] = block;
+    }
+    *top_++ = block;
+  }
+
+  /// Gives blocks until `next` returns null.
+  template <class Next>
+  void give_all(Next next) noexcept {
+    void** top = top_;
+    for (void** const end = end_; void* block = next(); *top++ = block) {
+      if (top != end) [[likely]] {
+        continue;
+      }
+      top_ = top;
+      spill();
+      top = top_;
+    }
+    top_ = top;
   }
 
  private:
-  static constexpr std::size_t kPrefetchDistance = 8;
+  static constexpr std::size_t kPrefetchDistance = 6;
 
   struct Slab;
   struct SlabList {
@@ -58,8 +71,11 @@ class SlabCache {
   void release(Slab* slab) noexcept;
   [[nodiscard]] Slab* slab_of(void* block) const noexcept;
 
-  std::size_t cached_ = 0;
-  std::vector<void*> stack_;
+  std::vector<void*>
+      stack_;  // starts with entries that are only there for `take` to look ahead into
+  void** bottom_;
+  void** top_;
+  void** end_;
   std::size_t second_line_;  // the offset of a byte in it, if a block has one
   std::size_t low_mark_;
   std::size_t block_bytes_;
