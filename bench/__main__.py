@@ -2,12 +2,13 @@
 
 import sys
 
-from bench import applications, engine, tables
+from bench import applications, engine, heaps, messages, tables
 from bench.comparison import ROUNDS, judge
 
 
 def main(wanted: str) -> int:
-    every = engine.COMPARISONS + applications.COMPARISONS + tables.COMPARISONS
+    modules = (engine, applications, messages, heaps, tables)
+    every = [comparison for module in modules for comparison in module.COMPARISONS]
     chosen = [comparison for comparison in every if wanted in comparison.name]
     if not chosen:
         raise SystemExit(f"No comparison has {wanted!r} in its name.")

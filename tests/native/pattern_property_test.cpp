@@ -133,8 +133,8 @@ Job draw_options(const Job& job, const std::string& pattern, Dice& dice) {
       .batch(dice.of<std::size_t>({1, 2, 7, 1024}))
       .capacity(dice.of<std::size_t>({1, 3, 64}))
       .wait(dice.among(headrace::detail::wait_policy_names()))
-      .ownership(dice.of({"wrapper", "copy"}))
-      .allocator(dice.of({"slab", "malloc"}));
+      .ownership(dice.of({"wrapper", "shared_ptr", "copy"}))
+      .allocator(dice.of({"slab", "malloc", "streamflow"}));
 }
 
 void check(int seed) {

@@ -1,55 +1,15 @@
 #include "headrace/memory/slab.hpp"
 
-#include <algorithm>
-#include <cstring>
+#include <array>
+#include <deque>
 #include <thread>
 #include <vector>
 
+#include "allocator_support.hpp"
 #include "headrace/channel/channel.hpp"
-#include "support.hpp"
 
 namespace headrace::detail {
 namespace {
-
-class CountingResource final : public std::pmr::memory_resource {
- public:
-  std::atomic<std::size_t> held{0};
-  std::size_t most_held = 0;
-  std::size_t limit = SIZE_MAX;
-
- private:
-  void* do_allocate(std::size_t bytes, std::size_t alignment) override {
-    if (bytes > limit - held) throw std::bad_alloc();
-    most_held = std::max(most_held, held += bytes);
-    return malloc_resource().allocate(bytes, alignment);
-  }
-  void do_deallocate(void* block, std::size_t bytes, std::size_t alignment) override {
-    held -= bytes;
-    malloc_resource().deallocate(block, bytes, alignment);
-  }
-  [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override {
-    return this == &other;
-  }
-};
-
-struct Painted {
-  unsigned char* start;
-  std::size_t bytes;
-  std::size_t alignment;
-  unsigned char paint;
-
-  static Painted take(SlabResource& slab, std::size_t bytes, std::size_t alignment, int paint) {
-    auto* start = static_cast<unsigned char*>(slab.allocate(bytes, alignment));
-    EXPECT_EQ(reinterpret_cast<std::uintptr_t>(start) % alignment, 0U);
-    std::memset(start, paint, bytes);
-    return {start, bytes, alignment, static_cast<unsigned char>(paint)};
-  }
-
-  void give_back(SlabResource& slab) const {
-    EXPECT_EQ(static_cast<std::size_t>(std::count(start, start + bytes, paint)), bytes);
-    slab.deallocate(start, bytes, alignment);
-  }
-};
 
 TEST(SizeClasses, EachSizeGetsTheSmallestClassThatHoldsIt) {
   for (std::size_t bytes = 1; bytes <= SizeClasses::kLargest; ++bytes) {
@@ -60,66 +20,125 @@ TEST(SizeClasses, EachSizeGetsTheSmallestClassThatHoldsIt) {
 }
 
 TEST(Slab, BlocksOfAnySizeAreAlignedAndDoNotOverlap) {
-  CountingResource upstream;
+  CountingUpstream upstream;
   {
     SlabResource slab(upstream);
     support::Dice dice(1);
-    std::vector<Painted> live;
+    std::vector<Object> live;
     for (int step = 0; step < 20'000; ++step) {
       const std::int64_t largest = dice.one_in(500) ? 3 << 20 : dice.of({1, 64, 300, 5000});
-      live.push_back(Painted::take(slab, static_cast<std::size_t>(dice.between(0, largest)),
-                                   std::size_t{1} << dice.between(0, 12), step));
+      live.push_back(Object::from(slab, static_cast<std::size_t>(dice.between(0, largest)), step,
+                                  std::size_t{1} << dice.between(0, 12)));
       if (dice.one_in(3)) continue;
       std::swap(live.back(), live[static_cast<std::size_t>(dice.between(0, std::ssize(live) - 1))]);
-      live.back().give_back(slab);
+      live.back().free();
       live.pop_back();
     }
-    for (const Painted& block : live) block.give_back(slab);
+    free_all(live);
   }
   EXPECT_EQ(upstream.held, 0U);
 }
 
 TEST(Slab, ReusesWhatOtherThreadsFree) {
-  CountingResource upstream;
+  CountingUpstream upstream;
   SlabResource slab(upstream);
   const auto bell = [] { return make_doorbell("adaptive", {.oversubscribed = true}); };
   const std::array bells = {bell(), bell(), bell(), bell()};
-  std::array channels = {Channel<Painted>(500, *bells[0], *bells[1]),
-                         Channel<Painted>(500, *bells[2], *bells[3])};
-  const auto free_all = [&](Channel<Painted>& channel) {
-    for (Painted block{}; channel.receive(block);) block.give_back(slab);
+  std::array channels = {Channel<Object>(500, *bells[0], *bells[1]),
+                         Channel<Object>(500, *bells[2], *bells[3])};
+  const auto free_received = [&](Channel<Object>& channel) {
+    for (Object block{}; channel.receive(block);) block.free();
   };
-  const std::jthread first(free_all, std::ref(channels[0]));
-  const std::jthread second(free_all, std::ref(channels[1]));
+  const std::jthread first(free_received, std::ref(channels[0]));
+  const std::jthread second(free_received, std::ref(channels[1]));
   for (int block = 0; block < 300'000; ++block) {
-    channels[block % 2].send(Painted::take(slab, 200, 8, block));
+    channels[block % 2].send(Object::from(slab, 200, block));
   }
-  for (Channel<Painted>& channel : channels) channel.close();
+  for (Channel<Object>& channel : channels) channel.close();
   EXPECT_LT(upstream.most_held, 1U << 20);  // 60 MB went through
 }
 
 TEST(Slab, HandsEmptySlabsBackEvenWhenAReturnQueueOverflows) {
-  CountingResource upstream;
+  CountingUpstream upstream;
   SlabResource slab(upstream);
-  std::vector<Painted> blocks(200'000);
-  for (Painted& block : blocks) block = Painted::take(slab, 64, 8, 7);
-  std::thread([&] {
-    for (const Painted& block : blocks) block.give_back(slab);
-  }).join();
-  for (std::size_t i = 0; i < ReturnQueue::kCapacity; ++i)
-    Painted::take(slab, 64, 8, 1).give_back(slab);
+  std::vector<Object> blocks(200'000);
+  for (Object& block : blocks) block = Object::from(slab, 64, 7);
+  std::thread([&] { free_all(blocks); }).join();
+  for (std::size_t i = 0; i < ReturnQueue::kCapacity; ++i) Object::from(slab, 64, 1).free();
   EXPECT_LT(upstream.held, upstream.most_held / 8);
 }
 
 TEST(Slab, ExhaustionIsBadAllocAndLeavesItUsable) {
-  CountingResource upstream;
+  CountingUpstream upstream;
   upstream.limit = 1 << 20;
   SlabResource slab(upstream);
-  std::vector<Painted> blocks;
-  EXPECT_THROW(for (;;) blocks.push_back(Painted::take(slab, 1000, 8, 3)), std::bad_alloc);
+  std::vector<Object> blocks;
+  EXPECT_THROW(for (;;) blocks.push_back(Object::from(slab, 1000, 3)), std::bad_alloc);
   EXPECT_THROW(static_cast<void>(slab.allocate(SIZE_MAX / 2, 64)), std::bad_alloc);
-  for (const Painted& block : blocks) block.give_back(slab);
-  Painted::take(slab, 1000, 8, 4).give_back(slab);
+  free_all(blocks);
+  Object::from(slab, 1000, 4).free();
+}
+
+TEST(Slab, HugeSizesDoNotWrap) {
+  CountingUpstream upstream;
+  SlabResource slab(upstream);
+  for (const std::size_t below : {0, 1, 63}) {
+    const volatile std::size_t bytes = SIZE_MAX - below;
+    EXPECT_THROW(static_cast<void>(slab.allocate(bytes, 64)), std::bad_alloc);
+  }
+}
+
+// Case C3.
+TEST(Slab, MemoryIsFlatWhenAConsumerOnlyFrees) {
+  constexpr std::size_t kProducers = 4;
+  const auto most_held_for = [](std::size_t blocks) {
+    CountingUpstream upstream;
+    const auto items = make_doorbell("adaptive", {.oversubscribed = true});
+    std::deque<SlabResource> slabs;
+    std::vector<std::unique_ptr<Doorbell>> bells;
+    std::deque<Channel<Object>> channels;
+    std::vector<std::jthread> producers;
+    for (std::size_t producer = 0; producer < kProducers; ++producer) {
+      bells.push_back(make_doorbell("adaptive", {.oversubscribed = true}));
+      producers.emplace_back(
+          [blocks, &slab = slabs.emplace_back(upstream),
+           &channel = channels.emplace_back(1000 / kProducers, *items, *bells.back())] {
+            for (std::size_t block = 0; block < blocks / kProducers; ++block) {
+              channel.send(Object::from(slab, 200));
+            }
+          });
+    }
+    for (std::size_t block = 0; block < blocks; ++block) {
+      Object object;
+      channels[block % kProducers].receive(object);
+      object.free();
+    }
+    return upstream.most_held.load();
+  };
+  const std::size_t blocks = support::kSanitized ? 40'000 : 1'000'000;
+  EXPECT_LE(most_held_for(10 * blocks), 2 * most_held_for(blocks));
+}
+
+// Case C4.
+TEST(Slab, BlocksOutliveTheirThread) {
+  CountingUpstream upstream;
+  SlabResource slab(upstream);
+  for (int round = 0; round < (support::kSanitized ? 50 : 1000); ++round) {
+    std::vector<Object> blocks;
+    on_a_thread(
+        [&] { blocks = {Object::from(slab, 48, round), Object::from(slab, 8 * kMiB, round)}; });
+    free_all(blocks);
+  }
+  EXPECT_LT(upstream.most_held, 9 * kMiB);
+}
+
+TEST(Slab, AddressSanitizerSeesAUseAfterFree) {
+  SlabResource slab;
+  const Object kept = Object::from(slab, 64);
+  const Object freed = Object::from(slab, 64);
+  on_a_thread([&] { freed.free(); });
+  EXPECT_FALSE(is_poisoned(kept.start));
+  EXPECT_EQ(is_poisoned(freed.start), kAddressSanitizer);
 }
 
 }  // namespace

@@ -16,7 +16,17 @@ extern "C" void* __libc_malloc(size_t size);
 
 namespace {
 
-enum Fault { kNone, kRaise, kSegfault, kAbort, kExitEarly, kHang, kFlood, kCorruptCopies };
+enum Fault {
+  kNone,
+  kRaise,
+  kSegfault,
+  kAbort,
+  kExitEarly,
+  kHang,
+  kFlood,
+  kCorruptCopies,
+  kFlipBits
+};
 
 Fault active_fault = kNone;
 
@@ -70,7 +80,8 @@ extern "C" void* malloc(size_t size) {
   return active_fault == kRaise && size > kLargerThanStartUpNeeds ? nullptr : __libc_malloc(size);
 }
 
-// Adds 1 to the last double of every large copy of values that are all between 1000 and 2000.
+// kCorruptCopies adds 1 to the last double of every large copy of values that are all between 1000
+// and 2000. kFlipBits spoils every copy of exactly 500 tokens.
 extern "C" void* memmove(void* to, const void* from, size_t size) {
   auto* target = static_cast<volatile char*>(to);
   const auto* source = static_cast<const char*>(from);
@@ -83,6 +94,7 @@ extern "C" void* memmove(void* to, const void* from, size_t size) {
     double& last = static_cast<double*>(to)[(size / sizeof(double)) - 1];
     if (last >= 1000 && last < 2000) last += 1;
   }
+  if (active_fault == kFlipBits && size == size_t{500} * 64) *static_cast<char*>(to) ^= 1;
   return to;
 }
 

@@ -4,3 +4,14 @@
 // names of all other headers, are private and may change.
 
 #include "headrace/builder/sources.hpp"
+#include "headrace/memory/slab.hpp"
+#include "headrace/memory/static.hpp"
+#include "headrace/memory/streamflow.hpp"
+
+namespace headrace {
+
+using detail::SlabResource;
+using detail::StaticResource;
+using detail::StreamflowResource;
+
+}  // namespace headrace

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "headrace/graph/batch.hpp"
-#include "headrace/graph/output.hpp"
+#include "headrace/graph/node.hpp"
 #include "headrace/memory/slab.hpp"
 
 namespace headrace::detail {

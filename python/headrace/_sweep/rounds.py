@@ -3,15 +3,16 @@
 import functools
 import random
 import shlex
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
 
 from headrace._config.grid import repeats_of
 from headrace._config.values import Point
+from headrace._errors import InputError
 from headrace._machine.facts import build_facts
-from headrace._messages import counted, note, spell
+from headrace._messages import counted, note, spell, warn
 from headrace._results.manifest import Manifest, timestamp
 from headrace._results.trials import FAILURES, Slot, Trial, read_trials, write_trial
 from headrace._sweep.checks import warn_of_late_tuples
@@ -61,6 +62,7 @@ def run_missing(
 
     say_waiting_once = functools.cache(say_waiting)
     late_tuples = []
+    refusals = []
     try:
         with Progress(runnable) as progress:
             for slot in due:
@@ -76,11 +78,22 @@ def run_missing(
                         break
                 elif not job.obstacle:
                     progress.advance()
+                    if statuses[slot] == "unsupported":
+                        refusals.append(columns["error"])
     except (KeyboardInterrupt, OSError):
         note(f"Finished trials are kept. Continue with: headrace resume {shlex.quote(str(folder))}")
         raise
     warn_of_late_tuples(late_tuples)
+    _tell_of_refusals(refusals, statuses.values())
     return Completion(folder, sum(status in FAILURES for status in statuses.values()))
+
+
+def _tell_of_refusals(reasons: Sequence[str], statuses: Iterable[str]) -> None:
+    """Some limits, such as memory for the static allocator, show only once a trial has begun."""
+    if reasons and not {"ok", *FAILURES} & set(statuses):
+        raise InputError(f"Nothing can run: {reasons[0]}")
+    if reasons:
+        warn(f"Some trials were unsupported: {reasons[0]}")
 
 
 def _is_due(status: str | None, job: Job, retry_failed: bool) -> bool:

@@ -33,6 +33,8 @@ def run_once(axes: Axes) -> dict[str, Any]:
     (job,), _ = _prepare(expand(experiment).points, {})
     keys = {name: value for name, value in job.point.items() if name != "repeats"}
     columns = run_job(job, repeat=0).columns
+    if columns["status"] == "unsupported":
+        raise InputError(f"Nothing can run: {columns['error']}")
     warn_of_late_tuples([columns["late_tuples"]])
     return keys | columns
 

@@ -23,7 +23,8 @@ class Channel {
         ring_(capacity, std::bit_floor(std::clamp<std::size_t>(room_to_resume_ / 8, 1, 64))) {}
 
   /// False if the channel is full or closed; `item` is then still the caller's.
-  bool try_send(T& item) noexcept {
+  template <class Item>
+  bool try_send(Item&& item) noexcept {
     if (closed_.load(std::memory_order_relaxed) || !ring_.try_push(item)) return false;
     item_bell_.ring(sender_tally_);
     return true;
