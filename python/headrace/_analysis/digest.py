@@ -10,6 +10,7 @@ from headrace._analysis.keys import NULL
 from headrace._analysis.summary import ESTIMATED, FAILURES, Points, numbers, texts
 from headrace._analysis.units import show_quantity
 from headrace._analysis.values import printable, shorten, show_setting, show_value
+from headrace._analysis.work import unit_in
 from headrace._metrics import METRICS
 
 _CAPTION_KEYS = (
@@ -18,7 +19,6 @@ _CAPTION_KEYS = (
     "tuples",
 )
 _HEADINGS = {
-    "throughput_per_s": "tuples/s",
     "latency_p50_us": "p50",
     "latency_p99_us": "p99",
     "power_w": "power",
@@ -99,7 +99,8 @@ def _caption(points: Points) -> str:
 def _result_columns(rows: pd.DataFrame) -> list[Column]:
     ok = texts(rows, "status", default="ok") == "ok"
     columns = []
-    for name, heading in _HEADINGS.items():
+    headings = {"throughput_per_s": unit_in(rows, "throughput_per_s"), **_HEADINGS}
+    for name, heading in headings.items():
         values = np.where(ok, numbers(rows, name), np.nan)
         unit = "" if name == "throughput_per_s" else METRICS[name].unit
         cells = [show_quantity(value, unit) for value in values.tolist()]

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from headrace._analysis.intervals import Floats
 from headrace._analysis.units import best_unit
 from headrace._analysis.values import TIME_KEYS, show_value
+from headrace._analysis.work import unit_in
 from headrace._errors import InputError
 from headrace._metrics import METRICS
 from headrace._plots.chart import Chart, Panel, XAxis
@@ -90,7 +91,8 @@ def set_y_axis(ax: Axes, values: Floats, panel: Panel, chart: Chart) -> None:
     headroom = 0.16 if spec.annotate else 0.08
     metric = None if spec.kind == "speedup" else METRICS.get(spec.y)
     typical = (least * most) ** 0.5 * 3 if log else max(most, -least) / 2
-    factor, unit = best_unit(typical, metric.unit if metric else "")
+    rows = chart.points.summary.iloc[np.concatenate([each.points for each in panel.series])]
+    factor, unit = best_unit(typical, unit_in(rows, spec.y) if metric else "")
     unit = _LARGE_NUMBERS.get(unit, unit)
 
     ax.set_yscale("log" if log else "linear")

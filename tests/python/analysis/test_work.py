@@ -1,0 +1,26 @@
+"""Allocator benchmarks count allocations, and streams count tuples."""
+
+import pytest
+from analysis.synthetic import make_trials
+
+import headrace
+from headrace._analysis import format_table
+
+
+@pytest.mark.parametrize(
+    ("workloads", "unit"),
+    [
+        (["recycle", "larson", "consume", "knary"], "allocations/s"),
+        (["larson", "sum"], "tuples/s"),
+        (["relabelled"], "tuples/s"),
+    ],
+)
+def test_the_heading_says_allocations_only_if_every_row_counts_them(workloads, unit):
+    assert unit in format_table(make_trials(workload=workloads)).split()
+
+
+def test_each_panel_names_its_own_unit():
+    trials = make_trials(workload=["larson", "sum"], workers=[1, 2])
+    figure = headrace.plot(trials, x="workers", by="allocator")
+    labels = [ax.get_ylabel() for ax in figure.axes]
+    assert labels == ["Throughput (M allocations/s)", "Throughput (M tuples/s)"]
