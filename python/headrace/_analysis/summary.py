@@ -37,6 +37,17 @@ class Points:
     axes: list[str]
     summary: pd.DataFrame
 
+    def take(self, rows: Ids) -> "Points":
+        """Return only these points, which must be in order, and their trials."""
+        kept = np.isin(self.point_of_trial, rows)
+        return Points(
+            self.trials[kept],
+            np.searchsorted(rows, self.point_of_trial[kept]),
+            {name: key.take(rows) for name, key in self.keys.items()},
+            self.axes,
+            self.summary.iloc[rows].reset_index(drop=True),
+        )
+
 
 def summarize(trials: pd.DataFrame) -> pd.DataFrame:
     """Return one row per point: its keys, medians with 95% intervals, and flags.

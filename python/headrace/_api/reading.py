@@ -37,6 +37,8 @@ def plot(
     by: str | Sequence[str] | None = None,
     *,
     kind: str = "line",
+    best: str | None = None,
+    annotate: str | None = None,
     ax: "Axes | None" = None,
     labels: Mapping[Any, str] | None = None,
     size: tuple[float, float] | None = None,
@@ -46,13 +48,25 @@ def plot(
 
     `y` defaults to throughput, and `x` and `by` to the swept keys; `x` may also be a result, such
     as threads. `kind` is line, bar or speedup; or box or percentiles, which take no `y` and show
-    the latencies of all a point's trials together. `labels` renames values, `size` is in inches,
-    and `style` is a Matplotlib style file. With `ax`, the plot is drawn there.
+    the latencies of all a point's trials together. `best` names a key, such as workers, of which
+    each mark keeps the value with the best `y`; `annotate` writes that key, or a result, above the
+    marks. `labels` renames values, `size` is in inches, and `style` is a Matplotlib style file.
+    With `ax`, the plot is drawn there.
     """
     from headrace import _plots
 
     return _plots.plot(
-        _as_frame(run), x, y, by, kind=kind, ax=ax, labels=labels, size=size, style=style
+        _as_frame(run),
+        x,
+        y,
+        by,
+        kind=kind,
+        best=best,
+        annotate=annotate,
+        ax=ax,
+        labels=labels,
+        size=size,
+        style=style,
     )
 
 

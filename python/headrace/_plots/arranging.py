@@ -29,8 +29,10 @@ from headrace._analysis.summary import (
 )
 from headrace._analysis.units import best_unit
 from headrace._analysis.values import is_number, meaning, shorten, show_setting, show_value, suggest
+from headrace._analysis.work import unit_in
 from headrace._errors import InputError
 from headrace._metrics import METRICS
+from headrace._plots.best import keep_best
 from headrace._plots.chart import Chart, Panel, Series, XAxis
 from headrace._plots.kinds import derive
 from headrace._plots.roles import assign_roles
@@ -45,6 +47,7 @@ def build_chart(trials: pd.DataFrame, spec: Spec, one_panel: bool = False) -> Ch
     """Arrange the medians of `spec.y`. With `one_panel`, would-be panels are further series."""
     points = _select_points(as_trials(trials), spec)
     roles = assign_roles(points, spec)
+    points = keep_best(points, roles, spec)
     summary, count = points.summary, len(points.summary)
     y = numbers(summary, spec.y)
     estimated = (texts(summary, "energy_source") == ESTIMATED) & is_energy(spec.y)
@@ -110,7 +113,7 @@ def _measured_axis(points: Points, name: str) -> tuple[XAxis, Floats]:
     x = numbers(points.summary, name)
     values = np.unique(x[np.isfinite(x)]).tolist()
     estimated = is_energy(name) and ESTIMATED in texts(points.summary, "energy_source")
-    return XAxis(name, values, unit=METRICS[name].unit, estimated=estimated), x
+    return XAxis(name, values, unit=unit_in(points.summary, name), estimated=estimated), x
 
 
 def has_values(trials: pd.DataFrame, y: str) -> bool:
@@ -140,6 +143,8 @@ def _select_points(trials: pd.DataFrame, spec: Spec) -> Points:
             raise InputError(f"No point has both {spec.x} and {spec.y}. Choose another x.")
     elif spec.x is not None and not points.keys[spec.x].values:
         raise InputError(f"x={spec.x!r} applies to none of these trials. Choose another key.")
+    if spec.best is not None and not points.keys[spec.best].values:
+        raise InputError(f"best={spec.best!r} applies to none of these trials. Choose another key.")
     return points
 
 

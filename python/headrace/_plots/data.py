@@ -43,7 +43,10 @@ def _marks(series: Series, chart: Chart) -> Iterator[dict[str, Any]]:
         else:
             first, third = series.quartiles[row]
             mark |= {"min": series.low[row], "q1": first, "q3": third, "max": series.high[row]}
-        if spec.annotate:
+        if spec.best:
+            has_winner = np.isfinite(series.y[row])
+            mark[spec.best] = chart.points.keys[spec.best].value(point) if has_winner else None
+        if spec.annotate and spec.annotate != spec.best:
             mark[spec.annotate] = numbers(summary, spec.annotate)[point]
         if any(is_energy(name or "") for name in (axis.name, spec.y, spec.annotate)):
             mark[ESTIMATED] = texts(summary, "energy_source")[point] == ESTIMATED

@@ -11,10 +11,10 @@ from headrace._analysis.summary import Points
 from headrace._errors import InputError
 from headrace._metrics import METRICS
 from headrace._plots.chart import Chart, Series, XAxis
+from headrace._plots.spec import TIME_UNITS
 
 _BOX_SHARES = np.array([0, 0.25, 0.5, 0.75, 1])
 _STEPS_PER_NINE = 20
-_TIME_UNITS = ("s", "us", "ns")
 
 
 def derive(chart: Chart) -> Chart:
@@ -54,7 +54,7 @@ def _speedups(chart: Chart) -> Chart:
             "above zero. Choose an x such as workers."
         )
     metric = METRICS.get(chart.spec.y)
-    is_time = metric is not None and metric.unit in _TIME_UNITS
+    is_time = metric is not None and metric.unit in TIME_UNITS
     return _mapped(chart, lambda series: _speedup(series, is_time))
 
 

@@ -6,15 +6,14 @@ from typing import Any
 
 import matplotlib
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.transforms import ScaledTranslation, Transform
 
 from headrace._analysis.intervals import Floats
-from headrace._analysis.summary import ESTIMATED, is_energy, numbers, texts
+from headrace._analysis.summary import ESTIMATED, Points, is_energy, numbers, texts
 from headrace._analysis.units import show_quantity
-from headrace._analysis.values import is_number
+from headrace._analysis.values import is_number, show_setting
 from headrace._metrics import METRICS
 from headrace._plots.chart import Chart, Panel, Series
 from headrace._plots.columns import draw_columns
@@ -44,7 +43,7 @@ def draw_panel(ax: Axes, panel: Panel, chart: Chart) -> None:
         else:
             x = _draw_medians(ax, series, chart, shifted)
         if chart.spec.annotate:
-            _annotate(ax, series, x, chart.points.summary, chart.spec.annotate)
+            _annotate(ax, series, x, chart.points, chart.spec.annotate)
 
 
 def _draw_medians(ax: Axes, series: Series, chart: Chart, shifted: bool) -> Floats:
@@ -82,22 +81,31 @@ def _draw_ideals(ax: Axes, panel: Panel) -> None:
         ax.plot(x, x / first, label="ideal", zorder=1.5, **_IDEAL)
 
 
-def _annotate(ax: Axes, series: Series, x: Floats, summary: pd.DataFrame, name: str) -> None:
-    metric, values = METRICS[name], numbers(summary, name)[series.points]
-    estimated = (texts(summary, "energy_source")[series.points] == ESTIMATED) & is_energy(name)
+def _annotate(ax: Axes, series: Series, x: Floats, points: Points, name: str) -> None:
     tops = np.fmax(series.y, series.high)
-    for row in np.flatnonzero(np.isfinite(x + tops + values)):
-        value = values[row]
-        whole = value % 1 == 0 and value < 10_000 and not metric.unit
-        text = f"{value:.0f}" if whole else show_quantity(value, metric.unit)
-        ax.annotate(
-            "~" * bool(estimated[row]) + text,
-            (x[row], tops[row]),
-            (0, 4),
-            textcoords="offset points",
-            ha="center",
-            fontsize="small",
-        )
+    for row in np.flatnonzero(np.isfinite(x + tops)):
+        if text := _annotation(points, int(series.points[row]), name):
+            ax.annotate(
+                literal(text),
+                (x[row], tops[row]),
+                (0, 4),
+                textcoords="offset points",
+                ha="center",
+                fontsize="small",
+            )
+
+
+def _annotation(points: Points, point: int, name: str) -> str:
+    """Word a point's value of a key or a result, or return nothing if it has none."""
+    if name not in METRICS:
+        setting = points.keys[name].value(point)
+        return "" if setting is None else show_setting(name, setting)
+    unit, value = METRICS[name].unit, numbers(points.summary, name)[point]
+    if not np.isfinite(value):
+        return ""
+    estimated = is_energy(name) and texts(points.summary, "energy_source")[point] == ESTIMATED
+    whole = value % 1 == 0 and value < 10_000 and not unit
+    return "~" * bool(estimated) + (f"{value:.0f}" if whole else show_quantity(value, unit))
 
 
 def _look(series: Series, chart: Chart) -> Settings:
@@ -191,7 +199,9 @@ def _explained_marks(chart: Chart) -> dict[str, Settings]:
     if spec.kind == "speedup":
         marks["ideal"] = _IDEAL
     if spec.annotate:
-        marks[METRICS[spec.annotate].label] = neutral | {"marker": "$n$", "markeredgewidth": 0}
+        metric = METRICS.get(spec.annotate)
+        text = metric.label if metric else f"{spec.annotate} at the best point"
+        marks[text] = neutral | {"marker": "$n$", "markeredgewidth": 0}
     if any(series.oversubscribed.any() for series in chart.series):
         hollow = {"marker": "s" if spec.has_columns else "o", "markerfacecolor": "white"}
         marks["more threads than cores"] = neutral | hollow

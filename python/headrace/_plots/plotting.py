@@ -39,6 +39,8 @@ def plot(
     by: str | Sequence[str] | None = None,
     *,
     kind: str = "line",
+    best: str | None = None,
+    annotate: str | None = None,
     ax: Axes | None = None,
     labels: Mapping[Any, str] | None = None,
     size: Size | None = None,
@@ -47,10 +49,13 @@ def plot(
     """Plot the median of `y`, with its 95% interval, against the key `x`: a series per `by`.
 
     `x` and `by` default to keys that vary. Any other key that varies makes panels, or further
-    series when drawing into `ax`. `labels` renames values, `size` is (width, height) in inches
-    and `style` is a matplotlib style file. Raises InputError if there is nothing to draw.
+    series when drawing into `ax`, except that of the key `best` each mark keeps its best value.
+    `annotate` writes that key or a result above the marks. `labels` renames values, `size` is
+    (width, height) in inches and `style` is a matplotlib style file. Raises InputError if there
+    is nothing to draw.
     """
-    spec = read_spec({"x": x, "y": y, "by": by, "kind": kind, "labels": labels, "size": size})
+    content = {"x": x, "y": y, "by": by, "kind": kind, "best": best, "annotate": annotate}
+    spec = read_spec(content | {"labels": labels, "size": size})
     if ax is None:
         return draw_charts([build_chart(trials, spec)], style)
     if not isinstance(ax, Axes):

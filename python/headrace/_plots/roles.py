@@ -29,18 +29,20 @@ def assign_roles(points: Points, spec: Spec) -> Roles:
     keys, swept = points.keys, swept_values(points.trials)
     by = spec.by or []
     x = spec.x
-    free = [name for name in find_axes(keys, swept, by) if name not in by]
+    best = [] if spec.best is None else [spec.best]
+    taken = by + best
+    free = [name for name in find_axes(keys, swept, taken) if name not in taken]
     if spec.kind == "percentiles":
         x = None
     elif x in METRICS:
         # A line runs along a numeric key. One that joined names would hide which is which.
         numeric = _numeric(free, keys)
         if not numeric and "variant" in free:
-            numeric = _numeric([name for name in keys if name not in by], keys)
-        x = _default_x(numeric, keys, by) if numeric else None
+            numeric = _numeric([name for name in keys if name not in taken], keys)
+        x = _default_x(numeric, keys, taken) if numeric else None
     elif x is None:
-        x = _default_x(free, keys, by)
-    chosen = ([] if x is None else [x]) + by
+        x = _default_x(free, keys, taken)
+    chosen = ([] if x is None else [x]) + taken
     rest = find_axes(keys, swept, chosen)[len(chosen) :]
     if spec.by is None and rest:
         without_x = np.zeros(len(points.summary), bool) if x is None else keys[x].codes == NULL

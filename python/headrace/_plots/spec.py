@@ -16,6 +16,9 @@ _INCHES = (1.5, 40.0)
 _SCALES = ("linear", "log")
 _KINDS = ("line", "bar", "speedup", "box", "percentiles")
 _DISTRIBUTIONS = ("box", "percentiles")
+TIME_UNITS = ("s", "us", "ns")
+_RATE_UNITS = ("tuples/s", "tuples/J")
+_WORK_DONE = ("tuples_in", "results_out")
 
 
 @dataclass(frozen=True)
@@ -36,10 +39,11 @@ class Spec:
     ylabel: str | None = None
     xscale: str | None = None
     yscale: str | None = None
+    best: str | None = None
 
     @property
     def chosen_keys(self) -> list[str]:
-        return ([] if self.x is None else [self.x]) + (self.by or [])
+        return [name for name in (self.x, *(self.by or []), self.best) if name is not None]
 
     @property
     def shows_distribution(self) -> bool:
@@ -106,14 +110,15 @@ def check_names(spec: Spec, keys: Collection[str], own_results: Collection[str] 
             problem = "is not a measured number"
         raise InputError(f"y={spec.y!r} {problem}. {suggest(spec.y, results)}")
 
-    if spec.annotate is not None and spec.annotate not in NUMERIC_METRICS:
-        raise InputError(
-            f"annotate={spec.annotate!r} is not a measured number. "
-            f"{suggest(spec.annotate, NUMERIC_METRICS)}"
-        )
+    if spec.annotate is not None and spec.annotate not in (*NUMERIC_METRICS, spec.best):
+        advice = suggest(spec.annotate, [*NUMERIC_METRICS, *filter(None, [spec.best])])
+        if spec.annotate in keys:
+            advice = "A key can be written above the marks only if it is also given as best."
+        raise InputError(f"annotate={spec.annotate!r} is not a measured number. {advice}")
 
     uses = [] if spec.x is None or spec.x in NUMERIC_METRICS else [("x", spec.x)]
     uses += [("by", name) for name in spec.by or []] + [("where", name) for name in spec.where]
+    uses += [] if spec.best is None else [("best", spec.best)]
     for role, name in uses:
         if name in METRICS:
             raise InputError(
@@ -124,9 +129,34 @@ def check_names(spec: Spec, keys: Collection[str], own_results: Collection[str] 
             near = did_you_mean(name, [*keys, *NUMERIC_METRICS]) if role == "x" else ""
             advice = near.lstrip() or suggest(name, keys)
             raise InputError(f"{role}={name!r} is not a key of this run. {advice}")
+    if spec.best is not None:
+        _check_best(spec)
     for name in spec.chosen_keys:
         if name == spec.y or spec.chosen_keys.count(name) > 1:
             raise InputError(f"{name!r} is given twice among x, y and by. Give it one role.")
+
+
+def _check_best(spec: Spec) -> None:
+    if spec.best in (spec.x, *(spec.by or [])):
+        raise InputError(
+            f"best={spec.best!r} keeps one value of that key for each mark, so the key cannot "
+            "also be x or by. Give it one role."
+        )
+    if higher_is_better(spec.y) is None:
+        raise InputError(
+            f"best={spec.best!r} cannot tell whether more or less of y={spec.y!r} is better. "
+            "Plot a throughput, a time, memory or energy, or leave best out."
+        )
+
+
+def higher_is_better(name: str) -> bool | None:
+    """Return None for a result that is neither a gain nor a cost."""
+    metric = METRICS.get(name)
+    if metric is None:
+        return None
+    if metric.unit in _RATE_UNITS or name in _WORK_DONE:
+        return True
+    return False if metric.unit in TIME_UNITS or metric.group in ("memory", "energy") else None
 
 
 def read_size(value: object) -> Size:
