@@ -22,7 +22,18 @@ def test_every_point_can_run_and_every_key_has_effect(figure, scale, capsys):
     # A figure may name a malloc that this machine lacks.
     assert {job.forecast for job in jobs} <= {"ready", "unavailable"}
     warnings = capsys.readouterr().err.splitlines()
-    assert [line for line in warnings if not re.search("oversubscribed|unavailable", line)] == []
+    # One worker has nothing to copy, but its point is the base of a speedup.
+    expected = "oversubscribed|unavailable|wrap_ff and .*cpy_ff are the same at some points"
+    assert [line for line in warnings if not re.search(expected, line)] == []
+
+
+@pytest.mark.parametrize("scale", SCALES)
+def test_the_best_points_of_alloc_7_are_those_of_6a_and_6b(scale):
+    alone, stacked, best = (
+        dict(load_experiment(f"alloc-{number}", scale).axes) for number in ("6a", "6b", "7")
+    )
+    assert best.pop("allocator") == [*alone.pop("allocator"), *stacked.pop("allocator"), "static"]
+    assert best == alone == stacked
 
 
 def test_names_choose_figures():
