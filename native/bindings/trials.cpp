@@ -27,8 +27,10 @@ py::dict to_dict(const Report& report) {
   py::dict result = py::cast(report.columns);
   py::list threads;
   for (const ThreadReport& thread : report.threads) threads.append(to_dict(thread));
-  result["details"] =
-      py::dict("threads"_a = threads, "latency_histogram_ns"_a = report.latency_histogram);
+  const py::dict details = py::cast(report.details);
+  details["threads"] = threads;
+  details["latency_histogram_ns"] = report.latency_histogram;
+  result["details"] = details;
   if (const auto& kept = report.results) {
     result["results"] =
         py::dict("keys"_a = to_bytes(kept->keys), "starts"_a = to_bytes(kept->starts),
@@ -43,8 +45,14 @@ void bind_trials(py::module_& module) {
   module.def("describe_trial", [](const py::object& mapping) {
     const Settings settings = to_settings(mapping);
     const Plan plan = workload_of(settings).plan(settings);
-    return py::dict("threads"_a = plan.threads().size(), "channels"_a = plan.channels(),
-                    "plan"_a = plan.describe());
+    const std::size_t threads = plan.threads().size();
+    return py::dict("threads"_a = threads, "channels"_a = plan.channels(),
+                    "plan"_a = plan.describe(),
+                    "obstacle_to_manager"_a = settings.run().obstacle_to_manager(threads));
+  });
+  module.def("measure_blocking_costs", [](const py::object& mapping) {
+    const auto costs = measure_blocking_costs(to_settings(mapping).run().cpus_in_pinning_order());
+    return py::dict("blocking_push_ns"_a = costs.push, "blocking_pop_ns"_a = costs.pop);
   });
   module.def("run_trial", [](const py::object& mapping, const py::object& buffers) {
     const Settings settings = to_settings(mapping);

@@ -7,7 +7,9 @@
 #include "heap/heap_trial.hpp"
 #include "skyline/skyline.hpp"
 #include "sum/sum.hpp"
+#include "tokens/chain.hpp"
 #include "tokens/multicast.hpp"
+#include "tokens/ring.hpp"
 #include "ysb/ysb.hpp"
 
 namespace headrace::detail {
@@ -19,6 +21,9 @@ Workload workload_of(const Settings& settings) {
       {"skyline", {plan_skyline, run_skyline}},
       {"ysb", {plan_ysb, run_ysb}},
       {"multicast", {plan_multicast, run_multicast}},
+      {"channel", {plan_channel, run_channel}},
+      {"pipeline", {plan_pipeline, run_pipeline}},
+      {"ring", {plan_ring, run_ring}},
       {"recycle", {plan_heap<kRecycle>, run_heap<kRecycle>}},
       {"larson", {plan_heap<kLarson>, run_heap<kLarson>}},
       {"consume", {plan_heap<kConsume>, run_heap<kConsume>}},

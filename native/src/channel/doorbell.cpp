@@ -4,7 +4,9 @@
 
 #include "headrace/platform/arguments.hpp"
 #include "wait_adaptive.hpp"
+#include "wait_backoff.hpp"
 #include "wait_block.hpp"
+#include "wait_futex.hpp"
 #include "wait_spin.hpp"
 
 namespace headrace::detail {
@@ -21,6 +23,10 @@ constexpr auto kPolicies = std::to_array<Named<Factory>>({
     {"adaptive", make<AdaptiveWait>},
     {"spin", make<SpinWait>},
     {"block", make<BlockWait>},
+    {"futex", make<FutexWait>},
+    {"backoff2", make<BackoffWait<&WaitSettings::backoff2>>},
+    {"backoff3", make<BackoffWait<&WaitSettings::backoff3>>},
+    {"managed", make<BlockWait>},  // the runner adds the manager
 });
 
 }  // namespace

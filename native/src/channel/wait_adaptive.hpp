@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "headrace/channel/doorbell.hpp"
 #include "headrace/platform/clock.hpp"
 #include "headrace/platform/futex.hpp"
@@ -16,46 +18,60 @@ class AdaptiveWait final : public Doorbell {
  public:
   explicit AdaptiveWait(const WaitSettings& settings)
       : Doorbell(kCold),
-        ringers_may_skip_fence_(membarrier_available()),
-        spins_(!settings.oversubscribed) {}
+        hot_(membarrier_available() ? kUnattended : kHotButFenced),
+        spins_(!settings.oversubscribed),
+        spin_limit_(settings.awaits_room ? kSpinForRoom : kSpinForItem) {}
 
   void wait(Condition ready) override {
     const Nanos start = now();
     if (is_polling()) {
-      if (spin_until(ready, start + kSpinLimit)) return;
-      short_waits_ = 0;
+      if (spin_until(ready, start + spin_limit_)) {
+        ++good_spins_;
+        return;
+      }
+      learn_from_hot_spell();
     }
     sleep_until(ready);
-    short_waits_ = now() - start < kSpinLimit ? short_waits_ + 1 : 0;
-    if (spins_ && short_waits_ >= kShortWaitsToGoHot) go_hot();
+    // The time of the ring, unlike that of waking, says how long a spin would have taken.
+    const bool was_short = rung_at_.load(std::memory_order_relaxed) - start < spin_limit_;
+    short_waits_ = was_short ? short_waits_ + 1 : 0;
+    if (spins_ && short_waits_ >= short_waits_to_go_hot_) go_hot();
   }
 
-  /// Waking a sender for half a channel, not for each slot, saves most context switches.
-  [[nodiscard]] std::size_t room_to_resume(std::size_t capacity) const noexcept override {
-    return (capacity + 1) / 2;
+  [[nodiscard]] bool is_polling() const noexcept override {
+    return spins_ && state_.load(std::memory_order_relaxed) == hot_;
   }
-
-  [[nodiscard]] bool is_polling() const noexcept override { return spins_ && is_hot(); }
 
  private:
-  static constexpr std::uint32_t kHot = kUnattended;
   static constexpr std::uint32_t kCold = 1;
   static constexpr std::uint32_t kAsleep = 2;
+  static constexpr std::uint32_t kHotButFenced = 3;
 
-  /// A few times the cost of a sleep and a wake, which is what spinning saves.
-  static constexpr Nanos kSpinLimit = 50 * kMicrosecond;
-  static constexpr unsigned kPollsPerClockRead = 16;
-  static constexpr unsigned kShortWaitsToGoHot = 4;
+  /// About the CPU time of a sleep and its wake, which is all that spinning saves.
+  static constexpr Nanos kSpinForItem = 8 * kMicrosecond;
+
+  /// A full channel's receiver is the bottleneck, so it is worth more to spare it the wake.
+  static constexpr Nanos kSpinForRoom = 50 * kMicrosecond;
+
+  static constexpr unsigned kPollsPerClockRead = 8;
   static constexpr Tally kNeedlessFencesToGoHot = 256;
-
-  [[nodiscard]] bool is_hot() const noexcept {
-    if (!ringers_may_skip_fence_) return short_waits_ >= kShortWaitsToGoHot;
-    return state_.load(std::memory_order_relaxed) == kHot;
-  }
+  static constexpr std::uint64_t kFewestShortWaits = 2;
+  static constexpr std::uint64_t kMostShortWaits = 128;
+  static constexpr std::uint64_t kSpinsThatRepayGoingCold = 8;
 
   void go_hot() noexcept {
     std::uint32_t cold = kCold;
-    if (ringers_may_skip_fence_) state_.compare_exchange_strong(cold, kHot);
+    state_.compare_exchange_strong(cold, hot_);
+  }
+
+  /// A late wake shortens the next wait, so sparse traffic can look dense. Each spell that did not
+  /// pay makes the next one wait for more proof.
+  void learn_from_hot_spell() noexcept {
+    short_waits_to_go_hot_ = good_spins_ >= kSpinsThatRepayGoingCold
+                                 ? kFewestShortWaits
+                                 : std::min(2 * short_waits_to_go_hot_, kMostShortWaits);
+    good_spins_ = 0;
+    short_waits_ = 0;
   }
 
   static bool spin_until(Condition ready, Nanos deadline) {
@@ -68,9 +84,9 @@ class AdaptiveWait final : public Doorbell {
 
   void sleep_until(Condition ready) {
     for (;;) {
-      // A ringer that saw kHot skipped its fence, so it gets one from here. Any other pairs its own
-      // fence with ours. Either way, we see its item or it sees kAsleep.
-      const bool fenced = state_.exchange(kAsleep) != kHot || fence_all_threads();
+      // A ringer that saw kUnattended skipped its fence, so it gets one from here. Any other pairs
+      // its own fence with ours. Either way, we see its item or it sees kAsleep.
+      const bool fenced = state_.exchange(kAsleep) != kUnattended || fence_all_threads();
       std::atomic_thread_fence(std::memory_order_seq_cst);
       if (ready()) break;
       if (fenced) {
@@ -89,6 +105,7 @@ class AdaptiveWait final : public Doorbell {
     std::uint32_t state = state_.load(std::memory_order_relaxed);
     if (state == kAsleep) {
       needless_fences = 0;
+      if (spins_) rung_at_.store(now(), std::memory_order_relaxed);
       if (state_.compare_exchange_strong(state, kCold)) futex_wake_all(state_);
     } else if (++needless_fences == kNeedlessFencesToGoHot) {
       // The waiter is too busy to wait, and so to notice that traffic is dense.
@@ -97,9 +114,15 @@ class AdaptiveWait final : public Doorbell {
     }
   }
 
-  const bool ringers_may_skip_fence_;
+  const std::uint32_t hot_;
   const bool spins_;
+  const Nanos spin_limit_;
+  std::atomic<Nanos> rung_at_{0};
+
+  // The waiter's alone.
   alignas(kFalseSharingRange) std::uint64_t short_waits_ = 0;
+  std::uint64_t short_waits_to_go_hot_ = kFewestShortWaits;
+  std::uint64_t good_spins_ = 0;
 };
 
 }  // namespace headrace::detail

@@ -4,41 +4,77 @@
 #include <mutex>
 
 #include "headrace/channel/doorbell.hpp"
+#include "headrace/platform/membarrier.hpp"
 
 namespace headrace::detail {
 
-/// The blocking mode of Torquati et al. (2019), section 3.1: sleeps at once on a condition
-/// variable. Costs no CPU while idle, a fence for every message and a system call for every wake.
+/// The two modes of Torquati et al. (2019), section 3.1. Blocking, in which it starts, it sleeps at
+/// once on a condition variable: no CPU while idle, but a fence for every message and a system call
+/// for every wake. Only a manager makes it nonblocking.
 class BlockWait final : public Doorbell {
  public:
-  explicit BlockWait(const WaitSettings& /*settings*/) : Doorbell(kAwake) {}
+  explicit BlockWait(const WaitSettings& /*settings*/)
+      : Doorbell(kAwake), ringers_may_skip_fence_(membarrier_available()) {}
 
   void wait(Condition ready) override {
-    std::unique_lock lock(mutex_);
-    for (;;) {
-      state_.store(kWaiting, std::memory_order_relaxed);
-      // Pairs with the fence in wake(): we see the ringer's item, or the ringer sees kWaiting.
-      std::atomic_thread_fence(std::memory_order_seq_cst);
-      if (ready()) break;
-      rung_.wait(lock);
+    while (!ready()) {
+      if (is_polling()) {
+        cpu_relax();
+      } else {
+        sleep_once(ready);
+      }
     }
-    state_.store(kAwake, std::memory_order_relaxed);
+  }
+
+  [[nodiscard]] bool wakes_for_each_slot() const noexcept override { return true; }
+
+  [[nodiscard]] bool is_polling() const noexcept override {
+    return polling_.load(std::memory_order_relaxed);
+  }
+
+  void set_polling(bool polling) override {
+    if (polling == is_polling()) return;
+    const std::scoped_lock lock(mutex_);
+    state_ = polling && ringers_may_skip_fence_ ? kUnattended : kAwake;
+    // A ringer that has just seen kUnattended gets its fence from here, before the waiter may
+    // sleep. Without that fence, polling is all that is safe.
+    if (!polling && ringers_may_skip_fence_ && !fence_all_threads()) return;
+    polling_ = polling;
+    rung_.notify_one();
   }
 
  private:
   static constexpr std::uint32_t kAwake = 1;
   static constexpr std::uint32_t kWaiting = 2;
 
+  void sleep_once(Condition ready) {
+    std::unique_lock lock(mutex_);
+    if (is_polling()) return;
+    state_.store(kWaiting, std::memory_order_relaxed);
+    // Pairs with the fence in wake(): we see the ringer's item, or the ringer sees kWaiting.
+    std::atomic_thread_fence(std::memory_order_seq_cst);
+    if (!ready()) rung_.wait(lock);
+    stop_waiting();
+  }
+
+  /// Under the mutex. The mode may have changed meanwhile.
+  void stop_waiting() noexcept {
+    if (state_.load(std::memory_order_relaxed) != kWaiting) return;
+    state_.store(kAwake, std::memory_order_relaxed);
+  }
+
   void wake(Tally& /*tally*/) noexcept override {
     std::atomic_thread_fence(std::memory_order_seq_cst);
     if (state_.load(std::memory_order_relaxed) != kWaiting) return;
     {
       const std::scoped_lock lock(mutex_);
-      state_.store(kAwake, std::memory_order_relaxed);
+      stop_waiting();
     }
     rung_.notify_one();
   }
 
+  const bool ringers_may_skip_fence_;
+  std::atomic<bool> polling_{false};
   std::mutex mutex_;
   std::condition_variable rung_;
 };

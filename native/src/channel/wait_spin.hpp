@@ -23,11 +23,6 @@ class SpinWait final : public Doorbell {
     }
   }
 
-  /// A sender that refilled each slot as it came free would fight the receiver for every line.
-  [[nodiscard]] std::size_t room_to_resume(std::size_t capacity) const noexcept override {
-    return (capacity + 1) / 2;
-  }
-
   [[nodiscard]] bool is_polling() const noexcept override { return !yields_; }
 
  private:

@@ -27,15 +27,15 @@ OwnedMessage own(Message* message, Allocator& allocator) { return {message, {&al
 SharedMessage own(SharedMessage message, Allocator& /*allocator*/) { return message; }
 
 template <class Pointer, class MessageChannel>
-class Inlet {
+class ChannelInlet final : public Inlet {
  public:
-  Inlet(std::span<Link* const> links, std::optional<MessageChannel> Link::* channel, Doorbell& bell,
-        Node& node, ThreadContext& thread)
+  ChannelInlet(std::span<Link* const> links, std::optional<MessageChannel> Link::* channel,
+               Doorbell& bell, Node& node, ThreadContext& thread)
       : bell_(bell), node_(node), thread_(thread) {
-    for (Link* link : links) inputs_.push_back({&*(link->*channel), &link->allocator});
+    for (Link* link : links) inputs_.push_back({&*(link->*channel), link});
   }
 
-  void feed() {
+  bool serve_some() override {
     while (!inputs_.empty()) {
       if (dense_run_ >= kShortestDenseRun) let_messages_gather();
       bool progressed = false;
@@ -49,27 +49,30 @@ class Inlet {
           ++input;
         } else {
           input = inputs_.erase(input);
-          if (inputs_.empty()) return;
+          if (inputs_.empty()) return false;
           advance_watermark({});
           pass_barrier_if_complete();
         }
       }
-      if (!progressed) wait_for_input();
+      if (progressed) return true;
+      wait_for_input();
     }
+    return false;
   }
 
  private:
   struct Input {
     MessageChannel* channel;
-    Allocator* allocator;  ///< the sender's
+    Link* link;
     Position watermark = std::numeric_limits<Position>::min();
   };
 
   [[gnu::noinline]] bool serve(Input& input) {
     MessageChannel& channel = *input.channel;
-    Allocator& allocator = *input.allocator;
+    Allocator& allocator = input.link->allocator;
     const Event& cancelled = thread_.cancelled;
     std::size_t served = 0;
+    std::size_t rows = 0;
     for (; served < kMostMessagesPerTurn; ++served) {
       Pointer received{};
       if (!channel.try_receive(received)) break;
@@ -80,10 +83,13 @@ class Inlet {
         __builtin_prefetch(start + kCacheLine);
       }
       if (cancelled.is_set()) throw Cancelled{};
+      rows += message->size();
       deliver(*message, input);
     }
+    if (served == 0) return false;
     dense_run_ += served;
-    return served != 0;
+    input.link->traffic.add(served, rows);
+    return true;
   }
 
   void deliver(const Message& message, Input& input) {
@@ -124,7 +130,7 @@ class Inlet {
       return std::ranges::any_of(inputs_,
                                  [](Input& input) { return input.channel->needs_receiver(); });
     };
-    if (ThreadContext::timed(thread_.idle, [&] { bell_.wait(Condition(ready)); }) > kLongWait) {
+    if (thread_.waits.idle.time([&] { bell_.wait(Condition(ready)); }) > kLongWait) {
       dense_run_ = 0;
     }
   }
@@ -134,12 +140,11 @@ class Inlet {
     const std::size_t few = std::min(kMostMessagesPerTurn, capacity / 4);
     const auto has_few = [few](Input& input) { return input.channel->holds_at_most(few); };
     if (few < 2 || !std::ranges::all_of(inputs_, has_few) || !bell_.is_polling()) return;
-    const Nanos start = now();
-    const Nanos end =
-        start + std::min(kLongestGathering, kGatheringPerSlot * static_cast<Nanos>(capacity));
-    Nanos time = start;
-    for (; time < end; time = now()) cpu_relax();
-    thread_.idle += time - start;
+    thread_.waits.idle.time([capacity] {
+      const Nanos end =
+          now() + std::min(kLongestGathering, kGatheringPerSlot * static_cast<Nanos>(capacity));
+      while (now() < end) cpu_relax();
+    });
   }
 
   std::vector<Input> inputs_;  // those still open
@@ -153,12 +158,14 @@ class Inlet {
 
 }  // namespace
 
-void feed(Node& node, std::span<Link* const> inputs, Doorbell& bell, ThreadContext& thread) {
+std::unique_ptr<Inlet> Inlet::make(Node& node, std::span<Link* const> inputs, Doorbell& bell,
+                                   ThreadContext& thread) {
   if (thread.ownership == Ownership::shared_ptr) {
-    Inlet<SharedMessage, Link::SharedChannel>(inputs, &Link::shared, bell, node, thread).feed();
-  } else {
-    Inlet<Message*, Link::PointerChannel>(inputs, &Link::pointers, bell, node, thread).feed();
+    return std::make_unique<ChannelInlet<SharedMessage, Link::SharedChannel>>(inputs, &Link::shared,
+                                                                              bell, node, thread);
   }
+  return std::make_unique<ChannelInlet<Message*, Link::PointerChannel>>(inputs, &Link::pointers,
+                                                                        bell, node, thread);
 }
 
 }  // namespace headrace::detail

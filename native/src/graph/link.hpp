@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -18,13 +20,25 @@ class Link {
   using PointerChannel = Channel<Message*>;
   using SharedChannel = Channel<SharedMessage, FlaggedRing<SharedMessage>>;
 
+  /// What the receiver has taken. Only it writes here.
+  struct alignas(kFalseSharingRange) Traffic {
+    std::atomic<std::uint64_t> messages{0};
+    std::atomic<std::uint64_t> rows{0};
+
+    void add(std::uint64_t more_messages, std::uint64_t more_rows) noexcept {
+      constexpr auto kRelaxed = std::memory_order_relaxed;
+      messages.store(messages.load(kRelaxed) + more_messages, kRelaxed);
+      rows.store(rows.load(kRelaxed) + more_rows, kRelaxed);
+    }
+  };
+
   Link(const RunOptions& options, Allocator& allocator, Doorbell& item_bell,
-       std::unique_ptr<Doorbell> room_bell)
-      : allocator(allocator), room_bell_(std::move(room_bell)) {
+       std::unique_ptr<Doorbell> senders_bell)
+      : allocator(allocator), room_bell(std::move(senders_bell)) {
     if (options.ownership_scheme() == Ownership::shared_ptr) {
-      shared.emplace(options.capacity, item_bell, *room_bell_);
+      shared.emplace(options.capacity, item_bell, *room_bell);
     } else {
-      pointers.emplace(options.capacity, item_bell, *room_bell_);
+      pointers.emplace(options.capacity, item_bell, *room_bell);
     }
   }
 
@@ -41,11 +55,10 @@ class Link {
   void close() noexcept { pointers ? pointers->close() : shared->close(); }
 
   Allocator& allocator;
+  const std::unique_ptr<Doorbell> room_bell;
+  Traffic traffic;
   std::optional<PointerChannel> pointers;
   std::optional<SharedChannel> shared;
-
- private:
-  std::unique_ptr<Doorbell> room_bell_;
 };
 
 }  // namespace headrace::detail

@@ -4,7 +4,9 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
+#include <type_traits>
 
 #include "headrace/graph/batch.hpp"
 #include "headrace/memory/allocator.hpp"
@@ -95,6 +97,8 @@ class Message {
     }
     if (contents.chosen != nullptr) {
       batch.type->gather(at(layout.tuples), batch.tuples, contents.chosen, contents.size);
+    } else if (contents.size == 1 && batch.type->plain_words != 0) {
+      copy_words(at(layout.tuples), batch.tuples, batch.type->plain_words);
     } else {
       batch.type->copy(at(layout.tuples), batch.tuples, contents.size);
     }
@@ -137,6 +141,7 @@ class Message {
   }
 
   [[nodiscard]] MessageKind kind() const noexcept { return kind_; }
+  [[nodiscard]] std::size_t size() const noexcept { return size_; }
   [[nodiscard]] Stamp stamp() const noexcept { return stamp_; }
 
   [[nodiscard]] Batch rows() const noexcept {
@@ -161,6 +166,24 @@ class Message {
       TupleOperations<T>::gather(to, from, contents.chosen, contents.size);
     } else {
       TupleOperations<T>::copy(to, from, contents.size);
+    }
+  }
+
+  /// From 1 to 8 words, as two moves that may overlap.
+  [[gnu::always_inline]] static void copy_words(void* to, const void* from,
+                                                std::size_t words) noexcept {
+    const auto copy_ends = [&](auto half) {
+      const std::size_t last = 8 * words - half;
+      std::memcpy(to, from, half);
+      std::memcpy(static_cast<std::byte*>(to) + last, static_cast<const std::byte*>(from) + last,
+                  half);
+    };
+    if (words >= 4) {
+      copy_ends(std::integral_constant<std::size_t, 32>());
+    } else if (words >= 2) {
+      copy_ends(std::integral_constant<std::size_t, 16>());
+    } else {
+      std::memcpy(to, from, 8);
     }
   }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "headrace/graph/node.hpp"
+#include "inlet.hpp"
 #include "ownership.hpp"
 #include "thread_context.hpp"
 
@@ -133,20 +134,22 @@ void Output::finish() {
 
 void Output::throw_cancelled() { throw Cancelled{}; }
 
+bool Output::take_feedback() { return thread_->feedback->serve_some(); }
+
 void Output::spin_until(Nanos deadline) {
-  ThreadContext::timed(thread_->idle, [&] {
+  thread_->waits.idle.time([&] {
     while (now() < deadline) throw_if_cancelled();
   });
 }
 
 void Output::sleep_until(Nanos deadline) {
-  ThreadContext::timed(thread_->idle, [&] {
+  thread_->waits.idle.time([&] {
     if (thread_->cancelled.wait_until(deadline)) throw Cancelled{};
   });
 }
 
 void Output::sleep_until(const Event& event) {
-  ThreadContext::timed(thread_->idle, [&] {
+  thread_->waits.idle.time([&] {
     while (!event.wait_until(now() + kCancellationCheck)) throw_if_cancelled();
   });
 }

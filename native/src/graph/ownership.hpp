@@ -15,7 +15,7 @@ template <class MessageChannel, class Pointer>
 [[gnu::noinline]] bool wait_and_push(MessageChannel& channel, Pointer message,
                                      ThreadContext& thread) {
   bool accepted = false;
-  ThreadContext::timed(thread.blocked, [&] { accepted = channel.send(std::move(message)); });
+  thread.waits.blocked.time([&] { accepted = channel.send(std::move(message)); });
   return accepted;
 }
 

@@ -96,7 +96,13 @@ std::vector<std::vector<NodeId>> Plan::threads() const {
   std::vector<std::vector<NodeId>> threads;
   for (std::size_t next = 0; next < flow_order.size(); ++next) {
     const NodeId node = flow_order[next];
-    if (!called[node]) threads.push_back({node});
+    if (const auto host = vertices_[node].host) {
+      std::ranges::find(threads, *host, [](const auto& thread) {
+        return thread.front();
+      })->push_back(node);
+    } else if (!called[node]) {
+      threads.push_back({node});
+    }
     for (const Edge edge : vertices_[node].outputs) {
       called[edge.to] = edge.fused;
       if (--unseen_inputs[edge.to] == 0) flow_order.push_back(edge.to);
@@ -129,8 +135,9 @@ std::string Plan::name_of(std::span<const NodeId> thread) const {
 std::string Plan::describe() const {
   const auto all = threads();
   std::vector<std::size_t> thread_of(vertices_.size());
-  for (std::size_t thread = 0; thread < all.size(); ++thread)
-    thread_of[all[thread].front()] = thread;
+  for (std::size_t thread = 0; thread < all.size(); ++thread) {
+    for (const NodeId node : all[thread]) thread_of[node] = thread;
+  }
   std::string text;
   for (std::size_t thread = 0; thread < all.size(); ++thread) {
     text += std::to_string(thread) + ": " + name_of(all[thread]);

@@ -4,8 +4,6 @@
 #include <array>
 #include <stdexcept>
 
-#include "headrace/channel/doorbell.hpp"
-#include "headrace/memory/allocator.hpp"
 #include "headrace/platform/arguments.hpp"
 #include "headrace/platform/topology.hpp"
 
@@ -49,6 +47,14 @@ void RunOptions::check() const {
     throw std::invalid_argument("cpus holds " + std::to_string(cpu) +
                                 ", but this process may not run there");
   }
+}
+
+std::string RunOptions::obstacle_to_manager(std::size_t threads) const {
+  if (wait != "managed") return "";
+  const std::size_t cores = physical_cores(cpus_in_pinning_order(), manager.sysfs);
+  if (threads <= cores) return "";
+  return std::to_string(threads) + " threads outnumber " + std::to_string(cores) +
+         (cores == 1 ? " physical core" : " physical cores");
 }
 
 std::vector<int> RunOptions::cpus_in_pinning_order() const {

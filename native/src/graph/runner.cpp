@@ -1,6 +1,8 @@
 #include "headrace/graph/runner.hpp"
 
+#include <algorithm>
 #include <atomic>
+#include <deque>
 #include <exception>
 #include <map>
 #include <mutex>
@@ -12,6 +14,7 @@
 #include "headrace/platform/topology.hpp"
 #include "inlet.hpp"
 #include "link.hpp"
+#include "manager.hpp"
 #include "thread_context.hpp"
 
 namespace headrace::detail {
@@ -25,14 +28,13 @@ class Runner::Threads {
         allocators_(options.allocators != nullptr ? *options.allocators : own_allocators_),
         cpus_(options.cpus_in_pinning_order()) {
     const auto groups = plan_.threads();
-    const WaitSettings waiting{.oversubscribed = groups.size() > usable_cores(cpus_.size()),
-                               .spin_yields = options.spin_yields};
+    WaitSettings waiting = options.waiting;
+    waiting.oversubscribed = groups.size() > usable_cores(cpus_.size());
     // With more threads than CPUs, pinning could tie two busy threads to one CPU while another
     // idles, so the scheduler places them.
     const bool pinned = options.pin != "none" && groups.size() <= cpus_.size();
-    std::map<NodeId, std::size_t> thread_fed_at;
     for (const std::vector<NodeId>& nodes : groups) {
-      thread_fed_at[nodes.front()] = threads_.size();
+      for (const NodeId node : nodes) thread_of_[node] = threads_.size();
       reports_.push_back({.name = plan_.name_of(nodes),
                           .is_source = plan_[nodes.front()].inputs.empty(),
                           .pinned_cpu = pinned ? cpus_[threads_.size()] : -1,
@@ -42,11 +44,12 @@ class Runner::Threads {
       thread.allocator = &allocators_.for_one_thread(options.allocator);
       thread.item_bell = make_doorbell(options.wait, waiting);
     }
+    waiting.awaits_room = true;
     for (Thread& sender : threads_) {
       for (const NodeId node : sender.nodes) {
         for (const Plan::Edge edge : plan_[node].outputs) {
           if (edge.fused) continue;
-          Thread& receiver = threads_[thread_fed_at.at(edge.to)];
+          Thread& receiver = threads_[thread_of_.at(edge.to)];
           const bool external = plan_[node].external || plan_[edge.to].external;
           const auto link = links_.try_emplace(
               {node, edge.to}, options, external ? external_allocator(sender) : *sender.allocator,
@@ -66,6 +69,10 @@ class Runner::Threads {
   }
 
   void start() {
+    if (options_.wait == "managed" && !links_.empty() &&
+        options_.obstacle_to_manager(threads_.size()).empty()) {
+      manager_.emplace(managed_graph(), options_.manager, cpus_);
+    }
     running_ = threads_.size();
     // Receivers first, so that no source's tuples wait for a thread to be made.
     for (std::size_t index = threads_.size(); index-- > 0;) {
@@ -91,6 +98,18 @@ class Runner::Threads {
     return reports_;
   }
 
+  [[nodiscard]] std::size_t nonblocking_channels() const noexcept {
+    std::size_t channels = 0;
+    for (const Thread& thread : threads_) {
+      if (thread.item_bell->is_polling()) channels += thread.inputs.size();
+    }
+    return channels;
+  }
+
+  [[nodiscard]] std::vector<ManagerEvent> manager_events() const {
+    return manager_ ? manager_->events() : std::vector<ManagerEvent>();
+  }
+
   std::vector<ThreadReport> join() {
     join_all();
     if (failure_) std::rethrow_exception(failure_);
@@ -99,6 +118,7 @@ class Runner::Threads {
 
  private:
   struct Thread {
+    WaitAccounts waits;
     std::vector<NodeId> nodes;
     Allocator* allocator = nullptr;
     Allocator* external_allocator = nullptr;
@@ -106,6 +126,19 @@ class Runner::Threads {
     std::vector<Link*> inputs;
     std::thread handle;
   };
+
+  ManagedGraph managed_graph() {
+    ManagedGraph graph;
+    for (std::size_t index = 0; index < threads_.size(); ++index) {
+      graph.nodes.push_back({reports_[index].name, reports_[index].is_source,
+                             &threads_[index].waits, threads_[index].item_bell.get()});
+    }
+    for (auto& [ends, link] : links_) {
+      graph.ends.push_back({thread_of_.at(ends.first), thread_of_.at(ends.second)});
+      graph.links.push_back(&link);
+    }
+    return graph;
+  }
 
   Allocator& external_allocator(Thread& sender) {
     if (options_.external_resource != nullptr) return *options_.external_resource;
@@ -129,11 +162,12 @@ class Runner::Threads {
     if (running_.fetch_sub(1) == 1) ended_.set();
   }
 
-  void run_nodes(const Thread& thread, ThreadTotals& totals) {
-    ThreadContext context(*thread.allocator, cancelled_, options_, [&](const ThreadTotals& latest) {
-      const std::scoped_lock lock(reports_mutex_);
-      totals = latest;
-    });
+  void run_nodes(Thread& thread, ThreadTotals& totals) {
+    ThreadContext context(*thread.allocator, cancelled_, thread.waits, options_,
+                          [&](const ThreadTotals& latest) {
+                            const std::scoped_lock lock(reports_mutex_);
+                            totals = latest;
+                          });
     std::map<NodeId, NodePtr> nodes;
     for (const NodeId node : thread.nodes) nodes[node] = make_node_(plan_[node].recipe);
     for (const NodeId node : thread.nodes) {
@@ -147,10 +181,16 @@ class Runner::Threads {
       }
     }
     Node& first = *nodes[thread.nodes.front()];
-    if (thread.inputs.empty()) {
+    const auto fed = std::ranges::find_if(
+        thread.nodes, [this](NodeId node) { return plan_[node].host.has_value(); });
+    const auto inlet = Inlet::make(fed != thread.nodes.end() ? *nodes[*fed] : first, thread.inputs,
+                                   *thread.item_bell, context);
+    if (plan_[thread.nodes.front()].inputs.empty()) {
+      context.feedback = inlet.get();
       first.generate();
     } else {
-      feed(first, thread.inputs, *thread.item_bell, context);
+      while (inlet->serve_some()) {
+      }
     }
     first.finish();
     context.publish_totals();
@@ -169,7 +209,8 @@ class Runner::Threads {
   Allocators own_allocators_;
   Allocators& allocators_;
   std::vector<int> cpus_;
-  std::vector<Thread> threads_;
+  std::deque<Thread> threads_;
+  std::map<NodeId, std::size_t> thread_of_;
   std::mutex reports_mutex_;
   std::vector<ThreadReport> reports_;
   std::map<std::pair<NodeId, NodeId>, Link> links_;
@@ -177,6 +218,7 @@ class Runner::Threads {
   Event ended_;
   std::atomic<bool> failed_{false};
   std::exception_ptr failure_;
+  std::optional<Manager> manager_;  // last, so that it stops before what it reads is gone
 };
 
 Runner::Runner(Plan plan, NodeFactory make_node, const RunOptions& options) {
@@ -197,6 +239,12 @@ bool Runner::wait_until(Nanos deadline) const noexcept {
 }
 
 std::vector<ThreadReport> Runner::reports() const { return threads_->reports(); }
+
+std::size_t Runner::nonblocking_channels() const noexcept {
+  return threads_->nonblocking_channels();
+}
+
+std::vector<ManagerEvent> Runner::manager_events() const { return threads_->manager_events(); }
 
 void Runner::cancel() noexcept { threads_->cancel(); }
 

@@ -9,33 +9,29 @@
 #include "headrace/memory/allocator.hpp"
 #include "headrace/platform/clock.hpp"
 #include "headrace/platform/futex.hpp"
+#include "wait_account.hpp"
 
 namespace headrace::detail {
+
+class Inlet;
 
 /// What the nodes of one thread share: its allocator, its limits and the account of its time.
 class ThreadContext {
  public:
   using Publish = std::function<void(const ThreadTotals&)>;
 
-  ThreadContext(Allocator& allocator, const Event& cancelled, const RunOptions& options,
-                Publish publish)
+  ThreadContext(Allocator& allocator, const Event& cancelled, WaitAccounts& waits,
+                const RunOptions& options, Publish publish)
       : allocator(allocator),
         cancelled(cancelled),
+        waits(waits),
         batch(options.batch),
         ownership(options.ownership_scheme()),
         publish_(std::move(publish)) {}
 
-  /// Runs `wait` and adds its duration to `account`, and returns that.
-  template <class Wait>
-  static Nanos timed(Nanos& account, Wait wait) {
-    const Nanos start = now();
-    wait();
-    const Nanos duration = now() - start;
-    account += duration;
-    return duration;
-  }
-
   void publish_totals() {
+    const Nanos idle = waits.idle.total();
+    const Nanos blocked = waits.blocked.total();
     publish_({.busy = now() - started_ - idle - blocked,
               .idle = idle,
               .blocked = blocked,
@@ -46,10 +42,10 @@ class ThreadContext {
 
   Allocator& allocator;
   const Event& cancelled;
+  WaitAccounts& waits;
   const std::size_t batch;
   const Ownership ownership;
-  Nanos idle = 0;
-  Nanos blocked = 0;
+  Inlet* feedback = nullptr;  ///< of a source that hosts the end of a loop
   std::uint64_t local_messages = 0;
   std::uint64_t sent_messages = 0;  ///< a receiver frees each of them, never the sender
 

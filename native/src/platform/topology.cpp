@@ -10,6 +10,7 @@
 #include <fstream>
 #include <limits>
 #include <map>
+#include <set>
 #include <sstream>
 #include <system_error>
 #include <utility>
@@ -39,6 +40,15 @@ double tightest_quota(const std::string& mount, std::string path) {
     quota = std::min(quota, quota_of(mount + path));
   }
   return quota;
+}
+
+std::string topology_folder(const std::string& sysfs, int cpu) {
+  return sysfs + "/devices/system/cpu/cpu" + std::to_string(cpu) + "/topology";
+}
+
+/// Core ids can repeat within a socket; the first sibling's number cannot.
+std::int64_t core_of(const std::string& sysfs, int cpu) {
+  return read_integer(topology_folder(sysfs, cpu) + "/thread_siblings_list").value_or(cpu);
 }
 
 }  // namespace
@@ -73,17 +83,21 @@ std::size_t usable_cores(std::size_t cpus, const std::string& root) {
   return static_cast<std::size_t>(std::max(1.0, std::floor(cores)));
 }
 
+std::size_t physical_cores(std::span<const int> cpus, const std::string& sysfs) {
+  std::set<std::int64_t> cores;
+  for (const int cpu : cpus) cores.insert(core_of(sysfs, cpu));
+  return usable_cores(cores.size());
+}
+
 std::vector<int> pinning_order(std::span<const int> cpus, Pinning pinning,
                                const std::string& sysfs) {
   std::map<std::pair<std::int64_t, std::int64_t>, std::int64_t> threads_of_core;
   std::map<std::pair<std::int64_t, std::int64_t>, std::int64_t> cores_of_socket;
   std::multimap<std::array<std::int64_t, 3>, int> ranked;
   for (const int cpu : cpus) {
-    const std::string folder =
-        sysfs + "/devices/system/cpu/cpu" + std::to_string(cpu) + "/topology";
-    const std::int64_t socket = read_integer(folder + "/physical_package_id").value_or(0);
-    // Core ids can repeat within a socket; the first sibling's number cannot.
-    const std::int64_t core = read_integer(folder + "/thread_siblings_list").value_or(cpu);
+    const std::int64_t socket =
+        read_integer(topology_folder(sysfs, cpu) + "/physical_package_id").value_or(0);
+    const std::int64_t core = core_of(sysfs, cpu);
     const std::int64_t sibling = threads_of_core[{socket, core}]++;
     const std::int64_t place = cores_of_socket[{socket, sibling}]++;
     ranked.emplace(pinning == Pinning::spread ? std::array{sibling, place, socket}

@@ -13,16 +13,14 @@ namespace headrace::detail {
 namespace {
 
 constexpr std::size_t kTokenBytes = 64;
-constexpr long long kMostWorkers = 512;
 
 /// Runs of `turn` tokens go to `size` neighbouring workers, each run starting where the last ended.
 struct Groups {
   explicit Groups(const Settings& settings)
-      : workers(settings.pattern().workers),
+      : workers(settings.workers()),
         size(settings.get("multicast.group", workers)),
         turn(settings.run().batch) {
-    require_between("workers", static_cast<long long>(workers), 1, kMostWorkers);
-    require_between("multicast.group", static_cast<long long>(size), 1, kMostWorkers);
+    require_between("multicast.group", static_cast<long long>(size), 1, Settings::kMostWorkers);
     if (size > workers) throw Unsupported("multicast.group is larger than workers");
   }
 
@@ -119,8 +117,9 @@ std::string fault_in(const std::vector<Receipt>& receipts, const TokenLap<kToken
     }
   }
   for (worker = 0; worker < groups.workers; ++worker) {
-    const std::string fault = receipts[worker].difference_from(expected[worker]);
-    if (!fault.empty()) return "worker " + std::to_string(worker) + " " + fault;
+    std::string fault =
+        receipts[worker].difference_from(expected[worker], "worker " + std::to_string(worker));
+    if (!fault.empty()) return fault;
   }
   return "";
 }

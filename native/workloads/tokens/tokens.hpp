@@ -82,12 +82,13 @@ struct alignas(kFalseSharingRange) Receipt {
   }
 
   /// Empty if there is no difference.
-  [[nodiscard]] std::string difference_from(const Receipt& expected) const {
+  [[nodiscard]] std::string difference_from(const Receipt& expected, const std::string& who) const {
     if (tokens != expected.tokens) {
-      return "got " + std::to_string(tokens) + " tokens, not " + std::to_string(expected.tokens);
+      return who + " got " + std::to_string(tokens) + " tokens, not " +
+             std::to_string(expected.tokens);
     }
-    if (sum != expected.sum) return "got a token that was not sent to it";
-    return sum_of_sums == expected.sum_of_sums ? "" : "got its tokens out of order";
+    if (sum != expected.sum) return who + " got a token that was not sent to it";
+    return sum_of_sums == expected.sum_of_sums ? "" : who + " got its tokens out of order";
   }
 };
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "trial/timed_source.hpp"
+#include "trial/timetable.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -39,7 +40,9 @@ Director::Director(const TimedGraph& graph, const Settings& settings)
       supplies_(supplies_of(graph.sources, graph.window)),
       meters_(settings),
       memory_(settings),
-      runner_(graph.start(terminals(graph.stamps_all))) {}
+      runner_(graph.start(terminals(graph.stamps_all))) {
+  meters_.watch([this] { return progress(); });
+}
 
 Terminals Director::terminals(bool stamps_all) {
   for (const Lap& lap : sources_) all_rows_ += lap.rows();
@@ -78,13 +81,19 @@ Stretch& Director::add_stretch() {
   return stretch;
 }
 
-Stretch& Director::begin(const Pace& pace) {
+Stretch& Director::begin(const Pace& pace, std::optional<Nanos> duration, std::uint64_t tuples) {
   Stretch& stretch = add_stretch();
   Stretch& empty = add_stretch();
   // An empty round makes every thread tell its time up to just now.
   run_round(empty, 0);
   stretches_.pop_back();
   stretch.pace = pace;
+  stretch.duration = duration;
+  stretch.tuples = tuples;
+  for (std::size_t source = 0; source < sources_.size(); ++source) {
+    stretch.sources[source].first_position = supplies_[source].position();
+  }
+  current_ = &stretch;
   stretch.threads = runner_.reports();
   stretch.late_rows = late_rows_;
   return stretch;
@@ -97,6 +106,9 @@ const Stretch& Director::end(Stretch& stretch) {
     totals = latest[thread].totals - totals;
   }
   for (const SinkRecord& sink : stretch.sinks) stretch.sink.merge(sink);
+  stretch.manager_events = runner_.manager_events();
+  std::erase_if(stretch.manager_events,
+                [&](const ManagerEvent& event) { return event.time < stretch.start; });
   stretch.late_rows = late_rows_ - stretch.late_rows;
   return stretch;
 }
@@ -110,15 +122,13 @@ void Director::fill_count_windows() {
 }
 
 const Stretch& Director::send_count(std::uint64_t tuples, const Pace& pace) {
-  Stretch& stretch = begin(pace);
-  stretch.tuples = tuples;
+  Stretch& stretch = begin(pace, std::nullopt, tuples);
   run_round(stretch, tuples);
   return end(stretch);
 }
 
 const Stretch& Director::send_one_lap_and_end(const Pace& pace) {
-  Stretch& stretch = begin(pace);
-  stretch.tuples = all_rows_;
+  Stretch& stretch = begin(pace, std::nullopt, all_rows_);
   run_round(stretch, all_rows_, Round::Kind::send_and_end);
   runner_.join();
   sent_.ended = true;
@@ -141,9 +151,14 @@ void Director::calibrate(Nanos duration) {
 }
 
 const Stretch& Director::send_for(Nanos duration, const Pace& pace) {
+  if (pace.trace) {
+    // It drops what it cannot send, so no more than the channels hold is left at its end.
+    Stretch& stretch = begin(pace, duration, kEndless);
+    run_round(stretch, kEndless);
+    return end(stretch);
+  }
   if (!capacity_) calibrate(duration);
-  Stretch& stretch = begin(pace);
-  stretch.duration = duration;
+  Stretch& stretch = begin(pace, duration, kEndless);
   const Nanos& wall = stretch.reading.wall;
   for (;;) {
     const double allowed = *capacity_ * static_cast<double>(duration - wall) *
@@ -180,6 +195,34 @@ void Director::prepare_static_memory(std::uint64_t tuples, const Pace& pace, dou
   const auto taken = static_cast<double>(memory_.allocators().rehearsed_static_bytes() - before);
   memory_.reserve_static(taken * all / sample * (pace_matters ? 2 : 1.1) + kSpareStaticBytes,
                          runner_.reports().size());
+}
+
+Progress Director::progress() const {
+  Progress progress;
+  for (const Supply& supply : supplies_) progress.tuples += supply.published_position();
+  if (const Stretch* stretch = current_) progress.offered = offered_so_far(*stretch);
+  // A back-off is in neither mode.
+  if (!run_.wait.starts_with("backoff")) {
+    progress.nonblocking_channels = runner_.nonblocking_channels();
+  }
+  return progress;
+}
+
+std::optional<std::uint64_t> Director::offered_so_far(const Stretch& stretch) const {
+  const Pace& pace = stretch.pace;
+  if (pace.is_flat_out()) return std::nullopt;
+  const Nanos start = stretch.start;
+  if (start == 0) return 0;
+  const Nanos elapsed = std::min(now() - start, stretch.duration.value_or(INT64_MAX));
+  if (pace.trace) return static_cast<std::uint64_t>(pace.trace->due_by(elapsed));
+  auto due = static_cast<std::uint64_t>(pace.rate.value_or(0) * to_seconds(elapsed));
+  for (std::size_t source = 0; !pace.rate && source < sources_.size(); ++source) {
+    if (sources_[source].rows() == 0) continue;
+    const Timetable timetable{supplies_[source], stretch.sources[source].first_position, 0,
+                              *pace.speedup};
+    due += timetable.due_by(elapsed, 0, kEndless / 1024);
+  }
+  return std::min(due, stretch.tuples);
 }
 
 std::uint64_t Director::tuples_sent() const noexcept {

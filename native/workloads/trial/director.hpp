@@ -42,6 +42,9 @@ struct TimedGraph {
 class Director {
  public:
   Director(const TimedGraph& graph, const Settings& settings);
+  Director(const Director&) = delete;
+  Director& operator=(const Director&) = delete;
+  ~Director() { meters_.watch({}); }
 
   // Each of these returns once the graph has drained, and throws what a node threw.
 
@@ -62,15 +65,18 @@ class Director {
 
   [[nodiscard]] const Meters& meters() const noexcept { return meters_; }
   [[nodiscard]] const TrialMemory& memory() const noexcept { return memory_; }
+  [[nodiscard]] const RunOptions& run_options() const noexcept { return run_; }
   [[nodiscard]] std::uint64_t late_rows() const noexcept { return late_rows_; }
   [[nodiscard]] std::uint64_t tuples_sent() const noexcept;
 
  private:
   Terminals terminals(bool stamps_all);
   Stretch& add_stretch();
-  Stretch& begin(const Pace& pace);
+  Stretch& begin(const Pace& pace, std::optional<Nanos> duration, std::uint64_t tuples);
   const Stretch& end(Stretch& stretch);
   void run_round(Stretch& stretch, std::uint64_t budget, Round::Kind kind = Round::Kind::send);
+  [[nodiscard]] Progress progress() const;
+  [[nodiscard]] std::optional<std::uint64_t> offered_so_far(const Stretch& stretch) const;
   void calibrate(Nanos duration);
 
   std::span<const Lap> sources_;
@@ -83,6 +89,7 @@ class Director {
   std::atomic<std::uint64_t> late_rows_{0};
   std::deque<Stretch> stretches_;
   std::deque<Round> rounds_ = std::deque<Round>(1);  // the last is yet to be ordered
+  std::atomic<const Stretch*> current_{nullptr};
   Sent sent_;
   std::uint64_t filling_tuples_ = 0;
 

@@ -76,8 +76,9 @@ void Meters::report(Report& report, const Reading& reading, std::uint64_t tuples
   report.set("threads", threads);
   report.set("cores", cores_);
   report.set("oversubscribed", oversubscribed);
-  report.set("spin_yielded", run_.wait == "spin" ? std::optional(oversubscribed && run_.spin_yields)
-                                                 : std::nullopt);
+  report.set("spin_yielded", run_.wait == "spin"
+                                 ? std::optional(oversubscribed && run_.waiting.spin_yields)
+                                 : std::nullopt);
   report.set("voluntary_switches", usage.voluntary_switches);
   report.set("involuntary_switches", usage.involuntary_switches);
   report.set("core_rtt_ns", round_trip_);

@@ -50,6 +50,11 @@ struct Report {
   }
 
   std::map<std::string, Value> columns;
+
+  /// What fits in no column: tables by name, each as its columns by name.
+  using Table = std::map<std::string, std::vector<Value>>;
+  std::map<std::string, Table> details;
+
   std::vector<ThreadReport> threads;
   std::vector<std::pair<Nanos, std::uint64_t>> latency_histogram;
   std::optional<KeptResults> results;

@@ -1,7 +1,6 @@
 #include "trial/schedule.hpp"
 
 #include <array>
-#include <cmath>
 
 #include "headrace/platform/arguments.hpp"
 
@@ -11,13 +10,6 @@ namespace {
 constexpr double kLargest = 1e12;
 constexpr double kLongestSeconds = 1e9;
 constexpr auto kPacings = std::to_array<Named<bool>>({{"sleep", false}, {"spin", true}});
-
-std::optional<Nanos> time_of(const Settings& settings, const std::string& key) {
-  const auto seconds = settings.find<double>(key);
-  if (!seconds) return std::nullopt;
-  if (*seconds >= 0 && *seconds <= kLongestSeconds) return std::llround(*seconds * kSecond);
-  throw std::invalid_argument(key + " must be a time from 0 to 30 years");
-}
 
 std::optional<double> factor_of(const Settings& settings, const std::string& key) {
   const auto factor = settings.find<double>(key);
@@ -33,16 +25,21 @@ Schedule::Schedule(const Settings& settings, std::optional<std::uint64_t> fixed_
            .spins = find_named(kPacings, "pacing", settings.get<std::string>("pacing", "sleep"))},
       seeks_sustainable_rate(settings.get("sustainable", false)),
       tuples(fixed_count ? fixed_count : settings.find<std::uint64_t>("tuples")),
-      warmup(time_of(settings, "warmup").value_or(0)) {
+      warmup(settings.time("warmup").value_or(0)) {
   if (tuples) {
     require_between("tuples", static_cast<long long>(*tuples), 1, 1LL << 60);
   } else {
-    duration = time_of(settings, "duration");
+    duration = settings.time("duration");
   }
   if (!tuples && settings.run().uses_static()) {
     throw Unsupported(
         "the static allocator takes all its memory before the clock starts, so it must know how "
         "much will come; give tuples in place of duration");
+  }
+  if (const auto rates = settings.find<std::vector<double>>("trace.rates")) {
+    if (!duration) throw std::invalid_argument("rate=trace needs a duration, in place of tuples");
+    pace.trace = std::make_shared<Trace>(settings.get<std::vector<double>>("trace.ends", {}),
+                                         *rates, *duration);
   }
   if (seeks_sustainable_rate && !duration) {
     throw std::invalid_argument(

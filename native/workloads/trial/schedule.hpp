@@ -2,20 +2,23 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
 #include <optional>
 
 #include "headrace/platform/clock.hpp"
 #include "trial/settings.hpp"
+#include "trial/trace.hpp"
 
 namespace headrace::detail {
 
-/// When tuples are due. With neither a rate nor a speedup they are sent flat out.
+/// When tuples are due. With no rate, speedup or trace they are sent flat out.
 struct Pace {
   std::optional<double> rate;     ///< tuples a second
   std::optional<double> speedup;  ///< of the input's own times
-  bool spins = false;             ///< whether a source that is ahead spins instead of sleeping
+  std::shared_ptr<const Trace> trace{};
+  bool spins = false;  ///< whether a source that is ahead spins instead of sleeping
 
-  [[nodiscard]] bool is_flat_out() const noexcept { return !rate && !speedup; }
+  [[nodiscard]] bool is_flat_out() const noexcept { return !rate && !speedup && !trace; }
 };
 
 /// How late a paced run that should take `planned` may end, and still count as keeping up.

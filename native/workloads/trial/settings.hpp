@@ -20,7 +20,10 @@ namespace headrace::detail {
 /// A trial's keys, under the names that users know.
 class Settings {
  public:
-  using Value = std::variant<bool, std::int64_t, double, std::string, std::vector<int>>;
+  using Value =
+      std::variant<bool, std::int64_t, double, std::string, std::vector<int>, std::vector<double>>;
+
+  static constexpr long long kMostWorkers = 512;
 
   Settings() = default;
   explicit Settings(std::map<std::string, Value> values) : values_(std::move(values)) {}
@@ -45,7 +48,13 @@ class Settings {
     return find<T>(key).value_or(std::move(fallback));
   }
 
+  /// A key in seconds. Throws `std::invalid_argument` if it is negative or absurdly long.
+  [[nodiscard]] std::optional<Nanos> time(const std::string& key) const;
+
   [[nodiscard]] std::uint64_t seed() const { return get<std::uint64_t>("seed", 1); }
+
+  /// Throws `std::invalid_argument` if they are too many, or none.
+  [[nodiscard]] std::size_t workers() const;
   [[nodiscard]] PatternOptions pattern() const;
   [[nodiscard]] RunOptions run() const;
 
@@ -53,6 +62,9 @@ class Settings {
   [[nodiscard]] WindowSpec window(WindowSpec defaults) const;
 
  private:
+  [[nodiscard]] Backoff backoff(const std::string& policy, const Backoff& defaults) const;
+  [[nodiscard]] ManagerOptions manager() const;
+
   std::map<std::string, Value> values_;
 };
 

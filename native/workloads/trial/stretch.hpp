@@ -21,11 +21,12 @@ namespace headrace::detail {
 inline constexpr std::uint64_t kEndless = std::numeric_limits<std::uint64_t>::max();
 
 struct alignas(kFalseSharingRange) SourceRecord {
-  std::uint64_t first_position = 0;  ///< in the source's supply
+  std::uint64_t first_position = 0;  ///< in the source's supply; set by the director
   std::uint64_t tuples = 0;
-  Nanos planned = 0;     ///< how long a paced source should take
-  Nanos stopped = 0;     ///< when it last stopped sending
-  bool sent_all = true;  ///< that was due
+  std::uint64_t dropped = 0;  ///< under a trace
+  Nanos planned = 0;          ///< how long a paced source should take
+  Nanos stopped = 0;          ///< when it last stopped sending
+  bool sent_all = true;       ///< that was due
   Histogram lag;
 };
 
@@ -49,7 +50,7 @@ struct Stretch {
   std::uint64_t tuples = kEndless;
 
   std::once_flag started;
-  Nanos start = 0;  ///< set by the first source to begin
+  std::atomic<Nanos> start{0};  ///< set by the first source to begin
 
   std::vector<SourceRecord> sources;
   std::vector<SinkRecord> sinks;
@@ -59,6 +60,7 @@ struct Stretch {
   SinkRecord sink;  ///< all sinks together
   std::vector<ThreadReport> threads;
   std::uint64_t late_rows = 0;
+  std::vector<ManagerEvent> manager_events;
 
   [[nodiscard]] std::uint64_t tuples_sent() const noexcept {
     std::uint64_t sent = 0;

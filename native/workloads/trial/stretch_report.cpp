@@ -11,6 +11,15 @@ std::optional<double> microseconds_at(const Histogram& histogram, double share) 
   return static_cast<double>(*time) / kMicrosecond;
 }
 
+std::optional<double> mean_microseconds(const Histogram& histogram) {
+  if (histogram.count() == 0) return std::nullopt;
+  double sum = 0;
+  for (const auto& [time, count] : histogram.buckets()) {
+    sum += static_cast<double>(time) * static_cast<double>(count);
+  }
+  return sum / static_cast<double>(histogram.count()) / kMicrosecond;
+}
+
 void report_latency(Report& report, const Histogram& latency, const Histogram& transit) {
   report.set("latency_p50_us", microseconds_at(latency, 0.5));
   report.set("latency_p99_us", microseconds_at(latency, 0.99));
@@ -19,6 +28,7 @@ void report_latency(Report& report, const Histogram& latency, const Histogram& t
   report.set("latency_samples", latency.count());
   report.set("transit_p50_us", microseconds_at(transit, 0.5));
   report.set("transit_p99_us", microseconds_at(transit, 0.99));
+  report.set("transit_mean_us", mean_microseconds(transit));
   report.latency_histogram = latency.buckets();
 }
 
@@ -26,8 +36,10 @@ void report_latency(Report& report, const Histogram& latency, const Histogram& t
 void report_pacing(Report& report, const Stretch& stretch, Nanos least_latency) {
   Histogram lag;
   Nanos planned = 0;
+  std::uint64_t dropped = 0;
   for (const SourceRecord& source : stretch.sources) {
     lag.merge(source.lag);
+    dropped += source.dropped;
     planned = std::max(planned, source.planned);
   }
   Nanos cpu = 0;
@@ -36,6 +48,7 @@ void report_pacing(Report& report, const Stretch& stretch, Nanos least_latency) 
   const bool kept_up = std::ranges::all_of(stretch.sources, &SourceRecord::sent_all) &&
                        stretch.reading.wall <= planned + grace_for(planned) + least_latency;
   report.set("kept_up", stretch.pace.is_flat_out() ? std::nullopt : std::optional(kept_up));
+  report.set("dropped_tuples", stretch.pace.trace ? std::optional(dropped) : std::nullopt);
   report.set("source_lag_p99_us", microseconds_at(lag, 0.99));
   report.set("source_cpu_s", to_seconds(cpu));
 }
@@ -53,6 +66,29 @@ Report report_of(const Stretch& stretch, const Meters& meters) {
   report_latency(report, latency, stretch.sink.transit);
   report_pacing(report, stretch, latency.quantile(0).value_or(0));
   return report;
+}
+
+void report_manager(Report& report, const Stretch& stretch, const RunOptions& options) {
+  if (options.wait != "managed") return;
+  const std::string obstacle = options.obstacle_to_manager(stretch.threads.size());
+  report.set("manager", obstacle.empty() ? "on" : "off: " + obstacle);
+  if (!obstacle.empty()) return;
+  Report::Table& table = report.details["manager_decisions"];
+  std::int64_t switches = 0;
+  for (const ManagerEvent& event : stretch.manager_events) {
+    table["time_s"].emplace_back(to_seconds(event.time - stretch.start));
+    table["decision"].emplace_back(std::string(name_of(event.kind)));
+    table["sender"].emplace_back(event.sender);
+    table["receiver"].emplace_back(event.receiver);
+    table["throughput_per_s"].emplace_back(event.throughput);
+    table["power_w"].emplace_back(event.watts);
+    switches += event.kind != ModeDecision::Kind::keep ? 1 : 0;
+  }
+  report.set("mode_switches", switches);
+  if (const auto& costs = options.manager.costs) {
+    report.set("blocking_push_ns", costs->push);
+    report.set("blocking_pop_ns", costs->pop);
+  }
 }
 
 }  // namespace headrace::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -47,6 +48,10 @@ class alignas(kFalseSharingRange) Supply {
     return static_cast<std::uint64_t>(laps_) * rows_ + row_;
   }
 
+  /// Lets other threads see the position.
+  void publish_position() noexcept { published_.store(position(), std::memory_order_relaxed); }
+  [[nodiscard]] std::uint64_t published_position() const noexcept { return published_; }
+
   /// When the tuple at `position` arrived in the input's own time, in nanoseconds after `since`.
   /// That is the latest time so far, as rows may be out of order.
   [[nodiscard]] double arrival(std::uint64_t position, std::uint64_t since) const;
@@ -74,6 +79,7 @@ class alignas(kFalseSharingRange) Supply {
   const WindowSpec window_;
   const Windows windows_;
   Batch batch_ = view_of(nullptr, nullptr, 0);
+  std::atomic<std::uint64_t> published_{0};
   std::size_t row_ = 0;
   std::int64_t laps_ = 0;
   Position shift_ = 0;

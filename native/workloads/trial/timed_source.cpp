@@ -6,12 +6,15 @@
 #include <vector>
 
 #include "headrace/window/values.hpp"
+#include "trial/timetable.hpp"
 
 namespace headrace::detail {
 namespace {
 
 constexpr Nanos kNever = std::numeric_limits<Nanos>::max();
-constexpr double kFarthestDue = 4e18;
+
+/// A trace's source drops nothing for waking late, or for the last tuples of a step.
+constexpr Nanos kGraceOfStep = 100 * kMicrosecond;
 
 // A stamp costs a clock read here and another at the sink. These keep that near 1% of the work.
 constexpr std::uint64_t kTuplesPerStamp = 256;
@@ -49,32 +52,6 @@ class Sampler {
   std::uint64_t state_ = 0;
 };
 
-/// When each of one source's tuples in a stretch is due, in nanoseconds after its start.
-struct Timetable {
-  const Supply& supply;
-  std::uint64_t first_position;
-  double period;   // between tuples, or 0 for the input's own times
-  double speedup;  // of those
-
-  [[nodiscard]] Nanos due(std::uint64_t tuple) const noexcept {
-    const double time = period != 0
-                            ? static_cast<double>(tuple + 1) * period
-                            : supply.arrival(first_position + tuple, first_position) / speedup;
-    return static_cast<Nanos>(std::min(time, kFarthestDue));
-  }
-
-  /// How many tuples are due by `time`, if at least `least` are; no more than `most`.
-  [[nodiscard]] std::uint64_t due_by(Nanos time, std::uint64_t least,
-                                     std::uint64_t most) const noexcept {
-    std::uint64_t step = 1;
-    for (; step <= most - least && due(least + step - 1) <= time; step *= 2) least += step;
-    for (step /= 2; step != 0; step /= 2) {
-      if (step <= most - least && due(least + step - 1) <= time) least += step;
-    }
-    return least;
-  }
-};
-
 class TimedSource final : public Node {
  public:
   TimedSource(const SourceSetup& setup, Round& first, Meters& meters)
@@ -96,17 +73,19 @@ class TimedSource final : public Node {
     Stretch& stretch = *round.stretch;
     SourceRecord& record = stretch.sources[setup_.index];
     std::call_once(stretch.started, [&] { stretch.start = meters_.start(); });
-    record.first_position = supply_.position() - record.tuples;
-    sampler_.pick_one_in(blocks_per_stamp(stretch));
+    sampler_.pick_one_in(blocks_per_stamp(stretch, stretch.pace.rate));
     if (round.kind == Round::Kind::fill_count_windows) {
       record.tuples = supply_.fill_count_windows(out(), setup_.block);
     } else if (stretch.pace.is_flat_out()) {
       send_flat_out(record, share_of(round.budget),
                     stretch.duration ? stretch.start + *stretch.duration : kNever);
+    } else if (stretch.pace.trace) {
+      send_trace(record, stretch);
     } else {
       send_paced(record, share_of(round.budget), stretch);
     }
     record.stopped = now();
+    supply_.publish_position();
   }
 
   /// Rounding the running total, not each part, makes the sources' shares add up.
@@ -122,26 +101,29 @@ class TimedSource final : public Node {
     return rate * static_cast<double>(setup_.rows) / static_cast<double>(setup_.all_rows);
   }
 
-  [[nodiscard]] std::uint64_t blocks_per_stamp(const Stretch& stretch) const noexcept {
+  [[nodiscard]] std::uint64_t blocks_per_stamp(const Stretch& stretch,
+                                               std::optional<double> rate) const noexcept {
     if (setup_.stamps_all || stretch.pace.speedup) return 1;
     auto blocks = static_cast<double>(std::max(kBlocksPerStamp, kTuplesPerStamp / setup_.block));
-    if (stretch.pace.rate)
-      blocks = std::min(blocks, share_of_rate(*stretch.pace.rate) / kPacedStampsPerSecond);
+    if (rate) blocks = std::min(blocks, share_of_rate(*rate) / kPacedStampsPerSecond);
     return std::min(static_cast<std::uint64_t>(blocks),
                     share_of(stretch.tuples) / setup_.block / kStampsInShortRun);
+  }
+
+  /// A short cut for single tuples up to the next stamp. Returns how many it sent.
+  std::uint64_t send_unstamped(std::uint64_t most) {
+    if (setup_.block != 1 || !supply_.is_timeless()) return 0;
+    const std::uint64_t count = sampler_.skip(most);
+    supply_.send_singly(out(), count);
+    return count;
   }
 
   [[gnu::noinline]] void send_flat_out(SourceRecord& record, std::uint64_t budget, Nanos deadline) {
     std::uint64_t sent = record.tuples;
     const std::uint64_t block = setup_.block;
     Supply& supply = supply_;
-    const bool sends_singly = block == 1 && supply.is_timeless();
     while (sent < budget) {
-      if (sends_singly) {
-        const std::uint64_t unstamped = sampler_.skip(budget - sent - 1);
-        supply.send_singly(out(), unstamped);
-        sent += unstamped;
-      }
+      sent += send_unstamped(budget - sent - 1);
       const Batch& batch = supply.next(std::min(block, budget - sent));
       sent += batch.size;
       if (!sampler_.pick() && !supply.fires_time_windows()) [[likely]] {
@@ -152,6 +134,7 @@ class TimedSource final : public Node {
       Batch stamped = batch;
       stamped.stamp = {.due = time, .sent = time};
       out().send(stamped);
+      supply.publish_position();
       if (time >= deadline) break;
     }
     record.tuples = sent;
@@ -169,30 +152,70 @@ class TimedSource final : public Node {
     const Nanos end = stretch.start + record.planned;
     // A source that falls behind gives up soon after its time, unless it was given a count.
     const Nanos deadline = stretch.duration ? end + grace_for(record.planned) : kNever;
-    const std::uint64_t limit = std::min(total, budget);
+    send_as_due(record, timetable, std::min(total, budget), deadline, stretch);
+    record.sent_all = record.tuples == total;
+    if (record.sent_all && now() < end) out().sleep_until(end);
+  }
+
+  /// What is not sent by the end of its step is never taken from the supply.
+  void send_trace(SourceRecord& record, const Stretch& stretch) {
+    const Nanos start = stretch.start;
+    for (const Trace::Step& step : stretch.pace.trace->steps()) {
+      const auto due = static_cast<std::uint64_t>(share_of_rate(step.due_by(step.end)));
+      const std::uint64_t limit = due - record.dropped;
+      if (limit == record.tuples) continue;
+      const double period = kSecond / share_of_rate(step.rate);
+      const double tuples_ahead =
+          static_cast<double>(record.dropped) - share_of_rate(step.due_before);
+      const Timetable timetable{supply_, 0, period, 1,
+                                static_cast<double>(step.start) + tuples_ahead * period};
+      sampler_.pick_one_in(blocks_per_stamp(stretch, step.rate));
+      send_as_due(record, timetable, limit, start + step.end + kGraceOfStep, stretch);
+      record.dropped += limit - record.tuples;
+    }
+    record.planned = *stretch.duration;
+    record.sent_all = record.dropped == 0;
+    if (now() < start + record.planned) out().sleep_until(start + record.planned);
+  }
+
+  /// Until `record` counts `limit` tuples, or the source is still behind at `deadline`.
+  void send_as_due(SourceRecord& record, const Timetable& timetable, std::uint64_t limit,
+                   Nanos deadline, const Stretch& stretch) {
+    const Nanos start = stretch.start;
     std::uint64_t known_due = record.tuples;
     for (Nanos time = now(); record.tuples < limit && time < deadline;) {
       const bool caught_up = record.tuples == known_due;
       if (caught_up) {
-        time = wait_until(stretch.start + timetable.due(known_due), pace);
-        known_due = timetable.due_by(time - stretch.start, known_due + 1, limit);
+        time = now();
+        if (const Nanos due = start + timetable.due(known_due); time < due) {
+          stretch.pace.spins ? out().spin_until(due) : out().sleep_until(due);
+          time = now();
+          deadline = std::max(deadline, time + kGraceOfStep);
+        }
+        known_due = timetable.due_by(time - start, known_due + 1, limit);
       }
+      const std::uint64_t unstamped = send_unstamped(known_due - record.tuples - 1);
+      record.tuples += unstamped;
       Batch batch = supply_.next(std::min<std::uint64_t>(setup_.block, known_due - record.tuples));
       const bool sampled = sampler_.pick();
       if (sampled || supply_.fires_time_windows()) {
-        if (!caught_up) time = now();
-        stamps_.resize(std::max<std::size_t>(stamps_.size(), batch.size));
-        for (std::size_t row = 0; row < batch.size; ++row) {
-          stamps_[row] = {.due = stretch.start + timetable.due(record.tuples + row), .sent = time};
-        }
-        batch.stamps = stamps_.data();
+        if (!caught_up || unstamped != 0) time = now();
+        stamp(batch, timetable, record.tuples, start, time);
         if (sampled) record_lag(record, batch);
       }
       out().send(batch);
       record.tuples += batch.size;
+      supply_.publish_position();
     }
-    record.sent_all = record.tuples == total;
-    if (record.sent_all && now() < end) out().sleep_until(end);
+  }
+
+  void stamp(Batch& batch, const Timetable& timetable, std::uint64_t first, Nanos start,
+             Nanos sent) {
+    stamps_.resize(std::max<std::size_t>(stamps_.size(), batch.size));
+    for (std::size_t row = 0; row < batch.size; ++row) {
+      stamps_[row] = {.due = start + timetable.due(first + row), .sent = sent};
+    }
+    batch.stamps = stamps_.data();
   }
 
   /// The middle row of each few stands for them all; their lags differ by a few periods at most.
@@ -204,18 +227,6 @@ class TimedSource final : public Node {
       const Stamp stamp = batch.stamps[first + rows / 2];
       record.lag.record(stamp.sent - stamp.due, rows);
     }
-  }
-
-  /// Returns the time.
-  Nanos wait_until(Nanos due, const Pace& pace) {
-    const Nanos time = now();
-    if (time >= due) return time;
-    if (pace.spins) {
-      out().spin_until(due);
-    } else {
-      out().sleep_until(due);
-    }
-    return now();
   }
 
   const SourceSetup setup_;

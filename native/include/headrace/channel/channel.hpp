@@ -18,9 +18,10 @@ class Channel {
   Channel(std::size_t capacity, Doorbell& item_bell, Doorbell& room_bell)
       : item_bell_(item_bell),
         room_bell_(room_bell),
-        room_to_resume_(room_bell.room_to_resume(capacity)),
+        half_((capacity + 1) / 2),
+        wakes_for_each_slot_(room_bell.wakes_for_each_slot()),
         // Each time that a waiting sender sees more room, the receiver has lost a cache line.
-        ring_(capacity, std::bit_floor(std::clamp<std::size_t>(room_to_resume_ / 8, 1, 64))) {}
+        ring_(capacity, std::bit_floor(std::clamp<std::size_t>(half_ / 8, 1, 64))) {}
 
   /// False if the channel is full or closed; `item` is then still the caller's.
   template <class Item>
@@ -32,7 +33,9 @@ class Channel {
 
   /// Waits for room. False if the channel is closed first.
   bool send(T item) {
-    const auto can_go_on = [this] { return ring_.has_room(room_to_resume_) || is_closed(); };
+    const auto can_go_on = [this] {
+      return ring_.has_room(each_slot_counts() ? 1 : half_) || is_closed();
+    };
     while (!try_send(item)) {
       if (is_closed()) return false;
       room_bell_.wait(Condition(can_go_on));
@@ -42,7 +45,7 @@ class Channel {
 
   bool try_receive(T& item) noexcept {
     if (!ring_.try_pop(item)) return false;
-    if (ring_.give_room() && room_bell_.needs_ringing() && sender_can_resume()) {
+    if (ring_.give_room(each_slot_counts()) && room_bell_.needs_ringing() && sender_can_resume()) {
       room_bell_.ring(receiver_tally_);
     }
     return true;
@@ -84,12 +87,17 @@ class Channel {
  private:
   // We may know of fewer items than there are, so this can say yes early, but never late.
   bool sender_can_resume() noexcept {
-    return room_to_resume_ == 1 || ring_.holds_at_most(ring_.capacity() - room_to_resume_);
+    return wakes_for_each_slot_ || ring_.holds_at_most(ring_.capacity() - half_);
+  }
+
+  [[nodiscard]] bool each_slot_counts() const noexcept {
+    return wakes_for_each_slot_ && room_bell_.needs_ringing();
   }
 
   Doorbell& item_bell_;
   Doorbell& room_bell_;
-  std::size_t room_to_resume_;
+  std::size_t half_;
+  bool wakes_for_each_slot_;
   std::atomic<bool> closed_{false};
   Queue ring_;
   alignas(kFalseSharingRange) Doorbell::Tally sender_tally_ = 0;

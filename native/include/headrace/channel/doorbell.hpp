@@ -27,9 +27,20 @@ class Condition {
   bool (*call_)(const void*);
 };
 
+/// The back-off of Torquati et al. (2019), section 4.1: polls, then naps, then sleeps.
+struct Backoff {
+  std::int64_t polls = 0;
+  std::int64_t naps = 0;
+  Nanos nap = 50 * kMicrosecond;
+  Nanos sleep = kMillisecond;
+};
+
 struct WaitSettings {
   bool oversubscribed = false;  ///< threads outnumber cores
-  bool spin_yields = true;      ///< whether `spin` then gives up its core now and then
+  bool awaits_room = false;     ///< and not items
+  bool spin_yields = true;      ///< whether `spin` gives up its core now and then if oversubscribed
+  Backoff backoff2{.polls = 256};
+  Backoff backoff3{.polls = 64, .naps = 256};
 };
 
 /// A wait policy: how one thread waits, and what the threads that end its wait must do about it.
@@ -57,13 +68,15 @@ class alignas(kFalseSharingRange) Doorbell {
     return state_.load(std::memory_order_relaxed) != kUnattended;
   }
 
-  /// How many slots of a full channel must be free before its sender goes on.
-  [[nodiscard]] virtual std::size_t room_to_resume(std::size_t /*capacity*/) const noexcept {
-    return 1;
-  }
+  /// Whether a sleeping sender is woken for one free slot. Otherwise it waits for half the channel,
+  /// which saves most wake-ups, and most fights for a cache line.
+  [[nodiscard]] virtual bool wakes_for_each_slot() const noexcept { return false; }
 
-  /// Whether the waiter would now spend its core on a short wait. Only the waiter may ask.
+  /// Whether the waiter would now spend its core on a short wait. Any thread may ask.
   [[nodiscard]] virtual bool is_polling() const noexcept { return false; }
+
+  /// For a policy whose mode is set from outside. One thread may call it, at any time.
+  virtual void set_polling(bool /*polling*/) {}
 
  protected:
   /// The waiter polls, so a ring need do nothing.

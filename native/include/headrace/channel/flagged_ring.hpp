@@ -43,7 +43,7 @@ class FlaggedRing {
     return true;
   }
 
-  static bool give_room() noexcept { return true; }
+  static bool give_room(bool /*at_once*/) noexcept { return true; }
 
   bool has_item() noexcept { return slot(head_).is_full(); }
 

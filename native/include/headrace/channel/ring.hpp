@@ -52,8 +52,8 @@ class Ring {
   }
 
   /// For the consumer, after each pop. Returns whether the producer now has more room.
-  bool give_room() noexcept {
-    if ((popped_ & room_step_mask_) != 0) return false;
+  bool give_room(bool at_once) noexcept {
+    if (!at_once && (popped_ & room_step_mask_) != 0) return false;
     // Pairs with the load in has_room(): a slot is read before the producer overwrites it.
     head_.store(popped_, std::memory_order_release);
     return true;

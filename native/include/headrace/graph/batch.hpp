@@ -31,6 +31,7 @@ struct Stamp {
 struct TupleType {
   std::uint32_t size;
   std::uint32_t alignment;
+  std::uint32_t plain_words;  ///< if a copy is just a few 8-byte words, how many; else 0
   /// These two construct `count` tuples, or throw and construct none.
   void (*copy)(void* to, const void* from, std::size_t count);
   void (*gather)(void* to, const void* from, const RowIndex* rows, std::size_t count);
@@ -68,6 +69,9 @@ template <class T>
 inline constexpr TupleType kTupleType{
     .size = sizeof(T),
     .alignment = alignof(T),
+    .plain_words = std::is_trivially_copyable_v<T> && sizeof(T) % 8 == 0 && sizeof(T) <= 64
+                       ? sizeof(T) / 8
+                       : 0,
     .copy = TupleOperations<T>::copy,
     .gather = TupleOperations<T>::gather,
     .destroy = std::is_trivially_destructible_v<T> ? nullptr : TupleOperations<T>::destroy};

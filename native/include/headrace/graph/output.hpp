@@ -49,6 +49,10 @@ class Output {
     }
   }
 
+  /// On a thread that hosts a node: waits for that node's input, and has it process some. False
+  /// once that input has ended.
+  bool take_feedback();
+
   // These waits count as idle time.
   void spin_until(Nanos deadline);
   void sleep_until(Nanos deadline);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -35,6 +36,7 @@ class Plan {
     std::vector<Edge> outputs;
     std::vector<NodeId> inputs;
     bool removed = false;
+    std::optional<NodeId> host{};  ///< see `close_loop`
     bool external = false;  ///< outside the pattern: its messages are the external allocator's
   };
 
@@ -51,6 +53,10 @@ class Plan {
   /// Gives each receiver of `node` a copy of it, on the receiver's thread. Returns the copies.
   std::vector<NodeId> fuse_into_receivers(NodeId node);
 
+  /// Runs `last` on the thread of `source`, so that its inputs are feedback edges. It is served
+  /// only when a node of that thread calls `Output::take_feedback`.
+  void close_loop(NodeId last, NodeId source) { vertices_[last].host = source; }
+
   /// Removes a node that has one receiver, which its senders then reach directly.
   void bypass(NodeId node);
 
@@ -58,7 +64,7 @@ class Plan {
   Vertex& operator[](NodeId node) { return vertices_[node]; }
   [[nodiscard]] std::size_t size() const noexcept { return vertices_.size(); }
 
-  /// The nodes of each thread; a node comes after the one that calls it.
+  /// The nodes of each thread; a node comes after the one that calls or hosts it.
   [[nodiscard]] std::vector<std::vector<NodeId>> threads() const;
   [[nodiscard]] std::size_t channels() const;
   [[nodiscard]] std::string name_of(std::span<const NodeId> thread) const;

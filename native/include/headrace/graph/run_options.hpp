@@ -2,9 +2,12 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "headrace/channel/doorbell.hpp"
+#include "headrace/graph/mode_planner.hpp"
 #include "headrace/memory/allocator.hpp"
 
 namespace headrace::detail {
@@ -13,10 +16,19 @@ namespace headrace::detail {
 /// `std::shared_ptr`, or each receiver its own copy.
 enum class Ownership : std::uint8_t { wrapper, shared_ptr, copy };
 
+/// For `wait=managed`.
+struct ManagerOptions {
+  Nanos interval = kSecond;
+  PowerLimits limits;
+  std::optional<BlockingCosts> costs;  ///< if not given, measured once in a process
+  std::string sysfs = "/sys";
+};
+
 /// How a plan is run. None of this changes its results.
 struct RunOptions {
   std::string wait = "adaptive";
-  bool spin_yields = true;
+  WaitSettings waiting;
+  ManagerOptions manager;
   std::string ownership = "wrapper";
   std::string allocator = "slab";
 
@@ -40,6 +52,9 @@ struct RunOptions {
     return allocator == "static" || external_allocator == "static";
   }
   [[nodiscard]] Ownership ownership_scheme() const;
+
+  /// Why a graph of `threads` threads gets no manager although it asks for one; else empty.
+  [[nodiscard]] std::string obstacle_to_manager(std::size_t threads) const;
   [[nodiscard]] std::vector<int> cpus_in_pinning_order() const;
 };
 

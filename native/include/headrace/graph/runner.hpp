@@ -39,6 +39,16 @@ struct ThreadReport {
   ThreadTotals totals;
 };
 
+/// A decision of the manager, with the readings of the interval before it.
+struct ManagerEvent {
+  Nanos time;
+  ModeDecision::Kind kind;
+  std::string sender;
+  std::string receiver;
+  double throughput;
+  double watts;
+};
+
 /// Makes the node for a recipe. It is called on the node's own thread, after pinning, so that the
 /// node's memory is first touched where it is used.
 using NodeFactory = std::function<NodePtr(std::size_t recipe)>;
@@ -61,6 +71,12 @@ class Runner {
 
   /// Up to date once a barrier has reached the last node.
   [[nodiscard]] std::vector<ThreadReport> reports() const;
+
+  // Any thread may call these two, at any time.
+
+  /// The channels whose receiver would now poll for a while.
+  [[nodiscard]] std::size_t nonblocking_channels() const noexcept;
+  [[nodiscard]] std::vector<ManagerEvent> manager_events() const;
 
   /// Waits for the end, and rethrows the first exception of a node.
   std::vector<ThreadReport> join();

@@ -18,6 +18,9 @@ std::vector<int> allowed_cpus();
 /// How many of `cpus` CPUs the tightest cgroup quota lets this process keep busy.
 std::size_t usable_cores(std::size_t cpus, const std::string& root = "");
 
+/// The same, counting the hardware threads of a core once.
+std::size_t physical_cores(std::span<const int> cpus, const std::string& sysfs = "/sys");
+
 /// `cpus` in the order in which threads are given to them.
 std::vector<int> pinning_order(std::span<const int> cpus, Pinning pinning,
                                const std::string& sysfs = "/sys");

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+
+#include "headrace/platform/clock.hpp"
+#include "headrace/platform/cpu.hpp"
+
+namespace headrace::detail {
+
+/// The time that one thread has spent on a kind of wait. Any thread can read it, also in mid-wait.
+class WaitAccount {
+ public:
+  /// Runs `wait`, and returns how long it took.
+  template <class Wait>
+  Nanos time(Wait wait) {
+    const Nanos before = word_.load(std::memory_order_relaxed);
+    const Nanos start = now();
+    word_.store(before - start, std::memory_order_relaxed);
+    wait();
+    const Nanos duration = now() - start;
+    word_.store(before + duration, std::memory_order_relaxed);
+    return duration;
+  }
+
+  [[nodiscard]] Nanos total() const noexcept {
+    const Nanos word = word_.load(std::memory_order_relaxed);
+    return word < 0 ? word + now() : word;
+  }
+
+ private:
+  /// The total; during a wait, less the time of its start, which makes it negative.
+  std::atomic<Nanos> word_{0};
+};
+
+struct alignas(kFalseSharingRange) WaitAccounts {
+  WaitAccount idle;     ///< for input, or for a tuple to be due
+  WaitAccount blocked;  ///< for room
+};
+
+}  // namespace headrace::detail
