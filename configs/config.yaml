@@ -26,11 +26,26 @@ streamflow:
 wait: adaptive
 spin:
   yield: true
+backoff2:
+  polls: 256
+  sleep: 1ms
+backoff3:
+  polls: 64
+  naps: 256
+  nap: 50us
+  sleep: 1ms
+managed:
+  interval: 1s
+  watts_per_throughput: 1
+  pause_intervals: 10
 batch: 1024
 capacity: 64
 
 rate: max
 speedup: 1
+trace:
+  peak: 1.2x
+  capacity_of: block
 pacing: sleep
 duration: 1s
 warmup: 0s

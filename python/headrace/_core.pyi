@@ -3,13 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-Setting = bool | int | float | str | Sequence[int]
+Setting = bool | int | float | str | Sequence[int] | Sequence[float]
 
 class Unsupported(Exception):
     """The settings are each valid, but cannot work together."""
 
 def describe_trial(settings: Mapping[str, Setting]) -> dict[str, Any]:
-    """Check `settings` and return `threads`, `channels` and `plan` (text), running nothing."""
+    """Check `settings` and return the fields of a `Shape`, running nothing."""
+
+def measure_blocking_costs(settings: Mapping[str, Setting]) -> dict[str, int]:
+    """The settings that tell a manager what blocking costs on the `cpus` of `settings`."""
 
 def run_trial(settings: Mapping[str, Setting], columns: Mapping[str, Any]) -> dict[str, Any]:
     """Run one trial in this process; `columns` are buffers that stand for generated input."""

@@ -28,7 +28,14 @@ struct Pipe {
   Channel<std::int64_t> channel;
 };
 
-class EveryPolicy : public testing::TestWithParam<std::string> {};
+class EveryPolicy : public testing::TestWithParam<std::string> {
+ protected:
+  /// A back-off sleeps through a millisecond where others are woken.
+  static int affordable(int rounds) {
+    if (GetParam().starts_with("backoff")) return rounds / 50;
+    return support::kSanitized ? rounds / 5 : rounds;
+  }
+};
 
 INSTANTIATE_TEST_SUITE_P(Channel, EveryPolicy, testing::ValuesIn(wait_policy_names()),
                          [](const auto& policy) { return policy.param; });
@@ -43,14 +50,14 @@ TEST_P(EveryPolicy, HoldsExactlyItsCapacity) {
 }
 
 TEST_P(EveryPolicy, DeliversEveryItemInOrder) {
-  constexpr std::int64_t kItems = 100'000;
+  const std::int64_t items = affordable(100'000);
   for (const std::size_t capacity : {1, 5, 64}) {
     Pipe pipe(GetParam(), capacity, allowed_cpus().size() == 1 || capacity == 5);
     const std::jthread sender([&] {
-      for (std::int64_t item = 1; item <= kItems; ++item) pipe.channel.send(item);
+      for (std::int64_t item = 1; item <= items; ++item) pipe.channel.send(item);
       pipe.channel.close();
     });
-    EXPECT_EQ(pipe.drain(), kItems);
+    EXPECT_EQ(pipe.drain(), items);
   }
 }
 
@@ -62,8 +69,8 @@ TEST_P(EveryPolicy, LosesNoWakeUpWhenTrafficComesInBursts) {
     for (std::int64_t item = 0; requests.channel.receive(item);) replies.channel.send(item);
   });
   support::Dice dice(1);
-  for (std::int64_t item = 0; item < 20'000; ++item) {
-    const Nanos resume = now() + (dice.one_in(12) ? dice.between(30, 90) * kMicrosecond : 0);
+  for (std::int64_t item = 0; item < affordable(20'000); ++item) {
+    const Nanos resume = now() + (dice.one_in(12) ? dice.between(4, 60) * kMicrosecond : 0);
     while (now() < resume) cpu_relax();
     std::int64_t reply = -1;
     requests.channel.send(item);
@@ -74,7 +81,7 @@ TEST_P(EveryPolicy, LosesNoWakeUpWhenTrafficComesInBursts) {
 }
 
 TEST_P(EveryPolicy, CloseEndsAReceiverThatIsAboutToSleep) {
-  for (int round = 0; round < 10'000; ++round) {
+  for (int round = 0; round < affordable(10'000); ++round) {
     Pipe pipe(GetParam(), 1);
     auto received = std::async(std::launch::async, [&] { return pipe.drain(); });
     const std::int64_t sent = round % 3;
@@ -85,7 +92,7 @@ TEST_P(EveryPolicy, CloseEndsAReceiverThatIsAboutToSleep) {
 }
 
 TEST_P(EveryPolicy, CloseEndsASenderOnAFullChannelAndKeepsWhatWasAccepted) {
-  for (int round = 0; round < 10'000; ++round) {
+  for (int round = 0; round < affordable(10'000); ++round) {
     Pipe pipe(GetParam(), 1);
     auto accepted = std::async(std::launch::async, [&] {
       std::int64_t count = 0;
@@ -102,23 +109,83 @@ TEST_P(EveryPolicy, CloseEndsASenderOnAFullChannelAndKeepsWhatWasAccepted) {
   }
 }
 
+// Case C2.
 TEST(Channel, SleepingPoliciesSpendNoCoreOnAnEmptyChannel) {
-  for (const std::string policy : {"adaptive", "block"}) {
+  const auto cpu_time_of_long_wait = [](const std::string& policy) {
     Pipe pipe(policy, 1024, false);
-    auto cpu_time = std::async(std::launch::async, [&] {
-      std::int64_t item = 0;
-      // Dense traffic first, so that the long wait finds the channel hot.
-      while (item < 1000) pipe.channel.receive(item);
-      const Nanos start = thread_cpu_time();
-      EXPECT_TRUE(pipe.channel.receive(item));
-      EXPECT_EQ(item, -1);
-      return thread_cpu_time() - start;
+    const std::jthread sender([&] {
+      for (std::int64_t item = 1; item <= 1000; ++item) pipe.channel.send(item);
+      std::this_thread::sleep_for(std::chrono::seconds(1));
+      pipe.channel.send(-1);
     });
-    for (std::int64_t item = 1; item <= 1000; ++item) pipe.channel.send(item);
-    std::this_thread::sleep_for(std::chrono::seconds(1));
-    pipe.channel.send(-1);
-    EXPECT_LT(cpu_time.get(), 50 * kMillisecond) << policy;
+    std::int64_t item = 0;
+    // Dense traffic first, so that the long wait finds the channel hot.
+    while (item < 1000) pipe.channel.receive(item);
+    const Nanos start = thread_cpu_time();
+    EXPECT_TRUE(pipe.channel.receive(item));
+    EXPECT_EQ(item, -1);
+    return thread_cpu_time() - start;
+  };
+  for (const std::string& policy : wait_policy_names()) {
+    if (policy == "spin") continue;
+    EXPECT_LT(cpu_time_of_long_wait(policy), 50 * kMillisecond) << policy;
   }
+}
+
+// Each spell ends with every bell blocking, so that only a ring can end a sleep.
+TEST(Channel, LosesNoWakeUpWhileItsModeChanges) {
+  for (const std::size_t capacity : {1, 100}) {
+    Pipe requests("managed", capacity);
+    Pipe replies("managed", capacity);
+    const std::array bells = {requests.items.get(), requests.room.get(), replies.items.get(),
+                              replies.room.get()};
+    const std::jthread echo([&] {
+      for (std::int64_t item = 0; requests.channel.receive(item);) replies.channel.send(item);
+    });
+    support::Dice dice(1);
+    for (int spell = 0; spell < (support::kSanitized ? 60 : 300); ++spell) {
+      const std::jthread manager([&bells, spell] {
+        support::Dice own(spell);
+        for (int change = 0; change < 20; ++change) own.among(bells)->set_polling(own.one_in(2));
+        for (Doorbell* bell : bells) bell->set_polling(false);
+      });
+      for (int burst = 0; burst < 10; ++burst) {
+        const std::int64_t size = dice.between(1, static_cast<std::int64_t>(capacity * 5 / 4 + 1));
+        for (std::int64_t item = 0; item < size; ++item) requests.channel.send(item);
+        for (std::int64_t item = 0, reply = 0; item < size; ++item) {
+          replies.channel.receive(reply);
+          EXPECT_EQ(reply, item);
+        }
+      }
+    }
+    requests.channel.close();
+  }
+}
+
+TEST(Channel, ASleeperWakesToPollAndPollsNoMoreOnceBlocking) {
+  Pipe pipe("managed", 4);
+  std::atomic<int> polls{0};
+  std::atomic<bool> done{false};
+  const auto counts = [&] {
+    ++polls;
+    return done.load();
+  };
+  const std::jthread waiter([&] { pipe.items->wait(Condition(counts)); });
+  const auto settles = [&] {
+    const int before = polls;
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+    return polls == before;
+  };
+  while (!settles()) {
+  }
+  pipe.items->set_polling(true);
+  while (polls < 10'000) std::this_thread::yield();
+  pipe.items->set_polling(false);
+  while (!settles()) {
+  }
+  EXPECT_FALSE(pipe.items->is_polling());
+  done = true;
+  pipe.channel.close();
 }
 
 }  // namespace

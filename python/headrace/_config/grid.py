@@ -11,6 +11,7 @@ from headrace._config.keys import KEYS
 from headrace._config.overrides import MOST_TRIALS, Axes
 from headrace._config.point import CONDITIONAL_DEFAULTS, FUSION_KEYS, defaults_of, resolve
 from headrace._config.values import Point
+from headrace._config.workloads import traits_of
 from headrace._errors import InputError
 from headrace._messages import warn
 
@@ -70,6 +71,8 @@ def _check_keys_have_effect(experiment: Experiment, points: list[Point]) -> None
     for name in dict.fromkeys([*experiment.axes, *experiment.variant_keys]):
         in_effect = {point.get(name) for point in points}
         scope = f"it applies {KEYS[name].applies.text}"
+        if all(name in traits_of(point).ignored_keys for point in points):
+            scope = f"workload={points[0]['workload']} has no use for it"
         if name in experiment.swept_keys and len(in_effect) == 1:
             if name == "allocator":
                 scope = "where there is no channel, only its malloc part applies"

@@ -17,6 +17,7 @@ from headrace._errors import InputError
 FUSION_KEYS = ("inner_fusion", "fusion")
 # Keys whose defaults give way to other keys.
 CONDITIONAL_DEFAULTS = ("duration", "window.slide", "window.lateness")
+_TIMED_RATES = {"sustainable": "tries each rate for", "trace": "is squeezed into"}
 
 
 @functools.cache
@@ -63,7 +64,7 @@ def _defaults_beneath(given: Point) -> Point:
     if "input.path" in given:
         # A file loses no row, and is read once unless the user, or a search, needs more of it.
         defaults.pop("window.lateness", None)
-        if given.get("rate") != "sustainable":
+        if given.get("rate") not in _TIMED_RATES:
             defaults.pop("duration", None)
     if "window.length" in given and "window.slide" in defaults:
         defaults["window.slide"] = default_slide(
@@ -75,18 +76,19 @@ def _defaults_beneath(given: Point) -> Point:
 
 
 def _check_rate(point: Point) -> None:
-    if point.get("rate") == "sustainable" and "tuples" in point:
+    if (rate := point.get("rate")) in _TIMED_RATES and "tuples" in point:
         raise InputError(
-            f"rate=sustainable tries each rate for a duration, so tuples={point['tuples']} cannot "
+            f"rate={rate} {_TIMED_RATES[str(rate)]} a duration, so tuples={point['tuples']} cannot "
             "end it. Give duration in place of tuples."
         )
 
 
 def _applying(point: Point, *, has_channels: bool) -> Point:
+    ignored = traits_of(point).ignored_keys
     return {
         name: point[name]
         for name, key in KEYS.items()
-        if name in point and key.applies.holds(point, has_channels)
+        if name in point and name not in ignored and key.applies.holds(point, has_channels)
     }
 
 

@@ -19,6 +19,7 @@ class Shape:
     threads: int = 0
     channels: int = 0
     plan: str = ""
+    obstacle_to_manager: str = ""
     unsupported: str | None = None
 
 
@@ -37,6 +38,9 @@ def engine_settings(point: Point) -> dict[str, Any]:
     rate = settings.pop("rate", "max")
     if rate == "sustainable":
         settings["sustainable"] = True
+    elif rate == "trace":
+        # Any trace gives the same threads. A job has the real one.
+        settings |= {"trace.ends": [1.0], "trace.rates": [1.0]}
     elif not isinstance(rate, str):
         settings["rate"] = float(rate)
     if (setting := traits_of(point).value_columns_setting) and "input.values" in point:
@@ -51,7 +55,7 @@ def shape_of(settings: dict[str, Any]) -> Shape:
         return Shape(unsupported=str(error))
     except ValueError as error:
         raise InputError(str(error)) from None
-    return Shape(described["threads"], described["channels"], described["plan"])
+    return Shape(**described)
 
 
 def _cpus(point: Point) -> list[int]:

@@ -35,8 +35,7 @@ _NANOSECONDS = {unit: int(seconds * 10**9) for unit, seconds in _TIME_UNITS.item
 _QUANTITY = re.compile(
     r"(?P<number>[-+]?(?:\d{1,30}\.?\d{0,30}|\.\d{1,30})(?:[eE][-+]?\d{1,3})?) ?(?P<unit>[a-zA-Z]*)"
 )
-_LONGEST_TIME_S = 365 * 86400
-_NAMED_RATES = ("max", "sustainable", "replay")
+_NAMED_RATES = ("max", "sustainable", "replay", "trace")
 _HIGHEST_RATE = 10**11
 _HIGHEST_CPU = 65535
 
@@ -82,17 +81,17 @@ class Seconds:
     """A time. A number without a unit is in seconds."""
 
     may_be_zero: bool = False
+    least: str = "1ns"
+    most: str = "365d"
 
     def __call__(self, given: object) -> float:
         if isinstance(given, timedelta):
             given = given.total_seconds()
         expected = "a time. Give one such as 0.5s, in ns, us, ms, s, min, h or d"
         seconds = _quantity(given, _TIME_UNITS, expected)
-        least = 0 if self.may_be_zero else _TIME_UNITS["ns"]
-        if not least <= seconds <= _LONGEST_TIME_S:
-            raise ValueError(
-                f"is out of range. Give a time from {'0s' if least == 0 else '1ns'} to 365d."
-            )
+        least = "0s" if self.may_be_zero else self.least
+        if not nanoseconds(least) <= seconds * 10**9 <= nanoseconds(self.most):
+            raise ValueError(f"is out of range. Give a time from {least} to {self.most}.")
         return float(seconds)
 
 
@@ -175,6 +174,20 @@ def rate(given: object) -> str | int | float:
     number = _quantity(given, _COUNT_UNITS, expected)
     if not Fraction(1, 1000) <= number <= _HIGHEST_RATE:
         raise ValueError(f"is out of range. Give max, or a rate from 0.001 to {_HIGHEST_RATE:,}.")
+    return int(number) if number.denominator == 1 else float(number)
+
+
+def peak(given: object) -> str | int | float:
+    """Read a rate, or a multiple such as 1.2x."""
+    expected = "a peak. Give tuples a second, such as 2M, or a multiple of a capacity, such as 1.2x"
+    if isinstance(given, str) and given.strip().endswith("x"):
+        multiple = _quantity(given, {"x": 1}, expected)
+        if not Fraction(1, 10**6) <= multiple <= 1000:
+            raise ValueError("is out of range. Give a multiple from 0.000001x to 1000x.")
+        return f"{float(multiple):.15g}x"
+    number = _quantity(given, _COUNT_UNITS, expected)
+    if not 1 <= number <= _HIGHEST_RATE:
+        raise ValueError(f"is out of range. Give a rate from 1 to {_HIGHEST_RATE:,}.")
     return int(number) if number.denominator == 1 else float(number)
 
 

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -15,6 +16,9 @@ Kind = Literal["windows", "stream", "heap"]
 @dataclass(frozen=True)
 class Traits:
     kind: Kind = "windows"
+    # Keys of its kind that make no difference to it.
+    ignored_keys: Sequence[str] = ()
+
     # The value column of output.path, unless the key `aggregate` names it.
     result: str | None = None
     keyed: bool = True

@@ -31,8 +31,9 @@ def fingerprint_files(points: Iterable[Point], recorded: Mapping[str, str]) -> d
 
 def _named_files(points: Iterable[Point]) -> Iterator[tuple[str, str]]:
     for point in points:
-        if "input.path" in point:
-            yield "input.path", str(point["input.path"])
+        for key in ("input.path", "trace.path"):
+            if key in point:
+                yield key, str(point[key])
         malloc = split_allocator(str(point["allocator"]))[1]
         if is_library_path(malloc):
             yield "allocator", malloc

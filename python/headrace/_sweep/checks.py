@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
-from typing import Any
+from typing import Any, cast
 
 from headrace import _core
 from headrace._config.values import Point
@@ -16,6 +16,7 @@ from headrace._trial.job import Job
 
 _LARGEST_SMALL_BATCH = 16
 _LONGEST_QUIET_REPLAY_S = 60
+_FEWEST_MANAGED_INTERVALS = 20
 
 
 def check_output(points: Sequence[Point], trials: int) -> None:
@@ -46,6 +47,7 @@ def check_jobs(jobs: Sequence[Job]) -> None:
     _warn_of_oversubscription(runnable)
     _warn_of_large_batches(runnable)
     _warn_of_long_replays(runnable)
+    _warn_of_idle_managers([job for job in runnable if job.point.get("wait") == "managed"])
 
 
 def _warn_of_oversubscription(jobs: Sequence[Job]) -> None:
@@ -89,8 +91,42 @@ def _warn_of_long_replays(jobs: Sequence[Job]) -> None:
         )
 
 
-def warn_of_late_tuples(counts: Sequence[int | None]) -> None:
-    """`counts` has the late_tuples of each trial that was just run."""
+def _warn_of_idle_managers(jobs: Sequence[Job]) -> None:
+    if off := [job for job in jobs if job.obstacle_to_manager]:
+        warn(
+            f"wait=managed turns its manager off at {counted(len(off), 'point')}, whose channels "
+            f"stay blocking: {off[-1].obstacle_to_manager}."
+        )
+    timed = [job for job in jobs if not job.obstacle_to_manager and "duration" in job.point]
+    _warn_of_few_intervals([(job.settings["duration"], job.point) for job in timed])
+
+
+def _warn_of_few_intervals(trials: Sequence[tuple[float, Point]]) -> None:
+    """`trials` are managed, and each has its length in seconds."""
+    for seconds, point in sorted(trials, key=lambda trial: trial[0]):
+        interval = cast(float, point["managed.interval"])
+        if seconds < _FEWEST_MANAGED_INTERVALS * interval * (1 - 1e-9):
+            warn(
+                f"A managed trial of {seconds:.3g} s is shorter than {_FEWEST_MANAGED_INTERVALS} "
+                f"of its intervals of {interval:g} s, so it mostly shows blocking channels. Make "
+                "it longer, or lower managed.interval."
+            )
+            return
+
+
+def warn_of_results(trials: Sequence[tuple[Point, Mapping[str, Any]]]) -> None:
+    """`trials` has the point and the columns of each trial that was just run."""
+    _warn_of_late_tuples([columns["late_tuples"] for _, columns in trials])
+    _warn_of_few_intervals(
+        [
+            (columns["wall_s"], point)
+            for point, columns in trials
+            if columns["manager"] == "on" and "duration" not in point
+        ]
+    )
+
+
+def _warn_of_late_tuples(counts: Sequence[int | None]) -> None:
     if late := [count for count in counts if count]:
         subject = "The trial" if len(counts) == 1 else counted(len(late), "trial")
         warn(

@@ -3,7 +3,7 @@
 import functools
 import random
 import shlex
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
@@ -15,10 +15,11 @@ from headrace._machine.facts import build_facts
 from headrace._messages import counted, note, spell, warn
 from headrace._results.manifest import Manifest, timestamp
 from headrace._results.trials import FAILURES, Slot, Trial, read_trials, write_trial
-from headrace._sweep.checks import warn_of_late_tuples
+from headrace._sweep.checks import warn_of_results
 from headrace._sweep.progress import Progress
+from headrace._trial.calibration import CalibratedRunner
 from headrace._trial.job import Job
-from headrace._trial.running import run_job, say_waiting
+from headrace._trial.running import say_waiting
 
 
 @dataclass(frozen=True)
@@ -60,8 +61,11 @@ def run_missing(
     runnable = sum(not jobs[slot.point].obstacle for slot in due)
     note(f"{counted(runnable, 'trial')} to run in {folder}.")
 
-    say_waiting_once = functools.cache(say_waiting)
-    late_tuples = []
+    runner = CalibratedRunner(functools.cache(say_waiting))
+    for attempts in stored.values():
+        for trial in attempts.values():
+            runner.recall(trial.keys, trial.columns)
+    finished = []
     refusals = []
     try:
         with Progress(runnable) as progress:
@@ -69,8 +73,8 @@ def run_missing(
                 job = jobs[slot.point]
                 # A failure stays on record; a note that the point could not run is replaced.
                 attempt = max(stored.get(slot, [0])) + (statuses.get(slot) in FAILURES)
-                columns = _run_and_store(folder, slot, attempt, job, say_waiting_once).columns
-                late_tuples.append(columns["late_tuples"])
+                columns = _run_and_store(folder, slot, attempt, job, runner).columns
+                finished.append((job.point, columns))
                 statuses[slot] = columns["status"]
                 if statuses[slot] in FAILURES:
                     progress.advance(f"{_name(slot, manifest)} failed: {columns['error']}")
@@ -83,7 +87,7 @@ def run_missing(
     except (KeyboardInterrupt, OSError):
         note(f"Finished trials are kept. Continue with: headrace resume {shlex.quote(str(folder))}")
         raise
-    warn_of_late_tuples(late_tuples)
+    warn_of_results(finished)
     _tell_of_refusals(refusals, statuses.values())
     return Completion(folder, sum(status in FAILURES for status in statuses.values()))
 
@@ -105,10 +109,10 @@ def _is_due(status: str | None, job: Job, retry_failed: bool) -> bool:
 
 
 def _run_and_store(
-    folder: Path, slot: Slot, attempt: int, job: Job, when_busy: Callable[[], None]
+    folder: Path, slot: Slot, attempt: int, job: Job, runner: CalibratedRunner
 ) -> Trial:
     started = timestamp()
-    outcome = run_job(job, slot.repeat, when_busy)
+    outcome = runner.run(job, slot.repeat)
     engine = build_facts()["engine_sha256"]
     trial = Trial(started, engine, job.point, outcome.columns, outcome.details)
     write_trial(folder, slot, attempt, trial)

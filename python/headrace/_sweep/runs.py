@@ -17,10 +17,10 @@ from headrace._messages import counted, note
 from headrace._results.folder import furnish, holds_run, new_folder, writing_to
 from headrace._results.manifest import Manifest, read_manifest, timestamp, write_manifest
 from headrace._results.trials import read_trials
-from headrace._sweep.checks import check_jobs, check_output, warn_of_changes, warn_of_late_tuples
+from headrace._sweep.checks import check_jobs, check_output, warn_of_changes, warn_of_results
 from headrace._sweep.rounds import Completion, due_slots, latest_statuses, run_missing
+from headrace._trial.calibration import CalibratedRunner
 from headrace._trial.job import Job, prepare_jobs
-from headrace._trial.running import run_job
 
 
 def run_once(axes: Axes) -> dict[str, Any]:
@@ -32,10 +32,10 @@ def run_once(axes: Axes) -> dict[str, Any]:
         )
     (job,), _ = _prepare(expand(experiment).points, {})
     keys = {name: value for name, value in job.point.items() if name != "repeats"}
-    columns = run_job(job, repeat=0).columns
+    columns = CalibratedRunner().run(job, repeat=0).columns
     if columns["status"] == "unsupported":
         raise InputError(f"Nothing can run: {columns['error']}")
-    warn_of_late_tuples([columns["late_tuples"]])
+    warn_of_results([(job.point, columns)])
     return keys | columns
 
 

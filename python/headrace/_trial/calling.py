@@ -11,10 +11,10 @@ from typing import Any, Literal
 from headrace import _core
 from headrace._trial.launch import Ending, launch
 
+Action = Literal["probe", "costs", "trial"]
 
-def call_worker(
-    action: Literal["probe", "trial"], request: Any, *, preload: str, timeout_s: float
-) -> dict[str, Any]:
+
+def call_worker(action: Action, request: Any, *, preload: str, timeout_s: float) -> dict[str, Any]:
     """Return the worker's reply, or one with a `failure`, and `timed_out`, if it gave none."""
     script = Path(__file__).with_name("worker.py")
     with tempfile.TemporaryFile() as replies:

@@ -27,6 +27,7 @@ class Job:
     point: Point
     settings: dict[str, Any]
     threads: int
+    obstacle_to_manager: str
     library: Library
     input: CachedInput | None
     columns: dict[str, str]  # The files that the trial maps, by the engine's names.
@@ -71,6 +72,12 @@ def _job(point: Point, library: Library, cached: CachedInput | None) -> Job:
         tick_ns, span_ticks = ticks.tick_ns, cached.times.span_ns // ticks.tick_ns
         columns["times"] = str(cached_ticks(cached, tick_ns))
 
+    if point.get("rate") == "trace":
+        from headrace._inputs.traces import trace_of
+
+        trace = trace_of(point)  # Its rates are scaled to the peak just before a trial.
+        settings |= {"trace.ends": trace.ends, "trace.rates": trace.rates}
+
     shape = shape_of(settings)
     obstacle = None
     if shape.unsupported:
@@ -83,6 +90,7 @@ def _job(point: Point, library: Library, cached: CachedInput | None) -> Job:
         point=point,
         settings=settings,
         threads=shape.threads,
+        obstacle_to_manager=shape.obstacle_to_manager,
         library=library,
         input=cached,
         columns=columns,

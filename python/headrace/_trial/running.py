@@ -11,7 +11,7 @@ from headrace._files import locked
 from headrace._machine.memory import free_bytes
 from headrace._messages import note
 from headrace._metrics import METRICS
-from headrace._trial.calling import call_worker
+from headrace._trial.calling import Action, call_worker
 from headrace._trial.job import Job
 
 # A wrong answer has no speed: all that a failed trial keeps is where it ran.
@@ -30,14 +30,24 @@ def say_waiting() -> None:
     note("Waiting for another headrace trial to end.")
 
 
+def ask_alone(
+    action: Action, request: Any, preload: str, timeout_s: float, when_busy: Callable[[], None]
+) -> dict[str, Any]:
+    """Call a worker once no other measures on this machine."""
+    with locked(_machine_lock(), when_busy):
+        return call_worker(action, request, preload=preload, timeout_s=timeout_s)
+
+
+def failed(repeat: int, reason: str) -> Outcome:
+    return Outcome(_columns(repeat, "failed", reason, {}))
+
+
 def run_job(job: Job, repeat: int, when_busy: Callable[[], None] = say_waiting) -> Outcome:
     if job.obstacle:
         return Outcome(_columns(repeat, *job.obstacle, {}))
 
-    with locked(_machine_lock(), when_busy):
-        request = (job.settings | {"free_bytes": float(free_bytes())}, job.columns)
-        reply = call_worker("trial", request, preload=job.library.preload, timeout_s=job.timeout_s)
-
+    request = (job.settings | {"free_bytes": float(free_bytes())}, job.columns)
+    reply = ask_alone("trial", request, job.library.preload, job.timeout_s, when_busy)
     if "unsupported" in reply:
         return Outcome(_columns(repeat, "unsupported", reply["unsupported"], {}))
     failure = reply.get("failure") or _unproved(job, reply)

@@ -1,4 +1,4 @@
-"""The program of a trial's process: `worker.py NATIVE_MODULE REPLY_FD probe|trial`.
+"""The program of a trial's process: `worker.py NATIVE_MODULE REPLY_FD probe|costs|trial`.
 
 It runs as a script and loads the native module by path, so that it starts in milliseconds and its
 memory is the engine's. The request is on standard input. Request and reply are in marshal format,
@@ -37,7 +37,10 @@ def _map_column(name: str, path: str) -> object:
 def _answer(engine: ModuleType, action: str) -> dict[str, "Any"]:
     if action == "probe":
         return {"malloc_library": engine.malloc_library()}
-    settings, paths = marshal.loads(sys.stdin.buffer.read())
+    request = marshal.loads(sys.stdin.buffer.read())
+    if action == "costs":
+        return dict(engine.measure_blocking_costs(request))
+    settings, paths = request
     columns = {name: _map_column(name, path) for name, path in paths.items()}
     try:
         return dict(engine.run_trial(settings, columns))

@@ -1,24 +1,24 @@
 """The keys of channels, and of the rate at which tuples enter them."""
 
-from headrace import _core
+from dataclasses import fields
+
 from headrace._config import values
 from headrace._config.key import Key, Scope, only_for
-from headrace._config.values import Choice, Count, Number, one_of
+from headrace._config.keys import waits
+from headrace._config.values import Count, Number, one_of
+from headrace._tables import ReadOptions
 
 _REPLAYED = Scope("with rate=replay", lambda point: point["rate"] == "replay")
 _PACED = Scope("unless rate=max", lambda point: point["rate"] != "max")
-_ON_CHANNELS = Scope("where threads pass messages over a channel", needs_channel=True)
-_SPINNING = Scope(
-    "with wait=spin, where there is a channel",
-    lambda point: point.get("wait") == "spin",
-    needs_channel=True,
+_TRACED = Scope("with rate=trace", lambda point: point["rate"] == "trace")
+_TRACE_FILE = Scope(
+    "with rate=trace and trace.path",
+    lambda point: point["rate"] == "trace" and "trace.path" in point,
 )
-_WAIT_HELP = {
-    "adaptive": "Spins while traffic is dense, and sleeps on a futex when it is not.",
-    "spin": "Polls without sleeping.",
-    "block": "Sleeps on a mutex and a condition variable.",
-}
-_WAITS = Choice(lambda: {name: _WAIT_HELP.get(name, "") for name in _core.wait_policies()})
+_RELATIVE_PEAK = Scope(
+    "with rate=trace, where trace.peak is a multiple",
+    lambda point: point["rate"] == "trace" and isinstance(point["trace.peak"], str),
+)
 
 
 def _for_streams(keys: list[Key]) -> list[Key]:
@@ -31,16 +31,31 @@ CHAINING = _for_streams([
 ])
 
 CHANNELS_AND_RATES = _for_streams([
-    Key("wait", _WAITS, "What a thread does at an empty or a full channel.", _ON_CHANNELS),
-    Key("spin.yield", values.flag, "Let a spinner yield when threads outnumber cores.", _SPINNING),
+    *waits.KEYS,
     Key("batch", Count(1, 10**6), "Most tuples in a message."),
-    Key("capacity", Count(1, 10**6), "Messages that a channel holds.", _ON_CHANNELS),
+    Key("capacity", Count(1, 10**6), "Messages that a channel holds.", waits.ON_CHANNELS),
 
     Key("rate", values.rate,
         "Tuples a second; max for as many as the graph takes; sustainable to search for the most "
-        "at which no backlog grows; or replay to follow the input's own times."),
+        "at which no backlog grows; replay to follow the input's own times; or trace to follow a "
+        "curve of rates, dropping what is not sent in time."),
     Key("speedup", Number(0.001, 10**12), "How many times faster than its own times the input is "
         "replayed.", _REPLAYED),
+    Key("trace.path", values.text,
+        "A table of times and rates, squeezed into duration; by default a built-in day.", _TRACED,
+        for_engine=False, is_text=True),
+    Key("trace.time", values.text, "The column of times; by default the first.", _TRACE_FILE,
+        for_engine=False, is_text=True),
+    Key("trace.rate", values.text, "The column of rates; by default the second.", _TRACE_FILE,
+        for_engine=False, is_text=True),
+    *(Key(f"trace.{option.name}", values.text, f"As input.{option.name}, for the trace.",
+          _TRACE_FILE, for_engine=False, is_text=True) for option in fields(ReadOptions)),
+    Key("trace.peak", values.peak,
+        "The trace's highest rate: tuples a second, or a multiple of a measured capacity.", _TRACED,
+        for_engine=False),
+    Key("trace.capacity_of", waits.POLICY,
+        "The wait policy under which that capacity is measured, flat out.", _RELATIVE_PEAK,
+        for_engine=False),
     Key("pacing", one_of(sleep="", spin=""), "What the source does when it is ahead.", _PACED),
 ])
 # fmt: on

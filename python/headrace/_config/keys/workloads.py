@@ -19,5 +19,7 @@ KEYS = [
     Key("skyline.dimensions", Count(1, 8), "Coordinates of a generated point.", _GENERATED_POINTS),
     Key("multicast.group", Count(1, 512), "How many workers get each token; by default all.",
         in_workloads("multicast")),
+    Key("ring.cycles", Count(0, 10**8), "The work of a stage on a token, in processor cycles.",
+        in_workloads("ring")),
 ]
 # fmt: on

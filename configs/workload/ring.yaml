@@ -1,0 +1,11 @@
+# @package _global_
+description: Sends 8-byte tokens through stages that each work on them, and back to their source.
+traits:
+  kind: stream
+  reads_files: false
+  ignored_keys: [chain]
+
+batch: 1
+capacity: 4096
+ring:
+  cycles: 1000

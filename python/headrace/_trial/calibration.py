@@ -1,0 +1,105 @@
+"""What must be measured before a job can run: the costs of blocking, and a trace's capacity."""
+
+import hashlib
+import json
+import statistics
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from headrace._config.values import Point
+from headrace._files import cache_folder, write_atomically
+from headrace._machine.facts import build_facts, machine_facts
+from headrace._trial.job import Job
+from headrace._trial.running import Outcome, ask_alone, failed, run_job, say_waiting
+
+_COSTS = ("blocking_push_ns", "blocking_pop_ns")
+_COSTS_TIMEOUT_S = 120
+_CAPACITY_TRIALS = 5
+_CAPACITY_TRIAL_S = 0.3
+_PEAK = "trace_peak_per_s"
+# Points that differ only in these are offered the same rates.
+_SERIES_KEYS = ("variant", "wait", "spin", "backoff2", "backoff3", "managed", "timeline", "timeout")
+
+
+class _CalibrationError(Exception):
+    pass
+
+
+class CalibratedRunner:
+    """Runs the jobs of one sweep, each capacity being measured once for all of them."""
+
+    def __init__(self, when_busy: Callable[[], None] = say_waiting) -> None:
+        self._when_busy = when_busy
+        self._peaks: dict[object, float] = {}
+
+    def recall(self, point: Point, columns: Mapping[str, Any]) -> None:
+        """Take the peak of a stored trial, so that a resumed sweep offers the same rates."""
+        if columns.get(_PEAK):
+            self._peaks.setdefault(_without_series(point), columns[_PEAK])
+
+    def run(self, job: Job, repeat: int) -> Outcome:
+        if job.obstacle:
+            return run_job(job, repeat)
+        settings, peak = dict(job.settings), None
+        try:
+            if settings.get("wait") == "managed" and not job.obstacle_to_manager:
+                settings |= self._blocking_costs(job)
+            if "trace.rates" in settings:
+                peak = self._peak(job)
+                settings["trace.rates"] = [peak * rate for rate in settings["trace.rates"]]
+        except _CalibrationError as error:
+            return failed(repeat, str(error))
+        outcome = run_job(replace(job, settings=settings), repeat, self._when_busy)
+        return replace(outcome, columns=outcome.columns | {_PEAK: peak})
+
+    def _peak(self, job: Job) -> float:
+        peak = job.point["trace.peak"]
+        if isinstance(peak, int | float):
+            return float(peak)
+        group = _without_series(job.point)
+        if group not in self._peaks:
+            self._peaks[group] = float(str(peak).removesuffix("x")) * self._capacity(job)
+        return self._peaks[group]
+
+    def _capacity(self, job: Job) -> float:
+        policy = job.point["trace.capacity_of"]
+        settings = {
+            name: value
+            for name, value in job.settings.items()
+            if name.partition(".")[0] not in ("trace", *_SERIES_KEYS)
+        } | {"wait": policy, "duration": _CAPACITY_TRIAL_S, "keep_results": False}
+        point = {name: value for name, value in job.point.items() if name != "output.path"}
+        flat_out = replace(job, point=point, settings=settings)
+        rates = []
+        for repeat in range(_CAPACITY_TRIALS):
+            columns = run_job(flat_out, repeat, self._when_busy).columns
+            if columns["status"] != "ok":
+                raise _CalibrationError(
+                    f"the capacity under wait={policy} could not be measured, so give trace.peak "
+                    f"as a rate: {columns['error']}"
+                )
+            rates.append(columns["throughput_per_s"])
+        return float(statistics.median(rates))
+
+    def _blocking_costs(self, job: Job) -> dict[str, int]:
+        request = {name: job.settings[name] for name in ("cpus", "pin")}
+        identity = json.dumps([machine_facts(), build_facts()["engine_sha256"], request])
+        path = cache_folder() / "costs" / f"{hashlib.sha256(identity.encode()).hexdigest()}.json"
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            stored = json.loads(path.read_text())
+            return {name: int(stored[name]) for name in _COSTS}
+        reply = ask_alone("costs", request, "", _COSTS_TIMEOUT_S, self._when_busy)
+        if "failure" in reply:
+            raise _CalibrationError(f"the costs of blocking were not measured: {reply['failure']}")
+        with suppress(OSError):  # Without a cache they are measured for each trial.
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, json.dumps(reply))
+        return reply
+
+
+def _without_series(point: Point) -> frozenset[tuple[str, object]]:
+    return frozenset(
+        item for item in point.items() if item[0].partition(".")[0] not in _SERIES_KEYS
+    )
