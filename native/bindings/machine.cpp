@@ -18,6 +18,8 @@ namespace headrace::detail {
 namespace py = pybind11;
 using py::literals::operator""_a;
 
+constexpr Nanos kEnergyProbeTime = 200 * kMillisecond;
+
 void bind_machine(py::module_& module) {
   module.def("wait_policies", wait_policy_names);
   module.def("message_allocators", [] {
@@ -30,9 +32,14 @@ void bind_machine(py::module_& module) {
   module.def("usable_cores",
              [](const std::vector<int>& cpus) { return usable_cores(cpus.size()); });
   module.def("probe_energy", [](const std::string& sysfs) {
-    const std::string reason = EnergyMeter(sysfs).obstacle();
-    return py::dict("source"_a = reason.empty() ? "rapl" : "estimated",
-                    "reason"_a = reason.empty() ? std::nullopt : std::optional(reason));
+    // Only watching a sensor shows whether it is stuck.
+    const Energy energy = [&] {
+      const py::gil_scoped_release released;
+      return EnergyMeter(sysfs).sleep_and_read(kEnergyProbeTime);
+    }();
+    return py::dict("source"_a = energy.source, "reason"_a = energy.is_measured()
+                                                                 ? std::nullopt
+                                                                 : std::optional(energy.reason));
   });
   module.def("build_info", [] {
     return py::dict("compiler"_a = HEADRACE_COMPILER, "commit"_a = HEADRACE_COMMIT,

@@ -1,11 +1,15 @@
 #include <algorithm>
+#include <chrono>
 #include <cmath>
+#include <thread>
 #include <vector>
 
 #include "headrace/meter/energy.hpp"
 #include "headrace/meter/histogram.hpp"
 #include "headrace/platform/topology.hpp"
 #include "support.hpp"
+#include "trial/meters.hpp"
+#include "trial/timeline.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -100,6 +104,49 @@ TEST_F(Powercap, AMissingStuckOrUnreadableCounterGivesTheLabelledEstimate) {
   std::filesystem::remove(counter);
   std::filesystem::create_directory(counter);
   expect_estimate("cannot be read");
+}
+
+TEST(Meters, IdlePowerIsThatBeforeTheWorkload) {
+  const support::FakeTree tree;
+  const std::string device = tree.root() + "/class/hwmon/hwmon0/";
+  tree.write("/class/hwmon/hwmon0/name", "power_meter");
+  tree.write("/class/hwmon/hwmon0/power1_oem_info", "Grace Power Socket 0");
+  tree.write("/class/hwmon/hwmon0/power1_average", 10'000'000);
+  tree.write("/class/hwmon/hwmon0/next", 200'000'000);
+  Meters meters(Settings(std::map<std::string, Settings::Value>{{"sysfs", tree.root()}}));
+  std::filesystem::rename(device + "next", device + "power1_average");
+  meters.start();
+  std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  Report report;
+  meters.report(report, meters.read(), 1);
+  EXPECT_NEAR(std::get<double>(report.columns["idle_power_w"]), 10, 3);
+  EXPECT_GT(std::get<double>(report.columns["power_w"]), 100);
+}
+
+TEST(Timeline, ALongOneIsThinnedEvenlyAndLosesNoTuple) {
+  const auto at = [](Nanos time) {
+    return Snapshot{.time = time, .progress = {.tuples = static_cast<std::uint64_t>(time / 1000)}};
+  };
+  Timeline timeline(kMillisecond, at(0));
+  while (timeline.due() <= 30 * kSecond) timeline.add(at(timeline.due()));
+  const auto snapshots = timeline.ending_with(at(30 * kSecond + kMillisecond));
+  Report::Table samples = samples_between(snapshots, true, 1);
+  ASSERT_EQ(samples["time_s"].size(), 7500U);
+  EXPECT_DOUBLE_EQ(std::get<double>(samples["time_s"].front()), 0.004);
+  EXPECT_DOUBLE_EQ(std::get<double>(samples["time_s"].back()), 30.001);
+  for (const auto& rate : samples["throughput_per_s"])
+    ASSERT_DOUBLE_EQ(std::get<double>(rate), 1e6);
+  for (const char* unknown : {"offered_per_s", "power_w", "nonblocking_channels"}) {
+    EXPECT_EQ(samples[unknown], std::vector<Report::Value>(7500)) << unknown;
+  }
+}
+
+TEST(Timeline, ALateSnapshotIsNotFollowedByAHurriedOne) {
+  Timeline timeline(100, {.time = 1000});
+  timeline.add({.time = 1120});
+  EXPECT_EQ(timeline.due(), 1200);
+  timeline.add({.time = 1390});
+  EXPECT_EQ(timeline.due(), 1500);
 }
 
 TEST(Topology, PinningKnowsSocketsAndHardwareThreads) {

@@ -1,10 +1,9 @@
 #include "headrace/meter/energy.hpp"
 
 #include <algorithm>
-#include <filesystem>
-#include <system_error>
-
-#include "headrace/platform/sysfs.hpp"
+#include <chrono>
+#include <thread>
+#include <utility>
 
 namespace headrace::detail {
 namespace {
@@ -13,91 +12,123 @@ namespace {
 constexpr double kIdleWattsPerCpu = 0.74;
 constexpr double kBusyWattsPerCpu = 3.5;
 
-constexpr double kJoulesPerMicrojoule = 1e-6;
-
 // Counters tick about once a millisecond, so a shorter span would be mostly rounding.
 constexpr double kShortestMeasurableSeconds = 0.01;
 
-std::string counter_name(const std::string& folder) {
-  return "RAPL counter " + std::filesystem::path(folder).filename().string();
+// Twice within the 50 ms over which Grace averages, unless it is told otherwise.
+constexpr Nanos kIntegrationPeriod = 25 * kMillisecond;
+
+using Tallies = std::vector<EnergyTally>;
+
+/// Nothing unless there is a package among the sensors.
+Tallies tallies_of(const std::vector<EnergySensor>& sensors) {
+  if (std::ranges::all_of(sensors, &EnergySensor::is_dram)) return {};
+  return Tallies(sensors.begin(), sensors.end());
+}
+
+std::string package_fault(const Tallies& tallies) {
+  for (const EnergyTally& tally : tallies) {
+    if (!tally.sensor().is_dram() && !tally.fault().empty()) return tally.fault();
+  }
+  return "";
+}
+
+bool shows_power(const EnergyTally& tally) noexcept {
+  return tally.sensor().unit == EnergySensor::Unit::microwatts;
+}
+
+/// `reason` is set if a package stood still. DRAM that did is only left out.
+Energy add_up(const Tallies& tallies) {
+  Energy energy;
+  for (const EnergyTally& tally : tallies) {
+    if (tally.fault().empty() && tally.joules() > 0) {
+      energy.zone_joules[tally.sensor().zone] += tally.joules();
+    }
+  }
+  double dram_joules = 0;
+  bool dram_is_whole = true;
+  for (const EnergyTally& tally : tallies) {
+    const EnergySensor& sensor = tally.sensor();
+    const bool moved = energy.zone_joules.contains(sensor.zone);
+    (sensor.is_dram() ? dram_joules : energy.joules) += tally.joules();
+    if (sensor.is_dram()) {
+      dram_is_whole = dram_is_whole && moved;
+    } else if (!moved && energy.reason.empty()) {
+      energy.reason = sensor.name + (shows_power(tally) ? " showed no power" : " did not move");
+    }
+  }
+  if (dram_is_whole && dram_joules > 0) energy.dram_joules = dram_joules;
+  return energy;
 }
 
 }  // namespace
 
-EnergyMeter::EnergyMeter(const std::string& sysfs) {
-  std::error_code missing_folder;
-  for (const auto& entry :
-       std::filesystem::directory_iterator(sysfs + "/class/powercap", missing_folder)) {
-    // The intel-rapl-mmio zones repeat these; core, uncore and psys overlap the packages.
-    if (!entry.path().filename().string().starts_with("intel-rapl:")) continue;
-    Zone zone;
-    zone.folder = entry.path().string();
-    const std::string name = read_line(zone.folder + "/name").value_or("");
-    zone.is_dram = name == "dram";
-    zone.range = read_integer(zone.folder + "/max_energy_range_uj");
-    if (zone.is_dram || name.starts_with("package-")) zones_.push_back(zone);
+double estimated_joules(double wall_seconds, double cpu_seconds, std::size_t cpus) noexcept {
+  return kIdleWattsPerCpu * static_cast<double>(cpus) * wall_seconds +
+         (kBusyWattsPerCpu - kIdleWattsPerCpu) * cpu_seconds;
+}
+
+EnergyMeter::EnergyMeter(const std::string& sysfs) : tallies_(tallies_of(rapl_sensors(sysfs))) {
+  if (obstacle().empty()) return;
+  Tallies hwmon = tallies_of(hwmon_sensors(sysfs));
+  // If neither can be read, RAPL's fault is the one to tell of.
+  if (tallies_.empty() || (!hwmon.empty() && package_fault(hwmon).empty())) {
+    source_ = "hwmon";
+    tallies_ = std::move(hwmon);
   }
-  if (std::ranges::all_of(zones_, &Zone::is_dram)) obstacle_ = "this machine has no RAPL counters";
-  start();
 }
 
 void EnergyMeter::start() {
   poll();
-  for (Zone& zone : zones_) zone.microjoules = 0;
+  for (EnergyTally& tally : tallies_) tally.clear();
 }
 
 void EnergyMeter::poll() {
-  for (Zone& zone : zones_) {
-    if (zone.readable) poll(zone);
-  }
+  for (EnergyTally& tally : tallies_) tally.poll();
 }
 
-void EnergyMeter::poll(Zone& zone) {
-  const auto reading = read_integer(zone.folder + "/energy_uj");
-  if (!reading) {
-    give_up_on(zone, "cannot be read; since Linux 5.10 only root may, unless granted");
-    return;
-  }
-  std::int64_t used = *reading - zone.last_reading;
-  if (used < 0) used += zone.range.value_or(0);
-  if (used < 0) give_up_on(zone, "wrapped, and its range is unknown");
-  zone.microjoules += used;
-  zone.last_reading = *reading;
+std::optional<Nanos> EnergyMeter::integration_period() const noexcept {
+  if (std::ranges::none_of(tallies_, shows_power)) return std::nullopt;
+  return kIntegrationPeriod;
 }
 
-void EnergyMeter::give_up_on(Zone& zone, const char* why) {
-  zone.readable = false;
-  if (!zone.is_dram) obstacle_ = counter_name(zone.folder) + " " + why;
+std::string EnergyMeter::obstacle() const {
+  if (tallies_.empty()) return "this machine has no RAPL counters or hwmon sensors of its CPUs";
+  return package_fault(tallies_);
+}
+
+double EnergyMeter::counted_joules() const noexcept {
+  double joules = 0;
+  for (const EnergyTally& tally : tallies_) joules += tally.sensor().is_dram() ? 0 : tally.joules();
+  return joules;
 }
 
 Energy EnergyMeter::read(double wall_seconds, double cpu_seconds, std::size_t cpus) {
   poll();
-  Energy energy;
-  energy.reason = obstacle_;
-  if (energy.reason.empty() && wall_seconds < kShortestMeasurableSeconds) {
-    energy.reason = "the trial took under 10 ms, too little for RAPL counters";
+  Energy measured = add_up(tallies_);
+  measured.source = source_;
+  Energy estimate;
+  estimate.reason = obstacle();
+  if (estimate.reason.empty()) {
+    estimate.reason = wall_seconds < kShortestMeasurableSeconds
+                          ? "the trial took under 10 ms, too little for energy sensors"
+                          : measured.reason;
   }
-  double package_joules = 0;
-  double dram_joules = 0;
-  bool dram_is_whole = true;
-  for (const Zone& zone : zones_) {
-    const bool moved = zone.readable && zone.microjoules != 0;
-    if (!moved && zone.is_dram) dram_is_whole = false;
-    if (!moved && !zone.is_dram && energy.reason.empty())
-      energy.reason = counter_name(zone.folder) + " did not move";
-    (zone.is_dram ? dram_joules : package_joules) +=
-        static_cast<double>(zone.microjoules) * kJoulesPerMicrojoule;
+  if (estimate.reason.empty()) return measured;
+  estimate.source = "estimated";
+  estimate.joules = estimated_joules(wall_seconds, cpu_seconds, cpus);
+  return estimate;
+}
+
+Energy EnergyMeter::sleep_and_read(Nanos span) {
+  start();
+  const Nanos end = now() + span;
+  for (Nanos left = span; left > 0 && obstacle().empty(); left = end - now()) {
+    std::this_thread::sleep_for(
+        std::chrono::nanoseconds(std::min(left, integration_period().value_or(left))));
+    poll();
   }
-  if (energy.reason.empty()) {
-    energy.source = "rapl";
-    energy.joules = package_joules;
-    if (dram_is_whole && dram_joules > 0) energy.dram_joules = dram_joules;
-  } else {
-    energy.source = "estimated";
-    energy.joules = kIdleWattsPerCpu * static_cast<double>(cpus) * wall_seconds +
-                    (kBusyWattsPerCpu - kIdleWattsPerCpu) * cpu_seconds;
-  }
-  return energy;
+  return read(to_seconds(span), 0, 1);
 }
 
 }  // namespace headrace::detail

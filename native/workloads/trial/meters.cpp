@@ -1,22 +1,77 @@
 #include "trial/meters.hpp"
 
 #include <algorithm>
+#include <cctype>
+#include <string>
 
 #include "headrace/meter/round_trip.hpp"
 #include "headrace/platform/membarrier.hpp"
 #include "headrace/platform/topology.hpp"
 
 namespace headrace::detail {
+namespace {
+
+// Making the input was hard work, which a sensor that averages still shows for a while.
+constexpr Nanos kSettlingTime = 50 * kMillisecond;
+constexpr Nanos kIdleTime = 100 * kMillisecond;
+
+/// The zone package-0-die-1 has the column package0_die1_energy_j.
+std::string column_of(const std::string& zone) {
+  std::string column;
+  for (const char letter : zone) {
+    const bool follows_digit =
+        !column.empty() && std::isdigit(static_cast<unsigned char>(column.back())) != 0;
+    if (std::isalnum(static_cast<unsigned char>(letter)) != 0) {
+      column += letter;
+    } else if (follows_digit) {
+      column += '_';
+    }
+  }
+  return column + "_energy_j";
+}
+
+}  // namespace
 
 Meters::Meters(const Settings& settings)
     : run_(settings.run()),
       cpus_(run_.cpus_in_pinning_order()),
       cores_(usable_cores(cpus_.size())),
+      sampling_interval_(sampling_interval(settings)),
       energy_(settings.get<std::string>("sysfs", "/sys")) {
   membarrier_available();  // registers now, while that is quick
+  measure_idle_power();
   if (cpus_.size() > 1) round_trip_ = core_round_trip(cpus_[0], cpus_[1]);
   baseline_bytes_ = resident_bytes();
   reset_peak_resident_bytes();
+  if (sampling_interval_ || energy_.integration_period())
+    ticker_.emplace([this] { return tick(); });
+}
+
+void Meters::measure_idle_power() {
+  energy_.sleep_and_read(kSettlingTime);
+  const Nanos start = now();
+  const Energy idle = energy_.sleep_and_read(kIdleTime);
+  if (idle.is_measured()) idle_watts_ = idle.joules / to_seconds(now() - start);
+}
+
+/// It never sleeps longer than an interval, so a new start need not wake it.
+Nanos Meters::tick() {
+  const std::scoped_lock lock(mutex_);
+  const Nanos time = now();
+  energy_.poll();
+  if (timeline_ && time >= timeline_->due()) timeline_->add(snapshot(time, Usage::so_far()));
+  const Nanos next = time + std::min(sampling_interval_.value_or(kSecond),
+                                     energy_.integration_period().value_or(kSecond));
+  return timeline_ ? std::min(next, timeline_->due()) : next;
+}
+
+Snapshot Meters::snapshot(Nanos time, const Usage& usage) const {
+  const Progress progress = progress_ ? progress_() : Progress{};
+  return {.time = time,
+          .cpu = usage.user + usage.system,
+          .counted_joules = energy_.counted_joules(),
+          .resident_bytes = resident_bytes(),
+          .progress = progress};
 }
 
 Nanos Meters::start() {
@@ -24,7 +79,10 @@ Nanos Meters::start() {
   ticks_at_start_ = CpuTicks::so_far(cpus_);
   energy_.start();
   usage_at_start_ = Usage::so_far();
-  started_ = now();
+  // The first snapshot is taken before the clock starts, so that it costs the trial nothing.
+  Snapshot first = sampling_interval_ ? snapshot(0, usage_at_start_) : Snapshot{};
+  first.time = started_ = now();
+  if (sampling_interval_) timeline_.emplace(*sampling_interval_, first);
   return started_;
 }
 
@@ -38,9 +96,11 @@ Reading Meters::read() {
   const std::scoped_lock lock(mutex_);
   Reading reading;
   reading.wall = time - started_;
-  reading.usage = Usage::so_far() - usage_at_start_;
+  const Usage usage = Usage::so_far();
+  reading.usage = usage - usage_at_start_;
   reading.energy = energy_.read(to_seconds(reading.wall),
                                 to_seconds(reading.usage.user + reading.usage.system), cores_);
+  if (timeline_) reading.snapshots = timeline_->ending_with(snapshot(time, usage));
   reading.steal_share = CpuTicks::so_far(cpus_).steal_share_since(ticks_at_start_);
   reading.peak_bytes = peak_resident_bytes();
   // The kernel's counts are approximate, and may put a peak just under the baseline.
@@ -71,6 +131,11 @@ void Meters::report(Report& report, const Reading& reading, std::uint64_t tuples
   report.set("tuples_per_j", static_cast<double>(tuples) / energy.joules);
   report.set("energy_source", energy.source);
   report.set("energy_note", energy.reason.empty() ? std::nullopt : std::optional(energy.reason));
+  report.set("idle_power_w", energy.is_measured() ? idle_watts_ : std::nullopt);
+  for (const auto& [zone, joules] : energy.zone_joules) report.set(column_of(zone), joules);
+  if (!reading.snapshots.empty()) {
+    report.details["timeline"] = samples_between(reading.snapshots, energy.is_measured(), cores_);
+  }
 
   const bool oversubscribed = threads > cores_;
   report.set("threads", threads);

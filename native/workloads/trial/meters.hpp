@@ -11,6 +11,8 @@
 #include "headrace/meter/usage.hpp"
 #include "trial/report.hpp"
 #include "trial/settings.hpp"
+#include "trial/ticker.hpp"
+#include "trial/timeline.hpp"
 
 namespace headrace::detail {
 
@@ -21,19 +23,14 @@ struct Reading {
   Energy energy;
   std::optional<double> steal_share;
   std::optional<std::int64_t> peak_bytes;
-};
-
-/// How far a workload has come.
-struct Progress {
-  std::uint64_t tuples = 0;
-  std::optional<std::uint64_t> offered{};
-  std::optional<std::size_t> nonblocking_channels{};
+  std::vector<Snapshot> snapshots;  ///< empty unless the trial is sampled
 };
 
 /// Everything that is measured of the whole process and the machine. Any thread may call it.
 class Meters {
  public:
-  /// Probes the machine and notes the baseline of memory, so the input should be loaded by now.
+  /// Probes the machine and notes the baseline of memory, so the input should be loaded by now,
+  /// and none of the workload's threads should run yet.
   explicit Meters(const Settings& settings);
 
   /// `progress` is called from any thread, until this is called again.
@@ -52,11 +49,17 @@ class Meters {
   void report(Report& report, const Reading& reading, std::uint64_t tuples) const;
 
  private:
+  void measure_idle_power();
+  Nanos tick();
+  [[nodiscard]] Snapshot snapshot(Nanos time, const Usage& usage) const;
+
   RunOptions run_;
   std::vector<int> cpus_;
   std::size_t cores_;
   std::optional<double> round_trip_;
   std::optional<std::int64_t> baseline_bytes_;
+  std::optional<double> idle_watts_;
+  std::optional<Nanos> sampling_interval_;
 
   std::mutex mutex_;
   std::function<Progress()> progress_;
@@ -64,6 +67,9 @@ class Meters {
   Nanos started_ = 0;
   Usage usage_at_start_;
   CpuTicks ticks_at_start_;
+  std::optional<Timeline> timeline_;
+
+  std::optional<Ticker> ticker_;  // last, so that its thread is gone before anything that it uses
 };
 
 }  // namespace headrace::detail

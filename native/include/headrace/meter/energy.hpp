@@ -1,51 +1,58 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "headrace/meter/energy_sensor.hpp"
+#include "headrace/platform/clock.hpp"
 
 namespace headrace::detail {
 
 struct Energy {
   double joules = 0;  ///< of the CPU packages; DRAM is apart
   std::optional<double> dram_joules;
-  std::string source;  ///< "rapl" or "estimated"
-  std::string reason;  ///< why it is an estimate
+  std::map<std::string, double> zone_joules;  ///< of each package and DRAM that was measured
+  std::string source;                         ///< "rapl", "hwmon" or "estimated"
+  std::string reason;                         ///< why it is an estimate
+
+  [[nodiscard]] bool is_measured() const noexcept { return reason.empty(); }
 };
 
-/// Adds up the RAPL counters under `sysfs`/class/powercap. They count whole sockets, not a process.
+/// A model of `cpus` CPUs, for machines that cannot measure.
+double estimated_joules(double wall_seconds, double cpu_seconds, std::size_t cpus) noexcept;
+
+/// Adds up the RAPL counters under `sysfs` or, if they cannot be read, its hwmon sensors. They
+/// count whole sockets, not a process.
 class EnergyMeter {
  public:
   explicit EnergyMeter(const std::string& sysfs);
 
   void start();
 
-  /// A counter can wrap within minutes, and must be read at least once between two wraps.
+  /// A counter can wrap within minutes, and a sensor of power forgets what it showed before.
   void poll();
 
-  /// Why the counters cannot be used; empty if they can.
-  [[nodiscard]] const std::string& obstacle() const noexcept { return obstacle_; }
+  /// How often to poll if the sensors show power; nothing if they count energy themselves.
+  [[nodiscard]] std::optional<Nanos> integration_period() const noexcept;
+
+  /// Why the sensors cannot be used; empty if they can.
+  [[nodiscard]] std::string obstacle() const;
+
+  /// What the packages' sensors counted from `start` to the last poll, whether they work or not.
+  [[nodiscard]] double counted_joules() const noexcept;
 
   /// The energy since `start`, or else an estimate from the CPU time that `cpus` CPUs spent.
   [[nodiscard]] Energy read(double wall_seconds, double cpu_seconds, std::size_t cpus);
 
+  /// Starts over, sleeps through `span` and reads. It takes no time if there is an obstacle.
+  Energy sleep_and_read(Nanos span);
+
  private:
-  struct Zone {
-    std::string folder;
-    bool is_dram = false;
-    bool readable = true;
-    std::optional<std::int64_t> range;
-    std::int64_t last_reading = 0;
-    std::int64_t microjoules = 0;
-  };
-
-  void poll(Zone& zone);
-  void give_up_on(Zone& zone, const char* why);
-
-  std::vector<Zone> zones_;
-  std::string obstacle_;
+  std::string source_ = "rapl";
+  std::vector<EnergyTally> tallies_;
 };
 
 }  // namespace headrace::detail

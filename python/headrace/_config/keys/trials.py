@@ -6,6 +6,16 @@ from headrace._config.key import Key
 from headrace._config.keys.heaps import WITHOUT_ROUNDS
 from headrace._config.values import Choice, Count, Seconds, one_of
 
+_SHORTEST_INTERVAL_S = 0.001
+
+
+def _sampling_interval(given: object) -> float:
+    seconds = Seconds()(given)
+    if seconds < _SHORTEST_INTERVAL_S:
+        raise ValueError("would measure mostly the sampling itself. Give 1ms or more.")
+    return seconds
+
+
 # fmt: off
 WORK = [Key("workload", Choice(workloads), "The work that is measured.")]
 
@@ -29,6 +39,9 @@ LENGTH = [
     Key("tuples", Count(1, 10**15), "How many tuples a trial times, in place of duration.",
         WITHOUT_ROUNDS, excludes="duration"),
     Key("warmup", Seconds(may_be_zero=True), "Untimed running after the windows have filled."),
+    Key("timeline.interval", _sampling_interval,
+        "How often a trial samples its rates, power, CPU and memory, for `timeline`. Unset, only "
+        "rate=trace samples, every hundredth of duration."),
     Key("repeats", Count(1, 100_000),
         "Trials of each point of a sweep; 6 is the fewest that bound a median at 95%.",
         for_engine=False),

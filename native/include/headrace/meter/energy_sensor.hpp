@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "headrace/platform/clock.hpp"
+
+namespace headrace::detail {
+
+/// One kernel file that tells the energy or the power of a CPU package or of its memory.
+struct EnergySensor {
+  enum class Unit : std::uint8_t { microjoules, microwatts };
+
+  std::string name;  ///< for messages
+  std::string zone;  ///< such as "package-0" or "dram-0"; sensors may share one
+  std::string path;
+  Unit unit = Unit::microjoules;
+  std::optional<std::int64_t> range = std::nullopt;  ///< at which a counter wraps
+
+  [[nodiscard]] bool is_dram() const noexcept { return zone.starts_with("dram"); }
+};
+
+// Each returns sensors that do not overlap, under `sysfs`/class.
+
+std::vector<EnergySensor> rapl_sensors(const std::string& sysfs);
+std::vector<EnergySensor> hwmon_sensors(const std::string& sysfs);
+
+/// Adds up what a sensor shows from one poll to the next.
+class EnergyTally {
+ public:
+  explicit EnergyTally(EnergySensor sensor);
+
+  void poll();
+  void clear() noexcept { microjoules_ = 0; }
+
+  [[nodiscard]] const EnergySensor& sensor() const noexcept { return sensor_; }
+  [[nodiscard]] double joules() const noexcept { return microjoules_ / 1e6; }
+
+  /// Why the sensor is no longer followed; empty while it is.
+  [[nodiscard]] const std::string& fault() const noexcept { return fault_; }
+
+ private:
+  EnergySensor sensor_;
+  std::optional<std::int64_t> last_reading_;
+  Nanos last_time_ = 0;
+  double microjoules_ = 0;
+  std::string fault_;
+};
+
+}  // namespace headrace::detail
