@@ -23,6 +23,7 @@ struct alignas(kFalseSharingRange) Shift {
   /// How many of `wanted` allocations to make next; 0 once the shift is over. Time never runs out
   /// before the first, so even the shortest trial measures something.
   std::uint64_t grant(std::uint64_t wanted) noexcept {
+    published_allocations.store(allocations, std::memory_order_relaxed);
     if (allocations != 0 && stopped->load(std::memory_order_relaxed)) return 0;
     return std::min(wanted, quota - allocations);
   }
@@ -32,6 +33,7 @@ struct alignas(kFalseSharingRange) Shift {
   const std::atomic<bool>* stopped = nullptr;
 
   std::uint64_t allocations = 0;
+  std::atomic<std::uint64_t> published_allocations{0};  ///< as of the last grant, for a timeline
   std::uint64_t frees = 0;
   std::uint64_t damaged = 0;  ///< objects that had lost their mark when it came to free them
   std::atomic<std::uint64_t> remote_frees{0};  ///< of its allocations; other threads may add

@@ -113,13 +113,14 @@ class HeapTrial {
     const std::uint64_t untimed = allocations_;
     if (outline_.options.uses_static()) reserve_static(*schedule.tuples);
 
+    renew_shifts(schedule.tuples);
+    meters_.watch([this] { return progress(); });
     meters_.start();
-    if (schedule.tuples) {
-      perform(&Benchmark::run, std::nullopt, schedule.tuples);
-    } else {
-      perform(&Benchmark::run, schedule.duration.value_or(kSecond));
-    }
+    work_shifts(&Benchmark::run, schedule.tuples
+                                     ? std::nullopt
+                                     : std::optional(schedule.duration.value_or(kSecond)));
     const Reading reading = meters_.read();
+    meters_.watch({});
 
     Report report;
     report.threads = thread_reports();
@@ -146,8 +147,12 @@ class HeapTrial {
     memory_.reserve_static(demand.sizes.bytes_of(objects), 2 * outline_.threads());
   }
 
-  void perform(void (Benchmark::*stage)(Shift&), std::optional<Nanos> duration = std::nullopt,
-               std::optional<std::uint64_t> allocations = std::nullopt) {
+  void perform(void (Benchmark::*stage)(Shift&), std::optional<Nanos> duration = std::nullopt) {
+    renew_shifts(std::nullopt);
+    work_shifts(stage, duration);
+  }
+
+  void renew_shifts(std::optional<std::uint64_t> allocations) {
     stopped_ = false;
     for (std::size_t thread = 0; thread < shifts_.size(); ++thread) {
       Shift& shift = *std::construct_at(&shifts_[thread]);
@@ -156,6 +161,9 @@ class HeapTrial {
       shift.quota = allocations ? outline_.share_of(thread, *allocations)
                                 : std::numeric_limits<std::uint64_t>::max();
     }
+  }
+
+  void work_shifts(void (Benchmark::*stage)(Shift&), std::optional<Nanos> duration) {
     const Nanos end = duration ? now() + *duration : std::numeric_limits<Nanos>::max();
     crew_.start([this, stage](std::size_t thread) { work(stage, shifts_[thread]); });
     while (!crew_.wait_for(stopped_ ? kPollPeriod : std::min(kPollPeriod, end - now()))) {
@@ -180,6 +188,14 @@ class HeapTrial {
     }
     shift.cpu += thread_cpu_time() - cpu_at_start;
     shift.elapsed = now() - start;
+  }
+
+  [[nodiscard]] Progress progress() const {
+    Progress progress;
+    for (const Shift& shift : shifts_) {
+      progress.tuples += shift.published_allocations.load(std::memory_order_relaxed);
+    }
+    return progress;
   }
 
   void count(const Shift& shift) {
@@ -218,8 +234,8 @@ class HeapTrial {
   alignas(kFalseSharingRange) std::atomic<bool> stopped_{false};
   const Outline outline_;
   TrialMemory memory_;
+  std::vector<Shift> shifts_{outline_.threads()};  // before the meters, whose thread reads them
   Meters meters_;
-  std::vector<Shift> shifts_{outline_.threads()};
   std::unique_ptr<Benchmark> benchmark_;
   Crew crew_;
   std::uint64_t allocations_ = 0;
