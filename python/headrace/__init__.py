@@ -10,7 +10,7 @@ if _typing.TYPE_CHECKING:
     from headrace._api.inspecting import doctor
     from headrace._api.inspecting import list_topic as list
     from headrace._api.measuring import figures, resume, run, sweep
-    from headrace._api.reading import load, plot, show
+    from headrace._api.reading import load, plot, show, timeline
     from headrace._windows import windows
 else:
     # Imported on first use, so that the command line does not wait for pandas.
@@ -25,6 +25,7 @@ else:
         "show": ("_api.reading", "show"),
         "summarize": ("_analysis", "summarize"),
         "sweep": ("_api.measuring", "sweep"),
+        "timeline": ("_api.reading", "timeline"),
         "windows": ("_windows", "windows"),
     }
 
@@ -50,5 +51,6 @@ __all__ = [
     "show",
     "summarize",
     "sweep",
+    "timeline",
     "windows",
 ]

@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from headrace._analysis.columns import TIME, find_metric
 from headrace._analysis.intervals import Floats, Ids, medians
 from headrace._analysis.keys import Key, find_axes, find_keys, group_ids, is_recorded, swept_values
 from headrace._errors import InputError
 from headrace._metrics import METRICS
+from headrace._zones import zone_metric
 
 Mask = NDArray[np.bool_]
 
@@ -88,6 +90,11 @@ def group_trials(
 ) -> Points:
     """Group and summarise. Columns in `settings` are keys, and those in `measured` are not."""
     trials = as_trials(trials)
+    if is_timeline(trials):
+        raise InputError(
+            "This frame is a timeline, and its samples are not independent trials. "
+            "Pass what headrace.load or headrace.sweep returns."
+        )
     keys = find_keys(trials, settings=settings, measured=measured)
     unsorted = group_ids((key.codes for key in keys.values()), len(trials))
     firsts = np.unique(unsorted, return_index=True)[1]
@@ -103,8 +110,13 @@ def group_trials(
     return Points(trials, points, point_keys, axes, summary)
 
 
+def is_timeline(frame: object) -> bool:
+    return isinstance(frame, pd.DataFrame) and TIME in frame and "status" not in frame
+
+
 def is_energy(name: str) -> bool:
-    return name in METRICS and METRICS[name].group == "energy"
+    metric = find_metric(name)
+    return metric is not None and metric.group == "energy"
 
 
 def texts(trials: pd.DataFrame, name: str, default: str = "") -> NDArray[Any]:
@@ -141,7 +153,8 @@ def _summarize_results(
         "failed": np.bincount(points[np.isin(status, FAILURES)], minlength=count),
         "status": np.where(ok_counts > 0, "ok", _commonest(status, points, ~ok, count)),
     }
-    for name in [*(each for each in NUMERIC_METRICS if each in trials), *own]:
+    zones = filter(zone_metric, trials.columns)
+    for name in [*(each for each in NUMERIC_METRICS if each in trials), *zones, *own]:
         counted = same_source if is_energy(name) else ok
         values = medians(numbers(trials, name)[counted], points[counted], count)
         columns.update(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))

@@ -14,7 +14,7 @@ _QUANTITY = re.compile(r"(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)\s*(k|M|ns|us|ms|s|mi
 _COUNTS = {None: 1.0, "k": 1e3, "M": 1e6}
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
 # Keys whose numbers are seconds.
-TIME_KEYS = ("duration", "warmup", "timeout")
+TIME_KEYS = ("duration", "warmup", "timeout", "timeline.interval")
 _TEXT_DIRECTION = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from headrace._analysis import format_table
+from headrace._analysis.timeline import timeline as samples_of
 from headrace._files import user_path
 from headrace._results.frame import load_frame
 
@@ -30,10 +31,20 @@ def show(run: pd.DataFrame | Folder, *, format: str = "table", trials: bool = Fa
     print(format_table(_as_frame(run), format, per_trial=trials))
 
 
+def timeline(trials: pd.DataFrame | Folder) -> pd.DataFrame:
+    """Return a row per sample of the ok trials, which `timeline.interval` or `rate=trace` takes.
+
+    The columns are the keys that vary, `repeat`, `time_s`, `offered_per_s`, `throughput_per_s`,
+    `power_w`, `tuples_per_j`, `cpu_cores`, `rss_bytes` and `nonblocking_channels`, then the
+    trial's `energy_source`, `oversubscribed` and `trial_file`. `plot` draws the result.
+    """
+    return samples_of(_as_frame(trials))
+
+
 def plot(
     run: pd.DataFrame | Folder,
     x: str | None = None,
-    y: str | None = None,
+    y: str | Sequence[str] | None = None,
     by: str | Sequence[str] | None = None,
     *,
     kind: str = "line",
@@ -52,6 +63,9 @@ def plot(
     each mark keeps the value with the best `y`; `annotate` writes that key, or a result, above the
     marks. `labels` renames values, `size` is in inches, and `style` is a Matplotlib style file.
     With `ax`, the plot is drawn there.
+
+    `kind="timeline"`, or a frame from `timeline`, draws samples against time, with a panel for
+    each column in `y`.
     """
     from headrace import _plots
 

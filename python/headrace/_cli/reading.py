@@ -34,13 +34,18 @@ def plot(
         str | None, typer.Option("--x", metavar="KEY", help="A key, or a result such as threads.")
     ] = None,
     y: Annotated[
-        str | None, typer.Option("--y", metavar="METRIC", help="See `headrace list metrics`.")
+        str | None,
+        typer.Option(
+            "--y", metavar="METRIC", help="See `headrace list metrics`. A timeline takes A,B."
+        ),
     ] = None,
     by: Annotated[str | None, typer.Option(metavar="KEY", help="A series for each value.")] = None,
     kind: Annotated[
         str | None,
         typer.Option(
-            "--kind", metavar="KIND", help="line, bar or speedup; box or percentiles of latency."
+            "--kind",
+            metavar="KIND",
+            help="line, bar or speedup; box or percentiles of latency; timeline.",
         ),
     ] = None,
     to: Annotated[

@@ -1,8 +1,5 @@
 """From trials to a chart: which points are drawn, where, and under what names."""
 
-from collections.abc import Hashable, Mapping
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -10,16 +7,13 @@ from headrace._analysis.intervals import Floats, Ids
 from headrace._analysis.keys import (
     NULL,
     Key,
-    encode,
     find_axes,
     find_keys,
-    group_ids,
     is_recorded,
     swept_values,
 )
 from headrace._analysis.summary import (
     ESTIMATED,
-    Mask,
     Points,
     as_trials,
     group_trials,
@@ -28,68 +22,55 @@ from headrace._analysis.summary import (
     texts,
 )
 from headrace._analysis.units import best_unit
-from headrace._analysis.values import is_number, meaning, shorten, show_setting, show_value, suggest
+from headrace._analysis.values import is_number, meaning, show_value
 from headrace._analysis.work import unit_in
 from headrace._errors import InputError
 from headrace._metrics import METRICS
 from headrace._plots.best import keep_best
 from headrace._plots.chart import Chart, Panel, Series, XAxis
+from headrace._plots.grouping import Groups, keep_wanted, name_value
 from headrace._plots.kinds import derive
 from headrace._plots.roles import assign_roles
 from headrace._plots.spec import Spec, check_names
-
-MOST_SERIES = 40
-MOST_PANELS = 36
-_LONGEST_VALUE = 90
+from headrace._plots.timelines import build_timeline
 
 
 def build_chart(trials: pd.DataFrame, spec: Spec, one_panel: bool = False) -> Chart:
     """Arrange the medians of `spec.y`. With `one_panel`, would-be panels are further series."""
+    if spec.kind == "timeline":
+        return build_timeline(trials, spec, one_panel)
     points = _select_points(as_trials(trials), spec)
     roles = assign_roles(points, spec)
     points = keep_best(points, roles, spec)
-    summary, count = points.summary, len(points.summary)
+    summary = points.summary
     y = numbers(summary, spec.y)
     estimated = (texts(summary, "energy_source") == ESTIMATED) & is_energy(spec.y)
 
-    series_keys = {name: points.keys[name] for name in roles.series}
-    panel_keys = {name: points.keys[name] for name in roles.panels}
-    if len(set(estimated[np.isfinite(y)])) > 1:
-        panel_keys["energy"] = Key(["measured", ESTIMATED], estimated.astype(np.intp))
-    if one_panel:
-        series_keys, panel_keys = series_keys | panel_keys, {}
-    series_ids = _number(series_keys, count, MOST_SERIES, "series")
-    panel_ids = _number(panel_keys, count, MOST_PANELS, "panels")
-
-    names = {meaning(old): new for old, new in spec.labels.items()}
     if spec.x in METRICS:
         axis, x = _measured_axis(points, spec.x)
         y = np.where(np.isfinite(x), y, np.nan)
     else:
-        axis, x = _key_axis(points, roles.x, spec, names)
+        axis, x = _key_axis(points, roles.x, spec)
+    groups = Groups(points, roles, spec, np.isfinite(y), estimated, one_panel)
     low, high = numbers(summary, f"{spec.y}_low"), numbers(summary, f"{spec.y}_high")
     hollow, behind = numbers(summary, "oversubscribed") == 1, numbers(summary, "kept_up") == 0
 
     def series(rows: Ids) -> Series:
         rows = rows[np.argsort(x[rows])]
-        label = _describe(series_keys, rows[0], names, bare_text=True)
+        label = groups.label(rows[0])
         marks = (column[rows] & np.isfinite(y[rows]) for column in (hollow, behind))
-        index = int(series_ids[rows[0]])
+        index = int(groups.series_ids[rows[0]])
         return Series(index, label, rows, x[rows], y[rows], low[rows], high[rows], *marks)
 
     panels = []
-    for panel in np.unique(panel_ids[np.isfinite(y)]):
-        inside = panel_ids == panel
-        drawn = np.flatnonzero(inside & np.isfinite(y))
-        members = [np.flatnonzero(inside & (series_ids == i)) for i in np.unique(series_ids[drawn])]
-        title = _describe(panel_keys, drawn[0], names, bare_text=False)
-        panels.append(Panel(title, estimated[drawn].tolist(), [series(each) for each in members]))
+    for title, members in groups.panels():
+        inside = np.concatenate(members)
+        flags = estimated[inside][np.isfinite(y[inside])].tolist()
+        panels.append(Panel(title, flags, [series(each) for each in members]))
     return derive(Chart(spec, points, axis, panels))
 
 
-def _key_axis(
-    points: Points, name: str | None, spec: Spec, names: Mapping[Any, str]
-) -> tuple[XAxis, Floats]:
+def _key_axis(points: Points, name: str | None, spec: Spec) -> tuple[XAxis, Floats]:
     """Return the axis, and each point's place on it."""
     key = Key([""], np.zeros(len(points.summary), np.intp)) if name is None else points.keys[name]
     values, unit = key.values, ""
@@ -100,7 +81,7 @@ def _key_axis(
     if all(map(is_number, values)) and not spec.has_columns:
         return XAxis(name, values, unit=unit), np.array([*values, np.nan], np.float64)[key.codes]
 
-    categories = [_name(name or "", each, names) for each in values]
+    categories = [name_value(name or "", each, spec) for each in values]
     # A line can run across the plot where x does not apply; a bar or a box needs its own place.
     elsewhere = len(values) if spec.has_columns else np.nan
     if spec.has_columns and NULL in key.codes:
@@ -126,8 +107,7 @@ def _select_points(trials: pd.DataFrame, spec: Spec) -> Points:
         raise InputError("There are no trials to plot. Run some, or loosen the filter.")
     others = [name for name in trials.columns if not is_recorded(name)]
     check_names(spec, others, [] if spec.y in METRICS else _own_results(trials, others))
-    for name, wanted in spec.where.items():
-        trials = trials[_matches(name, encode(trials[name]), wanted)]
+    trials = keep_wanted(trials, spec.where)
     if not has_values(trials, spec.y):
         any_ok = "ok" in texts(trials, "status", default="ok")
         why = "it is null in every ok trial" if any_ok else "no trial is ok"
@@ -152,48 +132,3 @@ def _own_results(trials: pd.DataFrame, others: list[str]) -> list[str]:
     """Return the numeric columns that can be y. An axis cannot: its points would be pooled."""
     axes = find_axes(find_keys(trials), swept_values(trials))
     return [name for name in others if trials[name].dtype.kind in "iuf" and name not in axes]
-
-
-def _matches(name: str, key: Key, wanted: list[Any]) -> Mask:
-    """Keep the wanted values, and trials to which the key does not apply: they are baselines."""
-    meanings = {meaning(each) for each in (*wanted, wanted)}
-    codes = [
-        code
-        for code, value in enumerate(key.values)
-        if meanings & {meaning(value), meaning(show_setting(name, value))}
-    ]
-    if not codes:
-        typed = ",".join(map(show_value, wanted))
-        raise InputError(
-            f"No trial has {name}={typed}, so there is nothing to plot. "
-            f"{suggest(typed, map(show_value, key.values))}"
-        )
-    return np.isin(key.codes, [*codes, NULL])
-
-
-def _number(keys: dict[str, Key], count: int, most: int, what: str) -> Ids:
-    ids = group_ids((key.codes for key in keys.values()), count)
-    if ids.max() >= most:
-        raise InputError(
-            f"The values of {' and '.join(keys)} make {ids.max() + 1} {what}, but at most {most} "
-            "are readable. Plot fewer trials at once, or choose x and by differently."
-        )
-    return ids
-
-
-def _name(key: str, value: Hashable, names: Mapping[Any, str]) -> str:
-    return names.get(meaning(value), shorten(show_setting(key, value), _LONGEST_VALUE))
-
-
-def _describe(keys: dict[str, Key], row: int, names: Mapping[Any, str], bare_text: bool) -> str:
-    """Name a series or a panel. With `bare_text`, values that speak for themselves go alone."""
-    parts = []
-    for name, key in keys.items():
-        value = key.value(row)
-        if value is None:
-            continue
-        wordy = bare_text and all(meaning(each)[0] == "text" for each in key.values)
-        alone = meaning(value) in names or name == "variant" or (wordy and isinstance(value, str))
-        shown = _name(name, value, names)
-        parts.append(shown if alone else f"{name}={shown}")
-    return ", ".join(parts or [f"{name}: n/a" for name in keys])

@@ -1,7 +1,8 @@
 """A plot as plain data: panels of series of points."""
 
 from collections.abc import Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 from headrace._analysis.intervals import Floats, Ids
 from headrace._analysis.summary import Mask, Points
@@ -30,9 +31,14 @@ class Series:
 
 @dataclass(frozen=True)
 class Panel:
+    """In a timeline, it shows the sampled `column` over grey `references`, as part of a `stack`."""
+
     title: str
     estimated: list[bool]
     series: list[Series]
+    column: str | None = None
+    stack: int | None = None
+    references: list[Series] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -59,3 +65,14 @@ class Chart:
     @property
     def series(self) -> list[Series]:
         return [series for panel in self.panels for series in panel.series]
+
+    @property
+    def stacks(self) -> list[list[Panel]]:
+        if self.spec.kind != "timeline":
+            return [[panel] for panel in self.panels]
+        return [list(stack) for _, stack in groupby(self.panels, lambda panel: panel.stack)]
+
+    def like(self, panel: Panel) -> "Chart":
+        """Return the part of the chart that has the same y as `panel`."""
+        panels = [each for each in self.panels if each.column == panel.column]
+        return replace(self, spec=replace(self.spec, y=panel.column or self.spec.y), panels=panels)

@@ -1,13 +1,15 @@
 """What a picture shows, as a table."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from headrace._analysis.columns import OFFERED, TIME
 from headrace._analysis.summary import ESTIMATED, is_energy, numbers, texts
-from headrace._plots.chart import Chart, Series
+from headrace._plots.chart import Chart, Panel, Series
 
 
 def plotted_data(charts: Sequence[Chart]) -> pd.DataFrame:
@@ -21,19 +23,30 @@ def plotted_data(charts: Sequence[Chart]) -> pd.DataFrame:
         }
         for chart in charts
         for panel in chart.panels
-        for series in panel.series
-        for mark in _marks(series, chart)
+        for series, part in _lines(panel, chart)
+        for mark in _marks(series, part)
     )
+
+
+def _lines(panel: Panel, chart: Chart) -> list[tuple[Series, Chart]]:
+    """Pair each line with a chart whose y is the line's."""
+    offered = chart.like(replace(panel, column=OFFERED))
+    references = [(each, offered) for each in panel.references]
+    return references + [(each, chart.like(panel)) for each in panel.series]
 
 
 def _marks(series: Series, chart: Chart) -> Iterator[dict[str, Any]]:
     spec, axis, summary = chart.spec, chart.x, chart.points.summary
+    trials, failed = summary["trials"].to_numpy(), summary["failed"].to_numpy()
+    estimated = texts(summary, "energy_source") == ESTIMATED
     for row, point in enumerate(series.points.tolist()):
         x: Any = series.x[row]
         if axis.categories is not None and np.isfinite(x):
             x = axis.categories[int(x)]
         mark = {
-            "x_name": f"{axis.name} ({axis.unit})" if axis.unit else axis.name,
+            "x_name": f"{axis.name} ({axis.unit})"
+            if axis.unit and axis.name != TIME
+            else axis.name,
             "x": x,
             "y_name": "latency_us" if spec.shows_distribution else spec.y,
             "y": series.y[row],
@@ -49,10 +62,10 @@ def _marks(series: Series, chart: Chart) -> Iterator[dict[str, Any]]:
         if spec.annotate and spec.annotate != spec.best:
             mark[spec.annotate] = numbers(summary, spec.annotate)[point]
         if any(is_energy(name or "") for name in (axis.name, spec.y, spec.annotate)):
-            mark[ESTIMATED] = texts(summary, "energy_source")[point] == ESTIMATED
+            mark[ESTIMATED] = bool(estimated[point])
         yield mark | {
-            "trials": summary["trials"].iloc[point],
-            "failed": summary["failed"].iloc[point],
+            "trials": trials[point],
+            "failed": failed[point],
             "oversubscribed": bool(series.oversubscribed[row]),
             "fell_behind": bool(series.fell_behind[row]),
         }

@@ -14,6 +14,7 @@ from matplotlib.figure import Figure
 
 from headrace._analysis.export import to_csv
 from headrace._analysis.summary import as_trials
+from headrace._analysis.timeline import were_sampled
 from headrace._errors import InputError
 from headrace._files import replacing, write_atomically
 from headrace._plots.arranging import build_chart, has_values
@@ -68,8 +69,8 @@ def write_plots(
 ) -> list[Path]:
     """Write each plot as PNG, SVG and PDF, and return the paths. `size` overrides the specs'.
 
-    Without specs, plot those of throughput, p99 latency, power and peak memory that have values.
-    A plot that cannot be drawn raises InputError, after the others are written.
+    Without specs, plot those of throughput, p99 latency, power and peak memory that have values,
+    and any timeline. A plot that cannot be drawn raises InputError, after the others are written.
     """
     trials = as_trials(trials)
     plots = _read_specs(trials, specs)
@@ -106,7 +107,10 @@ def write_picture(
 
 def _read_specs(trials: pd.DataFrame, specs: Iterable[Mapping[str, Any]]) -> list[Spec]:
     plots = [read_spec(each) for each in specs]
-    return plots or [Spec(y=y) for y in _DEFAULT_PLOTS if has_values(trials, y)]
+    if plots:
+        return plots
+    plots = [Spec(y=y) for y in _DEFAULT_PLOTS if has_values(trials, y)]
+    return [*plots, Spec(kind="timeline")] if were_sampled(trials) else plots
 
 
 def _save_in_all_formats(figure: Figure, folder: Path, name: str) -> list[Path]:
@@ -122,8 +126,7 @@ def _file_names(plots: list[Spec]) -> list[str]:
     """Return a distinct name for each plot that is safe in any folder and any shell."""
     names: list[str] = []
     for spec in plots:
-        subject = "latency" if spec.shows_distribution else _DEFAULT_PLOTS.get(spec.y, spec.y)
-        wanted = spec.name or (subject if spec.kind == "line" else f"{subject}-{spec.kind}")
+        wanted = spec.name or _default_name(spec)
         stem = re.sub(r"[^\w-]+", "-", wanted)[:_LONGEST_NAME].strip("-") or "plot"
         name, number = stem, 1
         while name.casefold() in map(str.casefold, names):
@@ -131,3 +134,10 @@ def _file_names(plots: list[Spec]) -> list[str]:
             name = f"{stem}-{number}"
         names.append(name)
     return names
+
+
+def _default_name(spec: Spec) -> str:
+    if spec.kind == "timeline":
+        return "-".join([*(_DEFAULT_PLOTS.get(name, name) for name in spec.stacked), spec.kind])
+    subject = "latency" if spec.shows_distribution else _DEFAULT_PLOTS.get(spec.y, spec.y)
+    return subject if spec.kind == "line" else f"{subject}-{spec.kind}"

@@ -17,6 +17,7 @@ from headrace._analysis.values import is_number, show_setting
 from headrace._metrics import METRICS
 from headrace._plots.chart import Chart, Panel, Series
 from headrace._plots.columns import draw_columns
+from headrace._plots.curves import REFERENCE, draw_curves
 from headrace._plots.style import NEUTRAL, Settings, literal, series_look
 
 _IDEAL: Settings = {"color": "0.55", "linestyle": ":", "linewidth": 1}
@@ -27,6 +28,9 @@ _POINTS_PER_INCH = 72
 
 def draw_panel(ax: Axes, panel: Panel, chart: Chart) -> None:
     """Draw a panel's marks on axes whose scales and limits are already set."""
+    if chart.spec.kind == "timeline":
+        draw_curves(ax, panel)
+        return
     if chart.spec.kind == "speedup":
         _draw_ideals(ax, panel)
     # All speedups start at 1, where a filled marker would hide a hollow one.
@@ -198,6 +202,8 @@ def _explained_marks(chart: Chart) -> dict[str, Settings]:
         marks[text] = neutral | {"marker": "|", "markersize": 9}
     if spec.kind == "speedup":
         marks["ideal"] = _IDEAL
+    if any(panel.references for panel in chart.panels):
+        marks["offered rate"] = REFERENCE
     if spec.annotate:
         metric = METRICS.get(spec.annotate)
         text = metric.label if metric else f"{spec.annotate} at the best point"

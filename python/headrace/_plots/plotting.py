@@ -1,6 +1,5 @@
 """From trials to a figure."""
 
-import math
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -12,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
+from headrace._analysis.summary import is_timeline
 from headrace._errors import InputError
 from headrace._plots.arranging import build_chart
 from headrace._plots.chart import Chart, Panel
@@ -23,19 +23,18 @@ from headrace._plots.fitting import (
     wrap_to_fit,
 )
 from headrace._plots.marks import draw_panel, legend_entries
+from headrace._plots.placing import Cell, Placement
 from headrace._plots.scales import can_share_y, set_x_axis, set_y_axis, y_values
 from headrace._plots.spec import Size, read_spec
 from headrace._plots.style import PaperFigure, StyleFile, literal, paper_styles, user_settings
 
-_LONE_PANEL = (4.8, 3.0)
-_PANEL = (3.3, 2.6)
 _SMALLEST_PANEL_INCHES = 0.5
 
 
 def plot(
     trials: pd.DataFrame,
     x: str | None = None,
-    y: str | None = None,
+    y: str | Sequence[str] | None = None,
     by: str | Sequence[str] | None = None,
     *,
     kind: str = "line",
@@ -54,6 +53,13 @@ def plot(
     (width, height) in inches and `style` is a matplotlib style file. Raises InputError if there
     is nothing to draw.
     """
+    if is_timeline(trials):
+        if kind not in ("line", "timeline"):
+            raise InputError(
+                f"kind={kind} compares whole trials, but this frame is a timeline. Pass what "
+                "headrace.load returns, or leave kind out."
+            )
+        kind = "timeline"
     content = {"x": x, "y": y, "by": by, "kind": kind, "best": best, "annotate": annotate}
     spec = read_spec(content | {"labels": labels, "size": size})
     if ax is None:
@@ -70,26 +76,30 @@ def draw_charts(charts: Sequence[Chart], style: StyleFile | None) -> Figure:
     charts = _with_common_looks(charts) if len(charts) > 1 else charts
     size = next((chart.spec.size for chart in charts if chart.spec.size), None)
     styles = paper_styles(style)
-    panels = [(chart, panel) for chart in charts for panel in chart.panels]
-    rows, columns = _grid(len(panels), size)
-    width, height = _LONE_PANEL if len(panels) == 1 else _PANEL
-    most_categories = max(len(chart.x.categories or ()) for chart in charts)
-    width = max(width, 0.8 + 0.2 * min(most_categories, 60))
-
+    placement = Placement(charts, size)
     with matplotlib.style.context(styles):
-        figure = PaperFigure(styles, figsize=size or (width * columns, height * rows))
-        for place, (chart, panel) in enumerate(panels):
-            ax = figure.add_subplot(rows, columns, place + 1)
-            set_x_axis(ax, chart)
-            sharing = chart.panels if can_share_y(chart.panels) else [panel]
-            set_y_axis(ax, y_values(sharing), panel, chart)
-            draw_panel(ax, panel, chart)
-            heading = chart.spec.title if len(charts) > 1 else None
-            ax.set_title(literal(", ".join(filter(None, [heading, panel.title]))))
+        figure = PaperFigure(styles, figsize=placement.size)
+        for cell, axes in placement.add_axes(figure):
+            _draw_cell(cell, axes, cell.chart.spec.title if len(charts) > 1 else None)
         if len(charts) == 1 and (title := charts[0].spec.title):
             wrap_to_fit(figure.suptitle(literal(title)), figure.bbox.width * 0.96)
-        _lay_out(figure, charts, rows, grow=size is None)
+        _lay_out(figure, charts, placement.rows, grow=size is None)
     return figure
+
+
+def _draw_cell(cell: Cell, axes: list[Axes], heading: str | None) -> None:
+    for ax, panel in zip(axes, cell.panels, strict=True):
+        chart = cell.chart.like(panel)
+        set_x_axis(ax, chart)
+        sharing = chart.panels if can_share_y(chart.panels) else [panel]
+        set_y_axis(ax, y_values(sharing), panel, chart)
+        draw_panel(ax, panel, chart)
+    axes[0].set_title(literal(", ".join(filter(None, [heading, cell.panels[0].title]))))
+    for ax in axes[:-1]:
+        ax.set_xlabel("")
+        ax.tick_params(labelbottom=False)
+    if len(axes) > 1:
+        axes[0].figure.align_ylabels(axes)
 
 
 def _with_common_looks(charts: Sequence[Chart]) -> list[Chart]:
@@ -103,14 +113,6 @@ def _with_common_looks(charts: Sequence[Chart]) -> list[Chart]:
         )
 
     return [replace(chart, panels=list(map(renumbered, chart.panels))) for chart in charts]
-
-
-def _grid(count: int, size: Size | None) -> tuple[int, int]:
-    columns = count if count <= 3 else math.ceil(math.sqrt(count))
-    if size is not None:
-        columns = max(1, min(count, round(math.sqrt(count * size[0] / size[1] / 1.1))))
-    rows = math.ceil(count / columns)
-    return rows, math.ceil(count / rows)
 
 
 def _lay_out(figure: Figure, charts: Sequence[Chart], rows: int, grow: bool) -> None:
@@ -150,6 +152,7 @@ def _lay_out(figure: Figure, charts: Sequence[Chart], rows: int, grow: bool) -> 
 def _draw_into(ax: Axes, chart: Chart, style: StyleFile | None) -> Figure:
     figure = ax.figure.figure
     (panel,) = chart.panels
+    chart = chart.like(panel)
     with matplotlib.style.context(user_settings(style)):
         set_x_axis(ax, chart)
         set_y_axis(ax, y_values([panel]), panel, chart)

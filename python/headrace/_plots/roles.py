@@ -32,7 +32,7 @@ def assign_roles(points: Points, spec: Spec) -> Roles:
     best = [] if spec.best is None else [spec.best]
     taken = by + best
     free = [name for name in find_axes(keys, swept, taken) if name not in taken]
-    if spec.kind == "percentiles":
+    if spec.kind in ("percentiles", "timeline"):
         x = None
     elif x in METRICS:
         # A line runs along a numeric key. One that joined names would hide which is which.

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
 
+from headrace._analysis.columns import CHANNEL_MODES, find_metric
 from headrace._analysis.intervals import Floats
 from headrace._analysis.units import best_unit
 from headrace._analysis.values import TIME_KEYS, show_value
@@ -34,9 +35,9 @@ _LARGE_NUMBERS = {"k": "thousands", "M": "millions", "G": "billions", "T": "tril
 class _ScaledLocator(ticker.AutoLocator):
     """Ticks that are round in the unit on show, which for MiB is no power of ten."""
 
-    def __init__(self, factor: float) -> None:
+    def __init__(self, factor: float, whole: bool = False) -> None:
         super().__init__()
-        self.set_params(steps=[1, 2, 5, 10])
+        self.set_params(steps=[1, 2, 5, 10], integer=whole)
         self._factor = factor
 
     def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
@@ -69,8 +70,9 @@ class _KeyFormatter(ticker.Formatter):
 
 def y_values(panels: Sequence[Panel]) -> Floats:
     """Return every median and end of an interval."""
-    parts = [part for each in panels for s in each.series for part in (s.y, s.low, s.high)]
-    values = np.concatenate(parts)
+    lines = [line for each in panels for line in (*each.series, *each.references)]
+    parts = [part for line in lines for part in (line.y, line.low, line.high)]
+    values: Floats = np.concatenate(parts)
     return values[np.isfinite(values)]
 
 
@@ -86,10 +88,10 @@ def set_y_axis(ax: Axes, values: Floats, panel: Panel, chart: Chart) -> None:
     if spec.kind == "speedup":
         values = np.append(values, [np.nanmax(each.x) / each.x[0] for each in panel.series])
     least, most = float(values.min()), float(values.max())
-    wide = most >= _LOG_Y_RATIO * least and spec.kind not in ("bar", "speedup")
+    wide = most >= _LOG_Y_RATIO * least and spec.kind not in ("bar", "speedup", "timeline")
     log = _is_log("y", spec.yscale, least, wanted=wide)
     headroom = 0.16 if spec.annotate else 0.08
-    metric = None if spec.kind == "speedup" else METRICS.get(spec.y)
+    metric = None if spec.kind == "speedup" else find_metric(spec.y)
     typical = (least * most) ** 0.5 * 3 if log else max(most, -least) / 2
     rows = chart.points.summary.iloc[np.concatenate([each.points for each in panel.series])]
     factor, unit = best_unit(typical, unit_in(rows, spec.y) if metric else "")
@@ -106,7 +108,7 @@ def set_y_axis(ax: Axes, values: Floats, panel: Panel, chart: Chart) -> None:
     else:
         margin = headroom * (max(most, 0) - min(least, 0)) or 1
         ax.set_ylim(least - margin if least < 0 else 0, max(most, 0) + margin)
-        ax.yaxis.set_major_locator(_ScaledLocator(factor))
+        ax.yaxis.set_major_locator(_ScaledLocator(factor, whole=spec.y == CHANNEL_MODES))
     ax.yaxis.set_major_formatter(_ScaledFormatter(factor))
 
     # A label of the user's replaces the name only: the unit and "estimated" always show.
@@ -137,6 +139,8 @@ def set_x_axis(ax: Axes, chart: Chart) -> None:
     values = np.sort(np.array(axis.values, dtype=np.float64))
     if spec.kind == "percentiles":
         _set_percentile_axis(ax, values[-1])
+    elif spec.kind == "timeline":
+        _set_time_axis(ax, values[0], values[-1], spec.xlabel)
     elif axis.name in METRICS and (axis.unit or np.any(values % 1)):
         _set_quantity_axis(ax, values, chart)
     else:
@@ -157,6 +161,16 @@ def _set_percentile_axis(ax: Axes, highest: float) -> None:
     ticks = [0, *[50] * (reach < 4), *percent(np.arange(1, int(reach + 1e-6) + 1))]
     ax.set_xticks(ticks, [f"{tick:.12g}" for tick in ticks])
     ax.set_xlim(percent(-0.03 * reach), percent(1.04 * reach))
+
+
+def _set_time_axis(ax: Axes, first: float, last: float, typed: str | None) -> None:
+    """Start at zero, unless the user has cut the beginning off."""
+    factor, unit = best_unit(last, "s")
+    ax.set_xlabel(literal(f"{typed or 'Time'} ({unit})"))
+    start = first if last > first > last / 10 else 0
+    ax.set_xlim(start, last + 0.01 * (last - start))
+    ax.xaxis.set_major_locator(_ScaledLocator(factor))
+    ax.xaxis.set_major_formatter(_ScaledFormatter(factor))
 
 
 def _set_quantity_axis(ax: Axes, values: Floats, chart: Chart) -> None:

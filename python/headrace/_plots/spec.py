@@ -1,20 +1,23 @@
 """What to plot, and its form in an experiment's `plots` list."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import partial
 from typing import Any
 
+from headrace._analysis.columns import SAMPLED, TIME, find_metric
 from headrace._analysis.summary import NUMERIC_METRICS
 from headrace._analysis.values import suggest
 from headrace._errors import InputError
 from headrace._messages import did_you_mean
 from headrace._metrics import METRICS
+from headrace._zones import zone_metric
 
 Size = tuple[float, float]
 _INCHES = (1.5, 40.0)
 _SCALES = ("linear", "log")
-_KINDS = ("line", "bar", "speedup", "box", "percentiles")
+_KINDS = ("line", "bar", "speedup", "box", "percentiles", "timeline")
 _DISTRIBUTIONS = ("box", "percentiles")
 TIME_UNITS = ("s", "us", "ns")
 _RATE_UNITS = ("tuples/s", "tuples/J")
@@ -23,7 +26,7 @@ _WORK_DONE = ("tuples_in", "results_out")
 
 @dataclass(frozen=True)
 class Spec:
-    """One plot. What is None is chosen from the data."""
+    """One plot. What is None is chosen from the data. A timeline has its y in `stacked`."""
 
     x: str | None = None
     y: str = "throughput_per_s"
@@ -40,6 +43,7 @@ class Spec:
     xscale: str | None = None
     yscale: str | None = None
     best: str | None = None
+    stacked: list[str] = field(default_factory=list)
 
     @property
     def chosen_keys(self) -> list[str]:
@@ -66,8 +70,15 @@ def read_spec(entry: object) -> Spec:
             f"The plot entry {entry!r} is not a mapping. "
             "Write one such as {x: workers, y: throughput_per_s, by: allocator}."
         )
-    known = [each.name for each in fields(Spec)]
-    readers = {"by": _by, "labels": _labels, "where": _where, "size": read_size}
+    known = [each.name for each in fields(Spec) if each.name != "stacked"]
+    readers: dict[str, Callable[[object], object]] = {
+        "by": partial(_names, "by"),
+        "labels": _labels,
+        "where": _where,
+        "size": read_size,
+    }
+    if entry.get("kind") == "timeline":
+        readers["y"] = partial(_names, "y")
     values: dict[str, Any] = {}
     for name, value in entry.items():
         if name not in known:
@@ -77,10 +88,30 @@ def read_spec(entry: object) -> Spec:
     for name in ("xscale", "yscale"):
         if values.get(name, "log") not in _SCALES:
             raise InputError(f"{name}={values[name]!r} is not a scale. Use linear or log.")
+    if values.get("kind") == "timeline":
+        return _timeline_spec(**values)
     spec = Spec(**values)
     _check_kind(spec, given=values)
     # The median says which points have latencies, and in what unit.
     return replace(spec, y="latency_p50_us") if spec.shows_distribution else spec
+
+
+def _timeline_spec(x: str = TIME, y: Iterable[str] = (), **values: Any) -> Spec:
+    spec = Spec(stacked=list(dict.fromkeys(y)), **values)
+    if x != TIME:
+        raise InputError(
+            f"kind=timeline has the time on x, not {x!r}. Leave x out; by chooses the lines."
+        )
+    for name in ("xscale", "annotate", "best"):
+        if name in values:
+            raise InputError(
+                f"kind=timeline draws every sample, and takes no {name}. Leave it out."
+            )
+    if spec.ylabel and len(spec.stacked) != 1:
+        raise InputError(
+            "ylabel names one axis, but a timeline stacks several. Give one y with it."
+        )
+    return spec
 
 
 def _check_kind(spec: Spec, given: Collection[str]) -> None:
@@ -103,8 +134,13 @@ def _check_kind(spec: Spec, given: Collection[str]) -> None:
 
 def check_names(spec: Spec, keys: Collection[str], own_results: Collection[str] = ()) -> None:
     """Check that `spec` names only these keys, numeric metrics and the user's `own_results`."""
+    for name in spec.stacked:
+        if name not in (sampled := list(dict.fromkeys([*SAMPLED, *own_results]))):
+            raise InputError(f"y={name!r} is not sampled over time. {suggest(name, sampled)}")
     results = [*NUMERIC_METRICS, *own_results]
-    if spec.y not in results:
+    if spec.y in SAMPLED and spec.y not in results:
+        raise InputError(f"y={spec.y!r} is sampled over time. Give kind=timeline with it.")
+    if spec.y not in results and not zone_metric(spec.y):
         problem = "is not a result column"
         if spec.y in METRICS or spec.y in keys:
             problem = "is not a measured number"
@@ -151,7 +187,7 @@ def _check_best(spec: Spec) -> None:
 
 def higher_is_better(name: str) -> bool | None:
     """Return None for a result that is neither a gain nor a cost."""
-    metric = METRICS.get(name)
+    metric = find_metric(name)
     if metric is None:
         return None
     if metric.unit in _RATE_UNITS or name in _WORK_DONE:
@@ -181,10 +217,10 @@ def _text(name: str, value: object) -> str:
     return str(value)
 
 
-def _by(value: object) -> list[str]:
+def _names(role: str, value: object) -> list[str]:
     if isinstance(value, list | tuple):
-        return [_text("by", each) for each in value]
-    return [name.strip() for name in _text("by", value).split(",") if name.strip()]
+        return [_text(role, each) for each in value]
+    return [name.strip() for name in _text(role, value).split(",") if name.strip()]
 
 
 def _labels(value: object) -> dict[Any, str]:
