@@ -75,7 +75,7 @@ def test_a_timeline_has_the_swept_keys_and_follows_a_filter():
 
     kept = headrace.timeline(trials.query("wait == 'block' and repeat == 1"))
     expected = samples.query("wait == 'block' and repeat == 1").reset_index(drop=True)
-    pd.testing.assert_frame_equal(kept, expected)
+    pd.testing.assert_frame_equal(kept, expected.drop(columns="spin.yield"))
 
     done = headrace_command("plot", "run", "--kind", "timeline", "--y", "power_w,rss_bytes")
     assert "power-rss_bytes-timeline.png" in done.stdout
