@@ -23,7 +23,7 @@ using Tallies = std::vector<EnergyTally>;
 /// Nothing unless there is a package among the sensors.
 Tallies tallies_of(const std::vector<EnergySensor>& sensors) {
   if (std::ranges::all_of(sensors, &EnergySensor::is_dram)) return {};
-  return Tallies(sensors.begin(), sensors.end());
+  return {sensors.begin(), sensors.end()};
 }
 
 std::string package_fault(const Tallies& tallies) {
