@@ -28,7 +28,7 @@ inline std::uint32_t be32(Bytes bytes, std::size_t at) noexcept {
 }
 
 /// What a frame starts with, numbered as in capture files.
-enum class LinkType : std::uint32_t {
+enum class LinkType : std::uint32_t {  // NOLINT(performance-enum-size): as wide as in the cache
   loopback = 0,
   ethernet = 1,
   raw_ip = 101,
