@@ -1,0 +1,233 @@
+"""The protocol workload, on generated traffic and on captures."""
+
+import gzip
+import random
+import struct
+from pathlib import Path
+
+import pytest
+from harness_support import job_of, points_of
+
+import headrace
+from headrace._inputs.captures import write_capture
+from headrace._inputs.source import Source
+
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
+
+PROTOCOLS = ["http", "tls", "dns", "ssh", "smtp", "pop3", "imap", "ntp", "dhcp", "sip", "other"]
+QUERY = b"id\1\0\0\1\0\0\0\0\0\0\1a\7example\0\0\1\0\1"
+UDP = struct.pack("!4H", 4000, 5000, 8 + len(QUERY), 0) + QUERY
+IPV4 = struct.pack("!2HI2BH2I", 0x4500, 20 + len(UDP), 0, 64, 17, 0, 1, 2) + UDP
+IPV6 = struct.pack("!IH2B4Q", 6 << 28, len(UDP), 17, 64, 1, 1, 1, 2) + UDP
+ETHERNET = bytes(12) + b"\x08\0" + IPV4
+FRAME_OF_LINK = {
+    0: b"\2\0\0\0" + IPV4,
+    1: bytes(12) + b"\x81\0\0\1\x86\xdd" + IPV6,
+    12: IPV4,
+    14: IPV6,
+    101: IPV6,
+    108: b"\0\0\0\x18" + IPV6,
+    113: bytes(14) + b"\x08\0" + IPV4,
+    228: IPV4,
+    229: IPV6,
+    276: b"\x86\xdd" + bytes(18) + IPV6,
+}
+
+
+def pcap(frames, link=1, order="<", magic=0xA1B2C3D4, step=250):
+    header = struct.pack(f"{order}I2H4I", magic, 2, 4, 0, 0, 65535, link)
+    return header + b"".join(
+        struct.pack(f"{order}4I", 1_700_000_000, row * step, len(frame), len(frame)) + frame
+        for row, frame in enumerate(frames)
+    )
+
+
+def block(order, kind, body):
+    body += bytes(-len(body) % 4)
+    length = struct.pack(f"{order}I", len(body) + 12)
+    return struct.pack(f"{order}I", kind) + length + body + length
+
+
+def section(order, *links, snap=0, resolution=6):
+    options = struct.pack(f"{order}2HB7x", 9, 1, resolution)
+    return block(order, 0x0A0D0D0A, struct.pack(f"{order}I2Hq", 0x1A2B3C4D, 1, 0, -1)) + b"".join(
+        block(order, 1, struct.pack(f"{order}2HI", link, 0, snap) + options) for link in links
+    )
+
+
+def enhanced(order, frame, interface=0, ticks=0):
+    header = struct.pack(f"{order}5I", interface, 0, ticks, len(frame), len(frame))
+    return block(order, 6, header + frame)
+
+
+def simple(order, frame, snap=None):
+    return block(order, 3, struct.pack(f"{order}I", len(frame)) + frame[:snap])
+
+
+def run_on(content, **keys):
+    Path("in.dat").write_bytes(content)
+    return headrace.run(workload="protocol", input={"path": "in.dat"}, **keys)
+
+
+def job_on(content, *arguments):
+    Path("in.dat").write_bytes(content)
+    return job_of("workload=protocol", "input.path=in.dat", *arguments)
+
+
+def labels_of(trial):
+    assert trial["verified"]
+    counts = {name: trial[f"packets_{name}"] for name in PROTOCOLS}
+    assert sum(counts.values()) == trial["tuples_in"]
+    return {name: count for name, count in counts.items() if count}
+
+
+def test_generated_traffic_has_every_protocol_on_two_threads():
+    trial = headrace.run(workload="protocol", protocol={"flows": 800}, tuples=60_000, warmup="5ms")
+    assert list(labels_of(trial)) == PROTOCOLS
+    assert (trial["tuples_in"], trial["threads"]) == (60_000, 2)
+
+
+def test_flows_is_no_key_of_a_capture():
+    assert "protocol.flows" not in job_on(pcap([ETHERNET])).point
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_pcap_of_each_link_type(order):
+    for link, frame in FRAME_OF_LINK.items():
+        assert labels_of(run_on(pcap([frame, b"", frame], link, order))) == {"dns": 2, "other": 1}
+
+
+def test_pcapng_of_several_sections_and_interfaces():
+    content = b""
+    for order, links in zip("<>", [[*FRAME_OF_LINK], [*reversed(FRAME_OF_LINK)]], strict=True):
+        content += section(order, *links) + block(order, 0xBAD, b"custom")
+        content += simple(order, FRAME_OF_LINK[links[0]])
+        for interface, link in enumerate(links):
+            content += enhanced(order, FRAME_OF_LINK[link], interface)
+    trial = run_on(gzip.compress(content), workers=2)
+    assert (labels_of(trial), trial["flows"]) == ({"dns": 22}, 2)
+
+
+def test_simple_packet_ends_at_the_snap_length():
+    job = job_on(section("<", 1, snap=45) + simple("<", ETHERNET, snap=45))
+    assert Path(job.columns["frames"]).read_bytes() == struct.pack("=II", 45, 1)
+
+
+def test_flows_begin_anew_in_each_lap():
+    trial = run_on(pcap([b"", ETHERNET, ETHERNET]), tuples=31)
+    assert (labels_of(trial), trial["flows"]) == ({"dns": 20, "other": 11}, 10)
+
+
+def timed_pcapng(resolution):
+    untimed = simple(">", ETHERNET)
+    timed = [enhanced(">", ETHERNET, ticks=ticks) for ticks in (1024, 1536)]
+    return section(">", 1, resolution=resolution) + untimed + b"".join(timed) + untimed
+
+
+@pytest.mark.parametrize(
+    ("content", "times_ns"),
+    [
+        (pcap([ETHERNET] * 3), [0, 250_000, 500_000]),
+        (pcap([ETHERNET] * 3, order=">", magic=0xA1B23C4D), [0, 250, 500]),
+        (timed_pcapng(9), [0, 0, 512, 512]),
+        (timed_pcapng(0x80 | 10), [0, 0, 500_000_000, 500_000_000]),
+    ],
+    ids=["microseconds", "nanoseconds", "decimal", "binary"],
+)
+def test_times_of_a_replay(content, times_ns):
+    job = job_on(content, "rate=replay")
+    ticks = memoryview(Path(job.columns["times"]).read_bytes()).cast("q")
+    assert [tick * job.tick_ns for tick in ticks] == times_ns
+
+
+def test_replay_sends_what_is_due():
+    trial = run_on(pcap([ETHERNET] * 4, step=200_000), rate="replay", speedup=2, duration="550ms")
+    assert labels_of(trial) == {"dns": 6}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        pcap([ETHERNET] * 3)[:-1],
+        pcap([ETHERNET] * 3)[: -len(ETHERNET) - 1],
+        (section("<", 1) + enhanced("<", ETHERNET) * 3)[:-1],
+        section("<", 1) + enhanced("<", ETHERNET) * 2 + b"\6",
+        gzip.compress(pcap([ETHERNET] * 3), compresslevel=0)[:-20],
+    ],
+    ids=["packet", "header", "block", "block type", "gzip"],
+)
+def test_cut_off_file_warns_also_from_the_cache(content, capsys):
+    for _ in range(2):
+        assert job_on(content).input.rows == 2
+        assert capsys.readouterr().err == "Warning: in.dat is cut off. Using its 2 whole packets.\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"", "is empty"),
+        (b"a,b\n1,2\n", "is not a pcap or pcapng file"),
+        (gzip.compress(b"a,b\n1,2\n"), "is not a pcap or pcapng file"),
+        (pcap([]), "has no packets"),
+        (pcap([ETHERNET])[:10], "cut off before its first whole packet"),
+        (pcap([ETHERNET], link=127), "Packet 1 of in.dat has link type 127"),
+        (pcap([ETHERNET]) + b"\xff" * 32, "damaged after 1 packet"),
+        (pcap([ETHERNET]) + bytes(32), "damaged after 1 packet"),
+        (section("<", 1) + enhanced("<", ETHERNET, interface=1), "damaged after 0 packets"),
+        (b"\x1f\x8bnot gzip at all", "damaged after 0 packets"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_file_is_refused(content, words):
+    with pytest.raises(headrace.InputError, match=words):
+        job_on(content)
+
+
+def test_mutated_file_is_read_or_refused(tmp_path):
+    source = Source.of(points_of("workload=protocol", "input.path=in.dat")[0])
+    generator, outcomes = random.Random(1), set()
+    for whole in [pcap([ETHERNET] * 2), timed_pcapng(6)] * 150:
+        content = bytearray(whole)
+        for _ in range(3):
+            content[generator.randrange(len(content))] = generator.randrange(256)
+        source.file.write_bytes(content)
+        try:
+            outcomes.add(write_capture(source, tmp_path)["is_cut"])
+        except headrace.InputError:
+            outcomes.add("refused")
+    assert outcomes == {False, True, "refused"}
+
+
+# The packets, and the protocols among ours, that tshark finds.
+CAPTURES = {
+    "http.cap": (43, {"http", "dns"}),
+    "http-2-out-of-order.pcap": (12, {"http"}),
+    "smtp.pcap": (60, {"smtp", "dns"}),
+    "ntp.pcap": (32, {"ntp", "dns"}),
+    "dhcp.pcap": (4, {"dhcp"}),
+    "dhcpv6_1.pcap": (12, {"dhcp"}),
+    "sip-rtp.pcap": (691, {"dns", "sip", "dhcp"}),
+    "ssh.cap": (90, {"ssh"}),
+    "ssl-3.pcap": (23, {"tls"}),
+    "802.1Q_dvlan.cap": (20, set()),
+    "6in4tunnel.pcap": (127, {"tls", "dns", "http"}),
+    "dns_udp.pcap": (2, {"dns"}),
+    "dns_tcp.pcap": (11, {"dns"}),
+    "ipv4_tcp_http_xml.pcap": (1, {"http"}),
+    "tcp-handshake-nano.pcap": (3, set()),
+    "quic_handshake.pcap": (18, set()),
+    "LINKTYPE_RAW_ipv6.pcap": (1, {"dns"}),
+    "pptp.pcap": (23, set()),
+    "test001_le.pcapng": (4, {"dhcp"}),
+    "test001_be.pcapng": (4, {"dhcp"}),
+    "test202_le.pcapng": (8, {"dhcp"}),
+    "pop3.pcap": (144, {"pop3"}),
+    "imap.pcap": (33, {"imap"}),
+    "http.pcapng": (10, {"http"}),
+}
+
+
+@pytest.mark.parametrize("name", CAPTURES)
+def test_real_capture(real_data, name):
+    trial = headrace.run(workload="protocol", input={"path": str(real_data / "captures" / name)})
+    assert (trial["tuples_in"], labels_of(trial).keys() - {"other"}) == CAPTURES[name]
