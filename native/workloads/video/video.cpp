@@ -1,0 +1,72 @@
+#include "video/video.hpp"
+
+#include <string>
+#include <vector>
+
+#include "headrace/platform/arguments.hpp"
+#include "trial/stream_trial.hpp"
+#include "video/frame_check.hpp"
+#include "video/ordered_farm.hpp"
+
+namespace headrace::detail {
+namespace {
+
+constexpr long long kMostWorkers = 512;
+
+/// A prime, so that what the reel held before never looks right.
+constexpr std::size_t kClipFrames = 251;
+
+/// A batch ends with the lap, so that holds the clip often enough for the longest.
+constexpr std::size_t kClipsPerLap = Reel::kFrames / kClipFrames;
+
+/// `reel` and `check` are null if the graph is not to run.
+StreamGraph graph_of(const Settings& settings, Reel* reel, FrameCheck* check) {
+  StreamGraph graph(settings);
+  const PatternOptions pattern = settings.pattern();
+  require_between("workers", static_cast<long long>(pattern.workers), 1, kMostWorkers);
+  const RunOptions options = settings.run();
+  const std::size_t turn = frames_per_turn(options.batch, pattern.workers);
+
+  const NodeId source = graph.add_source(turn);
+  const NodeId emitter =
+      graph.add("emitter", [=] { return make_frame_emitter(*reel, turn, options); });
+  std::vector<Block> workers;
+  workers.reserve(pattern.workers);
+  while (workers.size() < pattern.workers) {
+    workers.push_back(Block::of(graph.add("worker" + std::to_string(workers.size()),
+                                          [reel] { return make_grey_worker(*reel); })));
+  }
+  const NodeId collector = graph.add("collector", make_frame_collector);
+  const NodeId sink = graph.add_sink("sink", [reel, check](const Batch& batch) {
+    for (const FrameTicket& ticket : batch.tuples_as<FrameTicket>()) check->see(ticket);
+    reel->release_before(check->seen());
+  });
+
+  Plan& plan = graph.plan;
+  plan.pipeline({Block::of(source), plan.farm(emitter, workers, collector), Block::of(sink)});
+  if (pattern.chain) {
+    plan.fuse_into_senders(emitter);
+    plan.fuse_into_senders(sink);
+    if (pattern.workers == 1) plan.fuse_into_senders(collector);
+  }
+  return graph;
+}
+
+}  // namespace
+
+Plan plan_video(const Settings& settings) { return graph_of(settings, nullptr, nullptr).plan; }
+
+Report run_video(const Settings& settings, const Columns& /*columns*/) {
+  const std::vector<RgbFrame> clip = generate_clip(kClipFrames, settings.seed());
+  std::vector<const RgbFrame*> frames(kClipsPerLap * kClipFrames);
+  for (std::size_t row = 0; row < frames.size(); ++row) frames[row] = &clip[row % kClipFrames];
+  Lap lap;
+  lap.set_tuples<const RgbFrame*>(frames);
+
+  Reel reel;
+  FrameCheck check(clip, reel);
+  const StreamTrial trial(graph_of(settings, &reel, &check), lap, settings);
+  return trial.report(check.fault(trial.tuples_sent()));
+}
+
+}  // namespace headrace::detail
