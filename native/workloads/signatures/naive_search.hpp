@@ -1,0 +1,18 @@
+#pragma once
+
+// The reference. It shares with the workers only the decoding of packets and the naming of flows.
+
+#include <functional>
+#include <span>
+
+#include "packets/packet.hpp"
+#include "signatures/sighting.hpp"
+
+namespace headrace::detail {
+
+/// Puts each direction of each HTTP flow together, and compares the signatures at every byte. It
+/// reports, in any order, the matches whose bytes first arrived in order.
+void search_naively(std::span<const Packet> packets, const Signatures& signatures,
+                    const std::function<void(const Sighting&)>& report);
+
+}  // namespace headrace::detail

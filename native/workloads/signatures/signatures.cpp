@@ -1,0 +1,114 @@
+#include "signatures/signatures.hpp"
+
+#include <array>
+#include <deque>
+#include <memory>
+#include <utility>
+#include <vector>
+
+#include "headrace/platform/arguments.hpp"
+#include "headrace/platform/cpu.hpp"
+#include "packets/flow_farm.hpp"
+#include "packets/traffic.hpp"
+#include "signatures/findings.hpp"
+#include "signatures/inspector.hpp"
+#include "signatures/signature_list.hpp"
+#include "signatures/web_traffic.hpp"
+
+namespace headrace::detail {
+namespace {
+
+constexpr long long kMostSignatures = 1'000'000;
+
+/// About 18,000 packets and 13 MB.
+constexpr std::size_t kConnections = 400;
+
+using MakeMatcher = std::unique_ptr<Matcher> (*)(const Signatures&);
+
+constexpr auto kMatchers = std::to_array<Named<MakeMatcher>>({
+    {"aho_corasick", make_aho_corasick},
+    {"hyperscan", make_hyperscan},
+});
+
+/// The workload's own keys. Making one checks them.
+struct Options {
+  explicit Options(const Settings& settings)
+      : count(settings.get<std::size_t>("signatures.count", 2000)),
+        make_matcher(find_named(kMatchers, "signatures.matcher",
+                                settings.get<std::string>("signatures.matcher", "aho_corasick"))) {
+    require_between("signatures.count", static_cast<long long>(count), 1, kMostSignatures);
+  }
+
+  std::size_t count;
+  MakeMatcher make_matcher;
+};
+
+/// Sends the findings of each packet.
+class ScanWorker final : public Node {
+ public:
+  explicit ScanWorker(const Matcher& matcher) : inspector_(matcher) {}
+
+  void process(const Batch& batch) override {
+    findings_.clear();
+    for (const Packet& packet : batch.tuples_as<Packet>()) {
+      findings_.push_back(Findings::in_packet(packet.row, inspector_.inspect(packet)));
+    }
+    Batch results = batch;
+    results.set_tuples(findings_.data(), findings_.size());
+    out().send(results);
+  }
+
+ private:
+  Inspector inspector_;
+  std::vector<Findings> findings_;
+};
+
+struct alignas(kFalseSharingRange) SinkTotal {
+  Findings findings;
+};
+
+/// `matcher` is null if the graph is not to run.
+FlowFarm farm_of(const Matcher* matcher, std::deque<SinkTotal>& totals) {
+  return {.worker_name = "scanner",
+          .make_worker = [matcher] { return std::make_unique<ScanWorker>(*matcher); },
+          .make_taker = [&totals]() -> ResultTaker {
+            return [&total = totals.emplace_back().findings](const Batch& batch) {
+              for (const Findings& findings : batch.tuples_as<Findings>()) total.add(findings);
+            };
+          }};
+}
+
+}  // namespace
+
+Plan plan_signatures(const Settings& settings) {
+  [[maybe_unused]] const Options checked(settings);
+  std::deque<SinkTotal> totals;
+  return graph_of(farm_of(nullptr, totals), settings).plan;
+}
+
+Report run_signatures(const Settings& settings, const Columns& columns) {
+  const Options options(settings);
+  const auto list = columns.get<std::uint8_t>("signatures");
+  const Signatures signatures =
+      list.empty() ? generate_signatures(options.count, settings.seed()) : unpack_signatures(list);
+  const bool is_generated = columns.get<FrameRecord>("frames").empty();
+  WebTraffic web =
+      generate_web_traffic(signatures, is_generated ? kConnections : 0, settings.seed());
+  const Traffic traffic = is_generated ? Traffic(std::move(web.frames)) : Traffic(columns);
+  const auto matcher = options.make_matcher(signatures);
+
+  std::deque<SinkTotal> totals;
+  const StreamTrial trial(graph_of(farm_of(matcher.get(), totals), settings), traffic.lap(),
+                          settings);
+  Findings found;
+  for (const SinkTotal& total : totals) found.add(total.findings);
+
+  const ExpectedFindings expected(traffic.packets(), trial.tuples_sent(), signatures, web.planted);
+  Report report = trial.report(expected.fault_in(found));
+  const auto untimed = std::get<std::int64_t>(report.columns.at("warmup_tuples"));
+  report.set("matches",
+             found.matches - expected.in_first(static_cast<std::uint64_t>(untimed)).matches);
+  return report;
+}
+
+}  // namespace headrace::detail
