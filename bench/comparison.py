@@ -43,7 +43,7 @@ class Verdict:
         target = f">= {least:g}" if least else f"<= {most:g}" if most else ""
         outcome = ("met" if self.met else "MISSED") if target else ""
         return (
-            f"{self.comparison.name:<45} {self.ratio:6.2f} "
+            f"{self.comparison.name:<56} {self.ratio:6.2f} "
             f"[{self.ratios[1]:.2f}, {self.ratios[-2]:.2f}]  {target:<8} {outcome:<7}"
             f"{self.ours:.4g} / {self.peer:.4g} {self.comparison.unit}"
         )

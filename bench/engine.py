@@ -11,15 +11,16 @@ from bench.comparison import Comparison, Measure
 from bench.programs import ROOT, compile_cpp, run_baseline
 
 
-def trial(column: str, scale: float, **keys: Any) -> Measure:
-    def measure() -> float:
-        with contextlib.redirect_stderr(io.StringIO()):  # Each round would repeat its warnings.
-            result = headrace.run(**keys)
-        if not result["verified"]:
-            raise SystemExit(f"A trial with {keys} failed: {result['error']}")
-        return float(result[column]) / scale
+def verified_trial(**keys: Any) -> dict[str, Any]:
+    with contextlib.redirect_stderr(io.StringIO()):  # Each round would repeat its warnings.
+        result = headrace.run(**keys)
+    if not result["verified"]:
+        raise SystemExit(f"A trial with {keys} failed: {result['error']}")
+    return dict(result)
 
-    return measure
+
+def trial(column: str, scale: float, **keys: Any) -> Measure:
+    return lambda: float(verified_trial(**keys)[column]) / scale
 
 
 def millions_a_second(**keys: Any) -> Measure:

@@ -1,12 +1,10 @@
 """Streamflow beside the mallocs, on the four benchmarks of its paper, with two threads."""
 
-import functools
 from typing import Any
 
 from bench.comparison import Comparison, Measure
 from bench.engine import millions_a_second, trial
-
-MALLOCS = ("jemalloc", "tcmalloc", "mimalloc", "tbb")
+from bench.messages import best_malloc
 
 # The producer of `consume` is a thread beside its workers.
 WORKERS = {"recycle": 2, "larson": 2, "consume": 1, "knary": 2}
@@ -29,16 +27,8 @@ def _memory(workload: str, allocator: str, duration: str = "0.2s") -> Measure:
     return trial("peak_rss_bytes", 2**20, **_keys(workload, allocator, duration))
 
 
-@functools.cache
-def _best_malloc(workload: str) -> str:
-    """Noise only slows a trial, so each malloc is judged by its fastest of three."""
-    speeds = [(_speed(workload, malloc)(), malloc) for malloc in MALLOCS * 3]
-    _, best = max(speeds)
-    print(f"The best malloc on {workload} is {best}.", flush=True)
-    return best
-
-
 def _comparisons(workload: str) -> list[Comparison]:
+    best = best_malloc(workload, lambda malloc: _speed(workload, malloc))
     speed = _speed(workload, "streamflow")
     memory = _memory(workload, "streamflow")
     return [
@@ -48,14 +38,14 @@ def _comparisons(workload: str) -> list[Comparison]:
         Comparison(
             f"{workload}, streamflow / best malloc",
             speed,
-            lambda: _speed(workload, _best_malloc(workload))(),
+            lambda: _speed(workload, best())(),
             "M/s",
             least=0.9,
         ),
         Comparison(
             f"{workload}, memory, streamflow / best malloc",
             memory,
-            lambda: _memory(workload, _best_malloc(workload))(),
+            lambda: _memory(workload, best())(),
             "MiB",
             most=1.5,
         ),

@@ -13,13 +13,11 @@ from headrace._trial.mallocs import find_malloc
 MALLOCS = ("glibc", "jemalloc", "tcmalloc", "mimalloc", "tbb")
 
 
-def best_malloc(
-    what: str, speed_under: Callable[[str], Measure], mallocs: tuple[str, ...] = MALLOCS
-) -> Callable[[], str]:
+def best_malloc(what: str, speed_under: Callable[[str], Measure]) -> Callable[[], str]:
     @functools.cache
     def name() -> str:
         """Noise only slows a run, so each malloc is judged by its fastest of three."""
-        _, best = max((speed_under(malloc)(), malloc) for malloc in mallocs * 3)
+        _, best = max((speed_under(malloc)(), malloc) for malloc in MALLOCS * 3)
         print(f"The best malloc on {what} is {best}.", flush=True)
         return best
 

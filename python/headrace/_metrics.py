@@ -42,6 +42,8 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
          "Elapsed time of the timed part."),
         ("cpu_s", "CPU time", "s", "number",
          "User and system time of all threads."),
+        ("cpu_share", "CPU utilisation", "", "number",
+         "CPU time of a stream's threads, as a share of the cores that they could keep busy."),
         ("user_s", "User time", "s", "number",
          "CPU time spent in user space."),
         ("system_s", "System time", "s", "number",

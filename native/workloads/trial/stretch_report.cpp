@@ -59,6 +59,10 @@ Report report_of(const Stretch& stretch, const Meters& meters) {
   Report report;
   report.threads = stretch.threads;
   meters.report(report, stretch.reading, stretch.tuples_sent());
+  const Usage& usage = stretch.reading.usage;
+  const auto cores = static_cast<double>(std::min(stretch.threads.size(), meters.cores()));
+  report.set("cpu_share",
+             to_seconds(usage.user + usage.system) / to_seconds(stretch.reading.wall) / cores);
   report.set("results_out", stretch.sink.results);
   report.set("late_tuples", stretch.late_rows);
   Histogram latency = stretch.sink.latency[0];

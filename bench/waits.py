@@ -1,0 +1,89 @@
+"""`wait=adaptive` beside the other policies, one tuple to a message."""
+
+import functools
+import itertools
+import statistics
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from bench.comparison import Comparison, Measure
+from bench.engine import millions_a_second, verified_trial
+from headrace import _core
+
+Trial = dict[str, Any]
+
+CORES = _core.usable_cores(_core.allowed_cpus())
+GRAPHS: dict[str, dict[str, Any]] = {
+    "channel": {"workload": "channel"},
+    "pipeline": {"workload": "pipeline", "workers": 2},
+}
+
+
+def _two_columns(run: Callable[[], Trial], first: str, second: str) -> tuple[Measure, Measure]:
+    """Two measures that read the same trials, whichever is used first."""
+
+    def reader(trials: Iterator[Trial], column: str) -> Measure:
+        return lambda: float(next(trials)[column])
+
+    one, other = itertools.tee(run() for _ in itertools.count())
+    return reader(one, first), reader(other, second)
+
+
+def _flat_out(graph: str) -> Comparison:
+    ours, spin = (
+        millions_a_second(wait=wait, duration="0.3s", **GRAPHS[graph])
+        for wait in ("adaptive", "spin")
+    )
+    return Comparison(f"waits, {graph}, flat out, adaptive / spin", ours, spin, "M/s", least=0.9)
+
+
+def _sparse(graph: str, rate: int) -> list[Comparison]:
+    def under(wait: str) -> Trial:
+        return verified_trial(wait=wait, rate=rate, duration="0.5s", **GRAPHS[graph])
+
+    def cheaper() -> Trial:
+        return min(under("block"), under("futex"), key=lambda trial: trial["cpu_s"])
+
+    our_cpu, our_transit = _two_columns(lambda: under("adaptive"), "cpu_s", "transit_p50_us")
+    cpu, transit = _two_columns(cheaper, "cpu_s", "transit_p50_us")
+    name = f"waits, {graph}, {rate}/s, {{}}, adaptive / sleeper"
+    return [
+        Comparison(name.format("CPU"), our_cpu, cpu, "s", most=1.5),
+        Comparison(name.format("transit"), our_transit, transit, "us", most=1.1),
+    ]
+
+
+def _over_a_day() -> list[Comparison]:
+    @functools.cache
+    def peak() -> int:
+        capacity = millions_a_second(workload="channel", wait="block", duration="0.3s")
+        return round(1.2e6 * statistics.median(capacity() for _ in range(5)))
+
+    def day(**keys: Any) -> Callable[[], Trial]:
+        return lambda: verified_trial(
+            workload="channel", rate="trace", duration="4s", trace={"peak": peak()}, **keys
+        )
+
+    our_tuples, our_cpu = _two_columns(day(wait="adaptive"), "tuples_in", "cpu_s")
+    managed = day(wait="managed", managed={"interval": "20ms"})
+    tuples, cpu = _two_columns(managed, "tuples_in", "cpu_s")
+    return [
+        Comparison("waits, a day, tuples, adaptive / managed", our_tuples, tuples, "", least=1),
+        Comparison("waits, a day, CPU, adaptive / managed", our_cpu, cpu, "s", most=1),
+    ]
+
+
+def _crowded() -> Comparison:
+    ours, block = (
+        millions_a_second(workload="pipeline", workers=4 * CORES - 1, wait=wait, duration="0.3s")
+        for wait in ("adaptive", "block")
+    )
+    return Comparison("waits, 4 threads a core, adaptive / block", ours, block, "M/s", least=0.9)
+
+
+COMPARISONS = [
+    *map(_flat_out, GRAPHS),
+    *(each for graph in GRAPHS for rate in (100, 1000) for each in _sparse(graph, rate)),
+    *_over_a_day(),
+    _crowded(),
+]
