@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sched.h>
+
 #include <algorithm>
 
 #include "headrace/channel/doorbell.hpp"
@@ -9,23 +11,24 @@
 
 namespace headrace::detail {
 
-/// Spins while traffic is dense and sleeps while it is sparse.
+/// Spins while that gains throughput, and sleeps otherwise.
 ///
 /// Hot, the waiter spins and ringers pay nothing. After a spin in vain it goes cold, at the price
 /// of one membarrier. Cold, it sleeps at once, and ringers fence and wake it. It stays cold until
-/// traffic is dense again, so that an idle thread does not keep interrupting busy ones.
+/// traffic is dense again, so that an idle thread does not keep interrupting busy ones, and for as
+/// long as ringers have time to spare.
 class AdaptiveWait final : public Doorbell {
  public:
   explicit AdaptiveWait(const WaitSettings& settings)
       : Doorbell(kCold),
         hot_(membarrier_available() ? kUnattended : kHotButFenced),
-        spins_(!settings.oversubscribed),
-        spin_limit_(settings.awaits_room ? kSpinForRoom : kSpinForItem) {}
+        crowded_(settings.oversubscribed),
+        short_wait_(settings.awaits_room || crowded_ ? kSpinForRoom : kSpinForItem) {}
 
   void wait(Condition ready) override {
     const Nanos start = now();
-    if (is_polling()) {
-      if (spin_until(ready, start + spin_limit_)) {
+    if (is_hot() && !ringers_have_slack_) {
+      if (crowded_ ? yield_until(ready, start) : spin_until(ready, start + short_wait_)) {
         ++good_spins_;
         return;
       }
@@ -33,14 +36,14 @@ class AdaptiveWait final : public Doorbell {
     }
     sleep_until(ready);
     // The time of the ring, unlike that of waking, says how long a spin would have taken.
-    const bool was_short = rung_at_.load(std::memory_order_relaxed) - start < spin_limit_;
+    const bool was_short = rung_at_.load(std::memory_order_relaxed) - start < short_wait_;
     short_waits_ = was_short ? short_waits_ + 1 : 0;
-    if (spins_ && short_waits_ >= short_waits_to_go_hot_) go_hot();
+    if (short_waits_ >= short_waits_to_go_hot_ && !ringers_have_slack_) go_hot();
   }
 
-  [[nodiscard]] bool is_polling() const noexcept override {
-    return spins_ && state_.load(std::memory_order_relaxed) == hot_;
-  }
+  [[nodiscard]] bool is_polling() const noexcept override { return !crowded_ && is_hot(); }
+
+  void note_ringers_slack(bool has_slack) noexcept override { ringers_have_slack_ = has_slack; }
 
  private:
   static constexpr std::uint32_t kCold = 1;
@@ -54,10 +57,15 @@ class AdaptiveWait final : public Doorbell {
   static constexpr Nanos kSpinForRoom = 50 * kMicrosecond;
 
   static constexpr unsigned kPollsPerClockRead = 8;
+  static constexpr int kMostYields = 8;
   static constexpr Tally kNeedlessFencesToGoHot = 256;
   static constexpr std::uint64_t kFewestShortWaits = 2;
   static constexpr std::uint64_t kMostShortWaits = 128;
   static constexpr std::uint64_t kSpinsThatRepayGoingCold = 8;
+
+  [[nodiscard]] bool is_hot() const noexcept {
+    return state_.load(std::memory_order_relaxed) == hot_;
+  }
 
   void go_hot() noexcept {
     std::uint32_t cold = kCold;
@@ -80,6 +88,21 @@ class AdaptiveWait final : public Doorbell {
       cpu_relax();
     }
     return true;
+  }
+
+  /// With too few cores, a woken thread often takes its sender's, for one message. Yielding instead
+  /// lets messages gather. That is in vain if it was long and little work came of it.
+  bool yield_until(Condition ready, Nanos start) {
+    const bool was_in_vain = last_yield_ > short_wait_ && start - end_of_last_yield_ < kSpinForItem;
+    last_yield_ = 0;
+    for (int yields = 0; !was_in_vain && yields < kMostYields; ++yields) {
+      sched_yield();
+      if (!ready()) continue;
+      end_of_last_yield_ = now();
+      last_yield_ = end_of_last_yield_ - start;
+      return true;
+    }
+    return false;
   }
 
   void sleep_until(Condition ready) {
@@ -105,7 +128,7 @@ class AdaptiveWait final : public Doorbell {
     std::uint32_t state = state_.load(std::memory_order_relaxed);
     if (state == kAsleep) {
       needless_fences = 0;
-      if (spins_) rung_at_.store(now(), std::memory_order_relaxed);
+      rung_at_.store(now(), std::memory_order_relaxed);
       if (state_.compare_exchange_strong(state, kCold)) futex_wake_all(state_);
     } else if (++needless_fences == kNeedlessFencesToGoHot) {
       // The waiter is too busy to wait, and so to notice that traffic is dense.
@@ -115,14 +138,17 @@ class AdaptiveWait final : public Doorbell {
   }
 
   const std::uint32_t hot_;
-  const bool spins_;
-  const Nanos spin_limit_;
+  const bool crowded_;
+  const Nanos short_wait_;
   std::atomic<Nanos> rung_at_{0};
 
   // The waiter's alone.
   alignas(kFalseSharingRange) std::uint64_t short_waits_ = 0;
   std::uint64_t short_waits_to_go_hot_ = kFewestShortWaits;
   std::uint64_t good_spins_ = 0;
+  Nanos last_yield_ = 0;
+  Nanos end_of_last_yield_ = 0;
+  bool ringers_have_slack_ = false;
 };
 
 }  // namespace headrace::detail

@@ -126,6 +126,7 @@ class ChannelInlet final : public Inlet {
   }
 
   void wait_for_input() {
+    bell_.note_ringers_slack(thread_.upstream.has_slack());
     const auto ready = [this] {
       return std::ranges::any_of(inputs_,
                                  [](Input& input) { return input.channel->needs_receiver(); });

@@ -55,6 +55,7 @@ class Runner::Threads {
               {node, edge.to}, options, external ? external_allocator(sender) : *sender.allocator,
               *receiver.item_bell, make_doorbell(options.wait, waiting));
           receiver.inputs.push_back(&link.first->second);
+          receiver.senders.push_back(&sender.waits);
         }
       }
     }
@@ -124,8 +125,21 @@ class Runner::Threads {
     Allocator* external_allocator = nullptr;
     std::unique_ptr<Doorbell> item_bell;
     std::vector<Link*> inputs;
+    std::vector<const WaitAccounts*> senders;
     std::thread handle;
   };
+
+  /// Its senders, and the sources: only their idle time shows that the input is not waiting. In a
+  /// loop, every thread is idle while it waits for the others.
+  [[nodiscard]] std::vector<const WaitAccounts*> upstream_of(const Thread& thread) const {
+    std::vector<const WaitAccounts*> upstream = thread.senders;
+    for (const Thread& other : threads_) {
+      if (!plan_[other.nodes.front()].inputs.empty()) continue;
+      if (!other.inputs.empty()) return {};
+      upstream.push_back(&other.waits);
+    }
+    return upstream;
+  }
 
   ManagedGraph managed_graph() {
     ManagedGraph graph;
@@ -163,7 +177,8 @@ class Runner::Threads {
   }
 
   void run_nodes(Thread& thread, ThreadTotals& totals) {
-    ThreadContext context(*thread.allocator, cancelled_, thread.waits, options_,
+    ThreadContext context(*thread.allocator, cancelled_, thread.waits,
+                          SlackGauge(upstream_of(thread)), options_,
                           [&](const ThreadTotals& latest) {
                             const std::scoped_lock lock(reports_mutex_);
                             totals = latest;

@@ -9,6 +9,7 @@
 #include "headrace/memory/allocator.hpp"
 #include "headrace/platform/clock.hpp"
 #include "headrace/platform/futex.hpp"
+#include "slack_gauge.hpp"
 #include "wait_account.hpp"
 
 namespace headrace::detail {
@@ -21,10 +22,11 @@ class ThreadContext {
   using Publish = std::function<void(const ThreadTotals&)>;
 
   ThreadContext(Allocator& allocator, const Event& cancelled, WaitAccounts& waits,
-                const RunOptions& options, Publish publish)
+                SlackGauge upstream, const RunOptions& options, Publish publish)
       : allocator(allocator),
         cancelled(cancelled),
         waits(waits),
+        upstream(std::move(upstream)),
         batch(options.batch),
         ownership(options.ownership_scheme()),
         publish_(std::move(publish)) {}
@@ -43,6 +45,7 @@ class ThreadContext {
   Allocator& allocator;
   const Event& cancelled;
   WaitAccounts& waits;
+  SlackGauge upstream;
   const std::size_t batch;
   const Ownership ownership;
   Inlet* feedback = nullptr;  ///< of a source that hosts the end of a loop

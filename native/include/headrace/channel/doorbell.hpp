@@ -78,6 +78,9 @@ class alignas(kFalseSharingRange) Doorbell {
   /// For a policy whose mode is set from outside. One thread may call it, at any time.
   virtual void set_polling(bool /*polling*/) {}
 
+  /// For the waiter to say whether those who ring have time to spare for waking it.
+  virtual void note_ringers_slack(bool /*has_slack*/) noexcept {}
+
  protected:
   /// The waiter polls, so a ring need do nothing.
   static constexpr std::uint32_t kUnattended = 0;
