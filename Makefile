@@ -15,6 +15,7 @@ PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 INSTALL := $(PIP) install --no-build-isolation --config-settings build-dir=build/python --editable
 # Hydra's parser comes as source, and needs setuptools to build.
 BUILD_TOOLS := scikit-build-core pybind11 cmake ninja setuptools
+CTEST_FLAGS := --output-on-failure --no-tests=error --parallel $(JOBS)
 NATIVE := $(shell find native -type f)
 CXX_FILES := $(shell find native tests bench -name '*.cpp' -o -name '*.hpp')
 
@@ -43,8 +44,8 @@ $(BIN)/ninja:
 test: build .venv/with-test
 	cmake build/python -DHEADRACE_TESTS=ON --log-level=WARNING
 	cmake --build build/python --target headrace_tests
-	ctest --test-dir build/python/tests --output-on-failure --no-tests=error
-	$(BIN)/python -m pytest
+	ctest --test-dir build/python/tests $(CTEST_FLAGS)
+	$(BIN)/python -m pytest --numprocesses $(JOBS) --maxprocesses 4 --dist worksteal
 
 sanitize: sanitize-address,undefined sanitize-thread
 
@@ -52,7 +53,7 @@ sanitize-%: $(BIN)/ninja
 	cmake -S native -B 'build/$*' -G Ninja -DHEADRACE_TESTS=ON -DHEADRACE_SANITIZE='$*' \
 	  -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS='-O1 -g1 -D_GLIBCXX_ASSERTIONS'
 	cmake --build 'build/$*' --target headrace_tests
-	ctest --test-dir 'build/$*/tests' --output-on-failure --no-tests=error
+	ctest --test-dir 'build/$*/tests' $(CTEST_FLAGS)
 
 lint: build .venv/with-lint
 	$(BIN)/ruff check

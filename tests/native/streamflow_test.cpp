@@ -13,72 +13,14 @@
 #include <thread>
 #include <vector>
 
-#include "support.hpp"
+#include "allocator_support.hpp"
 
 namespace headrace::detail {
 namespace {
 
 using Variant = StreamflowResource::Variant;
 
-constexpr std::size_t kMiB = std::size_t{1} << 20;
 constexpr std::size_t kOneChunk = 2 * kMiB + (64 << 10);  // with the heaps' own records
-
-class CountingUpstream final : public std::pmr::memory_resource {
- public:
-  std::atomic<std::size_t> held{0};
-  std::atomic<std::size_t> most_held{0};
-  std::atomic<std::size_t> requests{0};
-  std::atomic<std::size_t> limit{1024 * kMiB};
-
- private:
-  void* do_allocate(std::size_t bytes, std::size_t alignment) override {
-    if (bytes > limit || held + bytes > limit) throw std::bad_alloc();
-    ++requests;
-    const std::size_t now = held += bytes;
-    for (std::size_t most = most_held; most < now && !most_held.compare_exchange_weak(most, now);) {
-    }
-    return malloc_resource().allocate(bytes, alignment);
-  }
-  void do_deallocate(void* block, std::size_t bytes, std::size_t alignment) override {
-    held -= bytes;
-    malloc_resource().deallocate(block, bytes, alignment);
-  }
-  [[nodiscard]] bool do_is_equal(const memory_resource& other) const noexcept override {
-    return this == &other;
-  }
-};
-
-/// An object filled with one byte. Two that overlap spoil each other's paint.
-struct Object {
-  std::pmr::memory_resource* source = nullptr;
-  unsigned char* start = nullptr;
-  std::size_t bytes = 0;
-  std::size_t alignment = 0;
-  unsigned char paint = 0;
-
-  static Object from(std::pmr::memory_resource& source, std::size_t bytes, int paint = 1,
-                     std::size_t alignment = 8) {
-    auto* start = static_cast<unsigned char*>(source.allocate(bytes, alignment));
-    EXPECT_EQ(reinterpret_cast<std::uintptr_t>(start) % alignment, 0U);
-    std::memset(start, paint, bytes);
-    return {&source, start, bytes, alignment, static_cast<unsigned char>(paint)};
-  }
-
-  void free() const {
-    if (start == nullptr) return;
-    EXPECT_TRUE(bytes == 0 || (*start == paint && std::memcmp(start, start + 1, bytes - 1) == 0));
-    source->deallocate(start, bytes, alignment);
-  }
-};
-
-void free_all(const std::vector<Object>& objects) {
-  for (const Object& object : objects) object.free();
-}
-
-template <class Action>
-void on_a_thread(Action action) {
-  std::thread(action).join();
-}
 
 class Streamflow : public testing::TestWithParam<Variant> {
  protected:
@@ -356,14 +298,13 @@ TEST_P(Streamflow, TheResourceEndsWhileItsThreadsDo) {
 }
 
 TEST_P(Streamflow, AddressSanitizerSeesAUseAfterFree) {
-  if (!kAddressSanitizer) GTEST_SKIP() << "needs AddressSanitizer";
   const std::vector<Object> objects = take(3, 40);
   objects[0].free();
   on_a_thread([&] { objects[1].free(); });
-  const auto write = [](volatile unsigned char* byte) { *byte = 0; };
-  EXPECT_DEATH(write(objects[0].start), "use-after-poison");
-  EXPECT_DEATH(write(objects[1].start), "use-after-poison");
-  EXPECT_DEATH(write(objects[2].start + 40), "use-after-poison");
+  EXPECT_FALSE(is_poisoned(objects[2].start + 39));
+  for (const unsigned char* byte : {objects[0].start, objects[1].start, objects[2].start + 40}) {
+    EXPECT_EQ(is_poisoned(byte), kAddressSanitizer);
+  }
 }
 
 std::string name_of_variant(const testing::TestParamInfo<Variant>& variant) {

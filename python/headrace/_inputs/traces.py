@@ -39,7 +39,7 @@ def trace_of(point: Point) -> Trace:
 
 
 def _day() -> tuple[Floats, Floats]:
-    """A still night, a busy morning and a busier evening."""
+    """A still night, a busy morning and a busier late afternoon."""
     edges = np.linspace(0, 24, _STEPS_OF_DAY + 1)
     hours = (edges[:-1] + edges[1:]) / 2
 
@@ -47,7 +47,7 @@ def _day() -> tuple[Floats, Floats]:
         distance = (hours - hour + 12) % 24 - 12
         return np.exp(-((distance / width) ** 2) / 2)
 
-    return edges, 0.01 + 0.45 * bump(10.5, 2) + bump(18.5, 2.5)
+    return edges, 0.01 + 0.5 * bump(10, 1.8) + bump(17, 2)
 
 
 def _merged(edges: Floats, rates: Floats, steps: int) -> tuple[Floats, Floats]:

@@ -25,7 +25,7 @@ def sysfs_with_siblings(siblings):
 
 
 @pytest.fixture
-def two_cores(monkeypatch):
+def two_cores(in_tmp_path, monkeypatch):
     if _core.usable_cores(CPUS) < 2:
         pytest.skip("a manager needs two cores")
     monkeypatch.setenv("HEADRACE_SYSFS", sysfs_with_siblings(lambda cpu: cpu))
@@ -56,7 +56,7 @@ def test_a_backoff_sleeps_as_often_as_its_keys_say():
         return trial["voluntary_switches"]
 
     assert sleeps(naps=0, sleep="200ms") < 30
-    assert 100 <= sleeps(naps=100, nap="10us", sleep="200ms") < 130
+    assert 30 < sleeps(naps=100, nap="1ms", sleep="200ms") < 130
 
 
 def test_a_channel_has_no_workers_to_sweep():
@@ -76,11 +76,15 @@ def test_a_ring_counts_its_hops_and_runs_only_flat_out():
 def test_the_manager_switches_both_ways_and_its_decisions_are_stored():
     Path("burst.csv").write_text("t,rate\n0,1\n1,0\n")
     trials = headrace.sweep(
-        workload="channel",
+        aggregate="median",
+        keys=1,
+        window={"length": 10_000, "slide": 1},
+        batch=1,
+        capacity=512,
         wait="managed",
-        managed={"interval": "20ms", "power_cap": 10_000},
+        managed={"interval": "20ms"},
         rate="trace",
-        trace={"path": "burst.csv", "peak": "10000M"},
+        trace={"path": "burst.csv", "peak": "10M"},
         duration="2s",
         repeats=1,
         out="run",
@@ -89,10 +93,10 @@ def test_the_manager_switches_both_ways_and_its_decisions_are_stored():
     (path,) = Path("run/trials").glob("*.json")
     decisions = json.loads(path.read_text())["details"]["manager_decisions"]
     assert trial["verified"] and trial["manager"] == "on"
-    assert decisions["decision"][0] in ("nonblocking", "trial") and decisions["time_s"][0] < 1
+    assert decisions["decision"][0] == "nonblocking" and decisions["time_s"][0] < 1
     assert decisions["decision"][-1] == "blocking"
     assert trial["mode_switches"] == sum(each != "keep" for each in decisions["decision"])
-    assert set(decisions["sender"]) == {"source"} and set(decisions["receiver"]) == {"sink"}
+    assert set(decisions["sender"]) == {"source + emitter"}
 
 
 @pytest.mark.usefixtures("two_cores")

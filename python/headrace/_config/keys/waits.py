@@ -8,7 +8,7 @@ from headrace._config.key import Key, Scope
 from headrace._config.values import Choice, Count, Number, Point, Seconds
 
 _HELP = {
-    "adaptive": "Spins while traffic is dense, and sleeps on a futex when it is not.",
+    "adaptive": "Spins while that gains throughput, and otherwise sleeps on a futex.",
     "spin": "Polls without sleeping.",
     "block": "Sleeps on a mutex and a condition variable.",
     "futex": "Sleeps on a futex, with no lock.",
