@@ -5,6 +5,7 @@
 #include "algotrader/algotrader.hpp"
 #include "headrace/platform/arguments.hpp"
 #include "heap/heap_trial.hpp"
+#include "protocol/protocol.hpp"
 #include "skyline/skyline.hpp"
 #include "sum/sum.hpp"
 #include "tokens/chain.hpp"
@@ -24,6 +25,7 @@ Workload workload_of(const Settings& settings) {
       {"channel", {plan_channel, run_channel}},
       {"pipeline", {plan_pipeline, run_pipeline}},
       {"ring", {plan_ring, run_ring}},
+      {"protocol", {plan_protocol, run_protocol}},
       {"recycle", {plan_heap<kRecycle>, run_heap<kRecycle>}},
       {"larson", {plan_heap<kLarson>, run_heap<kLarson>}},
       {"consume", {plan_heap<kConsume>, run_heap<kConsume>}},

@@ -59,6 +59,15 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
         ("pane_skyline_points", "Pane skyline size", "points", "number",
          "Mean size of a pane's skyline; only for skyline."),
     ],
+    "packets": [
+        ("flows", "Flows", "", "count",
+         "Flows that began while the clock ran; only for protocol."),
+        *((f"packets_{name.lower()}", f"{name} packets", "", "count",
+           f"Those of the tuples in that were labelled {name}; only for protocol.")
+          for name in ["HTTP", "TLS", "DNS", "SSH", "SMTP", "POP3", "IMAP", "NTP", "DHCP", "SIP"]),
+        ("packets_other", "Other packets", "", "count",
+         "Those of the tuples in whose protocol was not known, or not yet; only for protocol."),
+    ],
     "pacing": [
         ("kept_up", "Kept up", "", "flag",
          "A paced source held the rate that was asked for."),
@@ -132,8 +141,11 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
          "rapl or hwmon (measured, whole sockets), or estimated (a model of CPU time)."),
         ("energy_note", "Energy note", "", "text",
          "Why energy is an estimate."),
+        ("idle_power_w", "Idle power", "W", "number",
+         "Measured power just before the workload started; null where energy is estimated."),
         ("dram_energy_j", "DRAM energy", "J", "number",
-         "Energy used by memory, where a counter reports it; not part of energy_j."),
+         "Energy used by memory, where a counter reports it; not part of energy_j. Each zone "
+         "also has its own column, such as package0_energy_j or dram0_energy_j."),
     ],
     "machine": [
         ("threads", "Threads", "", "count",

@@ -1,5 +1,6 @@
 """The checks behind `headrace doctor`."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -61,10 +62,12 @@ def _energy() -> Finding:
     energy = _core.probe_energy(sysfs_root())
     if energy["source"] != "estimated":
         return _finding("energy", f"measured by {energy['source']}")
-    counters = Path(sysfs_root(), "class", "powercap")
-    remedy = "Use a physical machine with RAPL: virtual ones seldom expose energy counters."
-    if any(counters.glob("intel-rapl:*")):
-        remedy = f"If the counters cannot be read: sudo chmod a+r {counters}/intel-rapl:*/energy_uj"
+    remedy = "Use a physical machine with RAPL or hwmon sensors: virtual ones seldom have them."
+    if "cannot be read" in energy["reason"]:
+        files = "powercap/intel-rapl:*/energy_uj"
+        if unreadable := re.match(r"hwmon sensor (\S+?)\d+(_[a-z]+) ", energy["reason"]):
+            files = f"hwmon/{unreadable[1]}*{unreadable[2]}"
+        remedy = f"sudo chmod a+r {Path(sysfs_root(), 'class', files)}"
     return _finding("energy", f"estimated from CPU time: {energy['reason']}", False, remedy)
 
 

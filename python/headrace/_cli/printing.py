@@ -9,6 +9,7 @@ from typing import Any
 
 from headrace._messages import spell
 from headrace._metrics import METRICS
+from headrace._zones import zone_metric
 
 _GAP = "  "
 _NARROWEST_LAST_COLUMN = 40
@@ -39,19 +40,20 @@ def print_trial_as_json(trial: Mapping[str, Any]) -> None:
 
 
 def print_trial(trial: Mapping[str, Any]) -> None:
-    keys = " ".join(f"{name}={spell(trial[name])}" for name in trial if name not in METRICS)
+    results = [*METRICS, *filter(zone_metric, trial)]
+    keys = " ".join(f"{name}={spell(trial[name])}" for name in trial if name not in results)
     print(textwrap.fill(keys, 100, break_long_words=False, break_on_hyphens=False), end="\n\n")
     print_rows(
         [
             {"column": name, "value": _spell_result(name, trial)}
-            for name in METRICS
+            for name in results
             if trial[name] is not None and name != "repeat"
         ]
     )
 
 
 def _spell_result(name: str, trial: Mapping[str, Any]) -> str:
-    metric, value = METRICS[name], trial[name]
+    metric, value = zone_metric(name) or METRICS[name], trial[name]
     if metric.kind in ("flag", "text"):
         return spell(value)
     number = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"

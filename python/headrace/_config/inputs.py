@@ -32,7 +32,7 @@ def check_input(point: Point) -> None:
             f"input.values={spell(point['input.values'])} names {named} columns, but {workload} "
             f"reads {most}. Name fewer."
         )
-    if "input.time" in point:
+    if "input.time" in point or traits.reads_captures:
         return
     if point["rate"] == "replay":
         raise InputError(

@@ -24,6 +24,8 @@ class Traits:
     keyed: bool = True
 
     reads_files: bool = True
+    # input.path is a pcap or pcapng file, not a table.
+    reads_captures: bool = False
     most_value_columns: int = 1
     # The setting that tells the engine how many columns input.values names.
     value_columns_setting: str | None = None

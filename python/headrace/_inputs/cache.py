@@ -11,7 +11,7 @@ from typing import Any
 
 from headrace._errors import InputError
 from headrace._files import PARTIAL_SUFFIX, cache_folder, locked, replacing, sha256_of, sync
-from headrace._inputs.source import Source
+from headrace._inputs.source import Capture, Source
 
 # Raise this whenever the same file would be parsed into different bytes.
 _LAYOUT = 2
@@ -34,17 +34,18 @@ class CachedInput:
     """A folder of columns.
 
     It has `values` (float64, row by row); with a key, `keys` (dense uint32) and their `labels`; and
-    with times, `nanoseconds` (int64, since 1970).
+    with times, `nanoseconds` (int64, since 1970). A capture has `bytes` and `frames` for values.
     """
 
     folder: Path
     rows: int
     distinct_keys: int
     times: Times | None
+    is_cut: bool  # The file ends within a row, which is left out.
 
     @property
     def columns(self) -> dict[str, str]:
-        paths = (self.folder / "keys", self.folder / "values")
+        paths = (self.folder / name for name in ("keys", "values", "bytes", "frames"))
         return {path.name: str(path) for path in paths if path.exists()}
 
     @property
@@ -94,7 +95,9 @@ def _writing(subject: str) -> Iterator[None]:
 
 def _entry(folder: Path, index: dict[str, Any]) -> CachedInput:
     times = Times(**index["times"]) if index["times"] else None
-    return CachedInput(folder, index["rows"], index["distinct_keys"], times)
+    return CachedInput(
+        folder, index["rows"], index["distinct_keys"], times, index.get("is_cut", False)
+    )
 
 
 def _open(folder: Path) -> CachedInput | None:
@@ -108,7 +111,10 @@ def _open(folder: Path) -> CachedInput | None:
 
 
 def _build(source: Source, sha256: str, folder: Path) -> CachedInput:
-    from headrace._inputs.encoding import write_columns
+    if isinstance(source, Capture):
+        from headrace._inputs.captures import write_capture as write_columns
+    else:
+        from headrace._inputs.encoding import write_columns
 
     partial = folder.with_suffix(PARTIAL_SUFFIX)
     for leftover in (folder, partial):

@@ -64,7 +64,7 @@ def write_columns(source: Source, folder: Path) -> dict[str, Any]:
         feather.write_feather(labels, folder / "labels")
         index["distinct_keys"] = len(labels)
     if times:
-        index["times"] = _survey_times(folder / "nanoseconds") | {"zone": times.zone}
+        index["times"] = survey_times(folder / "nanoseconds") | {"zone": times.zone}
     return index
 
 
@@ -111,7 +111,7 @@ def _append(path: Path, array: NDArray[Any]) -> None:
         file.write(array.data)
 
 
-def _survey_times(path: Path) -> dict[str, Any]:
+def survey_times(path: Path) -> dict[str, Any]:
     earliest, latest, worst_lateness = _core.time_spread(np.memmap(path, np.int64, "r"))
     grain = np.gcd.reduce([np.gcd.reduce(block) for block in _since(earliest, path)])
     return {

@@ -28,7 +28,7 @@ class Source:
             value = point.get(f"input.{name}")
             return None if value is None else str(value)
 
-        return cls(
+        return (Capture if traits_of(point).reads_captures else cls)(
             path=str(point["input.path"]),
             key=column_names(point.get("input.key")),
             values=column_names(point.get("input.values")),
@@ -42,3 +42,7 @@ class Source:
     @property
     def file(self) -> Path:
         return user_path(self.path)
+
+
+class Capture(Source):
+    """A file of packets, which is read whole."""

@@ -53,7 +53,7 @@ def _most_laps(point: Point, rows: int) -> float:
     seconds = cast(float, point.get("duration", 0)) + cast(float, point["warmup"])
     tuples = cast(int, point.get("tuples", 0)) + seconds * _FASTEST_TUPLES_PER_S
     # Twice, since a lap's shift is its span and a gap, which can be as long again.
-    return 2 * (magnitude(point["window.length"]) + tuples / rows)
+    return 2 * (magnitude(point.get("window.length", 0)) + tuples / rows)
 
 
 def _measures_ns(point: Point, times: Times) -> dict[str, int]:

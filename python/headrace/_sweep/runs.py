@@ -109,7 +109,12 @@ def _checked_grid(experiment: Experiment) -> Grid:
 
         for spec in experiment.plots:
             check_spec(spec, [*KEYS, VARIANT] if experiment.variants else list(KEYS))
-    return expand(experiment)
+    grid = expand(experiment)
+    if any(spec.get("kind") == "timeline" for spec in experiment.plots) and not any(
+        "timeline.interval" in point or point.get("rate") == "trace" for point in grid.points
+    ):
+        raise InputError("A plot is a timeline, but no trial takes samples. Set timeline.interval.")
+    return grid
 
 
 def _prepare(

@@ -15,7 +15,7 @@ from headrace._inputs.cache import CachedInput, cached_input, cached_ticks
 from headrace._inputs.source import Source
 from headrace._inputs.ticks import choose_ticks
 from headrace._machine.facts import sysfs_root
-from headrace._messages import warn
+from headrace._messages import counted, warn
 from headrace._trial.mallocs import Library, find_malloc
 from headrace._trial.timeout import Work
 
@@ -46,7 +46,7 @@ def prepare_jobs(points: Sequence[Point], hashes: Mapping[str, str]) -> list[Job
     if os.environ.get("LD_PRELOAD"):
         warn("LD_PRELOAD is not passed to trials. To measure a malloc, give allocator=PATH.so.")
     library_of = functools.cache(find_malloc)
-    input_of = functools.cache(lambda source: cached_input(source, hashes[source.path]))
+    input_of = functools.cache(lambda source: _input(source, hashes[source.path]))
     return [
         _job(
             point,
@@ -55,6 +55,13 @@ def prepare_jobs(points: Sequence[Point], hashes: Mapping[str, str]) -> list[Job
         )
         for point in points
     ]
+
+
+def _input(source: Source, sha256: str) -> CachedInput:
+    cached = cached_input(source, sha256)
+    if cached.is_cut:
+        warn(f"{source.path} is cut off. Using its {counted(cached.rows, 'whole packet')}.")
+    return cached
 
 
 def _job(point: Point, library: Library, cached: CachedInput | None) -> Job:

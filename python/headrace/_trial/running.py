@@ -13,6 +13,7 @@ from headrace._messages import note
 from headrace._metrics import METRICS
 from headrace._trial.calling import Action, call_worker
 from headrace._trial.job import Job
+from headrace._zones import zone_metric
 
 # A wrong answer has no speed: all that a failed trial keeps is where it ran.
 _KEPT_ON_FAILURE = ("threads", "cores", "oversubscribed", "malloc_library")
@@ -76,7 +77,8 @@ def _columns(
     repeat: int, status: str, error: str | None, measured: dict[str, Any]
 ) -> dict[str, Any]:
     outcome = {"repeat": repeat, "status": status, "error": error, "verified": status == "ok"}
-    return {name: measured.get(name) for name in METRICS} | outcome
+    names = [*METRICS, *filter(zone_metric, measured)]
+    return {name: measured.get(name) for name in names} | outcome
 
 
 def _machine_lock() -> Path:

@@ -1,7 +1,7 @@
 """The table of keys. Validation, `headrace list` and docs/reference.md all follow from it."""
 
 from headrace._config.key import Key
-from headrace._config.keys import files, heaps, memory, streams, trials, windows, workloads
+from headrace._config.keys import files, heaps, memory, packets, streams, trials, windows, workloads
 from headrace._errors import InputError
 from headrace._messages import did_you_mean
 
@@ -16,6 +16,7 @@ KEYS = {
         *trials.PLACEMENT,
         *windows.QUERY,
         *workloads.KEYS,
+        *packets.KEYS,
         *heaps.KEYS,
         *memory.KEYS,
         *streams.CHANNELS_AND_RATES,
