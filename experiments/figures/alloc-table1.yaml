@@ -1,6 +1,6 @@
 description: Peak memory of the trading application, on a stand-in for the paper's NASDAQ day.
 
-# The day's quotes are not available, so generated ones arrive at a fixed rate.
+# The day's quotes are not available, so generated ones follow a built-in daily curve.
 set:
   workload: algotrader
   pattern: win_farm
@@ -10,18 +10,19 @@ set:
   external_allocator: malloc
   ownership: wrapper
   workers: 8
+  rate: trace
 
 sweep:
   allocator: [glibc, hoard, tbb, jemalloc, slab, slab+hoard, slab+tbb, slab+jemalloc]
 
 scales:
   quick:
-    set: {keys: 28, time_step: 100us, capacity: 4096, rate: 15k, duration: 0.4s}
+    set: {keys: 28, time_step: 100us, capacity: 4096, trace.peak: 15k, duration: 0.5s}
   paper:
-    set: {keys: 2836, capacity: 264k, rate: 200k, duration: 30s, repeats: 20}
+    set: {keys: 2836, capacity: 264k, trace: {peak: 0.9x, capacity_of: adaptive}, duration: 1min}
 
 plots:
-  - title: Generated quotes at a fixed rate (stand-in)
+  - title: Generated quotes on a daily curve (stand-in)
     kind: bar
     x: allocator
     y: peak_rss_bytes

@@ -12,6 +12,7 @@
 #include "headrace/platform/cpu.hpp"
 #include "headrace/platform/membarrier.hpp"
 #include "headrace/platform/topology.hpp"
+#include "signatures/matcher.hpp"
 
 namespace headrace::detail {
 
@@ -28,6 +29,7 @@ void bind_machine(py::module_& module) {
     return names;
   });
   module.def("malloc_library", malloc_library);
+  module.def("hyperscan_obstacle", hyperscan_obstacle);
   module.def("allowed_cpus", allowed_cpus);
   module.def("usable_cores",
              [](const std::vector<int>& cpus) { return usable_cores(cpus.size()); });

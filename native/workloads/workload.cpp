@@ -6,11 +6,13 @@
 #include "headrace/platform/arguments.hpp"
 #include "heap/heap_trial.hpp"
 #include "protocol/protocol.hpp"
+#include "signatures/signatures.hpp"
 #include "skyline/skyline.hpp"
 #include "sum/sum.hpp"
 #include "tokens/chain.hpp"
 #include "tokens/multicast.hpp"
 #include "tokens/ring.hpp"
+#include "video/video.hpp"
 #include "ysb/ysb.hpp"
 
 namespace headrace::detail {
@@ -26,6 +28,8 @@ Workload workload_of(const Settings& settings) {
       {"pipeline", {plan_pipeline, run_pipeline}},
       {"ring", {plan_ring, run_ring}},
       {"protocol", {plan_protocol, run_protocol}},
+      {"signatures", {plan_signatures, run_signatures}},
+      {"video", {plan_video, run_video}},
       {"recycle", {plan_heap<kRecycle>, run_heap<kRecycle>}},
       {"larson", {plan_heap<kLarson>, run_heap<kLarson>}},
       {"consume", {plan_heap<kConsume>, run_heap<kConsume>}},

@@ -14,6 +14,9 @@ def describe_trial(settings: Mapping[str, Setting]) -> dict[str, Any]:
 def measure_blocking_costs(settings: Mapping[str, Setting]) -> dict[str, int]:
     """The settings that tell a manager what blocking costs on the `cpus` of `settings`."""
 
+def hyperscan_obstacle() -> str:
+    """Why neither Hyperscan nor Vectorscan can be used here; empty if one can."""
+
 def run_trial(settings: Mapping[str, Setting], columns: Mapping[str, Any]) -> dict[str, Any]:
     """Run one trial in this process; `columns` are buffers that stand for generated input."""
 

@@ -38,6 +38,8 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
          "Results that reached the sink while the clock ran."),
         ("late_tuples", "Late tuples", "", "count",
          "Tuples dropped for lagging by more than window.lateness."),
+        ("matches", "Matches", "", "count",
+         "Occurrences of signatures in the tuples in; only for signatures."),
         ("wall_s", "Wall time", "s", "number",
          "Elapsed time of the timed part."),
         ("cpu_s", "CPU time", "s", "number",

@@ -63,7 +63,7 @@ TEST(Pipeline, ATraceOffersItsTuplesAndCountsThoseItDrops) {
 TEST(Ring, AManagerRunsBesideTheGraphAndSwitchesASaturatedChannel) {
   if (physical_cores(allowed_cpus()) < 2) GTEST_SKIP() << "needs two cores";
   // One stage with far more work than its source.
-  for (double duration = 0.2; duration < 20; duration *= 3) {
+  for (const double duration : {0.2, 1.0, 5.0, 20.0}) {
     const Report report = run_ring(Settings(Keys{{"wait", "managed"},
                                                  {"managed.interval", 0.02},
                                                  {"batch", 1},

@@ -41,7 +41,7 @@ class AdaptiveWait final : public Doorbell {
     if (short_waits_ >= short_waits_to_go_hot_ && !ringers_have_slack_) go_hot();
   }
 
-  [[nodiscard]] bool is_polling() const noexcept override { return !crowded_ && is_hot(); }
+  [[nodiscard]] bool is_polling() const noexcept override { return is_hot(); }
 
   void note_ringers_slack(bool has_slack) noexcept override { ringers_have_slack_ = has_slack; }
 

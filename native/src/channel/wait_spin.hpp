@@ -23,7 +23,7 @@ class SpinWait final : public Doorbell {
     }
   }
 
-  [[nodiscard]] bool is_polling() const noexcept override { return !yields_; }
+  [[nodiscard]] bool is_polling() const noexcept override { return true; }
 
  private:
   static constexpr unsigned kPollsBeforeYield = 32;

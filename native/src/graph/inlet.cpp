@@ -37,7 +37,7 @@ class ChannelInlet final : public Inlet {
 
   bool serve_some() override {
     while (!inputs_.empty()) {
-      if (dense_run_ >= kShortestDenseRun) let_messages_gather();
+      if (dense_run_ >= kShortestDenseRun && has_own_core_) let_messages_gather();
       bool progressed = false;
       for (auto input = inputs_.begin(); input != inputs_.end();) {
         // Read first: only a channel that is empty after its close has ended.
@@ -155,6 +155,7 @@ class ChannelInlet final : public Inlet {
   Position watermark_ = std::numeric_limits<Position>::min();
   std::size_t barriers_ = 0;
   std::size_t dense_run_ = 0;
+  const bool has_own_core_ = !thread_.oversubscribed;
 };
 
 }  // namespace

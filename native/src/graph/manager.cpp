@@ -44,9 +44,10 @@ std::vector<ManagerEvent> Manager::events() const {
 void Manager::run() {
   confine_this_thread(cpus_);
   energy_.start();
+  const Nanos between_polls = energy_.integration_period().value_or(kLongestBetweenPolls);
   for (Totals earlier = totals();;) {
     for (const Nanos end = earlier.time + interval_; now() < end; energy_.poll()) {
-      if (stopped_.wait_until(std::min(end, now() + kLongestBetweenPolls))) return;
+      if (stopped_.wait_until(std::min(end, now() + between_polls))) return;
     }
     Totals later = totals();
     const ManagerReadings readings = readings_between(earlier, later);

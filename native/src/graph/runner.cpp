@@ -28,8 +28,8 @@ class Runner::Threads {
         allocators_(options.allocators != nullptr ? *options.allocators : own_allocators_),
         cpus_(options.cpus_in_pinning_order()) {
     const auto groups = plan_.threads();
-    WaitSettings waiting = options.waiting;
-    waiting.oversubscribed = groups.size() > usable_cores(cpus_.size());
+    options_.waiting.oversubscribed = groups.size() > usable_cores(cpus_.size());
+    WaitSettings waiting = options_.waiting;
     // With more threads than CPUs, pinning could tie two busy threads to one CPU while another
     // idles, so the scheduler places them.
     const bool pinned = options.pin != "none" && groups.size() <= cpus_.size();

@@ -29,6 +29,7 @@ class ThreadContext {
         upstream(std::move(upstream)),
         batch(options.batch),
         ownership(options.ownership_scheme()),
+        oversubscribed(options.waiting.oversubscribed),
         publish_(std::move(publish)) {}
 
   void publish_totals() {
@@ -48,6 +49,7 @@ class ThreadContext {
   SlackGauge upstream;
   const std::size_t batch;
   const Ownership ownership;
+  const bool oversubscribed;
   Inlet* feedback = nullptr;  ///< of a source that hosts the end of a loop
   std::uint64_t local_messages = 0;
   std::uint64_t sent_messages = 0;  ///< a receiver frees each of them, never the sender

@@ -17,7 +17,6 @@
 namespace headrace::detail {
 namespace {
 
-constexpr long long kMostWorkers = 512;
 constexpr long long kMostRounds = 1'000'000'000'000;
 constexpr double kMostAllocations = 1e18;
 constexpr double kGiB = 1 << 30;
@@ -31,7 +30,7 @@ class Outline {
   Outline(const HeapWorkload& workload, const Settings& settings)
       : name(workload.name),
         options(settings.run()),
-        workers(checked_workers(settings)),
+        workers(settings.workers()),
         demand(workload.demand(settings)),
         schedule(settings, allocations_in_rounds(settings)) {
     options.check();
@@ -63,12 +62,6 @@ class Outline {
   const Schedule schedule;
 
  private:
-  static std::size_t checked_workers(const Settings& settings) {
-    const std::size_t workers = settings.pattern().workers;
-    require_between("workers", static_cast<long long>(workers), 1, kMostWorkers);
-    return workers;
-  }
-
   [[nodiscard]] std::optional<std::uint64_t> allocations_in_rounds(const Settings& settings) const {
     const std::string key = name + ".rounds";
     const auto rounds = settings.find<long long>(key);

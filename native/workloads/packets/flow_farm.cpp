@@ -9,8 +9,6 @@
 namespace headrace::detail {
 namespace {
 
-constexpr long long kMostWorkers = 512;
-
 class FlowEmitter final : public Node {
  public:
   explicit FlowEmitter(std::size_t workers) : rows_of_lane_(workers) {}
@@ -41,9 +39,8 @@ class FlowEmitter final : public Node {
 }  // namespace
 
 StreamGraph graph_of(const FlowFarm& farm, const Settings& settings) {
-  const std::size_t count = settings.pattern().workers;
+  const std::size_t count = settings.workers();
   const bool chains = settings.pattern().chain;
-  require_between("workers", static_cast<long long>(count), 1, kMostWorkers);
 
   StreamGraph graph(settings);
   std::vector<Block> stages{Block::of(graph.add_source(settings.run().batch))};

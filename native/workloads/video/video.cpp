@@ -11,8 +11,6 @@
 namespace headrace::detail {
 namespace {
 
-constexpr long long kMostWorkers = 512;
-
 /// A prime, so that what the reel held before never looks right.
 constexpr std::size_t kClipFrames = 251;
 
@@ -23,7 +21,7 @@ constexpr std::size_t kClipsPerLap = Reel::kFrames / kClipFrames;
 StreamGraph graph_of(const Settings& settings, Reel* reel, FrameCheck* check) {
   StreamGraph graph(settings);
   const PatternOptions pattern = settings.pattern();
-  require_between("workers", static_cast<long long>(pattern.workers), 1, kMostWorkers);
+  require_between("workers", static_cast<long long>(pattern.workers), 1, Settings::kMostWorkers);
   const RunOptions options = settings.run();
   const std::size_t turn = frames_per_turn(options.batch, pattern.workers);
 

@@ -8,6 +8,7 @@ from typing import Any
 from headrace import _core
 from headrace._config.allocators import MALLOCS
 from headrace._machine.facts import build_facts, machine_facts, sysfs_root
+from headrace._machine.hyperscan import missing_hyperscan
 from headrace._messages import counted
 from headrace._trial.mallocs import find_malloc
 
@@ -15,7 +16,7 @@ Finding = dict[str, Any]
 
 
 def examine() -> list[Finding]:
-    return [*_build(), *_processor(), _energy(), *map(_malloc, MALLOCS)]
+    return [*_build(), *_processor(), _energy(), *map(_malloc, MALLOCS), _hyperscan()]
 
 
 def _finding(check: str, found: str, ok: bool = True, remedy: str = "") -> Finding:
@@ -76,3 +77,8 @@ def _malloc(name: str) -> Finding:
     if library.missing:
         return _finding(f"allocator={name}", library.missing, False, library.remedy)
     return _finding(f"allocator={name}", f"served by {library.server}")
+
+
+def _hyperscan() -> Finding:
+    found, remedy = missing_hyperscan() or ("available", "")
+    return _finding("signatures.matcher=hyperscan", found, not remedy, remedy)

@@ -55,7 +55,7 @@ def _uses_time_column(point: Point) -> bool:
     return _has_time_column(point) and (needs_times(point) or is_cut)
 
 
-FROM_FILE = Scope("with input.path", reads_file)
+FROM_FILE = Scope("with a table in input.path", reads_file)
 GENERATED_KEYS = Scope(
     "without input.path, to workloads that have a key",
     lambda point: traits_of(point).keyed and not reads_file(point),

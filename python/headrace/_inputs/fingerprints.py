@@ -31,7 +31,7 @@ def fingerprint_files(points: Iterable[Point], recorded: Mapping[str, str]) -> d
 
 def _named_files(points: Iterable[Point]) -> Iterator[tuple[str, str]]:
     for point in points:
-        for key in ("input.path", "trace.path"):
+        for key in ("input.path", "trace.path", "signatures.path"):
             if key in point:
                 yield key, str(point[key])
         malloc = split_allocator(str(point["allocator"]))[1]

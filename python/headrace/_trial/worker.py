@@ -29,6 +29,8 @@ def _map_column(name: str, path: str) -> object:
     # Populated now, so that no trial is timed on reading the disk.
     flags = mmap.MAP_SHARED | mmap.MAP_POPULATE
     mapping = mmap.mmap(os.open(path, os.O_RDONLY), 0, flags, mmap.PROT_READ)
+    if name == "signatures":
+        return memoryview(mapping)
     if name == "keys":
         return memoryview(mapping).cast("I")
     return memoryview(mapping).cast("q") if name == "times" else memoryview(mapping).cast("d")

@@ -1,7 +1,17 @@
 """The table of keys. Validation, `headrace list` and docs/reference.md all follow from it."""
 
 from headrace._config.key import Key
-from headrace._config.keys import files, heaps, memory, packets, streams, trials, windows, workloads
+from headrace._config.keys import (
+    files,
+    heaps,
+    memory,
+    packets,
+    signatures,
+    streams,
+    trials,
+    windows,
+    workloads,
+)
 from headrace._errors import InputError
 from headrace._messages import did_you_mean
 
@@ -17,6 +27,7 @@ KEYS = {
         *windows.QUERY,
         *workloads.KEYS,
         *packets.KEYS,
+        *signatures.KEYS,
         *heaps.KEYS,
         *memory.KEYS,
         *streams.CHANNELS_AND_RATES,

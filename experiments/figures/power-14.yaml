@@ -1,0 +1,20 @@
+description: Scanning for 45,000 and for 90,000 signatures over a day.
+
+# The paper's traffic is not available. A built-in day peaks a fifth above what blocking can take.
+set: {workload: signatures, rate: trace, trace.peak: 1.2x}
+sweep: {signatures.count: [45k, 90k]}
+
+variants:
+  blocking: {wait: block}
+  nonblocking: {wait: spin}
+  automatic: {wait: managed}
+  adaptive (extra): {wait: adaptive}
+
+scales:
+  quick:
+    set: {duration: 2s, managed.interval: 20ms, repeats: 3, workers: 1}
+  paper:
+    set: {duration: 10min, managed.interval: 1s, repeats: 3, workers: 22}
+
+plots:
+  - {kind: timeline, y: [throughput_per_s, power_w], by: variant}
