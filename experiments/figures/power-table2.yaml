@@ -18,4 +18,4 @@ scales:
     sweep: {workers: [22, 46]}
 
 plots:
-  - {x: threads, y: throughput_per_s, by: variant, kind: bar}
+  - {x: workers, y: throughput_per_s, by: variant, kind: bar, annotate: threads}

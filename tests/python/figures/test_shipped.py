@@ -23,7 +23,7 @@ def test_every_point_can_run_and_every_key_has_effect(figure, scale, capsys):
     assert {job.forecast for job in jobs} <= {"ready", "unavailable"}
     warnings = capsys.readouterr().err.splitlines()
     # One worker has nothing to copy, but its point is the base of a speedup.
-    expected = "oversubscribed|unavailable|wrap_ff and .*cpy_ff are the same at some points"
+    expected = "oversubscribed|manager off|unavailable|wrap_ff and .*cpy_ff are the same at some"
     assert [line for line in warnings if not re.search(expected, line)] == []
 
 

@@ -108,7 +108,7 @@ def refusal(monkeypatch, capsys):
         ("sweep pattern=pane_farm workers=2 second_workers=3", "both set the same stage"),
         ("sweep pattern=win_farm fusion=0,1", "fusion is swept, but it changes no point"),
         ("sweep workers=2 ownership=wrapper,copy", "where overlapping windows are dealt"),
-        ("sweep ownership=shared_ptr", "Choose from wrapper, copy"),
+        ("sweep ownership=unique_ptr", "Choose from wrapper, shared_ptr, copy"),
         ("sweep window.length=1m", "or a time, such as 10ms, 5min"),
         ("sweep window.length=0", "out of range"),
         ("sweep window.length=0s", "from 1ns to 365d"),

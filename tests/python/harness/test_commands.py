@@ -102,7 +102,8 @@ def test_every_listed_choice_runs():
     keys = headrace.list("keys").set_index("name")["values"]
     for name in ("workload", "pattern", "pin", "aggregate", "evaluation", "wait", "pacing"):
         choices = keys[name].split(", ")
-        trials = headrace.sweep(**{name: choices}, rate="1M", repeats=1, **TINY)
+        rate = "max" if name == "workload" else "1M"
+        trials = headrace.sweep(**{name: choices}, rate=rate, repeats=1, **TINY)
         assert list(trials["status"]) == ["ok"] * len(choices), list(trials["error"])
 
 

@@ -104,8 +104,5 @@ def test_senseless_settings_are_refused_before_the_trial(keys, message):
 
 
 def test_objects_that_cannot_fit_are_refused():
-    trials = headrace.sweep(
-        workload="consume", consume={"size": "1000M", "objects": "1M"}, repeats=1, out="run"
-    )
-    assert trials["status"].tolist() == ["unsupported"]
-    assert "GiB can be spared" in trials["error"].iloc[0]
+    with pytest.raises(headrace.InputError, match="GiB can be spared"):
+        headrace.sweep(workload="consume", consume={"size": "1000M", "objects": "1M"}, repeats=1)
