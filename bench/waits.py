@@ -41,11 +41,13 @@ def _sparse(graph: str, rate: int) -> list[Comparison]:
     def under(wait: str) -> Trial:
         return verified_trial(wait=wait, rate=rate, duration="0.5s", **GRAPHS[graph])
 
-    def cheaper() -> Trial:
-        return min(under("block"), under("futex"), key=lambda trial: trial["cpu_s"])
+    @functools.cache
+    def cheaper() -> str:
+        sleepers = ("block", "futex")
+        return min(sleepers, key=lambda wait: sum(under(wait)["cpu_s"] for _ in range(3)))
 
     our_cpu, our_transit = _two_columns(lambda: under("adaptive"), "cpu_s", "transit_p50_us")
-    cpu, transit = _two_columns(cheaper, "cpu_s", "transit_p50_us")
+    cpu, transit = _two_columns(lambda: under(cheaper()), "cpu_s", "transit_p50_us")
     name = f"waits, {graph}, {rate}/s, {{}}, adaptive / sleeper"
     return [
         Comparison(name.format("CPU"), our_cpu, cpu, "s", most=1.5),

@@ -11,16 +11,16 @@ namespace headrace::detail {
 namespace {
 
 /// Staying with a channel for a while spreads the cost of looking at the empty ones.
-constexpr std::size_t kMostMessagesPerTurn = 32;
+constexpr std::size_t kMostMessagesPerTurn = 128;
 
-constexpr std::size_t kPrefetchDistance = 6;
+constexpr std::size_t kPrefetchDistance = 14;
 
 // A receiver on its sender's heels takes every cache line away while it is being written, and
 // both crawl. So in dense traffic, which is a run of messages with no long wait, it lets a few
 // gather. Sparse traffic is never held up.
 constexpr std::size_t kShortestDenseRun = 64;
 constexpr Nanos kLongWait = 600;
-constexpr Nanos kLongestGathering = 3 * kMicrosecond;
+constexpr Nanos kLongestGathering = 8 * kMicrosecond;
 constexpr Nanos kGatheringPerSlot = 10;
 
 OwnedMessage own(Message* message, Allocator& allocator) { return {message, {&allocator}}; }

@@ -18,7 +18,7 @@ std::size_t padded(std::size_t bytes, std::size_t alignment) noexcept {
 
 /// The classes of the commonest sizes, without arithmetic.
 struct SmallSizeClasses {
-  static constexpr std::size_t kLargest = 1024;
+  static constexpr std::size_t kLargest = SlabCache::kLargestSmallBlock;
 
   /// Of a block whose last byte is at `last`, below `kLargest`.
   static std::size_t index_of_last(std::size_t last) noexcept { return kTable[last / 16]; }
@@ -61,8 +61,9 @@ void* SlabResource::do_allocate(std::size_t bytes, std::size_t alignment) {
   const std::size_t last = (bytes - 1) | (alignment - 1);
   if (last < SmallSizeClasses::kLargest) [[likely]] {
     SlabCache* cache = caches_[SmallSizeClasses::index_of_last(last)].get();
-    if (cache != nullptr && !cache->is_empty() && --allocations_until_reclaim_ > 0) [[likely]] {
-      void* block = cache->take();
+    if (cache != nullptr && cache->cached() > SlabCache::kLookAhead &&
+        --allocations_until_reclaim_ > 0) [[likely]] {
+      void* block = cache->take_and_look_ahead();
       unpoison(block, bytes);
       return block;
     }
@@ -93,7 +94,8 @@ void SlabResource::do_deallocate(void* block, std::size_t bytes, std::size_t ali
   }
   const std::size_t size_class = SizeClasses::index_of(size);
   SlabCache* cache = caches_[size_class].get();
-  if (--allocations_until_reclaim_ <= 0 || cache == nullptr || cache->is_empty()) {
+  if (--allocations_until_reclaim_ <= 0 || cache == nullptr ||
+      cache->cached() <= (size <= SlabCache::kLargestSmallBlock ? SlabCache::kLookAhead : 0)) {
     cache = &restock(size_class);
   }
   void* block = cache->take();

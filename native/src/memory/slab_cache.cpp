@@ -42,14 +42,12 @@ void SlabCache::SlabList::remove(Slab* slab) noexcept {
 }
 
 SlabCache::SlabCache(std::size_t block_bytes, std::pmr::memory_resource& upstream)
-    : stack_(kPrefetchDistance +
-                 std::clamp<std::size_t>(kCachedBytes / block_bytes, 8, kMostCachedBlocks),
-             this),
-      bottom_(stack_.data() + kPrefetchDistance),
-      top_(bottom_),
-      end_(stack_.data() + stack_.size()),
+    : blocks_(std::bit_floor(
+          std::clamp<std::size_t>(kCachedBytes / block_bytes, 8, kMostCachedBlocks))),
+      mask_(blocks_.size() - 1),
       second_line_(std::min(block_bytes - 1, kCacheLine)),
-      low_mark_(std::max<std::size_t>(kRefillBytes / block_bytes, 1)),
+      low_mark_(std::max<std::size_t>(kRefillBytes / block_bytes,
+                                      block_bytes <= kLargestSmallBlock ? 2 * kLookAhead : 1)),
       block_bytes_(block_bytes),
       slab_bytes_(std::max(kSmallestSlab, std::bit_ceil(8 * block_bytes))),
       blocks_per_slab_((slab_bytes_ - kCacheLine) / block_bytes),
@@ -67,14 +65,11 @@ SlabCache::~SlabCache() {
 }
 
 void SlabCache::refill() {
-  for (; top_ < bottom_ + low_mark_; ++top_) *top_ = take_from_slab();
+  for (; cached() < low_mark_; ++back_) at(back_) = take_from_slab();
 }
 
 void SlabCache::spill() noexcept {
-  // The oldest half goes, as the newest blocks are the likeliest to be in this core's cache.
-  void** const kept = bottom_ + (top_ - bottom_) / 2;
-  std::for_each(bottom_, kept, [this](void* block) { return_to_slab(block); });
-  top_ = std::copy(kept, top_, bottom_);
+  for (std::size_t spilled = cached() / 2; spilled != 0; --spilled) return_to_slab(at(--back_));
 }
 
 void* SlabCache::take_from_slab() {
