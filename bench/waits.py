@@ -59,7 +59,7 @@ def _over_a_day() -> list[Comparison]:
     @functools.cache
     def peak() -> int:
         capacity = millions_a_second(workload="channel", wait="block", duration="0.3s")
-        return round(1.2e6 * statistics.median(capacity() for _ in range(5)))
+        return round(1.5e6 * statistics.median(capacity() for _ in range(5)))
 
     def day(**keys: Any) -> Callable[[], Trial]:
         return lambda: verified_trial(

@@ -44,7 +44,7 @@ capacity: 64
 rate: max
 speedup: 1
 trace:
-  peak: 1.2x
+  peak: 1.5x
   capacity_of: block
 pacing: sleep
 duration: 1s

@@ -1,7 +1,7 @@
 description: Protocol identification over a day.
 
-# The paper's traffic is not available. A built-in day peaks a fifth above what blocking can take.
-set: {workload: protocol, rate: trace, trace.peak: 1.2x}
+# The paper's traffic is not available. A built-in day peaks above what blocking can take.
+set: {workload: protocol, rate: trace, trace.peak: 1.8x}
 
 variants:
   blocking: {wait: block}

@@ -1,7 +1,7 @@
 description: Packets per joule of scanning for 2,000 signatures over a day.
 
-# The paper's traffic is not available. A built-in day peaks a fifth above what blocking can take.
-set: {workload: signatures, signatures.count: 2000, rate: trace, trace.peak: 1.2x}
+# The paper's traffic is not available. A built-in day peaks above what blocking can take.
+set: {workload: signatures, signatures.count: 2000, rate: trace, trace.peak: 1.5x}
 
 variants:
   blocking: {wait: block}

@@ -1,7 +1,7 @@
 description: Scanning for 45,000 and for 90,000 signatures over a day.
 
-# The paper's traffic is not available. A built-in day peaks a fifth above what blocking can take.
-set: {workload: signatures, rate: trace, trace.peak: 1.2x}
+# The paper's traffic is not available. A built-in day peaks above what blocking can take.
+set: {workload: signatures, rate: trace, trace.peak: 1.5x}
 sweep: {signatures.count: [45k, 90k]}
 
 variants:

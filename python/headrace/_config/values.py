@@ -178,8 +178,8 @@ def rate(given: object) -> str | int | float:
 
 
 def peak(given: object) -> str | int | float:
-    """Read a rate, or a multiple such as 1.2x."""
-    expected = "a peak. Give tuples a second, such as 2M, or a multiple of a capacity, such as 1.2x"
+    """Read a rate, or a multiple such as 1.5x."""
+    expected = "a peak. Give tuples a second, such as 2M, or a multiple of a capacity, such as 1.5x"
     if isinstance(given, str) and given.strip().endswith("x"):
         multiple = _quantity(given, {"x": 1}, expected)
         if not Fraction(1, 10**6) <= multiple <= 1000:
