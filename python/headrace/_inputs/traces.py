@@ -1,5 +1,6 @@
 """The curves that rate=trace follows: a user's table of times and rates, or a built-in day."""
 
+import re
 from dataclasses import dataclass, fields
 from typing import Any, cast
 
@@ -17,7 +18,7 @@ _STEPS_OF_DAY = 288
 # A source cannot tell lateness from overload within a shorter step.
 _SHORTEST_STEP_S = 0.001
 _MOST_STEPS = 100_000
-_COLUMNS = ((1, "trace.time"), (2, "trace.rate"))
+_NAME_OF_TIMES = re.compile(r"t|ts|time|timestamp|date|datetime", re.IGNORECASE)
 _UNORDERED = "the time in column {!r} is not {} the last row's. Sort the rows"
 
 
@@ -67,7 +68,7 @@ def _read(point: Point) -> tuple[Floats, Floats]:
         raise InputError(
             f"{table.label} has one column, but a trace needs times and rates. Add the other."
         )
-    time, rate = (table.resolve(str(point.get(key, n))) for n, key in _COLUMNS)
+    time, rate = _columns(table, point)
     if time == rate:
         raise InputError(
             f"{table.label}: column {time!r} cannot hold both the times and the rates. Set "
@@ -86,6 +87,16 @@ def _read(point: Point) -> tuple[Floats, Floats]:
     _refuse(table, np.diff(times, prepend=-np.inf) <= 0, _UNORDERED.format(time, "after"))
     last_step = np.median(np.diff(times)) if len(times) > 1 else max(abs(times[0]), 1)
     return np.append(times, times[-1] + last_step), rates
+
+
+def _columns(table: TableFile, point: Point) -> tuple[str, str]:
+    time, rate = (
+        table.resolve(str(point[key])) if key in point else None
+        for key in ("trace.time", "trace.rate")
+    )
+    others = [name for name in table.columns if name not in (time, rate)]
+    time = time or next(filter(_NAME_OF_TIMES.fullmatch, others), others[0])
+    return time, rate or next(name for name in others if name != time)
 
 
 def _floats(cells: pa.Array) -> Floats:

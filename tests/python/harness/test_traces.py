@@ -33,6 +33,10 @@ def test_columns_are_chosen_by_name_and_the_newest_row_may_come_first():
     assert trace_in(text, "trace.time=when", "trace.rate=load") == ([0.5, 1], [1, 0.5])
 
 
+def test_a_column_named_as_times_need_not_come_first():
+    assert trace_in("load,Time\n1,0\n2,5\n") == ([0.5, 1], [0.5, 1])
+
+
 def test_steps_under_a_millisecond_are_merged_without_changing_the_shape():
     rows = "".join(f"{row},{3 if row < 500 else row % 3}\n" for row in range(1001, 0, -1))
     ends, rates = trace_in(f"t,n\n{rows}", "duration=2ms")
