@@ -182,7 +182,7 @@ class Larson final : public Benchmark {
   std::string inspect(Shift& shift) override {
     std::vector<Object> all;
     for (const Estate& estate : estates_) estate.list_in(all, shift);
-    std::string fault = fault_among(std::move(all));
+    std::string fault(fault_among(std::move(all)));
     for (Estate& estate : estates_) estate.free_all(shift);
     return fault;
   }

@@ -58,7 +58,7 @@ double SizeRange::bytes_of(double count) const noexcept {
   return std::min(count * mean + margin, count * most) + (padded ? count * kObjectAlignment : 0);
 }
 
-std::string fault_among(std::vector<Object> objects) {
+std::string_view fault_among(std::vector<Object> objects) {
   std::ranges::sort(objects, {}, start_of);
   std::uintptr_t last_end = 0;
   for (const Object& object : objects) {

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "trial/settings.hpp"
@@ -76,6 +77,6 @@ struct Object {
 
 /// Says how live `objects` are not aligned, not disjoint, or do not hold what is written to them.
 /// Empty if they are sound. It overwrites them.
-std::string fault_among(std::vector<Object> objects);
+std::string_view fault_among(std::vector<Object> objects);
 
 }  // namespace headrace::detail

@@ -98,7 +98,7 @@ class Recycle final : public Benchmark {
     for (const Recycler& recycler : recyclers_) {
       all.insert(all.end(), recycler.live().begin(), recycler.live().end());
     }
-    std::string fault = fault_among(std::move(all));
+    std::string fault(fault_among(std::move(all)));
     for (Recycler& recycler : recyclers_) recycler.free_all(shift);
     return fault;
   }

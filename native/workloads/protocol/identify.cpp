@@ -145,7 +145,7 @@ bool is_ntp(const Segment& segment) noexcept {
   const int mode = segment.payload[0] & 7;
   const bool is_control = mode >= 6;
   return uses_port(segment, 123) && version >= 1 && version <= 4 &&
-         segment.length >= (is_control ? 8 : 48) && segment.length % 4 == 0;
+         segment.length >= (is_control ? 8U : 48U) && segment.length % 4 == 0;
 }
 
 bool is_dhcp_v4(const Segment& segment) noexcept {
