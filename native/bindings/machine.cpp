@@ -6,6 +6,7 @@
 
 #include "bindings.hpp"
 #include "headrace/channel/doorbell.hpp"
+#include "headrace/memory/aligned_new.hpp"
 #include "headrace/memory/allocator.hpp"
 #include "headrace/meter/energy.hpp"
 #include "headrace/meter/usage.hpp"
@@ -30,6 +31,7 @@ void bind_machine(py::module_& module) {
   });
   module.def("malloc_library", malloc_library);
   module.def("hyperscan_obstacle", hyperscan_obstacle);
+  module.def("aligned_new_works", aligned_new_works);
   module.def("allowed_cpus", allowed_cpus);
   module.def("usable_cores",
              [](const std::vector<int>& cpus) { return usable_cores(cpus.size()); });

@@ -38,11 +38,13 @@ def find_malloc(name: str) -> Library:
     if name == SYSTEM_MALLOC:
         return _prove_system()
     malloc = MALLOCS[name]
+    missing = f"no {malloc.sonames[0]} that serves malloc was found"
     for candidate in _candidates(malloc):
-        server, _ = _probe(candidate)
+        server, failure = _probe(candidate)
+        if failure:
+            missing = f"with {Path(candidate).name} preloaded, {failure}"
         if Path(server).name == Path(candidate).name:
             return Library(server, server)
-    missing = f"no {malloc.sonames[0]} that serves malloc was found"
     return Library(missing=missing, remedy=_remedy(malloc))
 
 
@@ -87,6 +89,8 @@ def _probe(preload: str) -> tuple[str, str | None]:
     reply = call_worker("probe", None, preload=preload, timeout_s=_PROBE_TIMEOUT_S)
     if "failure" in reply:
         return "", f"the probe failed ({reply['failure']})"
+    if not reply["aligns"]:
+        return "", "the aligned operator new of C++ fails"
     return reply["malloc_library"], None
 
 

@@ -38,7 +38,7 @@ def _map_column(name: str, path: str) -> object:
 
 def _answer(engine: ModuleType, action: str) -> dict[str, "Any"]:
     if action == "probe":
-        return {"malloc_library": engine.malloc_library()}
+        return {"malloc_library": engine.malloc_library(), "aligns": engine.aligned_new_works()}
     request = marshal.loads(sys.stdin.buffer.read())
     if action == "costs":
         return dict(engine.measure_blocking_costs(request))

@@ -3,7 +3,14 @@
 from pathlib import Path
 
 import pytest
-from harness_support import TINY, faulty_malloc, headrace_command, library_without_malloc, points_of
+from harness_support import (
+    TINY,
+    compile_library,
+    faulty_malloc,
+    headrace_command,
+    library_without_malloc,
+    points_of,
+)
 
 import headrace
 
@@ -120,6 +127,15 @@ def test_static_refuses_what_cannot_fit(command):
     done = headrace_command(*command, "workload=multicast", "allocator=static", "tuples=1000000M")
     assert done.returncode == 2
     assert "GiB can be spared; lower tuples" in " ".join((done.stdout + done.stderr).split())
+
+
+def test_a_malloc_whose_aligned_new_fails_is_refused_with_that_reason():
+    Path("broken.cpp").write_text(
+        "#include <new>\n"
+        "void* operator new(std::size_t, std::align_val_t) { throw std::bad_alloc(); }\n"
+    )
+    with pytest.raises(headrace.InputError, match="aligned operator new of C\\+\\+ fails"):
+        headrace.run(allocator=compile_library("broken.so", "broken.cpp"))
 
 
 @pytest.mark.parametrize("top", ["", "slab+", "streamflow+"])
