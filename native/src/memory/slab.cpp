@@ -33,18 +33,29 @@ struct SmallSizeClasses {
   }();
 };
 
-template <class Link>
-void push_front(std::atomic<Link*>& first, Link* link) noexcept {
-  link->next = first.load(std::memory_order_relaxed);
-  // Pairs with the acquires in reclaim(): the owner sees the link whole.
-  while (!first.compare_exchange_weak(link->next, link, std::memory_order_release,
-                                      std::memory_order_relaxed)) {
-  }
+/// `link(next)` makes the new first entry lead to `next`.
+template <class Entry, class Link>
+void push_front(std::atomic<Entry*>& first, Entry* entry, Link link) noexcept {
+  Entry* next = first.load(std::memory_order_relaxed);
+  do {
+    link(next);
+    // Pairs with the acquires in reclaim(): the owner sees the entry whole.
+  } while (!first.compare_exchange_weak(next, entry, std::memory_order_release,
+                                        std::memory_order_relaxed));
 }
 
 }  // namespace
 
+/// Written over a free block, which stays poisoned for everyone else.
 struct SlabResource::StrayBlock {
+  [[gnu::no_sanitize_address]] void set(StrayBlock* following, std::size_t index) noexcept {
+    next = following;
+    size_class = index;
+  }
+  [[nodiscard, gnu::no_sanitize_address]] StrayBlock get() const noexcept {
+    return {next, size_class};
+  }
+
   StrayBlock* next;
   std::size_t size_class;
 };
@@ -126,8 +137,7 @@ void SlabResource::reclaim() noexcept {
   if (strays_.load(std::memory_order_relaxed) == nullptr) return;
   for (StrayBlock* stray = strays_.exchange(nullptr, std::memory_order_acquire);
        stray != nullptr;) {
-    const StrayBlock copy = *stray;
-    poison(stray, sizeof copy);
+    const StrayBlock copy = stray->get();
     caches_[copy.size_class]->give(std::exchange(stray, copy.next));
   }
 }
@@ -154,11 +164,12 @@ void SlabResource::reclaim() noexcept {
 
 void SlabResource::return_slowly(void* block, std::size_t size_class, std::uint32_t slot) noexcept {
   if (slot < kThreadSlots && queue_of_slot_[slot] == nullptr) {
-    queue_of_slot_[slot] = new (std::nothrow) ReturnQueue;
-    if (queue_of_slot_[slot] != nullptr) push_front(first_queue_, queue_of_slot_[slot]);
+    if (auto* queue = queue_of_slot_[slot] = new (std::nothrow) ReturnQueue) {
+      push_front(first_queue_, queue, [queue](ReturnQueue* next) { queue->next = next; });
+    }
   }
-  unpoison(block, sizeof(StrayBlock));
-  push_front(strays_, new (block) StrayBlock{.next = nullptr, .size_class = size_class});
+  auto* stray = new (block) StrayBlock;
+  push_front(strays_, stray, [=](StrayBlock* next) { stray->set(next, size_class); });
 }
 
 }  // namespace headrace::detail
