@@ -1,10 +1,8 @@
 #include "heap/heap_trial.hpp"
 
-#include <iomanip>
 #include <limits>
 #include <new>
 #include <optional>
-#include <sstream>
 #include <stdexcept>
 #include <vector>
 
@@ -19,8 +17,6 @@ namespace {
 
 constexpr long long kMostRounds = 1'000'000'000'000;
 constexpr double kMostAllocations = 1e18;
-constexpr double kGiB = 1 << 30;
-constexpr double kUsableShareOfMemory = 0.8;
 constexpr double kAllocatorBytesPerObject = 16;
 constexpr Nanos kPollPeriod = 50 * kMillisecond;
 
@@ -79,13 +75,8 @@ class Outline {
         static_cast<double>(demand.bookkeeping_per_object) + kAllocatorBytesPerObject;
     const double needed =
         demand.sizes.bytes_of(demand.live_objects) + demand.live_objects * overhead;
-    const double usable = kUsableShareOfMemory * free_bytes;
-    if (needed <= usable) return;
-    std::ostringstream refusal;
-    refusal << std::fixed << std::setprecision(1) << "the live objects of " << name << " need "
-            << needed / kGiB << " GiB, and " << usable / kGiB
-            << " GiB can be spared; ask for fewer or smaller ones, or for fewer workers";
-    throw Unsupported(refusal.str());
+    require_spare_memory(needed, free_bytes, "the live objects of " + name,
+                         "ask for fewer or smaller ones, or for fewer workers");
   }
 };
 

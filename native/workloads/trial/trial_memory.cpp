@@ -19,6 +19,16 @@ constexpr double kWasteFactor = 1.07;
 
 }  // namespace
 
+void require_spare_memory(double needed_bytes, double free_bytes, std::string_view what,
+                          std::string_view advice) {
+  const double usable = kUsableShare * free_bytes;
+  if (needed_bytes <= usable) return;
+  std::ostringstream refusal;
+  refusal << std::fixed << std::setprecision(1) << what << " need " << needed_bytes / kGiB
+          << " GiB, and " << usable / kGiB << " GiB can be spared; " << advice;
+  throw Unsupported(refusal.str());
+}
+
 TrialMemory::TrialMemory(const Settings& settings)
     : allocators_(settings.get<std::string>("streamflow.variant", "superpages")),
       free_bytes_(settings.get("free_bytes", 4 * kGiB)) {}
@@ -26,14 +36,8 @@ TrialMemory::TrialMemory(const Settings& settings)
 void TrialMemory::reserve_static(double bytes, std::size_t threads) {
   const double needed =
       bytes * kWasteFactor + static_cast<double>(threads * StaticResource::kShareBytes);
-  const double usable = kUsableShare * free_bytes_;
-  if (needed > usable) {
-    std::ostringstream refusal;
-    refusal << std::fixed << std::setprecision(1) << "the static allocator never frees, so these "
-            << "tuples need " << needed / kGiB << " GiB, and " << usable / kGiB
-            << " GiB can be spared; lower tuples";
-    throw Unsupported(refusal.str());
-  }
+  require_spare_memory(needed, free_bytes_, "the static allocator never frees, so these tuples",
+                       "lower tuples");
   allocators_.reserve_static(static_cast<std::size_t>(needed));
 }
 

@@ -1,12 +1,18 @@
 #pragma once
 
 #include <cstddef>
+#include <string_view>
 
 #include "headrace/memory/allocator.hpp"
 #include "trial/report.hpp"
 #include "trial/settings.hpp"
 
 namespace headrace::detail {
+
+/// Throws `Unsupported`, saying `what` needs how much and giving `advice`, unless `needed_bytes`
+/// leave a margin of `free_bytes`.
+void require_spare_memory(double needed_bytes, double free_bytes, std::string_view what,
+                          std::string_view advice);
 
 /// The allocators of a trial, as its settings want them.
 class TrialMemory {
