@@ -19,7 +19,7 @@ CTEST_FLAGS := --output-on-failure --no-tests=error --parallel $(JOBS)
 NATIVE := $(shell find native -type f)
 CXX_FILES := $(shell find native tests bench -name '*.cpp' -o -name '*.hpp')
 
-.PHONY: demo build test sanitize lint format bench notebook clean
+.PHONY: demo build test release-check sanitize lint format bench notebook clean
 
 demo: build
 	$(BIN)/headrace sweep quickstart
@@ -46,6 +46,9 @@ test: build .venv/with-test
 	cmake --build build/python --target headrace_tests
 	ctest --test-dir build/python/tests $(CTEST_FLAGS)
 	$(BIN)/python -m pytest --numprocesses $(JOBS) --maxprocesses 4 --dist worksteal
+
+release-check: test
+	$(BIN)/python -m pytest -m slow
 
 sanitize: sanitize-address,undefined sanitize-thread
 

@@ -3,6 +3,7 @@ defaults:
   - _self_
   - workload: sum
 
+runtime: native
 pattern: key_farm
 workers: 1
 first_workers: 1

@@ -33,6 +33,7 @@ set(common_headers <algorithm> <atomic> <cmath> <functional> <map> <memory> <mem
 add_subdirectory(src)
 if(HEADRACE_PYTHON OR HEADRACE_TESTS)
   add_subdirectory(workloads)
+  add_subdirectory(peers)
 endif()
 if(HEADRACE_PYTHON)
   add_subdirectory(tables)

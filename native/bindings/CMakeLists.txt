@@ -13,7 +13,7 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 pybind11_add_module(_core NO_EXTRAS ${sources})
-target_link_libraries(_core PRIVATE headrace_tables headrace_workloads)
+target_link_libraries(_core PRIVATE headrace_tables headrace_peers)
 set_source_files_properties(machine.cpp PROPERTIES COMPILE_DEFINITIONS
   "HEADRACE_COMMIT=\"${commit}\";HEADRACE_BUILD_TYPE=\"$<CONFIG>\";HEADRACE_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\"")
 install(TARGETS _core LIBRARY DESTINATION .)

@@ -2,7 +2,7 @@
 
 #include "bindings.hpp"
 #include "convert.hpp"
-#include "workload.hpp"
+#include "runtime.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -44,7 +44,7 @@ py::dict to_dict(const Report& report) {
 void bind_trials(py::module_& module) {
   module.def("describe_trial", [](const py::object& mapping) {
     const Settings settings = to_settings(mapping);
-    const Plan plan = workload_of(settings).plan(settings);
+    const Plan plan = workload_on_runtime(settings).plan(settings);
     const std::size_t threads = plan.threads().size();
     return py::dict("threads"_a = threads, "channels"_a = plan.channels(),
                     "plan"_a = plan.describe(),
@@ -59,7 +59,7 @@ void bind_trials(py::module_& module) {
     const BorrowedColumns input(buffers);
     const Report report = [&] {
       const py::gil_scoped_release released;
-      return workload_of(settings).run(settings, input.columns);
+      return workload_on_runtime(settings).run(settings, input.columns);
     }();
     return to_dict(report);
   });

@@ -12,7 +12,7 @@ endif()
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(headrace_tests ${sources})
 target_precompile_headers(headrace_tests PRIVATE ${common_headers} <gtest/gtest.h> <random> <thread>)
-target_link_libraries(headrace_tests PRIVATE headrace_workloads GTest::gtest_main)
+target_link_libraries(headrace_tests PRIVATE headrace_peers GTest::gtest_main)
 
 include(GoogleTest)
 gtest_discover_tests(headrace_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)

@@ -43,6 +43,7 @@ class Key:
     is_text: bool = False  # A path or a name, whose punctuation is not Hydra's grammar.
     takes_list: bool = False
     excludes: str | None = None
+    implied: Value | None = None  # What it was in runs that were stored before it existed.
 
     def parse(self, given: object) -> Value | None:
         """Return the canonical value, or None for None, which stands for the default."""

@@ -8,6 +8,7 @@ from headrace._config.experiment import layered
 from headrace._config.inputs import check_input
 from headrace._config.keys import KEYS, find_key
 from headrace._config.patterns import with_heavy_stage
+from headrace._config.runtimes import runtime_of
 from headrace._config.settings import engine_settings, shape_of
 from headrace._config.values import Point
 from headrace._config.windows import check_windows, default_slide
@@ -84,11 +85,14 @@ def _check_rate(point: Point) -> None:
 
 
 def _applying(point: Point, *, has_channels: bool) -> Point:
-    ignored = traits_of(point).ignored_keys
+    ignored, runtime = traits_of(point).ignored_keys, runtime_of(point)
     return {
         name: point[name]
         for name, key in KEYS.items()
-        if name in point and name not in ignored and key.applies.holds(point, has_channels)
+        if name in point
+        and name not in ignored
+        and not runtime.ignores(name)
+        and key.applies.holds(point, has_channels)
     }
 
 

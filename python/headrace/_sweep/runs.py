@@ -150,7 +150,11 @@ def _in_order_of(manifest: Manifest, jobs: Sequence[Job]) -> list[Job]:
 
 
 def _identity(point: Point) -> frozenset[tuple[str, object]]:
-    return frozenset(point.items())
+    return frozenset(
+        (name, value)
+        for name, value in point.items()
+        if name not in KEYS or value != KEYS[name].implied
+    )
 
 
 def _items(identities: Iterable[frozenset[tuple[str, object]]]) -> set[tuple[str, object]]:

@@ -12,13 +12,13 @@ from headrace._config.settings import engine_settings, shape_of
 from headrace._config.values import Point
 from headrace._config.workloads import traits_of
 from headrace._inputs.cache import CachedInput, cached_input, cached_ticks
-from headrace._inputs.signatures import SignatureList, cached_signatures
 from headrace._inputs.source import Source
 from headrace._inputs.ticks import choose_ticks
 from headrace._machine.facts import sysfs_root
-from headrace._machine.hyperscan import missing_hyperscan
 from headrace._messages import counted, warn
 from headrace._trial.mallocs import Library, find_malloc
+from headrace._trial.providers import new_providers
+from headrace._trial.provision import Provision
 from headrace._trial.timeout import Work
 
 
@@ -49,13 +49,13 @@ def prepare_jobs(points: Sequence[Point], hashes: Mapping[str, str]) -> list[Job
         warn("LD_PRELOAD is not passed to trials. To measure a malloc, give allocator=PATH.so.")
     library_of = functools.cache(find_malloc)
     input_of = functools.cache(lambda source: _input(source, hashes[source.path]))
-    list_of = functools.cache(cached_signatures)
+    providers = new_providers()
     return [
         _job(
             point,
             library_of(split_allocator(str(point["allocator"]))[1]),
             input_of(Source.of(point)) if "input.path" in point else None,
-            list_of(str(point["signatures.path"])) if "signatures.path" in point else None,
+            [provision for provide in providers if (provision := provide(point))],
         )
         for point in points
     ]
@@ -69,7 +69,7 @@ def _input(source: Source, sha256: str) -> CachedInput:
 
 
 def _job(
-    point: Point, library: Library, cached: CachedInput | None, signatures: SignatureList | None
+    point: Point, library: Library, cached: CachedInput | None, provisions: Sequence[Provision]
 ) -> Job:
     settings = engine_settings(point) | {
         "sysfs": sysfs_root(),
@@ -85,15 +85,10 @@ def _job(
         tick_ns, span_ticks = ticks.tick_ns, cached.times.span_ns // ticks.tick_ns
         columns["times"] = str(cached_ticks(cached, tick_ns))
 
-    if signatures:
-        settings["signatures.count"] = signatures.count
-        columns["signatures"] = str(signatures.column)
-
-    if point.get("rate") == "trace":
-        from headrace._inputs.traces import trace_of
-
-        trace = trace_of(point)  # Its rates are scaled to the peak just before a trial.
-        settings |= {"trace.ends": trace.ends, "trace.rates": trace.rates}
+    for provision in provisions:
+        settings |= provision.settings
+        columns |= provision.files
+    missing = next((provision.missing for provision in provisions if provision.missing), None)
 
     shape = shape_of(settings)
     obstacle = None
@@ -101,10 +96,11 @@ def _job(
         obstacle = ("unsupported", shape.unsupported)
     elif library.missing:
         obstacle = ("unavailable", f"{library.missing}. {library.remedy}")
-    elif point.get("signatures.matcher") == "hyperscan" and (missing := missing_hyperscan()):
-        obstacle = ("unavailable", ". ".join(missing))
+    elif missing:
+        obstacle = ("unavailable", missing)
     work = Work(settings, cached, span_ticks)
     default_timeout_s = work.generous_timeout_s(traits_of(point).slowest_rows_per_s)
+    default_timeout_s += int(sum(provision.set_up_s for provision in provisions))
     return Job(
         point=point,
         settings=settings,

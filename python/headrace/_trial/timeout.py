@@ -11,7 +11,6 @@ _START_UP_S = 60
 _SLOWEST_TUPLES_PER_S = 20_000
 # A tuple can cost an update of, or a result for, every window that holds it.
 _SLOWEST_UPDATES_PER_S = 2_000_000
-_SLOWEST_COMPILED_SIGNATURES_PER_S = 1000
 _LONGEST_UNTIMED_S = 86_400
 _LONGEST_S = 10**9
 
@@ -50,7 +49,6 @@ class Work:
             timed_s = max(self._timed_tuples / rate, self.replay_s() or 0)
 
         untimed_s = self._untimed_s(slowest_rows_per_s, steps)
-        untimed_s += settings.get("signatures.count", 0) / _SLOWEST_COMPILED_SIGNATURES_PER_S
         total_s = min(untimed_s, _LONGEST_UNTIMED_S) + 3 * (timed_s + settings["warmup"])
         return int(min(_START_UP_S + total_s, _LONGEST_S))
 

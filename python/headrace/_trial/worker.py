@@ -25,15 +25,11 @@ def _load_engine(path: str) -> ModuleType:
     return engine
 
 
-def _map_column(name: str, path: str) -> object:
+def _map_column(path: str) -> object:
     # Populated now, so that no trial is timed on reading the disk.
     flags = mmap.MAP_SHARED | mmap.MAP_POPULATE
     mapping = mmap.mmap(os.open(path, os.O_RDONLY), 0, flags, mmap.PROT_READ)
-    if name == "signatures":
-        return memoryview(mapping)
-    if name == "keys":
-        return memoryview(mapping).cast("I")
-    return memoryview(mapping).cast("q") if name == "times" else memoryview(mapping).cast("d")
+    return memoryview(mapping)
 
 
 def _answer(engine: ModuleType, action: str) -> dict[str, "Any"]:
@@ -43,7 +39,7 @@ def _answer(engine: ModuleType, action: str) -> dict[str, "Any"]:
     if action == "costs":
         return dict(engine.measure_blocking_costs(request))
     settings, paths = request
-    columns = {name: _map_column(name, path) for name, path in paths.items()}
+    columns = {name: _map_column(path) for name, path in paths.items()}
     try:
         return dict(engine.run_trial(settings, columns))
     except engine.Unsupported as refusal:

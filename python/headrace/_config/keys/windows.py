@@ -2,6 +2,7 @@
 
 from headrace._config import inputs, patterns, values
 from headrace._config.key import Key, Scope, in_workloads, only_for
+from headrace._config.runtimes import NATIVE, RUNTIMES
 from headrace._config.values import Count, CountOrTime, ExactTime, Number, one_of
 from headrace._config.windows import by_time
 
@@ -16,6 +17,8 @@ def for_windows(keys: list[Key]) -> list[Key]:
 
 # fmt: off
 PATTERN = for_windows([
+    Key("runtime", one_of(**{name: runtime.help for name, runtime in RUNTIMES.items()}),
+        "What runs the query: this engine, or a peer.", implied=NATIVE),
     Key("pattern", one_of(**patterns.PATTERNS), "How the windows are spread over threads."),
 ])
 

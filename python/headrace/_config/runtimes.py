@@ -1,0 +1,26 @@
+"""The `runtime` key: this engine, or a peer that runs the same query."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from headrace._config.values import Point
+
+NATIVE = "native"
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """A key among `ignored_keys` takes its group along: `spin` stands for `spin.yield` too."""
+
+    help: str
+    ignored_keys: Sequence[str] = ()
+
+    def ignores(self, key: str) -> bool:
+        return key in self.ignored_keys or key.partition(".")[0] in self.ignored_keys
+
+
+RUNTIMES = {NATIVE: Runtime("This engine.")}
+
+
+def runtime_of(point: Point) -> Runtime:
+    return RUNTIMES[str(point.get("runtime", NATIVE))]

@@ -1,0 +1,55 @@
+"""The providers of a sweep. Each is made anew for it, and reads a file only once."""
+
+import functools
+
+from headrace._config.values import Point
+from headrace._inputs.signatures import cached_signatures
+from headrace._machine.hyperscan import missing_hyperscan
+from headrace._trial.provision import Provider, Provision
+
+_SLOWEST_COMPILED_SIGNATURES_PER_S = 1000
+
+
+def new_providers() -> list[Provider]:
+    return [_signatures(), _trace()]
+
+
+def _signatures() -> Provider:
+    list_of = functools.cache(cached_signatures)
+
+    def provide(point: Point) -> Provision | None:
+        if point["workload"] != "signatures":
+            return None
+        count, files = point.get("signatures.count"), {}
+        if "signatures.path" in point:
+            listed = list_of(str(point["signatures.path"]))
+            count, files = listed.count, {"signatures": str(listed.column)}
+        assert isinstance(count, int)
+        missing = missing_hyperscan() if point["signatures.matcher"] == "hyperscan" else None
+        return Provision(
+            settings={"signatures.count": count},
+            files=files,
+            set_up_s=count / _SLOWEST_COMPILED_SIGNATURES_PER_S,
+            missing=". ".join(missing) if missing else None,
+        )
+
+    return provide
+
+
+def _trace() -> Provider:
+    traces: dict[frozenset[tuple[str, object]], Provision] = {}
+
+    def provide(point: Point) -> Provision | None:
+        if point.get("rate") != "trace":
+            return None
+        keys = frozenset(
+            item for item in point.items() if item[0].startswith(("trace.", "duration"))
+        )
+        if keys not in traces:
+            from headrace._inputs.traces import trace_of
+
+            trace = trace_of(point)  # Its rates are scaled to the peak just before a trial.
+            traces[keys] = Provision({"trace.ends": trace.ends, "trace.rates": trace.rates})
+        return traces[keys]
+
+    return provide

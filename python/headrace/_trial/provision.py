@@ -1,0 +1,22 @@
+"""What a point needs beyond its keys and its input: files, further settings, optional software."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from headrace._config.values import Point
+
+
+@dataclass(frozen=True)
+class Provision:
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    # Files that the trial maps as bytes, by the engine's names.
+    files: Mapping[str, str] = field(default_factory=dict)
+    # The longest that a trial may take to set these up.
+    set_up_s: float = 0
+    # What is not installed, and the remedy. The point is then `unavailable`.
+    missing: str | None = None
+
+
+# Called for each point of a sweep, which it may pass over. Raises InputError.
+Provider = Callable[[Point], Provision | None]
