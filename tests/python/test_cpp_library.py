@@ -64,7 +64,8 @@ def test_the_manual_shows_the_example_that_ci_builds():
 
 
 def test_each_folder_includes_only_those_below_it():
-    layers = ["platform", "meter", "memory", "channel", "graph", "window", "pattern", "builder"]
+    layers = ["platform", "meter", "memory", "table"]
+    layers += ["channel", "graph", "window", "pattern", "builder"]
     for tree in (ROOT / "native/include/headrace", ROOT / "native/src"):
         for file in tree.glob("*/*.?pp"):
             used = set(re.findall(r'#include "headrace/(\w+)/', file.read_text()))
