@@ -134,7 +134,7 @@ Job draw_options(const Job& job, const std::string& pattern, Dice& dice) {
       .capacity(dice.of<std::size_t>({1, 3, 64}))
       .wait(dice.among(headrace::detail::wait_policy_names()))
       .ownership(dice.of({"wrapper", "shared_ptr", "copy"}))
-      .allocator(dice.of({"slab", "malloc", "streamflow"}));
+      .allocator(dice.of({"slab", "malloc", "pool", "streamflow"}));
 }
 
 void check(int seed) {

@@ -161,7 +161,7 @@ TEST(Stream, AnExceptionEndsAnEndlessRunAndDestroysEveryTupleOnce) {
                          .fusion(dice.of({0, 2}))
                          .batch(dice.of<std::size_t>({1, 5}))
                          .capacity(2)
-                         .allocator(dice.of({"slab", "malloc", "streamflow"}));
+                         .allocator(dice.of({"slab", "malloc", "pool", "streamflow"}));
     EXPECT_THROW(job.run([](const auto&) {}), std::domain_error);
     ASSERT_EQ(Tracked::alive, 0) << job.plan();
   }

@@ -5,6 +5,7 @@
 
 #include "headrace/memory/malloc_resource.hpp"
 #include "headrace/memory/metered_resource.hpp"
+#include "headrace/memory/pool_resource.hpp"
 #include "headrace/memory/slab.hpp"
 #include "headrace/memory/static.hpp"
 #include "headrace/memory/streamflow.hpp"
@@ -29,6 +30,7 @@ struct Allocators::Kinds {
         {"malloc", [](Kinds&) -> Allocator& { return malloc_resource(); }},
         {"slab", [](Kinds& all) -> Allocator& { return all.slabs.emplace_back(all.upstream()); }},
         {"static", [](Kinds& all) -> Allocator& { return all.static_memory(); }},
+        {"pool", [](Kinds& all) -> Allocator& { return all.pool(); }},
         {"streamflow", [](Kinds& all) -> Allocator& { return all.streamflow(); }},
     });
   }
@@ -40,6 +42,11 @@ struct Allocators::Kinds {
     return *fixed;
   }
 
+  PoolResource& pool() {
+    if (pools == nullptr) pools = std::make_unique<PoolResource>(upstream());
+    return *pools;
+  }
+
   StreamflowResource& streamflow() {
     return general ? *general : general.emplace(variant, upstream());
   }
@@ -48,6 +55,7 @@ struct Allocators::Kinds {
   std::optional<MeteredResource> meter;
   std::deque<SlabResource> slabs;
   std::unique_ptr<StaticResource> fixed;
+  std::unique_ptr<PoolResource> pools;
   std::optional<StreamflowResource> general;
 };
 

@@ -11,6 +11,7 @@ SYSTEM_MALLOC = "glibc"
 MESSAGE_ALLOCATOR_HELP = {
     "slab": "Serves messages from per-thread slabs, on top of glibc or, as slab+NAME, any malloc.",
     "static": "Takes all its memory before the clock starts, and never frees; needs tuples.",
+    "pool": "Keeps a free list for each thread and size, and gives no memory back until the end.",
     "streamflow": "A general allocator with page blocks that each belong to one thread.",
 }
 _PLAIN_MESSAGES = "malloc"

@@ -72,7 +72,7 @@ def test_wrapper_and_copy_are_one_point_where_no_message_has_two_receivers():
     assert [point.get("ownership") for point in points] == [None, "shared_ptr"]
 
 
-@pytest.mark.parametrize("top", ["slab", "static", "streamflow"])
+@pytest.mark.parametrize("top", ["slab", "static", "pool", "streamflow"])
 def test_our_allocators_stack_on_a_preloaded_malloc_and_say_what_they_hold(top):
     library = faulty_malloc("base.so")
     trial = headrace.run(workload="multicast", allocator=f"{top}+{library}", tuples=50_000)

@@ -41,9 +41,9 @@ KEYS = [
         "A message is shared under a preset count (wrapper) or a std::shared_ptr, or copied for "
         "each receiver.", _OWNED),
     Key("allocator", read_allocator,
-        "What serves messages or blocks (slab, static, streamflow), every allocation (a malloc's "
-        "name or a .so path), or one on top of the other (slab+jemalloc). Where a stream has no "
-        "channel, only the malloc applies.", is_text=True),
+        "What serves messages or blocks (slab, static, pool, streamflow), every allocation (a "
+        "malloc's name or a .so path), or one on top of the other (slab+jemalloc). Where a stream "
+        "has no channel, only the malloc applies.", is_text=True),
     Key("external_allocator",
         Choice(lambda: dict.fromkeys(["malloc", *_core.message_allocators()], "")),
         "What serves the messages before the pattern's emitter and after its collector; by "
