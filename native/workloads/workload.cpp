@@ -6,6 +6,7 @@
 #include "headrace/platform/arguments.hpp"
 #include "heap/heap_trial.hpp"
 #include "protocol/protocol.hpp"
+#include "shell_model/shell_model.hpp"
 #include "signatures/signatures.hpp"
 #include "skyline/skyline.hpp"
 #include "sum/sum.hpp"
@@ -34,6 +35,7 @@ Workload workload_of(const Settings& settings) {
       {"larson", {plan_heap<kLarson>, run_heap<kLarson>}},
       {"consume", {plan_heap<kConsume>, run_heap<kConsume>}},
       {"knary", {plan_heap<kKnary>, run_heap<kKnary>}},
+      {"shell_model", {plan_heap<kShellModel>, run_heap<kShellModel>}},
   });
   return find_named(kWorkloads, "workload", settings.get<std::string>("workload", "sum"));
 }

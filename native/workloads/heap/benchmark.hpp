@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 
@@ -14,6 +15,7 @@
 #include "headrace/platform/clock.hpp"
 #include "headrace/platform/cpu.hpp"
 #include "heap/objects.hpp"
+#include "trial/report.hpp"
 #include "trial/settings.hpp"
 
 namespace headrace::detail {
@@ -34,6 +36,7 @@ struct alignas(kFalseSharingRange) Shift {
 
   std::uint64_t allocations = 0;
   std::atomic<std::uint64_t> published_allocations{0};  ///< as of the last grant, for a timeline
+  std::atomic<std::uint64_t> tasks{0};                  ///< done, where the demand has tasks
   std::uint64_t frees = 0;
   std::uint64_t damaged = 0;  ///< objects that had lost their mark when it came to free them
   std::atomic<std::uint64_t> remote_frees{0};  ///< of its allocations; other threads may add
@@ -56,6 +59,12 @@ class Benchmark {
   virtual void run(Shift& shift) = 0;
   virtual void conclude(Shift& /*shift*/) {}
 
+  /// Called once, after any warm-up, while no thread works.
+  virtual void start_timing() {}
+
+  /// Adds the benchmark's own columns, about the timed run.
+  virtual void add_to(Report& /*report*/) const {}
+
   /// Checks and frees what the threads have left. Returns the fault, if there is one.
   virtual std::string inspect(Shift& /*shift*/) { return ""; }
 };
@@ -69,6 +78,9 @@ struct Demand {
   std::uint64_t allocations_per_round = 0;  ///< of each thread that allocates
   double live_objects = 0;                  ///< of all threads, at most
   std::size_t bookkeeping_per_object = 0;
+  /// Fixed work, which the threads share as they go. A tuple is then a task, not an allocation.
+  std::optional<std::uint64_t> tasks = std::nullopt;
+  const char* advice_on_memory = "ask for fewer or smaller ones, or for fewer workers";
 };
 
 /// `allocators` has one for each thread that allocates.

@@ -28,11 +28,15 @@ class Outline {
         options(settings.run()),
         workers(settings.workers()),
         demand(workload.demand(settings)),
-        schedule(settings, allocations_in_rounds(settings)) {
+        schedule(settings, demand.tasks ? demand.tasks : allocations_in_rounds(settings)) {
     options.check();
     if (demand.owners_exit && options.allocator == "slab") {
       throw Unsupported("a slab allocator belongs to one thread, and the threads of " + name +
                         " exit and leave their objects to new ones; try streamflow");
+    }
+    if (demand.tasks && options.uses_static()) {
+      throw Unsupported("the static allocator must know how much will be allocated, and " + name +
+                        " learns that only as it runs; try pool");
     }
     if (const auto free_bytes = settings.find<double>("free_bytes")) require_room(*free_bytes);
   }
@@ -76,7 +80,7 @@ class Outline {
     const double needed =
         demand.sizes.bytes_of(demand.live_objects) + demand.live_objects * overhead;
     require_spare_memory(needed, free_bytes, "the live objects of " + name,
-                         "ask for fewer or smaller ones, or for fewer workers");
+                         demand.advice_on_memory);
   }
 };
 
@@ -92,11 +96,12 @@ class HeapTrial {
   Report run() {
     const Schedule& schedule = outline_.schedule;
     perform(&Benchmark::prepare);
-    const std::uint64_t prepared = allocations_;
+    const std::uint64_t prepared = tuples();
     if (schedule.warmup > 0) perform(&Benchmark::run, schedule.warmup);
-    const std::uint64_t untimed = allocations_;
+    const std::uint64_t untimed = tuples();
     if (outline_.options.uses_static()) reserve_static(*schedule.tuples);
 
+    benchmark_->start_timing();
     renew_shifts(schedule.tuples);
     meters_.watch([this] { return progress(); });
     meters_.start();
@@ -108,8 +113,9 @@ class HeapTrial {
 
     Report report;
     report.threads = thread_reports();
-    meters_.report(report, reading, allocations_ - untimed);
+    meters_.report(report, reading, tuples() - untimed);
     memory_.add_to(report);
+    benchmark_->add_to(report);
     report.set("warmup_tuples", untimed - prepared);
     report.set_verdict(fault());
     return report;
@@ -177,12 +183,18 @@ class HeapTrial {
   [[nodiscard]] Progress progress() const {
     Progress progress;
     for (const Shift& shift : shifts_) {
-      progress.tuples += shift.published_allocations.load(std::memory_order_relaxed);
+      const auto& done = outline_.demand.tasks ? shift.tasks : shift.published_allocations;
+      progress.tuples += done.load(std::memory_order_relaxed);
     }
     return progress;
   }
 
+  [[nodiscard]] std::uint64_t tuples() const {
+    return outline_.demand.tasks ? tasks_ : allocations_;
+  }
+
   void count(const Shift& shift) {
+    tasks_ += shift.tasks;
     allocations_ += shift.allocations;
     frees_ += shift.frees;
     damaged_ += shift.damaged;
@@ -222,6 +234,7 @@ class HeapTrial {
   Meters meters_;
   std::unique_ptr<Benchmark> benchmark_;
   Crew crew_;
+  std::uint64_t tasks_ = 0;
   std::uint64_t allocations_ = 0;
   std::uint64_t frees_ = 0;
   std::uint64_t damaged_ = 0;

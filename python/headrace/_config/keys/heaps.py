@@ -1,20 +1,31 @@
 """The keys of the workloads that only allocate and free."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from headrace._config.key import Key, Scope, in_workloads
-from headrace._config.values import Count
+from headrace._config.values import Count, Number, Value, flag, one_of
 
 WITHOUT_ROUNDS = Scope(
-    "unless the workload's rounds are set",
-    lambda point: f"{point['workload']}.rounds" not in point,
+    "unless the workload's rounds are set, or it is shell_model, whose work is fixed",
+    lambda point: f"{point['workload']}.rounds" not in point and point["workload"] != "shell_model",
 )
+_POOLED = Scope(
+    "to workload=shell_model with shell_model.pool=true",
+    lambda point: point["workload"] == "shell_model" and point.get("shell_model.pool") is True,
+)
+# About those of the largest dataset, at shell_model.scale=1.
+_SHELL_MODEL_ALLOCATIONS = 25_000_000
 
 
 def allocations_in_rounds(settings: Mapping[str, Any]) -> int:
-    """Return how many allocations the workload's `rounds` make; 0 if they are not set."""
+    """Return how many allocations the workload's `rounds` make; 0 if they are not set.
+
+    For shell_model, whose work is always fixed, it is a rough bound.
+    """
     workload = settings["workload"]
+    if workload == "shell_model":
+        return int(settings["shell_model.scale"] * _SHELL_MODEL_ALLOCATIONS)
     rounds = settings.get(f"{workload}.rounds")
     if rounds is None:
         return 0
@@ -28,7 +39,7 @@ def allocations_in_rounds(settings: Mapping[str, Any]) -> int:
     return int(rounds * per_round * settings["workers"])
 
 
-def _key(name: str, read: Count, help: str) -> Key:
+def _key(name: str, read: Callable[[object], Value], help: str) -> Key:
     return Key(name, read, help, in_workloads(name.partition(".")[0]))
 
 
@@ -59,5 +70,17 @@ KEYS = [
     _key("knary.fanout", Count(2, 1000), "Children of a node that is not a leaf."),
     _key("knary.work", Count(0, 10_000), "Steps of an empty loop at each node."),
     _key("knary.rounds", _ROUNDS, f"Trees for each thread, {_FIXED_WORK}"),
+
+    _key("shell_model.dataset", one_of(A="", B="", C="", D=""),
+         "The size of the stand-in's matrix: 4,000, 10,000, 20,000 or 40,000 blocks."),
+    _key("shell_model.scale", Number(0.001, 1000),
+         "Multiplies the blocks, and the coefficients that are cached."),
+    _key("shell_model.pool", flag, "RME and calculator objects come from thread-local pools."),
+    Key("shell_model.shared_pool", flag,
+        "The pools have one free list for all threads, under a lock.", _POOLED),
+    _key("shell_model.small_vector", flag,
+         "The five hot vectors have inline room for 16 elements."),
+    _key("shell_model.exact_buffers", flag,
+         "Two short-lived buffers are as long as needed, in place of 1,024 floats."),
 ]
 # fmt: on

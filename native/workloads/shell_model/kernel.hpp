@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "headrace/table/fixed_table.hpp"
+#include "shell_model/problem.hpp"
+#include "shell_model/storage.hpp"
+
+namespace headrace::detail::shell {
+
+struct Remedies {
+  Pooling pooling = Pooling::none;
+  bool small_vectors = false;
+  bool exact_buffers = false;
+};
+
+using WignerKey = std::array<std::uint8_t, 18>;
+
+struct WignerHash {
+  std::size_t operator()(const WignerKey& key) const noexcept;
+};
+
+/// A reduced matrix element.
+struct Rme {
+  Rme(Array<float> buffer, Rme* before, std::uint32_t couplings) noexcept
+      : elements(std::move(buffer)), previous(before), history(couplings) {}
+
+  Array<float> elements;
+  Rme* previous;
+  std::uint32_t history;  ///< sums up the couplings so far, and picks the coefficients
+};
+
+/// Couples one tensor between two states, and keeps the RMEs.
+struct Calculator {
+  struct Step {
+    Shell bra;
+    Shell ket;
+    Part part;
+  };
+
+  explicit Calculator(const Tensor& coupled) noexcept : tensor(coupled) {}
+
+  const Tensor& tensor;
+  Rme* last = nullptr;
+  std::array<Step, kMostParts> steps;
+};
+
+/// What the threads of shell_model share.
+struct Model {
+  /// Pools take their memory from `upstream`.
+  Model(const Problem& input, Remedies chosen, Allocator& upstream)
+      : problem(input),
+        remedies(chosen),
+        coefficients(input.size.coefficients),
+        rmes(chosen.pooling, upstream),
+        calculators(chosen.pooling, upstream) {}
+
+  const Problem& problem;
+  const Remedies remedies;
+  FixedTable<WignerKey, double, WignerHash> coefficients;
+  Objects<Rme> rmes;
+  Objects<Calculator> calculators;
+};
+
+/// Any thread may call it, with a heap of its own. It frees all that it allocates.
+double calculate_block(Model& model, Heap& heap, std::uint64_t block);
+
+}  // namespace headrace::detail::shell
