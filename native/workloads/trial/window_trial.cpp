@@ -83,6 +83,7 @@ Position WindowTrial::time_to_fill() const {
 Report WindowTrial::run(const ResultTaker& take_results) {
   std::optional<WindowPlan> plan;
   const auto start = [&](const Terminals& terminals) {
+    if (work_.start_peer) return work_.start_peer(terminals, window(), take_results);
     Query query = work_.query;
     query.sources = sources_.parts().size();
     query.source = terminals.source;
@@ -92,6 +93,7 @@ Report WindowTrial::run(const ResultTaker& take_results) {
   };
   Director director({.sources = sources_.parts(),
                      .window = window(),
+                     .sinks = work_.start_peer ? sources_.parts().size() : 1,
                      .stamps_all = work_.slow_kernel,
                      .start = start},
                     settings_);

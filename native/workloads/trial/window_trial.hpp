@@ -18,6 +18,8 @@
 
 namespace headrace::detail {
 
+struct Terminals;
+
 /// A workload's side of a trial of a window query.
 struct WindowWork {
   Query query;  ///< all but its source, its sink and its count of late rows
@@ -28,6 +30,9 @@ struct WindowWork {
 
   /// So slow that every tuple can get a latency stamp without that showing.
   bool slow_kernel = false;
+
+  /// If set, starts another runtime's graph in place of the query's. It has a sink for each source.
+  std::function<Runner(const Terminals&, const WindowSpec&, const ResultTaker&)> start_peer{};
 };
 
 /// Checks `settings` as a trial of `query` would, and returns its plan.
