@@ -7,6 +7,7 @@
 #include "headrace/meter/round_trip.hpp"
 #include "headrace/platform/membarrier.hpp"
 #include "headrace/platform/topology.hpp"
+#include "trial/marks.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -30,6 +31,11 @@ std::string column_of(const std::string& zone) {
   return column + "_energy_j";
 }
 
+void report_counts(Report& report, const Counts& counts) {
+  for (const auto& [column, value] : counts.counts) report.set(column, value);
+  if (!counts.note.empty()) report.set("perf_note", counts.note);
+}
+
 }  // namespace
 
 Meters::Meters(const Settings& settings)
@@ -37,7 +43,9 @@ Meters::Meters(const Settings& settings)
       cpus_(run_.cpus_in_pinning_order()),
       cores_(usable_cores(cpus_.size())),
       sampling_interval_(sampling_interval(settings)),
-      energy_(settings.get<std::string>("sysfs", "/sys")) {
+      is_profiled_(settings.get("profiled", false)),
+      energy_(settings.get<std::string>("sysfs", "/sys")),
+      counters_(settings.get<std::string>("perf.events", "")) {
   membarrier_available();  // registers now, while that is quick
   measure_idle_power();
   if (cpus_.size() > 1) round_trip_ = core_round_trip(cpus_[0], cpus_[1]);
@@ -81,9 +89,17 @@ Nanos Meters::start() {
   usage_at_start_ = Usage::so_far();
   // The first snapshot is taken before the clock starts, so that it costs the trial nothing.
   Snapshot first = sampling_interval_ ? snapshot(0, usage_at_start_) : Snapshot{};
-  first.time = started_ = now();
+  counters_.start();
+  first.time = now();
   if (sampling_interval_) timeline_.emplace(*sampling_interval_, first);
-  return started_;
+  started_ = mark(first.time);
+  return started_.time;
+}
+
+ProfileMark Meters::mark(Nanos time) {
+  ++marks_;
+  if (is_profiled_) headrace_mark(static_cast<std::size_t>(marks_));
+  return {.time = time, .number = marks_};
 }
 
 void Meters::poll() {
@@ -95,7 +111,10 @@ Reading Meters::read() {
   const Nanos time = now();
   const std::scoped_lock lock(mutex_);
   Reading reading;
-  reading.wall = time - started_;
+  reading.first = started_;
+  reading.last = mark(time);
+  reading.wall = time - started_.time;
+  reading.counts = counters_.read();
   const Usage usage = Usage::so_far();
   reading.usage = usage - usage_at_start_;
   reading.energy = energy_.read(to_seconds(reading.wall),
@@ -148,6 +167,12 @@ void Meters::report(Report& report, const Reading& reading, std::uint64_t tuples
   report.set("involuntary_switches", usage.involuntary_switches);
   report.set("core_rtt_ns", round_trip_);
   report.set("steal_share", reading.steal_share);
+
+  report_counts(report, reading.counts);
+  if (is_profiled_) {
+    report.details["measured_part"] = {{"time_ns", {reading.first.time, reading.last.time}},
+                                       {"mark", {reading.first.number, reading.last.number}}};
+  }
 }
 
 }  // namespace headrace::detail

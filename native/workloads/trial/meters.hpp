@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "headrace/meter/counters.hpp"
 #include "headrace/meter/energy.hpp"
 #include "headrace/meter/usage.hpp"
 #include "trial/report.hpp"
@@ -16,6 +17,12 @@
 
 namespace headrace::detail {
 
+/// A moment that a profiler can find in its own record, by the time or by `headrace_mark`.
+struct ProfileMark {
+  Nanos time = 0;
+  std::int64_t number = 0;
+};
+
 /// What the meters show, some time after their start.
 struct Reading {
   Nanos wall = 0;
@@ -24,6 +31,9 @@ struct Reading {
   std::optional<double> steal_share;
   std::optional<std::int64_t> peak_bytes;
   std::vector<Snapshot> snapshots;  ///< empty unless the trial is sampled
+  Counts counts;
+  ProfileMark first;
+  ProfileMark last;
 };
 
 /// Everything that is measured of the whole process and the machine. Any thread may call it.
@@ -51,6 +61,7 @@ class Meters {
  private:
   void measure_idle_power();
   Nanos tick();
+  ProfileMark mark(Nanos time);
   [[nodiscard]] Snapshot snapshot(Nanos time, const Usage& usage) const;
 
   RunOptions run_;
@@ -60,11 +71,14 @@ class Meters {
   std::optional<std::int64_t> baseline_bytes_;
   std::optional<double> idle_watts_;
   std::optional<Nanos> sampling_interval_;
+  bool is_profiled_;
 
   std::mutex mutex_;
   std::function<Progress()> progress_;
   EnergyMeter energy_;
-  Nanos started_ = 0;
+  Counters counters_;
+  std::int64_t marks_ = 0;
+  ProfileMark started_;
   Usage usage_at_start_;
   CpuTicks ticks_at_start_;
   std::optional<Timeline> timeline_;
