@@ -1,4 +1,3 @@
-add_executable(headrace-launcher main.cpp descendants.cpp)
-target_compile_features(headrace-launcher PRIVATE cxx_std_20)
-target_compile_options(headrace-launcher PRIVATE -Wall -Wextra)
+add_executable(headrace-launcher main.cpp child.cpp descendants.cpp meters.cpp sampler.cpp)
+target_link_libraries(headrace-launcher PRIVATE headrace)
 install(TARGETS headrace-launcher RUNTIME DESTINATION bin)

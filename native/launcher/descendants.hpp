@@ -1,8 +1,34 @@
 #pragma once
 
+#include <sys/types.h>
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
 namespace headrace::launcher {
 
-// Kills and reaps every descendant of this process, which must be a subreaper.
+struct Process {
+  pid_t id = 0;
+  pid_t parent = 0;
+  bool has_ended = false;
+  bool has_not_executed = false;  ///< since it was forked
+  std::int64_t cpu_ticks = 0;
+  std::int64_t threads = 0;
+  std::int64_t virtual_bytes = 0;
+  std::int64_t resident_bytes = 0;
+};
+
+/// A file under /proc/`process`; empty if the process has gone.
+std::string read_about(pid_t process, const std::string& file);
+
+/// Every descendant of this process, each after its parent.
+std::vector<Process> descendants();
+
+/// Reaps the children that have ended, and tells whether any is left.
+bool has_living_children();
+
+/// Kills and reaps every descendant of this process, which must be a subreaper.
 void kill_descendants();
 
 }  // namespace headrace::launcher

@@ -1,10 +1,15 @@
 // Runs one program, reports how it ended, and leaves none of its descendants alive.
 //
-//   headrace-launcher CONTROL_FD TIMEOUT_S PRELOAD PROGRAM [ARG ...]
+//   headrace-launcher CONTROL_FD TIMEOUT_S PRELOAD [OPTION VALUE ... --] PROGRAM [ARG ...]
 //
 // CONTROL_FD is a socket. End of file on it, which the caller's death also brings about, cancels
 // the program; the report is one line of JSON written to it. PRELOAD, unless empty, is the
-// program's LD_PRELOAD.
+// program's LD_PRELOAD. The options are
+//
+//   --env NAME=VALUE   a variable for the program; may be repeated
+//   --cpu NUMBER       a CPU that it may use; may be repeated
+//   --meters SYSFS     measure energy too, and sample the processes
+//   --interval S       the time between samples
 //
 // This is a process of its own because peak RSS survives exec: a program forked from Python would
 // report Python's peak as its own.
@@ -19,38 +24,64 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
+#include <cerrno>
 #include <cmath>
 #include <csignal>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
+#include <optional>
+#include <stdexcept>
+#include <string_view>
+#include <system_error>
 
+#include "child.hpp"
 #include "descendants.hpp"
+#include "json.hpp"
+#include "meters.hpp"
+#include "request.hpp"
 
 namespace headrace::launcher {
 namespace {
 
-using Clock = std::chrono::steady_clock;
+using detail::Nanos;
+using detail::to_seconds;
 
 constexpr int kLauncherFailed = 125;
-constexpr int kCannotExecute = 127;
-
-struct Request {
-  int control;
-  double timeout_s;
-  const char* preload;
-  char** command;
-};
+constexpr const char* kUsage =
+    "usage: headrace-launcher CONTROL_FD TIMEOUT_S PRELOAD [OPTION VALUE ... --] PROGRAM [ARG ...]";
 
 enum class Ending : std::uint8_t { kFinished, kTimeout, kCancelled };
 
-double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
+void read_option(Request& request, std::string_view option, const char* value) {
+  if (option == "--env") {
+    request.environment.emplace_back(value);
+  } else if (option == "--cpu") {
+    request.cpus.push_back(std::stoi(value));
+  } else if (option == "--meters") {
+    request.sysfs = value;
+  } else if (option == "--interval") {
+    request.interval = std::llround(std::stod(value) * detail::kSecond);
+  } else {
+    throw std::invalid_argument(kUsage);
+  }
 }
 
-double seconds(const timeval& time) {
-  return static_cast<double>(time.tv_sec) + (static_cast<double>(time.tv_usec) / 1e6);
+Request read_request(int count, char** words) {
+  if (count < 5) throw std::invalid_argument(kUsage);
+  Request request;
+  request.control = std::stoi(words[1]);
+  request.timeout_s = std::stod(words[2]);
+  request.preload = words[3];
+  int next = 4;
+  while (next + 1 < count && std::string_view(words[next]).starts_with("--")) {
+    const std::string_view option = words[next++];
+    if (option == "--") break;
+    read_option(request, option, words[next++]);
+  }
+  if (next == count) throw std::invalid_argument(kUsage);
+  request.command = words + next;
+  return request;
 }
 
 // Turns a child's end and the requests to stop into a descriptor that can be polled.
@@ -63,31 +94,27 @@ int watch_signals() {
   return signalfd(-1, &signals, SFD_CLOEXEC);
 }
 
-[[noreturn]] void become_program(const Request& request, pid_t launcher) {
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (getppid() != launcher) _exit(kLauncherFailed);
-  setpgid(0, 0);  // A program that signals its own group must not reach the launcher.
-
-  sigset_t none;
-  sigemptyset(&none);
-  sigprocmask(SIG_SETMASK, &none, nullptr);
-  if (*request.preload != '\0') setenv("LD_PRELOAD", request.preload, 1);
-  execvp(request.command[0], request.command);
-  std::perror(request.command[0]);
-  _exit(kCannotExecute);
-}
-
-// Leaves the program unreaped, so that its id stays valid.
-bool has_ended(pid_t program) {
+bool peek_at_ended(idtype_t which, pid_t process, pid_t& ended) {
   siginfo_t info{};
-  waitid(P_PID, static_cast<id_t>(program), &info, WEXITED | WNOHANG | WNOWAIT);
-  return info.si_pid == program;
+  waitid(which, static_cast<id_t>(process), &info, WEXITED | WNOHANG | WNOWAIT);
+  ended = info.si_pid;
+  return ended != 0;
 }
 
-Ending await_ending(const Request& request, pid_t program, int signals, Clock::time_point start) {
+// Reaps the orphans that have ended. Leaves the program unreaped, so that its id stays valid.
+bool has_ended(pid_t program) {
+  pid_t ended = 0;
+  while (!peek_at_ended(P_PID, program, ended) && peek_at_ended(P_ALL, 0, ended) &&
+         ended != program) {
+    waitpid(ended, nullptr, 0);
+  }
+  return ended == program;
+}
+
+Ending await_ending(const Request& request, pid_t program, int signals, Nanos start) {
   constexpr double kLongestPollS = 3600;
   while (!has_ended(program)) {
-    const double left_s = request.timeout_s - seconds_since(start);
+    const double left_s = request.timeout_s - to_seconds(detail::now() - start);
     if (left_s <= 0) return Ending::kTimeout;
 
     std::array<pollfd, 2> events{{{request.control, POLLIN, 0}, {signals, POLLIN, 0}}};
@@ -103,60 +130,76 @@ Ending await_ending(const Request& request, pid_t program, int signals, Clock::t
   return Ending::kFinished;
 }
 
-void report(int control, Ending ending, int status, double wall_s, const rusage& usage) {
-  std::signal(SIGPIPE, SIG_IGN);  // The caller may be dead.
-  dprintf(control,
-          R"({"timed_out": %s, "exit_code": %d, "wall_s": %.6f, "user_s": %.6f, "system_s": %.6f,)"
-          R"( "peak_rss_bytes": %ld, "minor_faults": %ld, "voluntary_switches": %ld,)"
-          R"( "involuntary_switches": %ld})"
-          "\n",
-          ending == Ending::kTimeout ? "true" : "false",
-          WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status), wall_s,
-          seconds(usage.ru_utime), seconds(usage.ru_stime), usage.ru_maxrss * 1024, usage.ru_minflt,
-          usage.ru_nvcsw, usage.ru_nivcsw);
-}
-
-int supervise(const Request& request) {
-  const int signals = watch_signals();
-  if (signals < 0 || fcntl(request.control, F_SETFD, FD_CLOEXEC) != 0 ||
-      prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) {
-    std::perror("cannot supervise the program");
-    return kLauncherFailed;
-  }
-
-  const pid_t launcher = getpid();
-  const auto start = Clock::now();
-  const pid_t program = fork();
-  if (program < 0) {
-    std::perror("cannot start a process");
-    return kLauncherFailed;
-  }
-  if (program == 0) become_program(request, launcher);
-
-  const Ending ending = await_ending(request, program, signals, start);
-  const double wall_s = seconds_since(start);
+// Ends all that still runs, and reports how the program ended.
+void clear_up(pid_t program, Json& report) {
+  const auto left_running = std::ranges::count(descendants(), false, &Process::has_ended);
   kill(-program, SIGKILL);
   kill(program, SIGKILL);  // It may have left its group, or not yet have made it.
   int status = 0;
-  rusage usage{};
-  wait4(program, &status, 0, &usage);
+  waitpid(program, &status, 0);
   kill_descendants();
-  report(request.control, ending, status, wall_s, usage);
-  return 0;
+  report.set("exit_code", WIFSIGNALED(status) ? -WTERMSIG(status) : WEXITSTATUS(status));
+  report.set("left_running", left_running);
+}
+
+double seconds_between(const timeval& earlier, const timeval& later) {
+  const auto micros =
+      ((later.tv_sec - earlier.tv_sec) * 1'000'000) + later.tv_usec - earlier.tv_usec;
+  return std::max(static_cast<double>(micros) / 1e6, 0.0);
+}
+
+// Covers every process that was reaped, by its parent or as an orphan by us. Returns the CPU time.
+double report_usage(const rusage& before, Json& report) {
+  rusage all{};
+  getrusage(RUSAGE_CHILDREN, &all);
+  const double user_s = seconds_between(before.ru_utime, all.ru_utime);
+  const double system_s = seconds_between(before.ru_stime, all.ru_stime);
+  report.set("user_s", user_s).set("system_s", system_s).set("cpu_s", user_s + system_s);
+  report.set("peak_rss_bytes", all.ru_maxrss * 1024);
+  report.set("minor_faults", all.ru_minflt - before.ru_minflt);
+  report.set("major_faults", all.ru_majflt - before.ru_majflt);
+  report.set("voluntary_switches", all.ru_nvcsw - before.ru_nvcsw);
+  report.set("involuntary_switches", all.ru_nivcsw - before.ru_nivcsw);
+  return user_s + system_s;
+}
+
+void supervise(const Request& request) {
+  const int signals = watch_signals();
+  if (signals < 0 || fcntl(request.control, F_SETFD, FD_CLOEXEC) != 0 ||
+      prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot supervise the program");
+  }
+
+  // Until its release, the child can be given whatever must watch it from its exec on.
+  const Child child(request);
+  std::optional<Meters> meters;
+  if (request.sysfs) meters.emplace(request);
+  const Nanos released = detail::now();
+  child.release();
+  const Ending ending = await_ending(request, child.id(), signals, released);
+  const Nanos end = detail::now();
+
+  Json report = Json::object();
+  clear_up(child.id(), report);
+  const Nanos start = std::clamp(child.start().time, released, end);
+  report.set("timed_out", ending == Ending::kTimeout).set("start_error", child.start().error);
+  report.set("wall_s", to_seconds(end - start));
+  const double cpu_s = report_usage(child.start().usage, report);
+  if (meters) meters->report(report, start, end, cpu_s);
+
+  std::signal(SIGPIPE, SIG_IGN);  // The caller may be dead.
+  dprintf(request.control, "%s\n", report.text().c_str());
 }
 
 }  // namespace
 }  // namespace headrace::launcher
 
 int main(int argc, char** argv) {
-  if (argc < 5) {
-    std::fputs("usage: headrace-launcher CONTROL_FD TIMEOUT_S PRELOAD PROGRAM [ARG ...]\n", stderr);
-    return 2;
+  try {
+    headrace::launcher::supervise(headrace::launcher::read_request(argc, argv));
+    return 0;
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());
+    return headrace::launcher::kLauncherFailed;
   }
-  return headrace::launcher::supervise({
-      .control = static_cast<int>(std::strtol(argv[1], nullptr, 10)),
-      .timeout_s = std::strtod(argv[2], nullptr),
-      .preload = argv[3],
-      .command = argv + 4,
-  });
 }

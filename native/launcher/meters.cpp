@@ -1,0 +1,97 @@
+#include "meters.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <system_error>
+
+#include "headrace/platform/topology.hpp"
+
+namespace headrace::launcher {
+namespace {
+
+using detail::Nanos;
+
+// Samples begin this close and move apart, so that a short program is seen too.
+constexpr Nanos kFirstPause = 2 * detail::kMillisecond;
+// However many processes there are, sampling takes at most a fiftieth of one core.
+constexpr Nanos kPausePerCost = 50;
+constexpr Nanos kLongestCostlyPause = detail::kSecond;
+
+}  // namespace
+
+Meters::Meters(const Request& request)
+    : cpus_(request.cpus.empty() ? detail::allowed_cpus() : request.cpus),
+      cores_(detail::usable_cores(cpus_.size())),
+      ticks_at_start_(detail::CpuTicks::so_far(cpus_)),
+      sampler_(request.preload),
+      energy_(request.sysfs.value_or("/sys")) {
+  energy_.start();
+  thread_ = std::thread([this, interval = request.interval] { keep_sampling(interval); });
+}
+
+void Meters::keep_out_of_the_way() const {
+  std::vector<int> others = detail::allowed_cpus();
+  std::erase_if(others, [&](int cpu) { return std::ranges::count(cpus_, cpu) > 0; });
+  try {
+    if (!others.empty()) detail::confine_this_thread(others);
+  } catch (const std::system_error&) {
+    return;  // Sampling works from any CPU.
+  }
+}
+
+void Meters::keep_sampling(Nanos interval) {
+  keep_out_of_the_way();
+  std::unique_lock lock(mutex_);
+  const Nanos energy_period = energy_.integration_period().value_or(detail::kSecond);
+  Nanos pause = std::min(kFirstPause, interval);
+  Nanos next_sample = detail::now() + pause;
+  Nanos next_poll = detail::now() + energy_period;
+  const auto until_due = [&] {
+    return std::chrono::nanoseconds(std::min(next_sample, next_poll) - detail::now());
+  };
+  while (!stop_signal_.wait_for(lock, until_due(), [this] { return stopping_; })) {
+    const Nanos time = detail::now();
+    if (time >= next_poll) {
+      energy_.poll();
+      next_poll = time + energy_period;
+    }
+    if (time < next_sample) continue;
+    lock.unlock();
+    const Nanos before = detail::thread_cpu_time();
+    sampler_.sample();
+    const Nanos spent = detail::thread_cpu_time() - before;
+    next_sample = time + std::max(pause, std::min(spent * kPausePerCost, kLongestCostlyPause));
+    pause = std::min(2 * pause, interval);
+    lock.lock();
+  }
+}
+
+void Meters::stop() {
+  {
+    const std::scoped_lock lock(mutex_);
+    stopping_ = true;
+  }
+  stop_signal_.notify_one();
+  if (thread_.joinable()) thread_.join();
+}
+
+void Meters::report(Json& report, Nanos start, Nanos end, double cpu_s) {
+  const detail::Energy energy = [&] {
+    const std::scoped_lock lock(mutex_);
+    return energy_.read(detail::to_seconds(end - start), cpu_s, cores_);
+  }();
+  const auto steal_share = detail::CpuTicks::so_far(cpus_).steal_share_since(ticks_at_start_);
+  stop();
+
+  report.set("energy_j", energy.joules).set("energy_source", energy.source);
+  if (!energy.is_measured()) report.set("energy_note", energy.reason);
+  if (energy.dram_joules) report.set("dram_energy_j", *energy.dram_joules);
+  Json zones = Json::object();
+  for (const auto& [zone, joules] : energy.zone_joules) zones.set(zone, joules);
+  report.set("zones", zones);
+  if (steal_share) report.set("steal_share", *steal_share);
+  report.set("cores", cores_);
+  sampler_.report(report, start, end);
+}
+
+}  // namespace headrace::launcher
