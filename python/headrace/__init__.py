@@ -9,6 +9,7 @@ if _typing.TYPE_CHECKING:
     from headrace._analysis import summarize
     from headrace._api.inspecting import doctor
     from headrace._api.inspecting import list_topic as list
+    from headrace._api.measuring import exec_program as exec
     from headrace._api.measuring import figures, resume, run, sweep
     from headrace._api.reading import load, plot, show, timeline
     from headrace._windows import windows
@@ -16,6 +17,7 @@ else:
     # Imported on first use, so that the command line does not wait for pandas.
     _HOMES = {
         "doctor": ("_api.inspecting", "doctor"),
+        "exec": ("_api.measuring", "exec_program"),
         "figures": ("_api.measuring", "figures"),
         "list": ("_api.inspecting", "list_topic"),
         "load": ("_api.reading", "load"),
@@ -42,6 +44,7 @@ else:
 __all__ = [
     "InputError",
     "doctor",
+    "exec",
     "figures",
     "list",
     "load",

@@ -2,7 +2,10 @@
 
 import difflib
 import sys
+import unicodedata
 from collections.abc import Callable, Iterable
+
+_TEXT_DIRECTION = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
 
 def note(text: str) -> None:
@@ -24,6 +27,19 @@ def spell(value: object) -> str:
     if isinstance(value, tuple):
         return f"[{','.join(value)}]"
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def printable(text: str, keep: str = "") -> str:
+    """Spell out control characters, other than those in `keep`, so no terminal obeys them."""
+    if text.isprintable():
+        return text
+    return "".join(
+        ascii(char)[1:-1] if char not in keep and _is_control(char) else char for char in text
+    )
+
+
+def _is_control(char: str) -> bool:
+    return unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp") or char in _TEXT_DIRECTION
 
 
 def did_you_mean(

@@ -118,7 +118,7 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
     ],
     "memory": [
         ("peak_rss_bytes", "Peak memory", "B", "count",
-         "Highest resident set size of the trial's process."),
+         "Highest resident set size of the trial's process, or of a program's largest."),
         ("baseline_rss_bytes", "Baseline memory", "B", "count",
          "Resident set size before the workload started."),
         ("minor_faults", "Minor page faults", "", "count",
@@ -131,6 +131,18 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
          "Most that slab, static or streamflow held of the malloc beneath; null for a malloc."),
         ("malloc_library", "Malloc library", "", "text",
          "The library that really served malloc."),
+    ],
+    "program": [
+        ("exit_code", "Exit code", "", "count",
+         "The exit status, or minus the signal that ended the program; only for exec."),
+        ("output_sha256", "Output hash", "", "text",
+         "SHA-256 of standard output; only for exec --same-output."),
+        ("peak_total_rss_bytes", "Peak memory of all processes", "B", "count",
+         "Highest sampled sum of resident set sizes, and at least peak_rss_bytes; only for exec."),
+        ("processes", "Processes", "", "count",
+         "Most processes in one sample; only for exec."),
+        ("major_faults", "Major page faults", "", "count",
+         "Page faults that needed I/O; only for exec."),
     ],
     "energy": [
         ("energy_j", "Energy", "J", "number",

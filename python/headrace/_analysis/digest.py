@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from headrace._analysis.intervals import Ids
 from headrace._analysis.keys import NULL
-from headrace._analysis.summary import ESTIMATED, FAILURES, Points, numbers, texts
+from headrace._analysis.summary import ESTIMATED, FAILURES, Points, is_energy, numbers, texts
 from headrace._analysis.units import show_quantity
 from headrace._analysis.values import printable, shorten, show_setting, show_value
 from headrace._analysis.work import unit_in
@@ -18,12 +19,6 @@ _CAPTION_KEYS = (
     *("keys", "input.path", "allocator", "ownership", "wait", "batch", "rate", "duration"),
     "tuples",
 )
-_HEADINGS = {
-    "latency_p50_us": "p50",
-    "latency_p99_us": "p99",
-    "power_w": "power",
-    "peak_rss_bytes": "memory",
-}
 # flag: the value that deserves a note, and the note
 _WARNINGS = {
     "oversubscribed": (True, "oversubscribed"),
@@ -55,7 +50,27 @@ class Digest:
     explanations: list[str]
 
 
-def digest(points: Points, per_trial: bool) -> Digest:
+@dataclass(frozen=True)
+class Layout:
+    """The results to show. The first gets an interval, and an empty heading is its unit."""
+
+    headings: dict[str, str]
+    legend: str
+
+
+_OF_WORKLOADS = Layout(
+    {
+        "throughput_per_s": "",
+        "latency_p50_us": "p50",
+        "latency_p99_us": "p99",
+        "power_w": "power",
+        "peak_rss_bytes": "memory",
+    },
+    "p50 and p99 are latencies; memory is the peak.",
+)
+
+
+def digest(points: Points, per_trial: bool, layout: Layout = _OF_WORKLOADS) -> Digest:
     """Pick and word the columns, with a row per point or per trial."""
     trials = points.trials
     if per_trial:
@@ -66,19 +81,24 @@ def digest(points: Points, per_trial: bool) -> Digest:
         rows, point_of_row = points.summary, np.arange(len(points.summary))
         row_of_trial = points.point_of_trial
 
-    keys = []
-    for name in points.axes:
-        key = points.keys[name]
-        shown = [*(show_setting(name, value) for value in key.values), "-"]
-        keys.append(Column(printable(name), [shown[code] for code in key.codes[point_of_row]]))
+    keys = key_columns(points, point_of_row)
     if per_trial and "repeat" in rows:
         keys.append(Column("repeat", [show_value(each) for each in rows["repeat"]]))
 
     usual_count = 1 if per_trial else int(rows["trials"].max())
     notes = _flag_notes(rows)
     _add_outcome_notes(notes, trials, row_of_trial.tolist(), usual_count)
-    explanations = _explanations(rows, None if per_trial else usual_count)
-    return Digest(_caption(points), keys, _result_columns(rows), notes, explanations)
+    explanations = _explanations(rows, None if per_trial else usual_count, layout)
+    return Digest(_caption(points), keys, _result_columns(rows, layout), notes, explanations)
+
+
+def key_columns(points: Points, point_of_row: Ids) -> list[Column]:
+    columns = []
+    for name in points.axes:
+        key = points.keys[name]
+        shown = [*(show_setting(name, value) for value in key.values), "-"]
+        columns.append(Column(printable(name), [shown[code] for code in key.codes[point_of_row]]))
+    return columns
 
 
 def _caption(points: Points) -> str:
@@ -96,23 +116,23 @@ def _caption(points: Points) -> str:
     return " ".join(f"{printable(name)}={fixed[name]}" for name in applies_everywhere)
 
 
-def _result_columns(rows: pd.DataFrame) -> list[Column]:
+def _result_columns(rows: pd.DataFrame, layout: Layout) -> list[Column]:
     ok = texts(rows, "status", default="ok") == "ok"
     columns = []
-    headings = {"throughput_per_s": unit_in(rows, "throughput_per_s"), **_HEADINGS}
-    for name, heading in headings.items():
+    units = {name: METRICS[name].unit if shown else "" for name, shown in layout.headings.items()}
+    for name, heading in layout.headings.items():
         values = np.where(ok, numbers(rows, name), np.nan)
-        unit = "" if name == "throughput_per_s" else METRICS[name].unit
-        cells = [show_quantity(value, unit) for value in values.tolist()]
-        if name == "power_w":
+        cells = [show_quantity(value, units[name]) for value in values.tolist()]
+        if is_energy(name):
             estimated = (texts(rows, "energy_source") == ESTIMATED) & np.isfinite(values)
             cells = ["~" * bool(mark) + cell for mark, cell in zip(estimated, cells, strict=True)]
-        columns.append(Column(heading, cells))
+        columns.append(Column(heading or unit_in(rows, name), cells))
 
-    lows, highs = numbers(rows, "throughput_per_s_low"), numbers(rows, "throughput_per_s_high")
+    main, unit = next(iter(units.items()))
+    lows, highs = numbers(rows, f"{main}_low"), numbers(rows, f"{main}_high")
     if np.isfinite(lows).any():
         spans = [
-            f"{show_quantity(low)}–{show_quantity(high)}" if np.isfinite(low) else "-"
+            f"{show_quantity(low, unit)}–{show_quantity(high, unit)}" if np.isfinite(low) else "-"
             for low, high in zip(lows, highs, strict=True)
         ]
         columns.insert(1, Column("95% interval", spans))
@@ -152,19 +172,23 @@ def _trials(count: int) -> str:
     return "1 trial" if count == 1 else f"{count} trials"
 
 
-def _explanations(rows: pd.DataFrame, usual_count: int | None) -> list[str]:
+def _explanations(rows: pd.DataFrame, usual_count: int | None, layout: Layout) -> list[str]:
     if usual_count == 0:
         return ["No trial is ok."]
-    lines = ["p50 and p99 are latencies; memory is the peak."]
+    lines = [layout.legend]
+    subject = next(filter(is_energy, layout.headings))
+    subject = layout.headings[subject].capitalize()
     if usual_count is not None:
         counted = f"Medians of {_trials(usual_count)}" if usual_count > 1 else "One trial a point"
         too_few = "; an interval takes 6" if usual_count < 6 else ""
         lines = [f"{counted}{too_few}. {lines[0]}"]
     sources = set(texts(rows, "energy_source")) - {""}
     if measured := sorted(sources - {ESTIMATED}):
-        lines.append(f"Power is measured ({printable(', '.join(measured))}), for whole sockets.")
+        lines.append(
+            f"{subject} is measured ({printable(', '.join(measured))}), for whole sockets."
+        )
     if ESTIMATED in sources:
         why = next((note for note in texts(rows, "energy_note") if note), "").rstrip(".")
-        lead = "Power marked ~ is estimated from CPU time"
+        lead = f"{subject} marked ~ is estimated from CPU time"
         lines.append(f"{lead}: {printable(why)}." if why else f"{lead}.")
     return lines

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from headrace._analysis.columns import TIME, find_metric
 from headrace._analysis.intervals import Floats, Ids, medians
 from headrace._analysis.keys import Key, find_axes, find_keys, group_ids, is_recorded, swept_values
+from headrace._config.keys.programs import COMMAND
 from headrace._errors import InputError
 from headrace._metrics import METRICS
 from headrace._zones import zone_metric
@@ -49,16 +50,6 @@ class Points:
             self.axes,
             self.summary.iloc[rows].reset_index(drop=True),
         )
-
-
-def summarize(trials: pd.DataFrame) -> pd.DataFrame:
-    """Return one row per point: its keys, medians with 95% intervals, and flags.
-
-    Only ok trials count. `trials` is their number, and `failed` that of the failures and
-    timeouts. `NAME_low` and `NAME_high` bound the median `NAME`; they are null below six trials.
-    A point with both measured and estimated energy reports the measured trials alone.
-    """
-    return group_trials(trials).summary
 
 
 def as_trials(trials: object) -> pd.DataFrame:
@@ -112,6 +103,11 @@ def group_trials(
 
 def is_timeline(frame: object) -> bool:
     return isinstance(frame, pd.DataFrame) and TIME in frame and "status" not in frame
+
+
+def ran_program(trials: pd.DataFrame) -> bool:
+    """Say whether these are all trials of `exec`, which have a time and no throughput."""
+    return COMMAND in trials and bool(trials[COMMAND].notna().all())
 
 
 def is_energy(name: str) -> bool:

@@ -9,7 +9,9 @@ from rich.cells import cell_len, chop_cells
 
 from headrace._analysis.digest import Column, Digest, Note, digest
 from headrace._analysis.export import to_csv, to_json
-from headrace._analysis.summary import as_trials, group_trials, summarize
+from headrace._analysis.program_digest import program_digests
+from headrace._analysis.ranking import summarize
+from headrace._analysis.summary import as_trials, group_trials, ran_program
 from headrace._analysis.values import suggest
 from headrace._errors import InputError
 
@@ -34,8 +36,11 @@ def format_table(trials: pd.DataFrame, format: str = "table", per_trial: bool = 
         return to_csv(frame) if format == "csv" else to_json(frame)
     if trials.empty:
         return "No trials."
-    content = digest(group_trials(trials), per_trial)
-    return _terminal(content) if format == "table" else _markdown(content)
+    points = group_trials(trials)
+    parts = (
+        program_digests(points, per_trial) if ran_program(trials) else [digest(points, per_trial)]
+    )
+    return "\n\n".join(map(_terminal if format == "table" else _markdown, parts))
 
 
 def _word_notes(notes: list[list[Note]], terse: bool) -> tuple[list[str], list[str]]:

@@ -46,6 +46,7 @@ def timeline(trials: pd.DataFrame) -> pd.DataFrame:
 def were_sampled(trials: pd.DataFrame) -> bool:
     """Say, without reading a file, whether the keys of an ok trial asked for samples."""
     asked = np.isfinite(numbers(trials, INTERVAL)) | (texts(trials, "rate") == "trace")
+    asked |= np.isfinite(numbers(trials, "processes"))  # A program is sampled if it lasts.
     return bool((asked & _are_ok(trials)).any())
 
 

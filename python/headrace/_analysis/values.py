@@ -1,7 +1,6 @@
 """The values of keys: how they compare, sort and read."""
 
 import re
-import unicodedata
 from collections.abc import Hashable, Iterable
 from typing import Any
 
@@ -9,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from headrace._messages import did_you_mean
+from headrace._messages import printable as printable
 
 _QUANTITY = re.compile(r"(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)\s*(k|M|ns|us|ms|s|min|h|d)?")
 _COUNTS = {None: 1.0, "k": 1e3, "M": 1e6}
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
 # Keys whose numbers are seconds.
 TIME_KEYS = ("duration", "warmup", "timeout", "timeline.interval")
-_TEXT_DIRECTION = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
 
 def plain(value: Any) -> Hashable:
@@ -78,19 +77,6 @@ def _spell(value: Hashable) -> str:
 def show_setting(key: str, value: Any) -> str:
     """Like `show_value`, with the unit that the key's numbers have."""
     return show_value(value) + "s" * (key in TIME_KEYS and is_number(value))
-
-
-def printable(text: str, keep: str = "") -> str:
-    """Spell out control characters, other than those in `keep`, so no terminal obeys them."""
-    if text.isprintable():
-        return text
-    return "".join(
-        ascii(char)[1:-1] if char not in keep and _is_control(char) else char for char in text
-    )
-
-
-def _is_control(char: str) -> bool:
-    return unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp") or char in _TEXT_DIRECTION
 
 
 def shorten(text: str, most: int) -> str:

@@ -1,6 +1,7 @@
 """The calls that run trials."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
@@ -8,7 +9,9 @@ import pandas as pd
 
 from headrace._config.experiment import Experiment
 from headrace._config.experiment_file import load_experiment
+from headrace._config.keys.programs import find_program_key
 from headrace._config.overrides import parse_keywords
+from headrace._config.programs import program_experiment
 from headrace._errors import InputError
 from headrace._figures import make_figures
 from headrace._files import user_path
@@ -46,6 +49,41 @@ def sweep(
         )
     base = Experiment() if experiment is None else load_experiment(experiment)
     requested = base.overridden(parse_keywords(keys, lists_sweep=True))
+    return _sweep(requested, out, dry_run=dry_run, fail_fast=fail_fast)
+
+
+def exec_program(
+    command: Sequence[str | bytes | os.PathLike[str] | int | float],
+    *,
+    prepare: str | Sequence[str] | None = None,
+    input: str | os.PathLike[str] | None = None,
+    same_output: bool = False,
+    out: str | os.PathLike[str] | None = None,
+    dry_run: bool = False,
+    fail_fast: bool = False,
+    **keys: Any,
+) -> pd.DataFrame:
+    """Measure a program under every combination of `keys`, and return a row per trial.
+
+    `command` is the program and its arguments; no shell reads them. The keys are `allocator` (by
+    default all that are installed), `env={"NAME": [...]}`, `param={"NAME": [...]}`, which is put
+    in for `{NAME}`, and `cpus`, `repeats`, `warmup`, `timeout`, `seed` and `timeline`. `prepare`
+    is a shell command to run, untimed, before each run, and `input` the file on standard input.
+    With `same_output`, a run fails unless it prints what the first did. The rest is as in `sweep`.
+    """
+    keys = {
+        name: given for name, given in keys.items() if not (isinstance(given, dict) and not given)
+    }
+    axes = parse_keywords(keys, lists_sweep=True, find=find_program_key)
+    requested = program_experiment(
+        axes, command, prepare=prepare, input=input, same_output=same_output
+    )
+    return _sweep(requested, out, dry_run=dry_run, fail_fast=fail_fast)
+
+
+def _sweep(
+    requested: Experiment, out: str | os.PathLike[str] | None, *, dry_run: bool, fail_fast: bool
+) -> pd.DataFrame:
     folder = None if out is None else user_path(out)
     if dry_run:
         _, jobs = rehearse(requested, folder)
@@ -57,7 +95,8 @@ def sweep(
 def resume(folder: str | os.PathLike[str], *, retry_failed: bool = False) -> pd.DataFrame:
     """Run the trials that a stored sweep lacks, and return all of its trials.
 
-    `retry_failed` also runs again what failed or timed out; the old failure keeps its row.
+    `retry_failed` also runs again what failed or timed out; the old failure keeps its row. For a
+    run of `exec`, this starts the stored command, and says which.
     """
     return load_frame(resume_sweep(user_path(folder), retry_failed=retry_failed).folder)
 

@@ -10,11 +10,18 @@ from headrace._cli.printing import print_rows, print_trial, print_trial_as_json
 from headrace._cli.reading import RunFolder, write_all_plots
 from headrace._cli.status import FAILED
 from headrace._files import user_path
-from headrace._messages import note, spell, warn
+from headrace._messages import note, printable, spell, warn
 
 if TYPE_CHECKING:
     from headrace._config.experiment import Experiment
     from headrace._sweep.rounds import Completion
+
+OutFolder = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="The run's folder; by default a new one under results/."),
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Check and list the points; run nothing.")]
+FailFast = Annotated[bool, typer.Option("--fail-fast", help="Stop at the first trial that fails.")]
 
 
 def run(
@@ -45,24 +52,22 @@ def sweep(
             help="An experiment's name or YAML file, then keys to set or sweep.",
         ),
     ] = None,
-    out: Annotated[
-        Path | None,
-        typer.Option(metavar="DIR", help="The run's folder; by default a new one under results/."),
-    ] = None,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Check and list the points; run nothing.")
-    ] = False,
-    fail_fast: Annotated[
-        bool, typer.Option("--fail-fast", help="Stop at the first trial that fails.")
-    ] = False,
+    out: OutFolder = None,
+    dry_run: DryRun = False,
+    fail_fast: FailFast = False,
 ) -> None:
     """Run every combination of keys, then print a table and write plots.
 
     Example: headrace sweep workers=1,2 allocator=glibc,slab batch=1
     """
+    run_experiment(_read_experiment(arguments or []), out, dry_run=dry_run, fail_fast=fail_fast)
+
+
+def run_experiment(
+    experiment: "Experiment", out: Path | None, *, dry_run: bool, fail_fast: bool
+) -> None:
     from headrace._sweep.runs import rehearse, run_sweep
 
-    experiment = _read_experiment(arguments or [])
     folder = out and user_path(out)
     if not dry_run:
         _conclude(run_sweep(experiment, folder, fail_fast=fail_fast))
@@ -70,7 +75,8 @@ def sweep(
     grid, jobs = rehearse(experiment, folder)
     print_rows(
         [
-            {name: spell(job.point.get(name)) for name in grid.axes} | {"status": job.forecast}
+            {name: printable(spell(job.point.get(name))) for name in grid.axes}
+            | {"status": job.forecast}
             for job in jobs
         ]
     )
@@ -82,7 +88,7 @@ def resume(
         bool, typer.Option("--retry-failed", help="Also run failed trials again; both are kept.")
     ] = False,
 ) -> None:
-    """Run the trials that a sweep lacks."""
+    """Run the trials that a sweep lacks. For a run of `exec`, this starts its stored command."""
     from headrace._sweep.runs import resume_sweep
 
     _conclude(resume_sweep(user_path(folder), retry_failed=retry_failed))
@@ -104,7 +110,7 @@ def _conclude(completion: "Completion") -> None:
     trials = load(completion.folder)
     show(trials)
     try:
-        if trials["verified"].any():
+        if (trials["status"] == "ok").any():
             write_all_plots(trials, completion.folder)
             note(f"Plots are in {completion.folder / 'plots'}.")
     except Exception as error:  # The trials are stored, and they decide the exit status.

@@ -11,6 +11,7 @@ import yaml
 from headrace._config.defaults import flatten
 from headrace._config.experiment import Experiment
 from headrace._config.keys import find_key
+from headrace._config.keys.programs import COMMAND
 from headrace._config.overrides import Axes, add_axis, parse_keywords, parse_values
 from headrace._config.values import Point
 from headrace._errors import InputError
@@ -149,6 +150,8 @@ def _checked_sections(
 
 
 def _read_axes(fixed: Mapping[str, Any], swept: Mapping[str, Any]) -> Axes:
+    if COMMAND in fixed:
+        find_key(COMMAND)  # Refuses it, before another of a program's keys can confuse the matter.
     axes = parse_keywords(fixed, lists_sweep=False)
     for name, given in flatten(swept):
         key = find_key(name)

@@ -34,11 +34,11 @@ def expand(experiment: Experiment) -> Grid:
         raise InputError("repeats cannot vary, since every round runs every point. Give one value.")
     experiment.refuse_variant_keys(experiment.swept_keys)
     combinations = math.prod(map(len, experiment.axes.values())) * max(len(experiment.variants), 1)
-    _check_size(combinations)
+    check_size(combinations)
 
     distinct = {tuple(point.items()): point for point in _points(experiment)}
     points = list(distinct.values())
-    _check_size(sum(repeats_of(point) for point in points))
+    check_size(sum(repeats_of(point) for point in points))
     _check_keys_have_effect(experiment, points)
     _warn_of_equal_variants(points)
     return Grid(
@@ -50,7 +50,7 @@ def repeats_of(point: Point) -> int:
     return cast(int, point["repeats"])
 
 
-def _check_size(trials: int) -> None:
+def check_size(trials: int) -> None:
     if trials > MOST_TRIALS:
         raise InputError(
             f"This sweep has at least {trials:,} trials, and the limit is {MOST_TRIALS:,}. Sweep "

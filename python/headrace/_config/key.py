@@ -41,6 +41,7 @@ class Key:
     applies: Scope = ALWAYS
     for_engine: bool = True  # Passed to the native module under the same name.
     is_text: bool = False  # A path or a name, whose punctuation is not Hydra's grammar.
+    is_verbatim: bool = False  # Text for a program, where commas always sweep, as does a range.
     takes_list: bool = False
     excludes: str | None = None
     implied: Value | None = None  # What it was in runs that were stored before it existed.

@@ -3,7 +3,8 @@
 import itertools
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 from headrace._config.defaults import flatten
@@ -21,7 +22,7 @@ MOST_TRIALS = 100_000
 _QUOTES = ("'", '"')
 
 
-def parse_arguments(arguments: Sequence[str]) -> Axes:
+def parse_arguments(arguments: Sequence[str], find: Callable[[str], Key] = find_key) -> Axes:
     axes: Axes = {}
     for argument in arguments:
         name, equals, text = argument.partition("=")
@@ -30,20 +31,22 @@ def parse_arguments(arguments: Sequence[str]) -> Axes:
                 f"{argument!r} is not of the form KEY=VALUE. Write, for example, workers=1,2 "
                 "with no spaces, and quote a value that holds one."
             )
-        key = find_key(name)
+        key = find(name)
         add_axis(axes, key, parse_values(key, text))
     return axes
 
 
-def parse_keywords(keywords: Mapping[str, object], *, lists_sweep: bool) -> Axes:
+def parse_keywords(
+    keywords: Mapping[str, object], *, lists_sweep: bool, find: Callable[[str], Key] = find_key
+) -> Axes:
     """Read keywords, nested or dotted. Text is one value, whatever punctuation it holds."""
     axes: Axes = {}
     for name, given in flatten(keywords):
         if isinstance(given, Iterable) and not isinstance(given, str | bytes):
             items = list(itertools.islice(given, MOST_TRIALS + 1))
-            add_axis(axes, find_key(name), items if lists_sweep else [items])
+            add_axis(axes, find(name), items if lists_sweep else [items])
         else:
-            add_axis(axes, find_key(name), [None if _is_pandas_null(given) else given])
+            add_axis(axes, find(name), [None if _is_pandas_null(given) else given])
     return axes
 
 
@@ -70,7 +73,7 @@ def parse_values(key: Key, text: str) -> Iterable[object]:
     """Return the values, not yet checked, that `text` gives to `key` in Hydra's grammar."""
     if not text:
         raise InputError(f"{key.name}= has no value. Give one, or leave the key out.")
-    if not key.is_text:
+    if not key.is_text or (key.is_verbatim and re.fullmatch(r"range\([-\d., ]+\)", text)):
         return _ask_hydra(key, text)
     if text == "," or os.path.isfile(user_path(text)):  # noqa: PTH113 (never raises)
         return [text]
@@ -80,6 +83,8 @@ def parse_values(key: Key, text: str) -> Iterable[object]:
 def _read_text_item(key: Key, item: str) -> object:
     if len(item) > 1 and item[0] in _QUOTES and item[-1] == item[0]:
         return next(iter(_ask_hydra(key, item)))
+    if key.is_verbatim and item == "null":
+        return None
     if key.takes_list and item.startswith("[") and item.endswith("]"):
         return [_read_text_item(key, part.strip()) for part in _split_at_commas(item[1:-1])]
     return item  # Unquoted, Hydra would read 007 as 7 and refuse most punctuation.

@@ -34,7 +34,7 @@ def engine_settings(point: Point) -> dict[str, Any]:
     for name in settings.keys() & {*MEASURES, "time_step"}:
         settings[name] = magnitude(settings[name])
     settings["allocator"] = split_allocator(settings["allocator"])[0]
-    settings["cpus"] = _cpus(point)
+    settings["cpus"] = cpus_of(point)
     rate = settings.pop("rate", "max")
     if rate == "sustainable":
         settings["sustainable"] = True
@@ -58,7 +58,7 @@ def shape_of(settings: dict[str, Any]) -> Shape:
     return Shape(**described)
 
 
-def _cpus(point: Point) -> list[int]:
+def cpus_of(point: Point) -> list[int]:
     allowed = _core.allowed_cpus()
     if point.get("cpus") is None:
         return allowed

@@ -1,6 +1,7 @@
 """The hashes of the files that a sweep depends on."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
 
 from headrace._config.allocators import is_library_path, split_allocator
 from headrace._config.values import Point
@@ -20,13 +21,21 @@ def fingerprint_files(points: Iterable[Point], recorded: Mapping[str, str]) -> d
         if key == "input.path" and path in recorded and not user_path(path).exists():
             hashes[path] = recorded[path]
             continue
-        hashes[path] = _hash(key, path)
-        if recorded.get(path, hashes[path]) != hashes[path]:
-            raise InputError(
-                f"{path} has changed since this run began, so new trials would not be comparable "
-                "with the old. Restore the file, or sweep into a new folder."
-            )
+        hashes[path] = fingerprint_file(key, path, recorded)
     return hashes
+
+
+def fingerprint_file(
+    key: str, path: str, recorded: Mapping[str, str], file: Path | None = None
+) -> str:
+    """`file` is where `path` leads, if it is not simply a path."""
+    sha256 = _hash(key, path, file or user_path(path))
+    if recorded.get(path, sha256) != sha256:
+        raise InputError(
+            f"{path} has changed since this run began, so new trials would not be comparable "
+            "with the old. Restore the file, or sweep into a new folder."
+        )
+    return sha256
 
 
 def _named_files(points: Iterable[Point]) -> Iterator[tuple[str, str]]:
@@ -39,8 +48,7 @@ def _named_files(points: Iterable[Point]) -> Iterator[tuple[str, str]]:
             yield "allocator", malloc
 
 
-def _hash(key: str, path: str) -> str:
-    file = user_path(path)
+def _hash(key: str, path: str, file: Path) -> str:
     try:
         if not file.exists():
             neighbours = file.parent.glob("*")

@@ -1,5 +1,7 @@
 """From trials to a chart: which points are drawn, where, and under what names."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -19,6 +21,7 @@ from headrace._analysis.summary import (
     group_trials,
     is_energy,
     numbers,
+    ran_program,
     texts,
 )
 from headrace._analysis.units import best_unit
@@ -39,7 +42,10 @@ def build_chart(trials: pd.DataFrame, spec: Spec, one_panel: bool = False) -> Ch
     """Arrange the medians of `spec.y`. With `one_panel`, would-be panels are further series."""
     if spec.kind == "timeline":
         return build_timeline(trials, spec, one_panel)
-    points = _select_points(as_trials(trials), spec)
+    trials = as_trials(trials)
+    if spec.y == Spec.y and ran_program(trials):  # A program has no throughput.
+        spec = replace(spec, y="wall_s")
+    points = _select_points(trials, spec)
     roles = assign_roles(points, spec)
     points = keep_best(points, roles, spec)
     summary = points.summary

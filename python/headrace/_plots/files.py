@@ -13,7 +13,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from headrace._analysis.export import to_csv
-from headrace._analysis.summary import as_trials
+from headrace._analysis.summary import as_trials, ran_program
 from headrace._analysis.timeline import were_sampled
 from headrace._errors import InputError
 from headrace._files import replacing, write_atomically
@@ -35,6 +35,10 @@ _DEFAULT_PLOTS = {
     "power_w": "power",
     "peak_rss_bytes": "memory",
 }
+_PLOTS_OF_PROGRAMS = [
+    Spec(y="wall_s", kind="bar", name="time"),
+    Spec(y="peak_rss_bytes", kind="bar", name="memory"),
+]
 _LONGEST_NAME = 60
 
 
@@ -109,7 +113,8 @@ def _read_specs(trials: pd.DataFrame, specs: Iterable[Mapping[str, Any]]) -> lis
     plots = [read_spec(each) for each in specs]
     if plots:
         return plots
-    plots = [Spec(y=y) for y in _DEFAULT_PLOTS if has_values(trials, y)]
+    wanted = _PLOTS_OF_PROGRAMS if ran_program(trials) else [Spec(y=y) for y in _DEFAULT_PLOTS]
+    plots = [spec for spec in wanted if has_values(trials, spec.y)]
     return [*plots, Spec(kind="timeline")] if were_sampled(trials) else plots
 
 

@@ -122,6 +122,8 @@ def _x_label(axis: XAxis, typed: str | None, unit: str) -> str:
     name = axis.name or ""
     words = name.replace(".", " ").replace("_", " ")
     usual = METRICS[name].label if name in METRICS else _KEY_LABELS.get(name)
+    if name.startswith(("env.", "param.")):
+        usual = name.partition(".")[2]
     label = (typed or usual or words[:1].upper() + words[1:]) + ", estimated" * axis.estimated
     if not (unit or typed) and axis.categories is None:
         unit = "s" if name in TIME_KEYS else "tuples" if name in _WINDOW_KEYS else ""

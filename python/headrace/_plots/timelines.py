@@ -15,6 +15,7 @@ from headrace._analysis.summary import (
     is_energy,
     is_timeline,
     numbers,
+    ran_program,
     texts,
 )
 from headrace._analysis.timeline import (
@@ -81,7 +82,8 @@ def _curves_to_draw(
         raise InputError(
             f"ax is one panel, but y names {len(names)} columns. Give one for each ax."
         )
-    wanted = names or (_DEFAULT_COLUMNS[:1] if one_panel else _DEFAULT_COLUMNS)
+    usual = ("rss_bytes",) if ran_program(found.trials) else _DEFAULT_COLUMNS
+    wanted = names or (usual[:1] if one_panel else usual)
     curves = {name: of_point for name in wanted if (of_point := _curves(found, points, name))}
     if not curves:
         others = [name for name in SAMPLED if _curves(found, points, name)]

@@ -6,6 +6,7 @@ from datetime import timedelta
 from typing import Any, cast
 
 from headrace import _core
+from headrace._config.programs import is_program
 from headrace._config.values import Point
 from headrace._errors import InputError
 from headrace._files import user_path
@@ -137,6 +138,7 @@ def _warn_of_late_tuples(counts: Sequence[int | None]) -> None:
 
 
 def warn_of_changes(manifest: Manifest) -> None:
+    clean = "exec it" if is_program(manifest.points[0]) else "sweep its experiment.yaml"
     for subject, then, now in (
         ("build", manifest.build, build_facts()),
         ("machine", manifest.machine, machine_facts()),
@@ -144,8 +146,8 @@ def warn_of_changes(manifest: Manifest) -> None:
         if changed := _changed(then, now):
             warn(
                 f"The {subject} has changed since this run began ({', '.join(changed)}), so new "
-                "trials may not be comparable with the old. For a clean run, sweep its "
-                "experiment.yaml into a new folder."
+                "trials may not be comparable with the old. For a clean run, "
+                f"{clean} into a new folder."
             )
 
 

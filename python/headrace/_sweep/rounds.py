@@ -9,16 +9,19 @@ from pathlib import Path
 from typing import cast
 
 from headrace._config.grid import repeats_of
+from headrace._config.keys.programs import SAME_OUTPUT
+from headrace._config.programs import is_program
 from headrace._config.values import Point
 from headrace._errors import InputError
 from headrace._machine.facts import build_facts
-from headrace._messages import counted, note, spell, warn
+from headrace._messages import counted, note, printable, spell, warn
 from headrace._results.manifest import Manifest, timestamp
 from headrace._results.trials import FAILURES, Slot, Trial, read_trials, write_trial
 from headrace._sweep.checks import warn_of_results
 from headrace._sweep.progress import Progress
 from headrace._trial.calibration import CalibratedRunner
 from headrace._trial.job import Job
+from headrace._trial.program_running import ProgramRunner
 from headrace._trial.running import say_waiting
 
 
@@ -34,7 +37,10 @@ def shuffled_rounds(points: Sequence[Point]) -> Iterator[Slot]:
     """Yield one repeat of every point per round, so that drift hits all points alike."""
     generator = random.Random(cast(int, points[0]["seed"]))
     for repeat in range(repeats_of(points[0])):
-        for point in generator.sample(range(len(points)), len(points)):
+        order = generator.sample(range(len(points)), len(points))
+        if repeat == 0 and SAME_OUTPUT in points[0]:
+            order.sort(key=bool)  # The first point's output is the one that all must match.
+        for point in order:
             yield Slot(point, repeat)
 
 
@@ -61,7 +67,8 @@ def run_missing(
     runnable = sum(not jobs[slot.point].obstacle for slot in due)
     note(f"{counted(runnable, 'trial')} to run in {folder}.")
 
-    runner = CalibratedRunner(functools.cache(say_waiting))
+    kind = ProgramRunner if is_program(jobs[0].point) else CalibratedRunner
+    runner = kind(functools.cache(say_waiting))
     for attempts in stored.values():
         for trial in attempts.values():
             runner.recall(trial.keys, trial.columns)
@@ -109,7 +116,7 @@ def _is_due(status: str | None, job: Job, retry_failed: bool) -> bool:
 
 
 def _run_and_store(
-    folder: Path, slot: Slot, attempt: int, job: Job, runner: CalibratedRunner
+    folder: Path, slot: Slot, attempt: int, job: Job, runner: CalibratedRunner | ProgramRunner
 ) -> Trial:
     started = timestamp()
     outcome = runner.run(job, slot.repeat)
@@ -122,4 +129,4 @@ def _run_and_store(
 def _name(slot: Slot, manifest: Manifest) -> str:
     point = manifest.points[slot.point]
     keys = " ".join(f"{name}={spell(point[name])}" for name in manifest.axes if name in point)
-    return f"Repeat {slot.repeat} of {keys}" if keys else f"Repeat {slot.repeat}"
+    return f"Repeat {slot.repeat} of {printable(keys)}" if keys else f"Repeat {slot.repeat}"

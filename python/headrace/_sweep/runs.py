@@ -8,7 +8,9 @@ from typing import Any
 from headrace._config.experiment import Experiment
 from headrace._config.grid import VARIANT, Grid, expand, repeats_of
 from headrace._config.keys import KEYS, find_key
+from headrace._config.keys.programs import find_stored_program_key
 from headrace._config.overrides import Axes
+from headrace._config.programs import is_program
 from headrace._config.values import Point
 from headrace._errors import InputError
 from headrace._inputs.fingerprints import fingerprint_files
@@ -18,9 +20,11 @@ from headrace._results.folder import furnish, holds_run, new_folder, writing_to
 from headrace._results.manifest import Manifest, read_manifest, timestamp, write_manifest
 from headrace._results.trials import read_trials
 from headrace._sweep.checks import check_jobs, check_output, warn_of_changes, warn_of_results
+from headrace._sweep.programs import announce_commands, program_grid
 from headrace._sweep.rounds import Completion, due_slots, latest_statuses, run_missing
 from headrace._trial.calibration import CalibratedRunner
 from headrace._trial.job import Job, prepare_jobs
+from headrace._trial.program_job import prepare_program_jobs
 
 
 def run_once(axes: Axes) -> dict[str, Any]:
@@ -93,9 +97,13 @@ def run_checked(sweep: CheckedSweep, folder: Path, *, fail_fast: bool) -> Comple
 
 def resume_sweep(folder: Path, *, retry_failed: bool) -> Completion:
     manifest = read_manifest(folder)
+    runs_program = any(map(is_program, manifest.points[:1]))
+    find = find_stored_program_key if runs_program else find_key
     for point in manifest.points:
         for name in point.keys() - {VARIANT}:
-            find_key(name).parse(point[name])  # A later version may know keys that we do not.
+            find(name).parse(point[name])  # A later version may know keys that we do not.
+    if runs_program:
+        announce_commands(manifest.points)
     with writing_to(folder):
         jobs, _ = _prepare(manifest.points, manifest.inputs)
         warn_of_changes(manifest)
@@ -104,6 +112,8 @@ def resume_sweep(folder: Path, *, retry_failed: bool) -> Completion:
 
 
 def _checked_grid(experiment: Experiment) -> Grid:
+    if is_program(experiment.axes):
+        return program_grid(experiment)
     if experiment.plots:
         from headrace._plots import check_spec
 
@@ -121,10 +131,14 @@ def _prepare(
     points: Sequence[Point], recorded: Mapping[str, str]
 ) -> tuple[list[Job], dict[str, str]]:
     check_output(points, sum(map(repeats_of, points)))
-    hashes = fingerprint_files(points, recorded)
-    jobs = prepare_jobs(points, hashes)
+    jobs: Sequence[Job]
+    if any(map(is_program, points)):
+        jobs, hashes = prepare_program_jobs(points, recorded)
+    else:
+        hashes = fingerprint_files(points, recorded)
+        jobs = prepare_jobs(points, hashes)
     check_jobs(jobs)
-    return jobs, hashes
+    return list(jobs), hashes
 
 
 def _recorded_inputs(out: Path | None, grid: Grid) -> Mapping[str, str]:

@@ -27,10 +27,9 @@ def call_worker(action: Action, request: Any, *, preload: str, timeout_s: float)
             pass_fds=[replies.fileno()],
         )
         if ending.timed_out:
-            failure = f"killed after {timeout_s:g} s; if it was only slow, raise timeout"
-            return {"failure": failure, "timed_out": True}
+            return {"failure": describe_timeout(timeout_s), "timed_out": True}
         if ending.exit_code != 0:
-            return {"failure": _describe_death(ending)}
+            return {"failure": describe_death(ending)}
         replies.seek(0)
         try:
             reply: dict[str, Any] = marshal.loads(replies.read())
@@ -41,7 +40,11 @@ def call_worker(action: Action, request: Any, *, preload: str, timeout_s: float)
     return reply
 
 
-def _describe_death(ending: Ending) -> str:
+def describe_timeout(timeout_s: float) -> str:
+    return f"killed after {timeout_s:g} s; if it was only slow, raise timeout"
+
+
+def describe_death(ending: Ending) -> str:
     number = -ending.exit_code
     if number < 0:
         cause = f"exited with status {ending.exit_code}"

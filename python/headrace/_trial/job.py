@@ -45,8 +45,7 @@ class Job:
 
 def prepare_jobs(points: Sequence[Point], hashes: Mapping[str, str]) -> list[Job]:
     """Parse each input and prove each malloc, once. Raises InputError."""
-    if os.environ.get("LD_PRELOAD"):
-        warn("LD_PRELOAD is not passed to trials. To measure a malloc, give allocator=PATH.so.")
+    warn_of_preload()
     library_of = functools.cache(find_malloc)
     input_of = functools.cache(lambda source: _input(source, hashes[source.path]))
     providers = new_providers()
@@ -59,6 +58,11 @@ def prepare_jobs(points: Sequence[Point], hashes: Mapping[str, str]) -> list[Job
         )
         for point in points
     ]
+
+
+def warn_of_preload() -> None:
+    if os.environ.get("LD_PRELOAD"):
+        warn("LD_PRELOAD is not passed to trials. To measure a malloc, give allocator=PATH.so.")
 
 
 def _input(source: Source, sha256: str) -> CachedInput:

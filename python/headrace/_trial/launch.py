@@ -5,10 +5,10 @@ import os
 import socket
 import subprocess
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from headrace import _core
 
@@ -21,7 +21,7 @@ class Ending:
 
     exit_code: int
     timed_out: bool
-    usage: dict[str, float]
+    usage: dict[str, Any]
     last_output: str
 
 
@@ -30,23 +30,34 @@ def launch(
     *,
     timeout_s: float,
     preload: str = "",
-    stdin: bytes = b"",
+    environment: Mapping[str, str] | None = None,
+    stdin: bytes | IO[bytes] = b"",
+    stdout: IO[bytes] | None = None,
+    options: Sequence[str] = (),
     pass_fds: Sequence[int] = (),
 ) -> Ending:
-    """Run `command` with `preload` as its only preloaded library, and wait for it."""
+    """Run `command` with `preload` as its only preloaded library, and wait for it.
+
+    `environment` adds variables, and `options` are the launcher's. The last output is that of
+    standard error, and of standard output unless that has its own file.
+    """
     launcher = Path(_core.__file__).parent / "bin" / "headrace-launcher"
-    environment = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
+    words = [word for item in (environment or {}).items() for word in ("--env", "=".join(item))]
+    if words := [*words, *options]:
+        words.append("--")
+    inherited = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
     ours, theirs = socket.socketpair()
     # Files, since a pipe would fill; nameless ones, so that kill -9 leaves no litter.
     with ours, theirs, tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as output:
-        source.write(stdin)
-        source.seek(0)
+        if isinstance(stdin, bytes):
+            source.write(stdin)
+            source.seek(0)
         process = subprocess.Popen(
-            [launcher, str(theirs.fileno()), repr(timeout_s), preload, *command],
-            stdin=source,
-            stdout=output,
+            [launcher, str(theirs.fileno()), repr(timeout_s), preload, *words, *command],
+            stdin=source if isinstance(stdin, bytes) else stdin,
+            stdout=stdout or output,
             stderr=output,
-            env=environment,
+            env=inherited,
             pass_fds=[theirs.fileno(), *pass_fds],
             start_new_session=True,  # Ctrl-C comes to us alone, and is never a failed trial.
         )

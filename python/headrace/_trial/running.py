@@ -3,6 +3,7 @@
 import os
 import tempfile
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,6 +16,8 @@ from headrace._trial.calling import Action, call_worker
 from headrace._trial.job import Job
 from headrace._zones import zone_metric
 
+# Set for a user's program: if it runs headrace, that must not wait for the trial that it is in.
+ALONE = "HEADRACE_IN_TRIAL"
 # A wrong answer has no speed: all that a failed trial keeps is where it ran.
 _KEPT_ON_FAILURE = ("threads", "cores", "oversubscribed", "malloc_library")
 
@@ -31,39 +34,44 @@ def say_waiting() -> None:
     note("Waiting for another headrace trial to end.")
 
 
+def alone(when_busy: Callable[[], None] = say_waiting) -> AbstractContextManager[None]:
+    """Wait until no other trial measures on this machine, and keep the others waiting."""
+    return nullcontext() if os.environ.get(ALONE) else locked(_machine_lock(), when_busy)
+
+
 def ask_alone(
     action: Action, request: Any, preload: str, timeout_s: float, when_busy: Callable[[], None]
 ) -> dict[str, Any]:
     """Call a worker once no other measures on this machine."""
-    with locked(_machine_lock(), when_busy):
+    with alone(when_busy):
         return call_worker(action, request, preload=preload, timeout_s=timeout_s)
 
 
 def failed(repeat: int, reason: str) -> Outcome:
-    return Outcome(_columns(repeat, "failed", reason, {}))
+    return Outcome(columns_of(repeat, "failed", reason, {}))
 
 
 def run_job(job: Job, repeat: int, when_busy: Callable[[], None] = say_waiting) -> Outcome:
     if job.obstacle:
-        return Outcome(_columns(repeat, *job.obstacle, {}))
+        return Outcome(columns_of(repeat, *job.obstacle, {}))
 
     request = (job.settings | {"free_bytes": float(free_bytes())}, job.columns)
     reply = ask_alone("trial", request, job.library.preload, job.timeout_s, when_busy)
     if "unsupported" in reply:
-        return Outcome(_columns(repeat, "unsupported", reply["unsupported"], {}))
+        return Outcome(columns_of(repeat, "unsupported", reply["unsupported"], {}))
     failure = reply.get("failure") or _unproved(job, reply)
     if reply.get("malloc_library"):
         reply["malloc_library"] = Path(reply["malloc_library"]).name
     if failure:
         kept = {name: reply.get(name) for name in _KEPT_ON_FAILURE}
         status = "timeout" if reply.get("timed_out") else "failed"
-        return Outcome(_columns(repeat, status, failure, kept))
+        return Outcome(columns_of(repeat, status, failure, kept))
 
     if "output.path" in job.point:
         from headrace._trial.output import write_output
 
         write_output(job, reply["results"])
-    return Outcome(_columns(repeat, "ok", None, reply), reply["details"])
+    return Outcome(columns_of(repeat, "ok", None, reply), reply["details"])
 
 
 def _unproved(job: Job, reply: dict[str, Any]) -> str | None:
@@ -73,7 +81,7 @@ def _unproved(job: Job, reply: dict[str, Any]) -> str | None:
     return None if reply["verified"] else "no result was checked"
 
 
-def _columns(
+def columns_of(
     repeat: int, status: str, error: str | None, measured: dict[str, Any]
 ) -> dict[str, Any]:
     outcome = {"repeat": repeat, "status": status, "error": error, "verified": status == "ok"}

@@ -40,6 +40,11 @@ KEYS = {
 def find_key(name: str) -> Key:
     if name in KEYS:
         return KEYS[name]
+    if name.startswith(("program.", "env.", "param.")):
+        raise InputError(
+            f"{name!r} belongs to a run of a program, which no sweep or experiment file starts. "
+            "Use `headrace exec -- PROGRAM`, or `headrace resume` on that run's folder."
+        )
     if members := [key for key in KEYS if key.startswith(f"{name}.")]:
         raise InputError(f"{name!r} is a group of keys. Set one of {', '.join(members)}.")
     raise InputError(
