@@ -4,168 +4,180 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <span>
 #include <utility>
 #include <vector>
 
-#include "headrace/graph/node.hpp"
-#include "headrace/memory/buffer.hpp"
+#include "headrace/graph/batch.hpp"
 #include "headrace/window/aggregate.hpp"
 #include "headrace/window/result_columns.hpp"
-#include "headrace/window/task.hpp"
+#include "headrace/window/windows.hpp"
 
 namespace headrace::detail {
 
-/// Folds each key's rows from one window bound to the next into a single state, and sends that on
-/// as one row, with the number of the last. A tuple then costs an add and a countdown, and touches
-/// only its key's state and one byte, so that thousands of keys fit the first-level cache.
+/// Folds each key's rows from one window bound to the next into a single state. A tuple then costs
+/// an add and a countdown, and touches only its key's state and one byte, so that thousands of keys
+/// fit the first-level cache.
 template <class Aggregate>
-class CountSlicer final : public Node {
+class CountSlicer {
   using Input = typename Aggregate::Input;
   using State = typename Aggregate::State;
   using Count = std::uint32_t;
 
  public:
+  /// Every row of a call may end a slice, whose state must then have room.
+  static constexpr std::size_t kMostRows =
+      std::clamp<std::size_t>((std::size_t{1} << 17) / sizeof(State), 1, ResultColumns::kCapacity);
+
+  struct Slice {
+    State state{};
+    RowIndex last_row = 0;
+  };
+
   static bool can_slice(const Windows& windows) noexcept {
     return windows.slide() <= std::numeric_limits<Count>::max();
   }
 
   // Each slide has one window start and one end, so slices alternate between two lengths.
-  CountSlicer(const WindowTask& task, Aggregate aggregate)
+  CountSlicer(const Windows& windows, Aggregate aggregate)
       : aggregate_(std::move(aggregate)),
-        slide_(static_cast<Count>(task.windows.slide())),
-        first_length_(static_cast<Count>((task.windows.length() - 1) % slide_ + 1)),
-        emits_partial_(task.emits_partial) {}
+        slide_(static_cast<Count>(windows.slide())),
+        head_(static_cast<Count>((windows.length() - 1) % slide_ + 1)) {}
 
-  void process(const Batch& batch) override {
-    if (batch.key_limit > slices_.size()) add_keys(batch.key_limit);
-    columns_.caused_by(batch);
-    const auto rows = batch.tuples_as<Input>();
-    for (std::size_t first = 0; first < rows.size(); first += ResultColumns::kCapacity) {
-      const std::size_t end = std::min(rows.size(), first + ResultColumns::kCapacity);
-      if (end - first >= kShortestRun && slide_ >= kShortestRun && has_one_key(batch, first, end)) {
-        fold_run(batch.key_at(first), rows, first, end);
-      } else if (batch.keys != nullptr) {
-        add_rows([keys = batch.keys](std::size_t row) { return keys[row]; }, rows, first, end);
-      } else {
-        add_rows([](std::size_t /*row*/) { return KeyId{0}; }, rows, first, end);
-      }
-      flush();
-    }
+  void add_keys(KeyId limit) {
+    const auto counted = std::min(head_, kLongestCountdown);
+    open_.resize(limit);
+    countdowns_.resize(limit, static_cast<Countdown>(counted));
+    if (!is_regular_) courses_.resize(limit, {.length = head_, .after_countdown = head_ - counted});
   }
 
-  void finish() override {
-    columns_.caused_by({});
-    for (KeyId key = 0; emits_partial_ && key < slices_.size(); ++key) {
-      if (rows_left(key) == slices_[key].length) continue;
-      slices_[key].end -= rows_left(key);
-      close(key, 0);
-      if (columns_.size() == ResultColumns::kCapacity) flush();
-    }
-    flush();
-    Node::finish();
+  /// Takes the rows of `batch` from `first` to before `end`. Returns the slices that they end.
+  [[gnu::always_inline]] std::span<Slice> add(const Batch& batch, RowIndex first, RowIndex end) {
+    const Input* const rows = batch.tuples_as<Input>().data();
+    Slice* const ended = ended_.get();
+    if (end - first == 1) return {ended, add_row(batch.key_at(first), rows, first, ended)};
+    const bool has_one_key = batch.keys == nullptr || is_run(batch.keys, first, end);
+    return {ended, has_one_key ? add_run(batch.key_at(first), rows, first, end, ended)
+                               : add_rows(batch.keys, rows, first, end, ended)};
+  }
+
+  /// The rows of the slice that is still open, and their state.
+  [[nodiscard]] std::pair<Position, const State&> unfinished(KeyId key) const noexcept {
+    return {(is_regular_ ? slide_ : courses_[key].length) - rows_left(key), open_[key].state};
   }
 
  private:
   /// Vector code pays from about this many rows on.
-  static constexpr std::size_t kShortestRun = 8;
+  static constexpr Count kShortestFold = 8;
+  static constexpr Count kLongestCountdown = 255;
 
   /// Not a character type, whose stores could alias everything else.
-  enum class Countdown : std::uint8_t { expired = 0, longest = 255 };
+  enum class Countdown : std::uint8_t { expired = 0 };
 
   struct OpenState {
     State state{};
   };
 
-  struct Slice {
-    Position end;
+  /// Of a key's open slice, unless all slices are alike and fit the countdown.
+  struct Course {
     Count length;
     Count after_countdown;  // rows still to come once the countdown has expired
   };
 
-  static bool has_one_key(const Batch& batch, std::size_t first, std::size_t end) noexcept {
-    const KeyId* keys = batch.keys;
-    return keys == nullptr ||
-           (keys[first] == keys[end - 1] && std::equal(keys + first + 1, keys + end, keys + first));
-  }
-
-  void add_keys(KeyId limit) {
-    auto key = static_cast<KeyId>(slices_.size());
-    open_.resize(limit);
-    countdowns_.resize(limit);
-    slices_.resize(limit, {.end = first_length_, .length = first_length_, .after_countdown = 0});
-    for (; key < limit; ++key) set_rows_left(key, first_length_);
+  static bool is_run(const KeyId* keys, RowIndex first, RowIndex end) noexcept {
+    return keys[first] == keys[end - 1] && std::equal(keys + first + 1, keys + end, keys + first);
   }
 
   [[nodiscard]] Count rows_left(KeyId key) const noexcept {
-    return static_cast<Count>(countdowns_[key]) + slices_[key].after_countdown;
+    return static_cast<Count>(countdowns_[key]) + (is_regular_ ? 0 : courses_[key].after_countdown);
   }
 
   void set_rows_left(KeyId key, Count rows) noexcept {
-    const Count counted = std::min(rows, static_cast<Count>(Countdown::longest));
+    const Count counted = std::min(rows, kLongestCountdown);
     countdowns_[key] = static_cast<Countdown>(counted);
-    slices_[key].after_countdown = rows - counted;
+    if (!is_regular_) courses_[key].after_countdown = rows - counted;
   }
 
-  template <class KeyOf>
-  void add_rows(KeyOf key_of, std::span<const Input> rows, std::size_t first, std::size_t end) {
-    OpenState* const open = open_.data();
-    Countdown* const countdowns = countdowns_.data();
-    for (std::size_t row = first; row < end; ++row) {
-      const KeyId key = key_of(row);
-      aggregate_.add(open[key].state, rows[row]);
-      const auto countdown = static_cast<Countdown>(static_cast<Count>(countdowns[key]) - 1);
-      countdowns[key] = countdown;
-      if (countdown != Countdown::expired) [[likely]] {
-        continue;
-      }
-      if (longer_than_countdown_ && slices_[key].after_countdown != 0) {
-        set_rows_left(key, slices_[key].after_countdown);
-      } else {
-        close(key, row);
-      }
+  /// Winds up an expired countdown. False if the slice goes on.
+  [[gnu::noinline]] bool ends_irregular_slice(KeyId key) noexcept {
+    Course& course = courses_[key];
+    const bool ends = course.after_countdown == 0;
+    if (ends && head_ != slide_) course.length = slide_ - course.length;
+    set_rows_left(key, ends ? course.length : course.after_countdown);
+    return ends;
+  }
+
+  /// What the loop over rows reads, so that it stays in registers.
+  struct View {
+    OpenState* open;
+    Countdown* countdowns;
+    Countdown regular_length;  // expired if there is none
+  };
+
+  [[nodiscard]] View view() noexcept {
+    return {open_.data(), countdowns_.data(), static_cast<Countdown>(is_regular_ ? slide_ : 0)};
+  }
+
+  [[gnu::always_inline]] Slice* count_down(const View& view, KeyId key, Count rows, RowIndex row,
+                                           Slice* ended) {
+    const auto left = static_cast<Countdown>(static_cast<Count>(view.countdowns[key]) - rows);
+    view.countdowns[key] = left;
+    if (left != Countdown::expired) [[likely]] {
+      return ended;
     }
+    view.countdowns[key] = view.regular_length;
+    if (view.regular_length == Countdown::expired && !ends_irregular_slice(key)) [[unlikely]] {
+      return ended;
+    }
+    ended->state = std::exchange(view.open[key].state, State{});
+    ended->last_row = row;
+    return ended + 1;
   }
 
-  void fold_run(KeyId key, std::span<const Input> rows, std::size_t row, std::size_t end) {
+  [[gnu::always_inline]] Slice* add_row(KeyId key, const Input* rows, RowIndex row, Slice* ended) {
+    aggregate_.add(open_[key].state, rows[row]);
+    return count_down(view(), key, 1, row, ended);
+  }
+
+  [[gnu::noinline]] Slice* add_rows(const KeyId* keys, const Input* rows, std::size_t row,
+                                    std::size_t end, Slice* ended) {
+    const View all = view();
+#pragma GCC unroll 4
+    for (; row < end; ++row) {
+      const KeyId key = keys[row];
+      aggregate_.add(all.open[key].state, rows[row]);
+      ended = count_down(all, key, 1, static_cast<RowIndex>(row), ended);
+    }
+    return ended;
+  }
+
+  [[gnu::noinline]] Slice* add_run(KeyId key, const Input* rows, RowIndex row, RowIndex end,
+                                   Slice* ended) {
+    const View all = view();
+    State& state = all.open[key].state;
     while (row < end) {
-      const Count left = rows_left(key);
-      const auto count = static_cast<Count>(std::min<std::size_t>(left, end - row));
-      aggregate_.merge(open_[key].state, fold_rows(aggregate_, rows.subspan(row, count)));
-      row += count;
-      if (count == left) {
-        close(key, row - 1);
+      const Count count = std::min(static_cast<Count>(all.countdowns[key]), end - row);
+      const std::span run(rows + row, count);
+      if (count >= kShortestFold) {
+        aggregate_.merge(state, fold_rows(aggregate_, run));
       } else {
-        set_rows_left(key, left - count);
+        for (const Input& tuple : run) aggregate_.add(state, tuple);
       }
+      row += count;
+      ended = count_down(all, key, count, row - 1, ended);
     }
-  }
-
-  [[gnu::always_inline]] void close(KeyId key, std::size_t row) {
-    Slice& slice = slices_[key];
-    closed_.push_back(std::exchange(open_[key].state, State{}));
-    columns_.add(key, slice.end - 1, row);
-    slice.length = first_length_ == slide_ ? slide_ : slide_ - slice.length;
-    slice.end += slice.length;
-    set_rows_left(key, slice.length);
-  }
-
-  void flush() {
-    if (columns_.size() == 0) return;
-    out().send(columns_.take(closed_.data(), slices_.size()));
-    closed_.clear();
+    return ended;
   }
 
   [[no_unique_address]] Aggregate aggregate_;
   const Count slide_;
-  const Count first_length_;
-  const bool longer_than_countdown_ = slide_ > static_cast<Count>(Countdown::longest);
-  const bool emits_partial_;
+  const Count head_;  // the rows of a slide up to the end of a window
+  const bool is_regular_ = head_ == slide_ && slide_ <= kLongestCountdown;
   std::vector<OpenState> open_;
   std::vector<Countdown> countdowns_;
-  std::vector<Slice> slices_;
-  ResultColumns columns_;
-  Buffer<State> closed_;
+  std::vector<Course> courses_;
+  std::unique_ptr<Slice[]> ended_ = std::make_unique<Slice[]>(kMostRows);
 };
 
 }  // namespace headrace::detail

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "headrace/window/aggregate.hpp"
-#include "headrace/window/count_slicer.hpp"
+#include "headrace/window/count_operator.hpp"
 #include "headrace/window/evaluators.hpp"
 #include "headrace/window/row_order.hpp"
 #include "headrace/window/time_slicer.hpp"
@@ -29,16 +29,15 @@ NodePtr make_merging_operator(WindowTask task, const Aggregate& aggregate) {
 
 template <Axis kAxis, class Aggregate>
 NodePtr make_sliced_operator(const WindowTask& task, const Aggregate& aggregate) {
-  NodePtr slicer;
   if constexpr (kAxis == Axis::rows) {
-    if (!task.rows_have_positions && CountSlicer<Aggregate>::can_slice(task.windows)) {
-      slicer = std::make_unique<CountSlicer<Aggregate>>(task, aggregate);
+    if (CountOperator<Aggregate>::can_do(task)) {
+      return std::make_unique<CountOperator<Aggregate>>(task, aggregate);
     }
   } else if (!task.rows_in_order) {
-    slicer = std::make_unique<TimeSlicer<Aggregate>>(task, aggregate);
+    return combine(std::make_unique<TimeSlicer<Aggregate>>(task, aggregate),
+                   make_merging_operator(task, aggregate));
   }
-  if (slicer == nullptr) return make_operator(task, TwoStacks<Aggregate>{aggregate});
-  return combine(std::move(slicer), make_merging_operator(task, aggregate));
+  return make_operator(task, TwoStacks<Aggregate>{aggregate});
 }
 
 }  // namespace headrace::detail

@@ -19,11 +19,30 @@ class ResultColumns {
     stamp_ = batch.stamp;
   }
 
+  /// For a loop that adds many results: a copy of all that it needs, which can stay in registers.
+  struct Cursor {
+    void add(KeyId key, Position position, std::size_t row) noexcept {
+      keys[size] = key;
+      positions[size] = position;
+      if (row_stamps != nullptr) stamps[size] = row_stamps[row];
+      ++size;
+    }
+
+    KeyId* keys;
+    Position* positions;
+    Stamp* stamps;
+    const Stamp* row_stamps;
+    std::size_t size;
+  };
+
+  Cursor cursor() noexcept {
+    return {keys_.data(), positions_.data(), stamps_.data(), row_stamps_, size_};
+  }
+  void advance_to(const Cursor& cursor) noexcept { size_ = cursor.size; }
+
   /// `row` is the row of that batch that caused this result.
   void add(KeyId key, Position position, std::size_t row) noexcept {
-    keys_[size_] = key;
-    positions_[size_] = position;
-    if (row_stamps_ != nullptr) stamps_[size_] = row_stamps_[row];
+    cursor().add(key, position, row);
     ++size_;
   }
 
