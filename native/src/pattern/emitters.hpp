@@ -13,4 +13,6 @@ bool scatters(const EmitterStep& step) noexcept;
 /// `batch` is the most rows in a message.
 NodePtr make_emitter(const EmitterStep& step, std::size_t batch);
 
+NodePtr make_key_emitter(std::size_t replicas, std::size_t batch);
+
 }  // namespace headrace::detail
