@@ -11,6 +11,9 @@ class Combiner final : public Node {
 
   void generate() override { first_->generate(); }
   void process(const Batch& batch) override { first_->process(batch); }
+  bool process_rows(const Batch& batch, std::span<const RowIndex> rows) override {
+    return first_->process_rows(batch, rows);
+  }
   void on_watermark(Position time, Stamp stamp) override { first_->on_watermark(time, stamp); }
   void on_barrier() override { first_->on_barrier(); }
   void finish() override { first_->finish(); }

@@ -74,6 +74,8 @@ void Output::send_rows(const Batch& batch, std::span<const RowIndex> rows, LaneI
   }
   const Lane to = lanes_[lane];
   if (to.node != nullptr) {
+    throw_if_cancelled();
+    if (to.node->process_rows(batch, rows)) return;
     Allocator& allocator = thread_->allocator;
     ++thread_->local_messages;
     const OwnedMessage chosen(

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <optional>
 #include <span>
@@ -24,6 +25,7 @@ struct Lap {
     static_assert(alignof(Tuple) <= alignof(std::max_align_t));
     type = &kTupleType<Tuple>;
     tuples = std::as_bytes(all);
+    copy_shifted_ = copy_and_shift<Tuple>;
   }
 
   /// Also sets `time_shift`, to the span of the times plus their mean gap.
@@ -39,6 +41,11 @@ struct Lap {
 
   /// Copies a row's tuple as it is in lap number `lap`, which may be negative.
   void copy_tuple(std::byte* to, std::size_t row, std::int64_t lap) const;
+
+  /// Copies `count` tuples from `row` on, and adds `shift` to the time in each.
+  void copy_shifted(std::byte* to, std::size_t row, std::size_t count, Position shift) const {
+    copy_shifted_(to, &tuples[row * type->size], count, time_offset.value_or(0), shift);
+  }
 
   /// Throws `std::invalid_argument` if the columns do not agree.
   void check() const;
@@ -61,6 +68,26 @@ struct Lap {
 
   /// Where in a tuple its int64 time is, if it holds one.
   std::optional<std::size_t> time_offset;
+
+ private:
+  template <class Tuple>
+  static void copy_and_shift(std::byte* to, const std::byte* from, std::size_t count,
+                             std::size_t offset, Position shift) {
+    if constexpr (sizeof(Tuple) >= sizeof(Position)) {
+      // A lap is larger than the caches, and the hardware's prefetcher stops at each page's end.
+      constexpr std::size_t kPrefetchedBytes = 4096;
+      for (; count != 0; --count, from += sizeof(Tuple), to += sizeof(Tuple)) {
+        __builtin_prefetch(from + kPrefetchedBytes, 0, 2);
+        Position time = 0;
+        std::memcpy(&time, from + offset, sizeof time);
+        time += shift;
+        std::memcpy(to, from, sizeof(Tuple));
+        std::memcpy(to + offset, &time, sizeof time);
+      }
+    }
+  }
+
+  void (*copy_shifted_)(std::byte*, const std::byte*, std::size_t, std::size_t, Position) = nullptr;
 };
 
 /// `lap * shift`; throws `std::overflow_error` before times could pass 64 bits.

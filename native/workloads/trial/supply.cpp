@@ -1,7 +1,6 @@
 #include "trial/supply.hpp"
 
 #include <algorithm>
-#include <cstring>
 #include <numeric>
 #include <utility>
 
@@ -67,14 +66,7 @@ void Supply::shift_times(Batch& batch) {
   if (lap_.time_offset) {
     const std::size_t size = lap_.type->size;
     tuples_.resize(std::max(tuples_.size(), count * size));
-    std::memcpy(tuples_.data(), batch.tuples, count * size);
-    std::byte* const first_time = &tuples_[*lap_.time_offset];
-    for (std::size_t row = 0; row < count; ++row) {
-      Position time = 0;
-      std::memcpy(&time, first_time + row * size, sizeof time);
-      time += shift;
-      std::memcpy(first_time + row * size, &time, sizeof time);
-    }
+    lap_.copy_shifted(tuples_.data(), row_, count, shift);
     batch.tuples = tuples_.data();
   }
   if (window_.axis != Axis::time) return;

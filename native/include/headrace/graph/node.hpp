@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 
 #include "headrace/graph/batch.hpp"
 #include "headrace/graph/output.hpp"
@@ -21,6 +22,12 @@ class Node {
 
   /// `batch` has at least one row.
   virtual void process(const Batch& batch) { out_.send(batch); }
+
+  /// A node that can read some `rows` of a batch where they lie does so, and returns true. The
+  /// others are given a copy of those rows.
+  virtual bool process_rows(const Batch& /*batch*/, std::span<const RowIndex> /*rows*/) {
+    return false;
+  }
 
   /// No row with an earlier time will follow. `stamp` is that of the tuple that proved it.
   virtual void on_watermark(Position time, Stamp stamp) { out_.watermark(time, stamp); }

@@ -25,13 +25,28 @@ class MapNode final : public Node {
 
   void process(const Batch& batch) override {
     mapped_.append_mapped(batch.tuples_as<T>(), function_);
-    Batch result = batch;
+    send_mapped(batch);
+  }
+
+  bool process_rows(const Batch& batch, std::span<const RowIndex> rows) override {
+    // The other columns would need a copy all the same.
+    if (batch.keys != nullptr || batch.positions != nullptr || batch.stamps != nullptr)
+      return false;
+    const T* const tuples = batch.tuples_as<T>().data();
+    mapped_.append_mapped(rows, [this, tuples](RowIndex row) -> decltype(auto) {
+      return std::invoke(function_, tuples[row]);
+    });
+    send_mapped(batch);
+    return true;
+  }
+
+ private:
+  void send_mapped(Batch result) {
     result.set_tuples(mapped_.data(), mapped_.size());
     out().send(result);
     mapped_.clear();
   }
 
- private:
   Function function_;
   Buffer<ResultOf<Function, T>> mapped_;
 };

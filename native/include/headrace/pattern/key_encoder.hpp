@@ -26,13 +26,16 @@ class KeyEncoder final : public Node {
     if (ids_.size() < batch.size) ids_.resize(batch.size);
     const auto tuples = batch.tuples_as<T>();
     const Position* const times = batch.positions;
+    KeyId* const ids = ids_.data();
+    Table table = table_;  // in registers, where no store can change it
     for (std::size_t row = 0; row < tuples.size(); ++row) {
       const Key& key = std::invoke(key_of_, tuples[row]);
-      Slot* slot = &find(key);
+      Slot* slot = &table.find(key);
       if (!slot->key) [[unlikely]] {
         slot = &insert(key);
+        table = table_;
       }
-      ids_[row] = slot->id;
+      ids[row] = slot->id;
       if (times != nullptr) slot->latest = std::max(slot->latest, times[row]);
     }
     Batch keyed = batch;
@@ -50,18 +53,30 @@ class KeyEncoder final : public Node {
 
   static constexpr std::size_t kFewestSlots = 1024;
 
-  Slot& find(const Key& key) {
-    // The standard hash of an integer is the integer, so it needs spreading.
-    std::size_t index = (std::hash<Key>{}(key) * 0x9E3779B97F4A7C15ULL) >> shift_;
-    while (slots_[index].key && !(*slots_[index].key == key))
-      index = (index + 1) & (slots_.size() - 1);
-    return slots_[index];
-  }
+  struct Table {
+    explicit Table(std::vector<Slot>& all)
+        : slots(all.data()),
+          mask(all.size() - 1),
+          shift(std::countl_zero(std::uint64_t{all.size()}) + 1) {}
+
+    [[nodiscard]] Slot& find(const Key& key) const {
+      // The standard hash of an integer is the integer, so it needs spreading.
+      std::size_t index = (std::hash<Key>{}(key) * 0x9E3779B97F4A7C15ULL) >> shift;
+      while (slots[index].key && !(*slots[index].key == key)) [[unlikely]] {
+        index = (index + 1) & mask;
+      }
+      return slots[index];
+    }
+
+    Slot* slots;
+    std::size_t mask;
+    int shift;
+  };
 
   [[gnu::noinline]] Slot& insert(const Key& key) {
     // A sparse table makes a second probe, and so a missed branch, rare.
     if (4 * used_ >= slots_.size()) rebuild();
-    Slot& slot = find(key);
+    Slot& slot = table_.find(key);
     slot.id = dictionary_.acquire(key);
     slot.key.emplace(key);
     key_limit_ = std::max(key_limit_, slot.id + 1);
@@ -80,21 +95,17 @@ class KeyEncoder final : public Node {
     }
     const std::size_t size = std::max(kFewestSlots, std::bit_ceil(6 * used_));
     std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(size));
-    shift_ = shift_for(size);
+    table_ = Table(slots_);
     for (Slot& slot : old) {
-      if (slot.key) find(*slot.key) = std::move(slot);
+      if (slot.key) table_.find(*slot.key) = std::move(slot);
     }
-  }
-
-  static int shift_for(std::size_t slots) noexcept {
-    return std::countl_zero(std::uint64_t{slots}) + 1;
   }
 
   KeyOf key_of_;
   KeyDictionary<Key>& dictionary_;
   const Position length_;
   std::vector<Slot> slots_ = std::vector<Slot>(kFewestSlots);
-  int shift_ = shift_for(kFewestSlots);
+  Table table_{slots_};
   std::size_t used_ = 0;
   KeyId key_limit_ = 1;
   std::vector<KeyId> ids_;
