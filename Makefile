@@ -54,7 +54,7 @@ sanitize: sanitize-address,undefined sanitize-thread
 
 sanitize-%: $(BIN)/ninja
 	cmake -S native -B 'build/$*' -G Ninja -DHEADRACE_TESTS=ON -DHEADRACE_SANITIZE='$*' \
-	  -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS='-O1 -g1 -D_GLIBCXX_ASSERTIONS'
+	  -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS='-Og -g1 -D_GLIBCXX_ASSERTIONS'
 	cmake --build 'build/$*' --target headrace_tests
 	ctest --test-dir 'build/$*/tests' $(CTEST_FLAGS)
 

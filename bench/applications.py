@@ -29,7 +29,7 @@ COMPARISONS = [
         millions_a_second(workload="ysb"),
         lambda: run_baseline("plain_ysb") / 1e6,
         "M/s",
-        least=0.25,
+        least=0.5,
     ),
     Comparison(
         "skyline, BSkyTree / block nested loop",
