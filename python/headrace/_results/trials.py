@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,7 +40,7 @@ def trial_path(folder: Path, slot: Slot, attempt: int) -> Path:
 
 def write_trial(folder: Path, slot: Slot, attempt: int, trial: Trial) -> None:
     path = trial_path(folder, slot, attempt)
-    write_atomically(path, json.dumps({"format": FORMAT, **asdict(trial)}) + "\n")
+    write_atomically(path, json.dumps({"format": FORMAT, **vars(trial)}) + "\n")
 
 
 def read_trials(folder: Path) -> dict[Slot, dict[int, Trial]]:

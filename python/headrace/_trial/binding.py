@@ -16,6 +16,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from headrace._trial.mallocs import is_glibc
+
 _TRACE = {
     "LD_TRACE_LOADED_OBJECTS": "1",
     "LD_WARN": "1",
@@ -24,7 +26,6 @@ _TRACE = {
 }
 _TRACE_TIMEOUT_S = 60
 _BINDING = re.compile(r"binding file (.*) \[0\] to (.*) \[0\]: normal symbol `malloc'")
-_GLIBC = re.compile(r"libc[.-]")
 _GLIBC_LOADER = re.compile(r"ld-linux|ld64\.so|ld\.so")
 _PT_INTERP = 3
 _MOST_INTERPRETERS = 5
@@ -43,7 +44,7 @@ class Binding:
         name = Path(self.program).name
         if self.server is None:
             return f"{name} {self.obstacle}"
-        if self.server == preload or (not preload and _GLIBC.match(Path(self.server).name)):
+        if self.server == preload or (not preload and is_glibc(self.server)):
             return None
         if self.server == self.program:
             return f"{name} has its own malloc"
@@ -115,7 +116,7 @@ def _bind(program: str, preload: str, environment: Mapping[str, str]) -> Binding
     except subprocess.TimeoutExpired:
         return Binding(program, obstacle="could not be linked in time")
     servers = dict(_BINDING.findall(os.fsdecode(traced.stderr)))
-    server = next((to for user, to in servers.items() if _GLIBC.match(Path(user).name)), None)
+    server = next((to for user, to in servers.items() if is_glibc(user)), None)
     # A program at a fixed address that takes &malloc offers a stub, which leads on to the server.
     server = servers.get(program, server)
     return Binding(program, server, "" if server else "could not be linked with a malloc")

@@ -13,6 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from headrace import _core
 from headrace._config.allocators import MALLOCS, SYSTEM_MALLOC, Malloc, is_library_path
 from headrace._errors import InputError
 from headrace._files import cache_folder, user_path
@@ -48,6 +49,10 @@ def find_malloc(name: str) -> Library:
     return Library(missing=missing, remedy=_remedy(malloc))
 
 
+def is_glibc(library: str) -> bool:
+    return re.match(r"libc[.-]", Path(library).name) is not None
+
+
 def _candidates(malloc: Malloc) -> Iterator[str]:
     yield from malloc.sonames  # The dynamic loader searches the system for these.
     for prefix in dict.fromkeys([os.environ.get("CONDA_PREFIX"), sys.prefix, sys.base_prefix]):
@@ -64,8 +69,11 @@ def _remedy(malloc: Malloc) -> str:
 
 
 def _prove_system() -> Library:
-    server, failure = _probe("")
-    if re.match(r"libc[.-]", Path(server).name):
+    # What serves this interpreter serves a trial's too, unless it was preloaded.
+    server, failure = _core.malloc_library(), None
+    if not is_glibc(server):
+        server, failure = _probe("")
+    if is_glibc(server):
         return Library("", server)
     if failure:
         return Library(missing=failure, remedy="Reinstall headrace.")
