@@ -17,8 +17,9 @@ def program_grid(experiment: Experiment) -> Grid:
     if experiment.axes.get("allocator", [None]) != [None]:
         return expand_program(experiment)
     others = {name: values for name, values in experiment.axes.items() if name != "allocator"}
-    names = default_mallocs(expand_program(Experiment(axes={"allocator": [OWN]} | others)).points)
-    return expand_program(Experiment(axes={"allocator": list(names)} | others))
+    as_it_is = expand_program(Experiment(axes={"allocator": [OWN], **others}))
+    names = default_mallocs(as_it_is.points)
+    return expand_program(Experiment(axes={"allocator": list(names), **others}))
 
 
 def announce_commands(points: Sequence[Point]) -> None:

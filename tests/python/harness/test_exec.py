@@ -251,6 +251,7 @@ def test_cpus_confine_the_program():
     assert (lines("log")[0].split()[-1], trial["cores"]) == (str(last), 1)
 
 
+@pytest.mark.slow
 def test_a_program_may_itself_run_a_trial():
     inner = "import headrace; headrace.exec(['true'], allocator='own', repeats=1, out='inner')"
     trials = headrace.exec([sys.executable, "-c", inner], timeout=120, **ONCE)
