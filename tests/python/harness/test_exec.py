@@ -306,3 +306,13 @@ def test_the_command_line_needs_two_dashes():
     done = headrace_command("exec", "ls")
     assert (done.returncode, done.stdout) == (2, "")
     assert "after --" in done.stderr
+
+
+@pytest.mark.slow
+def test_a_long_timeline_is_thinned_and_keeps_its_peak():
+    burst = python(f'import time\nx = b"x" * {50 * MIB}\ntime.sleep(0.2)')
+    trials = shell(f"{burst}; exec sleep 8", timeline={"interval": "1ms"})
+    samples = headrace.timeline(trials)
+    assert len(samples) <= 512
+    assert samples["time_s"].is_monotonic_increasing
+    assert samples["rss_bytes"].max() > 50 * MIB > 10 * samples["rss_bytes"].iloc[-1]
