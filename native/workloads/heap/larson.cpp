@@ -49,7 +49,7 @@ class alignas(kFalseSharingRange) Estate {
     return shift.grant(1) != 0;
   }
 
-  void list_in(std::vector<Object>& objects, Shift& shift) const {
+  void list_in(std::vector<HeapObject>& objects, Shift& shift) const {
     for (const Slot& slot : slots_) {
       objects.push_back({.address = slot.address, .size = slot.size});
       shift.damaged += slot.is_damaged() ? 1 : 0;
@@ -180,7 +180,7 @@ class Larson final : public Benchmark {
   void run(Shift& shift) override { Succession(estates_[shift.thread], shift).run(); }
 
   std::string inspect(Shift& shift) override {
-    std::vector<Object> all;
+    std::vector<HeapObject> all;
     for (const Estate& estate : estates_) estate.list_in(all, shift);
     std::string fault(fault_among(std::move(all)));
     for (Estate& estate : estates_) estate.free_all(shift);
@@ -197,7 +197,7 @@ Demand demand_of(const Settings& settings) {
           .sizes = parameters.sizes,
           .allocations_per_round = parameters.replacements,
           .live_objects = static_cast<double>(settings.pattern().workers * parameters.objects),
-          .bookkeeping_per_object = 3 * sizeof(Object)};
+          .bookkeeping_per_object = 3 * sizeof(HeapObject)};
 }
 
 }  // namespace

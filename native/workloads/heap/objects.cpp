@@ -19,11 +19,11 @@ std::uint32_t setting_between(const Settings& settings, const std::string& key, 
   return static_cast<std::uint32_t>(value);
 }
 
-std::uintptr_t start_of(const Object& object) {
+std::uintptr_t start_of(const HeapObject& object) {
   return reinterpret_cast<std::uintptr_t>(object.address);
 }
 
-std::span<unsigned char> bytes_in(const Object& object) {
+std::span<unsigned char> bytes_in(const HeapObject& object) {
   return {static_cast<unsigned char*>(object.address), object.size};
 }
 
@@ -58,10 +58,10 @@ double SizeRange::bytes_of(double count) const noexcept {
   return std::min(count * mean + margin, count * most) + (padded ? count * kObjectAlignment : 0);
 }
 
-std::string_view fault_among(std::vector<Object> objects) {
+std::string_view fault_among(std::vector<HeapObject> objects) {
   std::ranges::sort(objects, {}, start_of);
   std::uintptr_t last_end = 0;
-  for (const Object& object : objects) {
+  for (const HeapObject& object : objects) {
     if (start_of(object) % kObjectAlignment != 0) return "an object is not aligned";
     if (start_of(object) < last_end) return "two live objects overlap";
     last_end = start_of(object) + object.size;

@@ -70,13 +70,13 @@ struct SizeRange {
   std::uint32_t most;
 };
 
-struct Object {
+struct HeapObject {
   void* address = nullptr;
   std::uint32_t size = 0;
 };
 
 /// Says how live `objects` are not aligned, not disjoint, or do not hold what is written to them.
 /// Empty if they are sound. It overwrites them.
-std::string_view fault_among(std::vector<Object> objects);
+std::string_view fault_among(std::vector<HeapObject> objects);
 
 }  // namespace headrace::detail

@@ -28,9 +28,9 @@ class alignas(kFalseSharingRange) Recycler {
     Allocator& allocator = allocator_;
     const SizeRange sizes = parameters_.sizes;
     QuickRandom random = random_;
-    Object* next = objects_.data();
+    HeapObject* next = objects_.data();
     try {
-      for (const Object* const end = next + count; next != end; ++next) {
+      for (const HeapObject* const end = next + count; next != end; ++next) {
         next->size = sizes.draw(random);
         next->address = allocator.allocate(next->size, kObjectAlignment);
       }
@@ -45,20 +45,20 @@ class alignas(kFalseSharingRange) Recycler {
 
   void free_all(Shift& shift) {
     Allocator& allocator = allocator_;
-    for (const Object& object : live()) {
+    for (const HeapObject& object : live()) {
       allocator.deallocate(object.address, object.size, kObjectAlignment);
     }
     shift.frees += live_;
     live_ = 0;
   }
 
-  [[nodiscard]] std::span<const Object> live() const { return {objects_.data(), live_}; }
+  [[nodiscard]] std::span<const HeapObject> live() const { return {objects_.data(), live_}; }
 
  private:
   Allocator& allocator_;
   Parameters parameters_;
   QuickRandom random_;
-  std::vector<Object> objects_;
+  std::vector<HeapObject> objects_;
   std::size_t live_ = 0;
 };
 
@@ -93,7 +93,7 @@ class Recycle final : public Benchmark {
   }
 
   std::string inspect(Shift& shift) override {
-    std::vector<Object> all;
+    std::vector<HeapObject> all;
     all.reserve(recyclers_.size() * parameters_.objects);
     for (const Recycler& recycler : recyclers_) {
       all.insert(all.end(), recycler.live().begin(), recycler.live().end());
@@ -113,7 +113,7 @@ Demand demand_of(const Settings& settings) {
   return {.sizes = parameters.sizes,
           .allocations_per_round = parameters.objects,
           .live_objects = static_cast<double>(settings.pattern().workers * parameters.objects),
-          .bookkeeping_per_object = 2 * sizeof(Object)};
+          .bookkeeping_per_object = 2 * sizeof(HeapObject)};
 }
 
 }  // namespace
