@@ -189,9 +189,9 @@ void plan_steps(Calculator& calculator, const State& bra, const State& ket, Make
   double sum = 0;
   const Rme& last = *calculator.last;
   const Rme* first = &last;
-  for (const Rme* rme = &last; rme != nullptr; rme = rme->previous) {
-    for (const float element : rme->elements) sum += element;
-    first = rme;
+  for (;; first = first->previous) {
+    for (const float element : first->elements) sum += element;
+    if (first->previous == nullptr) break;
   }
   if (!calculator.tensor.contracts) return sum;
   const std::size_t needed = first->elements.size() * last.elements.size();

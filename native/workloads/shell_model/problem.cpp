@@ -24,7 +24,7 @@ constexpr auto kElements =
 /// With these keys beside them, RME objects are 39% of the allocations of 33 to 64 bytes.
 constexpr auto kPaths = std::to_array<Range>({{48, 1, 1}, {52, 2, kMostPaths}});
 /// Exact-size buffers cut the bytes allocated from 490 to 110.
-constexpr std::uint32_t kContractingPercent = 38;
+constexpr std::uint32_t kContractingPercent = 34;
 
 constexpr std::uint32_t kTensors = 2048;
 constexpr std::uint32_t kLeastInBlock = 12;

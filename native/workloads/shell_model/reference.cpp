@@ -45,7 +45,7 @@ bool Reference::accepts(std::uint64_t block, double value) const {
 }
 
 double Reference::term_of(const State& bra, const State& ket, const Tensor& tensor) const {
-  double rme[kMostParts][kMostElements];
+  double rme[kMostParts][kMostElements] = {};
   double term = 0;
   std::uint32_t history = 0;
   for (std::size_t step = 0; step < tensor.part_count; ++step) {

@@ -16,7 +16,7 @@ namespace shell {
 namespace {
 
 constexpr auto kBlocksOfDataset =
-    std::to_array<Named<double>>({{"A", 4000}, {"B", 10'000}, {"C", 20'000}, {"D", 40'000}});
+    std::to_array<Named<double>>({{"A", 3000}, {"B", 6000}, {"C", 10'000}, {"D", 16'000}});
 constexpr std::uint64_t kCoefficientsPerBlock = 8;
 constexpr double kLeastScale = 0.001;
 constexpr double kLargestScale = 1000;

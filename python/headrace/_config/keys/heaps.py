@@ -15,7 +15,7 @@ _POOLED = Scope(
     lambda point: point["workload"] == "shell_model" and point.get("shell_model.pool") is True,
 )
 # About those of the largest dataset, at shell_model.scale=1.
-_SHELL_MODEL_ALLOCATIONS = 25_000_000
+_SHELL_MODEL_ALLOCATIONS = 11_000_000
 
 
 def allocations_in_rounds(settings: Mapping[str, Any]) -> int:
@@ -72,7 +72,7 @@ KEYS = [
     _key("knary.rounds", _ROUNDS, f"Trees for each thread, {_FIXED_WORK}"),
 
     _key("shell_model.dataset", one_of(A="", B="", C="", D=""),
-         "The size of the stand-in's matrix: 4,000, 10,000, 20,000 or 40,000 blocks."),
+         "The size of the stand-in's matrix: 3,000, 6,000, 10,000 or 16,000 blocks."),
     _key("shell_model.scale", Number(0.001, 1000),
          "Multiplies the blocks, and the coefficients that are cached."),
     _key("shell_model.pool", flag, "RME and calculator objects come from thread-local pools."),
