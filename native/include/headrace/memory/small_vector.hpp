@@ -40,7 +40,7 @@ class SmallVector {
   SmallVector(size_type count, const T& value) : SmallVector() { resize(count, value); }
   template <std::input_iterator Iterator>
   SmallVector(Iterator first, Iterator last) : SmallVector() {
-    append_range(first, last);
+    append_range(std::move(first), std::move(last));
   }
   SmallVector(std::initializer_list<T> values) : SmallVector(values.begin(), values.end()) {}
   SmallVector(const SmallVector& other) : SmallVector(other.begin(), other.end()) {}
@@ -72,7 +72,7 @@ class SmallVector {
   }
 
   template <std::input_iterator Iterator>
-  void assign(Iterator first, Iterator last) {
+  void assign(Iterator first, Iterator last) {  // NOLINT(performance-unnecessary-value-param)
     T* next = data_;
     for (; first != last && next != end(); ++first) *next++ = *first;
     truncate(index_of(next));
@@ -171,7 +171,7 @@ class SmallVector {
 
   template <std::input_iterator Iterator>
   iterator insert(const_iterator position, Iterator first, Iterator last) {
-    return insert_by(position, [&] { append_range(first, last); });
+    return insert_by(position, [&] { append_range(std::move(first), std::move(last)); });
   }
 
   iterator insert(const_iterator position, std::initializer_list<T> values) {
@@ -255,7 +255,7 @@ class SmallVector {
   }
 
   template <class Iterator>
-  void append_range(Iterator first, Iterator last) {
+  void append_range(Iterator first, Iterator last) {  // NOLINT(performance-unnecessary-value-param)
     if constexpr (std::forward_iterator<Iterator> || std::sized_sentinel_for<Iterator, Iterator>) {
       append(static_cast<size_type>(std::ranges::distance(first, last)),
              [&](T* place) { std::uninitialized_copy(first, last, place); });
