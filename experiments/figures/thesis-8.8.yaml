@@ -1,0 +1,11 @@
+extends: thesis-scenarios
+description: Voluntary context switches in the seven scenarios, on shell_model, a stand-in for LSU3shell.
+
+plots:
+  - title: Stand-in for LSU3shell
+    kind: bar
+    x: shell_model.dataset
+    xlabel: Dataset
+    by: variant
+    y: voluntary_switches
+    yscale: log
