@@ -78,7 +78,7 @@ TEST(FixedTable, IsUnchangedByAnInsertThatThrows) {
   EXPECT_EQ(reinterpret_cast<std::uintptr_t>(result.value) % alignof(Fragile), 0U);
 }
 
-TEST(FixedTable, RefusesACapacityBeyondItsIndices) {
+TEST(FixedTable, RefusesACapacityOf2To32) {
   EXPECT_THROW(Table(std::size_t{1} << 32, Modulo{1}), std::length_error);
 }
 

@@ -32,48 +32,59 @@ struct InsertResult {
 /// Kočička's description of LSU3shell's `HashFixed`. Any threads may call it at once: a look-up
 /// takes no lock and writes nothing, and inserts share one lock. Entries never move, change or go,
 /// so a pointer to a value is good for as long as the table is.
+///
+/// The original chains its entries, which takes two cache misses or more to reach one. Here a byte
+/// of each key's hash says which slot to read, and the likeliest slot is fetched meanwhile.
 template <class Key, class Value, class Hash = std::hash<Key>>
 class FixedTable {
  public:
   /// Throws `std::length_error` if `capacity` is 2^32 or more.
   explicit FixedTable(std::size_t capacity, Hash hash = Hash())
       : capacity_(checked(capacity)),
-        buckets_(std::bit_ceil(std::max<std::size_t>(kBucketsPerEntry * capacity, 2))),
-        shift_(64 - std::countr_zero(buckets_.size())),
+        group_count_((capacity / kEntriesPerGroup) + 1),
+        groups_(group_count_),
         hash_(std::move(hash)),
-        entries_(static_cast<Entry*>(operator new(capacity * sizeof(Entry), kAlignment))) {}
+        slots_(static_cast<Entry*>(operator new(group_count_ * kSlotsPerGroup * sizeof(Entry),
+                                                kAlignment))) {}
 
   FixedTable(const FixedTable&) = delete;
   FixedTable& operator=(const FixedTable&) = delete;
 
   ~FixedTable() {
-    std::destroy_n(entries_, size());
-    operator delete(entries_, kAlignment);
+    for (std::size_t group = 0; group < group_count_; ++group) {
+      const Tags tags = groups_[group].load(std::memory_order_relaxed);
+      for (std::size_t slot = 0; slot < kSlotsPerGroup; ++slot) {
+        if (is_used(tags, slot)) std::destroy_at(slots_of(group) + slot);
+      }
+    }
+    operator delete(slots_, kAlignment);
   }
 
   /// Null if `key` is absent.
-  [[nodiscard]] const Value* find(const Key& key) const {
-    return find_in(buckets_[bucket_of(key)], key);
-  }
+  [[nodiscard]] const Value* find(const Key& key) const { return find_from(home_of(key), key); }
 
   /// Stores `value` unless the table has `key` already, or no room for it.
   [[nodiscard]] InsertResult<Value> insert(const Key& key, Value value) {
-    Bucket& bucket = buckets_[bucket_of(key)];
+    const Home home = home_of(key);
     // Read before the search, so that a full table is known not to have gained `key` since.
     const bool was_full = size() == capacity_;
-    if (const Value* stored = find_in(bucket, key)) return {InsertStatus::present, stored};
+    if (const Value* stored = find_from(home, key)) return {InsertStatus::present, stored};
     if (was_full) return {InsertStatus::full, nullptr};
 
     const std::scoped_lock lock(inserting_);
-    if (const Value* stored = find_in(bucket, key)) return {InsertStatus::present, stored};
-    const Link used = size_.load(std::memory_order_relaxed);
-    if (used == capacity_) return {InsertStatus::full, nullptr};
-    const Entry* entry =
-        new (entries_ + used) Entry{key, bucket.load(std::memory_order_relaxed), std::move(value)};
-    // Pairs with the acquire load in find_in(): who sees the link sees the entry and its chain.
-    bucket.store(used + 1, std::memory_order_release);
+    if (const Value* stored = find_from(home, key)) return {InsertStatus::present, stored};
+    const std::size_t entries = size_.load(std::memory_order_relaxed);
+    if (entries == capacity_) return {InsertStatus::full, nullptr};
+    std::size_t group = home.group;
+    while (is_full(groups_[group].load(std::memory_order_relaxed))) group = after(group);
+    const Tags tags = groups_[group].load(std::memory_order_relaxed);
+    std::size_t slot = home.slot;
+    for (std::size_t distance = 1; is_used(tags, slot); ++distance) slot = home.slot ^ distance;
+    const Entry* entry = new (slots_of(group) + slot) Entry{key, std::move(value)};
+    // Pairs with the acquire load in find_from(): who sees the tag sees the entry.
+    groups_[group].store(tags | (home.tag << (8 * slot)), std::memory_order_release);
     // Pairs with the acquire load in size(): who counts the entry also finds it.
-    size_.store(used + 1, std::memory_order_release);
+    size_.store(entries + 1, std::memory_order_release);
     return {InsertStatus::inserted, &entry->value};
   }
 
@@ -81,53 +92,82 @@ class FixedTable {
   [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
 
  private:
-  /// One more than an entry's index, or 0 for none.
-  using Link = std::uint32_t;
-  using Bucket = std::atomic<Link>;
+  /// A byte for each slot of a group: 0 if it is free, else a set bit above seven of its key's
+  /// hash.
+  using Tags = std::uint64_t;
 
   struct Entry {
     Key key;
-    Link next;
     Value value;
   };
 
-  /// A step along a chain costs a mispredicted branch and a cache miss, and a bucket four bytes.
-  static constexpr std::size_t kBucketsPerEntry = 2;
+  /// A key is in the first group from this one on that had room when it came, and near `slot`.
+  struct Home {
+    std::size_t group;
+    std::size_t slot;
+    Tags tag;
+  };
+
+  static constexpr std::size_t kSlotsPerGroup = sizeof(Tags);
+  static constexpr std::size_t kEntriesPerGroup = 6;  // on average, so some group always has room
+  static constexpr Tags kLowBits = 0x0101010101010101;
+  static constexpr Tags kHighBits = kLowBits << 7;
   static constexpr std::align_val_t kAlignment{std::max(alignof(Entry), detail::kCacheLine)};
 
   static std::size_t checked(std::size_t capacity) {
-    if (capacity > std::numeric_limits<Link>::max()) {
+    if (capacity > std::numeric_limits<std::uint32_t>::max()) {
       throw std::length_error("a FixedTable holds fewer than 2^32 entries, not " +
                               std::to_string(capacity));
     }
     return capacity;
   }
 
-  /// The top bits of a product depend on all of the hash, which may be no more than the key itself.
-  std::size_t bucket_of(const Key& key) const {
-    return (static_cast<std::uint64_t>(hash_(key)) * 0x9e3779b97f4a7c15U) >> shift_;
+  static bool is_full(Tags tags) noexcept { return (tags & kHighBits) == kHighBits; }
+  static bool is_used(Tags tags, std::size_t slot) noexcept {
+    return ((tags >> (8 * slot)) & 0x80) != 0;
   }
 
-  const Value* find_in(const Bucket& bucket, const Key& key) const {
-    for (Link link = bucket.load(std::memory_order_acquire); link != 0;) {
-      const Entry& entry = entries_[link - std::size_t{1}];
-      if (entry.key == key) [[likely]] {
-        return &entry.value;
+  Entry* slots_of(std::size_t group) const noexcept { return slots_ + (group * kSlotsPerGroup); }
+  std::size_t after(std::size_t group) const noexcept {
+    return group + 1 < group_count_ ? group + 1 : 0;
+  }
+
+  /// The top bits of a product depend on all of the hash, which may be no more than the key itself.
+  Home home_of(const Key& key) const {
+    const std::uint64_t mixed = static_cast<std::uint64_t>(hash_(key)) * 0x9e3779b97f4a7c15U;
+    const std::uint64_t scaled = (mixed >> 32) * group_count_;
+    return {.group = scaled >> 32,
+            .slot = (scaled >> 29) % kSlotsPerGroup,
+            .tag = ((scaled >> 22) & 0x7f) | 0x80};
+  }
+
+  const Value* find_from(Home home, const Key& key) const {
+    // Most keys are in this line, whose miss then overlaps any on the tags.
+    __builtin_prefetch(slots_of(home.group) + home.slot);
+    for (std::size_t group = home.group;; group = after(group)) {
+      const Tags tags = groups_[group].load(std::memory_order_acquire);
+      const Tags differences = tags ^ (home.tag * kLowBits);
+      // Marks each equal tag, and now and then its neighbour, but never a free slot.
+      for (Tags marks = (differences - kLowBits) & ~differences & kHighBits; marks != 0;
+           marks &= marks - 1) {
+        const Entry& entry = slots_of(group)[std::countr_zero(marks) / 8];
+        if (entry.key == key) [[likely]] {
+          return &entry.value;
+        }
       }
-      link = entry.next;
+      if (!is_full(tags)) return nullptr;
     }
-    return nullptr;
   }
 
   std::size_t capacity_;
-  std::vector<Bucket> buckets_;
-  int shift_;
+  std::size_t group_count_;
+  std::vector<std::atomic<Tags>> groups_;
   [[no_unique_address]] Hash hash_;
-  Entry* entries_;
+  Entry* slots_;
 
   // Inserts write these, so they keep away from what look-ups read.
   alignas(detail::kFalseSharingRange) std::mutex inserting_;
-  std::atomic<Link> size_{0};
+  std::atomic<std::size_t> size_{0};
 };
 
 }  // namespace headrace
