@@ -1,0 +1,66 @@
+// TBB's two concurrent maps as tables of `lookup`, and the module's one export.
+
+#include <oneapi/tbb/concurrent_hash_map.h>
+#include <oneapi/tbb/concurrent_unordered_map.h>
+
+#include "lookup/table_benchmark.hpp"
+#include "tbb/pool.hpp"
+#include "trial/tbb_module.hpp"
+
+namespace headrace::detail {
+namespace {
+
+template <class Hash>
+class UnorderedMap {
+ public:
+  explicit UnorderedMap(std::size_t capacity) : map_(capacity) {}
+
+  bool find(const Labels& labels, Coefficient& coefficient) const {
+    const auto found = map_.find(labels);
+    if (found == map_.end()) return false;
+    coefficient = found->second;
+    return true;
+  }
+
+  bool insert(const Labels& labels, Coefficient coefficient) {
+    return map_.emplace(labels, coefficient).second;
+  }
+
+ private:
+  tbb::concurrent_unordered_map<Labels, Coefficient, Hash> map_;
+};
+
+template <class Hash>
+class HashMap {
+ public:
+  explicit HashMap(std::size_t capacity) : map_(capacity) {}
+
+  bool find(const Labels& labels, Coefficient& coefficient) const {
+    typename Map::const_accessor found;
+    if (!map_.find(found, labels)) return false;
+    coefficient = found->second;
+    return true;
+  }
+
+  bool insert(const Labels& labels, Coefficient coefficient) {
+    return map_.emplace(labels, coefficient);
+  }
+
+ private:
+  struct HashAndCompare {
+    static std::size_t hash(const Labels& labels) { return Hash{}(labels); }
+    static bool equal(const Labels& one, const Labels& other) { return one == other; }
+  };
+  using Map = tbb::concurrent_hash_map<Labels, Coefficient, HashAndCompare>;
+
+  Map map_;
+};
+
+}  // namespace
+
+extern "C" [[gnu::visibility("default")]] const TbbModule headrace_tbb_module{
+    .make_unordered_map = make_table_benchmark<UnorderedMap>,
+    .make_hash_map = make_table_benchmark<HashMap>,
+    .make_pool = make_tbb_pool};
+
+}  // namespace headrace::detail

@@ -1,0 +1,127 @@
+#include "tbb/ysb_on_tbb.hpp"
+
+#include <algorithm>
+#include <string>
+
+#include "headrace/platform/arguments.hpp"
+#include "tbb/graph_feed.hpp"
+#include "trial/director.hpp"
+#include "trial/tbb_module.hpp"
+#include "ysb/query.hpp"
+
+namespace headrace::detail {
+namespace {
+
+/// A trial's settings, checked.
+struct Outline {
+  explicit Outline(const Settings& settings)
+      : window(ysb_window(settings)),
+        sources(settings.get<std::size_t>("sources", 1)),
+        threads(settings.workers()) {
+    // The engine's plan checks all that the two runtimes share.
+    workload_of(settings).plan(settings);
+    if (const std::string pattern = settings.pattern().pattern; pattern != "key_farm") {
+      throw Unsupported("runtime=tbb has no " + pattern + "; use pattern=key_farm");
+    }
+    if (window.axis != Axis::time || window.slide != window.length || window.lateness != 0) {
+      throw Unsupported(
+          "runtime=tbb has only tumbling time windows without lateness; give window.length as a "
+          "time, and no other key of window");
+    }
+    if (sources > threads) {
+      throw Unsupported("under runtime=tbb each source is one of the workers; give workers=" +
+                        std::to_string(sources) + " or more");
+    }
+  }
+
+  /// Recipe `2 * i` is the source `i` with its graph, and the next is its sink.
+  [[nodiscard]] Plan sources_plan() const {
+    Plan plan;
+    for (std::size_t source = 0; source < sources; ++source) {
+      const std::string number = sources > 1 ? std::to_string(source) : "";
+      const NodeId feed = plan.add("source" + number + "+flow_graph", 2 * source);
+      const NodeId sink = plan.add("sink" + number, (2 * source) + 1);
+      plan.pipeline({Block::of(feed), Block::of(sink)});
+      plan.fuse_into_senders(sink);
+    }
+    return plan;
+  }
+
+  WindowSpec window;
+  std::size_t sources;
+  std::size_t threads;
+};
+
+Plan plan_on_tbb(const Settings& settings) {
+  const Outline outline(settings);
+  Plan plan = outline.sources_plan();
+  for (std::size_t thread = outline.sources; thread < outline.threads; ++thread) {
+    plan.add("tbb" + std::to_string(thread), 0);
+  }
+  return plan;
+}
+
+/// The trial counted only the threads that it started, and the messages of its own allocators.
+void count_tbbs_threads(Report& report, std::size_t threads) {
+  const auto cores = static_cast<std::size_t>(std::get<std::int64_t>(report.columns.at("cores")));
+  const auto seconds = [&](const char* column) {
+    return std::get<double>(report.columns.at(column));
+  };
+  report.set("threads", threads);
+  report.set("oversubscribed", threads > cores);
+  report.set("cpu_share",
+             seconds("cpu_s") / seconds("wall_s") / static_cast<double>(std::min(threads, cores)));
+  for (const char* column : {"allocations", "remote_frees", "held_bytes"}) {
+    report.columns[column] = {};
+  }
+}
+
+Report run_on_tbb(const Settings& settings, const Columns& columns) {
+  if (!columns.empty()) throw std::invalid_argument("ysb generates its own input");
+  const Outline outline(settings);
+  const AdTraffic traffic(settings);
+  const CampaignTable table(traffic.ads);
+  const RunOptions options = settings.run();
+  const std::vector<int> cpus = options.cpus_in_pinning_order();
+  const bool pinned = options.pin != "none" && outline.threads <= cpus.size();
+  const auto pool = tbb_module().make_pool({.table = &table,
+                                            .campaigns = traffic.campaigns,
+                                            .batch = options.batch,
+                                            .sources = outline.sources,
+                                            .threads = outline.threads,
+                                            .cpus = cpus,
+                                            .pinned = pinned});
+  WindowMerger merger(outline.sources, traffic.campaigns);
+
+  WindowWork work{.query = {}, .lap = lap_of(traffic)};
+  work.query.window = outline.window;
+  work.query.sources = outline.sources;
+  work.start_peer = [&](const Terminals& terminals, const WindowSpec& window,
+                        const ResultTaker& take) {
+    const auto make_node = [&, terminals,
+                            windows = window.windows()](std::size_t recipe) -> NodePtr {
+      const std::size_t index = recipe / 2;
+      if (recipe % 2 == 1) return terminals.sink(index, take);
+      return std::make_unique<GraphFeed>(terminals.source(index, options.batch), index, windows,
+                                         *pool, merger);
+    };
+    RunOptions run = terminals.run;
+    if (!pinned) run.pin = "none";
+    return Runner(outline.sources_plan(), make_node, run);
+  };
+  Report report = run_and_check(std::move(work), settings, check_of_view_counts(),
+                                [](KeyId key) { return key; });
+  count_tbbs_threads(report, outline.threads);
+  return report;
+}
+
+}  // namespace
+
+Workload workload_on_tbb(const Settings& settings) {
+  if (const auto name = settings.get<std::string>("workload", "sum"); name != "ysb") {
+    throw Unsupported("runtime=tbb has no " + name + "; use workload=ysb");
+  }
+  return {plan_on_tbb, run_on_tbb};
+}
+
+}  // namespace headrace::detail
