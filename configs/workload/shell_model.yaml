@@ -3,6 +3,8 @@ description: A stand-in for LSU3shell. Threads compute the blocks of a matrix, w
 traits:
   kind: heap
   reads_files: false
+  counts: blocks
+  stand_in_for: LSU3shell
 
 allocator: glibc
 shell_model:

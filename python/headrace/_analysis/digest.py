@@ -11,7 +11,7 @@ from headrace._analysis.keys import NULL
 from headrace._analysis.summary import ESTIMATED, FAILURES, Points, is_energy, numbers, texts
 from headrace._analysis.units import show_quantity
 from headrace._analysis.values import printable, shorten, show_setting, show_value
-from headrace._analysis.work import unit_in
+from headrace._analysis.work import stand_in_note, unit_in
 from headrace._metrics import METRICS
 
 _CAPTION_KEYS = (
@@ -89,6 +89,8 @@ def digest(points: Points, per_trial: bool, layout: Layout = _OF_WORKLOADS) -> D
     notes = _flag_notes(rows)
     _add_outcome_notes(notes, trials, row_of_trial.tolist(), usual_count)
     explanations = _explanations(rows, None if per_trial else usual_count, layout)
+    if stand_in := stand_in_note(trials):
+        explanations.append(f"{stand_in}.")
     return Digest(_caption(points), keys, _result_columns(rows, layout), notes, explanations)
 
 

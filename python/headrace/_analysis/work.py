@@ -1,21 +1,37 @@
-"""What a workload counts as one piece of work."""
+"""What a workload counts as one piece of work, and what it stands in for."""
 
 import pandas as pd
 
 from headrace._analysis.columns import find_metric
 from headrace._analysis.summary import texts
 from headrace._config.defaults import workload_names
-from headrace._config.workloads import traits_named
+from headrace._config.workloads import Traits, traits_named
 
 
 def unit_in(rows: pd.DataFrame, name: str) -> str:
-    """Return the unit of a result, with allocations for tuples if all the rows count those."""
+    """Return the unit of a result, with another word for tuples if all the rows count that."""
     unit = metric.unit if (metric := find_metric(name)) else ""
-    if "tuples" in unit and set(map(_only_allocates, set(texts(rows, "workload")))) == {True}:
-        return unit.replace("tuples", "allocations")
-    return unit
+    if "tuples" not in unit:
+        return unit
+    words = {
+        traits.counts or ("allocations" if traits.kind == "heap" else "tuples")
+        for traits in _traits_in(rows).values()
+    }
+    return unit.replace("tuples", words.pop()) if len(words) == 1 else unit
 
 
-def _only_allocates(workload: str) -> bool:
+def stand_in_note(rows: pd.DataFrame) -> str:
+    """Return a sentence, without its full stop, on the workloads that are stand-ins, if any."""
+    return "; ".join(
+        f"{workload} is a stand-in for {traits.stand_in_for}"
+        for workload, traits in _traits_in(rows).items()
+        if traits.stand_in_for
+    )
+
+
+def _traits_in(rows: pd.DataFrame) -> dict[str, Traits]:
     # A frame may come from another version, or have been relabelled.
-    return workload in workload_names() and traits_named(workload).kind == "heap"
+    return {
+        workload: traits_named(workload) if workload in workload_names() else Traits()
+        for workload in sorted(set(texts(rows, "workload")))
+    }

@@ -18,6 +18,10 @@ class Traits:
     kind: Kind = "windows"
     # Keys of its kind that make no difference to it.
     ignored_keys: Sequence[str] = ()
+    # What its tuples are called, if not tuples or, in the kind heap, allocations.
+    counts: str | None = None
+    # The program that it only imitates, which tables and plots must say.
+    stand_in_for: str | None = None
 
     # The value column of output.path, unless the key `aggregate` names it.
     result: str | None = None

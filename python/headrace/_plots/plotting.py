@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from headrace._analysis.summary import is_timeline
+from headrace._analysis.work import stand_in_note
 from headrace._errors import InputError
 from headrace._plots.arranging import build_chart
 from headrace._plots.chart import Chart, Panel
@@ -80,11 +81,18 @@ def draw_charts(charts: Sequence[Chart], style: StyleFile | None) -> Figure:
     with matplotlib.style.context(styles):
         figure = PaperFigure(styles, figsize=placement.size)
         for cell, axes in placement.add_axes(figure):
-            _draw_cell(cell, axes, cell.chart.spec.title if len(charts) > 1 else None)
-        if len(charts) == 1 and (title := charts[0].spec.title):
+            _draw_cell(cell, axes, _title_of(cell.chart) if len(charts) > 1 else None)
+        if len(charts) == 1 and (title := _title_of(charts[0])):
             wrap_to_fit(figure.suptitle(literal(title)), figure.bbox.width * 0.96)
         _lay_out(figure, charts, placement.rows, grow=size is None)
     return figure
+
+
+def _title_of(chart: Chart) -> str | None:
+    title, note = chart.spec.title, stand_in_note(chart.points.summary)
+    if not note or (title and "stand-in" in title.lower()):
+        return title
+    return f"{title} ({note})" if title else note
 
 
 def _draw_cell(cell: Cell, axes: list[Axes], heading: str | None) -> None:
@@ -157,6 +165,8 @@ def _draw_into(ax: Axes, chart: Chart, style: StyleFile | None) -> Figure:
         set_x_axis(ax, chart)
         set_y_axis(ax, y_values([panel]), panel, chart)
         draw_panel(ax, panel, chart)
+        if not ax.get_title() and (title := _title_of(chart)):
+            ax.set_title(literal(title))
         if figure.get_layout_engine() is not None:
             figure.draw_without_rendering()
         fit_ticks(ax, chart.x.categories)

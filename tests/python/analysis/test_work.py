@@ -2,6 +2,7 @@
 
 import pytest
 from analysis.synthetic import make_trials
+from matplotlib.figure import Figure
 
 import headrace
 from headrace._analysis import format_table
@@ -11,6 +12,7 @@ from headrace._analysis import format_table
     ("workloads", "unit"),
     [
         (["recycle", "larson", "consume", "knary"], "allocations/s"),
+        (["shell_model"], "blocks/s"),
         (["larson", "sum"], "tuples/s"),
         (["relabelled"], "tuples/s"),
     ],
@@ -24,3 +26,12 @@ def test_each_panel_names_its_own_unit():
     figure = headrace.plot(trials, x="workers", by="allocator")
     labels = [ax.get_ylabel() for ax in figure.axes]
     assert labels == ["Throughput (M allocations/s)", "Throughput (M tuples/s)"]
+
+
+@pytest.mark.parametrize("workload", ["shell_model", "sum"])
+def test_a_stand_in_is_labelled_one(workload):
+    trials = make_trials(workload=[workload], workers=[1, 2])
+    ax = Figure().add_subplot()
+    headrace.plot(trials, ax=ax)
+    for text in (format_table(trials), headrace.plot(trials).get_suptitle(), ax.get_title()):
+        assert ("stand-in for LSU3shell" in text) == (workload == "shell_model")
