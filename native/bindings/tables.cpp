@@ -1,9 +1,12 @@
 #include <pybind11/numpy.h>
 
+#include <string>
 #include <tuple>
 
 #include "bindings.hpp"
+#include "column_windows.hpp"
 #include "convert.hpp"
+#include "table_keys.hpp"
 #include "table_windows.hpp"
 
 namespace headrace::detail {
@@ -28,6 +31,34 @@ Table to_table(const Settings& settings, const Columns& columns) {
   return table;
 }
 
+py::dict window_column(const py::array_t<double, py::array::c_style>& values, std::size_t length,
+                       std::size_t slide, const std::string& aggregate, std::size_t threads,
+                       bool with_bounds) {
+  const ColumnQuery query{.values = {values.data(), static_cast<std::size_t>(values.size())},
+                          .length = length,
+                          .slide = slide,
+                          .aggregate = aggregate,
+                          .threads = threads};
+  py::dict result;
+  const auto column = [&](const char* name, bool is_real = false) {
+    py::array array(is_real ? py::dtype::of<double>() : py::dtype::of<std::int64_t>(),
+                    static_cast<py::ssize_t>(query.windows()));
+    result[name] = array;
+    return static_cast<std::int64_t*>(array.mutable_data());
+  };
+  ColumnResults results{.values = column("values", aggregate != "count")};
+  if (with_bounds) {
+    results.starts = column("starts");
+    results.ends = column("ends");
+    results.rows = column("rows");
+  }
+  {
+    const py::gil_scoped_release released;
+    compute_column_windows(query, results, raise_pending_signal);
+  }
+  return result;
+}
+
 py::dict window_table(const py::object& mapping, const py::object& buffers) {
   const Settings settings = to_settings(mapping);
   const BorrowedColumns input(buffers);
@@ -49,7 +80,7 @@ py::dict window_table(const py::object& mapping, const py::object& buffers) {
   };
   SortedResults::Destination destination;
   column("keys", destination.keys);
-  column("lasts", destination.lasts);
+  column("starts", destination.starts);
   column("values", destination.values);
   if (query.window.axis == Axis::time) column("rows", destination.rows);
   if (windows.integer_results) {
@@ -68,7 +99,9 @@ py::dict window_table(const py::object& mapping, const py::object& buffers) {
 
 void bind_tables(py::module_& module) {
   py::register_exception<KeysNotDense>(module, "KeysNotDense");
+  bind_table_keys(module);
   module.def("window_table", window_table);
+  module.def("window_column", window_column);
   module.def("time_spread", [](const py::array_t<Position, py::array::c_style>& times) {
     if (times.size() == 0) throw std::invalid_argument("there are no times");
     const std::span view(times.data(), static_cast<std::size_t>(times.size()));

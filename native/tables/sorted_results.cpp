@@ -13,17 +13,18 @@ constexpr std::size_t kPlacesInPage = 512;
 }  // namespace
 
 void SortedResults::add(const Batch& batch) {
+  const bool by_time = window_.axis == Axis::time;
   if (chunks_.empty() || chunks_.back().keys.size() + batch.size > chunks_.back().keys.capacity()) {
     const std::size_t room = std::max<std::size_t>(batch.size, std::min(size_, kLargestChunk));
     Chunk& chunk = chunks_.emplace_back();
     chunk.keys.reserve(room);
-    chunk.lasts.reserve(room);
+    if (by_time) chunk.lasts.reserve(room);
     chunk.cells.reserve(room);
   }
   Chunk& chunk = chunks_.back();
   const auto cells = batch.tuples_as<Cell>();
   chunk.keys.insert(chunk.keys.end(), batch.keys, batch.keys + batch.size);
-  chunk.lasts.insert(chunk.lasts.end(), batch.positions, batch.positions + batch.size);
+  if (by_time) chunk.lasts.insert(chunk.lasts.end(), batch.positions, batch.positions + batch.size);
   chunk.cells.insert(chunk.cells.end(), cells.begin(), cells.end());
   if (results_of_key_.size() < batch.key_limit) results_of_key_.resize(batch.key_limit);
   for (std::size_t row = 0; row < batch.size; ++row) ++results_of_key_[batch.keys[row]];
@@ -39,11 +40,16 @@ void SortedResults::move_to(const Destination& to, const Poll& poll) {
   for (std::size_t first = 0; first < size_; first += kPlacesInPage) {
     if (first % kLargestChunk == kLargestChunk - kPlacesInPage) poll();
     to.keys[first] = 0;
-    to.lasts[first] = to.values[first] = 0;
+    to.starts[first] = to.values[first] = 0;
     if (to.rows != nullptr) to.rows[first] = 0;
   }
   for (KeyId key = 0; key < next_of_key.size(); ++key) {
     std::fill_n(to.keys + next_of_key[key], results_of_key_[key], key);
+    if (window_.axis == Axis::time) continue;
+    Position* const starts = to.starts + next_of_key[key];
+    const auto count = static_cast<Position>(results_of_key_[key]);
+    const Position slide = window_.slide;
+    for (Position number = 0; number < count; ++number) starts[number] = number * slide;
   }
   for (Chunk& stored : chunks_) {
     if (stored.keys.capacity() >= kLargestChunk) poll();
@@ -51,7 +57,7 @@ void SortedResults::move_to(const Destination& to, const Poll& poll) {
     for (std::size_t row = 0; row < chunk.keys.size(); ++row) {
       const std::size_t place = next_of_key[chunk.keys[row]]++;
       const Cell cell = chunk.cells[row];
-      to.lasts[place] = chunk.lasts[row];
+      if (!chunk.lasts.empty()) to.starts[place] = chunk.lasts[row] + 1 - window_.length;
       to.values[place] = cell.integer().value;
       if (to.rows != nullptr) to.rows[place] = cell.rows();
       if (to.present != nullptr) to.present[place] = cell.integer().present;

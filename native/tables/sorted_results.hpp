@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "headrace/graph/batch.hpp"
+#include "headrace/pattern/query.hpp"
 #include "headrace/window/values.hpp"
 
 namespace headrace::detail {
@@ -18,11 +19,13 @@ class SortedResults {
   /// Arrays of `size()` items. Those that are null are not written.
   struct Destination {
     KeyId* keys = nullptr;
-    Position* lasts = nullptr;  ///< each window's last position
+    Position* starts = nullptr;
     std::int64_t* rows = nullptr;
     std::int64_t* values = nullptr;  ///< integers, or the bits of doubles
     bool* present = nullptr;
   };
+
+  explicit SortedResults(const WindowSpec& window) : window_(window) {}
 
   void add(const Batch& batch);
 
@@ -34,10 +37,11 @@ class SortedResults {
  private:
   struct Chunk {
     std::vector<KeyId> keys;
-    std::vector<Position> lasts;
+    std::vector<Position> lasts;  // only of time windows: no count window is ever skipped
     std::vector<Cell> cells;
   };
 
+  WindowSpec window_;
   std::vector<Chunk> chunks_;
   std::vector<std::size_t> results_of_key_;
   std::size_t size_ = 0;

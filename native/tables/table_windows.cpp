@@ -11,8 +11,6 @@
 namespace headrace::detail {
 namespace {
 
-constexpr Nanos kPollInterval = 50 * kMillisecond;
-
 /// Reads the table in place. Small integer keys serve as their own ids, and are checked a block at
 /// a time, while that block is in the cache anyway.
 class TableSource final : public Node {
@@ -94,7 +92,7 @@ void check_lengths(const Table& table, Axis axis) {
 TableWindows compute_table_windows(const Table& table, const TableQuery& request,
                                    const Poll& poll) {
   check_lengths(table, request.window.axis);
-  TableWindows windows;
+  TableWindows windows{.results = SortedResults(request.window)};
   std::atomic<std::uint64_t> late_rows{0};
 
   Query query;

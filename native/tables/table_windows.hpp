@@ -15,6 +15,8 @@
 
 namespace headrace::detail {
 
+inline constexpr Nanos kPollInterval = 50 * kMillisecond;
+
 /// A key is not below `Table::key_limit`, so the keys must be numbered first.
 class KeysNotDense : public std::out_of_range {
  public:

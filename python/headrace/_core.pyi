@@ -31,9 +31,39 @@ def window_table(settings: Mapping[str, Setting], columns: Mapping[str, Any]) ->
     `integers` (int64, with `present` if some are missing), `keys32` or `keys64` if there is a key,
     and `times` (int64) for time windows.
 
-    Returns `late` and these arrays, sorted by key and window: `keys`, `lasts` (each window's end
-    less one), `values`, `present` if those are integers, and `rows` for time windows.
+    Returns `late` and these arrays, sorted by key and window: `keys`, `starts`, `values`,
+    `present` if those are integers, and `rows` for time windows.
     """
+
+def window_column(
+    values: Any, length: int, slide: int, aggregate: str, threads: int, with_bounds: bool, /
+) -> dict[str, Any]:
+    """Compute the full count windows of a float64 array, without the GIL. `slide` divides `length`.
+
+    Returns `values`, and `with_bounds` also `starts`, `ends` and `rows`.
+    """
+
+_Bitmap = tuple[Any, int] | None
+
+class KeyNumbers:
+    """Numbers cells by their bytes, as they first appear.
+
+    Each `add_` takes the next rows and fills the uint32 array `ids`. Buffers are uint8 arrays, and
+    `valid` is Arrow's bitmap with the first row's place in it.
+    """
+
+    def add_fixed(self, ids: Any, valid: _Bitmap, cells: Any, width: int) -> None: ...
+    def add_texts(self, ids: Any, valid: _Bitmap, offsets: Any, text: Any) -> None: ...
+    def add_views(self, ids: Any, valid: _Bitmap, views: Any, buffers: Sequence[Any]) -> None: ...
+    def add_objects(self, ids: Any, objects: Any) -> None: ...
+    def first_rows(self) -> Any: ...
+    def __len__(self) -> int: ...
+
+def renumber(ids: Any, table: Any) -> None:
+    """Replace each of the uint32 `ids` with its item of `table`."""
+
+def note_first_rows(first_rows: Any, ids: Any, row: int) -> None:
+    """Set the items of `first_rows` that are negative. `ids` are those from `row` on."""
 
 def time_spread(times: Any) -> tuple[int, int, int]:
     """The earliest and the latest of an int64 array, and the worst lateness of its rows."""

@@ -3,7 +3,6 @@
 // Included by one source file for each kind of value and axis, so that they compile side by side.
 
 #include <array>
-#include <memory>
 #include <string_view>
 
 #include "headrace/pattern/aggregate_function.hpp"
@@ -12,29 +11,32 @@
 
 namespace headrace::detail {
 
-/// Notes each value's time and its place in its source's input.
-template <class Value>
-class Ranker final : public Node {
- public:
-  void process(const Batch& batch) override {
-    const auto values = batch.tuples_as<Value>();
-    if (ranked_.size() < values.size()) ranked_.resize(values.size());
-    const Position* const times = batch.positions;
-    for (std::size_t row = 0; row < values.size(); ++row) {
-      ranked_[row] = {.value = values[row],
-                      .time = times != nullptr ? times[row] : 0,
-                      .row = rows_seen_ + static_cast<std::int64_t>(row)};
-    }
-    rows_seen_ += batch.size;
-    Batch result = batch;
-    result.set_tuples(ranked_.data(), values.size());
-    out().send(result);
-  }
+// These two serve both kinds of value and both axes.
+void use_median(Query& query, ValueKind values, Evaluation evaluation);
+void use_ranks(Query& query, ValueKind values, bool last, Evaluation evaluation);
 
- private:
-  std::vector<Ranked<Value>> ranked_;
-  std::int64_t rows_seen_ = 0;
-};
+template <Axis kAxis, class Aggregate, auto kFinish>
+void use_aggregate(Query& query, Evaluation evaluation) {
+  using OnAxis = std::conditional_t<kAxis == Axis::time, WithRows<Aggregate>, Aggregate>;
+  using State = typename OnAxis::State;
+  const auto finish = [](const State& state) {
+    if constexpr (kAxis == Axis::time) {
+      Cell cell = kFinish(state.inner);
+      cell.set_rows(state.rows);
+      return cell;
+    } else {
+      return kFinish(state);
+    }
+  };
+  WindowFunction& function = query.function;
+  if constexpr (std::same_as<typename Aggregate::Input, MaybeInteger>) {
+    function = fastest_function<kAxis>(OnAxis{});
+  } else {
+    function = aggregate_function<kAxis>(OnAxis{}, evaluation);
+  }
+  function.single = finished_by<State>(function.single, finish);
+  function.second = finished_by<State>(function.second, finish);
+}
 
 template <class Value, Axis kAxis>
 struct BuiltinTable {
@@ -48,32 +50,24 @@ struct BuiltinTable {
     ValueKind result;
   };
 
-  template <class Aggregate>
-  using OnAxis = std::conditional_t<kAxis == Axis::time, WithRows<Aggregate>, Aggregate>;
-
   template <class Aggregate, auto kFinish>
-  static void apply(Query& query, Evaluation evaluation) {
-    using State = typename OnAxis<Aggregate>::State;
-    const auto finish = [](const State& state) {
-      if constexpr (kAxis == Axis::time) {
-        Cell cell = kFinish(state.inner);
-        cell.set_rows(state.rows);
-        return cell;
-      } else {
-        return kFinish(state);
-      }
-    };
-    WindowFunction& function = query.function;
-    if constexpr (Real<Value>) {
-      function = aggregate_function<kAxis>(OnAxis<Aggregate>{}, evaluation);
-    } else {
-      function = fastest_function<kAxis>(OnAxis<Aggregate>{});
+  static constexpr auto kApply = use_aggregate<kAxis, Aggregate, kFinish>;
+
+  template <bool kLast>
+  static void use_outermost(Query& query, Evaluation evaluation) {
+    use_ranks(query, kOwnKind, kLast, evaluation);
+    if constexpr (kAxis == Axis::rows) {
+      if (evaluation != Evaluation::automatic) return;
+      // One operator sees a count window's rows in their order, and needs no ranks.
+      using Aggregate = Outermost<Value, kLast>;
+      query.function.single = finished_by<typename Aggregate::State>(
+          [](const WindowTask& task) { return make_sliced_operator<kAxis>(task, Aggregate{}); },
+          [](const typename Aggregate::State& state) { return Aggregate::value(state); });
     }
-    function.single = finished_by<State>(function.single, finish);
-    function.second = finished_by<State>(function.second, finish);
-    if constexpr (std::same_as<typename Aggregate::Input, Ranked<Value>>) {
-      query.labeller = [] { return std::make_unique<Ranker<Value>>(); };
-    }
+  }
+
+  static void median(Query& query, Evaluation evaluation) {
+    use_median(query, kOwnKind, evaluation);
   }
 };
 
@@ -82,19 +76,17 @@ ValueKind BuiltinTable<Value, kAxis>::use(Query& query, std::string_view name,
                                           Evaluation evaluation) {
   using Min = Extreme<Value, false>;
   using Max = Extreme<Value, true>;
-  using First = Outermost<Value, false>;
-  using Last = Outermost<Value, true>;
   static constexpr auto kAggregates = std::to_array<Named<Entry>>({
-      {"count", {apply<Total<Value>, Total<Value>::count>, ValueKind::real}},
-      {"sum", {apply<Sum<Value>, Sum<Value>::sum>, kOwnKind}},
-      {"mean", {apply<Total<Value>, Total<Value>::mean>, ValueKind::real}},
-      {"min", {apply<Min, Min::best>, kOwnKind}},
-      {"max", {apply<Max, Max::best>, kOwnKind}},
-      {"var", {apply<Moments<Value>, Moments<Value>::var>, ValueKind::real}},
-      {"std", {apply<Moments<Value>, Moments<Value>::std>, ValueKind::real}},
-      {"first", {apply<First, First::value>, kOwnKind}},
-      {"last", {apply<Last, Last::value>, kOwnKind}},
-      {"median", {apply<Median<Value>, Median<Value>::median>, ValueKind::real}},
+      {"count", {kApply<Total<Value>, Total<Value>::count>, ValueKind::real}},
+      {"sum", {kApply<Sum<Value>, Sum<Value>::sum>, kOwnKind}},
+      {"mean", {kApply<Total<Value>, Total<Value>::mean>, ValueKind::real}},
+      {"min", {kApply<Min, Min::best>, kOwnKind}},
+      {"max", {kApply<Max, Max::best>, kOwnKind}},
+      {"var", {kApply<Moments<Value>, Moments<Value>::var>, ValueKind::real}},
+      {"std", {kApply<Moments<Value>, Moments<Value>::std>, ValueKind::real}},
+      {"first", {use_outermost<false>, kOwnKind}},
+      {"last", {use_outermost<true>, kOwnKind}},
+      {"median", {median, ValueKind::real}},
   });
   const Entry entry = find_named(kAggregates, "aggregate", name);
   entry.apply(query, evaluation);

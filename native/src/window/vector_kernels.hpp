@@ -57,8 +57,21 @@ struct Kernels {
     for (; left >= kLanes; left -= kLanes, next += kLanes) a = step(a, load(0));
     double result = start;
     for (; left != 0; --left) result = step(result, *next++);
-    for (std::size_t lane = 0; lane < kLanes; ++lane) result = join(result, a[lane]);
-    return result;
+    return join(result, join_lanes<kBytes>(a, join));
+  }
+
+  template <std::size_t kWidth, class Join>
+  [[gnu::always_inline]] static double join_lanes(typename VectorOf<kWidth>::Type lanes,
+                                                  Join join) {
+    if constexpr (kWidth > 16) {
+      typename VectorOf<kWidth / 2>::Type low;
+      typename VectorOf<kWidth / 2>::Type high;
+      __builtin_memcpy(&low, &lanes, kWidth / 2);
+      __builtin_memcpy(&high, reinterpret_cast<const char*>(&lanes) + kWidth / 2, kWidth / 2);
+      return join_lanes<kWidth / 2>(join(low, high), join);
+    } else {
+      return join(lanes[0], lanes[1]);
+    }
   }
 
   // NOLINTBEGIN(misc-redundant-expression): x == x is the test for NaN that vectors have too
@@ -102,8 +115,54 @@ struct Kernels {
     return best(values, -kInfinity, [](auto most, auto x) { return x > most ? x : most; });
   }
 
+  /// A value's place is the number of lesser ones, which takes no branch to find.
+  // NOLINTBEGIN(modernize-avoid-c-arrays): `std::array` would be a library function
+  static std::size_t sort(std::span<double> values) {
+    constexpr std::size_t kMost = VectorFolds::kMostSorted;
+    using Places = decltype(Vector{} < Vector{});
+    double* const sorted = values.data();
+    const std::size_t size = values.size();
+    Vector given[kMost / kLanes] = {};
+    Places places[kMost / kLanes];
+    __builtin_memcpy(given, sorted, size * sizeof(double));
+    for (std::size_t first = 0; first * kLanes < size; first += 4) {
+      Places lesser[4] = {};
+      for (std::size_t other = 0; other < size; ++other) {
+        for (std::size_t i = 0; i < 4; ++i) {
+          lesser[i] = sorted[other] < given[first + i] ? lesser[i] + 1 : lesser[i];
+        }
+      }
+      for (std::size_t i = 0; i < 4; ++i) places[first + i] = lesser[i];
+    }
+
+    double placed[kMost + 1];
+    for (double& place : placed) place = -kInfinity;
+    std::size_t present = 0;
+    for (std::size_t row = 0; row < size; ++row) {
+      std::int64_t place = 0;
+      __builtin_memcpy(&place, reinterpret_cast<const char*>(places) + row * sizeof(place),
+                       sizeof(place));
+      const bool is_present = __builtin_isnan(sorted[row]) == 0;
+      placed[is_present ? place : kMost] = sorted[row];
+      present += static_cast<std::size_t>(is_present);
+    }
+    // Equal values took one place, and left those after it empty.
+    double most = -kInfinity;
+    for (std::size_t place = 0; place < present; ++place) {
+      sorted[place] = most = placed[place] > most ? placed[place] : most;
+    }
+    return present;
+  }
+  // NOLINTEND(modernize-avoid-c-arrays)
+
   static constexpr VectorFolds table() {
-    return {.total = total, .sum = sum, .squares = squares, .min = min, .max = max};
+    return {.total = total,
+            .sum = sum,
+            .count = count,
+            .squares = squares,
+            .min = min,
+            .max = max,
+            .sort = sort};
   }
 };
 

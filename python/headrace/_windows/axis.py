@@ -32,10 +32,8 @@ class RowAxis:
     def engine_columns(self) -> dict[str, Array]:
         return {}
 
-    def bounds(self, lasts: Array) -> tuple[Array, Array]:
-        """Return `start` and `end`, in the memory of `lasts` as far as that goes."""
-        starts = lasts - (self.length - 1)
-        return starts, np.add(starts, self.full_length, out=lasts)
+    def bounds(self, starts: Array) -> tuple[Array, Array]:
+        return starts, starts + self.full_length
 
     @property
     def rows_per_step(self) -> float:
@@ -73,9 +71,8 @@ class TimeAxis:
     def engine_columns(self) -> dict[str, Array]:
         return {"times": self.ticks}
 
-    def bounds(self, lasts: Array) -> tuple[Any, Any]:
-        ends = np.add(lasts, 1, out=lasts)
-        return self.to_columns(ends - self.length, ends)
+    def bounds(self, starts: Array) -> tuple[Any, Any]:
+        return self.to_columns(starts, starts + self.length)
 
     @property
     def rows_per_step(self) -> float:

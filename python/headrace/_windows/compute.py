@@ -13,7 +13,7 @@ from headrace._windows import engine
 from headrace._windows.axis import Axis, RowAxis, TimeAxis, row_axis
 from headrace._windows.blocks import Array
 from headrace._windows.keys import Keys, numbered, own_ids
-from headrace._windows.patterns import pattern_settings
+from headrace._windows.patterns import column_threads, pattern_settings
 from headrace._windows.request import Request
 from headrace._windows.size import check_size
 from headrace._windows.table import Selection, Table, select
@@ -57,13 +57,7 @@ class _Query:
 
     def answer(self) -> tuple[pd.DataFrame, list[str]]:
         arrays, late = self._columns_and_late_rows()
-        series = {
-            # With its dtype, or pandas would search objects for a better one.
-            position: pd.Series(array, dtype=array.dtype, copy=False)
-            for position, array in enumerate(arrays)
-        }
-        result = pd.DataFrame(series, copy=False)
-        result.columns = pd.Index(self._names, tupleize_cols=False)
+        result = _frame_of(arrays, self._names)
         result.attrs["late"] = late
         if isinstance(self._axis, TimeAxis):
             self._report_dropped_rows(result, self._axis)
@@ -80,6 +74,9 @@ class _Query:
 
     def _compute_with(self, keys: Keys) -> tuple[list[Any], int]:
         check_size(self._axis, keys, len(self._names), self._request)
+        threads = column_threads(self._request, self._axis, keys, self._values)
+        if threads and not self._tuning:
+            return self._compute_columns(threads), 0
         aggregates = []
         for values in self._values:
             for aggregate in self._request.aggregates:
@@ -87,17 +84,29 @@ class _Query:
                 computed = self._run(keys, values, aggregate)
                 aggregates.append(values.result(aggregate, computed))
         ids = computed["keys"]
-        starts, ends = self._axis.bounds(computed["lasts"])
+        starts, ends = self._axis.bounds(computed["starts"])
         if isinstance(self._axis, RowAxis):
             rows = _rows_in_count_windows(self._axis, keys, ids, starts)
         else:
             rows = computed["rows"]
         return [*keys.columns_of(ids), starts, ends, rows, *aggregates], computed["late"]
 
+    def _compute_columns(self, threads: int) -> list[Array]:
+        shape, columns = (self._axis.length, self._axis.slide), list[Array]()
+        for values in self._values:
+            for aggregate in self._request.aggregates:
+                with engine.errors_as_input_errors():
+                    found = _core.window_column(
+                        values.numbers, *shape, aggregate, threads, not columns
+                    )
+                columns = columns or [found["starts"], found["ends"], found["rows"]]
+                columns.append(found["values"])
+        return columns
+
     def _run(self, keys: Keys, values: Values, aggregate: str) -> dict[str, Any]:
         axis = self._axis
         if not axis.rows:
-            nothing = {name: np.empty(0, np.int64) for name in ("keys", "lasts", "rows")}
+            nothing = {name: np.empty(0, np.int64) for name in ("keys", "starts", "rows")}
             return {**nothing, **values.no_results(aggregate), "late": 0}
         settings = {
             **axis.settings(),
@@ -164,6 +173,20 @@ class _Query:
                 f"{request.shown('lateness')} behind the largest time so far. To keep every row, "
                 "leave out the lateness."
             )
+
+
+def _frame_of(arrays: list[Any], names: list[Hashable]) -> pd.DataFrame:
+    index = pd.RangeIndex(len(arrays[0]))
+    columns = {
+        # With its dtype, or pandas would search objects for a better one.
+        place: pd.Series(array, index, object, copy=False) if array.dtype == object else array
+        for place, array in enumerate(arrays)
+    }
+    if len({name for name in names if type(name) is str}) == len(names):  # Saves renaming.
+        return pd.DataFrame(dict(zip(names, columns.values(), strict=True)), index, copy=False)
+    frame = pd.DataFrame(columns, index, copy=False)
+    frame.columns = pd.Index(names, tupleize_cols=False)
+    return frame
 
 
 def _rows_in_count_windows(axis: RowAxis, keys: Keys, ids: Array, starts: Array) -> Array:

@@ -1,6 +1,7 @@
 """Calling the engine."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 from headrace import _core
@@ -13,10 +14,16 @@ class SumOverflow(InputError):
 
 
 def run(settings: Mapping[str, Any], columns: Mapping[str, Array]) -> dict[str, Any]:
-    """Raise the engine's errors as InputError, except for KeysNotDense."""
-    try:
+    with errors_as_input_errors():
         # Pinning suits a measurement, not a library call in someone else's process.
         return _core.window_table({"pin": "none", **settings}, columns)
+
+
+@contextmanager
+def errors_as_input_errors() -> Iterator[None]:
+    """Except for KeysNotDense."""
+    try:
+        yield
     except OverflowError as error:
         if "sum" in str(error):
             raise SumOverflow(str(error)) from None

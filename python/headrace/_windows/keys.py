@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from headrace._errors import InputError
 from headrace._windows.blocks import Array, blocks, contiguous, interruptibly, mapped, selected
 from headrace._windows.plain import arrow_form, plain
-from headrace._windows.ranks import Ranks, rank, rank_numbers, without_views
+from headrace._windows.ranks import Ranks, rank, rank_numbers
 from headrace._windows.table import Column
+from headrace._windows.take import take
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def numbered(columns: list[Column], keep: Array | None) -> Keys:
         ranks = _paired(ranks, rank(column))
     if ranks.limit > max(len(ranks.ids) + 1, _most_ids(0)):  # Mostly unused categories.
         ranks = rank_numbers(ranks.ids)
-    rows = _first_rows(ranks)
+    rows = ranks.first_rows()
 
     def columns_of(found: Array) -> list[Any]:
         def spread() -> list[Any]:
@@ -94,15 +94,6 @@ def _paired(major: Ranks, minor: Ranks) -> Ranks:
     return rank_numbers(mapped(pair, np.uint64, major.ids, minor.ids))
 
 
-def _first_rows(ranks: Ranks) -> Array:
-    """A row for each id, from which its label keeps whatever type the column has."""
-    rows = np.zeros(ranks.limit if len(ranks.ids) else 0, np.intp)
-    for block in reversed(list(blocks(len(ranks.ids)))):
-        backwards = ranks.ids[block][::-1].astype(np.intp)
-        rows[backwards] = np.arange(block.stop - 1, block.start - 1, -1)
-    return rows
-
-
 def _labels_of(column: Column, rows: Array) -> Any:
     try:
         return _labels(column.cells, rows)
@@ -116,9 +107,9 @@ def _labels_of(column: Column, rows: Array) -> Any:
 def _labels(cells: Any, rows: Array) -> Any:
     """The cells of some rows, as an array that a DataFrame can hold."""
     if isinstance(cells, pa.ChunkedArray):
-        return _to_pandas(_take(cells, rows))
+        return _to_pandas(take(cells, rows))
     if isinstance(cells, pd.arrays.ArrowExtensionArray) and isinstance(cells.dtype, pd.ArrowDtype):
-        return pd.arrays.ArrowExtensionArray(_take(arrow_form(cells), rows))
+        return pd.arrays.ArrowExtensionArray(take(arrow_form(cells), rows))
     labels = cells.take(rows)
     if not isinstance(labels, np.ndarray):
         return labels
@@ -134,30 +125,6 @@ def _labels(cells: Any, rows: Array) -> Any:
         return objects if labels.dtype.kind == "O" else pd.Series(objects).array
     native = pd.Series(labels.astype(labels.dtype.newbyteorder("=")))
     return (native.mask(mask) if mask.any() else native).to_numpy()
-
-
-def _take(cells: pa.ChunkedArray, rows: Array) -> pa.ChunkedArray:
-    """Arrow's own `take` would first join all the chunks."""
-    order = np.argsort(rows, kind="stable")
-    ends = np.cumsum([len(chunk) for chunk in cells.chunks], dtype=np.intp)
-    groups = np.split(rows[order], np.searchsorted(rows[order], ends))
-    parts = [
-        _take_from_chunk(chunk, group - (end - len(chunk)))
-        for chunk, end, group in zip(cells.chunks, ends, groups, strict=False)
-        if len(group)
-    ] or [_take_from_chunk(pa.nulls(0, cells.type), rows)]
-    return pa.chunked_array(parts).take(np.argsort(order))
-
-
-def _take_from_chunk(chunk: pa.Array, rows: Array) -> pa.Array:
-    if pa.types.is_run_end_encoded(chunk.type):
-        chunk = pc.run_end_decode(chunk)
-    if not pa.types.is_dictionary(chunk.type):
-        return without_views(chunk).take(rows)
-    indices, entries = chunk.indices.take(rows), without_views(chunk.dictionary)
-    if chunk.type.ordered:
-        return pa.DictionaryArray.from_arrays(indices.cast(pa.int32()), entries, ordered=True)
-    return entries.take(indices)
 
 
 def _to_pandas(labels: Any) -> Any:

@@ -3,9 +3,10 @@
 import numpy as np
 
 from headrace import _core
-from headrace._windows.axis import Axis
+from headrace._windows.axis import Axis, RowAxis
 from headrace._windows.keys import Keys
 from headrace._windows.request import Request
+from headrace._windows.values import Values
 
 _SAMPLED_ROWS = 4096
 # In rows read. Below this, starting threads takes a good part of the time.
@@ -18,10 +19,32 @@ _MOST_FOLDING_WORKERS = 8
 _MOST_WORKERS = 256
 _SHORTEST_USEFUL_PANE = 16
 _ROWS_PER_MAP_TASK = 4096
+_COLUMN_ROWS_PER_THREAD = 1_000_000
+# A row takes about this many times as long under `median` as under `sum`.
+_COST_OF_A_MEDIAN = 20
 
 
 def usable_cores() -> int:
     return _core.usable_cores(_core.allowed_cpus())
+
+
+def column_threads(request: Request, axis: Axis, keys: Keys, columns: list[Values]) -> int:
+    """Threads that each read their own ranges of the columns, or 0 if it takes a pattern."""
+    if (
+        request.pattern != "auto"
+        or request.workers not in (None, 1)
+        or keys.ids is not None
+        or not isinstance(axis, RowAxis)
+        or axis.partial
+        or axis.length % axis.slide
+        or any(values.numbers.dtype != np.float64 for values in columns)
+    ):
+        return 0
+    folds = "median" not in request.aggregates
+    wanted = axis.rows * (1 if folds else _COST_OF_A_MEDIAN) // _COLUMN_ROWS_PER_THREAD
+    if request.workers or wanted < 2:
+        return 1
+    return min(wanted, usable_cores(), _MOST_FOLDING_WORKERS if folds else _MOST_WORKERS)
 
 
 def pattern_settings(

@@ -9,10 +9,13 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from headrace import _core
 from headrace._errors import InputError
 from headrace._windows.blocks import Array, blocks, contiguous, interruptibly, mapped
+from headrace._windows.distinct import Distinct, distinct_cells
 from headrace._windows.plain import arrow_form, plain
 from headrace._windows.table import Column
+from headrace._windows.take import take, without_views
 
 
 @dataclass(frozen=True)
@@ -21,15 +24,53 @@ class Ranks:
 
     ids: Array
     limit: int
+    known_rows: Array | None = None
+
+    def first_rows(self) -> Array:
+        """A row for each id, from which its label keeps whatever type the column has."""
+        if self.known_rows is not None:
+            return self.known_rows
+        rows = np.full(self.limit if len(self.ids) else 0, -1, np.int64)
+        for block in blocks(len(self.ids)):
+            _core.note_first_rows(rows, self.ids[block], block.start)
+        return rows.clip(0)
 
 
 def rank(column: Column) -> Ranks:
     cells = column.cells
     if isinstance(cells, pd.Categorical):
+        return _rank_codes(cells.codes, len(cells.categories))
+    if isinstance(cells, pd.arrays.StringArray):
+        cells = np.asarray(cells)
+    chunked = arrow_form(cells)
+    if (distinct := distinct_cells(cells if chunked is None else chunked)) is None:
+        return _rank_every_cell(column)
+    few = cells[distinct.rows] if chunked is None else take(chunked, distinct.rows)
+    return _spread(_rank_every_cell(Column(column.name, few)), distinct)
+
+
+def rank_numbers(values: Array) -> Ranks:
+    return rank(Column(None, values))
+
+
+def _spread(few: Ranks, distinct: Distinct) -> Ranks:
+    for block in blocks(len(distinct.ids)):
+        _core.renumber(distinct.ids[block], few.ids)
+    return Ranks(distinct.ids, few.limit, distinct.rows[few.first_rows()])
+
+
+def _rank_codes(codes: Array, categories: int) -> Ranks:
+    ids = np.empty(len(codes), np.uint32)
+    for block in blocks(len(ids)):
         # The code of a missing cell is -1, which as an unsigned number is the largest.
-        missing = len(cells.categories)
-        ids = mapped(lambda codes: np.where(codes < 0, np.int64(missing), codes), "u4", cells.codes)
-        return Ranks(ids, missing + 1)
+        ids[block] = codes[block]
+        if codes[block].min(initial=0) < 0:
+            np.minimum(ids[block], categories, out=ids[block])
+    return Ranks(ids, categories + 1)
+
+
+def _rank_every_cell(column: Column) -> Ranks:
+    cells = column.cells
     chunked = arrow_form(cells)
     if chunked is not None and not pa.types.is_floating(chunked.type):
         try:
@@ -39,10 +80,10 @@ def rank(column: Column) -> Ranks:
     has_objects = chunked is None and cells.dtype.kind == "O"
     if has_objects or (read := plain(column)) is None:
         return _rank_objects(column)
-    return rank_numbers(read.values, read.missing)
+    return _rank_plain(read.values, read.missing)
 
 
-def rank_numbers(values: Array, missing: Array | None = None) -> Ranks:
+def _rank_plain(values: Array, missing: Array | None) -> Ranks:
     if values.dtype.kind in "fMm":
         missing = mapped(np.isnan, bool, values)
     if values.dtype.kind == "f":
@@ -85,13 +126,6 @@ def _rank_by_hashing(cells: pa.ChunkedArray) -> Ranks:
     for block in blocks(len(order)):
         ranks[order[block]] = np.arange(block.start, block.stop)
     return Ranks(_looked_up(encoded.chunks, [ranks] * encoded.num_chunks), len(ranks))
-
-
-def without_views(cells: Any) -> Any:
-    """Arrow can neither sort nor take the view types, in which Polars keeps text."""
-    if cells.type == pa.string_view():
-        return cells.cast(pa.large_string())
-    return cells.cast(pa.large_binary()) if cells.type == pa.binary_view() else cells
 
 
 def _looked_up(chunks: list[pa.DictionaryArray], tables: list[Array]) -> Array:

@@ -16,7 +16,8 @@ from headrace._windows.request import Request
 # While the engine sorts its results it holds each of them twice.
 _ENGINE_BYTES_PER_WINDOW = 64
 _BYTES_PER_CELL = 8
-_TOO_LITTLE_TO_CHECK = 1 << 22
+# Reading the limits takes half a millisecond, as long as some results of this size do.
+_TOO_LITTLE_TO_CHECK = 1 << 25
 
 
 def check_size(axis: Axis, keys: Keys, columns: int, request: Request) -> None:

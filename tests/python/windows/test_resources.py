@@ -107,7 +107,7 @@ def test_free_memory_is_the_least_that_machine_and_cgroups_leave(tmp_path, files
         (16, 1000, {"key": "k", "aggregate": "median"}, ("seq", None)),
         (2, 100_000, {"key": "k"}, ("seq", None)),
         (16, 100_000, {"key": "k"}, ("key_farm", 8)),
-        (16, 100_000, {}, ("seq", None)),
+        (16, 100_000, {"partial": True}, ("seq", None)),
         (2, 100_000, {"key": "k", "aggregate": "median"}, ("key_farm", 2)),
         (2, 100_000, {"key": "skewed", "aggregate": "median"}, ("win_farm", 2)),
         (2, 1000, {"workers": 3}, ("pane_farm", 3)),
@@ -125,15 +125,16 @@ def test_auto_follows_the_design_space(monkeypatch, engine_calls, cores, rows, a
     assert (settings["pattern"], settings.get("workers")) == expected
 
 
-def test_other_threads_run_while_the_engine_does(monkeypatch):
+@pytest.mark.parametrize(("name", "pattern"), [("window_table", "seq"), ("window_column", "auto")])
+def test_other_threads_run_while_the_engine_does(monkeypatch, name, pattern):
     inside, seen_inside = False, threading.Event()
-    window_table = _core.window_table
+    compute = getattr(_core, name)
 
-    def mark(settings, columns):
+    def mark(*arguments):
         nonlocal inside
         inside = True
         try:
-            return window_table(settings, columns)
+            return compute(*arguments)
         finally:
             inside = False
 
@@ -142,7 +143,7 @@ def test_other_threads_run_while_the_engine_does(monkeypatch):
             if inside:
                 seen_inside.set()
 
-    monkeypatch.setattr(_core, "window_table", mark)
+    monkeypatch.setattr(_core, name, mark)
     done, watcher, interval = (
         threading.Event(),
         threading.Thread(target=watch),
@@ -151,7 +152,8 @@ def test_other_threads_run_while_the_engine_does(monkeypatch):
     sys.setswitchinterval(1000)  # The watcher now runs only when the GIL is given up.
     try:
         watcher.start()
-        windows(np.random.default_rng(0).random(20_000), 1000, 1, aggregate="median", workers=1)
+        values = np.arange(1_000_000.0)
+        windows(values, 1000, 1, aggregate="median", pattern=pattern, workers=1)
     finally:
         done.set()
         watcher.join()
@@ -159,7 +161,7 @@ def test_other_threads_run_while_the_engine_does(monkeypatch):
     assert seen_inside.is_set()
 
 
-@pytest.mark.parametrize("pattern", ["seq", "win_farm.pane_farm"])
+@pytest.mark.parametrize("pattern", ["win_mapreduce", "win_farm.win_mapreduce"])
 def test_ctrl_c_stops_hours_of_work_and_leaves_the_process_usable(pattern):
     script = (
         "import numpy, headrace\n"
@@ -179,3 +181,23 @@ def test_ctrl_c_stops_hours_of_work_and_leaves_the_process_usable(pattern):
             assert run.communicate(timeout=30)[0] == "stopped 1.5\n"
         finally:
             run.kill()
+
+
+def test_a_signal_stops_the_threads_that_read_a_column():
+    calls = []
+
+    def stop_at_second_call(*_):
+        # Signals that wait for the end of a native call are handled as one.
+        calls.append(None)
+        if len(calls) == 2:
+            raise KeyboardInterrupt
+
+    values = np.zeros(2**28)  # Zeroed pages that are only read take no memory.
+    handler = signal.signal(signal.SIGVTALRM, stop_at_second_call)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.02, 0.02)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            _core.window_column(values, 2**20, 2**10, "median", 3, False)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, handler)

@@ -3,14 +3,14 @@
 // The built-in aggregates. `Value` is `double` or `MaybeInteger`; a missing value is skipped.
 
 #include <algorithm>
+#include <bit>
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <numeric>
 #include <span>
 #include <stdexcept>
 #include <utility>
-#include <vector>
 
 #include "headrace/window/aggregate.hpp"
 #include "headrace/window/values.hpp"
@@ -175,47 +175,49 @@ struct Moments {
   const VectorFolds* folds = &vector_folds();
 };
 
+/// The first or the last value, of rows that are added in their order.
 template <class Value, bool kLast>
 struct Outermost {
-  using Input = Ranked<Value>;
-  using State = Ranked<Value>;
+  using Input = Value;
+  struct State {
+    Value value = kMissing<Value>;
+  };
 
-  static void add(State& state, const Input& row) {
-    if (!is_present(row.value)) return;
-    const bool later = std::pair(row.time, row.row) > std::pair(state.time, state.row);
-    if (later == kLast || !is_present(state.value)) state = row;
+  static void add(State& state, Value value) {
+    const bool replaces = kLast ? is_present(value) : !is_present(state.value);
+    if constexpr (Real<Value>) {
+      // A branch would be missed at the start of each slice.
+      const auto old = std::bit_cast<std::uint64_t>(state.value);
+      const std::uint64_t change = old ^ std::bit_cast<std::uint64_t>(value);
+      state.value = std::bit_cast<double>(old ^ (change & -static_cast<std::uint64_t>(replaces)));
+    } else if (replaces) {
+      state.value = value;
+    }
   }
-  static void merge(State& state, const State& other) { add(state, other); }
+  static void merge(State& state, const State& later) { add(state, later.value); }
+  static State fold(std::span<const Value> values) {
+    for (std::size_t skipped = 0; skipped < values.size(); ++skipped) {
+      const Value value = values[kLast ? values.size() - 1 - skipped : skipped];
+      if (is_present(value)) return {value};
+    }
+    return {};
+  }
 
   static Cell value(const State& state) { return Cell(state.value); }
 };
 
-/// Its state grows with the window, so slices would save nothing.
-template <class Value>
-struct Median {
-  using Input = Value;
-  using State = std::vector<double>;
-  static constexpr bool kStateGrows = true;
+/// The value of the lowest rank, in whatever order rows are added.
+struct Earliest {
+  using Input = Ranked;
+  using State = Ranked;
 
-  static void add(State& values, Value value) {
-    if (is_present(value)) values.push_back(static_cast<double>(number_of(value)));
+  static void add(State& state, const Ranked& row) {
+    if (std::pair(row.time, row.row) < std::pair(state.time, state.row)) state = row;
   }
-  static void merge(State& values, const State& later) {
-    values.insert(values.end(), later.begin(), later.end());
-  }
-  static State fold(std::span<const Value> values) {
-    State present;
-    present.reserve(values.size());
-    for (const Value value : values) add(present, value);
-    return present;
-  }
+  static void merge(State& state, const State& other) { add(state, other); }
 
-  static Cell median(State values) {
-    if (values.empty()) return Cell(kMissing<double>);
-    const auto upper = values.begin() + std::ssize(values) / 2;
-    std::nth_element(values.begin(), upper, values.end());
-    if (values.size() % 2 == 1) return Cell(*upper);
-    return Cell(std::midpoint(*std::max_element(values.begin(), upper), *upper));
+  static Cell value(const State& state) {
+    return Cell(MaybeInteger{.value = state.bits, .present = state.row != Ranked::kLast});
   }
 };
 
@@ -227,7 +229,6 @@ struct WithRows {
     typename Aggregate::State inner{};
     std::int64_t rows = 0;
   };
-  static constexpr bool kStateGrows = requires { Aggregate::kStateGrows; };
 
   void add(State& state, const Input& row) {
     aggregate.add(state.inner, row);

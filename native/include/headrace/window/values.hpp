@@ -30,12 +30,14 @@ inline constexpr Value kMissing{};
 template <>
 inline constexpr double kMissing<double> = std::numeric_limits<double>::quiet_NaN();
 
-/// A value with its place in the input, which survives any routing.
-template <class Value>
+/// A value of either kind with its place in the input, which survives any routing. A missing one
+/// ranks after all others, and reads as missing both ways.
 struct Ranked {
-  Value value = kMissing<Value>;
-  Position time = 0;
-  std::int64_t row = 0;
+  static constexpr std::int64_t kLast = std::numeric_limits<std::int64_t>::max();
+
+  std::int64_t bits = std::bit_cast<std::int64_t>(kMissing<double>);
+  Position time = kLast;
+  std::int64_t row = kLast;
 };
 
 /// A window's result. Which of the two readings holds follows from the aggregate.

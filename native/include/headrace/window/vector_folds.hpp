@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <span>
 
@@ -18,6 +19,7 @@ struct VectorFolds {
   Total (*total)(std::span<const double> values, double shift);
 
   double (*sum)(std::span<const double> values);
+  double (*count)(std::span<const double> values);
 
   /// The sum of the squares of each value less `shift`, less `mean`.
   double (*squares)(std::span<const double> values, double shift, double mean);
@@ -25,6 +27,12 @@ struct VectorFolds {
   /// These two give NaN if no value is present.
   double (*min)(std::span<const double> values);
   double (*max)(std::span<const double> values);
+
+  static constexpr std::size_t kMostSorted = 32;
+
+  /// Puts the values that are present at the front, in rising order, and returns their number.
+  /// Takes at most `kMostSorted`.
+  std::size_t (*sort)(std::span<double> values);
 };
 
 /// `isa` must be one that this CPU runs.
