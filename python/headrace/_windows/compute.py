@@ -12,6 +12,7 @@ from headrace._messages import counted
 from headrace._windows import engine
 from headrace._windows.axis import Axis, RowAxis, TimeAxis, row_axis
 from headrace._windows.blocks import Array
+from headrace._windows.frame import frame_of
 from headrace._windows.keys import Keys, numbered, own_ids
 from headrace._windows.patterns import column_threads, pattern_settings
 from headrace._windows.request import Request
@@ -57,7 +58,7 @@ class _Query:
 
     def answer(self) -> tuple[pd.DataFrame, list[str]]:
         arrays, late = self._columns_and_late_rows()
-        result = _frame_of(arrays, self._names)
+        result = frame_of(arrays, self._names)
         result.attrs["late"] = late
         if isinstance(self._axis, TimeAxis):
             self._report_dropped_rows(result, self._axis)
@@ -173,20 +174,6 @@ class _Query:
                 f"{request.shown('lateness')} behind the largest time so far. To keep every row, "
                 "leave out the lateness."
             )
-
-
-def _frame_of(arrays: list[Any], names: list[Hashable]) -> pd.DataFrame:
-    index = pd.RangeIndex(len(arrays[0]))
-    columns = {
-        # With its dtype, or pandas would search objects for a better one.
-        place: pd.Series(array, index, object, copy=False) if array.dtype == object else array
-        for place, array in enumerate(arrays)
-    }
-    if len({name for name in names if type(name) is str}) == len(names):  # Saves renaming.
-        return pd.DataFrame(dict(zip(names, columns.values(), strict=True)), index, copy=False)
-    frame = pd.DataFrame(columns, index, copy=False)
-    frame.columns = pd.Index(names, tupleize_cols=False)
-    return frame
 
 
 def _rows_in_count_windows(axis: RowAxis, keys: Keys, ids: Array, starts: Array) -> Array:

@@ -1,5 +1,7 @@
 """Choosing a pattern and its workers, by the design-space rules of the WindFlow paper."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from headrace import _core
@@ -20,12 +22,17 @@ _MOST_WORKERS = 256
 _SHORTEST_USEFUL_PANE = 16
 _ROWS_PER_MAP_TASK = 4096
 _COLUMN_ROWS_PER_THREAD = 1_000_000
-# A row takes about this many times as long under `median` as under `sum`.
-_COST_OF_A_MEDIAN = 20
+# The time that a row takes, beside that under `sum`.
+_COLUMN_COSTS = {"first": 0.25, "last": 0.25, "var": 4, "std": 4, "median": 30}
 
 
 def usable_cores() -> int:
-    return _core.usable_cores(_core.allowed_cpus())
+    return _cores_within_quota(*_core.allowed_cpus())
+
+
+@lru_cache(maxsize=1)
+def _cores_within_quota(*cpus: int) -> int:
+    return _core.usable_cores(cpus)
 
 
 def column_threads(request: Request, axis: Axis, keys: Keys, columns: list[Values]) -> int:
@@ -41,7 +48,8 @@ def column_threads(request: Request, axis: Axis, keys: Keys, columns: list[Value
     ):
         return 0
     folds = "median" not in request.aggregates
-    wanted = axis.rows * (1 if folds else _COST_OF_A_MEDIAN) // _COLUMN_ROWS_PER_THREAD
+    cost = max(_COLUMN_COSTS.get(aggregate, 1) for aggregate in request.aggregates)
+    wanted = int(axis.rows * cost) // _COLUMN_ROWS_PER_THREAD
     if request.workers or wanted < 2:
         return 1
     return min(wanted, usable_cores(), _MOST_FOLDING_WORKERS if folds else _MOST_WORKERS)

@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -47,6 +47,7 @@ class Request:
     time_unit: str | None = None
     missing_time: str = "error"
     spell: Spell = spell_as_keyword
+    _amounts: dict[str, Amount] = field(default_factory=dict, init=False, compare=False)
 
     def __post_init__(self) -> None:
         self._check_aggregates()
@@ -73,8 +74,11 @@ class Request:
     def amount(self, name: str) -> Amount:
         """Read `length`, `slide`, `lateness` or `origin`. The slide defaults to the length."""
         name = "length" if name == "slide" and self.slide is None else name
-        if (amount := parse_amount(getattr(self, name), counts=self.time is None)) is not None:
-            return amount
+        amount = self._amounts.get(name) or parse_amount(
+            getattr(self, name), counts=self.time is None
+        )
+        if amount is not None:
+            return self._amounts.setdefault(name, amount)
         if self.time is None:
             raise self.refusal(name, "is not a number of rows. Give one such as 100 or 10k.")
         raise self.refusal(

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,7 @@ _ONE_TYPE = ("integer", "floating", "boolean", "string", "datetime", "timedelta"
 def table_of(data: Any, options: ReadOptions) -> Table:
     if isinstance(data, str | os.PathLike):
         return FileTable(open_table(data, options))
-    for option, given in asdict(options).items():
+    for option, given in vars(options).items():
         if given is not None:
             raise InputError(f"{option}={given!r} is for files, not for this data. Leave it out.")
     if isinstance(data, pd.Series):
@@ -90,7 +89,8 @@ class _Polars(Table):
 
 
 def _pandas_table(frame: pd.DataFrame) -> Table:
-    index, width = frame.index, len(frame.columns)
+    index, names = frame.index, frame.columns.tolist()
+    width = len(names)
     # The names that reset_index() would give.
     index_names = [
         name if name is not None else "index" if index.nlevels == 1 else f"level_{level}"
@@ -99,11 +99,14 @@ def _pandas_table(frame: pd.DataFrame) -> Table:
 
     def array_at(position: int) -> Any:
         if position < width:
-            return frame.iloc[:, position]
+            name = names[position]
+            # By name is twice as fast, but under other labels it could mean several columns.
+            is_plain = type(name) is str and frame.columns.is_unique
+            return frame[name] if is_plain else frame.iloc[:, position]
         # Without names, a level's number cannot be taken for another level's name.
         return index.set_names([None] * index.nlevels).get_level_values(position - width)
 
-    return _Arrays(list(frame.columns), array_at, index_names)
+    return _Arrays(names, array_at, index_names)
 
 
 def _numpy_table(array: Any) -> Table:
