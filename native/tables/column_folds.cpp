@@ -56,29 +56,25 @@ void median_windows(Panes panes, Results results) {
   });
 }
 
-void first_windows(Panes panes, Results results) {
+/// Reads a row or so of each window. Those lie too far apart for the CPU to fetch them ahead
+/// itself.
+template <bool kLast>
+void outermost_windows(Panes panes, Results results) {
+  constexpr std::size_t kWindowsAhead = 64;
   const std::span<const double> rows = panes.rows();
   const std::size_t slide = panes.slide();
   const std::size_t length = slide * panes.in_window();
+  // The last values are the first ones of the mirrored column.
+  const auto row_at = [&](std::size_t row) -> const double& {
+    return rows[kLast ? rows.size() - 1 - row : row];
+  };
   std::size_t found = 0;
   for (std::size_t window = 0, start = 0; window < results.size(); ++window, start += slide) {
+    __builtin_prefetch(&row_at(std::min(start + kWindowsAhead * slide, rows.size() - 1)));
     found = std::max(found, start);
-    while (found < start + length && !is_present(rows[found])) ++found;
-    results[window] = bits_of(Cell(found < start + length ? rows[found] : kMissing<double>));
-  }
-}
-
-void last_windows(Panes panes, Results results) {
-  const std::span<const double> rows = panes.rows();
-  const std::size_t slide = panes.slide();
-  const std::size_t length = slide * panes.in_window();
-  std::size_t end = rows.size();
-  std::size_t after_found = end;
-  for (std::size_t window = results.size(); window-- != 0; end -= slide) {
-    after_found = std::min(after_found, end);
-    while (after_found > end - length && !is_present(rows[after_found - 1])) --after_found;
-    results[window] =
-        bits_of(Cell(after_found > end - length ? rows[after_found - 1] : kMissing<double>));
+    while (found < start + length && !is_present(row_at(found))) ++found;
+    results[kLast ? results.size() - 1 - window : window] =
+        bits_of(Cell(found < start + length ? row_at(found) : kMissing<double>));
   }
 }
 
@@ -108,8 +104,8 @@ ColumnFold column_fold_named(std::string_view aggregate) {
       {"max", fold_windows<Max, Max::best>},
       {"var", fold_windows<Moments<double>, Moments<double>::var>},
       {"std", fold_windows<Moments<double>, Moments<double>::std>},
-      {"first", first_windows},
-      {"last", last_windows},
+      {"first", outermost_windows<false>},
+      {"last", outermost_windows<true>},
       {"median", median_windows},
   });
   return find_named(kFolds, "aggregate", aggregate);

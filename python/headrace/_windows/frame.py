@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 try:
-    from pandas.api.internals import create_dataframe_from_blocks
+    from pandas.api.internals import create_dataframe_from_blocks  # type: ignore[import-not-found]
 except ImportError:  # Before pandas 3.
     create_dataframe_from_blocks = None
 

@@ -23,7 +23,7 @@ _SHORTEST_USEFUL_PANE = 16
 _ROWS_PER_MAP_TASK = 4096
 _COLUMN_ROWS_PER_THREAD = 1_000_000
 # The time that a row takes, beside that under `sum`.
-_COLUMN_COSTS = {"first": 0.25, "last": 0.25, "var": 4, "std": 4, "median": 30}
+_COLUMN_COSTS = {"var": 4, "std": 4, "median": 30}
 
 
 def usable_cores() -> int:
