@@ -61,7 +61,7 @@ def figures(
     for figure in made:
         for path in figure.files:
             print(path)
-    troubled = [figure for figure in made if figure.failed or figure.error]
+    troubled = [figure for figure in made if figure.is_troubled]
     for figure in troubled:
         failures = [f"{counted(figure.failed, 'trial')} failed"] * bool(figure.failed)
         problems = " and ".join(failures + ["nothing was drawn"] * bool(figure.error))

@@ -3,10 +3,11 @@
 import io
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import redirect_stderr
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from headrace._analysis.values import printable
 from headrace._config.experiment import Experiment
@@ -22,6 +23,11 @@ from headrace._results.manifest import MANIFEST
 from headrace._sweep.runs import CheckedSweep, check_sweep, missing_trials, run_checked
 from headrace._trial.job import Job
 
+if TYPE_CHECKING:
+    from headrace._profile.running import CheckedProfile
+
+UNAVAILABLE = "unavailable: "
+
 
 @dataclass(frozen=True)
 class MadeFigure:
@@ -33,14 +39,20 @@ class MadeFigure:
     folder: str
     files: list[str]
 
+    @property
+    def is_troubled(self) -> bool:
+        """A profiler that is not installed is no failure, as a malloc that is not is none."""
+        return bool(self.failed or (self.error and not self.error.startswith(UNAVAILABLE)))
+
 
 @dataclass(frozen=True)
 class _CheckedFigure:
     name: str
     experiment: Experiment
-    sweep: CheckedSweep
+    work: "CheckedSweep | CheckedProfile"
     missing: list[Job]
     warnings: str
+    obstacle: str | None = None  # Why its profiler does not work here, and the remedy.
 
 
 def make_figures(
@@ -55,6 +67,9 @@ def make_figures(
         _check(name, load_experiment(path, scale), overrides, out)
         for name, path in select_figures(names).items()
     ]
+    if all(figure.obstacle for figure in figures):
+        obstacles = dict.fromkeys(str(figure.obstacle) for figure in figures)
+        raise InputError(f"Nothing can run: {'; '.join(obstacles)}")
     note(describe_cost([job for figure in figures for job in figure.missing]))
     folder = out or new_folder()
     again = f"the same command with --out {shlex.quote(str(folder))}"
@@ -74,6 +89,14 @@ def _check(name: str, experiment: Experiment, overrides: Axes, out: Path | None)
         # Warnings wait for their figure's heading, which says what they are about.
         with redirect_stderr(io.StringIO()) as warnings:
             experiment = experiment.overridden(overrides)
+            if experiment.profile:
+                from headrace._figures.profiles import check_profile_figure
+
+                work = check_profile_figure(experiment, folder)
+                due = [] if work.obstacle else work.missing
+                return _CheckedFigure(
+                    name, experiment, work, due, warnings.getvalue(), work.obstacle
+                )
             sweep = check_sweep(experiment, folder)
         with redirect_stderr(io.StringIO()):  # Running names the damaged files again.
             missing = missing_trials(sweep, folder)
@@ -83,18 +106,32 @@ def _check(name: str, experiment: Experiment, overrides: Axes, out: Path | None)
 
 
 def _make(figure: _CheckedFigure, out: Path) -> MadeFigure:
-    from headrace._plots import write_picture
-
     name, description = figure.name, printable(figure.experiment.description)
     note(f"\n{name}: {description}" if description else f"\n{name}")
+    if figure.obstacle:
+        warn(f"{name} is {UNAVAILABLE}{figure.obstacle}")
+        return MadeFigure(name, 0, UNAVAILABLE + figure.obstacle, str(out / name), [])
     sys.stderr.write(figure.warnings)
-    completion = run_checked(figure.sweep, out / name, fail_fast=False)
+    failures, draw = _run(figure, out)
     paths, problem = [], None
     try:
-        # The file's plots, not those stored with the run: a changed plot needs no new trial.
-        paths = write_picture(load_frame(completion.folder), out, name, figure.experiment.plots)
+        paths = draw()
     except InputError as error:
         problem = str(error)
         warn(f"{name} was not drawn. {problem}")
-    files = list(map(str, paths))
-    return MadeFigure(name, completion.failures, problem, str(completion.folder), files)
+    return MadeFigure(name, failures, problem, str(out / name), list(map(str, paths)))
+
+
+def _run(figure: _CheckedFigure, out: Path) -> tuple[int, Callable[[], list[Path]]]:
+    """Run what is missing. Return the number of failed trials, and what draws the figure."""
+    from headrace._figures.profiles import write_profile_picture
+    from headrace._plots import write_picture
+    from headrace._profile.running import complete_profile
+
+    # It shows what its file says now, not what is stored with the run: that needs no new trial.
+    name, experiment = figure.name, figure.experiment
+    if isinstance(figure.work, CheckedSweep):
+        failures = run_checked(figure.work, out / name, fail_fast=False).failures
+        return failures, lambda: write_picture(load_frame(out / name), out, name, experiment.plots)
+    profile, shown = complete_profile(figure.work, out / name), experiment.profile["show"]
+    return profile.failures, lambda: write_profile_picture(profile, out, name, shown)

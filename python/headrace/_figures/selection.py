@@ -32,8 +32,8 @@ def _named_by(name: str) -> dict[str, Path]:
     if name in (experiments := shipped_experiments()):
         return {name: experiments[name]}
     shipped = shipped_figures()
-    # A whole paper, or the lettered parts of one figure; windflow-2 is not windflow-20.
-    family = re.compile(re.escape(name) + r"(-.+|(?<=\d)[a-z])")
+    # A whole paper, or the parts of a figure or a chapter; windflow-2 is not windflow-20.
+    family = re.compile(re.escape(name) + r"(-.+|(?<=\d)([a-z]|\.\d+))")
     if members := {figure: path for figure, path in shipped.items() if family.fullmatch(figure)}:
         return members
     path = user_path(name)

@@ -1,0 +1,39 @@
+"""The figures that show one picture of a profile."""
+
+from pathlib import Path
+
+from headrace._config.experiment import Experiment
+from headrace._errors import InputError
+from headrace._messages import did_you_mean, warn
+from headrace._plots.files import save_in_all_formats
+from headrace._profile.pictures import PICTURES, write_all_tables, write_table
+from headrace._profile.results import Profile
+from headrace._profile.running import CheckedProfile, check_profile
+from headrace._profile.tools import find_tool
+
+
+def check_profile_figure(experiment: Experiment, folder: Path | None) -> CheckedProfile:
+    tool, picture = experiment.profile["with"], experiment.profile["show"]
+    if picture not in (pictures := [*find_tool(tool).pictures, "difference"]):
+        raise InputError(
+            f"{tool} has no picture {picture!r}.{did_you_mean(picture, pictures)} Choose from "
+            f"{', '.join(pictures)}."
+        )
+    if experiment.plots:
+        raise InputError("`plots:` draws a sweep, but this is a profile. Keep one of the two.")
+    checked = check_profile(tool, experiment, folder)
+    if picture == "difference" and len(checked.sweep.jobs) < 2:
+        raise InputError("A difference takes two points, and there is one. Sweep a key.")
+    return checked
+
+
+def write_profile_picture(profile: Profile, folder: Path, name: str, shown: str) -> list[Path]:
+    """Write the picture in every format, and its table as CSV."""
+    write_all_tables(profile)
+    picture = PICTURES[shown]
+    if picture.table not in profile.tables:
+        raise InputError("Too few of its points have a profile.")
+    for note in profile.notes:
+        warn(note)
+    paths = save_in_all_formats(picture.draw(profile), folder, name)
+    return [*paths, write_table(profile.tables[picture.table], folder, name)]

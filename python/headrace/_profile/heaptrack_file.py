@@ -1,0 +1,92 @@
+"""Reading heaptrack's record, since heaptrack_print gives no sizes by call site, and no part.
+
+Each line is a letter and hexadecimal numbers. `s` (string), `i` (instruction: address, module,
+then function, file and line for each inlined level, innermost first) and `t` (trace: instruction,
+parent) are numbered from 1; `a` (kind of allocation: size, trace) from 0. `+` is one allocation.
+"""
+
+import mmap
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import PurePath
+from typing import NamedTuple
+
+from headrace._profile.symbols import Frame, frame_of
+from headrace._profile.tool import UnreadableRecordError
+
+_FORMATS = (2, 3)
+_DEFINITION = re.compile(rb"\n([sita]) ([^\n]*)")
+_ALLOCATION = re.compile(rb"\n\+ (\w+)")
+_CHUNK_BYTES = 2**23
+_MARK = "headrace_mark"
+
+
+class Caller(NamedTuple):
+    frame: Frame
+    location: str | None
+
+
+class Kind(NamedTuple):
+    size: int
+    trace: int
+    offset: int  # Of its definition, which its first allocation follows.
+
+
+class HeapRecord:
+    def __init__(self, content: bytes | mmap.mmap) -> None:
+        self._content = content
+        header = re.match(rb"v \w+ (\w+)\n", content[:100])
+        if header is None or (version := int(header[1], 16)) not in _FORMATS:
+            raise UnreadableRecordError(
+                "heaptrack's record is in an unknown format; versions 1.2 to 1.5 are known"
+            )
+        self.strings = [""]
+        self._instructions: list[list[int]] = [[0, 0]]
+        self._traces = [(0, 0)]
+        self._kinds: list[Kind] = []
+        for found in _DEFINITION.finditer(content):
+            letter, rest = found.groups()
+            if letter == b"s":
+                text = rest.partition(b" ")[2] if version > 2 else rest  # Its length comes first.
+                self.strings.append(text.decode(errors="replace"))
+                continue
+            numbers = [int(word, 16) for word in rest.split()]
+            if letter == b"i":
+                self._instructions.append(numbers)
+            elif letter == b"t":
+                self._traces.append((numbers[0], numbers[1]))
+            else:
+                self._kinds.append(Kind(numbers[0], numbers[1], found.start()))
+
+    def callers(self, trace: int) -> Iterator[Caller]:
+        """Yield the functions on a stack, from the innermost."""
+        while trace:
+            instruction, trace = self._traces[trace]
+            _, module, *levels = self._instructions[instruction]
+            for start in range(0, len(levels) or 1, 3):
+                function, file, line = [*levels[start : start + 3], 0, 0, 0][:3]
+                location = f"{PurePath(self.strings[file]).name}:{line}" if file and line else None
+                yield Caller(frame_of(self.strings[function], self.strings[module]), location)
+
+    def allocations(self, marks: Sequence[int] | None) -> dict[Kind, int]:
+        """Count those of each kind between two marks, or else all."""
+        start, end = map(self._offset_of, marks) if marks else (0, len(self._content))
+        counts: Counter[bytes] = Counter()
+        while start < end:
+            stop = self._content.find(b"\n", min(start + _CHUNK_BYTES, end), end)
+            stop = end if stop < 0 else stop
+            counts.update(_ALLOCATION.findall(self._content, start, stop))
+            start = stop
+        kinds = {self._kinds[int(index, 16)]: count for index, count in counts.items()}
+        return {kind: count for kind, count in kinds.items() if not self._is_mark(kind)}
+
+    def _is_mark(self, kind: Kind) -> bool:
+        innermost = next(self.callers(kind.trace), None)
+        return innermost is not None and innermost.frame.function == _MARK
+
+    def _offset_of(self, mark: int) -> int:
+        for kind in self._kinds:
+            if kind.size == mark and self._is_mark(kind):
+                return kind.offset
+        raise UnreadableRecordError("heaptrack's record does not show where the measured part is")
