@@ -8,6 +8,7 @@
 #include "headrace/channel/doorbell.hpp"
 #include "headrace/memory/aligned_new.hpp"
 #include "headrace/memory/allocator.hpp"
+#include "headrace/meter/counters.hpp"
 #include "headrace/meter/energy.hpp"
 #include "headrace/meter/usage.hpp"
 #include "headrace/platform/cpu.hpp"
@@ -44,6 +45,11 @@ void bind_machine(py::module_& module) {
     return py::dict("source"_a = energy.source, "reason"_a = energy.is_measured()
                                                                  ? std::nullopt
                                                                  : std::optional(energy.reason));
+  });
+  module.def("counter_names", counter_names);
+  module.def("probe_counter", [](const std::string& event) {
+    const Counts counts = Counters(event).read();
+    return std::pair(counts.counts.at(0).value.has_value(), counts.note);
   });
   module.def("build_info", [] {
     return py::dict("compiler"_a = HEADRACE_COMPILER, "commit"_a = HEADRACE_COMMIT,

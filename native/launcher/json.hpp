@@ -3,6 +3,7 @@
 #include <array>
 #include <concepts>
 #include <cstdio>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -39,9 +40,13 @@ class Json {
   static std::string spell(bool flag) { return flag ? "true" : "false"; }
   static std::string spell(std::integral auto count) { return std::to_string(count); }
 
+  static std::string spell(std::optional<double> number) {
+    return number ? spell(*number) : "null";
+  }
+
   static std::string spell(double number) {
     std::array<char, 32> digits{};
-    std::snprintf(digits.data(), digits.size(), "%.12g", number);
+    std::snprintf(digits.data(), digits.size(), "%.15g", number);
     return digits.data();
   }
 

@@ -10,6 +10,7 @@
 //   --cpu NUMBER       a CPU that it may use; may be repeated
 //   --meters SYSFS     measure energy too, and sample the processes
 //   --interval S       the time between samples
+//   --events A,B       events to count, as in perf.events
 //
 // This is a process of its own because peak RSS survives exec: a program forked from Python would
 // report Python's peak as its own.
@@ -37,6 +38,7 @@
 
 #include "child.hpp"
 #include "descendants.hpp"
+#include "headrace/meter/counters.hpp"
 #include "json.hpp"
 #include "meters.hpp"
 #include "request.hpp"
@@ -60,6 +62,8 @@ void read_option(Request& request, std::string_view option, const char* value) {
     request.cpus.push_back(std::stoi(value));
   } else if (option == "--meters") {
     request.sysfs = value;
+  } else if (option == "--events") {
+    request.events = value;
   } else if (option == "--interval") {
     request.interval = std::llround(std::stod(value) * detail::kSecond);
   } else {
@@ -163,6 +167,11 @@ double report_usage(const rusage& before, Json& report) {
   return user_s + system_s;
 }
 
+void report_counts(const detail::Counts& counts, Json& report) {
+  for (const auto& [column, value] : counts.counts) report.set(column, value);
+  if (!counts.note.empty()) report.set("perf_note", counts.note);
+}
+
 void supervise(const Request& request) {
   const int signals = watch_signals();
   if (signals < 0 || fcntl(request.control, F_SETFD, FD_CLOEXEC) != 0 ||
@@ -170,6 +179,7 @@ void supervise(const Request& request) {
     throw std::system_error(errno, std::generic_category(), "cannot supervise the program");
   }
 
+  const detail::Counters counters(request.events, detail::Counters::Scope::from_exec);
   // Until its release, the child can be given whatever must watch it from its exec on.
   const Child child(request);
   std::optional<Meters> meters;
@@ -185,6 +195,7 @@ void supervise(const Request& request) {
   report.set("timed_out", ending == Ending::kTimeout).set("start_error", child.start().error);
   report.set("wall_s", to_seconds(end - start));
   const double cpu_s = report_usage(child.start().usage, report);
+  report_counts(counters.read(), report);
   if (meters) meters->report(report, start, end, cpu_s);
 
   std::signal(SIGPIPE, SIG_IGN);  // The caller may be dead.

@@ -16,6 +16,7 @@ struct Request {
   std::vector<int> cpus;                 ///< none leaves the program the launcher's own
   std::optional<std::string> sysfs;      ///< where energy is read; nothing turns the meters off
   detail::Nanos interval = 10 * detail::kMillisecond;
+  std::string events;
   char** command = nullptr;
 };
 

@@ -11,6 +11,7 @@ if _typing.TYPE_CHECKING:
     from headrace._api.inspecting import list_topic as list
     from headrace._api.measuring import exec_program as exec
     from headrace._api.measuring import figures, resume, run, sweep
+    from headrace._api.profiling import profile
     from headrace._api.reading import load, plot, show, timeline
     from headrace._windows import windows
 else:
@@ -22,6 +23,7 @@ else:
         "list": ("_api.inspecting", "list_topic"),
         "load": ("_api.reading", "load"),
         "plot": ("_api.reading", "plot"),
+        "profile": ("_api.profiling", "profile"),
         "resume": ("_api.measuring", "resume"),
         "run": ("_api.measuring", "run"),
         "show": ("_api.reading", "show"),
@@ -49,6 +51,7 @@ __all__ = [
     "list",
     "load",
     "plot",
+    "profile",
     "resume",
     "run",
     "show",

@@ -81,5 +81,7 @@ def usable_cores(cpus: Sequence[int]) -> int:
 def probe_energy(sysfs: str) -> dict[str, Any]:
     """Which `source` of energy a trial would use, and the `reason` if that is an estimate."""
 
+def counter_names() -> list[str]: ...
+def probe_counter(event: str) -> tuple[bool, str]: ...
 def build_info() -> dict[str, Any]:
     """`compiler`, `commit`, `build_type`, and this machine's `vector_isa` and `membarrier`."""

@@ -165,6 +165,10 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
          "Energy used by memory, where a counter reports it; not part of energy_j. Each zone "
          "also has its own column, such as package0_energy_j or dram0_energy_j."),
     ],
+    "counters": [
+        ("perf_note", "Counter note", "", "text",
+         "Why a column of perf.events, such as perf_cycles, is null, partial or scaled."),
+    ],
     "machine": [
         ("threads", "Threads", "", "count",
          "Threads that the workload ran on."),

@@ -13,6 +13,7 @@ from headrace._analysis.units import show_quantity
 from headrace._analysis.values import printable, shorten, show_setting, show_value
 from headrace._analysis.work import stand_in_note, unit_in
 from headrace._metrics import METRICS
+from headrace._zones import zone_metric
 
 _CAPTION_KEYS = (
     *("workload", "variant", "pattern", "workers", "window.length", "window.slide", "aggregate"),
@@ -138,6 +139,10 @@ def _result_columns(rows: pd.DataFrame, layout: Layout) -> list[Column]:
             for low, high in zip(lows, highs, strict=True)
         ]
         columns.insert(1, Column("95% interval", spans))
+    for metric in map(zone_metric, rows.columns):
+        if metric and metric.group == "counters":
+            values = np.where(ok, numbers(rows, metric.name), np.nan)
+            columns.append(Column(metric.label, [show_quantity(n, metric.unit) for n in values]))
     return columns
 
 
@@ -193,4 +198,5 @@ def _explanations(rows: pd.DataFrame, usual_count: int | None, layout: Layout) -
         why = next((note for note in texts(rows, "energy_note") if note), "").rstrip(".")
         lead = f"{subject} marked ~ is estimated from CPU time"
         lines.append(f"{lead}: {printable(why)}." if why else f"{lead}.")
+    lines += [f"{printable(note)}." for note in dict.fromkeys(texts(rows, "perf_note")) if note]
     return lines

@@ -158,6 +158,7 @@ def _summarize_results(
         columns[name] = _flag(numbers(trials, name)[ok], points[ok], count, one_is_enough)
     columns["energy_source"] = np.where(best_source == "", np.array(None), best_source)
     columns["energy_note"] = _commonest(texts(trials, "energy_note"), points, same_source, count)
+    columns["perf_note"] = _commonest(texts(trials, "perf_note"), points, ok, count)
     columns["malloc_library"] = [
         ", ".join(sorted(tally)) or None
         for tally in _tallies(texts(trials, "malloc_library"), points, ok, count)

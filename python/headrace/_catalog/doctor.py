@@ -9,6 +9,7 @@ from headrace import _core
 from headrace._config.allocators import MALLOCS
 from headrace._machine.facts import build_facts, machine_facts, sysfs_root
 from headrace._machine.hyperscan import missing_hyperscan
+from headrace._machine.profilers import OBSTACLES, counter_obstacle
 from headrace._messages import counted
 from headrace._trial.mallocs import find_malloc
 
@@ -16,7 +17,14 @@ Finding = dict[str, Any]
 
 
 def examine() -> list[Finding]:
-    return [*_build(), *_processor(), _energy(), *map(_malloc, MALLOCS), _hyperscan()]
+    return [
+        *_build(),
+        *_processor(),
+        _energy(),
+        *map(_malloc, MALLOCS),
+        _hyperscan(),
+        *_profilers(),
+    ]
 
 
 def _finding(check: str, found: str, ok: bool = True, remedy: str = "") -> Finding:
@@ -82,3 +90,12 @@ def _malloc(name: str) -> Finding:
 def _hyperscan() -> Finding:
     found, remedy = missing_hyperscan() or ("available", "")
     return _finding("signatures.matcher=hyperscan", found, not remedy, remedy)
+
+
+def _profilers() -> Iterator[Finding]:
+    obstacles = {f"profile --with {tool}": find() for tool, find in OBSTACLES.items()}
+    obstacles["perf.events, software"] = counter_obstacle("page-faults")
+    obstacles["perf.events, hardware"] = counter_obstacle("cycles")
+    for check, obstacle in obstacles.items():
+        found, remedy = obstacle or ("available", "")
+        yield _finding(check, found, not remedy, remedy)

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from headrace._cli import executing, figures, inspecting, measuring, reading, windowing
+from headrace._cli import executing, figures, inspecting, measuring, profiling, reading, windowing
 from headrace._cli.status import BAD_INPUT, FAILED
 from headrace._errors import InputError
 from headrace._messages import note
@@ -21,6 +21,7 @@ _app = typer.Typer(
 _app.command()(measuring.run)
 _app.command()(measuring.sweep)
 _app.command("exec", cls=executing.EndsInProgram)(executing.exec_program)
+_app.command(cls=profiling.MayEndInProgram)(profiling.profile)
 _app.command()(measuring.resume)
 _app.command()(reading.show)
 _app.command()(reading.plot)

@@ -11,6 +11,15 @@ from headrace._errors import InputError
 
 _PROGRAM = "headrace.program"
 
+Prepare = Annotated[
+    str | None,
+    typer.Option(metavar="COMMAND", help="A shell command to run, untimed, before each run."),
+]
+Input = Annotated[
+    Path | None,
+    typer.Option("--input", metavar="FILE", readable=False, help="The program's standard input."),
+]
+
 
 class EndsInProgram(TyperCommand):
     """Sets aside all that follows the first `--`, which the parser would mix with the keys."""
@@ -39,16 +48,8 @@ def exec_program(
         ),
     ] = None,
     out: OutFolder = None,
-    prepare: Annotated[
-        str | None,
-        typer.Option(metavar="COMMAND", help="A shell command to run, untimed, before each run."),
-    ] = None,
-    source: Annotated[
-        Path | None,
-        typer.Option(
-            "--input", metavar="FILE", readable=False, help="The program's standard input."
-        ),
-    ] = None,
+    prepare: Prepare = None,
+    source: Input = None,
     same_output: Annotated[
         bool,
         typer.Option("--same-output", help="Fail a run whose output is not that of the first."),

@@ -16,6 +16,8 @@ class Experiment:
     axes: Axes = field(default_factory=dict)
     variants: dict[str, Point] = field(default_factory=dict)
     plots: list[dict[str, Any]] = field(default_factory=list)
+    # For a figure that is a profile: the tool under `with`, and its picture under `show`.
+    profile: dict[str, str] = field(default_factory=dict)
 
     @property
     def variant_keys(self) -> list[str]:
@@ -31,6 +33,7 @@ class Experiment:
             axes=layered(self.axes, addition.axes),
             variants=self.variants | addition.variants,
             plots=self.plots + addition.plots,
+            profile=addition.profile or self.profile,
         )
 
     def overridden(self, axes: Axes) -> "Experiment":

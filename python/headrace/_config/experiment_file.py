@@ -20,7 +20,13 @@ from headrace._messages import did_you_mean
 
 SCALES = ("quick", "paper")
 _CONTENT: dict[str, type] = {"set": dict, "sweep": dict, "variants": dict, "plots": list}
-_SECTIONS: dict[str, type] = {"extends": str, "description": str, **_CONTENT, "scales": dict}
+_SECTIONS: dict[str, type] = {
+    "extends": str,
+    "description": str,
+    **_CONTENT,
+    "profile": dict,
+    "scales": dict,
+}
 _SHAPES: dict[type, str] = {str: "text", dict: "a mapping such as {workers: 2}", list: "a list"}
 
 
@@ -106,6 +112,7 @@ def _read_content(sections: Mapping[str, Any]) -> Experiment:
         axes=_read_axes(sections.get("set", {}), sections.get("sweep", {})),
         variants=_read_variants(sections.get("variants", {})),
         plots=_read_plots(sections.get("plots", [])),
+        profile=_read_profile(sections.get("profile", {})),
     )
 
 
@@ -167,6 +174,13 @@ def _read_variants(section: Mapping[str, Any]) -> dict[str, Point]:
         axes = parse_keywords(keys, lists_sweep=False)
         variants[name] = {key: values[0] for key, values in axes.items()}
     return variants
+
+
+def _read_profile(section: dict[str, Any]) -> dict[str, str]:
+    kinds = {name: type(value) for name, value in section.items()}
+    if section and kinds != {"with": str, "show": str}:
+        raise InputError("`profile:` must hold `with` and `show`: {with: perf, show: flame}.")
+    return section
 
 
 def _read_plots(section: list[Any]) -> list[dict[str, Any]]:

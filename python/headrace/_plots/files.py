@@ -90,7 +90,7 @@ def write_plots(
         except InputError as error:
             problems.setdefault(str(error), []).append(name)
             continue
-        paths += _save_in_all_formats(figure, Path(folder), name)
+        paths += save_in_all_formats(figure, Path(folder), name)
     if problems:
         lines = (f"Did not plot {', '.join(names)}. {why}" for why, names in problems.items())
         raise InputError("\n".join(lines))
@@ -103,7 +103,7 @@ def write_picture(
     """Write all the plots as panels of one picture, in every format, and its data as CSV."""
     # With no ok trial there is no default plot, and building any one says so.
     charts = [build_chart(trials, spec) for spec in _read_specs(trials, specs) or [Spec()]]
-    paths = _save_in_all_formats(draw_charts(charts, None), folder, name)
+    paths = save_in_all_formats(draw_charts(charts, None), folder, name)
     table = folder / f"{name}.csv"
     write_atomically(table, to_csv(plotted_data(charts)) + "\n")
     return [*paths, table]
@@ -118,7 +118,7 @@ def _read_specs(trials: pd.DataFrame, specs: Iterable[Mapping[str, Any]]) -> lis
     return [*plots, Spec(kind="timeline")] if were_sampled(trials) else plots
 
 
-def _save_in_all_formats(figure: Figure, folder: Path, name: str) -> list[Path]:
+def save_in_all_formats(figure: Figure, folder: Path, name: str) -> list[Path]:
     # The layout is final, and redoing it would double the cost of each file.
     figure.set_layout_engine("none")
     paths = [folder / f"{name}.{kind}" for kind in _METADATA]

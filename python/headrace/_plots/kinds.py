@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from headrace._analysis.columns import find_metric
 from headrace._analysis.intervals import Floats
 from headrace._analysis.latency import Histogram, merged_histogram
 from headrace._analysis.summary import Points
 from headrace._errors import InputError
-from headrace._metrics import METRICS
 from headrace._plots.chart import Chart, Series, XAxis
 from headrace._plots.spec import TIME_UNITS
 
@@ -53,7 +53,7 @@ def _speedups(chart: Chart) -> Chart:
             f"A speedup is over the smallest x, but {chart.x.name or 'x'} is not always a number "
             "above zero. Choose an x such as workers."
         )
-    metric = METRICS.get(chart.spec.y)
+    metric = find_metric(chart.spec.y)
     is_time = metric is not None and metric.unit in TIME_UNITS
     return _mapped(chart, lambda series: _speedup(series, is_time))
 

@@ -13,6 +13,7 @@ from headrace._files import cache_folder, write_atomically
 from headrace._machine.facts import build_facts, machine_facts
 from headrace._trial.job import Job
 from headrace._trial.running import Outcome, ask_alone, failed, run_job, say_waiting
+from headrace._trial.watcher import UNWATCHED
 
 _COSTS = ("blocking_push_ns", "blocking_pop_ns")
 _COSTS_TIMEOUT_S = 120
@@ -71,7 +72,7 @@ class CalibratedRunner:
             if name.partition(".")[0] not in ("trace", *_SERIES_KEYS)
         } | {"wait": policy, "duration": _CAPACITY_TRIAL_S, "keep_results": False}
         point = {name: value for name, value in job.point.items() if name != "output.path"}
-        flat_out = replace(job, point=point, settings=settings)
+        flat_out = replace(job, point=point, settings=settings, watcher=UNWATCHED)
         rates = []
         for repeat in range(_CAPACITY_TRIALS):
             columns = run_job(flat_out, repeat, self._when_busy).columns

@@ -10,11 +10,14 @@ from typing import Any, Literal
 
 from headrace import _core
 from headrace._trial.launch import Ending, launch
+from headrace._trial.watcher import UNWATCHED, Watcher
 
 Action = Literal["probe", "costs", "trial"]
 
 
-def call_worker(action: Action, request: Any, *, preload: str, timeout_s: float) -> dict[str, Any]:
+def call_worker(
+    action: Action, request: Any, *, preload: str, timeout_s: float, watcher: Watcher = UNWATCHED
+) -> dict[str, Any]:
     """Return the worker's reply, or one with a `failure`, and `timed_out`, if it gave none."""
     script = Path(__file__).with_name("worker.py")
     with tempfile.TemporaryFile() as replies:
@@ -25,6 +28,7 @@ def call_worker(action: Action, request: Any, *, preload: str, timeout_s: float)
             preload=preload,
             stdin=marshal.dumps(request),
             pass_fds=[replies.fileno()],
+            watcher=watcher,
         )
         if ending.timed_out:
             return {"failure": describe_timeout(timeout_s), "timed_out": True}

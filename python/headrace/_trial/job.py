@@ -20,6 +20,7 @@ from headrace._trial.mallocs import Library, find_malloc
 from headrace._trial.providers import new_providers
 from headrace._trial.provision import Provision
 from headrace._trial.timeout import Work
+from headrace._trial.watcher import UNWATCHED, Watcher
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Job:
     replay_s: float | None  # Where the input's times decide how long the trial takes.
     timeout_s: float
     obstacle: tuple[str, str] | None
+    watcher: Watcher = UNWATCHED
 
     @property
     def forecast(self) -> str:

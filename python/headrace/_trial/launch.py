@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from headrace import _core
+from headrace._trial.watcher import UNWATCHED, Watcher
 
 _KEPT_OUTPUT_BYTES = 2000
 
@@ -35,6 +36,7 @@ def launch(
     stdout: IO[bytes] | None = None,
     options: Sequence[str] = (),
     pass_fds: Sequence[int] = (),
+    watcher: Watcher = UNWATCHED,
 ) -> Ending:
     """Run `command` with `preload` as its only preloaded library, and wait for it.
 
@@ -42,7 +44,8 @@ def launch(
     standard error, and of standard output unless that has its own file.
     """
     launcher = Path(_core.__file__).parent / "bin" / "headrace-launcher"
-    words = [word for item in (environment or {}).items() for word in ("--env", "=".join(item))]
+    variables = {**watcher.variables(preload), **(environment or {})}
+    words = [word for item in variables.items() for word in ("--env", "=".join(item))]
     if words := [*words, *options]:
         words.append("--")
     inherited = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
@@ -52,8 +55,9 @@ def launch(
         if isinstance(stdin, bytes):
             source.write(stdin)
             source.seek(0)
+        arguments = [str(theirs.fileno()), repr(timeout_s), preload, *words, *command]
         process = subprocess.Popen(
-            [launcher, str(theirs.fileno()), repr(timeout_s), preload, *words, *command],
+            [*watcher.wrapper, launcher, *arguments],
             stdin=source if isinstance(stdin, bytes) else stdin,
             stdout=stdout or output,
             stderr=output,

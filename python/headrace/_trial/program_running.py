@@ -5,7 +5,7 @@ import os
 import re
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any, cast
@@ -18,6 +18,7 @@ from headrace._trial.job import Job
 from headrace._trial.launch import Ending, launch
 from headrace._trial.program_job import ProgramJob, bind_program, input_file, not_in_effect
 from headrace._trial.running import ALONE, Outcome, alone, columns_of, say_waiting
+from headrace._trial.watcher import UNWATCHED, Watcher
 
 _OUTPUT = "output_sha256"
 _LONGEST_ERROR = 300
@@ -32,17 +33,11 @@ class NotMeasuredError(Exception):
 
 
 def run_program(
-    job: ProgramJob,
-    *,
-    wrapper: Sequence[str] = (),
-    environment: Mapping[str, str] | None = None,
-    output: IO[bytes] | None = None,
+    job: ProgramJob, *, output: IO[bytes] | None = None, watcher: Watcher = UNWATCHED
 ) -> Ending:
     """Prepare, then run the program once. Raises NotMeasuredError if that cannot even begin.
 
-    A `wrapper`, such as a profiler, goes in front of the command. It gets the job's malloc and
-    variables too, and `environment` has the last word on both. Standard output goes to `output`,
-    or nowhere. The caller should be `alone`.
+    Standard output goes to `output`, or nowhere. The caller should be `alone`.
     """
     invocation = job.invocation
     variables = {ALONE: "1", **invocation.environment}
@@ -59,13 +54,14 @@ def run_program(
             reason = f"the input {invocation.input} cannot be read: {error.strerror}"
             raise NotMeasuredError("failed", reason) from None
         return launch(
-            [*wrapper, *invocation.command],
+            invocation.command,
             timeout_s=job.timeout_s,
             preload=job.library.preload,
-            environment={**variables, **(environment or {})},
+            environment=variables,
             stdin=source,
             stdout=output or nowhere,
             options=_launcher_options(job),
+            watcher=watcher,
         )
 
 
@@ -83,6 +79,8 @@ def _launcher_options(job: Job) -> list[str]:
     options = ["--meters", job.settings["sysfs"]]
     if "timeline.interval" in job.point:
         options += ["--interval", repr(job.point["timeline.interval"])]
+    if "perf.events" in job.point:
+        options += ["--events", str(job.point["perf.events"])]
     if "cpus" in job.point:
         options += [word for cpu in job.settings["cpus"] for word in ("--cpu", str(cpu))]
     return options
@@ -123,7 +121,9 @@ class ProgramRunner:
         with tempfile.TemporaryFile() as output:
             with alone(self._when_busy):
                 self._warm_up(job)
-                ending = run_program(job, output=output if checks_output else None)
+                ending = run_program(
+                    job, output=output if checks_output else None, watcher=job.watcher
+                )
             require_success(ending, job)
             measured = _results(ending.usage) | {"verified": None}
             measured["malloc_library"] = self._proved_malloc(job, ending.usage["executables"])

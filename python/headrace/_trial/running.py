@@ -14,6 +14,7 @@ from headrace._messages import note
 from headrace._metrics import METRICS
 from headrace._trial.calling import Action, call_worker
 from headrace._trial.job import Job
+from headrace._trial.watcher import UNWATCHED, Watcher
 from headrace._zones import zone_metric
 
 # Set for a user's program: if it runs headrace, that must not wait for the trial that it is in.
@@ -40,11 +41,16 @@ def alone(when_busy: Callable[[], None] = say_waiting) -> AbstractContextManager
 
 
 def ask_alone(
-    action: Action, request: Any, preload: str, timeout_s: float, when_busy: Callable[[], None]
+    action: Action,
+    request: Any,
+    preload: str,
+    timeout_s: float,
+    when_busy: Callable[[], None],
+    watcher: Watcher = UNWATCHED,
 ) -> dict[str, Any]:
     """Call a worker once no other measures on this machine."""
     with alone(when_busy):
-        return call_worker(action, request, preload=preload, timeout_s=timeout_s)
+        return call_worker(action, request, preload=preload, timeout_s=timeout_s, watcher=watcher)
 
 
 def failed(repeat: int, reason: str) -> Outcome:
@@ -56,7 +62,7 @@ def run_job(job: Job, repeat: int, when_busy: Callable[[], None] = say_waiting) 
         return Outcome(columns_of(repeat, *job.obstacle, {}))
 
     request = (job.settings | {"free_bytes": float(free_bytes())}, job.columns)
-    reply = ask_alone("trial", request, job.library.preload, job.timeout_s, when_busy)
+    reply = ask_alone("trial", request, job.library.preload, job.timeout_s, when_busy, job.watcher)
     if "unsupported" in reply:
         return Outcome(columns_of(repeat, "unsupported", reply["unsupported"], {}))
     failure = reply.get("failure") or _unproved(job, reply)
@@ -75,8 +81,9 @@ def run_job(job: Job, repeat: int, when_busy: Callable[[], None] = say_waiting) 
 
 
 def _unproved(job: Job, reply: dict[str, Any]) -> str | None:
-    if reply["malloc_library"] != job.library.server:
-        served, wanted = Path(reply["malloc_library"]).name, Path(job.library.server).name
+    server = next(iter(job.watcher.preload), job.library.server)
+    if reply["malloc_library"] != server:
+        served, wanted = Path(reply["malloc_library"]).name, Path(server).name
         return f"{served} served malloc, not {wanted}"
     return None if reply["verified"] else "no result was checked"
 

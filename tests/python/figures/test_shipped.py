@@ -12,7 +12,9 @@ from headrace._sweep.runs import check_sweep
 
 
 @pytest.mark.parametrize("scale", SCALES)
-@pytest.mark.parametrize("figure", shipped_figures())
+@pytest.mark.parametrize(
+    "figure", [name for name in shipped_figures() if not load_experiment(name).profile]
+)
 def test_every_point_can_run_and_every_key_has_effect(figure, scale, capsys):
     experiment = load_experiment(figure, scale)
     jobs = check_sweep(experiment, None).jobs

@@ -25,7 +25,8 @@ def modules_loaded_by(*arguments):
 
 def test_the_public_names_are_these():
     names = (
-        "InputError doctor figures list load plot resume run show summarize sweep timeline windows"
+        "InputError doctor exec figures list load plot profile resume run show summarize sweep "
+        "timeline windows"
     )
     assert dir(headrace) == names.split()
     assert all(callable(getattr(headrace, name)) for name in dir(headrace))

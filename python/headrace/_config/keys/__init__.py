@@ -2,6 +2,7 @@
 
 from headrace._config.key import Key
 from headrace._config.keys import (
+    counters,
     files,
     heaps,
     memory,
@@ -33,6 +34,7 @@ KEYS = {
         *streams.CHANNELS_AND_RATES,
         *files.KEYS,
         *trials.LENGTH,
+        *counters.KEYS,
     )
 }
 

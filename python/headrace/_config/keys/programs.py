@@ -21,7 +21,7 @@ SAME_OUTPUT = "program.same_output"
 # The allocator of a program that is run as it is.
 OWN = "own"
 
-_SHARED = ("cpus", "timeline.interval", "repeats", "seed", "timeout")
+_SHARED = ("cpus", "timeline.interval", "perf.events", "repeats", "seed", "timeout")
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _SHORT_NUMBER = re.compile(r"0|-?[1-9]\d{0,14}|-?(?:0|[1-9]\d{0,6})\.\d{0,3}[1-9]", re.ASCII)
 
