@@ -1,7 +1,7 @@
 """The columns of a timeline, and what is known of any result column."""
 
+from headrace._extra_metrics import extra_metric
 from headrace._metrics import METRICS, Metric
-from headrace._zones import zone_metric
 
 TIME = "time_s"
 OFFERED = "offered_per_s"
@@ -27,4 +27,4 @@ SAMPLED = {
 
 
 def find_metric(name: str) -> Metric | None:
-    return METRICS.get(name) or SAMPLED.get(name) or zone_metric(name)
+    return METRICS.get(name) or SAMPLED.get(name) or extra_metric(name)

@@ -12,8 +12,8 @@ from headrace._analysis.summary import ESTIMATED, FAILURES, Points, is_energy, n
 from headrace._analysis.units import show_quantity
 from headrace._analysis.values import printable, shorten, show_setting, show_value
 from headrace._analysis.work import stand_in_note, unit_in
+from headrace._extra_metrics import extra_metric
 from headrace._metrics import METRICS
-from headrace._zones import zone_metric
 
 _CAPTION_KEYS = (
     *("workload", "variant", "pattern", "workers", "window.length", "window.slide", "aggregate"),
@@ -139,7 +139,7 @@ def _result_columns(rows: pd.DataFrame, layout: Layout) -> list[Column]:
             for low, high in zip(lows, highs, strict=True)
         ]
         columns.insert(1, Column("95% interval", spans))
-    for metric in map(zone_metric, rows.columns):
+    for metric in map(extra_metric, rows.columns):
         if metric and metric.group == "counters":
             values = np.where(ok, numbers(rows, metric.name), np.nan)
             columns.append(Column(metric.label, [show_quantity(n, metric.unit) for n in values]))

@@ -8,9 +8,9 @@ import pandas as pd
 
 from headrace._analysis.intervals import Ids
 from headrace._analysis.values import meaning, natural_order, plain
+from headrace._extra_metrics import extra_metric
 from headrace._metrics import METRICS
 from headrace._results.trials import TRIAL_FILE
-from headrace._zones import zone_metric
 
 # These change the defaults of other keys, so they are the cause when several vary in step.
 _LEADING_KEYS = ("variant", "workload", "pattern", "input.path")
@@ -86,7 +86,7 @@ def swept_values(trials: pd.DataFrame) -> Mapping[str, Sequence[object]]:
 
 def is_recorded(name: str) -> bool:
     """Say whether a column is one that headrace fills for each trial, and so never a key."""
-    return name in METRICS or name == TRIAL_FILE or zone_metric(name) is not None
+    return name in METRICS or name == TRIAL_FILE or extra_metric(name) is not None
 
 
 def find_keys(

@@ -14,8 +14,8 @@ from headrace._analysis.intervals import Floats, Ids, medians
 from headrace._analysis.keys import Key, find_axes, find_keys, group_ids, is_recorded, swept_values
 from headrace._config.keys.programs import COMMAND
 from headrace._errors import InputError
+from headrace._extra_metrics import extra_metric
 from headrace._metrics import METRICS
-from headrace._zones import zone_metric
 
 Mask = NDArray[np.bool_]
 
@@ -149,8 +149,8 @@ def _summarize_results(
         "failed": np.bincount(points[np.isin(status, FAILURES)], minlength=count),
         "status": np.where(ok_counts > 0, "ok", _commonest(status, points, ~ok, count)),
     }
-    zones = filter(zone_metric, trials.columns)
-    for name in [*(each for each in NUMERIC_METRICS if each in trials), *zones, *own]:
+    extras = filter(extra_metric, trials.columns)
+    for name in [*(each for each in NUMERIC_METRICS if each in trials), *extras, *own]:
         counted = same_source if is_energy(name) else ok
         values = medians(numbers(trials, name)[counted], points[counted], count)
         columns.update(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))

@@ -7,9 +7,9 @@ import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from headrace._extra_metrics import extra_metric
 from headrace._messages import spell
 from headrace._metrics import METRICS
-from headrace._zones import zone_metric
 
 _GAP = "  "
 _NARROWEST_LAST_COLUMN = 40
@@ -40,7 +40,7 @@ def print_trial_as_json(trial: Mapping[str, Any]) -> None:
 
 
 def print_trial(trial: Mapping[str, Any]) -> None:
-    results = [*METRICS, *filter(zone_metric, trial)]
+    results = [*METRICS, *filter(extra_metric, trial)]
     keys = " ".join(f"{name}={spell(trial[name])}" for name in trial if name not in results)
     print(textwrap.fill(keys, 100, break_long_words=False, break_on_hyphens=False), end="\n\n")
     print_rows(
@@ -53,7 +53,7 @@ def print_trial(trial: Mapping[str, Any]) -> None:
 
 
 def _spell_result(name: str, trial: Mapping[str, Any]) -> str:
-    metric, value = zone_metric(name) or METRICS[name], trial[name]
+    metric, value = extra_metric(name) or METRICS[name], trial[name]
     if metric.kind in ("flag", "text"):
         return spell(value)
     number = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"

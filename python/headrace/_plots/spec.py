@@ -10,9 +10,9 @@ from headrace._analysis.columns import SAMPLED, TIME, find_metric
 from headrace._analysis.summary import NUMERIC_METRICS
 from headrace._analysis.values import suggest
 from headrace._errors import InputError
+from headrace._extra_metrics import extra_metric
 from headrace._messages import did_you_mean
 from headrace._metrics import METRICS
-from headrace._zones import zone_metric
 
 Size = tuple[float, float]
 _INCHES = (1.5, 40.0)
@@ -140,7 +140,7 @@ def check_names(spec: Spec, keys: Collection[str], own_results: Collection[str] 
     results = [*NUMERIC_METRICS, *own_results]
     if spec.y in SAMPLED and spec.y not in results:
         raise InputError(f"y={spec.y!r} is sampled over time. Give kind=timeline with it.")
-    if spec.y not in results and not zone_metric(spec.y):
+    if spec.y not in results and not extra_metric(spec.y):
         problem = "is not a result column"
         if spec.y in METRICS or spec.y in keys:
             problem = "is not a measured number"

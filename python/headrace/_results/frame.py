@@ -8,10 +8,10 @@ import pandas as pd
 
 from headrace._config.keys import KEYS
 from headrace._config.values import Point
+from headrace._extra_metrics import extra_metric
 from headrace._metrics import METRICS, Kind
 from headrace._results.manifest import read_manifest
 from headrace._results.trials import TRIAL_FILE, read_trials, trial_path
-from headrace._zones import zone_metric
 
 # The dtype without nulls, and with them.
 _DTYPES: dict[Kind, tuple[str, str]] = {
@@ -34,7 +34,7 @@ def load_frame(folder: Path) -> pd.DataFrame:
     for name, metric in METRICS.items():
         values = [trial.columns.get(name) for trial in trials]
         columns[name] = pd.Series(values, dtype=_DTYPES[metric.kind][None in values])
-    for name in sorted(filter(zone_metric, {name for trial in trials for name in trial.columns})):
+    for name in sorted(filter(extra_metric, {name for trial in trials for name in trial.columns})):
         columns[name] = pd.Series([trial.columns.get(name) for trial in trials], dtype="float64")
     columns[TRIAL_FILE] = pd.Series(list(by_file), dtype="object")
     frame = pd.DataFrame(columns)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from headrace._extra_metrics import extra_metric
 from headrace._files import locked
 from headrace._machine.memory import free_bytes
 from headrace._messages import note
@@ -15,7 +16,6 @@ from headrace._metrics import METRICS
 from headrace._trial.calling import Action, call_worker
 from headrace._trial.job import Job
 from headrace._trial.watcher import UNWATCHED, Watcher
-from headrace._zones import zone_metric
 
 # Set for a user's program: if it runs headrace, that must not wait for the trial that it is in.
 ALONE = "HEADRACE_IN_TRIAL"
@@ -92,7 +92,7 @@ def columns_of(
     repeat: int, status: str, error: str | None, measured: dict[str, Any]
 ) -> dict[str, Any]:
     outcome = {"repeat": repeat, "status": status, "error": error, "verified": status == "ok"}
-    names = [*METRICS, *filter(zone_metric, measured)]
+    names = [*METRICS, *filter(extra_metric, measured)]
     return {name: measured.get(name) for name in names} | outcome
 
 

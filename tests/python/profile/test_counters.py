@@ -7,7 +7,7 @@ from harness_support import TINY
 
 import headrace
 from headrace import InputError, _core
-from headrace._zones import zone_metric
+from headrace._extra_metrics import extra_metric
 
 EVENTS = {"events": "page-faults,task-clock,context-switches,cycles"}
 
@@ -53,11 +53,11 @@ def test_every_event_has_a_column_that_is_known_as_a_result():
     names = _core.counter_names()
     for part in (names[:40], [*names[40:], "R01C2"]):
         trial = headrace.run(perf={"events": part}, **TINY)
-        columns = [name for name in trial.index if name.startswith("perf_") and zone_metric(name)]
-        assert sorted(zone_metric(name).label.lower() for name in columns) == sorted(
+        columns = [name for name in trial.index if name.startswith("perf_") and extra_metric(name)]
+        assert sorted(extra_metric(name).label.lower() for name in columns) == sorted(
             map(str.lower, part)
         )
-    assert zone_metric("perf_ratio") is None
+    assert extra_metric("perf_ratio") is None
 
 
 @pytest.mark.parametrize(

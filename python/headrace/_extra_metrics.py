@@ -16,7 +16,7 @@ _CLOCK = re.compile(r"perf_((?:cpu|task)_clock)_s")
 _CAPITALS = {"l1": "L1", "llc": "LLC", "dtlb": "dTLB", "itlb": "iTLB"}
 
 
-def zone_metric(name: str) -> Metric | None:
+def extra_metric(name: str) -> Metric | None:
     """Describe a column such as package0_energy_j or perf_cycles; return None for any other."""
     if found := _ZONE_ENERGY.fullmatch(name):
         return Metric(name, "energy", f"Energy of {found[1]}", "J", "number", "One zone's energy.")
