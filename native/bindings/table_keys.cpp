@@ -29,8 +29,10 @@ std::span<T> span_of(Array<T>& array) {
   return {array.mutable_data(), static_cast<std::size_t>(array.size())};
 }
 
+const char* chars_of(const Bytes& bytes) { return reinterpret_cast<const char*>(bytes.data()); }
+
 std::string_view text_of(const Bytes& bytes) {
-  return {reinterpret_cast<const char*>(bytes.data()), static_cast<std::size_t>(bytes.size())};
+  return {chars_of(bytes), static_cast<std::size_t>(bytes.size())};
 }
 
 KeyNumbers::Validity validity_of(const Bitmap& bitmap, std::size_t rows) {
@@ -43,7 +45,7 @@ void add_fixed(KeyNumbers& numbers, Array<KeyId> out, const Bitmap& valid, const
                std::size_t width) {
   const auto ids = span_of(out);
   require(text_of(cells).size() == width * ids.size());
-  numbers.add_fixed(text_of(cells).data(), width, validity_of(valid, ids.size()), ids);
+  numbers.add_fixed(chars_of(cells), width, validity_of(valid, ids.size()), ids);
 }
 
 template <class Offset>
@@ -60,7 +62,7 @@ void add_views(KeyNumbers& numbers, Array<KeyId> out, const Bitmap& valid, const
   require(views.size() == 16 * out.size());
   std::vector<std::string_view> texts(buffers.size());
   std::ranges::transform(buffers, texts.begin(), text_of);
-  numbers.add_views(text_of(views).data(), texts, validity_of(valid, ids.size()), ids);
+  numbers.add_views(chars_of(views), texts, validity_of(valid, ids.size()), ids);
 }
 
 /// A `str` goes by its characters, and any other object by its address.

@@ -27,7 +27,8 @@ class Panes {
   void read(std::size_t count, Visit visit) {
     for (std::size_t pane = 0; pane < count;) {
       const std::size_t end = std::min(count, pane + per_poll_);
-      if ((unpolled_ += end - pane) >= per_poll_) {
+      unpolled_ += end - pane;
+      if (unpolled_ >= per_poll_) {
         unpolled_ = 0;
         poll_();
       }
