@@ -63,7 +63,8 @@ TEST(FixedTable, DestroysWhatItHoldsAndKeepsNothingThatItRefused) {
 
 struct alignas(256) Fragile {
   explicit Fragile(bool breaks) : breaks(breaks) {}
-  Fragile(const Fragile& other) : breaks(other.breaks) {
+  // NOLINTNEXTLINE(bugprone-exception-escape, bugprone-unsafe-to-allow-exceptions)
+  Fragile(Fragile&& other) noexcept(false) : breaks(other.breaks) {
     if (breaks) throw std::runtime_error("broken");
   }
   bool breaks;

@@ -34,7 +34,7 @@ struct InsertResult {
 /// so a pointer to a value is good for as long as the table is.
 ///
 /// The original chains its entries, which takes two cache misses or more to reach one. Here a byte
-/// of each key's hash says which slot to read, and the likeliest slot is fetched meanwhile.
+/// of each key's hash says which slot to read, and the likeliest slots are fetched meanwhile.
 template <class Key, class Value, class Hash = std::hash<Key>>
 class FixedTable {
  public:
@@ -67,11 +67,11 @@ class FixedTable {
   [[nodiscard]] InsertResult<Value> insert(const Key& key, Value value) {
     const Home home = home_of(key);
     // Read before the search, so that a full table is known not to have gained `key` since.
-    const bool was_full = size() == capacity_;
+    const bool was_full = full_.load(std::memory_order_acquire);
     if (const Value* stored = find_from(home, key)) return {InsertStatus::present, stored};
     if (was_full) return {InsertStatus::full, nullptr};
 
-    const std::scoped_lock lock(inserting_);
+    const auto lock = lock_for_insert();
     if (const Value* stored = find_from(home, key)) return {InsertStatus::present, stored};
     const std::size_t entries = size_.load(std::memory_order_relaxed);
     if (entries == capacity_) return {InsertStatus::full, nullptr};
@@ -85,6 +85,8 @@ class FixedTable {
     groups_[group].store(tags | (home.tag << (8 * slot)), std::memory_order_release);
     // Pairs with the acquire load in size(): who counts the entry also finds it.
     size_.store(entries + 1, std::memory_order_release);
+    // Pairs with the acquire load above: who sees a full table finds all its entries.
+    if (entries + 1 == capacity_) full_.store(true, std::memory_order_release);
     return {InsertStatus::inserted, &entry->value};
   }
 
@@ -110,6 +112,7 @@ class FixedTable {
 
   static constexpr std::size_t kSlotsPerGroup = sizeof(Tags);
   static constexpr std::size_t kEntriesPerGroup = 6;  // on average, so some group always has room
+  static constexpr int kMostPauses = 256;
   static constexpr Tags kLowBits = 0x0101010101010101;
   static constexpr Tags kHighBits = kLowBits << 7;
   static constexpr std::align_val_t kAlignment{std::max(alignof(Entry), detail::kCacheLine)};
@@ -141,9 +144,19 @@ class FixedTable {
             .tag = ((scaled >> 22) & 0x7f) | 0x80};
   }
 
+  /// An insert is over much sooner than a sleeping thread wakes.
+  std::unique_lock<std::mutex> lock_for_insert() {
+    for (int pauses = 1; pauses <= kMostPauses; pauses *= 2) {
+      if (inserting_.try_lock()) return {inserting_, std::adopt_lock};
+      for (int pause = 0; pause < pauses; ++pause) detail::cpu_relax();
+    }
+    return std::unique_lock(inserting_);
+  }
+
   const Value* find_from(Home home, const Key& key) const {
-    // Most keys are in this line, whose miss then overlaps any on the tags.
+    // Most keys are in these two lines, whose misses then overlap any on the tags.
     __builtin_prefetch(slots_of(home.group) + home.slot);
+    __builtin_prefetch(slots_of(home.group) + (home.slot ^ 2));
     for (std::size_t group = home.group;; group = after(group)) {
       const Tags tags = groups_[group].load(std::memory_order_acquire);
       const Tags differences = tags ^ (home.tag * kLowBits);
@@ -164,6 +177,7 @@ class FixedTable {
   std::vector<std::atomic<Tags>> groups_;
   [[no_unique_address]] Hash hash_;
   Entry* slots_;
+  std::atomic<bool> full_{false};
 
   // Inserts write these, so they keep away from what look-ups read.
   alignas(detail::kFalseSharingRange) std::mutex inserting_;
