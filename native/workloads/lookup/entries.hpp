@@ -9,7 +9,9 @@
 
 #if __has_include(<xxhash.h>)
 #define HEADRACE_HAS_XXHASH
+#ifndef __clang_analyzer__  // which finds null pointers in it that cannot occur
 #define XXH_INLINE_ALL
+#endif
 #include <xxhash.h>
 #endif
 

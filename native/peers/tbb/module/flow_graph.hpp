@@ -27,6 +27,8 @@ using Events = std::span<const AdEvent>;
 template <class Message>
 class FlowGraph final : public ViewGraph {
  public:
+  // TBB ignores the lightweight policy of a body that may throw, so a lack of memory is a crash.
+  // NOLINTBEGIN(bugprone-exception-escape)
   explicit FlowGraph(const TbbPoolOptions& options)
       : table_(*options.table),
         batch_(options.batch),
@@ -48,6 +50,7 @@ class FlowGraph final : public ViewGraph {
       counters_.emplace_back(graph_, (options.campaigns >> shift_) + 1, shift_);
     }
   }
+  // NOLINTEND(bugprone-exception-escape)
 
   FlowGraph(const FlowGraph&) = delete;
   FlowGraph& operator=(const FlowGraph&) = delete;
