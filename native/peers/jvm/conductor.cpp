@@ -1,0 +1,299 @@
+#include "jvm/conductor.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <deque>
+#include <limits>
+#include <memory>
+#include <numeric>
+#include <optional>
+#include <sstream>
+#include <stdexcept>
+#include <utility>
+
+#include "headrace/platform/topology.hpp"
+#include "headrace/window/values.hpp"
+#include "jvm/process.hpp"
+#include "jvm/process_usage.hpp"
+#include "trial/stretch_report.hpp"
+
+namespace headrace::detail::jvm {
+namespace {
+
+constexpr Nanos kNever = std::numeric_limits<Nanos>::max();
+constexpr double kMostTuples = 4e18;
+
+// The JVM is warm once its compilers took this share of a core over the latest rounds. They work in
+// bursts, so one idle round says little.
+constexpr double kIdleCompilerShare = 0.05;
+constexpr std::size_t kIdleRounds = 4;
+constexpr Nanos kWarmUpRound = 250 * kMillisecond;
+constexpr Nanos kLongestWarmUp = 15 * kSecond;
+
+std::vector<std::string> command_for(const Program& program, const OutsideTask& task,
+                                     const Settings& settings, Input& input) {
+  std::vector<std::string> command;
+  std::istringstream given(settings.get<std::string>("jvm.command", ""));
+  for (std::string word; std::getline(given, word, '\0');) command.push_back(word);
+  if (command.empty()) throw std::invalid_argument("jvm.command is not set");
+  command.insert(command.end(), program.arguments.begin(), program.arguments.end());
+
+  const auto number = [&](const std::string& name, auto value) {
+    command.push_back(name + "=" + std::to_string(value));
+  };
+  const auto column = [&](const std::string& name, auto values) {
+    command.push_back(name + "=" + input.add(std::as_bytes(values)));
+  };
+  const Lap& lap = task.sources.front();
+  const WindowSpec& window = task.window;
+  number("sources", task.sources.size());
+  number("keys", lap.key_count);
+  number("tuple_bytes", lap.type->size);
+  number("time_shift", lap.time_shift);
+  number("by_time", window.axis == Axis::time);
+  number("length", window.length);
+  number("slide", window.slide);
+  number("lateness", window.lateness);
+  number("rate", std::llround(std::ceil(task.schedule.pace.rate.value_or(0))));
+  number("spins", task.schedule.pace.spins);
+  column("table", program.table);
+  for (std::size_t source = 0; source < task.sources.size(); ++source) {
+    column("tuples." + std::to_string(source), task.sources[source].tuples);
+    column("keys." + std::to_string(source), task.sources[source].keys);
+    column("times." + std::to_string(source), task.sources[source].times);
+  }
+  std::vector<Position> fill(window.axis == Axis::rows ? lap.key_count : 0);
+  for (KeyId key = 0; key < fill.size(); ++key)
+    fill[key] = rows_to_fill(key, lap.key_count, window);
+  column("fill", std::span(fill));
+  return command;
+}
+
+/// Sends one stretch after another through the JVM, as a `Director` does through a graph.
+class Conductor {
+ public:
+  Conductor(const Program& program, const OutsideTask& task, const Settings& settings)
+      : program_(program), task_(task), meters_(settings), positions_(task.sources.size()) {
+    for (const Lap& lap : task.sources) all_rows_ += lap.rows();
+    // The JVM's threads inherit both.
+    confine_this_thread(settings.run().cpus_in_pinning_order());
+    minimise_timer_slack();
+    Input input;
+    jvm_.emplace(command_for(program, task, settings, input),
+                 settings.get<std::string>("jvm.folder", "."), input);
+  }
+
+  OutsideRun run() {
+    const Schedule& schedule = task_.schedule;
+    const bool by_time = task_.window.axis == Axis::time;
+    send_count(0, {}, "start");
+    const auto baseline_bytes = memory_bytes(jvm_->id(), "VmRSS:");
+    if (by_time) {
+      send_count(static_cast<std::uint64_t>(task_.tuples_to_fill), {}, "fill");
+    } else {
+      send({.phase = "fill", .tuples = shares_of(0), .fills = true});
+    }
+    warm_up({});
+    if (!schedule.pace.is_flat_out()) {
+      if (by_time) align();
+      warm_up(schedule.pace);
+    }
+    if (by_time) align();
+    if (schedule.warmup > 0) send_for(schedule.warmup, schedule.pace, "warmup");
+
+    const std::uint64_t untimed_tuples = tuples_sent_;
+    reset_peak_memory(jvm_->id());
+    auto timed = schedule.duration
+                     ? send_for(*schedule.duration, schedule.pace, "timed")
+                     : send_count(schedule.tuples.value_or(0), schedule.pace, "timed");
+    Report report = report_of(*timed, meters_);
+    report.set("baseline_rss_bytes", baseline_bytes);
+    report.set("warmup_tuples", untimed_tuples);
+    report.threads.clear();  // how they spent their time is not known
+    report.details["jvm_rounds"] = std::move(rounds_);
+    return {.sent = {.tuples_of_source = positions_, .filled = !by_time},
+            .timed = std::move(timed),
+            .report = std::move(report)};
+  }
+
+ private:
+  using Counts = std::vector<std::uint64_t>;  // for each source
+
+  struct Order {
+    std::string phase;
+    Counts tuples;
+    Pace pace{};
+    std::optional<Nanos> duration{};
+    bool fills = false;
+  };
+
+  /// Rounding the running total, not each part, makes the shares add up.
+  [[nodiscard]] Counts shares_of(std::uint64_t tuples) const {
+    Counts shares;
+    std::uint64_t rows = 0;
+    std::uint64_t before = 0;
+    for (const Lap& lap : task_.sources) {
+      rows += lap.rows();
+      const auto until = static_cast<std::uint64_t>(WideInteger{tuples} * rows / all_rows_);
+      shares.push_back(until - std::exchange(before, until));
+    }
+    return shares;
+  }
+
+  /// The nanoseconds between a source's tuples; 0 if they are not paced.
+  [[nodiscard]] double period_of(std::size_t source, const Pace& pace) const {
+    const auto rows = static_cast<double>(task_.sources[source].rows());
+    return pace.rate && rows > 0 ? kSecond * static_cast<double>(all_rows_) / rows / *pace.rate : 0;
+  }
+
+  std::unique_ptr<Stretch> send_count(std::uint64_t tuples, const Pace& pace, const char* phase) {
+    return send({.phase = phase, .tuples = shares_of(tuples), .pace = pace});
+  }
+
+  std::unique_ptr<Stretch> send_for(Nanos duration, const Pace& pace, const char* phase) {
+    const double due = pace.rate ? *pace.rate * to_seconds(duration) : kMostTuples;
+    const Counts tuples = shares_of(static_cast<std::uint64_t>(std::min(due, kMostTuples)));
+    return send({.phase = phase, .tuples = tuples, .pace = pace, .duration = duration});
+  }
+
+  void warm_up(const Pace& pace) {
+    const Nanos deadline = now() + kLongestWarmUp;
+    std::deque<double> shares(kIdleRounds, 1);
+    while (std::reduce(shares.begin(), shares.end()) > kIdleCompilerShare * kIdleRounds &&
+           now() < deadline) {
+      send_for(kWarmUpRound, pace, "compile");
+      shares.pop_front();
+      shares.push_back(compiler_share_);
+    }
+  }
+
+  /// Brings all sources to the point of a slide where filling ended, as in a native trial.
+  void align() {
+    double ahead = 0;
+    for (std::size_t source = 0; source < positions_.size(); ++source) {
+      const auto rows = static_cast<double>(std::max<std::size_t>(task_.sources[source].rows(), 1));
+      ahead = std::max(
+          ahead, static_cast<double>(positions_[source]) * static_cast<double>(all_rows_) / rows);
+    }
+    const double slides = std::ceil((ahead - task_.tuples_to_fill) / task_.tuples_per_slide);
+    Counts tuples = shares_of(
+        static_cast<std::uint64_t>(task_.tuples_to_fill + slides * task_.tuples_per_slide));
+    for (std::size_t source = 0; source < tuples.size(); ++source) {
+      tuples[source] -= std::min(tuples[source], positions_[source]);
+    }
+    send({.phase = "align", .tuples = tuples});
+  }
+
+  /// Returns once the JVM has drained.
+  std::unique_ptr<Stretch> send(const Order& order) {
+    auto stretch = std::make_unique<Stretch>();
+    stretch->pace = order.pace;
+    stretch->duration = order.duration;
+    stretch->sources.resize(positions_.size());
+    stretch->threads.resize(program_.plan.threads().size());
+    const ProcessUsage before(jvm_->id());
+    stretch->start = meters_.start();
+    jvm_->send(line_for(order, *stretch));
+    receive_until_drained(*stretch);
+
+    Reading& reading = stretch->reading = meters_.read();
+    const ProcessUsage after(jvm_->id());
+    reading.usage = after.since(before);
+    reading.peak_bytes = memory_bytes(jvm_->id(), "VmHWM:");
+    const double wall = to_seconds(reading.wall);
+    if (!reading.energy.is_measured()) {
+      reading.energy.joules = estimated_joules(
+          wall, to_seconds(reading.usage.user + reading.usage.system), meters_.cores());
+    }
+    for (std::size_t source = 0; source < positions_.size(); ++source) {
+      SourceRecord& record = stretch->sources[source];
+      record.sent_all = record.tuples == order.tuples[source];
+      if (!order.fills) positions_[source] += record.tuples;
+    }
+    tuples_sent_ += stretch->tuples_sent();
+    compiler_share_ = to_seconds(after.compiling_since(before)) / wall;
+    rounds_["phase"].emplace_back(order.phase);
+    rounds_["wall_s"].emplace_back(wall);
+    rounds_["tuples"].emplace_back(static_cast<std::int64_t>(stretch->tuples_sent()));
+    rounds_["compiler_cpu_s"].emplace_back(compiler_share_ * wall);
+    return stretch;
+  }
+
+  /// What Trial.java reads. Also notes in `stretch` how long its sources should take.
+  std::string line_for(const Order& order, Stretch& stretch) const {
+    const bool paced = !order.pace.is_flat_out();
+    std::ostringstream sources;
+    sources << std::hexfloat;
+    for (std::size_t source = 0; source < positions_.size(); ++source) {
+      const double period = period_of(source, order.pace);
+      stretch.sources[source].planned = order.duration.value_or(
+          static_cast<Nanos>(std::min(period * static_cast<double>(order.tuples[source]), 4e18)));
+      sources << ' ' << order.tuples[source] << ' ' << period;
+    }
+    const Nanos end = stretch.start + order.duration.value_or(0);
+    const Nanos deadline = order.duration ? end + (paced ? grace_for(*order.duration) : 0) : kNever;
+    std::ostringstream line;
+    line << order.fills << ' ' << stretch.start << ' ' << end << ' ' << deadline << sources.str()
+         << '\n';
+    return line.str();
+  }
+
+  void receive_until_drained(Stretch& stretch) {
+    for (Nanos next_poll = 0;;) {
+      // An energy counter can wrap.
+      if (const Nanos time = now(); time >= next_poll) {
+        if (std::exchange(next_poll, time + kSecond) != 0) meters_.poll();
+      }
+      if (!jvm_->has_message()) continue;
+      const auto [kind, words] = jvm_->receive();
+      switch (kind) {
+        case Message::Kind::result:
+          take_result(words, stretch.sink);
+          break;
+        case Message::Kind::lag:
+          stretch.sources.front().lag.record(words[0]);
+          break;
+        case Message::Kind::source: {
+          const auto source = static_cast<std::size_t>(words[0]);
+          stretch.sources.at(source).tuples = static_cast<std::uint64_t>(words[1]);
+          stretch.threads.at(source).is_source = true;
+          stretch.threads.at(source).totals.cpu = words[2];
+          break;
+        }
+        case Message::Kind::drained:
+          return;
+      }
+    }
+  }
+
+  /// The words are a key, a last position, the times due, sent and arrived, and then the result.
+  void take_result(std::span<const std::int64_t> words, SinkRecord& sink) const {
+    ++sink.results;
+    if (const Stamp stamp{.due = words[2], .sent = words[3]}; stamp.sent != 0) {
+      sink.latency[0].record(words[4] - stamp.due);
+      sink.transit.record(words[4] - stamp.sent);
+    }
+    const auto key = static_cast<KeyId>(words[0]);
+    Batch batch{.keys = &key, .positions = &words[1]};
+    program_.decode(words.subspan(5), batch);
+    task_.take_results(batch);
+  }
+
+  const Program& program_;
+  const OutsideTask& task_;
+  Meters meters_;
+  std::optional<Process> jvm_;
+  std::uint64_t all_rows_ = 0;
+  Counts positions_;
+  std::uint64_t tuples_sent_ = 0;
+  double compiler_share_ = 0;  // of one core, in the latest round
+  Report::Table rounds_;
+};
+
+}  // namespace
+
+OutsideRun conduct(const Program& program, const OutsideTask& task, const Settings& settings) {
+  return Conductor(program, task, settings).run();
+}
+
+}  // namespace headrace::detail::jvm

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "headrace/graph/plan.hpp"
+#include "trial/outside_run.hpp"
+#include "trial/settings.hpp"
+
+namespace headrace::detail::jvm {
+
+/// What is particular to one workload on the JVM.
+struct Program {
+  Plan plan;
+  std::vector<std::string> arguments{};
+  std::span<const std::byte> table{};  ///< that its tuples are joined with
+
+  /// Gives `batch` the result that `words` stand for, which must last until the next call.
+  std::function<void(std::span<const std::int64_t> words, Batch& batch)> decode{};
+};
+
+/// Starts the JVM that `settings` give the command of, warms it up, and times it.
+OutsideRun conduct(const Program& program, const OutsideTask& task, const Settings& settings);
+
+}  // namespace headrace::detail::jvm

@@ -1,0 +1,157 @@
+#include "jvm/workloads.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <functional>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+
+#include "headrace/window/values.hpp"
+#include "jvm/conductor.hpp"
+#include "skyline/input.hpp"
+#include "skyline/skyline.hpp"
+#include "sum/sum.hpp"
+#include "ysb/query.hpp"
+
+namespace headrace::detail {
+namespace {
+
+using Words = std::span<const std::int64_t>;
+
+// Java maps at most 2 GiB at once, and a lap has 16 rows for each key.
+constexpr KeyId kMostKeys = 1'000'000;
+
+std::string text_of(const Settings& settings, const std::string& key) {
+  return settings.get<std::string>(key, "");
+}
+
+void require(bool holds, const Settings& settings, const std::string& limit) {
+  if (!holds) throw Unsupported("runtime=" + text_of(settings, "runtime") + " " + limit);
+}
+
+void require_one_of(const Settings& settings, const std::string& key,
+                    std::initializer_list<std::string_view> values, const std::string& where = "") {
+  const std::string given = text_of(settings, key);
+  std::string choices;
+  for (const std::string_view value : values) {
+    if (value == given) return;
+    choices += (choices.empty() ? "" : " or ") + std::string(value);
+  }
+  require(false, settings, "has no " + key + "=" + given + where + "; use " + choices);
+}
+
+void check_support(const Settings& settings) {
+  const std::string workload = text_of(settings, "workload");
+  if (text_of(settings, "runtime") == "storm") require_one_of(settings, "workload", {"ysb"});
+  require_one_of(settings, "workload", {"ysb", "sum", "skyline"});
+  if (workload == "skyline") {
+    require_one_of(settings, "pattern", {"win_farm", "pane_farm"}, " for skyline");
+    require(settings.get("sources", 1) == 1, settings,
+            "runs skyline with one source; set sources=1");
+  } else {
+    require_one_of(settings, "pattern", {"key_farm"}, " for " + workload);
+  }
+  if (workload == "sum") {
+    require_one_of(settings, "aggregate", {"sum", "count", "mean", "min", "max"});
+  } else {
+    require(settings.get("window.by_time", true), settings,
+            "has no count windows for " + workload + "; give window.length as a time");
+  }
+  const Schedule schedule(settings);
+  require(!settings.get("jvm.reads_file", false) && !schedule.reads_once(), settings,
+          "reads no file; leave out input.path");
+  require(!schedule.seeks_sustainable_rate && !schedule.pace.speedup && !schedule.pace.trace,
+          settings, "runs at rate=max or at a fixed rate; give one of those");
+  require(settings.get<KeyId>("keys", 1) <= kMostKeys, settings,
+          "takes at most 1M keys; use fewer");
+  require(!settings.time("timeline.interval"), settings,
+          "samples no timeline; leave out timeline.interval");
+  require(text_of(settings, "perf.events").empty() && !settings.get("profiled", false), settings,
+          "cannot be profiled, or count perf.events; use runtime=native for those");
+}
+
+/// The replicas of the last stage.
+std::size_t workers_of(const PatternOptions& pattern) {
+  return pattern.pattern == "pane_farm" ? std::max(pattern.workers, pattern.second_workers)
+                                        : pattern.workers;
+}
+
+/// The threads that tuples pass through. It has no edges, since none of them is our channel.
+Plan plan_on_jvm(const Settings& settings) {
+  check_support(settings);
+  workload_of(settings).plan(settings);
+  const PatternOptions pattern = settings.pattern();
+  Plan plan;
+  const auto add = [&plan](const std::string& name, std::size_t replicas) {
+    for (std::size_t index = 0; index < replicas; ++index)
+      plan.add(name + std::to_string(index), 0);
+  };
+  add("source", settings.get<std::size_t>("sources", 1));
+  if (pattern.pattern == "pane_farm") add("panes", pattern.first_workers);
+  add("windows", workers_of(pattern));
+  return plan;
+}
+
+jvm::Program program_for(const Settings& settings) {
+  const PatternOptions pattern = settings.pattern();
+  return {.plan = plan_on_jvm(settings),
+          .arguments = {"workload=" + text_of(settings, "workload"), "pattern=" + pattern.pattern,
+                        "workers=" + std::to_string(workers_of(pattern)),
+                        "first_workers=" + std::to_string(pattern.first_workers)}};
+}
+
+/// Borrows both.
+OutsideRunner runner_of(const jvm::Program& program, const Settings& settings) {
+  return [&](const OutsideTask& task) { return jvm::conduct(program, task, settings); };
+}
+
+Report run_ysb_on_jvm(const Settings& settings) {
+  jvm::Program program = program_for(settings);
+  const AdTraffic traffic(settings);
+  program.table = std::as_bytes(std::span(traffic.ads));
+  program.decode = [](Words views, Batch& batch) { batch.set_tuples(views.data(), 1); };
+  WindowWork work{.query = {}, .lap = lap_of(traffic), .run_outside = runner_of(program, settings)};
+  work.query.sources = settings.get<std::size_t>("sources", 1);
+  work.query.window = ysb_window(settings);
+  return run_and_check(std::move(work), settings, check_of_view_counts(), std::identity{});
+}
+
+Report run_sum_on_jvm(const Settings& settings) {
+  jvm::Program program = program_for(settings);
+  program.arguments.push_back("aggregate=" + text_of(settings, "aggregate"));
+  program.decode = [cell = Cell()](Words bits, Batch& batch) mutable {
+    cell = Cell(std::bit_cast<double>(bits.front()));
+    batch.set_tuples(&cell, 1);
+  };
+  return run_and_check_sum(sum_query(settings), settings, {}, runner_of(program, settings));
+}
+
+Report run_skyline_on_jvm(const Settings& settings) {
+  jvm::Program program = program_for(settings);
+  const std::size_t dimensions = PointOptions(settings).dimensions;
+  program.arguments.push_back("dimensions=" + std::to_string(dimensions));
+  // Each point is its coordinates, and then its time.
+  program.decode = [dimensions, skyline = Skyline()](Words words, Batch& batch) mutable {
+    skyline.clear();
+    for (; words.size() > dimensions; words = words.subspan(dimensions + 1)) {
+      Point& point = skyline.emplace_back(Point{.time = words[dimensions]});
+      for (std::size_t d = 0; d < dimensions; ++d)
+        point.values[d] = std::bit_cast<double>(words[d]);
+    }
+    batch.set_tuples(&skyline, 1);
+  };
+  return run_and_check_skyline({}, settings, {}, runner_of(program, settings));
+}
+
+Report run_on_jvm(const Settings& settings, const Columns& /*columns*/) {
+  const std::string workload = text_of(settings, "workload");
+  if (workload == "sum") return run_sum_on_jvm(settings);
+  return workload == "skyline" ? run_skyline_on_jvm(settings) : run_ysb_on_jvm(settings);
+}
+
+}  // namespace
+
+Workload workload_on_jvm(const Settings& /*settings*/) { return {plan_on_jvm, run_on_jvm}; }
+
+}  // namespace headrace::detail
