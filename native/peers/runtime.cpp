@@ -3,12 +3,15 @@
 #include <array>
 
 #include "headrace/platform/arguments.hpp"
+#include "jvm/workloads.hpp"
 
 namespace headrace::detail {
 
 Workload workload_on_runtime(const Settings& settings) {
   static constexpr auto kRuntimes = std::to_array<Named<Workload (*)(const Settings&)>>({
       {"native", workload_of},
+      {"flink", workload_on_jvm},
+      {"storm", workload_on_jvm},
   });
   return find_named(kRuntimes, "runtime", settings.get<std::string>("runtime", "native"))(settings);
 }

@@ -40,7 +40,8 @@ Report run_sum(const Settings& settings, const Columns& columns) {
   return run_and_check_sum(sum_query(settings), settings, columns);
 }
 
-Report run_and_check_sum(Query query, const Settings& settings, const Columns& columns) {
+Report run_and_check_sum(Query query, const Settings& settings, const Columns& columns,
+                         const OutsideRunner& outside) {
   const bool needs_times = query.window.axis == Axis::time || settings.find<double>("speedup");
   Generator generator = generator_for(settings);
   std::vector<KeyId> keys;
@@ -68,8 +69,9 @@ Report run_and_check_sum(Query query, const Settings& settings, const Columns& c
           },
       .number = &Cell::real};
   // Ties in time have an order only within a source, and `first` and `last` depend on it.
-  return run_and_check({.query = std::move(query), .lap = lap, .splits_by_key = true}, settings,
-                       check, std::identity{});
+  return run_and_check(
+      {.query = std::move(query), .lap = lap, .splits_by_key = true, .run_outside = outside},
+      settings, check, std::identity{});
 }
 
 }  // namespace headrace::detail

@@ -80,7 +80,21 @@ Position WindowTrial::time_to_fill() const {
   return until_first_window + spec.length + spec.lateness + spec.slide / 2;
 }
 
+Report WindowTrial::run_outside(const ResultTaker& take_results) {
+  OutsideRun run =
+      work_.run_outside({.sources = sources_.parts(),
+                         .window = window(),
+                         .schedule = schedule_,
+                         .tuples_to_fill = std::min(rows_per(time_to_fill()), kMostTuplesToFill),
+                         .tuples_per_slide = rows_per(window().slide),
+                         .take_results = take_results});
+  reference_.emplace(sources_.parts(), run.sent, window());
+  if (run.timed->sink.results == 0) flaw_ = advice_on_no_results(*run.timed);
+  return std::move(run.report);
+}
+
 Report WindowTrial::run(const ResultTaker& take_results) {
+  if (work_.run_outside) return run_outside(take_results);
   std::optional<WindowPlan> plan;
   const auto start = [&](const Terminals& terminals) {
     if (work_.start_peer) return work_.start_peer(terminals, window(), take_results);

@@ -11,6 +11,7 @@
 #include "headrace/graph/plan.hpp"
 #include "trial/audit.hpp"
 #include "trial/lap.hpp"
+#include "trial/outside_run.hpp"
 #include "trial/reference.hpp"
 #include "trial/report.hpp"
 #include "trial/settings.hpp"
@@ -33,6 +34,9 @@ struct WindowWork {
 
   /// If set, starts another runtime's graph in place of the query's. It has a sink for each source.
   std::function<Runner(const Terminals&, const WindowSpec&, const ResultTaker&)> start_peer{};
+
+  /// If set, runs the whole schedule, and of the query only its windows and sources count.
+  OutsideRunner run_outside{};
 };
 
 /// Checks `settings` as a trial of `query` would, and returns its plan.
@@ -60,6 +64,7 @@ class WindowTrial {
   [[nodiscard]] const std::string& flaw() const noexcept { return flaw_; }
 
  private:
+  Report run_outside(const ResultTaker& take_results);
   [[nodiscard]] double rows_per(Position length) const;
   [[nodiscard]] double tuples_between_results() const;
   [[nodiscard]] Position time_to_fill() const;

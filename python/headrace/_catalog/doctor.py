@@ -9,8 +9,11 @@ from headrace import _core
 from headrace._config.allocators import MALLOCS
 from headrace._machine.facts import build_facts, machine_facts, sysfs_root
 from headrace._machine.hyperscan import missing_hyperscan
+from headrace._machine.java import find_java
 from headrace._machine.profilers import OBSTACLES, counter_obstacle
 from headrace._messages import counted
+from headrace._trial.jvm import JVM_RUNTIMES
+from headrace._trial.jvm_build import Build
 from headrace._trial.mallocs import find_malloc
 
 Finding = dict[str, Any]
@@ -24,6 +27,7 @@ def examine() -> list[Finding]:
         *map(_malloc, MALLOCS),
         _hyperscan(),
         *_profilers(),
+        *_jvm_peers(),
     ]
 
 
@@ -99,3 +103,12 @@ def _profilers() -> Iterator[Finding]:
     for check, obstacle in obstacles.items():
         found, remedy = obstacle or ("available", "")
         yield _finding(check, found, not remedy, remedy)
+
+
+def _jvm_peers() -> Iterator[Finding]:
+    java = find_java()
+    for runtime in JVM_RUNTIMES:
+        is_built = Build(runtime).is_done
+        ready = f"Java {java.version}, {'built' if is_built else 'to be built on first use'}"
+        found, remedy = java.missing(to_build=not is_built) or (ready, "")
+        yield _finding(f"runtime={runtime}", found, not remedy, remedy)

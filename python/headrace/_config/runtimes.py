@@ -19,7 +19,14 @@ class Runtime:
         return key in self.ignored_keys or key.partition(".")[0] in self.ignored_keys
 
 
-RUNTIMES = {NATIVE: Runtime("This engine.")}
+# The keys of channels need no mention, since a plan on the JVM has none of ours.
+_NOT_ON_JVM = ("batch", "chain", "evaluation", "fusion", "inner_fusion", "ordered", "pin")
+
+RUNTIMES = {
+    NATIVE: Runtime("This engine."),
+    "flink": Runtime("Apache Flink, for ysb, sum and skyline.", _NOT_ON_JVM),
+    "storm": Runtime("Apache Storm, for ysb.", _NOT_ON_JVM),
+}
 
 
 def runtime_of(point: Point) -> Runtime:

@@ -89,8 +89,8 @@ def run_missing(
                         break
                 elif not job.obstacle:
                     progress.advance()
-                    if statuses[slot] == "unsupported":
-                        refusals.append(columns["error"])
+                    if statuses[slot] in ("unsupported", "unavailable"):
+                        refusals.append((statuses[slot], columns["error"]))
     except (KeyboardInterrupt, OSError):
         note(f"Finished trials are kept. Continue with: headrace resume {shlex.quote(str(folder))}")
         raise
@@ -99,12 +99,12 @@ def run_missing(
     return Completion(folder, sum(status in FAILURES for status in statuses.values()))
 
 
-def _tell_of_refusals(reasons: Sequence[str], statuses: Iterable[str]) -> None:
+def _tell_of_refusals(reasons: Sequence[tuple[str, str]], statuses: Iterable[str]) -> None:
     """Some limits, such as memory for the static allocator, show only once a trial has begun."""
     if reasons and not {"ok", *FAILURES} & set(statuses):
-        raise InputError(f"Nothing can run: {reasons[0]}")
-    if reasons:
-        warn(f"Some trials were unsupported: {reasons[0]}")
+        raise InputError(f"Nothing can run: {reasons[0][1]}")
+    for status, reason in dict(reversed(reasons)).items():
+        warn(f"Some trials were {status}: {reason}")
 
 
 def _is_due(status: str | None, job: Job, retry_failed: bool) -> bool:

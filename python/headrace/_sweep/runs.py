@@ -37,7 +37,7 @@ def run_once(axes: Axes) -> dict[str, Any]:
     (job,), _ = _prepare(expand(experiment).points, {})
     keys = {name: value for name, value in job.point.items() if name != "repeats"}
     columns = CalibratedRunner().run(job, repeat=0).columns
-    if columns["status"] == "unsupported":
+    if columns["status"] in ("unsupported", "unavailable"):
         raise InputError(f"Nothing can run: {columns['error']}")
     warn_of_results([(job.point, columns)])
     return keys | columns

@@ -18,7 +18,7 @@ from headrace._machine.facts import sysfs_root
 from headrace._messages import counted, warn
 from headrace._trial.mallocs import Library, find_malloc
 from headrace._trial.providers import new_providers
-from headrace._trial.provision import Provision
+from headrace._trial.provision import Provision, Stage
 from headrace._trial.timeout import Work
 from headrace._trial.watcher import UNWATCHED, Watcher
 
@@ -39,6 +39,7 @@ class Job:
     timeout_s: float
     obstacle: tuple[str, str] | None
     watcher: Watcher = UNWATCHED
+    stages: Sequence[Stage] = ()
 
     @property
     def forecast(self) -> str:
@@ -119,4 +120,5 @@ def _job(
         replay_s=work.replay_s(),
         timeout_s=cast(float, point.get("timeout")) or default_timeout_s,
         obstacle=obstacle,
+        stages=[provision.stage for provision in provisions if provision.stage],
     )

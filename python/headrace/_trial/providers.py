@@ -5,13 +5,14 @@ import functools
 from headrace._config.values import Point
 from headrace._inputs.signatures import cached_signatures
 from headrace._machine.hyperscan import missing_hyperscan
+from headrace._trial.jvm import jvm_provider
 from headrace._trial.provision import Provider, Provision
 
 _SLOWEST_COMPILED_SIGNATURES_PER_S = 1000
 
 
 def new_providers() -> list[Provider]:
-    return [_signatures(), _trace()]
+    return [_signatures(), _trace(), jvm_provider()]
 
 
 def _signatures() -> Provider:

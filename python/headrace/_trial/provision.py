@@ -1,10 +1,18 @@
 """What a point needs beyond its keys and its input: files, further settings, optional software."""
 
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from typing import Any
 
 from headrace._config.values import Point
+
+# Entered around each trial, and not in a dry run. Gives further settings.
+Stage = Callable[[], AbstractContextManager[Mapping[str, Any]]]
+
+
+class UnavailableError(Exception):
+    """A stage cannot be set up. The trial is then `unavailable`."""
 
 
 @dataclass(frozen=True)
@@ -16,6 +24,7 @@ class Provision:
     set_up_s: float = 0
     # What is not installed, and the remedy. The point is then `unavailable`.
     missing: str | None = None
+    stage: Stage | None = None
 
 
 # Called for each point of a sweep, which it may pass over. Raises InputError.

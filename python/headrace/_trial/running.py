@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from headrace._messages import note
 from headrace._metrics import METRICS
 from headrace._trial.calling import Action, call_worker
 from headrace._trial.job import Job
+from headrace._trial.provision import UnavailableError
 from headrace._trial.watcher import UNWATCHED, Watcher
 
 # Set for a user's program: if it runs headrace, that must not wait for the trial that it is in.
@@ -61,8 +62,17 @@ def run_job(job: Job, repeat: int, when_busy: Callable[[], None] = say_waiting) 
     if job.obstacle:
         return Outcome(columns_of(repeat, *job.obstacle, {}))
 
-    request = (job.settings | {"free_bytes": float(free_bytes())}, job.columns)
-    reply = ask_alone("trial", request, job.library.preload, job.timeout_s, when_busy, job.watcher)
+    with ExitStack() as stages:
+        settings = job.settings | {"free_bytes": float(free_bytes())}
+        try:
+            for stage in job.stages:
+                settings |= stages.enter_context(stage())
+        except UnavailableError as error:
+            return Outcome(columns_of(repeat, "unavailable", str(error), {}))
+        request = (settings, job.columns)
+        reply = ask_alone(
+            "trial", request, job.library.preload, job.timeout_s, when_busy, job.watcher
+        )
     if "unsupported" in reply:
         return Outcome(columns_of(repeat, "unsupported", reply["unsupported"], {}))
     failure = reply.get("failure") or _unproved(job, reply)
