@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 #include "headrace/table/fixed_table.hpp"
 #include "shell_model/problem.hpp"
@@ -16,7 +17,12 @@ struct Remedies {
   bool exact_buffers = false;
 };
 
-using WignerKey = std::array<std::uint8_t, 18>;
+struct WignerKey : std::array<std::uint8_t, 18> {
+  /// Unlike the array's own, this comparison is inlined.
+  bool operator==(const WignerKey& other) const noexcept {
+    return std::memcmp(data(), other.data(), sizeof other) == 0;
+  }
+};
 
 struct WignerHash {
   std::size_t operator()(const WignerKey& key) const noexcept;
