@@ -11,6 +11,10 @@ variants:
   WF(n): {chain: false, batch: 1, capacity: 256k}
   WF(n), batched and chained (extra): {chain: true, batch: 1024, capacity: 256}
 
+with_jvm:
+  variants:
+    Flink: {runtime: flink, warmup: 2s}
+
 scales:
   quick:
     set: {duration: 0.5s}

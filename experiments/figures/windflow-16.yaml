@@ -3,7 +3,6 @@ description: Throughput and speedup of the skyline query under a pane_farm.
 set:
   workload: skyline
   pattern: pane_farm
-  first_workers: 1
   fusion: 1
   window: {length: 1s, slide: 10ms}
   skyline: {distribution: independent, dimensions: 6}  # The paper gives no distribution.
@@ -12,6 +11,10 @@ set:
 variants:
   PF(1,m): {chain: false, batch: 1, capacity: 256k}
   PF(1,m), batched and chained (extra): {chain: true, batch: 1024, capacity: 256}
+
+with_jvm:
+  variants:
+    Flink: {runtime: flink, warmup: 2s, first_workers: 5}
 
 scales:
   quick:

@@ -12,6 +12,13 @@ variants:
   batched_1: {sources: 1, workers: 1, chain: true, batch: 1024}
   batched_2: {sources: 2, workers: 2, chain: true, batch: 1024}
 
+with_jvm:
+  variants:
+    flink_1: {runtime: flink, sources: 1, workers: 1, warmup: 2s}
+    flink_2: {runtime: flink, sources: 2, workers: 2, warmup: 2s}
+    storm_1: {runtime: storm, sources: 1, workers: 1, warmup: 2s}
+    storm_2: {runtime: storm, sources: 2, workers: 2, warmup: 2s}
+
 scales:
   quick:
     set: {duration: 0.4s}
@@ -28,17 +35,33 @@ scales:
       batched_16: {sources: 16, workers: 16, chain: true, batch: 1024}
       batched_32: {sources: 32, workers: 32, chain: true, batch: 1024}
       batched_63: {sources: 63, workers: 63, chain: true, batch: 1024}
+    with_jvm:
+      variants:
+        flink_4: {runtime: flink, sources: 4, workers: 4, warmup: 2s}
+        flink_8: {runtime: flink, sources: 8, workers: 8, warmup: 2s}
+        flink_16: {runtime: flink, sources: 16, workers: 16, warmup: 2s}
+        flink_32: {runtime: flink, sources: 32, workers: 32, warmup: 2s}
+        flink_63: {runtime: flink, sources: 63, workers: 63, warmup: 2s}
+        storm_4: {runtime: storm, sources: 4, workers: 4, warmup: 2s}
+        storm_8: {runtime: storm, sources: 8, workers: 8, warmup: 2s}
+        storm_16: {runtime: storm, sources: 16, workers: 16, warmup: 2s}
+        storm_32: {runtime: storm, sources: 32, workers: 32, warmup: 2s}
+        storm_63: {runtime: storm, sources: 63, workers: 63, warmup: 2s}
 
 plots:
   - title: Tuple at a time
     where: {chain: false}
     kind: box
     x: workers
+    by: runtime
+    labels: {native: headrace, flink: Flink, storm: Storm}
     xlabel: Parallelism
     yscale: log
   - title: Batched and chained (extra)
     where: {chain: true}
     kind: box
     x: workers
+    by: runtime
+    labels: {native: headrace, flink: Flink, storm: Storm}
     xlabel: Parallelism
     yscale: log

@@ -14,6 +14,15 @@ variants:
   batched_2: {sources: 2, workers: 2, chain: true, batch: 1024}
   batched_4: {sources: 4, workers: 4, chain: true, batch: 1024}
 
+with_jvm:
+  variants:
+    flink_1: {runtime: flink, sources: 1, workers: 1, warmup: 2s}
+    flink_2: {runtime: flink, sources: 2, workers: 2, warmup: 2s}
+    flink_4: {runtime: flink, sources: 4, workers: 4, warmup: 2s}
+    storm_1: {runtime: storm, sources: 1, workers: 1, warmup: 2s}
+    storm_2: {runtime: storm, sources: 2, workers: 2, warmup: 2s}
+    storm_4: {runtime: storm, sources: 4, workers: 4, warmup: 2s}
+
 scales:
   quick:
     set: {duration: 0.3s}
@@ -30,6 +39,18 @@ scales:
       batched_32: {sources: 32, workers: 32, chain: true, batch: 1024}
       batched_48: {sources: 48, workers: 48, chain: true, batch: 1024}
       batched_63: {sources: 63, workers: 63, chain: true, batch: 1024}
+    with_jvm:
+      variants:
+        flink_8: {runtime: flink, sources: 8, workers: 8, warmup: 2s}
+        flink_16: {runtime: flink, sources: 16, workers: 16, warmup: 2s}
+        flink_32: {runtime: flink, sources: 32, workers: 32, warmup: 2s}
+        flink_64: {runtime: flink, sources: 64, workers: 64, warmup: 2s}
+        flink_128: {runtime: flink, sources: 128, workers: 128, warmup: 2s}
+        storm_8: {runtime: storm, sources: 8, workers: 8, warmup: 2s}
+        storm_16: {runtime: storm, sources: 16, workers: 16, warmup: 2s}
+        storm_32: {runtime: storm, sources: 32, workers: 32, warmup: 2s}
+        storm_64: {runtime: storm, sources: 64, workers: 64, warmup: 2s}
+        storm_128: {runtime: storm, sources: 128, workers: 128, warmup: 2s}
 
 # On one scale, the batched series would flatten the paper's.
 plots:
@@ -37,11 +58,11 @@ plots:
     where: {chain: false}
     x: threads
     xscale: linear
-    by: pattern
-    labels: {key_farm: KF, win_mapreduce: WMR}
+    by: [runtime, pattern]
+    labels: {native: headrace, flink: Flink, storm: Storm, key_farm: KF, win_mapreduce: WMR}
   - title: Batched and chained (extra)
     where: {chain: true}
     x: threads
     xscale: linear
-    by: pattern
-    labels: {key_farm: KF, win_mapreduce: WMR}
+    by: [runtime, pattern]
+    labels: {native: headrace, flink: Flink, storm: Storm, key_farm: KF, win_mapreduce: WMR}

@@ -105,13 +105,15 @@ def figures(
     *names: str | os.PathLike[str],
     scale: str = "quick",
     out: str | os.PathLike[str] | None = None,
+    with_jvm: bool = False,
     **keys: Any,
 ) -> pd.DataFrame:
     """Run and draw figures, and return a row for each: figure, failed, error, folder and files.
 
     A name is an id, a paper or an experiment's file; with none, all that ship are made. `scale`
-    is quick or paper, and `keys` are as in `sweep`. The same call into the same `out` runs only
-    what is missing, and draws again. `failed` counts trials; `error` says why nothing was drawn.
+    is quick or paper, `with_jvm` adds Flink and Storm, and `keys` are as in `sweep`. The same call
+    into the same `out` runs only what is missing, and draws again. `failed` counts trials; `error`
+    says why nothing was drawn.
     """
     for name in names:
         if not isinstance(name, str | os.PathLike):
@@ -121,5 +123,7 @@ def figures(
             )
     overrides = parse_keywords(keys, lists_sweep=True)
     folder = None if out is None else user_path(out)
-    made = make_figures([os.fspath(name) for name in names], overrides, scale, folder)
+    made = make_figures(
+        [os.fspath(name) for name in names], overrides, scale, folder, with_jvm=with_jvm
+    )
     return pd.DataFrame(map(asdict, made))

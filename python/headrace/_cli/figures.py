@@ -32,6 +32,9 @@ def figures(
             metavar="DIR", help="For the runs and pictures; by default a new folder under results/."
         ),
     ] = None,
+    with_jvm: Annotated[
+        bool, typer.Option("--with-jvm", help="Add the series of Flink and Storm, which are slow.")
+    ] = False,
     only_list: Annotated[
         bool, typer.Option("--list", help="Name the figures; run nothing.")
     ] = False,
@@ -57,7 +60,7 @@ def figures(
         )
         return
 
-    made = make_figures(names, overrides, scale, out and user_path(out))
+    made = make_figures(names, overrides, scale, out and user_path(out), with_jvm=with_jvm)
     for figure in made:
         for path in figure.files:
             print(path)

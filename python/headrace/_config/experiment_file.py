@@ -24,6 +24,7 @@ _SECTIONS: dict[str, type] = {
     "extends": str,
     "description": str,
     **_CONTENT,
+    "with_jvm": dict,
     "profile": dict,
     "scales": dict,
 }
@@ -61,10 +62,12 @@ def _files_in(folder: Path) -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.yaml"), key=in_numeric_order)}
 
 
-def load_experiment(name: str | os.PathLike[str], scale: str = "quick") -> Experiment:
+def load_experiment(
+    name: str | os.PathLike[str], scale: str = "quick", *, with_jvm: bool = False
+) -> Experiment:
     """Load a shipped experiment by its name, or any other by its path."""
     check_scale(scale)
-    return _load(_locate(os.fspath(name), Path()), scale, ())
+    return _load(_locate(os.fspath(name), Path()), scale, with_jvm, ())
 
 
 def check_scale(scale: str) -> None:
@@ -91,22 +94,28 @@ def _locate(name: str, base: Path) -> Path:
     return path
 
 
-def _load(path: Path, scale: str, descendants: tuple[Path, ...]) -> Experiment:
+def _load(path: Path, scale: str, with_jvm: bool, descendants: tuple[Path, ...]) -> Experiment:
     if path.resolve() in descendants:
         raise InputError(f"{path} extends itself. Remove one `extends:` of the cycle.")
     try:
         document = _read_document(path)
-        own = _read_content(document)
-        scales = _read_scales(document.get("scales", {}))
+        own = _read_content(document, with_jvm)
+        scales = _read_scales(document.get("scales", {}), with_jvm)
         if "extends" in document:
             parent = _locate(document["extends"], path.parent)
-            own = _load(parent, scale, (*descendants, path.resolve())).extended(own)
+            own = _load(parent, scale, with_jvm, (*descendants, path.resolve())).extended(own)
         return own.extended(scales[scale]) if scale in scales else own
     except InputError as error:
         raise InputError(f"In {path}: {error}") from None
 
 
-def _read_content(sections: Mapping[str, Any]) -> Experiment:
+def _read_content(sections: Mapping[str, Any], with_jvm: bool) -> Experiment:
+    own = _read_sections(sections)
+    jvm = _read_sections(_checked_sections(sections.get("with_jvm", {}), _CONTENT, "with_jvm"))
+    return own.extended(jvm) if with_jvm else own
+
+
+def _read_sections(sections: Mapping[str, Any]) -> Experiment:
     return Experiment(
         description=sections.get("description", ""),
         axes=_read_axes(sections.get("set", {}), sections.get("sweep", {})),
@@ -116,14 +125,15 @@ def _read_content(sections: Mapping[str, Any]) -> Experiment:
     )
 
 
-def _read_scales(section: Mapping[str, Any]) -> dict[str, Experiment]:
+def _read_scales(section: Mapping[str, Any], with_jvm: bool) -> dict[str, Experiment]:
     """Read every scale, so that a mistake in a long run's shows in a short one."""
     scales = {}
     for name, content in section.items():
         check_scale(name)
         if not isinstance(content, dict):
             raise InputError(f"the scale {name} must hold sections: {', '.join(_CONTENT)}.")
-        scales[name] = _read_content(_checked_sections(content, _CONTENT, "A scale"))
+        sections = _checked_sections(content, _CONTENT | {"with_jvm": dict}, "A scale")
+        scales[name] = _read_content(sections, with_jvm)
     return scales
 
 

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 from headrace import _core
 from headrace._messages import counted
 from headrace._trial.job import Job
+from headrace._trial.jvm import JVM_RUNTIMES
 
 # Starting the process, filling the windows and checking the results.
 _UNTIMED_S = 1.5
+_JVM_START_AND_WARM_UP_S = 12
 
 
 def describe_cost(trials: Sequence[Job]) -> str:
@@ -17,6 +19,9 @@ def describe_cost(trials: Sequence[Job]) -> str:
     durations = [job.settings.get("duration") for job in trials]
     seconds = sum(filter(None, durations))
     seconds += sum(job.settings["warmup"] + _UNTIMED_S for job in trials)
+    seconds += _JVM_START_AND_WARM_UP_S * sum(
+        job.point.get("runtime") in JVM_RUNTIMES for job in trials
+    )
     # A trial that ends after a count of tuples, or searches for a rate, takes as long as it takes.
     is_open = None in durations or any(job.point.get("rate") == "sustainable" for job in trials)
     widest = max(trials, key=lambda job: job.threads)

@@ -56,7 +56,7 @@ class _CheckedFigure:
 
 
 def make_figures(
-    names: Sequence[str], overrides: Axes, scale: str, out: Path | None
+    names: Sequence[str], overrides: Axes, scale: str, out: Path | None, *, with_jvm: bool
 ) -> list[MadeFigure]:
     """Bad input in any figure is refused before the first trial of the first."""
     if out and (out / MANIFEST).exists():
@@ -64,7 +64,7 @@ def make_figures(
             f"{out} is one run, but figures need a folder of runs. Give its parent, or a new one."
         )
     figures = [
-        _check(name, load_experiment(path, scale), overrides, out)
+        _check(name, load_experiment(path, scale, with_jvm=with_jvm), overrides, out)
         for name, path in select_figures(names).items()
     ]
     if all(figure.obstacle for figure in figures):

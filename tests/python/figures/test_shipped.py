@@ -30,6 +30,21 @@ def test_every_point_can_run_and_every_key_has_effect(figure, scale, capsys):
 
 
 @pytest.mark.parametrize("scale", SCALES)
+@pytest.mark.parametrize(
+    ("number", "peers"),
+    [(15, {"flink"}), (16, {"flink"}), *((n, {"flink", "storm"}) for n in (20, 21, 22))],
+)
+def test_flink_and_storm_are_added_on_request(number, peers, scale):
+    def points(**options):
+        jobs = check_sweep(load_experiment(f"windflow-{number}", scale, **options), None).jobs
+        return [job.point for job in jobs if job.forecast != "unsupported"]
+
+    added = points(with_jvm=True)
+    assert [point for point in added if point["runtime"] == "native"] == points()
+    assert {point["runtime"] for point in added} == {"native", *peers}
+
+
+@pytest.mark.parametrize("scale", SCALES)
 def test_the_best_points_of_alloc_7_are_those_of_6a_and_6b(scale):
     alone, stacked, best = (
         dict(load_experiment(f"alloc-{number}", scale).axes) for number in ("6a", "6b", "7")
