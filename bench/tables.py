@@ -12,6 +12,7 @@ import pandas as pd
 import polars as pl
 
 import headrace
+from bench import table_matrix
 from bench.comparison import Comparison, Measure
 
 ROWS, KEYS, LENGTH, SLIDE = 10_000_000, 2836, 1000, 25
@@ -111,7 +112,7 @@ COMPARISONS = [
         _speed(_ours_by_count),
         _speed(_polars_by_count),
         "M/s",
-        least=3,
+        least=6,
     ),
     Comparison(
         "windows by time / Polars", _speed(_ours_by_time), _speed(_polars_by_time), "M/s", least=20
@@ -124,4 +125,5 @@ COMPARISONS = [
         most=12,
     ),
     Comparison("windows, extra memory / input", _extra_mib, _input_mib, "MiB", most=2),
+    *table_matrix.COMPARISONS,
 ]
