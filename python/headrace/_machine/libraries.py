@@ -1,0 +1,52 @@
+"""The optional libraries that are found when headrace is built, and the keys that need them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from headrace import _core
+from headrace._config.values import Point
+
+
+@dataclass(frozen=True)
+class OptionalLibrary:
+    name: str
+    debian_package: str
+    needed_by: Sequence[tuple[str, str]]  # Keys, each with a value.
+    obstacle: Callable[[], str]
+
+    def missing(self) -> str | None:
+        obstacle = self.obstacle()
+        return f"{self.name} cannot be used: {obstacle}" if obstacle else None
+
+    @property
+    def remedy(self) -> str:
+        return f"Install {self.debian_package} (Debian), and build headrace from scratch."
+
+
+def _compiled_in(name: str) -> Callable[[], str]:
+    return lambda: "" if name in _core.lookup_libraries() else "headrace was built without it"
+
+
+LIBRARIES = [
+    OptionalLibrary(
+        "oneTBB",
+        "libtbb-dev",
+        [("runtime", "tbb"), ("lookup.table", "tbb_unordered"), ("lookup.table", "tbb_hash")],
+        _core.tbb_obstacle,
+    ),
+    OptionalLibrary(
+        "libcuckoo", "libcuckoo-dev", [("lookup.table", "cuckoo")], _compiled_in("cuckoo")
+    ),
+    OptionalLibrary("xxHash", "libxxhash-dev", [("lookup.hash", "xxhash")], _compiled_in("xxhash")),
+]
+
+
+def missing_for(point: Point) -> str | None:
+    """Return what `point` lacks and what to do, or None if it lacks nothing."""
+    lacks = [
+        f"{missing}. {library.remedy}"
+        for library in LIBRARIES
+        if any(point.get(key) == value for key, value in library.needed_by)
+        and (missing := library.missing())
+    ]
+    return " ".join(lacks) or None

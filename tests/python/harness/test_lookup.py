@@ -1,0 +1,63 @@
+"""workload=lookup, as a user runs it."""
+
+import pytest
+from harness_support import job_of
+
+import headrace
+from headrace import InputError, _core
+from headrace._machine.libraries import LIBRARIES
+
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
+TABLES = ["fixed", "lru", "tbb_unordered", "tbb_hash", "cuckoo"]
+
+
+@pytest.mark.skipif(any(library.missing() for library in LIBRARIES), reason="needs each library")
+def test_each_table_answers_right_under_each_hash_while_threads_insert():
+    lookup = {"table": TABLES, "hash": ["hash_combine", "xxhash"]}
+    lookup |= {"entries": 1000, "insert_share": 0.3}
+    trials = headrace.sweep(
+        workload="lookup", lookup=lookup, workers=3, tuples=50_001, repeats=1, out="run"
+    )
+    assert list(trials["verified"]) == [True] * 10
+    assert set(trials["tuples_in"]) == {50_001}
+    assert set(trials["threads"]) == {3}
+    assert "allocations" not in trials.dropna(axis="columns", how="all")
+
+
+@pytest.mark.parametrize(
+    ("insert_share", "length"),
+    [(1, {"tuples": 1000, "warmup": "5ms"}), (0, {"duration": "10ms"})],
+)
+def test_a_table_of_one_entry_serves_only_inserts_or_none(insert_share, length):
+    lookup = {"entries": 1, "insert_share": insert_share}
+    trial = headrace.run(workload="lookup", lookup=lookup, workers=2, **length)
+    assert trial["verified"], trial["error"]
+
+
+@pytest.mark.parametrize(
+    ("argument", "advice"),
+    [
+        ("duration=1s", "give tuples in place of duration"),
+        ("allocator=slab", "give a malloc"),
+        ("tuples=1e12", "lower tuples"),
+    ],
+)
+def test_what_cannot_be_measured_is_unsupported(argument, advice):
+    status, reason = job_of("workload=lookup", argument).obstacle
+    assert status == "unsupported"
+    assert advice in reason
+
+
+def test_a_share_above_one_is_refused():
+    with pytest.raises(InputError, match="from 0 to 1"):
+        job_of("workload=lookup", "lookup.insert_share=5")
+
+
+def test_a_library_that_the_build_lacks_is_named(monkeypatch):
+    monkeypatch.setattr(_core, "lookup_libraries", list)
+    assert job_of("workload=lookup").obstacle is None
+    status, reason = job_of("workload=lookup", "lookup.table=cuckoo", "lookup.hash=xxhash").obstacle
+    assert status == "unavailable"
+    assert "libcuckoo-dev" in reason
+    assert "libxxhash-dev" in reason
+    assert "libcuckoo-dev" in headrace.doctor().set_index("check")["remedy"]["libcuckoo"]
