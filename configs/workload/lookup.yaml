@@ -2,6 +2,7 @@
 description: Threads look up 18-byte keys in a hash table that they share, and seldom add to it.
 traits:
   kind: heap
+  counts: operations
   reads_files: false
 
 allocator: glibc

@@ -14,7 +14,9 @@
 #include "headrace/platform/cpu.hpp"
 #include "headrace/platform/membarrier.hpp"
 #include "headrace/platform/topology.hpp"
+#include "lookup/lookup.hpp"
 #include "signatures/matcher.hpp"
+#include "trial/tbb_module.hpp"
 
 namespace headrace::detail {
 
@@ -32,6 +34,8 @@ void bind_machine(py::module_& module) {
   });
   module.def("malloc_library", malloc_library);
   module.def("hyperscan_obstacle", hyperscan_obstacle);
+  module.def("tbb_obstacle", tbb_obstacle);
+  module.def("lookup_libraries", lookup_libraries);
   module.def("aligned_new_works", aligned_new_works);
   module.def("allowed_cpus", allowed_cpus);
   module.def("usable_cores",

@@ -5,6 +5,7 @@
 #include "algotrader/algotrader.hpp"
 #include "headrace/platform/arguments.hpp"
 #include "heap/heap_trial.hpp"
+#include "lookup/lookup.hpp"
 #include "protocol/protocol.hpp"
 #include "shell_model/shell_model.hpp"
 #include "signatures/signatures.hpp"
@@ -36,6 +37,7 @@ Workload workload_of(const Settings& settings) {
       {"consume", {plan_heap<kConsume>, run_heap<kConsume>}},
       {"knary", {plan_heap<kKnary>, run_heap<kKnary>}},
       {"shell_model", {plan_heap<kShellModel>, run_heap<kShellModel>}},
+      {"lookup", {plan_lookup, run_lookup}},
   });
   return find_named(kWorkloads, "workload", settings.get<std::string>("workload", "sum"));
 }

@@ -17,6 +17,12 @@ def measure_blocking_costs(settings: Mapping[str, Setting]) -> dict[str, int]:
 def hyperscan_obstacle() -> str:
     """Why neither Hyperscan nor Vectorscan can be used here; empty if one can."""
 
+def tbb_obstacle() -> str:
+    """Why the module that uses oneTBB cannot be loaded; empty if it can."""
+
+def lookup_libraries() -> list[str]:
+    """Which of "cuckoo" and "xxhash" this build has."""
+
 def run_trial(settings: Mapping[str, Setting], columns: Mapping[str, Any]) -> dict[str, Any]:
     """Run one trial in this process; `columns` are buffers that stand for generated input."""
 

@@ -1,10 +1,8 @@
 #include "ysb/ysb.hpp"
 
-#include <cstddef>
-#include <string>
-
 #include "trial/application.hpp"
 #include "ysb/events.hpp"
+#include "ysb/query.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -27,8 +25,7 @@ Job<KeyId, std::int64_t> count_views(const CampaignTable* table, const Settings&
     return windows.aggregate([](std::int64_t& views, const View& /*view*/) { ++views; },
                              [](std::int64_t& views, std::int64_t more) { views += more; });
   };
-  const WindowSpec window =
-      settings.window({.axis = Axis::time, .length = 10 * kSecond, .slide = 10 * kSecond});
+  const WindowSpec window = ysb_window(settings);
   if (window.axis == Axis::rows) return count(views.count_windows(window.length, window.slide));
   return count(
       views.time_windows([](const View& view) { return view.time; }, window.length, window.slide)
@@ -47,22 +44,8 @@ Report run_ysb(const Settings& settings, const Columns& columns) {
   plan_ysb(settings);
   const AdTraffic traffic(settings);
   const CampaignTable table(traffic.ads);
-
-  Lap lap;
-  lap.set_tuples(std::span(traffic.events));
-  lap.set_times(traffic.times);
-  lap.time_offset = offsetof(AdEvent, time);
-  lap.keys = traffic.viewed_campaigns;
-  lap.key_count = traffic.campaigns;
-
-  const ResultCheck<AdEvent, std::int64_t> check{
-      .fault = [](std::span<const AdEvent> window, std::int64_t views) -> std::string {
-        if (views == std::ssize(window)) return "";
-        return "the count is " + std::to_string(views) + ", but the reference has " +
-               std::to_string(window.size());
-      },
-      .number = [](std::int64_t views) { return static_cast<double>(views); }};
-  return run_application(count_views(&table, settings), lap, check, false, settings);
+  return run_application(count_views(&table, settings), lap_of(traffic), check_of_view_counts(),
+                         false, settings);
 }
 
 }  // namespace headrace::detail

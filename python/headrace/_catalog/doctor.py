@@ -10,6 +10,7 @@ from headrace._config.allocators import MALLOCS
 from headrace._machine.facts import build_facts, machine_facts, sysfs_root
 from headrace._machine.hyperscan import missing_hyperscan
 from headrace._machine.java import find_java
+from headrace._machine.libraries import LIBRARIES, OptionalLibrary
 from headrace._machine.profilers import OBSTACLES, counter_obstacle
 from headrace._messages import counted
 from headrace._trial.jvm import JVM_RUNTIMES
@@ -26,6 +27,7 @@ def examine() -> list[Finding]:
         _energy(),
         *map(_malloc, MALLOCS),
         _hyperscan(),
+        *map(_library, LIBRARIES),
         *_profilers(),
         *_jvm_peers(),
     ]
@@ -94,6 +96,11 @@ def _malloc(name: str) -> Finding:
 def _hyperscan() -> Finding:
     found, remedy = missing_hyperscan() or ("available", "")
     return _finding("signatures.matcher=hyperscan", found, not remedy, remedy)
+
+
+def _library(library: OptionalLibrary) -> Finding:
+    missing = library.missing()
+    return _finding(library.name, missing or "available", not missing, library.remedy)
 
 
 def _profilers() -> Iterator[Finding]:

@@ -24,6 +24,7 @@ _NOT_ON_JVM = ("batch", "chain", "evaluation", "fusion", "inner_fusion", "ordere
 
 RUNTIMES = {
     NATIVE: Runtime("This engine."),
+    "tbb": Runtime("oneTBB's flow graph, for ysb.", ("chain", "evaluation")),
     "flink": Runtime("Apache Flink, for ysb, sum and skyline.", _NOT_ON_JVM),
     "storm": Runtime("Apache Storm, for ysb.", _NOT_ON_JVM),
 }

@@ -5,14 +5,22 @@ import functools
 from headrace._config.values import Point
 from headrace._inputs.signatures import cached_signatures
 from headrace._machine.hyperscan import missing_hyperscan
+from headrace._machine.libraries import missing_for
 from headrace._trial.jvm import jvm_provider
 from headrace._trial.provision import Provider, Provision
 
 _SLOWEST_COMPILED_SIGNATURES_PER_S = 1000
+_SLOWEST_INSERTS_PER_S = 100_000
 
 
 def new_providers() -> list[Provider]:
-    return [_signatures(), _trace(), jvm_provider()]
+    return [_signatures(), _trace(), _libraries, jvm_provider()]
+
+
+def _libraries(point: Point) -> Provision | None:
+    entries = point.get("lookup.entries", 0)
+    assert isinstance(entries, int)
+    return Provision(set_up_s=entries / _SLOWEST_INSERTS_PER_S, missing=missing_for(point))
 
 
 def _signatures() -> Provider:
