@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <limits>
+#include <type_traits>
+#include <utility>
 #include <vector>
 
+#include "headrace/channel/gathering.hpp"
 #include "link.hpp"
 #include "thread_context.hpp"
 
@@ -15,37 +18,45 @@ constexpr std::size_t kMostMessagesPerTurn = 128;
 
 constexpr std::size_t kPrefetchDistance = 14;
 
-// A receiver on its sender's heels takes every cache line away while it is being written, and
-// both crawl. So in dense traffic, which is a run of messages with no long wait, it lets a few
-// gather. Sparse traffic is never held up.
-constexpr std::size_t kShortestDenseRun = 64;
-constexpr Nanos kLongWait = 600;
-constexpr Nanos kLongestGathering = 8 * kMicrosecond;
-constexpr Nanos kGatheringPerSlot = 10;
+/// Of the message after a large one. The processor's own prefetcher takes over from there.
+constexpr std::size_t kHeadStart = 32 * kCacheLine;
+
+void prefetch(const void* start, std::size_t bytes) noexcept {
+  for (std::size_t offset = 0; offset < bytes; offset += kCacheLine) {
+    __builtin_prefetch(static_cast<const char*>(start) + offset);
+  }
+}
 
 OwnedMessage own(Message* message, Allocator& allocator) { return {message, {&allocator}}; }
 SharedMessage own(SharedMessage message, Allocator& /*allocator*/) { return message; }
 
-template <class Pointer, class MessageChannel>
+template <class AnyChannel>
 class ChannelInlet final : public Inlet {
  public:
-  ChannelInlet(std::span<Link* const> links, std::optional<MessageChannel> Link::* channel,
+  ChannelInlet(std::span<Link* const> links, std::unique_ptr<AnyChannel> Link::* channel,
                Doorbell& bell, Node& node, ThreadContext& thread)
-      : bell_(bell), node_(node), thread_(thread) {
-    for (Link* link : links) inputs_.push_back({&*(link->*channel), link});
+      : bell_(bell),
+        node_(node),
+        thread_(thread),
+        at_watermark_(links.size()),
+        gathering_(links.empty() ? 0 : (links.front()->*channel)->capacity()) {
+    for (Link* link : links) inputs_.push_back({(link->*channel).get(), link});
   }
 
   bool serve_some() override {
     while (!inputs_.empty()) {
-      if (dense_run_ >= kShortestDenseRun && has_own_core_) let_messages_gather();
+      if (has_own_core_) let_messages_gather();
       bool progressed = false;
       for (auto input = inputs_.begin(); input != inputs_.end();) {
+        if (!input->channel->needs_receiver()) {
+          ++input;
+          continue;
+        }
         // Read first: only a channel that is empty after its close has ended.
         const bool closed = input->channel->is_closed();
         if (thread_.cancelled.is_set()) throw Cancelled{};
-        const bool served = serve(*input);
-        progressed = progressed || served || closed;
-        if (served || !closed) {
+        progressed = true;
+        if (serve(*input, *input->channel) || !closed) {
           ++input;
         } else {
           input = inputs_.erase(input);
@@ -61,34 +72,57 @@ class ChannelInlet final : public Inlet {
   }
 
  private:
+  static constexpr bool kHasSlots = std::is_same_v<AnyChannel, SlotChannel>;
+
   struct Input {
-    MessageChannel* channel;
+    AnyChannel* channel;
     Link* link;
     Position watermark = std::numeric_limits<Position>::min();
   };
 
-  [[gnu::noinline]] bool serve(Input& input) {
-    MessageChannel& channel = *input.channel;
+  template <class Pointer, class Queue>
+  [[gnu::noinline]] bool serve(Input& input, Channel<Pointer, Queue>& channel) {
     Allocator& allocator = input.link->allocator;
     const Event& cancelled = thread_.cancelled;
     std::size_t served = 0;
     std::size_t rows = 0;
+    std::size_t ahead = 0;  // messages at the front that have been prefetched
     for (; served < kMostMessagesPerTurn; ++served) {
       Pointer received{};
       if (!channel.try_receive(received)) break;
       const auto message = own(std::move(received), allocator);
-      if (const Pointer* coming = channel.peek(kPrefetchDistance)) {
-        const auto* start = reinterpret_cast<const char*>(std::to_address(*coming));
-        __builtin_prefetch(start);
-        __builtin_prefetch(start + kCacheLine);
+      // A short turn would wait for each of its messages if only the farthest were fetched.
+      for (ahead -= ahead != 0 ? 1 : 0; ahead < kPrefetchDistance; ++ahead) {
+        const Pointer* coming = channel.peek(ahead);
+        if (coming == nullptr) break;
+        prefetch(std::to_address(*coming), 2 * kCacheLine);
+      }
+      if (ahead != 0 && message->bytes() > kHeadStart) {
+        prefetch(std::to_address(*channel.peek(0)), kHeadStart);
       }
       if (cancelled.is_set()) throw Cancelled{};
       rows += message->size();
       deliver(*message, input);
     }
-    if (served == 0) return false;
-    dense_run_ += served;
-    input.link->traffic.add(served, rows);
+    return account(input, served, rows);
+  }
+
+  [[gnu::noinline]] bool serve(Input& input, SlotChannel& channel) {
+    const std::size_t found = channel.needs_receiver() ? channel.known_items() : 0;
+    most_found_ = std::max(most_found_, found);
+    const std::size_t first = channel.received();
+    while (channel.received() - first < found) {
+      if (thread_.cancelled.is_set()) throw Cancelled{};
+      channel.receive_some([this](const Batch& rows) { node_.process(rows); },
+                           [&](const OwnedMessage& message) { deliver(*message, input); });
+    }
+    return account(input, channel.received() - first, channel.received() - first);
+  }
+
+  bool account(Input& input, std::size_t messages, std::size_t rows) {
+    if (messages == 0) return false;
+    gathering_.note_items(messages);
+    input.link->traffic.add(messages, rows);
     return true;
   }
 
@@ -102,9 +136,11 @@ class ChannelInlet final : public Inlet {
 
   [[gnu::noinline]] void deliver_signal(const Message& message, Input& input) {
     if (message.kind() == MessageKind::watermark) {
-      const bool was_lowest = input.watermark == watermark_;
-      input.watermark = message.rows().tuples_as<Position>().front();
-      if (was_lowest) advance_watermark(message.stamp());
+      const Position time = message.rows().tuples_as<Position>().front();
+      if (time <= input.watermark) return;
+      const bool was_lowest = std::exchange(input.watermark, time) == watermark_;
+      // All inputs are looked at once for each rise of the lowest, not for each one's watermark.
+      if (was_lowest && --at_watermark_ == 0) advance_watermark(message.stamp());
     } else {
       ++barriers_;
       pass_barrier_if_complete();
@@ -120,6 +156,8 @@ class ChannelInlet final : public Inlet {
 
   void advance_watermark(Stamp stamp) {
     const Position lowest = std::ranges::min_element(inputs_, {}, &Input::watermark)->watermark;
+    at_watermark_ =
+        static_cast<std::size_t>(std::ranges::count(inputs_, lowest, &Input::watermark));
     if (lowest <= watermark_) return;
     watermark_ = lowest;
     node_.on_watermark(lowest, stamp);
@@ -131,21 +169,19 @@ class ChannelInlet final : public Inlet {
       return std::ranges::any_of(inputs_,
                                  [](Input& input) { return input.channel->needs_receiver(); });
     };
-    if (thread_.waits.idle.time([&] { bell_.wait(Condition(ready)); }) > kLongWait) {
-      dense_run_ = 0;
-    }
+    gathering_.note_wait(thread_.waits.idle.time([&] { bell_.wait(Condition(ready)); }));
   }
 
   void let_messages_gather() {
-    const std::size_t capacity = inputs_.front().channel->capacity();
-    const std::size_t few = std::min(kMostMessagesPerTurn, capacity / 4);
-    const auto has_few = [few](Input& input) { return input.channel->holds_at_most(few); };
-    if (few < 2 || !std::ranges::all_of(inputs_, has_few) || !bell_.is_polling()) return;
-    thread_.waits.idle.time([capacity] {
-      const Nanos end =
-          now() + std::min(kLongestGathering, kGatheringPerSlot * static_cast<Nanos>(capacity));
-      while (now() < end) cpu_relax();
-    });
+    if constexpr (kHasSlots) gathering_.fit_to(std::exchange(most_found_, 0));
+    if (!gathering_.is_worthwhile() || !bell_.is_polling()) return;
+    if constexpr (!kHasSlots) {
+      const std::size_t few =
+          std::min(kMostMessagesPerTurn, inputs_.front().channel->capacity() / 4);
+      const auto has_few = [few](Input& input) { return input.channel->holds_at_most(few); };
+      if (!std::ranges::all_of(inputs_, has_few)) return;
+    }
+    thread_.waits.idle.time([this] { gathering_.pause(); });
   }
 
   std::vector<Input> inputs_;  // those still open
@@ -153,8 +189,10 @@ class ChannelInlet final : public Inlet {
   Node& node_;
   ThreadContext& thread_;
   Position watermark_ = std::numeric_limits<Position>::min();
+  std::size_t at_watermark_;  // inputs whose own is no higher
   std::size_t barriers_ = 0;
-  std::size_t dense_run_ = 0;
+  std::size_t most_found_ = 0;  // in one channel's slots, in the last turn
+  Gathering gathering_;
   const bool has_own_core_ = !thread_.oversubscribed;
 };
 
@@ -162,12 +200,12 @@ class ChannelInlet final : public Inlet {
 
 std::unique_ptr<Inlet> Inlet::make(Node& node, std::span<Link* const> inputs, Doorbell& bell,
                                    ThreadContext& thread) {
-  if (thread.ownership == Ownership::shared_ptr) {
-    return std::make_unique<ChannelInlet<SharedMessage, Link::SharedChannel>>(inputs, &Link::shared,
-                                                                              bell, node, thread);
-  }
-  return std::make_unique<ChannelInlet<Message*, Link::PointerChannel>>(inputs, &Link::pointers,
-                                                                        bell, node, thread);
+  const auto over = [&]<class AnyChannel>(std::unique_ptr<AnyChannel> Link::* channel) {
+    return std::make_unique<ChannelInlet<AnyChannel>>(inputs, channel, bell, node, thread);
+  };
+  if (!inputs.empty() && inputs.front()->slots) return over(&Link::slots);
+  if (thread.ownership == Ownership::shared_ptr) return over(&Link::shared);
+  return over(&Link::pointers);
 }
 
 }  // namespace headrace::detail

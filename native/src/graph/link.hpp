@@ -3,18 +3,18 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
-#include <optional>
 #include <utility>
 
 #include "headrace/channel/channel.hpp"
 #include "headrace/channel/flagged_ring.hpp"
 #include "headrace/graph/run_options.hpp"
 #include "shared_message.hpp"
+#include "slot_channel.hpp"
 
 namespace headrace::detail {
 
-/// A channel between two threads, of the kind that the ownership scheme needs, and the allocator
-/// of its messages.
+/// A channel between two threads, of the kind that the ownership scheme and the allocator need,
+/// and the allocator of its messages.
 class Link {
  public:
   using PointerChannel = Channel<Message*>;
@@ -36,29 +36,39 @@ class Link {
        std::unique_ptr<Doorbell> senders_bell)
       : allocator(allocator), room_bell(std::move(senders_bell)) {
     if (options.ownership_scheme() == Ownership::shared_ptr) {
-      shared.emplace(options.capacity, item_bell, *room_bell);
+      shared = std::make_unique<SharedChannel>(options.capacity, item_bell, *room_bell);
+    } else if (options.allocator == "slots" && options.batch == 1) {
+      slots = std::make_unique<SlotChannel>(options.capacity, item_bell, *room_bell, allocator);
     } else {
-      pointers.emplace(options.capacity, item_bell, *room_bell);
+      pointers = std::make_unique<PointerChannel>(options.capacity, item_bell, *room_bell);
     }
   }
 
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
 
-  /// Frees what was never delivered. Shared pointers do that themselves.
+  /// Frees what was never delivered. The other channels do that themselves.
   ~Link() {
     for (Message* message = nullptr; pointers && pointers->try_receive(message);) {
       message->release(allocator);
     }
   }
 
-  void close() noexcept { pointers ? pointers->close() : shared->close(); }
+  void close() noexcept {
+    if (pointers) pointers->close();
+    if (shared) shared->close();
+    if (slots) slots->close();
+  }
 
   Allocator& allocator;
   const std::unique_ptr<Doorbell> room_bell;
+
+  // One of these three is set.
+  std::unique_ptr<PointerChannel> pointers;
+  std::unique_ptr<SharedChannel> shared;
+  std::unique_ptr<SlotChannel> slots;
+
   Traffic traffic;
-  std::optional<PointerChannel> pointers;
-  std::optional<SharedChannel> shared;
 };
 
 }  // namespace headrace::detail

@@ -135,13 +135,16 @@ class Message {
     // Release orders our reads before the free; acquire orders the free after the others' reads.
     if (is_multicast_ && owners_.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
     const TupleType& type = *type_;
-    const std::size_t bytes = tuples_at_ + std::size_t{size_} * type.size;
+    const std::size_t size = bytes();
     this->~Message();
-    allocator.deallocate(this, bytes, message_alignment(type));
+    allocator.deallocate(this, size, message_alignment(type));
   }
 
   [[nodiscard]] MessageKind kind() const noexcept { return kind_; }
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] std::size_t bytes() const noexcept {
+    return tuples_at_ + std::size_t{size_} * type_->size;
+  }
   [[nodiscard]] Stamp stamp() const noexcept { return stamp_; }
 
   [[nodiscard]] Batch rows() const noexcept {

@@ -41,6 +41,49 @@ template <bool kKeyed>
             thread);
 }
 
+template <bool kKeyed>
+[[gnu::noinline, gnu::flatten]] void send_plain_rows_singly(const Batch& batch, Link& link,
+                                                            ThreadContext& thread) {
+  const std::size_t stride = batch.type->size;
+  Batch row = batch;
+  for (std::size_t left = batch.size; left != 0; --left) {
+    hand_over({.batch = row, .size = 1, .alignment = alignof(Message), .has_keys = kKeyed}, link,
+              thread);
+    row.tuples = static_cast<const std::byte*>(row.tuples) + stride;
+    if (kKeyed) ++row.keys;
+  }
+}
+
+bool is_plain(const Batch& batch) {
+  return batch.positions == nullptr && batch.stamps == nullptr &&
+         batch.type->alignment <= alignof(Message);
+}
+
+[[gnu::always_inline]] inline void send_in_slot(const Batch& batch, std::size_t row,
+                                                SlotChannel& channel, ThreadContext& thread) {
+  if (!channel.can_send() && !wait_for_slot(channel, thread)) throw Cancelled{};
+  channel.send_row(batch, row);
+}
+
+[[gnu::noinline]] void send_row_in_slot(const Batch& batch, SlotChannel& channel,
+                                        ThreadContext& thread) {
+  send_in_slot(batch, 0, channel, thread);
+}
+
+[[gnu::noinline]] void send_in_slots(const Batch& batch, SlotChannel& channel,
+                                     ThreadContext& thread) {
+  std::size_t row = 0;
+  for (; row < batch.size && (batch.keys != nullptr || !channel.continues_run(batch)); ++row) {
+    send_in_slot(batch, row, channel, thread);
+  }
+  while (row < batch.size) {
+    const std::size_t sent =
+        channel.try_send_each(static_cast<const std::byte*>(batch.tuple_at(row)), batch.size - row);
+    if (sent == 0 && !wait_for_slot(channel, thread)) throw Cancelled{};
+    row += sent;
+  }
+}
+
 }  // namespace
 
 void Output::run_on(ThreadContext& thread) noexcept {
@@ -49,9 +92,9 @@ void Output::run_on(ThreadContext& thread) noexcept {
 }
 
 void Output::send_one_row(const Batch& batch, Link& link) {
-  const bool is_plain = batch.positions == nullptr && batch.stamps == nullptr &&
-                        batch.type->alignment <= alignof(Message);
-  if (!is_plain) {
+  if (link.slots && SlotChannel::fits(batch)) {
+    send_row_in_slot(batch, *link.slots, *thread_);
+  } else if (!is_plain(batch)) {
     send_row(batch, link, *thread_);
   } else if (batch.keys != nullptr) {
     send_plain_row<true>(batch, link, *thread_);
@@ -61,6 +104,13 @@ void Output::send_one_row(const Batch& batch, Link& link) {
 }
 
 void Output::send_in_messages(const Batch& batch, Link& link) {
+  if (thread_->batch == 1 && batch.size != 0) {
+    if (link.slots && SlotChannel::fits(batch)) return send_in_slots(batch, *link.slots, *thread_);
+    if (is_plain(batch)) {
+      return batch.keys != nullptr ? send_plain_rows_singly<true>(batch, link, *thread_)
+                                   : send_plain_rows_singly<false>(batch, link, *thread_);
+    }
+  }
   in_pieces(batch.size, thread_->batch, [&](std::size_t first, std::size_t count) {
     const Batch piece = batch.slice(first, count);
     count == 1 ? send_one_row(piece, link) : hand_over(Contents::of(piece, count), link, *thread_);
@@ -81,6 +131,10 @@ void Output::send_rows(const Batch& batch, std::span<const RowIndex> rows, LaneI
     const OwnedMessage chosen(
         Message::wrap(Contents::of(batch, rows.size(), rows.data()), 1, allocator), {&allocator});
     send(chosen->rows(), lane);
+    return;
+  }
+  if (to.link->slots && SlotChannel::fits(batch)) {
+    for (const RowIndex row : rows) send_in_slot(batch, row, *to.link->slots, *thread_);
     return;
   }
   in_pieces(rows.size(), thread_->batch, [&](std::size_t first, std::size_t count) {

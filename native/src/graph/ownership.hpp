@@ -26,6 +26,19 @@ template <class MessageChannel, class Pointer>
   return channel.try_send(message) || wait_and_push(channel, std::move(message), thread);
 }
 
+[[gnu::noinline]] inline bool wait_for_slot(SlotChannel& channel, ThreadContext& thread) {
+  bool is_open = false;
+  thread.waits.blocked.time([&] { is_open = channel.wait_for_room(); });
+  return is_open;
+}
+
+[[gnu::noinline]] inline bool push_between_rows(SlotChannel& channel, Message* message,
+                                                ThreadContext& thread) {
+  if (!channel.can_send() && !wait_for_slot(channel, thread)) return false;
+  channel.send_message(message);
+  return true;
+}
+
 template <class LinkAt>
 [[gnu::always_inline]] inline void hand_over_wrapped(const Contents& contents,
                                                      std::size_t receivers, LinkAt link_at,
@@ -33,7 +46,9 @@ template <class LinkAt>
   Allocator& allocator = link_at(0).allocator;
   Message* message = Message::wrap(contents, receivers, allocator);
   for (std::size_t index = 0; index < receivers; ++index) {
-    if (push(*link_at(index).pointers, message, thread)) [[likely]] {
+    Link& link = link_at(index);
+    if (link.pointers ? push(*link.pointers, message, thread)
+                      : push_between_rows(*link.slots, message, thread)) [[likely]] {
       continue;
     }
     for (; index < receivers; ++index) message->release(allocator);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
-#include <bit>
 #include <cstddef>
+#include <span>
 
 #include "headrace/channel/doorbell.hpp"
 #include "headrace/channel/ring.hpp"
@@ -21,7 +21,7 @@ class Channel {
         half_((capacity + 1) / 2),
         wakes_for_each_slot_(room_bell.wakes_for_each_slot()),
         // Each time that a waiting sender sees more room, the receiver has lost a cache line.
-        ring_(capacity, std::bit_floor(std::clamp<std::size_t>(half_ / 8, 1, 64))) {}
+        ring_(capacity, std::clamp<std::size_t>(half_ / 8, 1, 64)) {}
 
   /// False if the channel is full or closed; `item` is then still the caller's.
   template <class Item>
@@ -33,22 +33,56 @@ class Channel {
 
   /// Waits for room. False if the channel is closed first.
   bool send(T item) {
-    const auto can_go_on = [this] {
-      return ring_.has_room(each_slot_counts() ? 1 : half_) || is_closed();
-    };
     while (!try_send(item)) {
-      if (is_closed()) return false;
-      room_bell_.wait(Condition(can_go_on));
+      if (!wait_for_room()) return false;
     }
     return true;
   }
 
+  /// For the sender: whether the channel is open and has room.
+  bool can_send() noexcept { return !closed_.load(std::memory_order_relaxed) && ring_.has_room(1); }
+
+  /// For a sender that could not send. False if the channel is closed.
+  bool wait_for_room() {
+    const auto can_go_on = [this] {
+      return ring_.has_room(each_slot_counts() ? 1 : half_) || is_closed();
+    };
+    room_bell_.wait(Condition(can_go_on));
+    return !is_closed();
+  }
+
+  /// After `can_send` or `wait_for_room` has said yes.
+  void send_into_room(const T& item) noexcept {
+    ring_.push(item);
+    item_bell_.ring(sender_tally_);
+  }
+
+  /// Does as `try_send` for each of the `count` items at `items`. Returns how many were taken.
+  std::size_t try_send_each(const std::byte* items, std::size_t count) noexcept {
+    if (closed_.load(std::memory_order_relaxed)) return 0;
+    return ring_.push_each(items, count, [this, &bell = item_bell_] {
+      if (bell.needs_ringing()) [[unlikely]] {
+        bell.ring(sender_tally_);
+      }
+    });
+  }
+
+  [[nodiscard]] std::size_t sent() const noexcept { return ring_.pushed(); }
+
   bool try_receive(T& item) noexcept {
     if (!ring_.try_pop(item)) return false;
-    if (ring_.give_room(each_slot_counts()) && room_bell_.needs_ringing() && sender_can_resume()) {
-      room_bell_.ring(receiver_tally_);
-    }
+    give_room();
     return true;
+  }
+
+  // For a receiver that reads items where they lie, as in `Ring`.
+  std::span<const T> front(std::size_t most) noexcept { return ring_.front(most); }
+  [[nodiscard]] std::size_t known_items() const noexcept { return ring_.known_items(); }
+  [[nodiscard]] std::size_t received() const noexcept { return ring_.popped(); }
+  void disown(std::size_t items) noexcept { ring_.disown(items); }
+  void drop(std::size_t items) noexcept {
+    ring_.drop(items);
+    give_room();
   }
 
   /// Waits for an item. False once the channel is closed and empty.
@@ -85,6 +119,12 @@ class Channel {
   [[nodiscard]] bool is_closed() const noexcept { return closed_.load(std::memory_order_acquire); }
 
  private:
+  void give_room() noexcept {
+    if (ring_.give_room(each_slot_counts()) && room_bell_.needs_ringing() && sender_can_resume()) {
+      room_bell_.ring(receiver_tally_);
+    }
+  }
+
   // We may know of fewer items than there are, so this can say yes early, but never late.
   bool sender_can_resume() noexcept {
     return wakes_for_each_slot_ || ring_.holds_at_most(ring_.capacity() - half_);

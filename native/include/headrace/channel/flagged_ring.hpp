@@ -1,10 +1,13 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstddef>
 #include <memory>
+#include <new>
 #include <utility>
 
+#include "headrace/channel/ring_memory.hpp"
 #include "headrace/platform/cpu.hpp"
 
 namespace headrace::detail {
@@ -16,7 +19,15 @@ template <class T>
 class FlaggedRing {
  public:
   FlaggedRing(std::size_t capacity, std::size_t /*room_step*/)
-      : capacity_(capacity), slots_(std::make_unique<Slot[]>(capacity + 2 * kMargin)) {}
+      : capacity_(capacity), slots_(capacity + kMargin) {}
+
+  FlaggedRing(const FlaggedRing&) = delete;
+  FlaggedRing& operator=(const FlaggedRing&) = delete;
+
+  ~FlaggedRing() {
+    for (T item; try_pop(item);) {
+    }
+  }
 
   [[nodiscard]] std::size_t capacity() const noexcept { return capacity_; }
 
@@ -24,8 +35,7 @@ class FlaggedRing {
   bool try_push(T& item) noexcept {
     Slot& next = slot(tail_);
     if (next.is_full()) return false;
-    // The consumer left it empty, so there is nothing to destroy.
-    std::construct_at(&next.item, std::move(item));
+    new (next.room.data()) T(std::move(item));
     next.full.store(true, std::memory_order_release);
     prefetch_for_writing(&next + kMargin);
     tail_ = after(tail_, 1);
@@ -37,7 +47,8 @@ class FlaggedRing {
   bool try_pop(T& item) noexcept {
     Slot& next = slot(head_);
     if (!next.is_full()) return false;
-    item = std::move(next.item);
+    item = std::move(next.item());
+    std::destroy_at(&next.item());
     next.full.store(false, std::memory_order_release);
     head_ = after(head_, 1);
     return true;
@@ -51,8 +62,8 @@ class FlaggedRing {
 
   const T* peek(std::size_t ahead) noexcept {
     if (ahead >= capacity_) return nullptr;
-    const Slot& coming = slot(after(head_, ahead));
-    return coming.is_full() ? &coming.item : nullptr;
+    Slot& coming = slot(after(head_, ahead));
+    return coming.is_full() ? &coming.item() : nullptr;
   }
 
  private:
@@ -60,21 +71,24 @@ class FlaggedRing {
     /// Pairs with both stores: whoever sees the flag change sees the other side done with `item`.
     [[nodiscard]] bool is_full() const noexcept { return full.load(std::memory_order_acquire); }
 
-    std::atomic<bool> full{false};
-    T item;
+    T& item() noexcept { return *std::launder(reinterpret_cast<T*>(room.data())); }
+
+    std::atomic<bool> full;
+    alignas(T) std::array<std::byte, sizeof(T)> room;
   };
   static_assert(sizeof(Slot) == kCacheLine / 2);
 
+  /// How far ahead lines are claimed, and so how many unused slots follow the last.
   static constexpr std::size_t kMargin = 2 * kFalseSharingRange / sizeof(Slot);
 
-  Slot& slot(std::size_t index) noexcept { return slots_[kMargin + index]; }
+  Slot& slot(std::size_t index) noexcept { return slots_[index]; }
 
   [[nodiscard]] std::size_t after(std::size_t index, std::size_t steps) const noexcept {
     return index + steps < capacity_ ? index + steps : index + steps - capacity_;
   }
 
   std::size_t capacity_;
-  std::unique_ptr<Slot[]> slots_;
+  RingMemory<Slot> slots_;
   alignas(kFalseSharingRange) std::size_t tail_ = 0;
   alignas(kFalseSharingRange) std::size_t head_ = 0;
 };
