@@ -22,6 +22,15 @@ TEST(Receipt, TellsALostAChangedAndASwappedToken) {
   EXPECT_TRUE(support::contains(of({6, 5, 7}).difference_from(expected, "it"), "out of order"));
 }
 
+TEST(Receipt, OfWholeLapsIsThatOfEachTokenInTurn) {
+  const TokenLap<8> tokens(1);
+  for (const std::uint64_t count : {0, 1, 4092, 4093, 4094, 3 * 4093, 20'000}) {
+    Receipt receipt;
+    for (std::uint64_t token = 0; token < count; ++token) receipt.add(tokens.sum_at(token));
+    EXPECT_EQ(tokens.receipt_of(count).difference_from(receipt, "it"), "") << count;
+  }
+}
+
 TEST(Ring, NeverDeadlocksAtAnyCapacity) {
   support::Dice dice(1);
   for (const std::string& wait : wait_policy_names()) {

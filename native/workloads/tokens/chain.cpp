@@ -2,13 +2,10 @@
 
 #include <vector>
 
-#include "tokens/tokens.hpp"
-#include "trial/stream_trial.hpp"
-
 namespace headrace::detail {
 namespace {
 
-constexpr std::size_t kTokenBytes = 8;
+constexpr std::size_t kTokenBytes = sizeof(SmallToken);
 
 /// A source, `relays` stages and a sink, each on a thread of its own.
 StreamGraph chain_of(std::size_t relays, const Settings& settings, Receipt& receipt) {
@@ -25,14 +22,8 @@ StreamGraph chain_of(std::size_t relays, const Settings& settings, Receipt& rece
 }
 
 Report run_chain(std::size_t relays, const Settings& settings) {
-  const TokenLap<kTokenBytes> tokens(settings.seed());
   Receipt receipt;
-  const StreamTrial trial(chain_of(relays, settings, receipt), tokens.lap(), settings);
-  Receipt expected;
-  for (std::uint64_t token = 0; token < trial.tuples_sent(); ++token) {
-    expected.add(tokens.sum_at(token));
-  }
-  return trial.report(receipt.difference_from(expected, "the sink"));
+  return run_on_small_tokens(chain_of(relays, settings, receipt), receipt, settings);
 }
 
 /// Chained, the sink is itself the last stage.
@@ -41,6 +32,13 @@ std::size_t relays_of_pipeline(const Settings& settings) {
 }
 
 }  // namespace
+
+Report run_on_small_tokens(const StreamGraph& graph, const Receipt& receipt,
+                           const Settings& settings) {
+  const TokenLap<kTokenBytes> tokens(settings.seed());
+  const StreamTrial trial(graph, tokens.lap(), settings);
+  return trial.report(receipt.difference_from(tokens.receipt_of(trial.tuples_sent()), "the sink"));
+}
 
 Plan plan_channel(const Settings& settings) {
   Receipt receipt;

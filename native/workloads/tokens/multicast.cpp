@@ -105,9 +105,10 @@ StreamGraph graph_of(const Settings& settings, const Groups& groups,
 
 std::string fault_in(const std::vector<Receipt>& receipts, const TokenLap<kTokenBytes>& tokens,
                      std::uint64_t sent, const Groups& groups) {
-  std::vector<Receipt> expected(groups.workers);
+  const bool all_get_all = groups.size == groups.workers;
+  std::vector<Receipt> expected(groups.workers, all_get_all ? tokens.receipt_of(sent) : Receipt{});
   std::size_t worker = 0;
-  for (std::uint64_t first = 0; first < sent; first += groups.turn) {
+  for (std::uint64_t first = 0; !all_get_all && first < sent; first += groups.turn) {
     const std::uint64_t end = std::min<std::uint64_t>(first + groups.turn, sent);
     for (std::size_t member = 0; member < groups.size; ++member) {
       for (std::uint64_t token = first; token < end; ++token) {

@@ -97,6 +97,9 @@ StreamGraph ring_of(const Settings& settings, Returns& returns) {
         "a ring's source also collects, so it cannot sleep between tuples; use rate=max");
   }
   const RunOptions options = settings.run();
+  if (options.allocator == "slots") {
+    throw Unsupported("a ring counts its messages, so its tokens cannot go in slots; use slab");
+  }
   const std::size_t stages = settings.workers();
   // A sender that waits for room has over a quarter of the capacity in its channel.
   const std::uint64_t most_in_flight =

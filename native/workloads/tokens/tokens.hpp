@@ -2,6 +2,7 @@
 
 // The input of the workloads that only pass messages on, and how its arrival is checked.
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -24,36 +25,6 @@ struct Token {
   }
 };
 
-/// Random tokens. Their number is prime, so that no channel, batch or allocator falls in step with
-/// the lap, which could make a stale block look right.
-template <std::size_t kBytes>
-class TokenLap {
- public:
-  static constexpr std::size_t kRows = 4093;
-
-  explicit TokenLap(std::uint64_t seed) : tokens_(kRows) {
-    std::mt19937_64 random(seed);
-    for (Token<kBytes>& token : tokens_) {
-      for (std::uint64_t& word : token.words) word = random();
-      sums_.push_back(token.sum());
-    }
-  }
-
-  [[nodiscard]] Lap lap() const {
-    Lap lap;
-    lap.set_tuples<Token<kBytes>>(tokens_);
-    return lap;
-  }
-
-  [[nodiscard]] std::uint64_t sum_at(std::uint64_t position) const noexcept {
-    return sums_[position % kRows];
-  }
-
- private:
-  std::vector<Token<kBytes>> tokens_;
-  std::vector<std::uint64_t> sums_;
-};
-
 /// What one receiver saw: a running sum of running sums, which tells their order too.
 struct alignas(kFalseSharingRange) Receipt {
   std::uint64_t tokens = 0;
@@ -72,6 +43,7 @@ struct alignas(kFalseSharingRange) Receipt {
     if (batch.size == 1) return add(batch.tuples_as<Token<kBytes>>().front().sum());
     std::uint64_t running = sum;
     std::uint64_t of_sums = sum_of_sums;
+#pragma GCC unroll 8
     for (const Token<kBytes>& token : batch.tuples_as<Token<kBytes>>()) {
       running += token.sum();
       of_sums += running;
@@ -90,6 +62,50 @@ struct alignas(kFalseSharingRange) Receipt {
     if (sum != expected.sum) return who + " got a token that was not sent to it";
     return sum_of_sums == expected.sum_of_sums ? "" : who + " got its tokens out of order";
   }
+};
+
+/// Random tokens. Their number is prime, so that no channel, batch or allocator falls in step with
+/// the lap, which could make a stale block look right. None is 0, which some queues reserve.
+template <std::size_t kBytes>
+class TokenLap {
+ public:
+  static constexpr std::size_t kRows = 4093;
+
+  explicit TokenLap(std::uint64_t seed) : tokens_(kRows) {
+    std::mt19937_64 random(seed);
+    for (Token<kBytes>& token : tokens_) {
+      for (std::uint64_t& word : token.words) word = std::max<std::uint64_t>(random(), 1);
+      sums_.push_back(token.sum());
+    }
+  }
+
+  [[nodiscard]] Lap lap() const {
+    Lap lap;
+    lap.set_tuples<Token<kBytes>>(tokens_);
+    return lap;
+  }
+
+  [[nodiscard]] std::uint64_t sum_at(std::uint64_t position) const noexcept {
+    return sums_[position % kRows];
+  }
+
+  /// Of the first `count` tokens of the stream. Whole laps are added at once, as there are
+  /// billions.
+  [[nodiscard]] Receipt receipt_of(std::uint64_t count) const noexcept {
+    Receipt lap;
+    for (const std::uint64_t sum : sums_) lap.add(sum);
+    Receipt all;
+    for (; all.tokens + kRows <= count; all.tokens += kRows) {
+      all.sum_of_sums += kRows * all.sum + lap.sum_of_sums;
+      all.sum += lap.sum;
+    }
+    while (all.tokens < count) all.add(sum_at(all.tokens));
+    return all;
+  }
+
+ private:
+  std::vector<Token<kBytes>> tokens_;
+  std::vector<std::uint64_t> sums_;
 };
 
 }  // namespace headrace::detail
