@@ -30,15 +30,17 @@ class EventClock final : public Node {
       admit(batch);
       return;
     }
-    // Latency runs from the very tuple that fires a window, so a batch ends at each such tuple.
-    for (std::size_t first = 0, row = 0; row < batch.size; ++row) {
-      if (row + 1 < batch.size && watermark_at(batch.positions[row]) < next_end_) continue;
-      Batch part = batch.slice(first, row + 1 - first);
-      part.stamp = batch.stamps[row];
-      part.stamps = nullptr;
-      admit(part);
-      first = row + 1;
+    // Latency runs from the very tuple that fires a window. Its watermark goes ahead of it, so that
+    // all keys' windows close at once.
+    std::size_t first = 0;
+    for (std::size_t row = 0; row < batch.size; ++row) {
+      if (watermark_at(batch.positions[row]) < next_end_) continue;
+      if (row != first) admit(part_of(batch, first, row));
+      latest_ = std::max(latest_, checked(batch.positions[row]));
+      send_watermark(batch.stamps[row]);
+      first = row;
     }
+    admit(part_of(batch, first, batch.size));
   }
 
   void on_barrier() override {
@@ -56,6 +58,13 @@ class EventClock final : public Node {
     return std::max(latest, lateness_ - widest_time_) - lateness_;
   }
 
+  static Batch part_of(const Batch& batch, std::size_t first, std::size_t end) noexcept {
+    Batch part = batch.slice(first, end - first);
+    part.stamp = batch.stamps[end - 1];
+    part.stamps = nullptr;
+    return part;
+  }
+
   void admit(const Batch& batch) {
     const std::span times(batch.positions, batch.size);
     if (times.front() >= latest_ && is_sorted(times)) {
@@ -65,11 +74,16 @@ class EventClock final : public Node {
       send_timely_rows(batch);
     }
     rows_since_watermark_ += batch.size;
+    if (watermark_at(latest_) >= next_end_ || rows_since_watermark_ >= kMostRowsBetweenWatermarks) {
+      send_watermark(batch.stamp);
+    }
+  }
+
+  void send_watermark(Stamp stamp) {
     const Position watermark = watermark_at(latest_);
-    if (watermark < next_end_ && rows_since_watermark_ < kMostRowsBetweenWatermarks) return;
     next_end_ = windows_.first_start(0, watermark) + windows_.length();
     rows_since_watermark_ = 0;
-    out().watermark(watermark, batch.stamp);
+    out().watermark(watermark, stamp);
   }
 
   /// Without an early exit, the loop has no branch to miss.

@@ -21,7 +21,10 @@ class Timers {
  private:
   void find_list(Position time);
 
-  std::map<Position, std::vector<KeyId>> lists_;
+  using Lists = std::map<Position, std::vector<KeyId>>;
+
+  Lists lists_;
+  Lists::node_type spare_;  // so that due windows wait for no call to the allocator
   std::vector<KeyId>* latest_ = nullptr;
   Position latest_time_ = 0;
 };
