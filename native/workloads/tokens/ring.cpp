@@ -156,7 +156,9 @@ Plan plan_ring(const Settings& settings) {
 Report run_ring(const Settings& settings, const Columns& /*columns*/) {
   const TokenLap<kTokenBytes> tokens(settings.seed());
   Returns returns;
-  const StreamTrial trial(ring_of(settings, returns), tokens.lap(), settings);
+  Lap lap = tokens.lap();
+  lap.graph_sends_singly = false;  // The gate takes each call for one message.
+  const StreamTrial trial(ring_of(settings, returns), lap, settings);
   const std::size_t stages = settings.workers();
   Report report = trial.report(returns.receipt.difference_from(
       expected_receipt(tokens, trial.tuples_sent(), stages * steps_of(settings)), "the sink"));

@@ -82,6 +82,7 @@ class TokenLap {
   [[nodiscard]] Lap lap() const {
     Lap lap;
     lap.set_tuples<Token<kBytes>>(tokens_);
+    lap.graph_sends_singly = true;
     return lap;
   }
 
