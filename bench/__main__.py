@@ -2,12 +2,12 @@
 
 import sys
 
-from bench import applications, engine, exec, heaps, lookups, messages, tables, waits
+from bench import applications, engine, exec, heaps, lookups, messages, queues, tables, waits
 from bench.comparison import ROUNDS, judge
 
 
 def main(wanted: str) -> int:
-    modules = (engine, applications, messages, heaps, lookups, waits, tables, exec)
+    modules = (engine, applications, messages, heaps, lookups, waits, queues, tables, exec)
     every = [comparison for module in modules for comparison in module.COMPARISONS]
     chosen = [comparison for comparison in every if wanted in comparison.name]
     if not chosen:

@@ -23,6 +23,9 @@ def tbb_obstacle() -> str:
 def lookup_libraries() -> list[str]:
     """Which of "cuckoo" and "xxhash" this build has."""
 
+def queue_libraries() -> list[str]:
+    """The values of `channel.queue` whose libraries were found at build time."""
+
 def run_trial(settings: Mapping[str, Setting], columns: Mapping[str, Any]) -> dict[str, Any]:
     """Run one trial in this process; `columns` are buffers that stand for generated input."""
 

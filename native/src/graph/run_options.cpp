@@ -34,7 +34,8 @@ void RunOptions::check() const {
   require_between("batch", static_cast<long long>(batch), 1, kMostInBatchOrChannel);
   require_between("capacity", static_cast<long long>(capacity), 1, kMostInBatchOrChannel);
   make_doorbell(wait, {});
-  const std::vector<std::string> known = allocator_names();
+  std::vector<std::string> known = allocator_names();
+  known.emplace_back("slots");
   for (const std::string& name :
        {allocator, external_allocator.empty() ? allocator : external_allocator}) {
     if (std::ranges::find(known, name) == known.end()) throw_unknown_name("allocator", name, known);

@@ -66,7 +66,8 @@ Allocators::Allocators(std::string_view streamflow_variant) : kinds_(std::make_u
 Allocators::~Allocators() = default;
 
 Allocator& Allocators::for_one_thread(std::string_view name) {
-  return find_named(Kinds::table(), "allocator", name)(*kinds_);
+  // What does not fit in a channel's slots comes from slabs.
+  return find_named(Kinds::table(), "allocator", name == "slots" ? "slab" : name)(*kinds_);
 }
 
 std::optional<std::size_t> Allocators::peak_bytes_held() const noexcept {

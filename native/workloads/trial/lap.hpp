@@ -66,6 +66,10 @@ struct Lap {
   /// the query finds its own in the tuples.
   bool sends_columns = false;
 
+  /// At `batch=1`, whether the graph itself sends each tuple on its own, so that the source may
+  /// hand it all that are due in one call.
+  bool graph_sends_singly = false;
+
   /// Where in a tuple its int64 time is, if it holds one.
   std::optional<std::size_t> time_offset;
 

@@ -45,6 +45,11 @@ void Supply::send_singly(Output& out, std::uint64_t count) {
   const std::size_t key_stride = sends_keys_ ? 1 : 0;
   while (count != 0) {
     Batch row = next(count);
+    if (lap_.graph_sends_singly) {
+      out.send(row);
+      count -= row.size;
+      continue;
+    }
     const std::size_t rows = std::exchange(row.size, 1);
     for (std::size_t left = rows; left != 0; --left) {
       out.send(row);

@@ -36,6 +36,8 @@ class alignas(kFalseSharingRange) Supply {
 
   [[nodiscard]] bool is_timeless() const noexcept { return lap_.times.empty(); }
 
+  [[nodiscard]] bool graph_sends_singly() const noexcept { return lap_.graph_sends_singly; }
+
   /// Sends the next `count` tuples one by one. Needs `is_timeless()`.
   void send_singly(Output& out, std::uint64_t count);
 

@@ -18,6 +18,7 @@ constexpr Nanos kGraceOfStep = 100 * kMicrosecond;
 
 // A stamp costs a clock read here and another at the sink. These keep that near 1% of the work.
 constexpr std::uint64_t kTuplesPerStamp = 256;
+constexpr std::uint64_t kTokensPerStamp = 8192;  // which take under a nanosecond each
 constexpr std::uint64_t kBlocksPerStamp = 4;
 constexpr double kPacedStampsPerSecond = 200'000;
 constexpr std::uint64_t kStampsInShortRun = 1024;
@@ -104,7 +105,8 @@ class TimedSource final : public Node {
   [[nodiscard]] std::uint64_t blocks_per_stamp(const Stretch& stretch,
                                                std::optional<double> rate) const noexcept {
     if (setup_.stamps_all || stretch.pace.speedup) return 1;
-    auto blocks = static_cast<double>(std::max(kBlocksPerStamp, kTuplesPerStamp / setup_.block));
+    const std::uint64_t tuples = supply_.graph_sends_singly() ? kTokensPerStamp : kTuplesPerStamp;
+    auto blocks = static_cast<double>(std::max(kBlocksPerStamp, tuples / setup_.block));
     if (rate) blocks = std::min(blocks, share_of_rate(*rate) / kPacedStampsPerSecond);
     return std::min(static_cast<std::uint64_t>(blocks),
                     share_of(stretch.tuples) / setup_.block / kStampsInShortRun);

@@ -2,8 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from headrace import _core
-from headrace._config.allocators import MALLOCS, MESSAGE_ALLOCATOR_HELP
+from headrace._config.allocators import MALLOCS, MESSAGE_ALLOCATOR_HELP, message_carriers
 from headrace._config.defaults import raw_defaults, workload_names
 from headrace._config.experiment_file import load_experiment, shipped_experiments
 from headrace._config.key import Key
@@ -27,7 +26,7 @@ def _choices(name: str) -> Rows:
 
 
 def _allocators() -> Rows:
-    tops = {name: MESSAGE_ALLOCATOR_HELP.get(name, "") for name in _core.message_allocators()}
+    tops = {name: MESSAGE_ALLOCATOR_HELP.get(name, "") for name in message_carriers()}
     return _described(tops | {name: malloc.help for name, malloc in MALLOCS.items()})
 
 

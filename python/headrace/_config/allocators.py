@@ -8,11 +8,13 @@ from headrace._config import values
 from headrace._messages import did_you_mean
 
 SYSTEM_MALLOC = "glibc"
+SLOTS = "slots"
 MESSAGE_ALLOCATOR_HELP = {
     "slab": "Serves messages from per-thread slabs, on top of glibc or, as slab+NAME, any malloc.",
     "static": "Takes all its memory before the clock starts, and never frees; needs tuples.",
     "pool": "Keeps a free list for each thread and size, and gives no memory back until the end.",
     "streamflow": "A general allocator with page blocks that each belong to one thread.",
+    SLOTS: "At batch=1, an 8-byte tuple needs no message: it lies in the channel. Otherwise slab.",
 }
 _PLAIN_MESSAGES = "malloc"
 
@@ -46,6 +48,11 @@ MALLOCS = {
 }
 
 
+def message_carriers() -> list[str]:
+    """Return the names that can stand on top of a malloc."""
+    return [*_core.message_allocators(), SLOTS]
+
+
 def is_library_path(malloc: str) -> bool:
     return re.search(r"\.so(\.\d+)*$", malloc) is not None
 
@@ -53,7 +60,7 @@ def is_library_path(malloc: str) -> bool:
 def split_allocator(allocator: str) -> tuple[str, str]:
     """Return the engine's name for what serves messages, and the malloc's name or path."""
     top, plus, base = allocator.partition("+")
-    if top in _core.message_allocators():
+    if top in message_carriers():
         return top, base if plus else SYSTEM_MALLOC
     return _PLAIN_MESSAGES, allocator
 
@@ -62,7 +69,7 @@ def read_allocator(given: object) -> str:
     allocator = values.text(given)
     messages, malloc = split_allocator(allocator)
     if malloc not in MALLOCS and not is_library_path(malloc):
-        tops = _core.message_allocators()
+        tops = message_carriers()
         names = [*tops, *MALLOCS]
         pairs = [f"{top}+{base}" for top in tops for base in MALLOCS] if "+" in allocator else []
         raise ValueError(

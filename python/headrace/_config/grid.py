@@ -75,7 +75,10 @@ def _check_keys_have_effect(experiment: Experiment, points: list[Point]) -> None
             scope = f"workload={points[0]['workload']} has no use for it"
         if name in experiment.swept_keys and len(in_effect) == 1:
             if name == "allocator":
-                scope = "where there is no channel, only its malloc part applies"
+                scope = (
+                    "where there is no channel, only its malloc part applies, and slots differs "
+                    "from slab only for 8-byte tuples at batch=1"
+                )
             elif in_effect != {None}:
                 scope = "its values all come to the same"
             raise InputError(

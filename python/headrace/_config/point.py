@@ -8,6 +8,7 @@ from headrace._config.experiment import layered
 from headrace._config.inputs import check_input
 from headrace._config.keys import KEYS, find_key
 from headrace._config.patterns import with_heavy_stage
+from headrace._config.queues import with_carrier_in_effect
 from headrace._config.runtimes import runtime_of
 from headrace._config.settings import engine_settings, shape_of
 from headrace._config.values import Point
@@ -41,7 +42,7 @@ def resolve(given: Point) -> Point:
         check_windows(point)
     check_input(point)
     _check_rate(point)
-    point = _applying(point, has_channels=True)
+    point = with_carrier_in_effect(_applying(point, has_channels=True))
 
     shape = shape_of(engine_settings(point))
     if shape.unsupported:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from headrace import _core
+from headrace._config.queues import QUEUE_LIBRARIES
 from headrace._config.values import Point
 
 
@@ -24,7 +25,11 @@ class OptionalLibrary:
 
 
 def _compiled_in(name: str) -> Callable[[], str]:
-    return lambda: "" if name in _core.lookup_libraries() else "headrace was built without it"
+    def obstacle() -> str:
+        built_in = [*_core.lookup_libraries(), *_core.queue_libraries()]
+        return "" if name in built_in else "headrace was built without it"
+
+    return obstacle
 
 
 LIBRARIES = [
@@ -38,6 +43,12 @@ LIBRARIES = [
         "libcuckoo", "libcuckoo-dev", [("lookup.table", "cuckoo")], _compiled_in("cuckoo")
     ),
     OptionalLibrary("xxHash", "libxxhash-dev", [("lookup.hash", "xxhash")], _compiled_in("xxhash")),
+    *(
+        OptionalLibrary(
+            queue.title, queue.debian_package, [("channel.queue", name)], _compiled_in(name)
+        )
+        for name, queue in QUEUE_LIBRARIES.items()
+    ),
 ]
 
 

@@ -53,7 +53,7 @@ class CheckedSweep:
 
 
 def check_sweep(experiment: Experiment, out: Path | None) -> CheckedSweep:
-    grid = _checked_grid(experiment)
+    grid = _checked_grid(_with_stored_defaults(experiment, out))
     return CheckedSweep(grid, *_prepare(grid.points, _recorded_inputs(out, grid)))
 
 
@@ -109,6 +109,16 @@ def resume_sweep(folder: Path, *, retry_failed: bool) -> Completion:
         warn_of_changes(manifest)
         furnish(folder, manifest)
         return run_missing(folder, manifest, jobs, retry_failed=retry_failed, fail_fast=False)
+
+
+def _with_stored_defaults(experiment: Experiment, out: Path | None) -> Experiment:
+    """Before it had channel.queue, workload=channel started from slab, not from slots."""
+    if not (out and holds_run(out)) or "allocator" in [*experiment.axes, *experiment.variant_keys]:
+        return experiment
+    stored = read_manifest(out).points
+    if any(point.get("workload") == "channel" and "channel.queue" not in point for point in stored):
+        return experiment.overridden({"allocator": ["slab"]})
+    return experiment
 
 
 def _checked_grid(experiment: Experiment) -> Grid:

@@ -65,7 +65,7 @@ class CalibratedRunner:
         return self._peaks[group]
 
     def _capacity(self, job: Job) -> float:
-        policy = job.point["trace.capacity_of"]
+        policy = job.point.get("trace.capacity_of", "spin")  # A library's queue has no other.
         settings = {
             name: value
             for name, value in job.settings.items()

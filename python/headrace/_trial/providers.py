@@ -2,6 +2,7 @@
 
 import functools
 
+from headrace._config.queues import queue_library_of
 from headrace._config.values import Point
 from headrace._inputs.signatures import cached_signatures
 from headrace._machine.hyperscan import missing_hyperscan
@@ -14,13 +15,18 @@ _SLOWEST_INSERTS_PER_S = 100_000
 
 
 def new_providers() -> list[Provider]:
-    return [_signatures(), _trace(), _libraries, jvm_provider()]
+    return [_signatures(), _trace(), _libraries, _queue_library, jvm_provider()]
 
 
 def _libraries(point: Point) -> Provision | None:
     entries = point.get("lookup.entries", 0)
     assert isinstance(entries, int)
     return Provision(set_up_s=entries / _SLOWEST_INSERTS_PER_S, missing=missing_for(point))
+
+
+def _queue_library(point: Point) -> Provision | None:
+    """So that a timeline counts a library's queue as nonblocking."""
+    return Provision({"wait": "spin"}) if queue_library_of(point) else None
 
 
 def _signatures() -> Provider:

@@ -33,7 +33,8 @@ _SLEEP = Seconds(least="1us", most="1s")
 
 # fmt: off
 KEYS = [
-    Key("wait", POLICY, "What a thread does at an empty or a full channel.", ON_CHANNELS),
+    Key("wait", POLICY, "What a thread does at an empty or a full channel.",
+        Scope(f"{ON_CHANNELS.text} of this engine", needs_channel=True)),
     Key("spin.yield", values.flag, "Let a spinner yield when threads outnumber cores.",
         _with("spin")),
 

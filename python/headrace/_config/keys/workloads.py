@@ -2,6 +2,7 @@
 
 from headrace._config import inputs
 from headrace._config.key import Key, Scope, in_workloads
+from headrace._config.queues import OURS, QUEUE_LIBRARIES
 from headrace._config.values import Count, one_of
 
 _GENERATED_POINTS = Scope(
@@ -19,6 +20,9 @@ KEYS = [
     Key("skyline.dimensions", Count(1, 8), "Coordinates of a generated point.", _GENERATED_POINTS),
     Key("multicast.group", Count(1, 512), "How many workers get each token; by default all.",
         in_workloads("multicast")),
+    Key("channel.queue", one_of(**dict.fromkeys([OURS, *QUEUE_LIBRARIES], "")),
+        "This engine's channel, or a library's queue of capacity times batch tokens, at which "
+        "both ends poll.", in_workloads("channel"), implied=OURS),
     Key("ring.cycles", Count(0, 10**8), "The work of a stage on a token, in processor cycles.",
         in_workloads("ring")),
 ]
