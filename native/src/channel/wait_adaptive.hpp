@@ -3,6 +3,7 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "headrace/channel/doorbell.hpp"
 #include "headrace/platform/clock.hpp"
@@ -28,15 +29,18 @@ class AdaptiveWait final : public Doorbell {
   void wait(Condition ready) override {
     const Nanos start = now();
     if (is_hot() && !ringers_have_slack_) {
-      if (crowded_ ? yield_until(ready, start) : spin_until(ready, start + short_wait_)) {
+      if (crowded_ ? yield_until(ready, start) : spin_until(ready, start + patience_)) {
         ++good_spins_;
         return;
       }
       learn_from_hot_spell();
     }
     sleep_until(ready);
+    patience_ = !crowded_ && ringer_wakes_often_.load(std::memory_order_relaxed)
+                    ? kSpinForBusyRinger
+                    : short_wait_;
     // The time of the ring, unlike that of waking, says how long a spin would have taken.
-    const bool was_short = rung_at_.load(std::memory_order_relaxed) - start < short_wait_;
+    const bool was_short = rung_at_.load(std::memory_order_relaxed) - start < patience_;
     short_waits_ = was_short ? short_waits_ + 1 : 0;
     if (short_waits_ >= short_waits_to_go_hot_ && !ringers_have_slack_) go_hot();
   }
@@ -55,6 +59,11 @@ class AdaptiveWait final : public Doorbell {
 
   /// A full channel's receiver is the bottleneck, so it is worth more to spare it the wake.
   static constexpr Nanos kSpinForRoom = 50 * kMicrosecond;
+
+  /// A ringer that wakes someone this often loses a tenth of its time to that, as an emitter does
+  /// whose many workers each get a message now and then. They spin for longer to spare it.
+  static constexpr Nanos kFrequentWakes = 50 * kMicrosecond;
+  static constexpr Nanos kSpinForBusyRinger = 400 * kMicrosecond;
 
   static constexpr unsigned kPollsPerClockRead = 8;
   static constexpr int kMostYields = 8;
@@ -128,7 +137,11 @@ class AdaptiveWait final : public Doorbell {
     std::uint32_t state = state_.load(std::memory_order_relaxed);
     if (state == kAsleep) {
       needless_fences = 0;
-      rung_at_.store(now(), std::memory_order_relaxed);
+      thread_local Nanos last_wake = 0;
+      const Nanos time = now();
+      ringer_wakes_often_.store(time - std::exchange(last_wake, time) < kFrequentWakes,
+                                std::memory_order_relaxed);
+      rung_at_.store(time, std::memory_order_relaxed);
       if (state_.compare_exchange_strong(state, kCold)) futex_wake_all(state_);
     } else if (++needless_fences == kNeedlessFencesToGoHot) {
       // The waiter is too busy to wait, and so to notice that traffic is dense.
@@ -141,11 +154,13 @@ class AdaptiveWait final : public Doorbell {
   const bool crowded_;
   const Nanos short_wait_;
   std::atomic<Nanos> rung_at_{0};
+  std::atomic<bool> ringer_wakes_often_{false};
 
   // The waiter's alone.
   alignas(kFalseSharingRange) std::uint64_t short_waits_ = 0;
   std::uint64_t short_waits_to_go_hot_ = kFewestShortWaits;
   std::uint64_t good_spins_ = 0;
+  Nanos patience_ = short_wait_;
   Nanos last_yield_ = 0;
   Nanos end_of_last_yield_ = 0;
   bool ringers_have_slack_ = false;
