@@ -59,7 +59,7 @@ void bind_trials(py::module_& module) {
     const BorrowedColumns input(buffers);
     const Report report = [&] {
       const py::gil_scoped_release released;
-      return workload_on_runtime(settings).run(settings, input.columns);
+      return run_trial(settings, input.columns);
     }();
     return to_dict(report);
   });

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "headrace/platform/arguments.hpp"
+#include "headrace/platform/topology.hpp"
 #include "jvm/workloads.hpp"
 #include "queues/queue_trial.hpp"
 #include "tbb/ysb_on_tbb.hpp"
@@ -18,6 +19,15 @@ Workload workload_on_runtime(const Settings& settings) {
   });
   if (const auto on_library = channel_on_library(settings)) return *on_library;
   return find_named(kRuntimes, "runtime", settings.get<std::string>("runtime", "native"))(settings);
+}
+
+Report run_trial(const Settings& settings, const Columns& columns) {
+  const Workload workload = workload_on_runtime(settings);
+  // This thread makes the input. Once moved, it stays where it is for as long as nothing else runs.
+  const std::vector<int> allowed = allowed_cpus();
+  confine_this_thread(std::vector{settings.run().cpus_in_pinning_order().front()});
+  confine_this_thread(allowed);
+  return workload.run(settings, columns);
 }
 
 }  // namespace headrace::detail
