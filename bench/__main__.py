@@ -1,13 +1,13 @@
-"""Runs the comparisons whose names hold the words given, and exits with 1 if one misses."""
+"""Runs the comparisons whose names hold the words given, and exits with 1 unless all are met."""
 
 import sys
 
-from bench import applications, engine, exec, heaps, lookups, messages, queues, tables, waits
-from bench.comparison import ROUNDS, judge
+from bench import applications, engine, exec, heaps, lookups, messages, peers, queues, tables, waits
+from bench.comparison import ROUNDS, UnavailableError, judge
 
 
 def main(wanted: str) -> int:
-    modules = (engine, applications, messages, heaps, lookups, waits, queues, tables, exec)
+    modules = (engine, applications, messages, heaps, lookups, waits, queues, peers, tables, exec)
     every = [comparison for module in modules for comparison in module.COMPARISONS]
     chosen = [comparison for comparison in every if wanted in comparison.name]
     if not chosen:
@@ -15,7 +15,12 @@ def main(wanted: str) -> int:
     print(f"Median ratio of {ROUNDS} interleaved rounds [96% interval], target, and both medians:")
     missed = 0
     for comparison in chosen:
-        verdict = judge(comparison)
+        try:
+            verdict = judge(comparison)
+        except UnavailableError as error:
+            print(f"{comparison.name:<56} NOT MEASURED: {error}", flush=True)
+            missed += 1
+            continue
         print(verdict, flush=True)
         missed += not verdict.met
     return 1 if missed else 0

@@ -10,6 +10,10 @@ Measure = Callable[[], float]
 ROUNDS = 9
 
 
+class UnavailableError(Exception):
+    """A peer is not installed."""
+
+
 @dataclass(frozen=True)
 class Comparison:
     """`ours` divided by `peer` must be at least `least` or at most `most`, if one is given."""

@@ -7,13 +7,15 @@ import time
 from typing import Any
 
 import headrace
-from bench.comparison import Comparison, Measure
+from bench.comparison import Comparison, Measure, UnavailableError
 from bench.programs import ROOT, compile_cpp, run_baseline
 
 
 def verified_trial(**keys: Any) -> dict[str, Any]:
     with contextlib.redirect_stderr(io.StringIO()):  # Each round would repeat its warnings.
         result = headrace.run(**keys)
+    if result["status"] == "unavailable":
+        raise UnavailableError(result["error"])
     if not result["verified"]:
         raise SystemExit(f"A trial with {keys} failed: {result['error']}")
     return dict(result)

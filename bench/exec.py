@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 import headrace
-from bench.comparison import Comparison
+from bench.comparison import Comparison, UnavailableError
 
 _TINY_PROGRAM = "true"
 _RUNS = 30
@@ -26,7 +26,7 @@ def _exec_ms() -> float:
 
 def _hyperfine_ms() -> float:
     if shutil.which("hyperfine") is None:
-        raise SystemExit("This comparison needs hyperfine, from the package of that name.")
+        raise UnavailableError("Install hyperfine.")
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder, "report.json")
         options = ["--shell=none", f"--runs={_RUNS}", f"--export-json={report}"]
