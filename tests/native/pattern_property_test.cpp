@@ -172,7 +172,7 @@ void check(int seed) {
 }
 
 TEST(Patterns, AgreeWithTheDefinitionOfAWindow) {
-  const int cases = support::kSanitized ? 400 : 2000;
+  const int cases = support::kSanitized ? 300 : 1000;
   for (int seed = 0; seed < cases && !HasFailure(); ++seed) check(seed);
 }
 

@@ -208,6 +208,7 @@ void Output::sleep_until(const Event& event) {
   thread_->waits.idle.time([&] {
     while (!event.wait_until(now() + kCancellationCheck)) throw_if_cancelled();
   });
+  throw_if_cancelled();
 }
 
 }  // namespace headrace::detail

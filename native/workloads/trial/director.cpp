@@ -233,6 +233,7 @@ std::uint64_t Director::tuples_sent() const noexcept {
 
 Sent Director::stop() {
   runner_.cancel();
+  rounds_.back().ordered.set();  // so that the sources notice at once
   runner_.join();
   sent_.tuples_of_source.assign(sources_.size(), 0);
   for (const Stretch& stretch : stretches_) {

@@ -47,8 +47,10 @@ def _buffer_pages() -> int:
     limit = resource.getrlimit(resource.RLIMIT_MEMLOCK)[0]
     if limit != resource.RLIM_INFINITY and not _may_lock_any_amount():
         allowed = min(allowed, limit)
-    # By default the kernel grants each CPU 512 KiB beyond that limit.
-    each = min(allowed // (os.cpu_count() or 1) + 512 * 1024, _LARGEST_BUFFER_BYTES)
+    # By default the kernel grants each CPU 512 KiB beyond that limit, but all of a user's perfs
+    # share that. A buffer also has a page of header.
+    each = max(allowed // (os.cpu_count() or 1) - mmap.PAGESIZE, 512 * 1024)
+    each = min(each, _LARGEST_BUFFER_BYTES)
     return 1 << max((each // mmap.PAGESIZE).bit_length() - 1, 0)
 
 
