@@ -82,8 +82,9 @@ void Supply::shift_times(Batch& batch) {
     batch.positions = times_.data();
   }
   const std::size_t last = row_ + count - 1;
-  const Position watermark =
-      (latest_so_far_.empty() ? lap_.times[last] : latest_so_far_[last]) + shift - window_.lateness;
+  const Position* const latest = latest_so_far_.empty() ? lap_.times.data() : latest_so_far_.data();
+  __builtin_prefetch(latest + std::min(last + count, rows_ - 1));  // for the next batch
+  const Position watermark = latest[last] + shift - window_.lateness;
   if (watermark >= next_window_end_) {
     next_window_end_ = windows_.first_start(0, watermark) + windows_.length();
     firing_until_ = position() + count + kFiringSpan;
