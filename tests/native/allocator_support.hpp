@@ -65,6 +65,22 @@ inline void free_all(const std::vector<Object>& objects) {
   for (const Object& object : objects) object.free();
 }
 
+/// Allocates and frees blocks of all sizes and alignments at random, and in the end frees the rest.
+inline void churn(std::pmr::memory_resource& resource) {
+  support::Dice dice(1);
+  std::vector<Object> live;
+  for (int step = 0; step < 20'000; ++step) {
+    const std::int64_t largest = dice.one_in(500) ? 3 << 20 : dice.of({1, 64, 300, 5000});
+    live.push_back(Object::from(resource, static_cast<std::size_t>(dice.between(0, largest)), step,
+                                std::size_t{1} << dice.between(0, 12)));
+    if (dice.one_in(3)) continue;
+    std::swap(live.back(), live[static_cast<std::size_t>(dice.between(0, std::ssize(live) - 1))]);
+    live.back().free();
+    live.pop_back();
+  }
+  free_all(live);
+}
+
 template <class Action>
 void on_a_thread(Action action) {
   std::thread(action).join();

@@ -23,18 +23,7 @@ TEST(Slab, BlocksOfAnySizeAreAlignedAndDoNotOverlap) {
   CountingUpstream upstream;
   {
     SlabResource slab(upstream);
-    support::Dice dice(1);
-    std::vector<Object> live;
-    for (int step = 0; step < 20'000; ++step) {
-      const std::int64_t largest = dice.one_in(500) ? 3 << 20 : dice.of({1, 64, 300, 5000});
-      live.push_back(Object::from(slab, static_cast<std::size_t>(dice.between(0, largest)), step,
-                                  std::size_t{1} << dice.between(0, 12)));
-      if (dice.one_in(3)) continue;
-      std::swap(live.back(), live[static_cast<std::size_t>(dice.between(0, std::ssize(live) - 1))]);
-      live.back().free();
-      live.pop_back();
-    }
-    free_all(live);
+    churn(slab);
   }
   EXPECT_EQ(upstream.held, 0U);
 }

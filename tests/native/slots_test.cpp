@@ -168,6 +168,7 @@ TEST(Inlet, FollowsTheLowestOfManyWatermarksStepByStep) {
   };
   Runner(plan, make, singly("slab", "adaptive", 16)).join();
   std::vector<Position> times;
+  times.reserve(seen.size());
   for (const Seen& watermark : seen) times.push_back(std::get<3>(watermark));
   const auto is_no_step = [](Position from, Position to) { return to <= from || to > from + 6; };
   EXPECT_EQ(std::ranges::adjacent_find(times, is_no_step), times.end());
