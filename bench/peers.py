@@ -32,17 +32,21 @@ COMPARISONS = [
     ),
     _to("one worker / Flink", _speed("flink", warmup="2s"), 30),
     _to("one worker / Storm", _speed("storm", warmup="2s")),
+    # One thread is the best for latency, here and on TBB.
     *(
         Comparison(
-            f"peers, ysb, p99 at 100k a second, spinning / {name}",
-            _p99_us("native", wait="spin", pacing="spin"),
-            _p99_us(name.lower(), pacing="spin"),
+            f"peers, ysb, p99 at 100k a second, seq / {name}",
+            _p99_us("native", pattern="seq"),
+            _p99_us(name.lower()),
             "us",
             most=1,
         )
         for name in ("TBB", "Flink", "Storm")
     ),
     Comparison(
-        "peers, ysb, p99 at 100k a second, defaults / TBB", _p99_us("native"), _p99_us("tbb"), "us"
+        "peers, ysb, p99 at 100k a second, one worker / TBB",
+        _p99_us("native"),
+        _p99_us("tbb"),
+        "us",
     ),
 ]

@@ -14,7 +14,7 @@ add_executable(headrace_tests ${sources})
 target_precompile_headers(headrace_tests PRIVATE ${common_headers} <gtest/gtest.h> <random> <thread>)
 # The library is optimised all the same, and this halves the time to build the tests.
 target_compile_options(headrace_tests PRIVATE $<$<CONFIG:Release>:-O1>)
-target_link_libraries(headrace_tests PRIVATE headrace_peers GTest::gtest_main)
+target_link_libraries(headrace_tests PRIVATE headrace_workloads GTest::gtest_main)
 
 include(GoogleTest)
 gtest_discover_tests(headrace_tests DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300)

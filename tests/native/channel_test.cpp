@@ -126,9 +126,11 @@ TEST(Channel, SleepingPoliciesSpendNoCoreOnAnEmptyChannel) {
     EXPECT_EQ(item, -1);
     return thread_cpu_time() - start;
   };
+  std::vector<std::jthread> waiters;
   for (const std::string& policy : wait_policy_names()) {
     if (policy == "spin") continue;
-    EXPECT_LT(cpu_time_of_long_wait(policy), 50 * kMillisecond) << policy;
+    waiters.emplace_back(
+        [&, policy] { EXPECT_LT(cpu_time_of_long_wait(policy), 50 * kMillisecond) << policy; });
   }
 }
 

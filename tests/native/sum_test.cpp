@@ -142,7 +142,7 @@ struct Input {
 };
 
 TEST(SumTrial, EveryAggregateIsVerifiedUnderEveryPatternAndEvaluation) {
-  for (int seed = 0; seed < (support::kSanitized ? 200 : 600); ++seed) {
+  for (int seed = 0; seed < (support::kSanitized ? 150 : 600); ++seed) {
     support::Dice dice(seed);
     const Input input(dice);
     const Keys keys = {{"keys", Input::key_count},

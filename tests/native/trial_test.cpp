@@ -86,6 +86,8 @@ TEST(Trial, FillingDoesNotUseUpAWindowThatALongGapFollows) {
 TEST(Ysb, IsVerifiedUnderEveryPattern) {
   support::Dice dice(1);
   for (const std::string pattern : support::kPatterns) {
+    // Each run makes a million events, and the sanitizers see the other patterns under `sum`.
+    if (support::kSanitized && pattern.find('.') != std::string::npos) continue;
     const std::int64_t campaigns = dice.of({1, 100});
     const Report report =
         run_ysb(Settings(Keys{{"pattern", pattern},

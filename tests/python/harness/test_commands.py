@@ -56,6 +56,7 @@ def test_run_labels_an_estimate_of_power(monkeypatch, tmp_path):
     assert next(line for line in lines if line.startswith("power_w")).endswith("(estimated)")
 
 
+@pytest.mark.slow  # .ci/installed runs it too.
 def test_quickstart_prints_its_table_and_writes_its_plots():
     done = headrace_command("sweep", "quickstart", "repeats=1", "duration=30ms")
     (folder,) = Path("results").iterdir()
