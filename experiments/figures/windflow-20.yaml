@@ -18,6 +18,15 @@ with_jvm:
     flink_2: {runtime: flink, sources: 2, workers: 2, warmup: 2s}
     storm_1: {runtime: storm, sources: 1, workers: 1, warmup: 2s}
     storm_2: {runtime: storm, sources: 2, workers: 2, warmup: 2s}
+  plots:
+    - title: Tuple at a time, beside the JVMs
+      where: {chain: false}
+      kind: box
+      x: workers
+      xlabel: Parallelism
+      yscale: log
+      by: runtime
+      labels: {native: headrace, flink: Flink, storm: Storm}
 
 scales:
   quick:
@@ -50,18 +59,14 @@ scales:
 
 plots:
   - title: Tuple at a time
-    where: {chain: false}
+    where: {runtime: native, chain: false}
     kind: box
     x: workers
-    by: runtime
-    labels: {native: headrace, flink: Flink, storm: Storm}
     xlabel: Parallelism
     yscale: log
   - title: Batched and chained (extra)
-    where: {chain: true}
+    where: {runtime: native, chain: true}
     kind: box
     x: workers
-    by: runtime
-    labels: {native: headrace, flink: Flink, storm: Storm}
     xlabel: Parallelism
     yscale: log

@@ -22,6 +22,13 @@ with_jvm:
     storm_1: {runtime: storm, sources: 1, workers: 1, warmup: 2s}
     storm_2: {runtime: storm, sources: 2, workers: 2, warmup: 2s}
     storm_4: {runtime: storm, sources: 4, workers: 4, warmup: 2s}
+  plots:
+    - title: Tuple at a time, beside the JVMs
+      where: {chain: false}
+      x: threads
+      xscale: linear
+      by: [runtime, pattern]
+      labels: {native: headrace, flink: Flink, storm: Storm, key_farm: KF, win_mapreduce: WMR}
 
 scales:
   quick:
@@ -55,14 +62,14 @@ scales:
 # On one scale, the batched series would flatten the paper's.
 plots:
   - title: Tuple at a time
-    where: {chain: false}
+    where: {runtime: native, chain: false}
     x: threads
     xscale: linear
-    by: [runtime, pattern]
-    labels: {native: headrace, flink: Flink, storm: Storm, key_farm: KF, win_mapreduce: WMR}
+    by: pattern
+    labels: {key_farm: KF, win_mapreduce: WMR}
   - title: Batched and chained (extra)
-    where: {chain: true}
+    where: {runtime: native, chain: true}
     x: threads
     xscale: linear
-    by: [runtime, pattern]
-    labels: {native: headrace, flink: Flink, storm: Storm, key_farm: KF, win_mapreduce: WMR}
+    by: pattern
+    labels: {key_farm: KF, win_mapreduce: WMR}

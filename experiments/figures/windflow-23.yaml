@@ -2,8 +2,8 @@ description: Throughput of the Yahoo benchmark against threads, beside oneTBB's 
 
 set: {workload: ysb, keys: 100}
 
-# Each of TBB's threads has a source, which is its fastest setting. Ours are chained, so that n
-# sources and n workers take 2n threads and one for the sink.
+# Each of TBB's threads has a source, which is its fastest setting. Ours are chained: n sources
+# and n workers take 2n threads, and from two on the sink takes another.
 variants:
   single_1: {sources: 1, workers: 1, batch: 1, capacity: 4096}
   single_2: {sources: 2, workers: 2, batch: 1, capacity: 4096}
@@ -47,7 +47,7 @@ scales:
       tbb_1024_64: {runtime: tbb, sources: 64, workers: 64, batch: 1024}
 
 plots:
-  - title: As in the paper
+  - title: Unbatched, and batches of 100
     where: {batch: [1, 100]}
     x: threads
     xscale: linear
@@ -57,5 +57,5 @@ plots:
     where: {batch: 1024}
     x: threads
     xscale: linear
-    by: runtime
+    by: [runtime, batch]
     labels: {native: headrace, tbb: TBB}
