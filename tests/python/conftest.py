@@ -1,11 +1,16 @@
 """What every test shares: a private cache, and the rule that CI skips nothing."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("harness_support")
+
+# A script's background job ignores Ctrl-C, and so would the programs that the tests interrupt.
+if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
