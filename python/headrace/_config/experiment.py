@@ -18,6 +18,10 @@ class Experiment:
     plots: list[dict[str, Any]] = field(default_factory=list)
     # For a figure that is a profile: the tool under `with`, and its picture under `show`.
     profile: dict[str, str] = field(default_factory=dict)
+    # Keys that take another key's value at each point, each with that other key.
+    links: dict[str, str] = field(default_factory=dict)
+    # As YAML gave them, by number. None drops a claim of the experiment that is extended.
+    claims: dict[str, Any] = field(default_factory=dict)
 
     @property
     def variant_keys(self) -> list[str]:
@@ -28,13 +32,23 @@ class Experiment:
         return [name for name, values in self.axes.items() if len(values) > 1]
 
     def extended(self, addition: "Experiment") -> "Experiment":
+        axes = {name: values for name, values in self.axes.items() if name not in addition.links}
         return Experiment(
             description=addition.description or self.description,
-            axes=layered(self.axes, addition.axes),
+            axes=layered(axes, addition.axes),
             variants=self.variants | addition.variants,
             plots=self.plots + addition.plots,
             profile=addition.profile or self.profile,
+            links=self.links | addition.links,
+            claims=self.claims | addition.claims,
         )
+
+    def linked(self, given: Point) -> Point:
+        """Add the keys that follow another, unless they have a value of their own."""
+        return {
+            follower: KEYS[follower].parse(given.get(leader))
+            for follower, leader in self.links.items()
+        } | given
 
     def overridden(self, axes: Axes) -> "Experiment":
         self.refuse_variant_keys(axes)

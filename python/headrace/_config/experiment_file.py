@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -19,16 +20,33 @@ from headrace._files import packaged, user_path
 from headrace._messages import did_you_mean
 
 SCALES = ("quick", "paper")
-_CONTENT: dict[str, type] = {"set": dict, "sweep": dict, "variants": dict, "plots": list}
+_CONTENT: dict[str, type] = {
+    "set": dict,
+    "sweep": dict,
+    "link": dict,
+    "variants": dict,
+    "plots": list,
+    "claims": dict,
+}
+_CONDITIONAL: dict[str, type] = {"with_cores": dict, "with_jvm": dict}
 _SECTIONS: dict[str, type] = {
     "extends": str,
     "description": str,
     **_CONTENT,
-    "with_jvm": dict,
+    **_CONDITIONAL,
     "profile": dict,
     "scales": dict,
 }
 _SHAPES: dict[type, str] = {str: "text", dict: "a mapping such as {workers: 2}", list: "a list"}
+
+
+@dataclass(frozen=True)
+class _Choice:
+    """Which of a file's conditional sections apply."""
+
+    scale: str
+    with_jvm: bool
+    cores: int
 
 
 class _TextLoader(yaml.BaseLoader):
@@ -63,11 +81,11 @@ def _files_in(folder: Path) -> dict[str, Path]:
 
 
 def load_experiment(
-    name: str | os.PathLike[str], scale: str = "quick", *, with_jvm: bool = False
+    name: str | os.PathLike[str], scale: str = "quick", *, with_jvm: bool = False, cores: int = 0
 ) -> Experiment:
     """Load a shipped experiment by its name, or any other by its path."""
     check_scale(scale)
-    return _load(_locate(os.fspath(name), Path()), scale, with_jvm, ())
+    return _load(_locate(os.fspath(name), Path()), _Choice(scale, with_jvm, cores), ())
 
 
 def check_scale(scale: str) -> None:
@@ -94,25 +112,47 @@ def _locate(name: str, base: Path) -> Path:
     return path
 
 
-def _load(path: Path, scale: str, with_jvm: bool, descendants: tuple[Path, ...]) -> Experiment:
+def _load(path: Path, choice: _Choice, descendants: tuple[Path, ...]) -> Experiment:
     if path.resolve() in descendants:
         raise InputError(f"{path} extends itself. Remove one `extends:` of the cycle.")
     try:
         document = _read_document(path)
-        own = _read_content(document, with_jvm)
-        scales = _read_scales(document.get("scales", {}), with_jvm)
+        own = _read_content(document, choice)
+        scales = _read_scales(document.get("scales", {}), choice)
         if "extends" in document:
             parent = _locate(document["extends"], path.parent)
-            own = _load(parent, scale, with_jvm, (*descendants, path.resolve())).extended(own)
-        return own.extended(scales[scale]) if scale in scales else own
+            own = _load(parent, choice, (*descendants, path.resolve())).extended(own)
+        return own.extended(scales[choice.scale]) if choice.scale in scales else own
     except InputError as error:
         raise InputError(f"In {path}: {error}") from None
 
 
-def _read_content(sections: Mapping[str, Any], with_jvm: bool) -> Experiment:
+def _read_content(sections: Mapping[str, Any], choice: _Choice) -> Experiment:
     own = _read_sections(sections)
-    jvm = _read_sections(_checked_sections(sections.get("with_jvm", {}), _CONTENT, "with_jvm"))
-    return own.extended(jvm) if with_jvm else own
+    by_cores = {
+        _read_cores(cores): _read_part(part, f"with_cores: {cores}")
+        for cores, part in sections.get("with_cores", {}).items()
+    }
+    for cores in sorted(by_cores):
+        if cores <= choice.cores:
+            own = own.extended(by_cores[cores])
+    jvm = _read_part(sections.get("with_jvm", {}), "with_jvm")
+    return own.extended(jvm) if choice.with_jvm else own
+
+
+def _read_cores(text: str) -> int:
+    if not re.fullmatch(r"[1-9][0-9]{0,5}", text):
+        raise InputError(
+            f"`with_cores:` holds {text!r}, but takes numbers of cores, such as "
+            "{8: {sweep: {workers: [1, 6]}}}."
+        )
+    return int(text)
+
+
+def _read_part(part: object, owner: str) -> Experiment:
+    if not isinstance(part, dict):
+        raise InputError(f"{owner} must hold sections: {', '.join(_CONTENT)}.")
+    return _read_sections(_checked_sections(part, _CONTENT, owner))
 
 
 def _read_sections(sections: Mapping[str, Any]) -> Experiment:
@@ -122,18 +162,20 @@ def _read_sections(sections: Mapping[str, Any]) -> Experiment:
         variants=_read_variants(sections.get("variants", {})),
         plots=_read_plots(sections.get("plots", [])),
         profile=_read_profile(sections.get("profile", {})),
+        links=_read_links(sections.get("link", {})),
+        claims=sections.get("claims", {}),
     )
 
 
-def _read_scales(section: Mapping[str, Any], with_jvm: bool) -> dict[str, Experiment]:
+def _read_scales(section: Mapping[str, Any], choice: _Choice) -> dict[str, Experiment]:
     """Read every scale, so that a mistake in a long run's shows in a short one."""
     scales = {}
     for name, content in section.items():
         check_scale(name)
         if not isinstance(content, dict):
             raise InputError(f"the scale {name} must hold sections: {', '.join(_CONTENT)}.")
-        sections = _checked_sections(content, _CONTENT | {"with_jvm": dict}, "A scale")
-        scales[name] = _read_content(sections, with_jvm)
+        sections = _checked_sections(content, _CONTENT | _CONDITIONAL, "A scale")
+        scales[name] = _read_content(sections, choice)
     return scales
 
 
@@ -174,6 +216,17 @@ def _read_axes(fixed: Mapping[str, Any], swept: Mapping[str, Any]) -> Axes:
         key = find_key(name)
         add_axis(axes, key, given if isinstance(given, list) else parse_values(key, given))
     return axes
+
+
+def _read_links(section: Mapping[str, Any]) -> dict[str, str]:
+    links = dict(flatten(section))
+    for follower, leader in links.items():
+        if not isinstance(leader, str) or leader in links:
+            raise InputError(
+                f"`link:` must give {follower} a key that follows no other, as in "
+                "{sources: workers}."
+            )
+    return {find_key(name).name: find_key(str(other)).name for name, other in links.items()}
 
 
 def _read_variants(section: Mapping[str, Any]) -> dict[str, Point]:

@@ -62,9 +62,9 @@ def _points(experiment: Experiment) -> Iterator[Point]:
     for combination in itertools.product(*experiment.axes.values()):
         given = dict(zip(experiment.axes, combination, strict=True))
         if not experiment.variants:
-            yield resolve(given)
+            yield resolve(experiment.linked(given))
         for name, variant in experiment.variants.items():
-            yield {VARIANT: name} | resolve(layered(given, variant))
+            yield {VARIANT: name} | resolve(experiment.linked(layered(given, variant)))
 
 
 def _check_keys_have_effect(experiment: Experiment, points: list[Point]) -> None:
@@ -115,9 +115,11 @@ def _axes(experiment: Experiment, points: list[Point]) -> Axes:
 def _resolved(experiment: Experiment, points: list[Point]) -> dict[str, Any]:
     """Return the experiment as a YAML document that needs no other file and no default."""
     workloads = {str(point["workload"]) for point in points}
+    links = {name: other for name, other in experiment.links.items() if name not in experiment.axes}
+    varying = [*experiment.swept_keys, *links]
     fixed: Point = {}
     for name in KEYS:
-        if name in experiment.swept_keys or not any(name in point for point in points):
+        if name in varying or not any(name in point for point in points):
             continue
         given = experiment.axes.get(name, [None])[0]
         defaults = {defaults_of(workload).get(name) for workload in workloads}
@@ -131,6 +133,7 @@ def _resolved(experiment: Experiment, points: list[Point]) -> dict[str, Any]:
         "description": experiment.description,
         "set": {name: value for name, value in fixed.items() if value is not None},
         "sweep": {name: experiment.axes[name] for name in experiment.swept_keys},
+        "link": links,
         "variants": experiment.variants,
         "plots": experiment.plots,
     }
