@@ -1,6 +1,7 @@
 """Intervals on the ratio of two sets of measurements: Welch's, on their logarithms."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,10 +27,15 @@ class Ratio:
 
 def ratio_of(values: Floats, base: Floats, comparisons: int = 1) -> Ratio:
     """The intervals of `comparisons` such ratios all hold together at 95% (Bonferroni)."""
-    sides = np.log(values), np.log(base)
-    difference = float(sides[0].mean() - sides[1].mean())
+    return product_of([(values, 1), (base, -1)], comparisons)
+
+
+def product_of(factors: Sequence[tuple[Floats, int]], comparisons: int = 1) -> Ratio:
+    """Multiply the geometric means of independent sets of values, each raised to its power."""
+    sides = [power * np.log(values) for values, power in factors]
+    total = sum(float(side.mean()) for side in sides)
     if min(map(len, sides)) < 2:
-        return Ratio(math.exp(difference), math.nan, math.nan)
+        return Ratio(math.exp(total), math.nan, math.nan)
     variances = [float(side.var(ddof=1)) / len(side) for side in sides]
     margin = 0.0
     if variance := sum(variances):
@@ -39,8 +45,8 @@ def ratio_of(values: Floats, base: Floats, comparisons: int = 1) -> Ratio:
         )
         margin = _critical_t(1 / sum(shares), _RISK / comparisons) * math.sqrt(variance)
     with np.errstate(over="ignore"):
-        low, high = np.exp([difference - margin, difference + margin]).tolist()
-    return Ratio(math.exp(difference), low, high)
+        low, high = np.exp([total - margin, total + margin]).tolist()
+    return Ratio(math.exp(total), low, high)
 
 
 def _critical_t(freedom: float, risk: float) -> float:

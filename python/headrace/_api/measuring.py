@@ -13,7 +13,6 @@ from headrace._config.keys.programs import find_program_key
 from headrace._config.overrides import parse_keywords
 from headrace._config.programs import program_experiment
 from headrace._errors import InputError
-from headrace._figures import make_figures
 from headrace._files import user_path
 from headrace._results.frame import key_columns, load_frame
 from headrace._sweep.runs import rehearse, resume_sweep, run_once, run_sweep
@@ -106,6 +105,8 @@ def figures(
     scale: str = "quick",
     out: str | os.PathLike[str] | None = None,
     with_jvm: bool = False,
+    dry_run: bool = False,
+    redraw: bool = False,
     **keys: Any,
 ) -> pd.DataFrame:
     """Run and draw figures, and return a row for each: figure, failed, error, folder and files.
@@ -113,8 +114,14 @@ def figures(
     A name is an id, a paper or an experiment's file; with none, all that ship are made. `scale`
     is quick or paper, `with_jvm` adds Flink and Storm, and `keys` are as in `sweep`. The same call
     into the same `out` runs only what is missing, and draws again. `failed` counts trials; `error`
-    says why nothing was drawn.
+    says why nothing was drawn. `out` also gets verdicts.csv and report.html.
+
+    With `dry_run` nothing runs, and the rows say how many trials would. `redraw` draws and judges
+    what `out` holds, at the scale and with the keys that it was run with.
     """
+    from headrace._figures.making import check_figures, make_figures, rehearse_figures
+    from headrace._figures.redrawing import redraw_figures
+
     for name in names:
         if not isinstance(name, str | os.PathLike):
             raise InputError(
@@ -123,7 +130,10 @@ def figures(
             )
     overrides = parse_keywords(keys, lists_sweep=True)
     folder = None if out is None else user_path(out)
-    made = make_figures(
-        [os.fspath(name) for name in names], overrides, scale, folder, with_jvm=with_jvm
-    )
-    return pd.DataFrame(map(asdict, made))
+    typed = [os.fspath(name) for name in names]
+    if redraw and not dry_run:
+        return pd.DataFrame(map(asdict, redraw_figures(typed, overrides, folder).figures))
+    checked = check_figures(typed, overrides, scale, folder, with_jvm=with_jvm)
+    if dry_run:
+        return pd.DataFrame(rehearse_figures(checked, folder))
+    return pd.DataFrame(map(asdict, make_figures(checked, folder).figures))

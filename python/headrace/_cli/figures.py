@@ -35,17 +35,22 @@ def figures(
     with_jvm: Annotated[
         bool, typer.Option("--with-jvm", help="Add the series of Flink and Storm, which are slow.")
     ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check, and count the trials; run nothing.")
+    ] = False,
+    redraw: Annotated[
+        bool, typer.Option("--redraw", help="Draw and judge what --out holds; run nothing.")
+    ] = False,
     only_list: Annotated[
         bool, typer.Option("--list", help="Name the figures; run nothing.")
     ] = False,
 ) -> None:
-    """Run and draw the papers' figures, and print the files' paths.
+    """Run and draw the papers' figures, judge their claims, and print the files' paths.
 
     Example: headrace figures windflow-17 repeats=3 --out results/skyline
     """
     from headrace._config.experiment_file import load_experiment
     from headrace._config.overrides import parse_arguments
-    from headrace._figures import make_figures
     from headrace._figures.selection import select_figures
 
     typed = arguments or []
@@ -60,11 +65,22 @@ def figures(
         )
         return
 
-    made = make_figures(names, overrides, scale, out and user_path(out), with_jvm=with_jvm)
-    for figure in made:
-        for path in figure.files:
-            print(path)
-    troubled = [figure for figure in made if figure.is_troubled]
+    from headrace._figures.making import check_figures, make_figures, rehearse_figures
+    from headrace._figures.redrawing import redraw_figures
+
+    folder = out and user_path(out)
+    if redraw and not dry_run:
+        made = redraw_figures(names, overrides, folder)
+    else:
+        checked = check_figures(names, overrides, scale, folder, with_jvm=with_jvm)
+        if dry_run:
+            rows = rehearse_figures(checked, folder)
+            print_rows([{name: str(value) for name, value in row.items()} for row in rows])
+            return
+        made = make_figures(checked, folder)
+    for path in [*(path for figure in made.figures for path in figure.files), *made.overviews]:
+        print(path)
+    troubled = [figure for figure in made.figures if figure.is_troubled]
     for figure in troubled:
         failures = [f"{counted(figure.failed, 'trial')} failed"] * bool(figure.failed)
         problems = " and ".join(failures + ["nothing was drawn"] * bool(figure.error))

@@ -14,7 +14,7 @@ from headrace._messages import note, printable, spell, warn
 
 if TYPE_CHECKING:
     from headrace._config.experiment import Experiment
-    from headrace._sweep.rounds import Completion
+    from headrace._sweep.runs import Completion
 
 OutFolder = Annotated[
     Path | None,

@@ -74,10 +74,12 @@ def shipped_experiments() -> dict[str, Path]:
 
 
 def _files_in(folder: Path) -> dict[str, Path]:
-    def in_numeric_order(path: Path) -> str:
-        return re.sub(r"\d+", lambda digits: digits[0].zfill(9), path.stem)
+    paths = {path.stem: path for path in folder.glob("*.yaml")}
+    return {name: paths[name] for name in sorted(paths, key=in_numeric_order)}
 
-    return {path.stem: path for path in sorted(folder.glob("*.yaml"), key=in_numeric_order)}
+
+def in_numeric_order(name: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(9), name)
 
 
 def load_experiment(

@@ -13,6 +13,7 @@ from headrace._config.keys import find_key
 from headrace._config.values import Choice, Value
 from headrace._errors import InputError
 from headrace._files import user_path
+from headrace._messages import spell
 
 # Each key's values in the order given. One value sets a key, several sweep it, and None stands
 # for its default.
@@ -34,6 +35,21 @@ def parse_arguments(arguments: Sequence[str], find: Callable[[str], Key] = find_
         key = find(name)
         add_axis(axes, key, parse_values(key, text))
     return axes
+
+
+def spell_axes(axes: Axes) -> list[str]:
+    """Return the arguments from which `parse_arguments` makes `axes`."""
+    return [f"{name}={','.join(map(_spelled, values))}" for name, values in axes.items()]
+
+
+def _spelled(value: Value | None) -> str:
+    if isinstance(value, tuple):
+        return f"[{','.join(map(_spelled, value))}]"
+    if not isinstance(value, str) or re.fullmatch(r"[\w.+/-]+", value, re.ASCII):
+        return "null" if value is None else spell(value)
+    from hydra.core.override_parser.types import Quote, QuotedString
+
+    return QuotedString(value, Quote.single).with_quotes()
 
 
 def parse_keywords(

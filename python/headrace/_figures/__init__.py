@@ -1,5 +1,1 @@
 """The papers' figures: experiments that are run together, each drawn as one picture."""
-
-from headrace._figures.making import make_figures
-
-__all__ = ["make_figures"]

@@ -16,24 +16,26 @@ def describe_cost(trials: Sequence[Job]) -> str:
     """`trials` has the job of each trial that is still to run."""
     if not trials:
         return "Every trial is stored, so the figures are only drawn again."
-    durations = [job.settings.get("duration") for job in trials]
-    seconds = sum(filter(None, durations))
-    seconds += sum(job.settings["warmup"] + _UNTIMED_S for job in trials)
-    seconds += _JVM_START_AND_WARM_UP_S * sum(
-        job.point.get("runtime") in JVM_RUNTIMES for job in trials
-    )
     # A trial that ends after a count of tuples, or searches for a rate, takes as long as it takes.
-    is_open = None in durations or any(job.point.get("rate") == "sustainable" for job in trials)
+    is_open = any(
+        "duration" not in job.settings or job.point.get("rate") == "sustainable" for job in trials
+    )
     widest = max(trials, key=lambda job: job.threads)
     cores = _core.usable_cores(widest.settings["cpus"])
     text = (
-        f"{counted(len(trials), 'trial')} to run, in roughly {_rough_time(seconds)}"
+        f"{counted(len(trials), 'trial')} to run, in roughly {_rough_time(rough_seconds(trials))}"
         f"{' or more' * is_open}. The widest wants {counted(widest.threads, 'core')}, and may "
         f"use {cores} here."
     )
     return text + " Points with more threads than cores are drawn hollow." * (
         widest.threads > cores
     )
+
+
+def rough_seconds(trials: Sequence[Job]) -> float:
+    seconds = sum(job.settings.get("duration", 0) + job.settings["warmup"] for job in trials)
+    on_jvm = sum(job.point.get("runtime") in JVM_RUNTIMES for job in trials)
+    return float(seconds + _UNTIMED_S * len(trials) + _JVM_START_AND_WARM_UP_S * on_jvm)
 
 
 def _rough_time(seconds: float) -> str:

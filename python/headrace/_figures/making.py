@@ -1,137 +1,144 @@
-"""Checking every figure, then running and drawing each in turn."""
+"""Checking every figure, then running and drawing them, with those that share trials together."""
 
 import io
 import shlex
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import redirect_stderr
+from collections.abc import Sequence
+from contextlib import ExitStack, redirect_stderr
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from headrace._analysis.values import printable
-from headrace._config.experiment import Experiment
-from headrace._config.experiment_file import load_experiment
-from headrace._config.overrides import Axes
+from headrace import _core
+from headrace._config.overrides import Axes, spell_axes
+from headrace._config.settings import cpus_of
 from headrace._errors import InputError
-from headrace._figures.cost import describe_cost
-from headrace._figures.selection import select_figures
-from headrace._messages import note, warn
-from headrace._results.folder import new_folder
-from headrace._results.frame import load_frame
+from headrace._figures.checking import Figure, check_figure, read_figure
+from headrace._figures.concluding import MadeFigure, conclude
+from headrace._figures.cost import describe_cost, rough_seconds
+from headrace._figures.records import store_record, stored_records, write_overviews
+from headrace._figures.selection import select_figures, source_of
+from headrace._figures.sharing import families, spare_trials
+from headrace._messages import note, printable
+from headrace._profile.results import Profile
+from headrace._profile.running import complete_profile
+from headrace._results.figure_index import FigureRecord, Request
+from headrace._results.folder import make_folder, new_folder
 from headrace._results.manifest import MANIFEST
-from headrace._sweep.runs import CheckedSweep, check_sweep, missing_trials, run_checked
+from headrace._sweep.rounds import run_due, warn_of_refusals
+from headrace._sweep.runs import foreseen, opened
+from headrace._sweep.schedule import schedule
 from headrace._trial.job import Job
 
-if TYPE_CHECKING:
-    from headrace._profile.running import CheckedProfile
-
-UNAVAILABLE = "unavailable: "
-
 
 @dataclass(frozen=True)
-class MadeFigure:
-    """`failed` counts trials, `error` says why nothing was drawn, and `folder` holds the run."""
+class Made:
+    """`overviews` are the files that cover all figures."""
 
-    figure: str
-    failed: int
-    error: str | None
-    folder: str
-    files: list[str]
-
-    @property
-    def is_troubled(self) -> bool:
-        """A profiler that is not installed is no failure, as a malloc that is not is none."""
-        return bool(self.failed or (self.error and not self.error.startswith(UNAVAILABLE)))
+    figures: list[MadeFigure]
+    overviews: list[Path]
 
 
-@dataclass(frozen=True)
-class _CheckedFigure:
-    name: str
-    experiment: Experiment
-    work: "CheckedSweep | CheckedProfile"
-    missing: list[Job]
-    warnings: str
-    obstacle: str | None = None  # Why its profiler does not work here, and the remedy.
-
-
-def make_figures(
+def check_figures(
     names: Sequence[str], overrides: Axes, scale: str, out: Path | None, *, with_jvm: bool
-) -> list[MadeFigure]:
+) -> list[Figure]:
     """Bad input in any figure is refused before the first trial of the first."""
     if out and (out / MANIFEST).exists():
         raise InputError(
             f"{out} is one run, but figures need a folder of runs. Give its parent, or a new one."
         )
-    figures = [
-        _check(name, load_experiment(path, scale, with_jvm=with_jvm), overrides, out)
-        for name, path in select_figures(names).items()
+    records = stored_records(out)
+    cores = min(
+        _core.usable_cores(cpus_of({"cpus": each})) for each in overrides.get("cpus", [None])
+    )
+    figures = []
+    for name, path in select_figures(names).items():
+        # A figure that has begun keeps its points, wherever it is continued.
+        fitted_to = records[name].request.cores if name in records else cores
+        request = Request(source_of(path), spell_axes(overrides), scale, with_jvm, fitted_to)
+        figures.append(check_figure(read_figure(name, path, request, overrides), out))
+    obstacles = [figure.profile and figure.profile.obstacle for figure in figures]
+    if all(obstacles):
+        raise InputError(f"Nothing can run: {'; '.join(dict.fromkeys(map(str, obstacles)))}")
+    return figures
+
+
+def rehearse_figures(figures: Sequence[Figure], out: Path | None) -> list[dict[str, Any]]:
+    """Return a row for each figure. A shared trial counts for the first figure that needs it."""
+    missing = _missing_trials(figures, out)
+    note(describe_cost([job for jobs in missing.values() for job in jobs]) + " Nothing was run.")
+    return [
+        {
+            "figure": figure.name,
+            "claims": len(figure.plans),
+            "trials": len(missing[figure.name]),
+            "rough_s": round(rough_seconds(missing[figure.name])),
+        }
+        for figure in figures
     ]
-    if all(figure.obstacle for figure in figures):
-        obstacles = dict.fromkeys(str(figure.obstacle) for figure in figures)
-        raise InputError(f"Nothing can run: {'; '.join(obstacles)}")
-    note(describe_cost([job for figure in figures for job in figure.missing]))
-    folder = out or new_folder()
+
+
+def make_figures(figures: Sequence[Figure], out: Path | None) -> Made:
+    note(describe_cost([job for jobs in _missing_trials(figures, out).values() for job in jobs]))
+    folder = make_folder(out) if out else new_folder()
     again = f"the same command with --out {shlex.quote(str(folder))}"
+    made = {}
     try:
-        made = [_make(figure, folder) for figure in figures]
-    except KeyboardInterrupt:
-        note(f"To continue all the figures, give {again}")
+        for family in families(figures):
+            profiles = _run(family, folder)
+            for figure in family:
+                made[figure.name] = conclude(figure, folder, profiles.get(figure.name))
+    except (KeyboardInterrupt, OSError):
+        note(f"Finished trials are kept. To continue, give {again}")
         raise
+    overviews = write_overviews(folder)
     if out is None:
-        note(f"\nTo draw them again without running trials, give {again}")
-    return made
+        note(f"To draw them again without running trials, give {again}")
+    return Made([made[figure.name] for figure in figures], overviews)
 
 
-def _check(name: str, experiment: Experiment, overrides: Axes, out: Path | None) -> _CheckedFigure:
-    folder = out and out / name
-    try:
-        # Warnings wait for their figure's heading, which says what they are about.
-        with redirect_stderr(io.StringIO()) as warnings:
-            experiment = experiment.overridden(overrides)
-            if experiment.profile:
-                from headrace._figures.profiles import check_profile_figure
-
-                work = check_profile_figure(experiment, folder)
-                due = [] if work.obstacle else work.missing
-                return _CheckedFigure(
-                    name, experiment, work, due, warnings.getvalue(), work.obstacle
-                )
-            sweep = check_sweep(experiment, folder)
-        with redirect_stderr(io.StringIO()):  # Running names the damaged files again.
-            missing = missing_trials(sweep, folder)
-    except InputError as error:
-        raise InputError(f"In the figure {name}: {error}") from None
-    return _CheckedFigure(name, experiment, sweep, missing, warnings.getvalue())
+def _missing_trials(figures: Sequence[Figure], out: Path | None) -> dict[str, list[Job]]:
+    missing = {figure.name: _missing_profiles(figure) for figure in figures}
+    with redirect_stderr(io.StringIO()):  # Running names the damaged files again.
+        owners = {
+            foreseen(sweep, out and out / place): figure.name
+            for figure in figures
+            for place, sweep in figure.sweeps().items()
+        }
+    spares = spare_trials(out, figures) if schedule(list(owners)) else {}
+    for due in schedule(list(owners), spares=spares):
+        if due.takes_time:
+            missing[owners[due.places[0][0]]].append(due.job)
+    return missing
 
 
-def _make(figure: _CheckedFigure, out: Path) -> MadeFigure:
-    name, description = figure.name, printable(figure.experiment.description)
-    note(f"\n{name}: {description}" if description else f"\n{name}")
-    if figure.obstacle:
-        warn(f"{name} is {UNAVAILABLE}{figure.obstacle}")
-        return MadeFigure(name, 0, UNAVAILABLE + figure.obstacle, str(out / name), [])
-    sys.stderr.write(figure.warnings)
-    failures, draw = _run(figure, out)
-    paths, problem = [], None
-    try:
-        paths = draw()
-    except InputError as error:
-        problem = str(error)
-        warn(f"{name} was not drawn. {problem}")
-    return MadeFigure(name, failures, problem, str(out / name), list(map(str, paths)))
+def _missing_profiles(figure: Figure) -> list[Job]:
+    return list(figure.profile.missing) if figure.profile and not figure.profile.obstacle else []
 
 
-def _run(figure: _CheckedFigure, out: Path) -> tuple[int, Callable[[], list[Path]]]:
-    """Run what is missing. Return the number of failed trials, and what draws the figure."""
-    from headrace._figures.profiles import write_profile_picture
-    from headrace._plots import write_picture
-    from headrace._profile.running import complete_profile
-
-    # It shows what its file says now, not what is stored with the run: that needs no new trial.
-    name, experiment = figure.name, figure.experiment
-    if isinstance(figure.work, CheckedSweep):
-        failures = run_checked(figure.work, out / name, fail_fast=False).failures
-        return failures, lambda: write_picture(load_frame(out / name), out, name, experiment.plots)
-    profile, shown = complete_profile(figure.work, out / name), experiment.profile["show"]
-    return profile.failures, lambda: write_profile_picture(profile, out, name, shown)
+def _run(family: Sequence[Figure], out: Path) -> dict[str, Profile | str]:
+    """Run what is missing. For a figure that is a profile, return that or its obstacle."""
+    note("")
+    begun = stored_records(out)
+    profiles: dict[str, Profile | str] = {}
+    for figure in family:
+        name, description = figure.name, figure.experiment.description
+        note(printable(f"{name}: {description}" if description else name))
+        if name not in begun:
+            unfinished = FigureRecord(figure.request, description, figure.claim_run, "Unfinished.")
+            store_record(out, name, unfinished)
+        if figure.profile and figure.profile.obstacle:
+            profiles[name] = figure.profile.obstacle
+            continue
+        sys.stderr.write(figure.warnings)
+        if figure.profile:
+            profiles[name] = complete_profile(figure.profile, out / name)
+    with ExitStack() as stack:
+        runs = [
+            stack.enter_context(opened(sweep, out / place))
+            for figure in family
+            for place, sweep in figure.sweeps().items()
+        ]
+        if schedule(runs):
+            warn_of_refusals(run_due(runs, schedule(runs, spares=spare_trials(out, family))))
+    return profiles

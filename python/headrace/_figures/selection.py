@@ -9,8 +9,11 @@ from headrace._config.experiment_file import shipped_experiments, shipped_figure
 from headrace._errors import InputError
 from headrace._files import user_path
 from headrace._messages import did_you_mean
+from headrace._results.figure_index import CLAIM_RUNS
 
 _LONGEST_ID = 100
+# A folder of figures has its own use for these names.
+_RESERVED = (CLAIM_RUNS, "verdicts")
 
 
 def select_figures(names: Sequence[str]) -> dict[str, Path]:
@@ -28,6 +31,13 @@ def select_figures(names: Sequence[str]) -> dict[str, Path]:
     return chosen
 
 
+def source_of(path: Path) -> str:
+    """Return a name that selects the figure again, and holds no path that was not typed."""
+    if shipped_experiments().get(path.stem) == path:
+        return path.stem
+    return f"./{path.name}" if path.is_absolute() and path.parent == Path.cwd() else str(path)
+
+
 def _named_by(name: str) -> dict[str, Path]:
     if name in (experiments := shipped_experiments()):
         return {name: experiments[name]}
@@ -39,6 +49,7 @@ def _named_by(name: str) -> dict[str, Path]:
     path = user_path(name)
     if os.path.isfile(path):  # noqa: PTH113 (never raises)
         figure = re.sub(r"[^\w.-]+", "-", path.stem)[:_LONGEST_ID].strip(".-") or "figure"
+        figure += "-figure" * (figure in _RESERVED)
         return {figure: path.absolute() if str(path) in experiments else path}
     papers = [figure.partition("-")[0] for figure in shipped]
     raise InputError(

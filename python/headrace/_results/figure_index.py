@@ -24,7 +24,7 @@ _Record = TypeVar("_Record")
 
 @dataclass(frozen=True)
 class Finding:
-    """One comparison of a claim. `ours` spells `value` and its 95% interval, if there is a value."""
+    """One comparison of a claim. `ours` spells `value` and its 95% interval, or is empty."""
 
     subject: str  # Such as "Throughput, wrap_ff / wrap_std".
     expected: str  # Such as "above 1".

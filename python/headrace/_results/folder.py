@@ -40,6 +40,12 @@ def new_folder() -> Path:
     return folder
 
 
+def make_folder(folder: Path) -> Path:
+    with _reporting(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
 @contextmanager
 def writing_to(folder: Path) -> Iterator[None]:
     def refuse() -> None:
@@ -47,8 +53,7 @@ def writing_to(folder: Path) -> Iterator[None]:
 
     with ExitStack() as stack:
         with _reporting(folder):
-            folder.mkdir(parents=True, exist_ok=True)
-            stack.enter_context(locked(folder / _LOCK, refuse))
+            stack.enter_context(locked(make_folder(folder) / _LOCK, refuse))
         yield
 
 

@@ -1,12 +1,15 @@
 """One trial, a new sweep or the rest of an old one: from the request to the finished work."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import shlex
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from headrace._config.experiment import Experiment
 from headrace._config.grid import VARIANT, Grid, expand, repeats_of
+from headrace._config.identity import Identity, identity_of
 from headrace._config.keys import KEYS, find_key
 from headrace._config.keys.programs import find_stored_program_key
 from headrace._config.overrides import Axes
@@ -18,13 +21,22 @@ from headrace._machine.facts import build_facts, machine_facts
 from headrace._messages import counted, note
 from headrace._results.folder import furnish, holds_run, new_folder, writing_to
 from headrace._results.manifest import Manifest, read_manifest, timestamp, write_manifest
-from headrace._results.trials import read_trials
+from headrace._results.trials import FAILURES, read_trials
 from headrace._sweep.checks import check_jobs, check_output, warn_of_changes, warn_of_results
 from headrace._sweep.programs import announce_commands, program_grid
-from headrace._sweep.rounds import Completion, due_slots, latest_statuses, run_missing
+from headrace._sweep.rounds import run_due, warn_of_refusals
+from headrace._sweep.schedule import Run, schedule
 from headrace._trial.calibration import CalibratedRunner
 from headrace._trial.job import Job, prepare_jobs
 from headrace._trial.program_job import prepare_program_jobs
+
+
+@dataclass(frozen=True)
+class Completion:
+    """`failures` counts the repeats whose latest attempt failed or timed out."""
+
+    folder: Path
+    failures: int
 
 
 def run_once(axes: Axes) -> dict[str, Any]:
@@ -65,34 +77,37 @@ def rehearse(experiment: Experiment, out: Path | None) -> tuple[Grid, list[Job]]
     return sweep.grid, sweep.jobs
 
 
-def missing_trials(sweep: CheckedSweep, out: Path | None) -> list[Job]:
-    """Return the job of each trial that running `sweep` into `out` would start."""
-    if not (out and holds_run(out)):
-        runnable = (job for job in sweep.jobs if not job.obstacle)
-        return [job for job in runnable for _ in range(repeats_of(job.point))]
-    manifest = read_manifest(out)
-    jobs = _in_order_of(manifest, sweep.jobs)
-    due = due_slots(manifest, jobs, latest_statuses(read_trials(out)), retry_failed=False)
-    return [jobs[slot.point] for slot in due if not jobs[slot.point].obstacle]
+def check_points(experiment: Experiment, out: Path | None) -> CheckedSweep:
+    """As `check_sweep`, for points that may all be unable to run, and with no warning of that."""
+    grid = expand(experiment)
+    return CheckedSweep(grid, *_jobs(grid.points, _recorded_inputs(out, grid)))
 
 
 def run_sweep(experiment: Experiment, out: Path | None, *, fail_fast: bool) -> Completion:
     sweep = check_sweep(experiment, out)
-    return run_checked(sweep, out or new_folder(), fail_fast=fail_fast)
+    with opened(sweep, out or new_folder()) as run:
+        return _complete(run, retry_failed=False, fail_fast=fail_fast)
 
 
-def run_checked(sweep: CheckedSweep, folder: Path, *, fail_fast: bool) -> Completion:
-    grid, jobs = sweep.grid, sweep.jobs
+def foreseen(sweep: CheckedSweep, folder: Path | None) -> Run:
+    """Return the run as `opened` would, but write nothing."""
+    if folder and holds_run(folder):
+        return _run_in(folder, _manifest_of_same_sweep(folder, sweep.grid), sweep.jobs)
+    return Run(folder or Path(), sweep.jobs, list(sweep.grid.axes), {})
+
+
+@contextmanager
+def opened(sweep: CheckedSweep, folder: Path) -> Iterator[Run]:
+    """Start the run in `folder` unless it is there already, and be its only writer."""
     with writing_to(folder):
         if holds_run(folder):
-            manifest = _manifest_of_same_sweep(folder, grid)
+            manifest = _manifest_of_same_sweep(folder, sweep.grid)
             warn_of_changes(manifest)
-            jobs = _in_order_of(manifest, jobs)
         else:
-            manifest = _new_manifest(grid, sweep.hashes)
+            manifest = _new_manifest(sweep.grid, sweep.hashes)
             write_manifest(folder, manifest)
         furnish(folder, manifest)
-        return run_missing(folder, manifest, jobs, retry_failed=False, fail_fast=fail_fast)
+        yield _run_in(folder, manifest, sweep.jobs)
 
 
 def resume_sweep(folder: Path, *, retry_failed: bool) -> Completion:
@@ -108,7 +123,24 @@ def resume_sweep(folder: Path, *, retry_failed: bool) -> Completion:
         jobs, _ = _prepare(manifest.points, manifest.inputs)
         warn_of_changes(manifest)
         furnish(folder, manifest)
-        return run_missing(folder, manifest, jobs, retry_failed=retry_failed, fail_fast=False)
+        run = Run(folder, jobs, list(manifest.axes), read_trials(folder))
+        return _complete(run, retry_failed=retry_failed, fail_fast=False)
+
+
+def _complete(run: Run, *, retry_failed: bool, fail_fast: bool) -> Completion:
+    due = schedule([run], retry_failed=retry_failed)
+    note(f"{counted(sum(each.takes_time for each in due), 'trial')} to run in {run.folder}.")
+    try:
+        refusals = run_due([run], due, fail_fast=fail_fast)
+    except (KeyboardInterrupt, OSError):
+        folder = shlex.quote(str(run.folder))
+        note(f"Finished trials are kept. Continue with: headrace resume {folder}")
+        raise
+    statuses = list(map(run.status, run.stored))
+    if refusals and not {"ok", *FAILURES} & set(statuses):
+        raise InputError(f"Nothing can run: {next(iter(refusals.values()))}")
+    warn_of_refusals(refusals)
+    return Completion(run.folder, sum(status in FAILURES for status in statuses))
 
 
 def _with_stored_defaults(experiment: Experiment, out: Path | None) -> Experiment:
@@ -140,6 +172,12 @@ def _checked_grid(experiment: Experiment) -> Grid:
 def _prepare(
     points: Sequence[Point], recorded: Mapping[str, str]
 ) -> tuple[list[Job], dict[str, str]]:
+    jobs, hashes = _jobs(points, recorded)
+    check_jobs(jobs)
+    return jobs, hashes
+
+
+def _jobs(points: Sequence[Point], recorded: Mapping[str, str]) -> tuple[list[Job], dict[str, str]]:
     check_output(points, sum(map(repeats_of, points)))
     jobs: Sequence[Job]
     if any(map(is_program, points)):
@@ -147,7 +185,6 @@ def _prepare(
     else:
         hashes = fingerprint_files(points, recorded)
         jobs = prepare_jobs(points, hashes)
-    check_jobs(jobs)
     return list(jobs), hashes
 
 
@@ -157,7 +194,7 @@ def _recorded_inputs(out: Path | None, grid: Grid) -> Mapping[str, str]:
 
 def _manifest_of_same_sweep(folder: Path, grid: Grid) -> Manifest:
     manifest = read_manifest(folder)
-    then, now = set(map(_identity, manifest.points)), set(map(_identity, grid.points))
+    then, now = set(map(identity_of, manifest.points)), set(map(identity_of, grid.points))
     if then != now:
         names = sorted({name for name, _ in _items(then) ^ _items(now)})
         difference = f" (it differs in {', '.join(names)})" if names else ""
@@ -168,20 +205,13 @@ def _manifest_of_same_sweep(folder: Path, grid: Grid) -> Manifest:
     return manifest
 
 
-def _in_order_of(manifest: Manifest, jobs: Sequence[Job]) -> list[Job]:
-    by_point = {_identity(job.point): job for job in jobs}
-    return [by_point[_identity(point)] for point in manifest.points]
+def _run_in(folder: Path, manifest: Manifest, jobs: Sequence[Job]) -> Run:
+    by_point = {identity_of(job.point): job for job in jobs}
+    ordered = [by_point[identity_of(point)] for point in manifest.points]
+    return Run(folder, ordered, list(manifest.axes), read_trials(folder))
 
 
-def _identity(point: Point) -> frozenset[tuple[str, object]]:
-    return frozenset(
-        (name, value)
-        for name, value in point.items()
-        if name not in KEYS or value != KEYS[name].implied
-    )
-
-
-def _items(identities: Iterable[frozenset[tuple[str, object]]]) -> set[tuple[str, object]]:
+def _items(identities: Iterable[Identity]) -> set[tuple[str, object]]:
     return {item for identity in identities for item in identity}
 
 

@@ -102,5 +102,7 @@ class CalibratedRunner:
 
 def _without_series(point: Point) -> frozenset[tuple[str, object]]:
     return frozenset(
-        item for item in point.items() if item[0].partition(".")[0] not in _SERIES_KEYS
+        item
+        for item in point.items()
+        if item[0].partition(".")[0] not in (*_SERIES_KEYS, "repeats")
     )

@@ -1,5 +1,6 @@
 """The figures command, on real trials of small experiments."""
 
+import json
 from pathlib import Path
 
 import pandas as pd
@@ -29,7 +30,8 @@ def write(name, text):
 
 def test_a_figure_is_run_once_and_then_only_drawn(capsys):
     (made,) = headrace.figures(write("mine.yaml", SCALING), out="out").itertuples()
-    assert sorted(made.files) == [f"out/mine.{kind}" for kind in ("csv", "pdf", "png", "svg")]
+    kinds = ("csv", "pdf", "png", "svg", "tex")
+    assert sorted(made.files) == [f"out/mine.{kind}" for kind in kinds]
     assert Path("out/mine.pdf").read_bytes().startswith(b"%PDF")
     trials = headrace.load(made.folder)
     data = pd.read_csv("out/mine.csv")
@@ -69,6 +71,62 @@ def test_a_failure_gives_status_1_and_the_other_figures_are_made():
     assert f"wants {trials.threads.max()} cores" in cost
 
 
+def test_figures_share_their_common_trials(capsys):
+    base = "set: {pattern: seq, keys: 4, window.length: 20, repeats: %d}\nsweep: {tuples: %s}"
+    write("a.yaml", base % (2, [1000, 2000]))
+    write("b.yaml", base % (1, [2000, 3000]))
+    write("c.yaml", "extends: a.yaml\nvariants: {same: {}, other: {aggregate: max}}")
+    assert list(headrace.figures("a.yaml", "b.yaml", dry_run=True).trials) == [4, 1]
+    assert not Path("results").exists()
+    headrace.figures("a.yaml", "b.yaml", out="out")
+    capsys.readouterr()
+    headrace.figures("c.yaml", out="out")
+    assert capsys.readouterr().err.startswith("4 trials to run")
+    a, b, c = (headrace.load(f"out/{name}") for name in "abc")
+    assert list(b.wall_s[b.tuples == 2000]) == list(a.wall_s[(a.tuples == 2000) & (a.repeat == 0)])
+    assert list(b.repeats) == [1, 1]
+    assert list(c.wall_s[c.variant == "same"]) == list(a.wall_s)
+
+    for path in Path("out").glob("*/trials/*.json"):
+        edit_json(path, engine_sha256="another build")
+    write("d.yaml", "extends: a.yaml")
+    assert list(headrace.figures("d.yaml", out="out", dry_run=True).trials) == [4]
+
+
+def test_a_redraw_runs_nothing_and_keeps_the_request():
+    write("mine.yaml", SCALING)
+    with pytest.raises(headrace.InputError, match="has no figures.json"):
+        headrace.figures("mine.yaml", out="out", redraw=True)
+    headrace.figures("mine.yaml", scale="paper", out="out", seed=4, cpus="0")
+    request = json.loads(Path("out/figures.json").read_text())["figures"]["mine"]["request"]
+    assert (request["source"], request["cores"]) == ("mine.yaml", 1)
+    Path(headrace.load("out/mine").trial_file[1]).unlink()
+    write("mine.yaml", SCALING.partition("plots:")[0] + "plots: [{x: workers, y: tuples_in}]")
+    done = headrace_command("figures", "--out", "out", "--redraw")
+    assert done.returncode == 0, done.stderr
+    assert list(pd.read_csv("out/mine.csv").y) == [3000]
+    assert "seed=4" in Path("out/report.html").read_text()
+    with pytest.raises(headrace.InputError, match="a redraw runs no trial"):
+        headrace.figures(out="out", redraw=True, seed=5)
+
+
+def test_links_and_sections_for_more_cores():
+    text = """
+sweep: {workers: [1]}
+link: {sources: workers}
+variants: {tied: {}, free: {sources: 3}}
+with_cores:
+  9999: {sweep: {workers: [1, 2, 500]}}
+  1: {sweep: {workers: [1, 2]}}
+"""
+    write("mine.yaml", "set: {keys: 8, window.length: 20, tuples: 1000, repeats: 1}" + text)
+    headrace.figures("mine.yaml", out="out")
+    expected = [[1, 1], [1, 3], [2, 2], [2, 3]]
+    assert headrace.load("out/mine")[["workers", "sources"]].to_numpy().tolist() == expected
+    repeated = headrace.sweep("out/mine/experiment.yaml", dry_run=True)
+    assert repeated[["workers", "sources"]].to_numpy().tolist() == expected
+
+
 def test_an_extension_outranks_its_parents_scales():
     write("base.yaml", SCALING)
     write("more.yaml", "{extends: base.yaml, set: {tuples: 7}, scales: {paper: {set: {seed: 9}}}}")
@@ -86,6 +144,8 @@ def test_an_extension_outranks_its_parents_scales():
         ("scales: {paper: {set: {worker: 2}}}", "Did you mean 'workers'"),
         ("scales: {paper: {workers: 2}}", "keys go under set or sweep"),
         ("scales: {paper: [1]}", "must hold sections"),
+        ("with_cores: {many: {set: {seed: 2}}}", "takes numbers of cores"),
+        ("link: {sources: worker}", "Did you mean 'workers'"),
     ],
 )
 def test_a_mistake_in_the_last_figure_stops_the_first(text, message):
@@ -106,6 +166,9 @@ def test_bad_requests_are_refused():
     with pytest.raises(headrace.InputError, match="Did you mean 'windflow'"):
         headrace.figures("windflw")
     assert not Path("results").exists()
+    write("other/report.html", "Someone's work.")
+    with pytest.raises(headrace.InputError, match="would be replaced"):
+        headrace.figures("mine.yaml", out="other")
 
 
 def test_a_stored_figure_is_never_overwritten():

@@ -1,0 +1,131 @@
+"""Comparing points' trials with each other, or with a number."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from headrace._analysis.intervals import Floats
+from headrace._analysis.ratios import Ratio, product_of
+from headrace._analysis.summary import ESTIMATED
+from headrace._analysis.units import show_quantity
+from headrace._claims.evidence import Answer, Evidence, Measure, NoEvidenceError
+from headrace._claims.reading import STAND_IN, Bound
+from headrace._config.identity import Identity, work_of
+from headrace._config.values import Point
+from headrace._plots.spec import higher_is_better
+from headrace._results.figure_index import FAILS, HOLDS, UNCLEAR, UNTESTABLE, Finding
+from headrace._results.trials import Trial
+
+SAME_POINT = "both sides are the same point"
+NEEDS_ENERGY = "needs energy counters"
+
+
+@dataclass(frozen=True)
+class Factor:
+    """Of several points, the best counts."""
+
+    points: list[Point]
+    power: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The product of the factors must lie within the bound."""
+
+    subject: str
+    measure: Measure
+    factors: list[Factor]
+    bound: Bound
+    obstacle: str
+
+    @property
+    def points(self) -> list[Point]:
+        return [] if self.obstacle else [point for each in self.factors for point in each.points]
+
+    def answer(self, evidence: Evidence, questions: int) -> Answer:
+        unit = self.measure.unit if sum(factor.power for factor in self.factors) == 1 else ""
+        try:
+            if self.obstacle:
+                raise NoEvidenceError(self.obstacle)
+            chosen = self._chosen(evidence)
+        except NoEvidenceError as error:
+            return Answer(Finding(self.subject, expected(self.bound, unit), UNTESTABLE, str(error)))
+
+        trials = [trial for group, _ in chosen for trial in group]
+        factors = [(self.measure.values(group), power) for group, power in chosen]
+        usual, widened = product_of(factors), product_of(factors, questions)
+        finding = decide(self.subject, self.bound, usual, widened, unit)
+        if self.measure.is_energy and any(
+            trial.columns.get("energy_source") == ESTIMATED for trial in trials
+        ):
+            ours = f"{finding.ours}, estimated from CPU time"
+            finding = replace(finding, verdict=UNTESTABLE, reason=NEEDS_ENERGY, ours=ours)
+        return Answer(finding, tuple(_marks(trials)), can_be_left_out=False)
+
+    def _chosen(self, evidence: Evidence) -> list[tuple[list[Trial], int]]:
+        """A point that stands in two factors is one sample, so its powers are added."""
+        powers: dict[Identity, int] = {}
+        trials: dict[Identity, list[Trial]] = {}
+        for factor in self.factors:
+            best = self._best(factor.points, evidence)
+            work = work_of(best[0].keys)
+            powers[work], trials[work] = powers.get(work, 0) + factor.power, best
+        if not any(powers.values()):
+            raise NoEvidenceError(SAME_POINT)
+        return [(trials[work], power) for work, power in powers.items() if power]
+
+    def _best(self, points: list[Point], evidence: Evidence) -> list[Trial]:
+        candidates: list[tuple[list[Trial], Floats]] = []
+        problems = []
+        for point in points:
+            try:
+                trials = evidence.ok_trials(point)
+                candidates.append((trials, self.measure.values(trials)))
+            except NoEvidenceError as error:
+                problems.append(error)
+        if not candidates:
+            raise problems[0]
+        choose = max if higher_is_better(self.measure.metric) else min
+        return choose(candidates, key=lambda each: np.median(each[1]))[0]
+
+
+def decide(subject: str, bound: Bound, usual: Ratio, widened: Ratio, unit: str = "") -> Finding:
+    """All of a claim's parts must hold, so that needs no wider interval; but any one can fail."""
+    ours = _spelled(usual.value, unit)
+    if math.isnan(usual.low):
+        reason = "needs two ok trials of each point"
+        return Finding(subject, expected(bound, unit), UNTESTABLE, reason, ours, usual.value)
+    verdict = UNCLEAR
+    if bound.low < usual.low and usual.high < bound.high:
+        verdict = HOLDS
+    elif widened.high <= bound.low or bound.high <= widened.low:
+        verdict = FAILS
+    ours += f" [{_spelled(usual.low, unit)}, {_spelled(usual.high, unit)}]"
+    high = usual.high if math.isfinite(usual.high) else None
+    return Finding(subject, expected(bound, unit), verdict, "", ours, usual.value, usual.low, high)
+
+
+def expected(bound: Bound, unit: str = "") -> str:
+    target = show_quantity(bound.target, unit) if unit else f"{bound.target:.4g}"
+    if bound.relation == "near":
+        return f"within {100 * bound.tolerance:g}% of {target}"
+    return f"{bound.relation} {target}"
+
+
+def _spelled(value: float, unit: str) -> str:
+    if math.isinf(value):
+        return "inf"
+    return show_quantity(value, unit) if 1e-4 <= value < 1e15 else f"{value:.2g}"
+
+
+def _marks(trials: list[Trial]) -> Iterator[str]:
+    if any(trial.columns.get("stand_in_for") for trial in trials):
+        yield STAND_IN
+    if any(trial.columns.get("oversubscribed") for trial in trials):
+        yield "oversubscribed"
+    # A trace is meant to exceed what some points can take.
+    paced = [trial for trial in trials if trial.keys.get("rate") != "trace"]
+    if any(trial.columns.get("kept_up") is False for trial in paced):
+        yield "fell behind"

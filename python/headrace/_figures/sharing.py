@@ -1,0 +1,62 @@
+"""Finding the trials that figures have in common."""
+
+import io
+from collections.abc import Sequence
+from contextlib import redirect_stderr, suppress
+from pathlib import Path
+
+from headrace._config.identity import work_of
+from headrace._errors import InputError
+from headrace._figures.checking import Figure
+from headrace._machine.facts import build_facts, machine_facts
+from headrace._results.figure_index import CLAIM_RUNS
+from headrace._results.manifest import MANIFEST, read_manifest
+from headrace._results.trials import FAILURES, Trial, read_trials
+from headrace._sweep.schedule import Spares, Work, works_of
+
+
+def families(figures: Sequence[Figure]) -> list[list[Figure]]:
+    """Group the figures that share points, directly or through others. The order is kept."""
+    leader = list(range(len(figures)))
+    first_holder: dict[object, int] = {}
+    for index, figure in enumerate(figures):
+        for sweep in figure.sweeps().values():
+            for point in sweep.grid.points:
+                joined = {leader[index], leader[first_holder.setdefault(work_of(point), index)]}
+                leader = [min(joined) if each in joined else each for each in leader]
+    groups: dict[int, list[Figure]] = {}
+    for figure, group in zip(figures, leader, strict=True):
+        groups.setdefault(group, []).append(figure)
+    return list(groups.values())
+
+
+def spare_trials(out: Path | None, figures: Sequence[Figure]) -> Spares:
+    """Return the trials in `out` that the figures would run now, by this build on this machine."""
+    sweeps = [sweep for figure in figures for sweep in figure.sweeps().values()]
+    wanted = {work_of(point) for sweep in sweeps for point in sweep.grid.points}
+    hashes = {path: digest for sweep in sweeps for path, digest in sweep.hashes.items()}
+    machine, engine = machine_facts(), build_facts()["engine_sha256"]
+    spares: dict[tuple[Work, int], Trial] = {}
+    for path in _manifests(out) if out else []:
+        # A run that is damaged is none of this command's business, unless it is named.
+        with suppress(InputError, IndexError), redirect_stderr(io.StringIO()):
+            manifest = read_manifest(path.parent)
+            works = works_of(manifest.points)
+            if (
+                manifest.machine != machine
+                or any(hashes.get(name, then) != then for name, then in manifest.inputs.items())
+                or wanted.isdisjoint(work for work, _ in works)
+            ):
+                continue
+            for slot, attempts in read_trials(path.parent).items():
+                trial, key = attempts[max(attempts)], (works[slot.point], slot.repeat)
+                status = trial.columns["status"]
+                # A failure is shared too, or running the figures one by one would hide it.
+                is_wanted = status == "ok" or (status in FAILURES and key not in spares)
+                if is_wanted and trial.engine_sha256 == engine:
+                    spares[key] = trial
+    return spares
+
+
+def _manifests(out: Path) -> list[Path]:
+    return sorted([*out.glob(f"*/{MANIFEST}"), *out.glob(f"{CLAIM_RUNS}/*/{MANIFEST}")])

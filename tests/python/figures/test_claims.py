@@ -1,0 +1,194 @@
+"""Verdicts on claims. Where a speed decides, the stored trials are given known speeds."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from harness_support import trial_files
+
+import headrace
+from headrace._analysis.ratios import product_of
+
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
+
+FIGURE = """
+set: {pattern: seq, keys: 4, window: {length: 20, slide: 5}, repeats: 2}
+variants:
+  short: {tuples: 1000}
+  long: {tuples: 4000}
+with_jvm:
+  variants:
+    jvm: {runtime: flink, pattern: key_farm}
+plots: [{x: variant, kind: bar}]
+claims:
+"""
+
+
+def judge(claims, figure=FIGURE, **options):
+    Path("mine.yaml").write_text(figure + claims)
+    (made,) = headrace.figures("mine.yaml", out="out", **options).itertuples()
+    assert (made.failed, made.error) == (0, None)
+    verdicts = pd.read_csv("out/verdicts.csv", keep_default_na=False)
+    return verdicts.set_index(verdicts.claim.str.removeprefix("mine."))
+
+
+def rewrite(folder, change):
+    for path in Path(folder, "trials").glob("*.json"):
+        trial = json.loads(path.read_text())
+        change(trial)
+        path.write_text(json.dumps(trial))
+
+
+def test_each_kind_of_test_can_hold_and_fail():
+    tests = {
+        "of: long, above: short, by: 3.9": "holds",
+        "of: long, above: short, by: 4.1": "does not hold",
+        "of: short, below: 1001": "holds",
+        "of: [short, long], below: 2k": "does not hold",
+        "of: long, near: short, by: 4.3": "holds",
+        "of: long, near: short, by: 4.3, within: 5%": "does not hold",
+        "of: {variant: long, over: short}, near: {tuples: 8000, over: {tuples: 2000}}": "holds",
+        "of: {variant: long, over: short}, above: {tuples: 8000, over: short}": "does not hold",
+        "of: {tuples: [1000, 8000], best: tuples}, above: long": "holds",
+        "of: {tuples: [1000, 8000]}, above: long": "does not hold",
+        "of: long, above: short, per: threads, set: {tuples: 2000}": "not testable here",
+    }
+    verdicts = judge(
+        "".join(
+            f"  {number}: {{text: x, tests: [{{metric: tuples_in, {test}}}]}}\n"
+            for number, test in enumerate(tests)
+        )
+    )
+    assert dict(zip(tests, verdicts.verdict, strict=True)) == tests
+    assert verdicts.ours["0"] == "Tuples in, long / short: 4.00 [4.00, 4.00] (claimed above 3.9)"
+    assert verdicts.reason["10"] == "both sides are the same point"
+    (extra,) = Path("out/claims").iterdir()
+    assert sorted(headrace.load(extra).tuples) == [2000, 2000, 8000, 8000]
+
+
+def test_what_the_machine_lacks_is_the_reason(monkeypatch):
+    monkeypatch.setenv("HEADRACE_SYSFS", str(Path("no sensors").absolute()))
+    longer = "{of: long, above: short, metric: tuples_in}"
+    shorter = "{of: long, below: short, metric: tuples_in}"
+    watts = "{of: long, above: 0.001, metric: power_w}"
+    absent = "{of: long, above: {variant: long, pattern: pane_farm, runtime: tbb}}"
+    verdicts = judge(f"""
+  cores: {{text: x, paper: "=2x", cores: 9999, set: {{tuples: 7}}, tests: [{longer}]}}
+  reduced: {{text: x, cores: 9999, tests: [{shorter}], reduced: {{cores: 1, tests: [{longer}]}}}}
+  watts: {{text: x, tests: [{longer}, {watts}]}}
+  refuted: {{text: x, tests: [{shorter}, {watts}]}}
+  jvm: {{text: x, tests: [{{of: long, above: jvm}}]}}
+  partial: {{text: x, marks: [calibration], tests: [{longer}, {absent}]}}
+  absent: {{text: x, absent: There is no such malloc.}}
+""")
+    assert verdicts[["verdict", "marks"]].to_numpy().tolist() == [
+        ["not testable here", ""],
+        ["holds", "reduced"],
+        ["not testable here", ""],
+        ["does not hold", "partial"],
+        ["not testable here", ""],
+        ["holds", "calibration, partial"],
+        ["not testable here", ""],
+    ]
+    assert verdicts.reason["cores"] == "needs 9,999 cores"
+    assert verdicts.paper["cores"] == "'=2x"
+    assert verdicts.reason["watts"] == "needs energy counters"
+    assert "estimated from CPU time" in verdicts.ours["watts"]
+    assert verdicts.reason["jvm"] == "needs --with-jvm"
+    assert "tbb" in verdicts.reason["partial"]
+    (extra,) = Path("out/claims").iterdir()
+    assert set(headrace.load(extra).status) == {"unsupported"}
+
+    rewrite("out/mine", lambda trial: trial["columns"].update(energy_source="rapl"))
+    headrace.figures(out="out", redraw=True)
+    assert pd.read_csv("out/verdicts.csv").verdict[2] == "holds"
+
+
+def test_the_interval_decides_and_not_the_middle():
+    claims = """
+  1: {text: x, tests: [{of: long, above: short}]}
+  2: {text: x, tests: [{of: long, above: short, hours: 0-12}]}
+  3: {text: x, tests: [{of: long, above: short, hours: [0-12, 12-24]}]}
+"""
+    judge(claims, repeats=3)
+
+    def verdicts_at(**speeds):
+        def change(trial):
+            speed = speeds[trial["keys"]["variant"]][trial["columns"]["repeat"]]
+            trial["columns"]["throughput_per_s"] = speed
+            samples = {"time_s": [1, 2], "throughput_per_s": [speed, 1e6 / speed]}
+            trial["details"]["timeline"] = samples
+
+        rewrite("out/mine", change)
+        return judge(claims, redraw=True)
+
+    clear = verdicts_at(short=[99, 100, 101], long=[119, 120, 121])
+    assert list(clear.verdict) == ["holds", "holds", "does not hold"]
+    assert "1.20 [1.18, 1.23]" in clear.ours["1"]
+    noisy = verdicts_at(short=[80, 100, 125], long=[96, 120, 150])
+    assert set(noisy.verdict) == {"no clear difference"}
+
+
+def test_one_repeat_decides_nothing():
+    verdicts = judge("  1: {text: x, tests: [{of: long, above: short}]}", repeats=1)
+    assert verdicts.reason["1"] == "needs two ok trials of each point"
+    assert verdicts.verdict["1"] == "not testable here"
+
+
+def test_a_swept_key_is_the_same_on_both_sides():
+    figure = "set: {pattern: seq, keys: 4, window.length: 20, repeats: 2}\n"
+    figure += "sweep: {tuples: [1000, 2000], aggregate: [sum, max]}\nclaims:\n"
+    test = "{of: {tuples: 2000}, above: {tuples: 1000}, metric: tuples_in}"
+    verdicts = judge(f"  1: {{text: x, tests: [{test}]}}", figure)
+    assert verdicts.ours["1"].count("2.00 [") == 2
+    assert "aggregate=max" in verdicts.ours["1"]
+    assert not Path("out/claims").exists()
+
+
+def test_an_edited_claim_runs_only_its_new_points():
+    claim = "  1: {text: x, tests: [{of: {tuples: %s}, above: short, metric: tuples_in}]}"
+    judge(claim % "2000")
+    (old,) = Path("out/claims").iterdir()
+    own = trial_files("out/mine")
+    judge(claim % "[2000, 3000]")
+    (new,) = set(Path("out/claims").iterdir()) - {old}
+    trials = headrace.load(new)
+    assert list(trials.wall_s[trials.tuples == 2000]) == list(headrace.load(old).wall_s)
+    assert trial_files("out/mine") == own
+
+
+@pytest.mark.parametrize(
+    ("claim", "message"),
+    [
+        ("holds", "must be a mapping"),
+        ("{tests: [{of: long, above: short}]}", "needs its `text`"),
+        ("{text: a, b, tests: []}", "put text that has a comma in quotes"),
+        ("{text: x, tests: [{of: long}]}", "one of above, below and near"),
+        ("{text: x, tests: [{of: lang, above: short}]}", "Did you mean 'long'"),
+        ("{text: x, tests: [{of: long, above: {worker: 2}}]}", "Did you mean 'workers'"),
+        ("{text: x, tests: [{of: long, above: -1}]}", "not a number above 0"),
+        ("{text: x, tests: [{of: long, above: short, metric: power}]}", "mean 'power_w'"),
+        ("{text: x, tests: [{of: long, above: short, within: 5%}]}", "use `by`"),
+        ("{text: x, tests: [{of: long, above: short, hours: 9-25}]}", "not a part of a day"),
+        ("{text: x, tests: [{of: {best: workers}, above: short}]}", "no key that has values"),
+        ("{text: x, cores: many, absent: y}", "cores=many is not a count"),
+        ("{text: x, marks: [true], absent: y}", "is not a mark"),
+    ],
+)
+def test_a_mistake_in_a_claim_is_refused_before_any_trial(claim, message):
+    with pytest.raises(headrace.InputError, match=f"figure mine: In the claim 7: .*{message}"):
+        judge(f"  7: {claim}")
+    assert not Path("out").exists()
+
+
+def test_intervals_on_a_ratio_of_ratios_cover_the_truth():
+    generator = np.random.default_rng(3)
+    middles, spreads, powers = [8, 2, 3, 1.5], [0.05, 0.3, 0.1, 0.2], [1, -1, -1, 1]
+    covered = 0
+    for _ in range(400):
+        samples = [m * generator.lognormal(0, s, 4) for m, s in zip(middles, spreads, strict=True)]
+        ratio = product_of(list(zip(samples, powers, strict=True)))
+        covered += ratio.low < 2 < ratio.high
+    assert 368 <= covered <= 394
