@@ -43,6 +43,7 @@ class _Leaf:
     best: str | None
 
 
+_NOTHING = _Leaf(None, {}, None)
 # The factors of a value, each with its power.
 _Terms = list[tuple[_Leaf, int]]
 
@@ -87,8 +88,8 @@ class _Planner:
             for name, values in layered(self.experiment.axes, common).items()
             if len(values) > 1
         }
-        firsts = [terms for side in test.sides for terms in _expand(side)]
-        seconds = [terms for side in test.others for terms in _expand(side)] or [[]]
+        firsts = [terms for side in test.sides for terms in self._expand(side, _NOTHING)]
+        seconds = [terms for side in test.others for terms in self._expand(side, _NOTHING)] or [[]]
         check_size(len(firsts) * len(seconds) * math.prod(map(len, swept.values())))
 
         distinct: dict[object, Comparison] = {}
@@ -137,16 +138,16 @@ class _Planner:
         runtimes = {point.get("runtime") for factor in factors for point in factor.points}
         return "needs --with-jvm" if runtimes & set(JVM_RUNTIMES) and not self.with_jvm else ""
 
-
-def _expand(side: Side, heir_of: _Leaf | None = None) -> Iterator[_Terms]:
-    parent = heir_of or _Leaf(None, {}, None)
-    best = side.best or (None if parent.best in side.keys else parent.best)
-    listed = {name: values for name, values in side.keys.items() if name != best}
-    variants: Sequence[str | None] = side.variants or [parent.variant]
-    for variant, keys in itertools.product(variants, _combinations(listed)):
-        leaf = _Leaf(variant, layered(parent.keys, side.keys | keys), best)
-        for divisor in _expand(side.over, leaf) if side.over else [[]]:
-            yield [(leaf, 1), *_inverted(divisor)]
+    def _expand(self, side: Side, parent: _Leaf) -> Iterator[_Terms]:
+        best = side.best or (None if parent.best in side.keys else parent.best)
+        listed = {name: values for name, values in side.keys.items() if name != best}
+        variants: Sequence[str | None] = side.variants or [parent.variant]
+        for variant, keys in itertools.product(variants, _combinations(listed)):
+            own = self.variants[str(variant)] if side.variants else {}
+            inherited = {name: values for name, values in parent.keys.items() if name not in own}
+            leaf = _Leaf(variant, layered(inherited, side.keys | keys), best)
+            for divisor in self._expand(side.over, leaf) if side.over else [[]]:
+                yield [(leaf, 1), *_inverted(divisor)]
 
 
 def _inverted(terms: _Terms) -> _Terms:

@@ -95,7 +95,7 @@ def test_figures_share_their_common_trials(capsys):
 
 def test_a_redraw_runs_nothing_and_keeps_the_request():
     write("mine.yaml", SCALING)
-    with pytest.raises(headrace.InputError, match="has no figures.json"):
+    with pytest.raises(headrace.InputError, match="needs stored figures"):
         headrace.figures("mine.yaml", out="out", redraw=True)
     headrace.figures("mine.yaml", scale="paper", out="out", seed=4, cpus="0")
     request = json.loads(Path("out/figures.json").read_text())["figures"]["mine"]["request"]
