@@ -31,8 +31,9 @@ from headrace._errors import InputError
 from headrace._metrics import METRICS
 from headrace._plots.best import keep_best
 from headrace._plots.chart import Chart, Panel, Series, XAxis
-from headrace._plots.grouping import Groups, keep_wanted, name_value
+from headrace._plots.grouping import Groups, keep_wanted, name_series, name_value
 from headrace._plots.kinds import derive
+from headrace._plots.relative import base_points, find_base, percent_above
 from headrace._plots.roles import assign_roles
 from headrace._plots.spec import Spec, check_names
 from headrace._plots.timelines import build_timeline
@@ -57,9 +58,17 @@ def build_chart(trials: pd.DataFrame, spec: Spec, one_panel: bool = False) -> Ch
         y = np.where(np.isfinite(x), y, np.nan)
     else:
         axis, x = _key_axis(points, roles.x, spec)
-    groups = Groups(points, roles, spec, np.isfinite(y), estimated, one_panel)
     low, high = numbers(summary, f"{spec.y}_low"), numbers(summary, f"{spec.y}_high")
     hollow, behind = numbers(summary, "oversubscribed") == 1, numbers(summary, "kept_up") == 0
+    base = None
+    if spec.relative_to is not None:
+        bases = base_points(points, roles, spec, estimated)
+        y, low, high = percent_above(y, low, high, bases)
+        # What casts doubt on the base casts it on the percentage.
+        hollow, behind = hollow | hollow[bases], behind | behind[bases]
+        name, code = find_base(points, spec)
+        base = name_series(name, points.keys[name], code, spec)
+    groups = Groups(points, roles, spec, np.isfinite(y), estimated, one_panel)
 
     def series(rows: Ids) -> Series:
         rows = rows[np.argsort(x[rows])]
@@ -73,7 +82,7 @@ def build_chart(trials: pd.DataFrame, spec: Spec, one_panel: bool = False) -> Ch
         inside = np.concatenate(members)
         flags = estimated[inside][np.isfinite(y[inside])].tolist()
         panels.append(Panel(title, flags, [series(each) for each in members]))
-    return derive(Chart(spec, points, axis, panels))
+    return derive(Chart(spec, points, axis, panels, base))
 
 
 def _key_axis(points: Points, name: str | None, spec: Spec) -> tuple[XAxis, Floats]:

@@ -61,6 +61,7 @@ class Chart:
     points: Points
     x: XAxis
     panels: list[Panel]
+    base: str | None = None  # The name of the series above which y is a percentage.
 
     @property
     def series(self) -> list[Series]:

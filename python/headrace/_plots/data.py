@@ -35,6 +35,12 @@ def _lines(panel: Panel, chart: Chart) -> list[tuple[Series, Chart]]:
     return references + [(each, chart.like(panel)) for each in panel.series]
 
 
+def _y_name(chart: Chart) -> str:
+    if chart.base is not None:
+        return f"{chart.spec.y} (% above {chart.base})"
+    return "latency_us" if chart.spec.shows_distribution else chart.spec.y
+
+
 def _marks(series: Series, chart: Chart) -> Iterator[dict[str, Any]]:
     spec, axis, summary = chart.spec, chart.x, chart.points.summary
     trials, failed = summary["trials"].to_numpy(), summary["failed"].to_numpy()
@@ -48,7 +54,7 @@ def _marks(series: Series, chart: Chart) -> Iterator[dict[str, Any]]:
             if axis.unit and axis.name != TIME
             else axis.name,
             "x": x,
-            "y_name": "latency_us" if spec.shows_distribution else spec.y,
+            "y_name": _y_name(chart),
             "y": series.y[row],
         }
         if series.quartiles is None:

@@ -69,6 +69,11 @@ def name_value(key: str, value: Hashable, spec: Spec) -> str:
     return _new_names(spec).get(meaning(value), shorten(show_setting(key, value), _LONGEST_VALUE))
 
 
+def name_series(name: str, key: Key, code: int, spec: Spec) -> str:
+    """Name one value of a key as a legend would."""
+    return _describe({name: Key(key.values, np.array([code]))}, 0, spec, bare_text=True)
+
+
 def _new_names(spec: Spec) -> dict[Any, str]:
     return {meaning(old): new for old, new in spec.labels.items()}
 

@@ -33,6 +33,8 @@ def draw_panel(ax: Axes, panel: Panel, chart: Chart) -> None:
         return
     if chart.spec.kind == "speedup":
         _draw_ideals(ax, panel)
+    if chart.base is not None:
+        ax.axhline(0, color=NEUTRAL, linewidth=0.8, zorder=1.5)
     # All speedups start at 1, where a filled marker would hide a hollow one.
     shifted = chart.spec.kind == "speedup" or (
         chart.x.categories is None and _series_coincide(ax, panel)
@@ -47,7 +49,7 @@ def draw_panel(ax: Axes, panel: Panel, chart: Chart) -> None:
         else:
             x = _draw_medians(ax, series, chart, shifted)
         if chart.spec.annotate:
-            _annotate(ax, series, x, chart.points, chart.spec.annotate)
+            _annotate(ax, series, x, chart, chart.spec.annotate)
 
 
 def _draw_medians(ax: Axes, series: Series, chart: Chart, shifted: bool) -> Floats:
@@ -85,10 +87,12 @@ def _draw_ideals(ax: Axes, panel: Panel) -> None:
         ax.plot(x, x / first, label="ideal", zorder=1.5, **_IDEAL)
 
 
-def _annotate(ax: Axes, series: Series, x: Floats, points: Points, name: str) -> None:
+def _annotate(ax: Axes, series: Series, x: Floats, chart: Chart, name: str) -> None:
     tops = np.fmax(series.y, series.high)
+    if chart.spec.kind == "bar":  # One that hangs from zero has its top there.
+        tops = np.maximum(tops, 0)
     for row in np.flatnonzero(np.isfinite(x + tops)):
-        if text := _annotation(points, int(series.points[row]), name):
+        if text := _annotation(chart.points, int(series.points[row]), name):
             ax.annotate(
                 literal(text),
                 (x[row], tops[row]),

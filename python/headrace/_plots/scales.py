@@ -89,13 +89,10 @@ def set_y_axis(ax: Axes, values: Floats, panel: Panel, chart: Chart) -> None:
         values = np.append(values, [np.nanmax(each.x) / each.x[0] for each in panel.series])
     least, most = float(values.min()), float(values.max())
     wide = most >= _LOG_Y_RATIO * least and spec.kind not in ("bar", "speedup", "timeline")
-    log = _is_log("y", spec.yscale, least, wanted=wide)
+    log = _is_log("y", spec.yscale, least, wanted=wide and chart.base is None)
     headroom = 0.16 if spec.annotate else 0.08
-    metric = None if spec.kind == "speedup" else find_metric(spec.y)
     typical = (least * most) ** 0.5 * 3 if log else max(most, -least) / 2
-    rows = chart.points.summary.iloc[np.concatenate([each.points for each in panel.series])]
-    factor, unit = best_unit(typical, unit_in(rows, spec.y) if metric else "")
-    unit = _LARGE_NUMBERS.get(unit, unit)
+    factor, label = y_heading(typical, panel, chart)
 
     ax.set_yscale("log" if log else "linear")
     if log:
@@ -110,12 +107,24 @@ def set_y_axis(ax: Axes, values: Floats, panel: Panel, chart: Chart) -> None:
         ax.set_ylim(least - margin if least < 0 else 0, max(most, 0) + margin)
         ax.yaxis.set_major_locator(_ScaledLocator(factor, whole=spec.y == CHANNEL_MODES))
     ax.yaxis.set_major_formatter(_ScaledFormatter(factor))
+    ax.set_ylabel(literal(label))
 
+
+def y_heading(typical: float, panel: Panel, chart: Chart) -> tuple[float, str]:
+    """Return the multiple of y's unit in which `typical` reads best, and y's name with it."""
+    spec = chart.spec
+    metric = None if spec.kind == "speedup" else find_metric(spec.y)
+    rows = chart.points.summary.iloc[np.concatenate([each.points for each in panel.series])]
+    factor, unit = best_unit(typical, unit_in(rows, spec.y) if metric else "")
+    unit = _LARGE_NUMBERS.get(unit, unit)
+    label = _KIND_LABELS.get(spec.kind, metric.label if metric else spec.y)
+    if chart.base is not None:
+        factor, unit, label = 1, "%", f"{label} above {chart.base}"
     # A label of the user's replaces the name only: the unit and "estimated" always show.
-    label = spec.ylabel or _KIND_LABELS.get(spec.kind, metric.label if metric else spec.y)
+    label = spec.ylabel or label
     if any(panel.estimated):
         label += ", estimated" if all(panel.estimated) else ", partly estimated"
-    ax.set_ylabel(literal(f"{label} ({unit})" if unit else label))
+    return factor, f"{label} ({unit})" if unit else label
 
 
 def _x_label(axis: XAxis, typed: str | None, unit: str) -> str:

@@ -43,6 +43,7 @@ class Spec:
     xscale: str | None = None
     yscale: str | None = None
     best: str | None = None
+    relative_to: str | None = None
     stacked: list[str] = field(default_factory=list)
 
     @property
@@ -102,7 +103,7 @@ def _timeline_spec(x: str = TIME, y: Iterable[str] = (), **values: Any) -> Spec:
         raise InputError(
             f"kind=timeline has the time on x, not {x!r}. Leave x out; by chooses the lines."
         )
-    for name in ("xscale", "annotate", "best"):
+    for name in ("xscale", "annotate", "best", "relative_to"):
         if name in values:
             raise InputError(
                 f"kind=timeline draws every sample, and takes no {name}. Leave it out."
@@ -129,6 +130,22 @@ def _check_kind(spec: Spec, given: Collection[str]) -> None:
         raise InputError(
             f"x={spec.x!r} is a result, which two points may share, but kind={spec.kind} needs a "
             "place for each. Give a key as x."
+        )
+    if spec.relative_to is not None:
+        _check_relative(spec)
+
+
+def _check_relative(spec: Spec) -> None:
+    if spec.kind not in ("line", "bar"):
+        raise InputError(f"kind={spec.kind} takes no relative_to. Use kind=line or kind=bar.")
+    if not spec.by:
+        raise InputError(
+            f"relative_to={spec.relative_to!r} is a value of by, but there is no by. Give the key."
+        )
+    if spec.x in NUMERIC_METRICS:
+        raise InputError(
+            f"relative_to compares series at the same x, but x={spec.x!r} is a result, in which "
+            "they may differ. Give a key as x."
         )
 
 

@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+from analysis.synthetic import make_trials, spoil
+
+from headrace import InputError, summarize
+from headrace._plots import check_spec
+from headrace._plots.arranging import build_chart
+from headrace._plots.data import plotted_data
+from headrace._plots.plotting import draw_charts
+from headrace._plots.spec import read_spec
+
+ENTRY = {"x": "workers", "by": "allocator", "relative_to": "jemalloc"}
+ALLOCATORS = ["glibc", "jemalloc", "slab"]
+
+
+def chart_of(trials, **changes):
+    return build_chart(trials, read_spec(ENTRY | changes))
+
+
+def test_each_mark_is_compared_with_the_base_of_its_own_x_and_panel():
+    trials = make_trials(workers=[1, 2], allocator=ALLOCATORS, ownership=["wrapper", "copy"])
+    summary = summarize(trials).set_index(["ownership", "workers", "allocator"])
+    speeds = summary.filter(like="throughput_per_s")
+    data = plotted_data([chart_of(trials)])
+    assert len(data) == 8 and set(data.series) == {"glibc", "slab"}
+    assert set(data.y_name) == {"throughput_per_s (% above jemalloc)"}
+    for mark in data.itertuples():
+        place = mark.panel.removeprefix("ownership="), mark.x
+        own, base = (speeds.loc[(*place, each)].to_numpy() for each in (mark.series, "jemalloc"))
+        assert [mark.y, mark.low, mark.high] == pytest.approx(100 * (own / base[[0, 2, 1]] - 1))
+
+
+def test_a_base_without_x_serves_every_x_and_a_failed_base_leaves_a_gap():
+    trials = make_trials(1, workers=[1, 2], pattern=["seq", "key_farm"])
+    trials["throughput_per_s"] = 100 + 50 * trials.workers.fillna(0)
+    assert list(chart_of(trials, by="pattern", relative_to="seq").series[0].y) == [50, 100]
+    trials = make_trials(1, workers=[1, 2], allocator=ALLOCATORS[:2])
+    trials = spoil(trials, (trials.workers == 1) & (trials.allocator == "jemalloc"))
+    assert list(np.isnan(chart_of(trials).series[0].y)) == [True, False]
+
+
+def test_a_mark_inherits_the_doubts_of_its_base():
+    trials = make_trials(1, workers=[1], allocator=ALLOCATORS[:2])
+    trials["oversubscribed"] = trials.allocator == "jemalloc"
+    assert chart_of(trials).series[0].oversubscribed.all()
+
+
+def test_negative_bars_hang_from_zero_inside_the_axes():
+    trials = make_trials(workers=[1, 2], allocator=ALLOCATORS[:2]).assign(threads=3)
+    chart = chart_of(trials, kind="bar", annotate="threads", labels={"jemalloc": "je"})
+    (ax,) = draw_charts([chart], None).axes
+    bottom, top = ax.get_ylim()
+    assert bottom < chart.series[0].low.min() < -50 and top > 0
+    assert [text.xy[1] for text in ax.texts] == [0, 0]
+    assert ax.get_ylabel() == "Throughput above je (%)"
+
+
+def test_a_base_that_is_absent_or_never_ok_is_refused():
+    trials = make_trials(1, workers=[1], allocator=ALLOCATORS)
+    with pytest.raises(InputError, match=r"no value of allocator.*Did you mean 'jemalloc'"):
+        chart_of(trials, relative_to="jemaloc")
+    with pytest.raises(InputError, match="nothing to draw relative to jemalloc"):
+        chart_of(spoil(trials, trials.allocator == "jemalloc"))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"by": None}, "there is no by"),
+        ({"kind": "speedup"}, "takes no relative_to"),
+        ({"kind": "timeline", "x": None}, "takes no relative_to"),
+        ({"x": "threads"}, "Give a key as x"),
+    ],
+)
+def test_mistakes_are_found_before_any_trial(change, message):
+    with pytest.raises(InputError, match=message):
+        check_spec(ENTRY | change, ["workers", "allocator"])
