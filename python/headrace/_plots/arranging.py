@@ -33,6 +33,7 @@ from headrace._plots.best import keep_best
 from headrace._plots.chart import Chart, Panel, Series, XAxis
 from headrace._plots.grouping import Groups, keep_wanted, name_series, name_value
 from headrace._plots.kinds import derive
+from headrace._plots.links import merge_linked_keys
 from headrace._plots.relative import base_points, find_base, percent_above
 from headrace._plots.roles import assign_roles
 from headrace._plots.spec import Spec, check_names
@@ -122,7 +123,7 @@ def _select_points(trials: pd.DataFrame, spec: Spec) -> Points:
         raise InputError("There are no trials to plot. Run some, or loosen the filter.")
     others = [name for name in trials.columns if not is_recorded(name)]
     check_names(spec, others, [] if spec.y in METRICS else _own_results(trials, others))
-    trials = keep_wanted(trials, spec.where)
+    trials = keep_wanted(merge_linked_keys(trials, spec), spec.where)
     if not has_values(trials, spec.y):
         any_ok = "ok" in texts(trials, "status", default="ok")
         why = "it is null in every ok trial" if any_ok else "no trial is ok"

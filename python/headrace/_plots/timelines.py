@@ -27,6 +27,7 @@ from headrace._analysis.timeline import (
 from headrace._errors import InputError
 from headrace._plots.chart import Chart, Panel, Series, XAxis
 from headrace._plots.grouping import Groups, keep_wanted
+from headrace._plots.links import merge_linked_keys
 from headrace._plots.roles import assign_roles
 from headrace._plots.spec import Spec, check_names
 
@@ -42,7 +43,8 @@ def build_timeline(frame: pd.DataFrame, spec: Spec, one_panel: bool = False) -> 
     found = split_timeline(frame) if is_timeline(frame) else read_timelines(frame)
     sampled = [name for name in next(iter(found.samples.values())).columns if name != TIME]
     check_names(spec, [name for name in found.trials.columns if not is_recorded(name)], sampled)
-    points = group_trials(keep_wanted(found.trials, spec.where), settings=spec.chosen_keys)
+    trials = keep_wanted(merge_linked_keys(found.trials, spec), spec.where)
+    points = group_trials(trials, settings=spec.chosen_keys)
     curves = _curves_to_draw(found, points, spec, one_panel)
     offered = _curves(found, points, OFFERED)
 
