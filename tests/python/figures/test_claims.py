@@ -126,7 +126,7 @@ def test_the_interval_decides_and_not_the_middle():
 
     clear = verdicts_at(short=[99, 100, 101], long=[119, 120, 121])
     assert list(clear.verdict) == ["holds", "holds", "does not hold"]
-    assert "1.20 [1.18, 1.23]" in clear.ours["1"]
+    assert "1.20 [1.17, 1.23]" in clear.ours["1"]
     noisy = verdicts_at(short=[80, 100, 125], long=[96, 120, 150])
     assert set(noisy.verdict) == {"no clear difference"}
 

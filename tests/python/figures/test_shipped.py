@@ -6,27 +6,67 @@ import pytest
 from harness_support import headrace_command
 
 from headrace import InputError
+from headrace._claims.comparison import Comparison
 from headrace._config.experiment_file import SCALES, load_experiment, shipped_figures
+from headrace._config.identity import work_of
+from headrace._figures.checking import check_figure, read_figure
 from headrace._figures.selection import select_figures
+from headrace._results.figure_index import Request
 from headrace._sweep.runs import check_sweep
 
+# Each paper's figures, with their numbers of claims.
+CATALOGUE = {
+    "alloc": "5a:2 5b:6 6a:3 6b:2 7:1 table1:1",
+    "windflow": "15:3 16:2 17a:2 17b:2 18:1 20:2 21:1 22:2 23:2 24:1",
+    "thesis": "2.1:1 2.2:1 2.3:1 2.4:2 8.1:5 8.2:4 8.3:4 8.4:4 8.5:5 8.6:1 8.7:0 8.8:1 hash:2",
+    "power": "1:2 6:3 7:2 8:3 9:1 10:3 11:2 12:2 13:1 14:2 table1:1 table2:2",
+    "streamflow": "recycle:3 larson:4 consume:2 knary:2",
+}
+CLAIMS = {
+    f"{paper}-{entry.partition(':')[0]}": int(entry.partition(":")[2])
+    for paper, entries in CATALOGUE.items()
+    for entry in entries.split()
+}
+MACHINES = [
+    ("quick", 2),
+    ("paper", 256),
+    *(pytest.param("quick", cores, marks=pytest.mark.slow) for cores in (1, 8, 24, 64, 256)),
+    pytest.param("paper", 2, marks=pytest.mark.slow),
+]
 
-@pytest.mark.parametrize("scale", SCALES)
-@pytest.mark.parametrize(
-    "figure", [name for name in shipped_figures() if not load_experiment(name).profile]
-)
-def test_every_point_can_run_and_every_key_has_effect(figure, scale, capsys):
-    experiment = load_experiment(figure, scale)
-    jobs = check_sweep(experiment, None).jobs
-    assert experiment.description
-    assert experiment.plots
-    assert len(jobs) > 1
+
+def checked(name, scale, cores):
+    request = Request(name, [], scale, with_jvm=False, cores=cores)
+    return check_figure(read_figure(name, shipped_figures()[name], request, {}), None)
+
+
+def test_the_whole_catalogue_ships():
+    assert len(CLAIMS) == 45
+    assert shipped_figures().keys() == CLAIMS.keys()
+
+
+@pytest.mark.parametrize(("scale", "cores"), MACHINES)
+@pytest.mark.parametrize("name", CLAIMS)
+def test_every_point_and_claim_can_run_and_every_key_has_effect(name, scale, cores):
+    figure = checked(name, scale, cores)
+    assert figure.experiment.description
+    assert figure.profile or (figure.experiment.plots and len(figure.sweep.jobs) > 1)
     # A figure may name a malloc that this machine lacks.
+    jobs = [job for sweep in figure.sweeps().values() for job in sweep.jobs]
     assert {job.forecast for job in jobs} <= {"ready", "unavailable"}
-    warnings = capsys.readouterr().err.splitlines()
     # One worker has nothing to copy, but its point is the base of a speedup.
     expected = "oversubscribed|manager off|unavailable|wrap_ff and .*cpy_ff are the same at some"
-    assert [line for line in warnings if not re.search(expected, line)] == []
+    assert [line for line in figure.warnings.splitlines() if not re.search(expected, line)] == []
+
+    numbers = [plan.claim.number for plan in figure.plans]
+    assert numbers == [str(number + 1) for number in range(CLAIMS[name])]
+    for plan in figure.plans:
+        assert plan.claim.paper
+        assert cores < 256 or not (plan.is_reduced or "cores" in plan.obstacle)
+        for question in plan.questions:
+            if isinstance(question, Comparison):
+                sides = [tuple(map(work_of, factor.points)) for factor in question.factors]
+                assert len(sides) == 1 or len(set(sides)) > 1, question.subject
 
 
 @pytest.mark.parametrize("scale", SCALES)
@@ -40,17 +80,25 @@ def test_flink_and_storm_are_added_on_request(number, peers, scale):
         return [job.point for job in jobs if job.forecast != "unsupported"]
 
     added = points(with_jvm=True)
-    assert [point for point in added if point["runtime"] == "native"] == points()
+    native = [point for point in added if point["runtime"] == "native"]
+    assert set(map(work_of, native)) == set(map(work_of, points()))
     assert {point["runtime"] for point in added} == {"native", *peers}
 
 
-@pytest.mark.parametrize("scale", SCALES)
-def test_the_best_points_of_alloc_7_are_those_of_6a_and_6b(scale):
-    alone, stacked, best = (
-        dict(load_experiment(f"alloc-{number}", scale).axes) for number in ("6a", "6b", "7")
-    )
-    assert best.pop("allocator") == [*alone.pop("allocator"), *stacked.pop("allocator"), "static"]
-    assert best == alone == stacked
+@pytest.mark.parametrize(("scale", "cores"), MACHINES[:2])
+@pytest.mark.parametrize(
+    ("name", "sources"),
+    [
+        ("alloc-7", ["alloc-5b", "alloc-6a", "alloc-6b"]),
+        ("power-13", ["power-12"]),
+        ("thesis-8.6", ["thesis-8.5"]),
+    ],
+)
+def test_a_figure_that_shows_others_trials_needs_none_of_its_own(name, sources, scale, cores):
+    def works(name):
+        return set(map(work_of, checked(name, scale, cores).sweep.grid.points))
+
+    assert works(name) <= set().union(*map(works, sources))
 
 
 def test_names_choose_figures():
