@@ -1,12 +1,5 @@
-description: The thesis' seven scenarios of pools, small vectors and mallocs, on a stand-in for LSU3shell.
-
-# The thesis' chapter 2 had already gone back to buffers of exact size.
-set:
-  workload: shell_model
-  shell_model.exact_buffers: true
-
-sweep:
-  shell_model.dataset: [A, B, C, D]
+extends: thesis-runs
+description: The thesis' seven scenarios of pools, small vectors and mallocs, on shell_model.
 
 variants:
   S1 glibc: {allocator: glibc}
@@ -18,7 +11,7 @@ variants:
   S7 both, tcmalloc: {allocator: tcmalloc, shell_model.pool: true, shell_model.small_vector: true}
 
 scales:
-  quick:
-    set: {workers: 2, shell_model.scale: 0.5}
+  quick:  # The datasets differ only in size, so the smallest and the largest stand for all.
+    sweep: {shell_model.dataset: [A, D]}
   paper:
-    set: {workers: 16, shell_model.scale: 100}
+    sweep: {shell_model.dataset: [A, B, C, D]}

@@ -1,4 +1,7 @@
 extends: thesis-8.1
-description: Time and memory under each malloc, on dataset D of shell_model, a stand-in for LSU3shell.
+description: Time and memory of each malloc on dataset D of shell_model, a stand-in for LSU3shell.
 
 set: {shell_model.dataset: D}
+
+claims:
+  5: null  # The thesis counts switches on dataset A only.

@@ -1,10 +1,6 @@
 extends: thesis-scenarios
 description: Peak memory in the seven scenarios, on shell_model, a stand-in for LSU3shell.
 
-scales:
-  quick:
-    set: {repeats: 1}  # It varies little between trials.
-
 plots:
   - title: Stand-in for LSU3shell
     kind: bar
@@ -12,3 +8,17 @@ plots:
     xlabel: Dataset
     by: variant
     y: peak_rss_bytes
+
+claims:
+  1:
+    text: Small vectors raise peak memory slightly, and all the remedies together lower it slightly.
+    paper: slightly, both ways
+    cores: 16
+    set: {workers: 16}
+    tests:  # The thesis does not say whether its original ran on glibc or on tbbmalloc.
+      - {metric: peak_rss_bytes, of: S5 small vectors, above: S1 glibc}
+      - {metric: peak_rss_bytes, of: S5 small vectors, near: S1 glibc}
+      - {metric: peak_rss_bytes, of: "S7 both, tcmalloc", below: [S1 glibc, S2 tbbmalloc]}
+      - {metric: peak_rss_bytes, of: "S7 both, tcmalloc", near: [S1 glibc, S2 tbbmalloc]}
+    reduced: {set: {workers: 2}}
+    marks: [stand-in]

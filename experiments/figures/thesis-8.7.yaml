@@ -1,10 +1,6 @@
 extends: thesis-scenarios
 description: Minor page faults in the seven scenarios, on shell_model, a stand-in for LSU3shell.
 
-scales:
-  quick:
-    set: {repeats: 1}  # They vary little between trials.
-
 plots:
   - title: Stand-in for LSU3shell
     kind: bar
