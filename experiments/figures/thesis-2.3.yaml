@@ -11,3 +11,11 @@ scales:
     set: {shell_model.scale: 10}
 
 profile: {with: heaptrack, show: sizes}
+
+claims:
+  1:
+    text: Most allocations are of 64 bytes or less.
+    paper: the vast majority
+    tests:
+      - {share: sizes.allocations, of: {size: [0-8 B, 9-16 B, 17-32 B, 33-64 B]}, above: 50%}
+    marks: [calibration]

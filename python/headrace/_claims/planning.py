@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from headrace._claims.comparison import Comparison, Factor
 from headrace._claims.evidence import Measure, Question
 from headrace._claims.reading import Check, Claim, Hours, Side, Test, read_claims
+from headrace._claims.shares import read_share
 from headrace._config.experiment import Experiment, layered
 from headrace._config.grid import check_size
 from headrace._config.identity import work_of
@@ -71,13 +72,21 @@ class _Planner:
     def plan(self, claim: Claim, cores: int) -> Plan:
         if not claim.full.tests:
             return Plan(claim, obstacle=claim.absent)
-        for check in filter(None, [claim.full, claim.reduced]):
+        checks = [check for check in (claim.full, claim.reduced) if check]
+        shares = [self._shares(check, claim) for check in checks]
+        for check, of_profile in zip(checks, shares, strict=True):
             if check.cores <= cores:
-                return Plan(claim, self._questions(check), is_reduced=check is not claim.full)
+                questions = self._questions(check) + of_profile
+                return Plan(claim, questions, is_reduced=check is not claim.full)
         return Plan(claim, obstacle=f"needs {counted(claim.full.cores, 'core')}")
 
     def _questions(self, check: Check) -> list[Question]:
-        return [question for test in check.tests for question in self._comparisons(test, check)]
+        tests = [test for test in check.tests if isinstance(test, Test)]
+        return [question for test in tests for question in self._comparisons(test, check)]
+
+    def _shares(self, check: Check, claim: Claim) -> list[Question]:
+        tool = self.experiment.profile.get("with")
+        return [read_share(test, claim, tool) for test in check.tests if isinstance(test, dict)]
 
     def _comparisons(self, test: Test, check: Check) -> list[Comparison]:
         common: Axes = {}

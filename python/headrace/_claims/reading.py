@@ -50,7 +50,7 @@ class Bound:
 
     @property
     def low(self) -> float:
-        return 0 if self.relation == "below" else self.target / (1 + self.tolerance)
+        return -math.inf if self.relation == "below" else self.target / (1 + self.tolerance)
 
     @property
     def high(self) -> float:
@@ -72,11 +72,14 @@ class Test:
 
 @dataclass(frozen=True)
 class Check:
-    """A way to test a claim. `layers` are its `set` sections, from the bottom up."""
+    """A way to test a claim. `layers` are its `set` sections, from the bottom up.
+
+    A test of a share stays as YAML gave it, since it is read against the figure's profile.
+    """
 
     cores: int
     layers: list[Axes]
-    tests: list[Test]
+    tests: list[Test | dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -127,7 +130,9 @@ def _check(fields: Mapping[str, Any], base: Check, variants: Collection[str]) ->
     return Check(cores, [*base.layers, _keys(fields.get("set", {}))], tests or base.tests)
 
 
-def _test(entry: object, variants: Collection[str]) -> Test:
+def _test(entry: object, variants: Collection[str]) -> Test | dict[str, Any]:
+    if isinstance(entry, dict) and "share" in entry:
+        return entry
     fields = read_fields(entry, _TEST_FIELDS, "A test")
     relations = [name for name in RELATIONS if name in fields]
     if "of" not in fields or len(relations) != 1:
