@@ -1,19 +1,43 @@
+extends: power-day
 description: Protocol identification over a day.
 
-# The paper's traffic is not available. A built-in day peaks above what blocking can take.
-set: {workload: protocol, rate: trace, trace.peak: 1.8x}
-
-variants:
-  blocking: {wait: block}
-  nonblocking: {wait: spin}
-  automatic: {wait: managed}
-  adaptive (extra): {wait: adaptive}
+# The offered rate is above blocking's capacity from 14:45 to 19:10, and within 10% of its peak
+# from 16:00 to 18:00.
+set: {workload: protocol, trace.peak: 1.8x}
 
 scales:
   quick:
-    set: {duration: 2s, managed.interval: 20ms, repeats: 3, chain: true}
+    set: {chain: true}
+    with_cores:
+      6: {set: {chain: false}}  # The manager needs a physical core for each of three threads.
   paper:
-    set: {duration: 10min, managed.interval: 1s, repeats: 3, chain: false}
+    set: {chain: false}
 
 plots:
   - {kind: timeline, y: [throughput_per_s, power_w, nonblocking_channels], by: variant}
+
+claims:
+  1:
+    text: At the day's peak, the manager is as fast as nonblocking, and both beat blocking.
+    paper: up to 33.28% above blocking
+    cores: 3
+    marks: [stand-in]
+    set: {chain: false}
+    tests:
+      - {of: automatic, near: nonblocking, hours: 16-18}
+      # Policies that both keep the rate still differ a little, by where the samples fall.
+      - {of: [automatic, nonblocking], above: blocking, by: 1.01, hours: 16-18}
+    reduced:
+      set: {chain: true}
+  2:
+    text: Off the peak, the manager draws the power of blocking, and both less than nonblocking.
+    paper: up to 11% below nonblocking
+    cores: 3
+    marks: [stand-in]
+    set: {chain: false}
+    tests:
+      # Half of the paper's 11%, or nonblocking would be near as well.
+      - {of: automatic, near: blocking, within: 5%, metric: power_w, hours: [0-14, 20-24]}
+      - {of: [automatic, blocking], below: nonblocking, metric: power_w, hours: [0-14, 20-24]}
+    reduced:
+      set: {chain: true}

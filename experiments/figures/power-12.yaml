@@ -1,19 +1,30 @@
+extends: power-malware
 description: Scanning for 2,000 signatures over a day.
-
-# The paper's traffic is not available. A built-in day peaks above what blocking can take.
-set: {workload: signatures, signatures.count: 2000, rate: trace, trace.peak: 1.5x}
-
-variants:
-  blocking: {wait: block}
-  nonblocking: {wait: spin}
-  automatic: {wait: managed}
-  adaptive (extra): {wait: adaptive}
-
-scales:
-  quick:
-    set: {duration: 2s, managed.interval: 20ms, repeats: 3, workers: 1}
-  paper:
-    set: {duration: 10min, managed.interval: 1s, repeats: 3, workers: 22}
 
 plots:
   - {kind: timeline, y: [throughput_per_s, power_w, nonblocking_channels], by: variant}
+
+claims:
+  1:
+    text: The manager is as fast as nonblocking all day, and blocking falls behind at the peak.
+    paper: blocking lags from 15:00 to 22:00
+    cores: 24
+    marks: [stand-in]
+    set: {workers: 21, chain: false}
+    tests:
+      - {of: automatic, near: nonblocking, hours: [0-6, 6-15, 15-19, 19-24]}
+      # Policies that both keep the rate still differ a little, by where the samples fall.
+      - {of: [automatic, nonblocking], above: blocking, by: 1.01, hours: 16-18}
+    reduced:
+      set: {workers: 1, chain: true}
+  2:
+    text: While blocking keeps up, the manager draws the same power as blocking.
+    paper: the same watts
+    cores: 24
+    marks: [stand-in]
+    set: {workers: 21, chain: false}
+    tests:
+      # 5%, as for all watts here: a package's idle power leaves only small differences.
+      - {of: automatic, near: blocking, within: 5%, metric: power_w, hours: [0-6, 6-15, 19-24]}
+    reduced:
+      set: {workers: 1, chain: true}

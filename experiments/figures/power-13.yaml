@@ -1,19 +1,22 @@
+extends: power-malware
 description: Packets per joule of scanning for 2,000 signatures over a day.
-
-# The paper's traffic is not available. A built-in day peaks above what blocking can take.
-set: {workload: signatures, signatures.count: 2000, rate: trace, trace.peak: 1.5x}
-
-variants:
-  blocking: {wait: block}
-  nonblocking: {wait: spin}
-  automatic: {wait: managed}
-  adaptive (extra): {wait: adaptive}
-
-scales:
-  quick:
-    set: {duration: 2s, managed.interval: 20ms, repeats: 3, workers: 1}
-  paper:
-    set: {duration: 10min, managed.interval: 1s, repeats: 3, workers: 22}
 
 plots:
   - {kind: timeline, y: tuples_per_j, by: variant}
+
+claims:
+  1:
+    text: All day, the manager scans at least as many packets per joule as either fixed mode.
+    paper: always the highest
+    cores: 24
+    marks: [stand-in]
+    set: {workers: 21, chain: false}
+    tests:
+      # The manager at best equals the better mode, so "at least" allows the 5% of all watts here.
+      - of: automatic
+        above: [blocking, nonblocking]
+        by: 0.95
+        metric: tuples_per_j
+        hours: [0-6, 6-15, 15-19, 19-24]
+    reduced:
+      set: {workers: 1, chain: true}

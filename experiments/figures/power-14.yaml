@@ -1,20 +1,46 @@
+extends: power-malware
 description: Scanning for 45,000 and for 90,000 signatures over a day.
 
-# The paper's traffic is not available. A built-in day peaks above what blocking can take.
-set: {workload: signatures, rate: trace, trace.peak: 1.5x}
 sweep: {signatures.count: [45k, 90k]}
-
-variants:
-  blocking: {wait: block}
-  nonblocking: {wait: spin}
-  automatic: {wait: managed}
-  adaptive (extra): {wait: adaptive}
-
-scales:
-  quick:
-    set: {duration: 2s, managed.interval: 20ms, repeats: 3, workers: 1}
-  paper:
-    set: {duration: 10min, managed.interval: 1s, repeats: 3, workers: 22}
 
 plots:
   - {kind: timeline, y: [throughput_per_s, power_w], by: variant}
+
+claims:
+  1:
+    text: More signatures lower the throughput and nonblocking's lead, which is gone at 90,000.
+    paper: almost the same throughput at 90,000
+    cores: 24
+    marks: [stand-in]
+    # Flat out, as in power-table1: each set's day is scaled to its own capacity, which would cap
+    # every lead at the same 50%.
+    set: {workers: 21, chain: false, rate: max, duration: 0.25s, repeats: 6}
+    tests:
+      - of: {signatures.count: 45k}
+        below: {signatures.count: 2000}
+        set: {variant: [blocking, nonblocking]}
+      - of: {signatures.count: 90k}
+        below: {signatures.count: 45k}
+        set: {variant: [blocking, nonblocking]}
+      - of: {variant: nonblocking, signatures.count: 45k, over: {variant: blocking}}
+        below: {variant: nonblocking, signatures.count: 2000, over: {variant: blocking}}
+      - of: {variant: nonblocking, signatures.count: 90k, over: {variant: blocking}}
+        below: {variant: nonblocking, signatures.count: 45k, over: {variant: blocking}}
+      - {of: nonblocking, near: blocking, set: {signatures.count: 90k}}
+    reduced:
+      set: {workers: 1, chain: true}
+  2:
+    text: With 90,000 signatures, the manager still scans at least as many packets per joule.
+    paper: still the highest
+    cores: 24
+    marks: [stand-in]
+    set: {workers: 21, chain: false, signatures.count: 90k}
+    tests:
+      # The manager at best equals the better mode, so "at least" allows the 5% of all watts here.
+      - of: automatic
+        above: [blocking, nonblocking]
+        by: 0.95
+        metric: tuples_per_j
+        hours: [0-6, 6-15, 15-19, 19-24]
+    reduced:
+      set: {workers: 1, chain: true}

@@ -8,10 +8,13 @@ variants:
   backoff-2l: {wait: backoff2}
   adaptive (extra): {wait: adaptive}
 
+# The source, which also collects, takes one thread more than the stages.
 scales:
   quick:
     set: {duration: 0.2s}
     sweep: {workers: [1, 3, 7]}
+    with_cores:
+      24: {sweep: {workers: [1, 3, 6, 12, 23]}}
   paper:
     set: {duration: 10s}
     sweep: {workers: [1, 3, 6, 9, 12, 15, 18, 21, 23]}
@@ -19,3 +22,15 @@ scales:
 plots:
   - {x: workers, y: hops_per_s, by: variant, xlabel: Stages, xscale: linear}
   - {x: workers, y: power_w, by: variant, xlabel: Stages, xscale: linear}
+
+claims:
+  1:
+    text: Nonblocking and the two-level back-off are equally fast in a ring, and blocking is slower.
+    paper: the same for both, up to about 55 million messages a second
+    cores: 24
+    set: {workers: [3, 12, 23]}
+    tests:
+      - {of: backoff-2l, near: nonblocking, metric: hops_per_s}
+      - {of: blocking, below: [nonblocking, backoff-2l], metric: hops_per_s}
+    reduced:
+      set: {workers: 1}

@@ -9,13 +9,53 @@ variants:
   nonblocking, yielding (extra): {wait: spin, spin.yield: true}
   adaptive (extra): {wait: adaptive}
 
+# One worker makes two threads. More workers have a source and a sink beside them.
 scales:
   quick:
     set: {duration: 0.2s}
     sweep: {workers: [1, 2]}
+    with_cores:
+      8: {sweep: {workers: [2, 6, 14]}}
+      24: {sweep: {workers: [10, 22, 46]}}
   paper:
     set: {duration: 10s}
     sweep: {workers: [22, 46]}
 
 plots:
   - {x: workers, y: throughput_per_s, by: variant, kind: bar, annotate: threads}
+
+claims:
+  1:
+    text: With a core for each thread, nonblocking is faster than blocking.
+    paper: 10% faster
+    cores: 24
+    set: {workers: 22}
+    tests:
+      - {of: nonblocking, above: blocking}
+    reduced:
+      set: {workers: 1}
+  2:
+    text: &text With two threads to a core, blocking gains, and nonblocking loses and is slower.
+    paper: &paper blocking gains 10%, nonblocking loses 18%
+    cores: 48
+    tests: &tests
+      - {of: {variant: blocking, workers: 46}, above: {variant: blocking, workers: 22}}
+      - {of: {variant: nonblocking, workers: 46}, below: {variant: nonblocking, workers: 22}}
+      - {of: blocking, above: nonblocking, set: {workers: 46}}
+    reduced:
+      tests:
+        - {of: {variant: blocking, workers: 2}, above: {variant: blocking, workers: 1}}
+        - {of: {variant: nonblocking, workers: 2}, below: {variant: nonblocking, workers: 1}}
+        - {of: blocking, above: nonblocking, set: {workers: 2}}
+
+# Four threads are two to a core only on 2 CPUs, and 48 only on 24 cores with 48 hardware threads.
+with_cores:
+  3:
+    claims:
+      2: {text: *text, paper: *paper, cores: 48, tests: *tests}
+  49:
+    claims:
+      2:
+        text: *text
+        paper: *paper
+        absent: With over 48 CPUs, 48 threads need not share cores. Use taskset to keep 24 cores.

@@ -1,0 +1,15 @@
+description: A pipeline of 3 to 24 stages that do no work, as in the power paper's figures 6 to 10.
+
+# Source and sink count as stages, so that 24 fit 24 cores. That is one more than `workers`.
+set: {workload: pipeline, chain: true, rate: 100}
+
+scales:
+  quick:
+    set: {duration: 0.25s}
+    sweep: {workers: [1, 2, 5]}
+    with_cores:
+      8: {sweep: {workers: [1, 2, 5, 7]}}
+      24: {sweep: {workers: [2, 5, 11, 17, 23]}}
+  paper:
+    set: {duration: 30s}
+    sweep: {workers: [2, 5, 8, 11, 14, 17, 20, 23]}
