@@ -14,14 +14,12 @@ claims:
     marks: [stand-in]
     # Flat out, as in power-table1: each set's day is scaled to its own capacity, which would cap
     # every lead at the same 50%.
-    set: {workers: 21, chain: false, rate: max, duration: 0.25s, repeats: 6}
+    set: {workers: 21, chain: false, rate: max, duration: 0.25s}
     tests:
-      - of: {signatures.count: 45k}
-        below: {signatures.count: 2000}
-        set: {variant: [blocking, nonblocking]}
-      - of: {signatures.count: 90k}
-        below: {signatures.count: 45k}
-        set: {variant: [blocking, nonblocking]}
+      - of: {variant: [blocking, nonblocking], signatures.count: 45k, over: {signatures.count: 2k}}
+        below: 1
+      - of: {variant: [blocking, nonblocking], signatures.count: 90k, over: {signatures.count: 45k}}
+        below: 1
       - of: {variant: nonblocking, signatures.count: 45k, over: {variant: blocking}}
         below: {variant: nonblocking, signatures.count: 2000, over: {variant: blocking}}
       - of: {variant: nonblocking, signatures.count: 90k, over: {variant: blocking}}

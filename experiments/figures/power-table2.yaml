@@ -58,4 +58,4 @@ with_cores:
       2:
         text: *text
         paper: *paper
-        absent: With over 48 CPUs, 48 threads need not share cores. Use taskset to keep 24 cores.
+        absent: With over 48 CPUs, 48 threads need not share cores. Name 24 cores in `cpus`.
