@@ -13,6 +13,7 @@ if _typing.TYPE_CHECKING:
     from headrace._api.measuring import figures, resume, run, sweep
     from headrace._api.profiling import profile
     from headrace._api.reading import load, plot, show, timeline
+    from headrace._api.reporting import report
     from headrace._windows import windows
 else:
     # Imported on first use, so that the command line does not wait for pandas.
@@ -24,6 +25,7 @@ else:
         "load": ("_api.reading", "load"),
         "plot": ("_api.reading", "plot"),
         "profile": ("_api.profiling", "profile"),
+        "report": ("_api.reporting", "report"),
         "resume": ("_api.measuring", "resume"),
         "run": ("_api.measuring", "run"),
         "show": ("_api.reading", "show"),
@@ -52,6 +54,7 @@ __all__ = [
     "load",
     "plot",
     "profile",
+    "report",
     "resume",
     "run",
     "show",

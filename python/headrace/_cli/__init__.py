@@ -4,7 +4,16 @@ import sys
 
 import typer
 
-from headrace._cli import executing, figures, inspecting, measuring, profiling, reading, windowing
+from headrace._cli import (
+    executing,
+    figures,
+    inspecting,
+    measuring,
+    profiling,
+    reading,
+    reporting,
+    windowing,
+)
 from headrace._cli.status import BAD_INPUT, FAILED
 from headrace._errors import InputError
 from headrace._messages import note
@@ -25,6 +34,7 @@ _app.command(cls=profiling.MayEndInProgram)(profiling.profile)
 _app.command()(measuring.resume)
 _app.command()(reading.show)
 _app.command()(reading.plot)
+_app.command()(reporting.report)
 _app.command()(figures.figures)
 _app.command()(windowing.windows)
 _app.command("list")(inspecting.list_topic)

@@ -1,0 +1,114 @@
+"""What a reader must know before trusting a run's numbers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from headrace._analysis.summary import ESTIMATED, Mask, numbers, texts
+from headrace._analysis.work import stand_in_note
+from headrace._messages import counted
+from headrace._report.stored import StoredRun
+
+OBSTACLES = ("unavailable", "unsupported")
+_FEWEST_FOR_INTERVAL = 6
+_HIGH_STEAL = 0.05
+_MOST_REASONS = 8
+
+
+@dataclass(frozen=True)
+class Caution:
+    title: str
+    text: str
+
+
+def cautions_of(run: StoredRun) -> list[Caution]:
+    cautions = []
+    if run.missing:
+        text = f"The run lacks {run.missing:,} of its {counted(run.planned, 'trial')}."
+        cautions.append(Caution("unfinished", f"{text} Complete it with headrace resume."))
+    if not run.trials.empty:
+        cautions += _of_obstacles(run)
+    if run.ok.any():
+        cautions += [*_of_the_work(run), *_of_the_method(run)]
+    return cautions
+
+
+def _share(run: StoredRun, trials: Mask) -> str:
+    """Say how many points have such a trial."""
+    some, total = len(np.unique(run.points.point_of_trial[trials])), len(run.manifest.points)
+    if some >= total:
+        return "every point" if total > 1 else "the one point"
+    return f"{some:,} of {total:,} points"
+
+
+def _of_obstacles(run: StoredRun) -> Iterator[Caution]:
+    statuses, errors = texts(run.trials, "status"), texts(run.trials, "error")
+    for status in OBSTACLES:
+        reasons = list(dict.fromkeys(errors[statuses == status]))
+        for reason in reasons[:_MOST_REASONS]:
+            share = _share(run, (statuses == status) & (errors == reason))
+            yield Caution(status, f"At {share}: {run.shareable(reason).rstrip('.')}.")
+        if len(reasons) > _MOST_REASONS:
+            yield Caution(status, f"For {counted(len(reasons) - _MOST_REASONS, 'other reason')}.")
+
+
+def _of_the_work(run: StoredRun) -> Iterator[Caution]:
+    trials, ok = run.trials, run.ok
+    if (crowded := ok & (numbers(trials, "oversubscribed") == 1)).any():
+        yield Caution(
+            "oversubscribed",
+            f"Threads outnumbered cores at {_share(run, crowded)}, so the scheduler was measured "
+            "too.",
+        )
+    if (behind := ok & (numbers(trials, "kept_up") == 0)).any():
+        yield Caution(
+            "fell behind",
+            f"The source did not keep its rate at {_share(run, behind)}, so latency there is "
+            "mostly backlog.",
+        )
+    if (late := ok & (numbers(trials, "late_tuples") > 0)).any():
+        most = counted(int(numbers(trials, "late_tuples")[late].max()), "tuple")
+        yield Caution(
+            "late tuples",
+            f"At {_share(run, late)}, a trial dropped up to {most} for lagging by more than "
+            "window.lateness.",
+        )
+    if stand_in := stand_in_note(trials):
+        yield Caution("stand-in", f"{stand_in}. These are not the original's numbers.")
+
+
+def _of_the_method(run: StoredRun) -> Iterator[Caution]:
+    trials, ok = run.trials, run.ok
+    if (estimated := ok & (texts(trials, "energy_source") == ESTIMATED)).any():
+        why = next(filter(None, texts(trials, "energy_note")[estimated]), "").rstrip(".")
+        yield Caution(
+            "estimated energy",
+            f"Power and energy are not measured at {_share(run, estimated)}, but estimated from "
+            f"CPU time{f': {run.shareable(why)}' if why else ''}.",
+        )
+    counts = numbers(run.points.summary, "trials")[run.points.point_of_trial]
+    if (few := ok & (counts < _FEWEST_FOR_INTERVAL)).any():
+        yield Caution(
+            "few repeats",
+            f"There are fewer than {_FEWEST_FOR_INTERVAL} ok trials at {_share(run, few)}, too few "
+            "for a 95% interval on the median.",
+        )
+    if (stolen := ok & (numbers(trials, "steal_share") > _HIGH_STEAL)).any():
+        yield Caution(
+            "high steal",
+            f"The hypervisor took over {_HIGH_STEAL:.0%} of the CPU time in "
+            f"{counted(int(stolen.sum()), 'trial')}, and up to "
+            f"{numbers(trials, 'steal_share')[stolen].max():.0%}.",
+        )
+    if len(engines := run.engines()) > 1:
+        yield Caution(
+            "mixed builds",
+            f"The trials come from {len(engines)} builds of the engine, and may not be comparable.",
+        )
+    elif engines != {run.manifest.build.get("engine_sha256")}:
+        yield Caution(
+            "another build", "The trials come from another build than the run began with."
+        )
+    for note in list(filter(None, dict.fromkeys(texts(trials, "perf_note")[ok])))[:_MOST_REASONS]:
+        yield Caution("counters", f"{run.shareable(note).rstrip('.')}.")

@@ -1,0 +1,65 @@
+"""The commands that repeat a run or a folder of figures."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from headrace._config.experiment_file import shipped_figures
+from headrace._config.keys.programs import COMMAND, INPUT, PREPARE, SAME_OUTPUT
+from headrace._messages import printable
+from headrace._results.figure_index import FigureIndex
+
+_BARE_VALUE = re.compile(r"(?!null$)[\w./+-]+", re.ASCII | re.IGNORECASE)
+
+
+def exec_command(experiment: Mapping[str, Any]) -> str:
+    fixed = dict(experiment["set"])
+    program = fixed.pop(COMMAND)
+    flags = ["--same-output"] * bool(fixed.pop(SAME_OUTPUT, False))
+    for name, flag in ((PREPARE, "--prepare"), (INPUT, "--input")):
+        flags += [flag, fixed.pop(name)] if name in fixed else []
+    axes = experiment.get("sweep", {}) | {name: [value] for name, value in fixed.items()}
+    keys = [f"{name}={','.join(map(_typed, values))}" for name, values in axes.items()]
+    return _joined(["headrace", "exec", *keys, *flags, "--", *program])
+
+
+def _typed(value: object) -> str:
+    """Spell a value in Hydra's grammar."""
+    if value is None:
+        return "null"
+    if isinstance(value, list):
+        return f"[{','.join(map(_typed, value))}]"
+    if _BARE_VALUE.fullmatch(text := str(value)):
+        return text
+    from hydra.core.override_parser.types import Quote, QuotedString
+
+    return QuotedString(text, Quote.double).with_quotes()
+
+
+def figure_commands(index: FigureIndex) -> list[str]:
+    """Return a command for each set of options."""
+    sources: dict[tuple[str, ...], list[str]] = {}
+    for figure in index.figures.values():
+        source = figure.request.source
+        as_argument = f"./{source}" if source.startswith("-") else source
+        sources.setdefault(tuple(figure.request.options), []).append(as_argument)
+    everything = set(shipped_figures())
+    return [
+        _joined(["headrace", "figures", *(() if set(names) == everything else names), *options])
+        for options, names in sources.items()
+    ]
+
+
+def _joined(words: Iterable[str]) -> str:
+    return " ".join(map(_quoted, words))
+
+
+def _quoted(word: str) -> str:
+    if printable(word) == word:
+        return shlex.quote(word)
+    # A page cannot hold a control character, or a byte that is not UTF-8, as it is.
+    plain = set(range(0x20, 0x7F)) - set(b"'\\")
+    escaped = (chr(byte) if byte in plain else f"\\{byte:03o}" for byte in os.fsencode(word))
+    return f"$'{''.join(escaped)}'"

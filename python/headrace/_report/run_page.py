@@ -1,0 +1,64 @@
+"""What the page of a sweep, or of a program's runs, says."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from headrace._analysis.values import shorten, show_setting
+from headrace._config.programs import words_of
+from headrace._messages import counted
+from headrace._report.best import best_settings
+from headrace._report.cautions import cautions_of
+from headrace._report.commands import exec_command
+from headrace._report.facts import byline, spelled_facts
+from headrace._report.pictures import plots_of
+from headrace._report.stored import StoredRun, read_run
+from headrace._report.tables import failures_of, failures_table, results_table
+
+_LONGEST_TITLE = 120
+
+
+def run_page(folder: Path) -> dict[str, Any]:
+    run = read_run(folder)
+    manifest, failures = run.manifest, failures_of(run)
+    contests, unranked = best_settings(run)
+    size = f"{counted(len(manifest.points), 'point')}, {counted(int(run.ok.sum()), 'ok trial')}"
+    return {
+        "title": manifest.experiment.get("description") or _title(run),
+        "byline": [size, *byline(manifest.created, manifest.machine)],
+        "contests": contests,
+        "unranked": unranked,
+        "plots": plots_of(run),
+        "results": results_table(run),
+        "fixed_keys": _fixed_keys(run),
+        "cautions": cautions_of(run),
+        "failed": failures.total(),
+        "failures": failures_table(failures),
+        "machine": spelled_facts(manifest.machine),
+        "build": spelled_facts(manifest.build),
+        "command": exec_command(manifest.experiment)
+        if run.is_program
+        else "headrace sweep experiment.yaml",
+        "experiment": None
+        if run.is_program
+        else yaml.safe_dump(manifest.experiment, sort_keys=False, allow_unicode=True),
+    }
+
+
+def _title(run: StoredRun) -> str:
+    points = run.manifest.points
+    if run.is_program:
+        return f"Runs of {shorten(' '.join(words_of(points[0])), _LONGEST_TITLE)}"
+    workloads = ", ".join(dict.fromkeys(str(point.get("workload")) for point in points))
+    axes = ", ".join(name for name in run.manifest.axes if name != "workload")
+    return f"Sweep of {workloads}{f' over {axes}' * bool(axes)}"
+
+
+def _fixed_keys(run: StoredRun) -> list[str]:
+    fixed = run.manifest.experiment.get("set", {})
+    return [
+        f"{name}={show_setting(name, value)}"
+        for name, value in fixed.items()
+        if name not in run.manifest.variant_keys and not name.startswith("program.")
+    ]
