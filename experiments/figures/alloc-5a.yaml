@@ -5,7 +5,7 @@ set:
   chain: true  # The one message that the generator makes is the one that is multicast.
   batch: 1
   rate: max
-  wait: spin  # Workers that sleep would cost a wake-up for each token, far more than the sharing.
+  wait: spin
 
 variants:
   wrap-std: {ownership: wrapper, allocator: glibc}
@@ -15,11 +15,44 @@ variants:
 # The static allocator must know the stream's length, so all series send the same tuples.
 scales:
   quick:
-    set: {workers: 4, capacity: 4096, tuples: 500k}
+    set: {workers: 4, capacity: 4096, tuples: 1500k}
     sweep: {multicast.group: [1, 2, 4]}
+    with_cores:
+      8:
+        set: {workers: 7}
+        sweep: {multicast.group: [1, 2, 4, 7]}
+      24:  # As in the paper, the generator has no core of its own among 24.
+        set: {workers: 24}
+        sweep: {multicast.group: [1, 4, 8, 16, 24]}
   paper:
     set: {workers: 24, capacity: 264k, tuples: 10M, repeats: 20}
     sweep: {multicast.group: [1, 2, 4, 8, 12, 16, 20, 24]}
 
 plots:
-  - {x: multicast.group, y: throughput_per_s, by: variant, xlabel: Multicast group size, xscale: linear}
+  - x: multicast.group
+    y: throughput_per_s
+    by: variant
+    xlabel: Multicast group size
+    xscale: linear
+
+# Each is tested at every group size of the figure.
+claims:
+  1:
+    text: The wrapper multicasts faster than a shared_ptr, whichever allocator serves that.
+    paper: faster, by a margin that the text does not give
+    cores: 24
+    set: {workers: 24}
+    tests:
+      - {of: wrap-std, above: [shp-std, shp-static]}
+    reduced:
+      set: {workers: 1, multicast.group: 1, tuples: 3M}
+  2:
+    text: Preallocating all memory makes a shared_ptr hardly any faster.
+    paper: 1-2% faster
+    cores: 24
+    set: {workers: 24}
+    tests:
+      # The paper counts 6% as a gain, so 10% would be too wide.
+      - {of: shp-static, near: shp-std, within: 5%}
+    reduced:
+      set: {workers: 1, multicast.group: 1, tuples: 3M}

@@ -1,13 +1,5 @@
+extends: alloc-trading
 description: Throughput of the trading application under five ways to allocate and share tuples.
-
-set:
-  workload: algotrader
-  pattern: win_farm
-  window: {length: 1000, slide: 25}
-  chain: false
-  batch: 1
-  external_allocator: malloc
-  rate: max
 
 variants:
   wrap_static: {ownership: wrapper, allocator: static}
@@ -15,29 +7,38 @@ variants:
   wrap_std: {ownership: wrapper, allocator: glibc}
   shp_std: {ownership: shared_ptr, allocator: glibc}
   cpy_ff: {ownership: copy, allocator: slab}
+  wrap_ff, batched (extra): {ownership: wrapper, allocator: slab, batch: 64}
 
-# The static allocator must know the stream's length, so a panel's series send the same tuples.
 # The full fit can hide what allocation costs, so the second panel fits only four points.
 scales:
   quick:
-    # Fewer symbols fill their windows sooner. The longer step keeps as many bars in a window.
-    set: {keys: 14, time_step: 200us, capacity: 4096, tuples: 10k}
-    sweep: {workers: [2, 4]}  # With one worker, nothing is shared or copied.
     variants:
-      light wrap_static: {ownership: wrapper, allocator: static, algotrader.fit_points: 4, tuples: 100k}
-      light wrap_ff: {ownership: wrapper, allocator: slab, algotrader.fit_points: 4, tuples: 100k}
-      light wrap_std: {ownership: wrapper, allocator: glibc, algotrader.fit_points: 4, tuples: 100k}
-      light shp_std: {ownership: shared_ptr, allocator: glibc, algotrader.fit_points: 4, tuples: 100k}
-      light cpy_ff: {ownership: copy, allocator: slab, algotrader.fit_points: 4, tuples: 100k}
+      light wrap_static:
+        {ownership: wrapper, allocator: static, algotrader.fit_points: 4, tuples: 800k}
+      light wrap_ff:
+        {ownership: wrapper, allocator: slab, algotrader.fit_points: 4, tuples: 800k}
+      light wrap_std:
+        {ownership: wrapper, allocator: glibc, algotrader.fit_points: 4, tuples: 800k}
+      light shp_std:
+        {ownership: shared_ptr, allocator: glibc, algotrader.fit_points: 4, tuples: 800k}
+      light cpy_ff:
+        {ownership: copy, allocator: slab, algotrader.fit_points: 4, tuples: 800k}
+      light batched:
+        {ownership: wrapper, allocator: slab, batch: 64, algotrader.fit_points: 4, tuples: 800k}
   paper:
-    set: {keys: 2836, capacity: 264k, tuples: 2M, repeats: 20}
-    sweep: {workers: [1, 2, 4, 6, 8, 10, 12, 14, 16, 17, 18, 19]}
     variants:
-      light wrap_static: {ownership: wrapper, allocator: static, algotrader.fit_points: 4, tuples: 10M}
-      light wrap_ff: {ownership: wrapper, allocator: slab, algotrader.fit_points: 4, tuples: 10M}
-      light wrap_std: {ownership: wrapper, allocator: glibc, algotrader.fit_points: 4, tuples: 10M}
-      light shp_std: {ownership: shared_ptr, allocator: glibc, algotrader.fit_points: 4, tuples: 10M}
-      light cpy_ff: {ownership: copy, allocator: slab, algotrader.fit_points: 4, tuples: 10M}
+      light wrap_static:
+        {ownership: wrapper, allocator: static, algotrader.fit_points: 4, tuples: 10M}
+      light wrap_ff:
+        {ownership: wrapper, allocator: slab, algotrader.fit_points: 4, tuples: 10M}
+      light wrap_std:
+        {ownership: wrapper, allocator: glibc, algotrader.fit_points: 4, tuples: 10M}
+      light shp_std:
+        {ownership: shared_ptr, allocator: glibc, algotrader.fit_points: 4, tuples: 10M}
+      light cpy_ff:
+        {ownership: copy, allocator: slab, algotrader.fit_points: 4, tuples: 10M}
+      light batched:
+        {ownership: wrapper, allocator: slab, batch: 64, algotrader.fit_points: 4, tuples: 10M}
 
 plots:
   - title: Full kernel
@@ -56,3 +57,66 @@ plots:
       light wrap_std: wrap_std
       light shp_std: shp_std
       light cpy_ff: cpy_ff
+      light batched: wrap_ff, batched (extra)
+
+claims:
+  1:
+    text: With the wrapper, the slab allocator beats glibc's malloc.
+    paper: 10% faster
+    cores: 24
+    set: {workers: 19}
+    tests:
+      - {of: wrap_ff, above: wrap_std}
+    reduced:
+      set: {workers: 1, chain: true}
+      tests:
+        - {of: wrap_ff, above: wrap_std}
+        - {of: light wrap_ff, above: light wrap_std}
+  2:
+    text: Preallocating all memory beats the slab allocator.
+    paper: 17% faster
+    cores: 24
+    set: {workers: 19}
+    tests:
+      - {of: wrap_static, above: wrap_ff}
+    reduced:
+      set: {workers: 1, chain: true}
+      tests:
+        - {of: wrap_static, above: wrap_ff}
+        - {of: light wrap_static, above: light wrap_ff}
+  3:
+    text: A copy for each worker is the slowest scheme, and slows down beyond 8 workers.
+    paper: last, with its peak at 8 workers
+    cores: 14
+    set: {workers: 9}
+    tests:
+      - {of: cpy_ff, below: [wrap_static, wrap_ff, wrap_std, shp_std]}
+      - {of: cpy_ff, below: {variant: cpy_ff, workers: 8}}
+  4:
+    text: Shared pointers slow down beyond 10 workers.
+    paper: peak at 10 workers
+    cores: 16
+    set: {workers: 11}
+    tests:
+      - {of: shp_std, below: {variant: shp_std, workers: 10}}
+  5:
+    text: At 19 workers, a key_farm has a higher speedup than a win_farm that never allocates.
+    paper: 18 against 14.5
+    cores: 24
+    set: {workers: 19}
+    tests:
+      - of: {variant: wrap_ff, pattern: key_farm, over: {workers: 1}}
+        above: {variant: wrap_static, over: {workers: 1}}
+  6:
+    text: In a key_farm, the slab allocator and glibc's malloc are about level.
+    paper: 1.5% faster
+    cores: 24
+    set: {pattern: key_farm, workers: 19}
+    tests:
+      # The paper counts 6% as a gain, so 10% would be too wide.
+      - {of: wrap_ff, near: wrap_std, within: 5%}
+    reduced:
+      set: {workers: 1, chain: true}
+      tests:
+        - {of: wrap_ff, near: wrap_std, within: 5%}
+        - {of: light wrap_ff, near: light wrap_std, within: 5%}

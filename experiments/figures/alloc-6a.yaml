@@ -1,37 +1,41 @@
+extends: alloc-trading
 description: Throughput of the trading application under general-purpose mallocs.
 
-set:
-  workload: algotrader
-  pattern: win_farm
-  window: {length: 1000, slide: 25}
-  chain: false
-  batch: 1
-  external_allocator: malloc
-  ownership: wrapper
-  rate: max
-
 sweep:
-  allocator: [glibc, hoard, tbb, jemalloc]
-
-# The same tuples as in alloc-5b and alloc-7, whose static allocator needs their number.
-scales:
-  quick:
-    # Fewer symbols fill their windows sooner. The longer step keeps as many bars in a window.
-    set: {keys: 14, time_step: 200us, capacity: 4096, tuples: 10k}
-    sweep: {workers: [1, 2, 4]}
-  paper:
-    set: {keys: 2836, capacity: 264k, tuples: 2M, repeats: 20}
-    sweep: {workers: [1, 2, 4, 6, 8, 10, 12, 14, 16, 17, 18, 19]}
+  allocator: [glibc, hoard, tbb, jemalloc, mimalloc]
 
 plots:
   - x: workers
     xscale: linear
     by: allocator
-    labels:  # Also those of alloc-6b.
-      glibc: std
-      hoard: Hoard
-      tbb: TBB
-      slab: FF+std
-      slab+hoard: FF+Hoard
-      slab+tbb: FF+TBB
-      slab+jemalloc: FF+jemalloc
+    labels: {glibc: std, hoard: Hoard, tbb: TBB, mimalloc: mimalloc (extra)}
+
+claims:
+  1:
+    text: jemalloc beats glibc's malloc up to 16 workers, and TBB's up to 17.
+    paper: 10% faster
+    cores: 22
+    tests:
+      - {of: {allocator: jemalloc}, above: {allocator: glibc}, set: {workers: [8, 16]}}
+      - {of: {allocator: tbb}, above: {allocator: glibc}, set: {workers: [8, 17]}}
+    reduced:
+      set: {workers: 1, chain: true}
+      tests:
+        - {of: {allocator: [jemalloc, tbb]}, above: {allocator: glibc}}
+        - of: {allocator: [jemalloc, tbb]}
+          above: {allocator: glibc}
+          set: {algotrader.fit_points: 4, tuples: 800k}
+  2:
+    text: With more workers than that, both slow down.
+    paper: peaks at 16 and 17 workers
+    cores: 24
+    tests:
+      - {of: {workers: 19}, below: {workers: 16}, set: {allocator: jemalloc}}
+      - {of: {workers: 19}, below: {workers: 17}, set: {allocator: tbb}}
+  3:
+    text: Hoard still gains up to 19 workers, and there beats glibc's malloc.
+    paper: 6% faster
+    cores: 24
+    tests:
+      - {of: {workers: 19}, above: {workers: 17}, set: {allocator: hoard}}
+      - {of: {allocator: hoard}, above: {allocator: glibc}, set: {workers: 19}}

@@ -1,5 +1,44 @@
-extends: alloc-6a
-description: Throughput of the trading application with the slab allocator (FF) on top of each malloc.
+extends: alloc-trading
+description: Throughput of the trading application with the slab allocator (FF) on each malloc.
 
 sweep:
-  allocator: [slab, slab+hoard, slab+tbb, slab+jemalloc]
+  allocator: [slab, slab+hoard, slab+tbb, slab+jemalloc, slab+mimalloc]
+
+plots:
+  - x: workers
+    xscale: linear
+    by: allocator
+    labels:
+      slab: FF+std
+      slab+hoard: FF+Hoard
+      slab+tbb: FF+TBB
+      slab+jemalloc: FF+jemalloc
+      slab+mimalloc: FF+mimalloc (extra)
+
+claims:
+  1:
+    text: The slab allocator on Hoard beats glibc's malloc alone.
+    paper: 16% faster
+    cores: 24
+    set: {workers: 19}
+    tests:
+      - {of: {allocator: slab+hoard}, above: {allocator: glibc}}
+    reduced:
+      set: {workers: 1, chain: true}
+      tests:
+        - {of: {allocator: slab+hoard}, above: {allocator: glibc}}
+        - of: {allocator: slab+hoard}
+          above: {allocator: glibc}
+          set: {algotrader.fit_points: 4, tuples: 800k}
+  2:
+    text: On jemalloc and on TBB it also slows down past their peaks, but less than they do alone.
+    paper: peaks at 16 and 17 workers
+    cores: 24
+    set: {workers: 19}
+    tests:
+      - {of: {allocator: slab+jemalloc}, below: {allocator: slab+jemalloc, workers: 16}}
+      - {of: {allocator: slab+tbb}, below: {allocator: slab+tbb, workers: 17}}
+      - of: {allocator: slab+jemalloc, over: {workers: 16}}
+        above: {allocator: jemalloc, over: {workers: 16}}
+      - of: {allocator: slab+tbb, over: {workers: 17}}
+        above: {allocator: tbb, over: {workers: 17}}

@@ -1,27 +1,10 @@
+extends: alloc-trading
 description: Each allocator's best throughput in the trading application, and the workers it takes.
 
-# The settings of alloc-6a. Extending that file would bring its plot along.
-set:
-  workload: algotrader
-  pattern: win_farm
-  window: {length: 1000, slide: 25}
-  chain: false
-  batch: 1
-  external_allocator: malloc
-  ownership: wrapper
-  rate: max
-
+# The points of alloc-6a, of alloc-6b and of wrap_static in alloc-5b, whose trials it shares.
 sweep:
-  allocator: [glibc, hoard, tbb, jemalloc, slab, slab+hoard, slab+tbb, slab+jemalloc, static]
-
-scales:
-  quick:
-    # Fewer symbols fill their windows sooner. The longer step keeps as many bars in a window.
-    set: {keys: 14, time_step: 200us, capacity: 4096, tuples: 10k}
-    sweep: {workers: [1, 2, 4]}
-  paper:
-    set: {keys: 2836, capacity: 264k, tuples: 2M, repeats: 20}
-    sweep: {workers: [1, 2, 4, 6, 8, 10, 12, 14, 16, 17, 18, 19]}
+  allocator: [glibc, hoard, tbb, jemalloc, mimalloc,
+              slab, slab+hoard, slab+tbb, slab+jemalloc, slab+mimalloc, static]
 
 plots:
   - kind: bar
@@ -33,7 +16,22 @@ plots:
       glibc: std
       hoard: Hoard
       tbb: TBB
+      mimalloc: mimalloc (extra)
       slab: FF+std
       slab+hoard: FF+Hoard
       slab+tbb: FF+TBB
       slab+jemalloc: FF+jemalloc
+      slab+mimalloc: FF+mimalloc (extra)
+
+claims:
+  1:
+    text: The slab allocator on Hoard is the best dynamic choice, though slower than preallocating.
+    paper: 11% below static
+    cores: 24
+    tests:
+      - of: {allocator: slab+hoard, best: workers}
+        above:
+          allocator: [glibc, hoard, tbb, jemalloc, slab, slab+tbb, slab+jemalloc]
+          best: workers
+      - of: {allocator: slab+hoard, best: workers}
+        below: {allocator: static, best: workers}

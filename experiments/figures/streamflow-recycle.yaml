@@ -1,24 +1,41 @@
+extends: streamflow-allocators
 description: Time to allocate and free objects that never leave their thread.
 
 set:
   workload: recycle
-
-variants:
-  Streamflow, headers: {allocator: streamflow, streamflow.variant: headers}
-  Streamflow, no headers: {allocator: streamflow, streamflow.variant: headerless}
-  Streamflow, superpages: {allocator: streamflow, streamflow.variant: superpages}
-  glibc: {allocator: glibc}
-  Hoard: {allocator: hoard}
-  tcmalloc: {allocator: tcmalloc}
-  mimalloc (extra): {allocator: mimalloc}
-
-scales:
-  quick:
-    set: {recycle.rounds: 4000}
-    sweep: {workers: [1, 2, 4]}
-  paper:
-    set: {recycle.rounds: 10k}  # The paper's 10^7 objects for each thread.
-    sweep: {workers: [1, 2, 3, 4, 5, 6, 7, 8]}
+  recycle.rounds: 10k  # The paper's 10^7 objects for each thread.
 
 plots:
-  - {x: workers, by: variant, y: wall_s, yscale: log, xlabel: Threads}
+  - {x: workers, by: variant, y: wall_s, xlabel: Threads}
+
+claims:
+  1:
+    text: On one thread, Streamflow is faster than every other allocator.
+    paper: by 41% (glibc), 59% (Hoard), 48% (Michael) and 14% (tcmalloc)
+    absent: Michael's allocator is not available.
+    set: {workers: 1}
+    tests:
+      - {of: "Streamflow, superpages", below: [glibc, Hoard, tcmalloc], metric: wall_s}
+  2:
+    text: On several threads, it beats the allocators that synchronise, and is level with tcmalloc.
+    paper: on average by 25% (glibc), 29% (Hoard) and 22% (Michael)
+    cores: 8
+    absent: Michael's allocator is not available.
+    set: {workers: [2, 4, 8]}
+    tests:
+      - {of: "Streamflow, superpages", below: [glibc, Hoard], metric: wall_s}
+      - {of: "Streamflow, superpages", near: tcmalloc, metric: wall_s}
+    reduced:
+      set: {workers: 2}
+  3:
+    text: The three variants of Streamflow take about the same time.
+    paper: no visible difference
+    cores: 8
+    set: {workers: [2, 4, 8]}
+    tests:
+      - of: Streamflow, superpages
+        near: ["Streamflow, headers", "Streamflow, no headers"]
+        metric: wall_s
+      - {of: "Streamflow, no headers", near: "Streamflow, headers", metric: wall_s}
+    reduced:
+      set: {workers: 2}
