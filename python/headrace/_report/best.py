@@ -189,7 +189,10 @@ def _winner(
         lead=f"{_spell(ratios[rivals[0]])} that of the next, {run.label(rivals[0], varying)}"
         if rivals
         else "",
-        ties=[run.label(rival, varying) for rival in ties[:_MOST_TIES]],
+        ties=[
+            "the next" if rival == rivals[0] else run.label(rival, varying)
+            for rival in ties[:_MOST_TIES]
+        ],
         more_ties=len(ties) > _MOST_TIES,
         marks=list(_marks(run, name, first)),
     )
@@ -208,5 +211,9 @@ def _marks(run: StoredRun, name: str, point: int) -> Iterator[str]:
 def _spell(ratio: Ratio) -> str:
     if math.isnan(ratio.low):
         return f"{ratio.value:.3g}×"
-    span = f"{ratio.low:#.3g}–{ratio.high:#.3g}" if ratio.high / ratio.value < 30 else "very wide"
+    span = (
+        f"{ratio.low:#.3g}–{ratio.high:#.3g}"
+        if ratio.high / ratio.value < 30
+        else "a very wide interval"
+    )
     return f"{ratio.value:#.3g}× ({span})"

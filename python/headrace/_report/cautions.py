@@ -84,15 +84,15 @@ def _of_the_method(run: StoredRun) -> Iterator[Caution]:
         why = next(filter(None, texts(trials, "energy_note")[estimated]), "").rstrip(".")
         yield Caution(
             "estimated energy",
-            f"Power and energy are not measured at {_share(run, estimated)}, but estimated from "
-            f"CPU time{f': {run.shareable(why)}' if why else ''}.",
+            f"At {_share(run, estimated)}, power and energy are estimated from CPU time, not "
+            f"measured{f': {run.shareable(why)}' if why else ''}.",
         )
     counts = numbers(run.points.summary, "trials")[run.points.point_of_trial]
     if (few := ok & (counts < _FEWEST_FOR_INTERVAL)).any():
         yield Caution(
             "few repeats",
-            f"There are fewer than {_FEWEST_FOR_INTERVAL} ok trials at {_share(run, few)}, too few "
-            "for a 95% interval on the median.",
+            f"A 95% interval on a median takes {_FEWEST_FOR_INTERVAL} ok trials, and there are "
+            f"fewer at {_share(run, few)}.",
         )
     if (stolen := ok & (numbers(trials, "steal_share") > _HIGH_STEAL)).any():
         yield Caution(

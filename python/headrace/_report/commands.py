@@ -12,6 +12,8 @@ from headrace._messages import printable
 from headrace._results.figure_index import FigureIndex
 
 _BARE_VALUE = re.compile(r"(?!null$)[\w./+-]+", re.ASCII | re.IGNORECASE)
+# The text of env.NAME and param.NAME is taken as it is, unless it reads as a sweep or as quoted.
+_BARE_TEXT = re.compile(r"""(?!null$|['"])[^,(\[{]+""")
 
 
 def exec_command(experiment: Mapping[str, Any]) -> str:
@@ -21,17 +23,20 @@ def exec_command(experiment: Mapping[str, Any]) -> str:
     for name, flag in ((PREPARE, "--prepare"), (INPUT, "--input")):
         flags += [flag, fixed.pop(name)] if name in fixed else []
     axes = experiment.get("sweep", {}) | {name: [value] for name, value in fixed.items()}
-    keys = [f"{name}={','.join(map(_typed, values))}" for name, values in axes.items()]
+    keys = [
+        f"{name}={','.join(_typed(name, each) for each in values)}" for name, values in axes.items()
+    ]
     return _joined(["headrace", "exec", *keys, *flags, "--", *program])
 
 
-def _typed(value: object) -> str:
+def _typed(name: str, value: object) -> str:
     """Spell a value in Hydra's grammar."""
     if value is None:
         return "null"
     if isinstance(value, list):
-        return f"[{','.join(map(_typed, value))}]"
-    if _BARE_VALUE.fullmatch(text := str(value)):
+        return f"[{','.join(_typed(name, each) for each in value)}]"
+    bare = _BARE_TEXT if name.startswith(("env.", "param.")) else _BARE_VALUE
+    if bare.fullmatch(text := str(value)):
         return text
     from hydra.core.override_parser.types import Quote, QuotedString
 

@@ -77,6 +77,9 @@ def figures_page(folder: Path) -> dict[str, Any]:
         "byline": [size, *byline(index.created, index.machine)],
         "verdicts": VERDICTS,
         "counts": counts,
+        "unjudged": [
+            name for name, each in index.figures.items() if each.error and not each.verdicts
+        ],
         "figures": figures,
         "failed": sum(run.failures.total() for run in runs),
         "machine": spelled_facts(index.machine),

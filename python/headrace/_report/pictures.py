@@ -25,7 +25,7 @@ _MOST_TRIALS_TO_REREAD = 2000
 _LARGEST_PLOT_BYTES = 500_000
 _LARGEST_FILE_BYTES = 20_000_000
 # At this scale the 9-point text of a plot is about as large as the page's.
-_PIXELS_PER_INCH = 120
+_PIXELS_PER_INCH = 112
 _SHRUNK_DPI = 150
 _SVG_SIZE = re.compile(rb'<svg\b[^>]*?\bwidth="([\d.]+)pt"[^>]*?\bheight="([\d.]+)pt"')
 

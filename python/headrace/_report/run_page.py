@@ -1,5 +1,6 @@
 """What the page of a sweep, or of a program's runs, says."""
 
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -49,7 +50,7 @@ def run_page(folder: Path) -> dict[str, Any]:
 def _title(run: StoredRun) -> str:
     points = run.manifest.points
     if run.is_program:
-        return f"Runs of {shorten(' '.join(words_of(points[0])), _LONGEST_TITLE)}"
+        return f"Runs of {shorten(shlex.join(words_of(points[0])), _LONGEST_TITLE)}"
     workloads = ", ".join(dict.fromkeys(str(point.get("workload")) for point in points))
     axes = ", ".join(name for name in run.manifest.axes if name != "workload")
     return f"Sweep of {workloads}{f' over {axes}' * bool(axes)}"

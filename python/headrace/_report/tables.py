@@ -49,7 +49,7 @@ class Cell:
 
 @dataclass(frozen=True)
 class Column:
-    """`kind` is key, number or prose."""
+    """`kind` is key, number, notes or prose."""
 
     heading: str
     kind: str
@@ -81,7 +81,7 @@ def results_table(run: StoredRun) -> Table | None:
     counts = numbers(rows, "trials").tolist()
     columns.append(Column("Ok trials", "number", [Cell(f"{each:.0f}", each) for each in counts]))
     if any(remarks := _remarks(rows)):
-        columns.append(Column("Notes", "key", list(map(Cell, remarks))))
+        columns.append(Column("Notes", "notes", list(map(Cell, remarks))))
 
     notes = ["Medians of the ok trials; from 6 trials on, the 95% interval is beneath."]
     if ESTIMATED in texts(rows, "energy_source"):

@@ -1,0 +1,82 @@
+"""Stored runs and folders of figures whose results a test chooses, and a reader of pages."""
+
+import html
+import json
+import re
+
+import headrace
+from headrace._results.figure_index import FigureIndex, FigureRecord, Request, write_index
+from headrace._results.manifest import Manifest, write_manifest
+from headrace._results.trials import Slot, trial_path
+
+MARKUP = '</script><img src=x onerror="window.ran=1">{{7*7}}\'&amp;'
+MACHINE = {"cpu": "Imaginary 9000", "usable_cores": 2, "memory_bytes": 2**34, "turbo": None}
+BUILD = {"version": "0.1.0", "commit": "abc1234", "engine_sha256": "e" * 64}
+CREATED = "2026-01-02T03:04:05.678+00:00"
+# It is refused at once, which spares a test that is not about plots their cost.
+NO_PLOTS = [{"kind": "none"}]
+SVG = '<svg xmlns="http://www.w3.org/2000/svg" width="720pt" height="200pt">{}</svg>'
+
+
+def store_run(folder, points, repeats=6, noise=0.01, plots=NO_PLOTS, **experiment):
+    """`points` pair keys with results. A repeat's numbers are within `noise` of those."""
+    resolved = [
+        {"workload": "sum", "rate": "max", "repeats": repeats, "seed": 1} | keys
+        for keys, _ in points
+    ]
+    names = dict.fromkeys(name for keys, _ in points for name in keys)
+    values = {name: list(dict.fromkeys(p[name] for p in resolved if name in p)) for name in names}
+    axes = {name: each for name, each in values.items() if len(each) > 1}
+    (folder / "trials").mkdir(parents=True)
+    document = {"set": {"workload": "sum"}, "plots": plots} | experiment
+    write_manifest(folder, Manifest(CREATED, MACHINE, BUILD, {}, document, axes, [], resolved))
+    for index, (keys, (_, results)) in enumerate(zip(resolved, points, strict=True)):
+        for repeat in range(repeats):
+            factor = 1 + noise * (2 * repeat / (repeats - 1) - 1) if repeats > 1 else 1
+            columns = {"repeat": repeat, "status": "ok"} | {
+                name: value * factor if isinstance(value, float) else value
+                for name, value in results.items()
+            }
+            trial = {"format": 1, "started": CREATED, "engine_sha256": BUILD["engine_sha256"]}
+            trial |= {"keys": keys, "columns": columns, "details": {}}
+            trial_path(folder, Slot(index, repeat), 0).write_text(json.dumps(trial))
+    return folder
+
+
+def speeds(**by_variant):
+    return [({"variant": name}, {"throughput_per_s": each}) for name, each in by_variant.items()]
+
+
+def failing(error, **keys):
+    return keys, {"status": "failed", "error": error}
+
+
+def record(source, *verdicts, keys=(), description="", **fields):
+    request = Request(source, list(keys), "quick", False, 2)
+    return FigureRecord(request, description, verdicts=list(verdicts), **fields)
+
+
+def store_figures(folder, figures):
+    folder.mkdir(exist_ok=True)
+    write_index(folder, FigureIndex(CREATED, MACHINE, BUILD, figures))
+    return folder
+
+
+def page_of(folder):
+    return headrace.report(folder).read_text()
+
+
+def words(markup):
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", markup)).split())
+
+
+def section(page, name):
+    return re.search(rf'<section id="{name}">(.*?)</section>', page, re.DOTALL)[1]
+
+
+def cards(page):
+    return list(map(words, re.findall(r'<article class="card">(.*?)</article>', page, re.DOTALL)))
+
+
+def commands(page):
+    return list(map(html.unescape, re.findall(r'<pre class="command">(.*?)</pre>', page)))
