@@ -109,7 +109,9 @@ def _shown_metrics(run: StoredRun) -> list[Metric]:
     plots = run.manifest.experiment.get("plots")
     names += [str(each.get("y")) for each in plots or () if isinstance(each, dict)]
     metrics = [METRICS.get(name) or extra_metric(name) for name in names]
-    metrics += [each for each in map(extra_metric, run.trials) if each and each.group == "counters"]
+    metrics += [
+        each for each in map(extra_metric, run.trials.columns) if each and each.group == "counters"
+    ]
     summary = run.points.summary
     return [
         metric
