@@ -1,28 +1,55 @@
+extends: windflow-skyline
 description: Throughput and speedup of the skyline query under a win_farm.
 
-set:
-  workload: skyline
-  pattern: win_farm
-  window: {length: 1s, slide: 10ms}
-  skyline: {distribution: independent, dimensions: 6}  # The paper gives no distribution.
+set: {pattern: win_farm}
+sweep: {workers: [1, 2]}  # On a small machine. Each value costs a JVM's start for every repeat.
 
-# A channel must hold a slide of tuples for every replica, or a busy one would hold up the rest.
 variants:
-  WF(n): {chain: false, batch: 1, capacity: 256k}
+  WF(n): {}
   WF(n), batched and chained (extra): {chain: true, batch: 1024, capacity: 256}
 
 with_jvm:
   variants:
     Flink: {runtime: flink, warmup: 2s}
 
+# A farm of n replicas takes n + 4 threads.
 scales:
   quick:
-    set: {duration: 0.5s}
-    sweep: {workers: [1, 2, 4]}
+    with_cores:
+      8: {sweep: {workers: [1, 2, 4]}}
+      24: {sweep: {workers: [1, 5, 10, 20]}}
+      64: {sweep: {workers: [1, 10, 25, 45, 60]}}
+    with_jvm:
+      set: {repeats: 3}
   paper:
-    set: {duration: 10s}
     sweep: {workers: [1, 5, 10, 15, 20, 25, 30, 35, 40, 45, 50, 55, 60]}
 
 plots:
   - {x: workers, y: throughput_per_s, by: variant, xlabel: Replicas n, xscale: linear}
   - {x: workers, y: throughput_per_s, by: variant, xlabel: Replicas n, kind: speedup}
+
+claims:
+  1:
+    text: A win_farm speeds up almost linearly to 60 replicas.
+    paper: 52 times, from 650 to 33,000 tuples/s
+    cores: 64
+    marks: [stand-in]
+    tests:  # Almost linear is taken as four fifths of the ideal.
+      - {of: {variant: WF(n), workers: 60, over: {workers: 1}}, above: 48}
+  2:
+    text: With one replica, the win_farm is faster than its imitation on Flink.
+    paper: about 10 times
+    cores: 5
+    marks: [stand-in]
+    set: {workers: 1}
+    tests:
+      - {of: WF(n), above: Flink}
+    reduced:
+      set: {chain: true}
+  3:
+    text: Flink gains no more beyond 45 replicas.
+    paper: a speedup of 30 at 45 replicas, and no more after
+    cores: 64
+    marks: [stand-in]
+    tests:  # A third more replicas must give less than a tenth more.
+      - {of: {variant: Flink, workers: 60}, below: {variant: Flink, workers: 45}, by: 1.1}

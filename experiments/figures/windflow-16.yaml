@@ -1,29 +1,53 @@
+extends: windflow-skyline
 description: Throughput and speedup of the skyline query under a pane_farm.
 
-set:
-  workload: skyline
-  pattern: pane_farm
-  fusion: 1
-  window: {length: 1s, slide: 10ms}
-  skyline: {distribution: independent, dimensions: 6}  # The paper gives no distribution.
+set: {pattern: pane_farm, fusion: 1}
+sweep: {workers: [1, 2]}  # On a small machine. Each value costs a JVM's start for every repeat.
 
-# A channel must hold a slide of tuples for every replica, or a busy one would hold up the rest.
 variants:
-  PF(1,m): {chain: false, batch: 1, capacity: 256k}
+  PF(1,m): {}
   PF(1,m), batched and chained (extra): {chain: true, batch: 1024, capacity: 256}
 
 with_jvm:
   variants:
     Flink: {runtime: flink, warmup: 2s, first_workers: 5}
 
+# PF(1,m) takes m + 4 threads.
 scales:
   quick:
-    set: {duration: 0.5s}
-    sweep: {workers: [1, 2, 4]}
+    with_cores:
+      8: {sweep: {workers: [1, 2, 4]}}
+      24: {sweep: {workers: [1, 5, 10, 20]}}
+      64: {sweep: {workers: [1, 10, 25, 45, 60]}}
+    with_jvm:
+      set: {repeats: 3}
   paper:
-    set: {duration: 10s}
     sweep: {workers: [1, 5, 10, 15, 20, 25, 30, 35, 40, 45, 50, 55, 60]}
 
 plots:
   - {x: workers, y: throughput_per_s, by: variant, xlabel: Window replicas m, xscale: linear}
   - {x: workers, y: throughput_per_s, by: variant, xlabel: Window replicas m, kind: speedup}
+
+claims:
+  1:
+    text: A pane_farm is faster than a win_farm with as many window replicas.
+    paper: up to 5 times, with 60
+    cores: 64
+    marks: [stand-in]
+    set: {workers: 60}
+    tests:
+      - of: PF(1,m)
+        above: {variant: "PF(1,m)", pattern: win_farm}
+    reduced:
+      set: {workers: 1, chain: true}
+  2:
+    text: A pane_farm speeds up almost linearly, and further than its imitation on Flink.
+    paper: close to the ideal, where Flink stops at 20 times
+    cores: 64
+    marks: [stand-in]
+    tests:
+      # Almost linear is taken as four fifths of the ideal.
+      - {of: {variant: "PF(1,m)", workers: 60, over: {workers: 1}}, above: 48}
+      # With its five pane replicas, Flink would not fit 60 more into 64 cores.
+      - of: {variant: "PF(1,m)", workers: 55, over: {workers: 1}}
+        above: {variant: Flink, workers: 55, over: {workers: 1}}

@@ -1,24 +1,52 @@
+extends: windflow-skyline
 description: Throughput of the skyline query under a pane_farm, alone and nested in a win_farm.
-
-set:
-  workload: skyline
-  window: {length: 1s, slide: 10ms}
-  skyline: {distribution: independent, dimensions: 6}  # The paper gives no distribution.
-  chain: false
-  batch: 1
-  capacity: 256k  # A slide of tuples for every replica, or a busy one would hold up the rest.
 
 variants:
   WF(PF(1,1),n): {pattern: win_farm.pane_farm, inner_fusion: 1}
   PF(1,n): {pattern: pane_farm, fusion: 1}
 
+# Both take n + 4 threads. Nested, a pane lasts gcd(1 s, n * 10 ms), so the line is jagged.
 scales:
   quick:
-    set: {duration: 0.5s}
     sweep: {workers: [1, 2, 4]}
+    with_cores:
+      24: {sweep: {workers: [1, 5, 10, 20]}}
+      64: {sweep: {workers: [1, 10, 25, 45, 60]}}
   paper:
-    set: {duration: 10s}
     sweep: {workers: [1, 5, 10, 15, 20, 25, 30, 35, 40, 45, 50, 55, 60]}
 
 plots:
   - {x: workers, y: throughput_per_s, by: variant, xlabel: Replicas n, xscale: linear}
+
+claims:
+  1:
+    text: Below 30 replicas the nested pane_farm beats the plain one, and it is best near 25.
+    paper: higher below 30 replicas, with its peak around 25
+    cores: 29
+    marks: [stand-in]
+    tests:
+      - of: WF(PF(1,1),n)
+        above: PF(1,n)
+        set: {workers: [5, 15, 25]}
+      - of: {variant: "WF(PF(1,1),n)", workers: 25}
+        above: {variant: "WF(PF(1,1),n)", workers: [5, 15]}
+    reduced:
+      # One of two nested replicas has every other window, and panes of 20 ms. So it counts
+      # windows a second: by tuples it would win just for having half as many windows.
+      set: {workers: 1, chain: true}
+      tests:
+        - of: {variant: "PF(1,n)", window.slide: 20ms}
+          above: PF(1,n)
+          metric: results_out
+          per: wall_s
+  2:
+    text: Past 30 replicas the nested pane_farm slows down, because its emitter cannot keep up.
+    paper: a quick drop
+    cores: 35
+    marks: [stand-in]
+    absent: >-
+      No result column names the bottleneck, and a fall may also come from the panes, which last
+      100 ms with 30 replicas and 10 ms with 31.
+    tests:
+      - of: {variant: "WF(PF(1,1),n)", workers: 31}
+        below: {variant: "WF(PF(1,1),n)", workers: 30}

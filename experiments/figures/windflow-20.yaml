@@ -1,72 +1,60 @@
+extends: windflow-ysb
 description: Latency of the Yahoo benchmark at full speed, as parallelism grows.
 
-set:
-  workload: ysb
-  pattern: key_farm
-  keys: 100
-
-# Sources and workers grow together.
-variants:
-  single_1: {sources: 1, workers: 1, chain: false, batch: 1, capacity: 4096}
-  single_2: {sources: 2, workers: 2, chain: false, batch: 1, capacity: 4096}
-  batched_1: {sources: 1, workers: 1, chain: true, batch: 1024}
-  batched_2: {sources: 2, workers: 2, chain: true, batch: 1024}
-
-with_jvm:
-  variants:
-    flink_1: {runtime: flink, sources: 1, workers: 1, warmup: 2s}
-    flink_2: {runtime: flink, sources: 2, workers: 2, warmup: 2s}
-    storm_1: {runtime: storm, sources: 1, workers: 1, warmup: 2s}
-    storm_2: {runtime: storm, sources: 2, workers: 2, warmup: 2s}
-  plots:
-    - title: Tuple at a time, beside the JVMs
-      where: {chain: false}
-      kind: box
-      x: workers
-      xlabel: Parallelism
-      yscale: log
-      by: runtime
-      labels: {native: headrace, flink: Flink, storm: Storm}
-
-scales:
-  quick:
-    set: {duration: 0.4s}
-  paper:
-    set: {duration: 10s}
-    variants:
-      single_4: {sources: 4, workers: 4, chain: false, batch: 1, capacity: 4096}
-      single_8: {sources: 8, workers: 8, chain: false, batch: 1, capacity: 4096}
-      single_16: {sources: 16, workers: 16, chain: false, batch: 1, capacity: 4096}
-      single_32: {sources: 32, workers: 32, chain: false, batch: 1, capacity: 4096}
-      single_63: {sources: 63, workers: 63, chain: false, batch: 1, capacity: 4096}
-      batched_4: {sources: 4, workers: 4, chain: true, batch: 1024}
-      batched_8: {sources: 8, workers: 8, chain: true, batch: 1024}
-      batched_16: {sources: 16, workers: 16, chain: true, batch: 1024}
-      batched_32: {sources: 32, workers: 32, chain: true, batch: 1024}
-      batched_63: {sources: 63, workers: 63, chain: true, batch: 1024}
-    with_jvm:
-      variants:
-        flink_4: {runtime: flink, sources: 4, workers: 4, warmup: 2s}
-        flink_8: {runtime: flink, sources: 8, workers: 8, warmup: 2s}
-        flink_16: {runtime: flink, sources: 16, workers: 16, warmup: 2s}
-        flink_32: {runtime: flink, sources: 32, workers: 32, warmup: 2s}
-        flink_63: {runtime: flink, sources: 63, workers: 63, warmup: 2s}
-        storm_4: {runtime: storm, sources: 4, workers: 4, warmup: 2s}
-        storm_8: {runtime: storm, sources: 8, workers: 8, warmup: 2s}
-        storm_16: {runtime: storm, sources: 16, workers: 16, warmup: 2s}
-        storm_32: {runtime: storm, sources: 32, workers: 32, warmup: 2s}
-        storm_63: {runtime: storm, sources: 63, workers: 63, warmup: 2s}
-
+# Each system has a panel and a scale of its own, as in the paper.
 plots:
-  - title: Tuple at a time
-    where: {runtime: native, chain: false}
+  - title: headrace
+    where: {runtime: native, batch: 1}
     kind: box
     x: workers
     xlabel: Parallelism
     yscale: log
   - title: Batched and chained (extra)
-    where: {runtime: native, chain: true}
+    where: {runtime: native, batch: 1024}
     kind: box
     x: workers
     xlabel: Parallelism
     yscale: log
+
+with_jvm:
+  plots:
+    - title: Flink
+      where: {runtime: flink}
+      kind: box
+      x: workers
+      xlabel: Parallelism
+      yscale: log
+    - title: Storm
+      where: {runtime: storm}
+      kind: box
+      x: workers
+      xlabel: Parallelism
+      yscale: log
+
+claims:
+  1:
+    text: At full speed, the median latency is lower than on Flink and on Storm.
+    paper: a few ms, against hundreds or thousands
+    cores: 7  # A thread for each stage, and the key_farm's emitter and collector.
+    set: {workers: 1}
+    tests:
+      - {of: KF, below: [Flink, Storm], metric: latency_p50_us}
+    reduced:
+      set: {chain: true}
+  2:
+    text: Latency varies more as parallelism grows.
+    paper: more variable, by no stated amount
+    cores: 256
+    tests:  # The spread is taken as the 99th percentile over the median.
+      - of: {variant: KF, workers: 63}
+        above: {variant: KF, workers: 1}
+        metric: latency_p99_us
+        per: latency_p50_us
+      - of: {variant: Flink, workers: 63}
+        above: {variant: Flink, workers: 1}
+        metric: latency_p99_us
+        per: latency_p50_us
+      - of: {variant: Storm, workers: 63}
+        above: {variant: Storm, workers: 1}
+        metric: latency_p99_us
+        per: latency_p50_us

@@ -1,61 +1,58 @@
 description: Throughput of the Yahoo benchmark against threads, beside oneTBB's flow graph.
 
 set: {workload: ysb, keys: 100}
+link: {sources: workers}  # For TBB, a source on each thread is the fastest setting.
 
-# Each of TBB's threads has a source, which is its fastest setting. Ours are chained: n sources
-# and n workers take 2n threads, and from two on the sink takes another.
+# Ours are chained, since a thread of TBB runs every stage too.
 variants:
-  single_1: {sources: 1, workers: 1, batch: 1, capacity: 4096}
-  single_2: {sources: 2, workers: 2, batch: 1, capacity: 4096}
-  batched_1: {sources: 1, workers: 1, batch: 1024}
-  batched_2: {sources: 2, workers: 2, batch: 1024}
-  tbb_1_1: {runtime: tbb, sources: 1, workers: 1, batch: 1}
-  tbb_1_2: {runtime: tbb, sources: 2, workers: 2, batch: 1}
-  tbb_1_4: {runtime: tbb, sources: 4, workers: 4, batch: 1}
-  tbb_100_1: {runtime: tbb, sources: 1, workers: 1, batch: 100}
-  tbb_100_2: {runtime: tbb, sources: 2, workers: 2, batch: 100}
-  tbb_100_4: {runtime: tbb, sources: 4, workers: 4, batch: 100}
-  tbb_1024_1: {runtime: tbb, sources: 1, workers: 1, batch: 1024}
-  tbb_1024_2: {runtime: tbb, sources: 2, workers: 2, batch: 1024}
-  tbb_1024_4: {runtime: tbb, sources: 4, workers: 4, batch: 1024}
+  headrace: {batch: 1, capacity: 4096}
+  TBB: {runtime: tbb, batch: 1}
+  TBB, b=100: {runtime: tbb, batch: 100}
+  headrace, b=1024 (extra): {batch: 1024}
+  TBB, b=1024 (extra): {runtime: tbb, batch: 1024}
 
+# TBB takes n threads, and we take 2n + 1, or 2 for one worker. From 8 cores on, the last value
+# fills the machine with TBB's threads, and the one before it with ours.
 scales:
   quick:
-    set: {duration: 0.3s}
+    set: {duration: 0.25s}
+    sweep: {workers: [1, 2, 4]}
+    with_cores:
+      8: {sweep: {workers: [1, 2, 3, 8]}}
+      24: {sweep: {workers: [1, 4, 11, 24]}}
+      64: {sweep: {workers: [1, 8, 16, 31, 64]}}
   paper:
     set: {duration: 10s}
-    variants:
-      single_4: {sources: 4, workers: 4, batch: 1, capacity: 4096}
-      single_8: {sources: 8, workers: 8, batch: 1, capacity: 4096}
-      single_16: {sources: 16, workers: 16, batch: 1, capacity: 4096}
-      single_31: {sources: 31, workers: 31, batch: 1, capacity: 4096}
-      batched_4: {sources: 4, workers: 4, batch: 1024}
-      batched_8: {sources: 8, workers: 8, batch: 1024}
-      batched_16: {sources: 16, workers: 16, batch: 1024}
-      batched_31: {sources: 31, workers: 31, batch: 1024}
-      tbb_1_8: {runtime: tbb, sources: 8, workers: 8, batch: 1}
-      tbb_1_16: {runtime: tbb, sources: 16, workers: 16, batch: 1}
-      tbb_1_32: {runtime: tbb, sources: 32, workers: 32, batch: 1}
-      tbb_1_64: {runtime: tbb, sources: 64, workers: 64, batch: 1}
-      tbb_100_8: {runtime: tbb, sources: 8, workers: 8, batch: 100}
-      tbb_100_16: {runtime: tbb, sources: 16, workers: 16, batch: 100}
-      tbb_100_32: {runtime: tbb, sources: 32, workers: 32, batch: 100}
-      tbb_100_64: {runtime: tbb, sources: 64, workers: 64, batch: 100}
-      tbb_1024_8: {runtime: tbb, sources: 8, workers: 8, batch: 1024}
-      tbb_1024_16: {runtime: tbb, sources: 16, workers: 16, batch: 1024}
-      tbb_1024_32: {runtime: tbb, sources: 32, workers: 32, batch: 1024}
-      tbb_1024_64: {runtime: tbb, sources: 64, workers: 64, batch: 1024}
+    sweep: {workers: [1, 2, 4, 8, 16, 31, 64]}
 
 plots:
   - title: Unbatched, and batches of 100
     where: {batch: [1, 100]}
     x: threads
     xscale: linear
-    by: [runtime, batch]
-    labels: {native: headrace, tbb: TBB}
+    by: variant
   - title: Batches of 1,024 (extra)
     where: {batch: 1024}
     x: threads
     xscale: linear
-    by: [runtime, batch]
-    labels: {native: headrace, tbb: TBB}
+    by: variant
+
+claims:
+  1:
+    text: A tuple at a time, threads and channels are faster than TBB's flow graph.
+    paper: TBB reaches only 3M tuples/s
+    cores: 64
+    tests:
+      - {of: {variant: headrace, workers: 31}, above: {variant: TBB, workers: 64}}
+    reduced:
+      tests:
+        - {of: {variant: headrace, workers: 1}, above: {variant: TBB, workers: 2}}
+  2:
+    text: Batches of a few hundred make TBB faster than it is without them.
+    paper: over 40M tuples/s, against 3M
+    cores: 64
+    set: {workers: 64}
+    tests:
+      - {of: {variant: TBB, batch: 300}, above: TBB}
+    reduced:
+      set: {workers: 2}

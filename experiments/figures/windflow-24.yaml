@@ -1,20 +1,56 @@
 description: Latency of the Yahoo benchmark at full speed, beside oneTBB with batches of 100.
 
 set: {workload: ysb, keys: 100}
+link: {sources: workers}
 
+# Each fills the machine: TBB takes n threads, and we take 2n + 1, or 2 for one worker.
 scales:
   quick:
-    set: {duration: 0.4s}
+    set: {duration: 0.25s}
     variants:
-      headrace: {sources: 1, workers: 1, batch: 1, capacity: 4096}
-      TBB, b=100: {runtime: tbb, sources: 2, workers: 2, batch: 100}
-      headrace, b=100 (extra): {sources: 1, workers: 1, batch: 100}
+      headrace: {workers: 1, batch: 1, capacity: 4096}
+      TBB, b=100: {runtime: tbb, workers: 2, batch: 100}
+      headrace, b=100 (extra): {workers: 1, batch: 100}
+    with_cores:
+      8:
+        variants:
+          headrace: {workers: 3, batch: 1, capacity: 4096}
+          TBB, b=100: {runtime: tbb, workers: 8, batch: 100}
+          headrace, b=100 (extra): {workers: 3, batch: 100}
+      24:
+        variants:
+          headrace: {workers: 11, batch: 1, capacity: 4096}
+          TBB, b=100: {runtime: tbb, workers: 24, batch: 100}
+          headrace, b=100 (extra): {workers: 11, batch: 100}
+      64:
+        variants: &on_64_threads
+          headrace: {workers: 31, batch: 1, capacity: 4096}
+          TBB, b=100: {runtime: tbb, workers: 64, batch: 100}
+          headrace, b=100 (extra): {workers: 31, batch: 100}
   paper:
     set: {duration: 10s}
-    variants:
-      headrace: {sources: 31, workers: 31, batch: 1, capacity: 4096}
-      TBB, b=100: {runtime: tbb, sources: 64, workers: 64, batch: 100}
-      headrace, b=100 (extra): {sources: 31, workers: 31, batch: 100}
+    variants: *on_64_threads
 
 plots:
   - {kind: box, x: variant, xlabel: System, yscale: log}
+
+claims:
+  1:
+    text: At a similar throughput, TBB's batches of 100 give a higher latency than single tuples.
+    paper: about 10 times the latency
+    cores: 64
+    tests:
+      - of: {variant: "TBB, b=100", workers: 64}
+        above: {variant: headrace, workers: 31}
+        metric: latency_p50_us
+      - of: {variant: "TBB, b=100", workers: 64}
+        near: {variant: headrace, workers: 31}
+        within: 25%  # The paper says only that they are similar, beside a tenfold gap in latency.
+    reduced:
+      tests:
+        - of: {variant: "TBB, b=100", workers: 2}
+          above: {variant: headrace, workers: 1}
+          metric: latency_p50_us
+        - of: {variant: "TBB, b=100", workers: 2}
+          near: {variant: headrace, workers: 1}
+          within: 25%

@@ -1,0 +1,29 @@
+description: The Yahoo benchmark as the WindFlow paper runs it, a tuple at a time and unchained.
+
+set: {workload: ysb, keys: 100, pattern: key_farm, chain: false, batch: 1, capacity: 4096}
+sweep: {workers: [1, 2]}  # On a small machine. Each value costs a JVM's start for every repeat.
+link: {sources: workers}
+
+variants:
+  KF: {}
+  KF, batched and chained (extra): {chain: true, batch: 1024, capacity: 64}
+
+with_jvm:
+  variants:
+    Flink: {runtime: flink, warmup: 2s}
+    Storm: {runtime: storm, warmup: 2s}
+
+# Unchained, n sources and n workers take 4n + 2 threads. Flink and Storm take 2n.
+scales:
+  quick:
+    set: {duration: 0.5s}
+    with_cores:
+      8: {sweep: {workers: [1, 2, 4]}}
+      24: {sweep: {workers: [1, 2, 3, 5]}}
+      64: {sweep: {workers: [1, 4, 8, 15]}}
+      256: {sweep: {workers: [1, 8, 16, 32, 63]}}
+    with_jvm:
+      set: {repeats: 3}
+  paper:
+    set: {duration: 10s}
+    sweep: {workers: [1, 2, 4, 8, 16, 32, 48, 63]}
