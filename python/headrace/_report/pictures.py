@@ -19,9 +19,10 @@ from headrace._report.stored import StoredRun
 
 _MOST_PLOTS = 12
 _MOST_PANELS = 9
+_MOST_PANELS_OF_LARGE_RUN = 3
 _MOST_SERIES = 30
 _MOST_MARKS = 1500
-_MOST_TRIALS_TO_REREAD = 2000
+_LARGE_RUN_TRIALS = 2000
 _LARGEST_PLOT_BYTES = 500_000
 _LARGEST_FILE_BYTES = 20_000_000
 # At this scale the 9-point text of a plot is about as large as the page's.
@@ -79,12 +80,14 @@ def _undrawn(run: StoredRun, subject: str, error: Exception) -> Picture:
 def _drawn(run: StoredRun, spec: Spec, subject: str) -> Picture:
     advice = "Choose some of the trials, and pass them to headrace.plot."
     has_samples = spec.kind == "timeline" or spec.shows_distribution
-    if has_samples and len(run.trials) > _MOST_TRIALS_TO_REREAD:
+    is_large = len(run.trials) > _LARGE_RUN_TRIALS
+    if has_samples and is_large:
         raise InputError(f"It would read the samples of {len(run.trials):,} trials. {advice}")
     chart, note = build_chart(run.trials, spec), ""
-    if len(stacks := chart.stacks) > _MOST_PANELS:
-        chart = replace(chart, panels=[each for stack in stacks[:_MOST_PANELS] for each in stack])
-        note = f"The first {_MOST_PANELS} of {len(stacks):,} panels."
+    most = _MOST_PANELS_OF_LARGE_RUN if is_large else _MOST_PANELS
+    if len(stacks := chart.stacks) > most:
+        chart = replace(chart, panels=[each for stack in stacks[:most] for each in stack])
+        note = f"The first {most} of {len(stacks):,} panels."
     series = len({each.label for each in chart.series})
     marks = 0 if has_samples else sum(len(each.points) for each in chart.series)
     if series > _MOST_SERIES or marks > _MOST_MARKS:
