@@ -30,6 +30,8 @@ endif()
 set(common_headers <algorithm> <atomic> <cmath> <functional> <map> <memory> <memory_resource> <mutex>
   <optional> <span> <stdexcept> <string> <variant> <vector>)
 
+include(join_sources.cmake)
+
 add_subdirectory(src)
 if(HEADRACE_PYTHON OR HEADRACE_TESTS)
   add_subdirectory(workloads)

@@ -6,13 +6,12 @@
 
 #include "algotrader/forecast_check.hpp"
 #include "algotrader/quote_feed.hpp"
-#include "support.hpp"
+#include "trial_support.hpp"
 
 namespace headrace::detail {
 namespace {
 
 using support::contains;
-using Keys = std::map<std::string, Settings::Value>;
 
 constexpr ForecastOptions kOptions{.ticks_per_bar = 10, .fit_points = 1000};
 
@@ -131,11 +130,6 @@ TEST(QuoteFeed, MarksOneGeneratedQuoteInAHundredForTheFilter) {
   const Lap lap = feed.lap();
   const auto marked = static_cast<double>(std::ranges::count(lap.keys, kFilteredOut));
   EXPECT_NEAR(marked / static_cast<double>(lap.rows()), 0.01, 0.001);
-}
-
-std::string failure_of(const Report& report) {
-  if (std::get<bool>(report.columns.at("verified"))) return "";
-  return std::get<std::string>(report.columns.at("failure"));
 }
 
 std::string failure_of_generated(Keys keys) {

@@ -68,9 +68,9 @@ struct alignas(128) Wide {
 constexpr std::size_t kReceivers = 3;
 constexpr std::size_t kRows = 3;
 
-class Sender final : public Node {
+class Origin final : public Node {
  public:
-  Sender(std::shared_ptr<int> life, Position batches) : life_(std::move(life)), batches_(batches) {}
+  Origin(std::shared_ptr<int> life, Position batches) : life_(std::move(life)), batches_(batches) {}
 
   void generate() override {
     const std::array<LaneIndex, kReceivers> all{0, 1, 2};
@@ -127,7 +127,7 @@ class Ownerships : public testing::TestWithParam<std::string> {
     options.capacity = capacity;
     received = 0;
     const auto make = [this, batches](std::size_t recipe) -> NodePtr {
-      if (recipe == 0) return std::make_unique<Sender>(life, batches);
+      if (recipe == 0) return std::make_unique<Origin>(life, batches);
       return std::make_unique<Receiver>(received);
     };
     return {plan, make, options};

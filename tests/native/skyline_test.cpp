@@ -11,14 +11,13 @@
 #include "skyline/distributions.hpp"
 #include "skyline/nested_loops.hpp"
 #include "skyline/reference.hpp"
-#include "support.hpp"
+#include "trial_support.hpp"
 
 namespace headrace::detail {
 namespace {
 
 using support::contains;
 using support::Dice;
-using Keys = std::map<std::string, Settings::Value>;
 using Rows = std::vector<std::int64_t>;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
@@ -179,7 +178,7 @@ TEST(SkylinePoints, CorrelationShrinksTheSkyline) {
   EXPECT_LT(2 * size_for("independent"), size_for("anticorrelated"));
 }
 
-std::string failure_of(const Report& report) {
+std::string failure_in(const Report& report) {
   const auto* failure = std::get_if<std::string>(&report.columns.at("failure"));
   return failure != nullptr ? *failure : "";
 }
@@ -224,7 +223,7 @@ TEST(SkylineTrial, GeneratedPointsVerifyUnderEveryPattern) {
     if (++turn != 6 && support::kSanitized) continue;
     const Settings settings = small_trial(
         {{"pattern", pattern}, {"workers", pattern == "seq" ? 1 : 2}, {"sources", 3 - turn % 3}});
-    EXPECT_EQ(failure_of(run_skyline(settings, {})), "") << pattern;
+    EXPECT_EQ(failure_in(run_skyline(settings, {})), "") << pattern;
   }
 }
 
@@ -236,7 +235,7 @@ TEST(SkylineTrial, AFileVerifiesUnderEveryPattern) {
           Keys{{"window.by_time", false}, {"window.length", 60}, {"window.slide", 8}}}) {
       keys.insert({{"pattern", pattern}, {"workers", pattern == "seq" ? 1 : 2}});
       const Report report = run_skyline(small_trial(keys), columns_of(file.values, file.times));
-      EXPECT_EQ(failure_of(report), "") << pattern << " with " << keys.size() << " keys";
+      EXPECT_EQ(failure_in(report), "") << pattern << " with " << keys.size() << " keys";
     }
   }
 }
@@ -267,7 +266,7 @@ TEST(SkylineTrial, ATamperedSkylineFailsIt) {
       tamper(skyline);
       return skyline;
     };
-    return failure_of(run_and_check_skyline(kernel, small_trial({}), columns_of(file.values, {})));
+    return failure_in(run_and_check_skyline(kernel, small_trial({}), columns_of(file.values, {})));
   };
   EXPECT_EQ(failure_with([](Skyline& skyline) { std::ranges::reverse(skyline); }), "");
   EXPECT_TRUE(contains(failure_with([](Skyline& skyline) { skyline.pop_back(); }), "points, but"));

@@ -139,9 +139,9 @@ TEST(Slots, CarryAPipelineWithNoAllocation) {
   }
 }
 
-class Ticker final : public Node {
+class Strider final : public Node {
  public:
-  Ticker(Position step, Position end) : step_(step), end_(end) {}
+  Strider(Position step, Position end) : step_(step), end_(end) {}
 
   void generate() override {
     for (Position time = 0; time <= end_; time += step_) {
@@ -164,7 +164,7 @@ TEST(Inlet, FollowsTheLowestOfManyWatermarksStepByStep) {
   std::vector<Seen> seen;
   const auto make = [&](std::size_t step) -> NodePtr {
     if (step == 0) return std::make_unique<Recorder>(seen);
-    return std::make_unique<Ticker>(static_cast<Position>(step), kEnd);
+    return std::make_unique<Strider>(static_cast<Position>(step), kEnd);
   };
   Runner(plan, make, singly("slab", "adaptive", 16)).join();
   std::vector<Position> times;
