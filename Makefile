@@ -17,9 +17,10 @@ INSTALL := $(PIP) install --no-build-isolation --config-settings build-dir=build
 BUILD_TOOLS := scikit-build-core pybind11 cmake ninja setuptools
 CTEST_FLAGS := --output-on-failure --no-tests=error --parallel $(JOBS)
 NATIVE := $(shell find native -type f)
+SANITIZERS := address,undefined thread
 CXX_FILES := $(shell find native tests bench -name '*.cpp' -o -name '*.hpp')
 
-.PHONY: demo build test release-check sanitize lint format bench notebook clean
+.PHONY: demo build build-tests test release-check build-sanitized sanitize lint format bench notebook clean
 
 demo: build
 	$(BIN)/headrace sweep quickstart
@@ -36,26 +37,34 @@ $(BIN)/ninja:
 	$(INSTALL) .
 	@touch $@
 
-# The extras of pyproject.toml, such as .venv/with-test.
+# The extras of pyproject.toml, such as .venv/with-test or .venv/with-test,lint.
 .venv/with-%: pyproject.toml | .venv/built
 	$(INSTALL) '.[$*]'
-	@touch $@
+	@for extra in $$(echo '$*' | tr , ' '); do touch .venv/with-$$extra; done
 
-test: build .venv/with-test
+build-tests: build .venv/with-test
 	cmake build/python -DHEADRACE_TESTS=ON --log-level=WARNING
 	cmake --build build/python --target headrace_tests
+
+# MARKERS='not slow' chooses the Python tests by their markers.
+test: build-tests
 	ctest --test-dir build/python/tests $(CTEST_FLAGS)
-	$(BIN)/python -m pytest --numprocesses $(JOBS) --maxprocesses 4 --dist worksteal
+	$(BIN)/python -m pytest --numprocesses $(JOBS) --maxprocesses 4 --dist worksteal \
+	  $(if $(MARKERS),-m '$(MARKERS)')
 
 release-check: test
 	$(BIN)/python -m pytest -m slow
 
-sanitize: sanitize-address,undefined sanitize-thread
+build-sanitized: $(SANITIZERS:%=build-with-%)
 
-sanitize-%: $(BIN)/ninja
+build-with-%: $(BIN)/ninja
 	cmake -S native -B 'build/$*' -G Ninja -DHEADRACE_TESTS=ON -DHEADRACE_SANITIZE='$*' \
 	  -DCMAKE_BUILD_TYPE=None -DCMAKE_CXX_FLAGS='-Og -g1 -D_GLIBCXX_ASSERTIONS'
 	cmake --build 'build/$*' --target headrace_tests
+
+sanitize: $(SANITIZERS:%=sanitize-%)
+
+sanitize-%: build-with-%
 	ctest --test-dir 'build/$*/tests' $(CTEST_FLAGS)
 
 lint: build .venv/with-lint
@@ -64,7 +73,7 @@ lint: build .venv/with-lint
 	$(BIN)/mypy
 	@$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
 	@echo clang-tidy
-	@find native bench tests/native -name '*.cpp' | PYTHON=$(BIN)/python xargs -n 1 -P $(JOBS) .ci/tidy
+	@JOBS=$(JOBS) $(BIN)/python .ci/tidy.py
 
 format: .venv/with-lint
 	$(BIN)/ruff check --fix-only
