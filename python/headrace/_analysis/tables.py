@@ -1,4 +1,4 @@
-"""Results as text: a terminal table, Markdown, CSV or JSON."""
+"""Results as text: a terminal table, Markdown, LaTeX, CSV or JSON."""
 
 import re
 import textwrap
@@ -9,13 +9,14 @@ from rich.cells import cell_len, chop_cells
 
 from headrace._analysis.digest import Column, Digest, Note, digest
 from headrace._analysis.export import to_csv, to_json
+from headrace._analysis.latex import to_latex
 from headrace._analysis.program_digest import program_digests
 from headrace._analysis.ranking import summarize
 from headrace._analysis.summary import as_trials, group_trials, ran_program
 from headrace._analysis.values import suggest
 from headrace._errors import InputError
 
-FORMATS = ("table", "csv", "json", "markdown")
+FORMATS = ("table", "csv", "json", "markdown", "latex")
 _WIDTH = 100
 _NARROWEST_KEY = 8
 _NOTES = "notes"
@@ -26,7 +27,7 @@ _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
 def format_table(trials: pd.DataFrame, format: str = "table", per_trial: bool = False) -> str:
     """Return plain text, without a final newline, with a row per point or per trial.
 
-    `table` and `markdown` hold the main results for people; `csv` and `json` hold every column.
+    `csv` and `json` hold every column, and the others the main results for people.
     """
     if format not in FORMATS:
         raise InputError(f"There is no table format {format!r}. {suggest(format, FORMATS)}")
@@ -40,7 +41,8 @@ def format_table(trials: pd.DataFrame, format: str = "table", per_trial: bool = 
     parts = (
         program_digests(points, per_trial) if ran_program(trials) else [digest(points, per_trial)]
     )
-    return "\n\n".join(map(_terminal if format == "table" else _markdown, parts))
+    lay_out = {"table": _terminal, "markdown": _markdown, "latex": _latex}[format]
+    return "\n\n".join(map(lay_out, parts))
 
 
 def _word_notes(notes: list[list[Note]], terse: bool) -> tuple[list[str], list[str]]:
@@ -132,6 +134,14 @@ def _wrap(text: str, indent: str = "") -> list[str]:
 
 def _escape(text: str) -> str:
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", text)
+
+
+def _latex(content: Digest) -> str:
+    notes, footnotes = _word_notes(content.notes, terse=True)
+    columns = [*content.keys, *content.results, *[Column(_NOTES, notes)] * any(notes)]
+    frame = pd.DataFrame(zip(*(column.cells for column in columns), strict=True))
+    frame.columns = pd.Index([column.heading for column in columns])
+    return to_latex(frame, caption=content.caption, notes=footnotes + content.explanations).rstrip()
 
 
 def _markdown(content: Digest) -> str:

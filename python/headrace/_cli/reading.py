@@ -16,7 +16,7 @@ RunFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a 
 def show(
     folder: RunFolder,
     format: Annotated[
-        str, typer.Option("--format", metavar="FORMAT", help="table, csv, json or markdown.")
+        str, typer.Option("--format", metavar="FORMAT", help="table, csv, json, markdown or latex.")
     ] = "table",
     trials: Annotated[
         bool, typer.Option("--trials", help="A row per trial, not per point.")

@@ -5,10 +5,11 @@ from pathlib import Path
 from headrace._config.experiment import Experiment
 from headrace._errors import InputError
 from headrace._messages import did_you_mean, warn
-from headrace._plots.files import save_in_all_formats
+from headrace._plots.files import save_in_all_formats, write_latex
 from headrace._profile.pictures import PICTURES, write_all_tables, write_table
 from headrace._profile.results import Profile
 from headrace._profile.running import CheckedProfile, check_profile
+from headrace._profile.tabulating import TABLES
 from headrace._profile.tools import find_tool
 
 
@@ -28,7 +29,7 @@ def check_profile_figure(experiment: Experiment, folder: Path | None) -> Checked
 
 
 def write_profile_picture(profile: Profile, folder: Path, name: str, shown: str) -> list[Path]:
-    """Write the picture in every format, and its table as CSV."""
+    """Write the picture in every format, its data as CSV, and any table of it as LaTeX."""
     write_all_tables(profile)
     picture = PICTURES[shown]
     if picture.table not in profile.tables:
@@ -36,4 +37,5 @@ def write_profile_picture(profile: Profile, folder: Path, name: str, shown: str)
     for note in profile.notes:
         warn(note)
     paths = save_in_all_formats(picture.draw(profile), folder, name)
-    return [*paths, write_table(profile.tables[picture.table], folder, name)]
+    paths.append(write_table(profile.tables[picture.table], folder, name))
+    return paths + write_latex(TABLES[shown](profile) if shown in TABLES else [], folder, name)

@@ -29,6 +29,7 @@ from headrace._analysis.values import is_number, meaning, show_value
 from headrace._analysis.work import unit_in
 from headrace._errors import InputError
 from headrace._metrics import METRICS
+from headrace._plots.absences import NotInstalledError, find_gaps, why_absent
 from headrace._plots.best import keep_best
 from headrace._plots.chart import Chart, Panel, Series, XAxis
 from headrace._plots.grouping import Groups, keep_wanted, name_series, name_value
@@ -82,8 +83,13 @@ def build_chart(trials: pd.DataFrame, spec: Spec, one_panel: bool = False) -> Ch
     for title, members in groups.panels():
         inside = np.concatenate(members)
         flags = estimated[inside][np.isfinite(y[inside])].tolist()
-        panels.append(Panel(title, flags, [series(each) for each in members]))
-    return derive(Chart(spec, points, axis, panels, base))
+        around = groups.around(inside[0])
+        absent = why_absent(points, groups.series_of(around))
+        gaps = {} if axis.categories is None else find_gaps(points, around, x)
+        panels.append(Panel(title, flags, list(map(series, members)), absent=absent, gaps=gaps))
+    return derive(
+        Chart(spec, points, axis, panels, base, why_absent(points, groups.empty_panels()))
+    )
 
 
 def _key_axis(points: Points, name: str | None, spec: Spec) -> tuple[XAxis, Floats]:
@@ -131,7 +137,8 @@ def _select_points(trials: pd.DataFrame, spec: Spec) -> Points:
         what = spec.y
         if spec.shows_distribution:
             what, advice = "latency", "The table of the run shows what was measured."
-        raise InputError(f"There is no {what} to plot: {why}. {advice}")
+        error = NotInstalledError if set(texts(trials, "status")) == {"unavailable"} else InputError
+        raise error(f"There is no {what} to plot: {why}. {advice}")
     points = group_trials(trials, settings=spec.chosen_keys, measured=[spec.y])
     if spec.x in METRICS:
         both = numbers(points.summary, spec.x) + numbers(points.summary, spec.y)

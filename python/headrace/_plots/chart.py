@@ -31,7 +31,10 @@ class Series:
 
 @dataclass(frozen=True)
 class Panel:
-    """In a timeline, it shows the sampled `column` over grey `references`, as part of a `stack`."""
+    """In a timeline, it shows the sampled `column` over grey `references`, as part of a `stack`.
+
+    `absent` says why a series has no ok trial here, and `gaps` why a category has none.
+    """
 
     title: str
     estimated: list[bool]
@@ -39,6 +42,8 @@ class Panel:
     column: str | None = None
     stack: int | None = None
     references: list[Series] = field(default_factory=list)
+    absent: dict[str, str] = field(default_factory=dict)
+    gaps: dict[int, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -62,6 +67,7 @@ class Chart:
     x: XAxis
     panels: list[Panel]
     base: str | None = None  # The name of the series above which y is a percentage.
+    absent: dict[str, str] = field(default_factory=dict)  # Why whole panels are left out.
 
     @property
     def series(self) -> list[Series]:

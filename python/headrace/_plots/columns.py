@@ -3,9 +3,11 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
+from matplotlib.patches import Patch
 
 from headrace._analysis.intervals import Floats
 from headrace._plots.chart import Chart, Series
+from headrace._plots.extras import HATCH, extra_marks
 from headrace._plots.style import NEUTRAL, Settings, literal, series_look
 
 _GROUP_WIDTH = 0.72
@@ -18,9 +20,14 @@ def draw_columns(ax: Axes, series: Series, chart: Chart) -> Floats:
     colour = series_look(series.index)["color"]
     rows = np.isfinite(series.y)
     y, low, high = series.y[rows], series.low[rows], series.high[rows]
-    fill = to_rgba(colour, 0.75 if series.quartiles is None else 0.4)
-    faces = [to_rgba("white") if hollow else fill for hollow in series.oversubscribed[rows]]
+    extras = extra_marks(series, chart)[rows]
+    faces = [
+        to_rgba("white") if hollow else _fill(colour, extra or series.quartiles is not None)
+        for hollow, extra in zip(series.oversubscribed[rows], extras, strict=True)
+    ]
     body: Settings = {"color": faces, "edgecolor": colour, "linewidth": 1.1, "zorder": 2}
+    if extras.any():
+        body["hatch"] = [HATCH if extra else None for extra in extras]
     whiskers: Settings = {"fmt": "none", "elinewidth": 0.8, "capsize": 3, "capthick": 0.8}
     label = literal(series.label)
 
@@ -35,6 +42,16 @@ def draw_columns(ax: Axes, series: Series, chart: Chart) -> Floats:
     ax.bar(x[rows], third - first, width, bottom=first, label=label, **body)
     ax.hlines(y, x[rows] - width / 2, x[rows] + width / 2, NEUTRAL, linewidth=1.4, zorder=2.5)
     return x
+
+
+def hatched_swatch(series: Series) -> Patch:
+    colour = series_look(series.index)["color"]
+    fill = _fill(colour, pale=True)
+    return Patch(facecolor=fill, edgecolor=colour, hatch=HATCH, label=literal(series.label))
+
+
+def _fill(colour: str, pale: bool) -> tuple[float, float, float, float]:
+    return to_rgba(colour, 0.4 if pale else 0.75)
 
 
 def _places(series: Series, chart: Chart) -> tuple[Floats, float]:

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 
 from headrace._analysis.columns import CHANNEL_MODES
 from headrace._plots.chart import Panel
+from headrace._plots.extras import DOTTED, is_extra
 from headrace._plots.style import Settings, literal, series_look
 
 REFERENCE: Settings = {"color": "0.8", "linewidth": 4.5, "solid_capstyle": "butt"}
@@ -26,6 +27,8 @@ def draw_curves(ax: Axes, panel: Panel) -> None:
             "linewidth": widths[place] * matplotlib.rcParams["lines.linewidth"],
             "drawstyle": "steps-pre" if panel.column == CHANNEL_MODES else "default",
         }
+        if is_extra(series.label):
+            line |= DOTTED
         marks = np.clip(len(series.x) // count, 1, _MARKERS_PER_LINE)
         shares = (np.arange(marks) + (place + 0.5) / count) / marks
         rows = np.unique((shares * len(series.x)).astype(np.intp))

@@ -10,6 +10,7 @@ import pandas as pd
 from headrace._analysis.columns import OFFERED, TIME
 from headrace._analysis.summary import ESTIMATED, is_energy, numbers, texts
 from headrace._plots.chart import Chart, Panel, Series
+from headrace._plots.extras import extra_marks, is_extra_panel
 
 
 def plotted_data(charts: Sequence[Chart]) -> pd.DataFrame:
@@ -20,11 +21,12 @@ def plotted_data(charts: Sequence[Chart]) -> pd.DataFrame:
             "panel": ", ".join(filter(None, [chart.spec.title, panel.title])),
             "series": series.label,
             **mark,
+            "extra": bool(is_extra) or is_extra_panel(panel, chart),
         }
         for chart in charts
         for panel in chart.panels
         for series, part in _lines(panel, chart)
-        for mark in _marks(series, part)
+        for mark, is_extra in zip(_marks(series, part), extra_marks(series, part), strict=True)
     )
 
 

@@ -13,15 +13,19 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from headrace._analysis.export import to_csv
+from headrace._analysis.latex import Table, tables_to_latex
 from headrace._analysis.summary import as_trials, ran_program
 from headrace._analysis.timeline import were_sampled
 from headrace._errors import InputError
 from headrace._files import replacing, write_atomically
+from headrace._plots.absences import NOT_INSTALLED, NotInstalledError
 from headrace._plots.arranging import build_chart, has_values
+from headrace._plots.chart import Chart
 from headrace._plots.data import plotted_data
 from headrace._plots.plotting import draw_charts
 from headrace._plots.spec import Size, Spec, read_size, read_spec
 from headrace._plots.style import REQUIRED, StyleFile, user_settings
+from headrace._plots.tabulating import tabulate
 
 # Without dates, the same trials give the same bytes.
 _METADATA: dict[str, dict[str, None]] = {
@@ -100,13 +104,36 @@ def write_plots(
 def write_picture(
     trials: pd.DataFrame, folder: Path, name: str, specs: Iterable[Mapping[str, Any]]
 ) -> list[Path]:
-    """Write all the plots as panels of one picture, in every format, and its data as CSV."""
+    """Write all the plots as panels of one picture, in every format, and as CSV and LaTeX."""
     # With no ok trial there is no default plot, and building any one says so.
-    charts = [build_chart(trials, spec) for spec in _read_specs(trials, specs) or [Spec()]]
+    charts = _installed_charts(trials, _read_specs(trials, specs) or [Spec()])
     paths = save_in_all_formats(draw_charts(charts, None), folder, name)
     table = folder / f"{name}.csv"
     write_atomically(table, to_csv(plotted_data(charts)) + "\n")
-    return [*paths, table]
+    return [*paths, table, *write_latex(tabulate(charts), folder, name)]
+
+
+def _installed_charts(trials: pd.DataFrame, plots: list[Spec]) -> list[Chart]:
+    """A plot of nothing but what is not installed becomes a note on the others."""
+    charts: list[Chart] = []
+    absent = {}
+    for number, spec in enumerate(plots, 1):
+        try:
+            charts.append(build_chart(trials, spec))
+        except NotInstalledError:
+            if number == len(plots) and not charts:
+                raise
+            absent[spec.title or f"Plot {number}"] = NOT_INSTALLED
+    return [*charts[:-1], replace(charts[-1], absent=charts[-1].absent | absent)]
+
+
+def write_latex(tables: list[Table], folder: Path, name: str) -> list[Path]:
+    """Write one file of all the tables, if there are any."""
+    if not tables:
+        return []
+    path = folder / f"{name}.tex"
+    write_atomically(path, tables_to_latex(tables))
+    return [path]
 
 
 def _read_specs(trials: pd.DataFrame, specs: Iterable[Mapping[str, Any]]) -> list[Spec]:

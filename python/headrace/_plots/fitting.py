@@ -4,16 +4,18 @@ import textwrap
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
-from matplotlib.lines import Line2D
 from matplotlib.text import Text
 
 from headrace._plots.style import literal
 
 _LEGEND_LINE = 44
 _SHORTEST_LINE = 10
+_SLANT = 40
+_LONGEST_SLANTED = 24
 
 
 def _wrap(text: str, width: int) -> str:
@@ -55,14 +57,19 @@ def fit_ticks(ax: Axes, categories: Sequence[str] | None) -> None:
     names = [literal(each) for each in categories]
     longest_word = max(len(word) for each in names for word in [*each.split(), ""])
     level = [(width, 0) for width in (30, 16, 10) if width >= min(longest_word, 30)]
-    for width, rotation in (*level, (24, 90), (46, 90)):
-        ha, va = ("right", "center") if rotation else ("center", "top")
+    room = 0.95 * ax.bbox.width / len(names)
+    # Slanted labels are easier to read than upright ones, but only single lines stay apart.
+    line = ax.get_xticklabels()[0].get_fontproperties().get_size_in_points() * ax.figure.dpi / 72
+    can_slant = max(map(len, names)) <= _LONGEST_SLANTED and room >= 2 * line
+    turned = [(_LONGEST_SLANTED, _SLANT)] if can_slant else [(24, 90), (46, 90)]
+    for width, rotation in (*level, *turned):
+        ha, va = "right" if rotation else "center", "center" if rotation == 90 else "top"
         labels = [_wrap(each, width) for each in names]
         ax.set_xticks(
             range(len(names)), labels, rotation=rotation, rotation_mode="anchor", ha=ha, va=va
         )
         widest = max(label.get_window_extent().width for label in ax.get_xticklabels())
-        if widest < 0.95 * ax.bbox.width / len(names):
+        if widest < room:
             return
 
 
@@ -71,7 +78,7 @@ def _crowded(ax: Axes) -> bool:
     return any(left.overlaps(right) for left, right in pairwise(boxes))
 
 
-def _widest_legend(make: Callable[..., Legend], handles: list[Line2D], pixels: float) -> Legend:
+def _widest_legend(make: Callable[..., Legend], handles: list[Artist], pixels: float) -> Legend:
     """Return the legend with the fewest rows that is no wider than `pixels`."""
     labels = [_wrap(str(each.get_label()), _LEGEND_LINE) for each in handles]
     # Older versions of matplotlib hide a label that starts with an underscore.
@@ -92,14 +99,14 @@ def _widest_legend(make: Callable[..., Legend], handles: list[Line2D], pixels: f
     return legend
 
 
-def add_figure_legends(figure: Figure, series: list[Line2D], marks: list[Line2D]) -> float:
+def add_figure_legends(figure: Figure, series: list[Artist], marks: list[Artist]) -> float:
     """Put the series, and the marks under them, below all panels. Return the inches they take."""
     inches = 0.0
     for handles in (marks, series):
         if not handles:
             continue
 
-        def make(*entries: list[Line2D] | list[str], ncols: int) -> Legend:
+        def make(*entries: list[Artist] | list[str], ncols: int) -> Legend:
             return figure.legend(*entries, ncols=ncols, loc="lower center", borderaxespad=0)
 
         legend = _widest_legend(make, handles, figure.bbox.width * 0.98)
@@ -109,12 +116,12 @@ def add_figure_legends(figure: Figure, series: list[Line2D], marks: list[Line2D]
     return inches
 
 
-def add_axes_legend(ax: Axes, series: list[Line2D], marks: list[Line2D]) -> None:
+def add_axes_legend(ax: Axes, series: list[Artist], marks: list[Artist]) -> None:
     """Put a legend into axes that the caller owns, in room made for it above the data."""
     if not series and not marks:
         return
 
-    def make(*entries: list[Line2D] | list[str], ncols: int) -> Legend:
+    def make(*entries: list[Artist] | list[str], ncols: int) -> Legend:
         return ax.legend(*entries, ncols=ncols, loc="upper center", fontsize="small", frameon=False)
 
     legend = _widest_legend(make, series + marks, ax.bbox.width * 0.95)

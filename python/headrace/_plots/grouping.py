@@ -52,8 +52,24 @@ class Groups:
             inside = self._panel_ids == panel
             drawn = np.flatnonzero(inside & self._drawn)
             present = np.unique(self.series_ids[drawn])
-            title = _describe(self._panel_keys, drawn[0], self._spec, bare_text=False)
+            title = self._title(drawn[0])
             yield title, [np.flatnonzero(inside & (self.series_ids == each)) for each in present]
+
+    def around(self, point: int) -> Ids:
+        """Return all the points of this one's panel, drawn or not."""
+        return np.flatnonzero(self._panel_ids == self._panel_ids[point])
+
+    def series_of(self, rows: Ids) -> dict[str, Ids]:
+        ids = self.series_ids[rows]
+        return {self.label(rows[ids == each][0]): rows[ids == each] for each in np.unique(ids)}
+
+    def empty_panels(self) -> dict[str, Ids]:
+        empty = np.setdiff1d(self._panel_ids, self._panel_ids[self._drawn])
+        members = (np.flatnonzero(self._panel_ids == each) for each in empty)
+        return {self._title(rows[0]): rows for rows in members}
+
+    def _title(self, point: int) -> str:
+        return _describe(self._panel_keys, point, self._spec, bare_text=False)
 
     def label(self, point: int) -> str:
         return _describe(self._series_keys, point, self._spec, bare_text=True)

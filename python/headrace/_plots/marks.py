@@ -1,33 +1,43 @@
 """Drawing the series of a panel, and the legend entries that explain them."""
 
-from collections.abc import Sequence
 from itertools import combinations
 from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
 from matplotlib.transforms import ScaledTranslation, Transform
 
-from headrace._analysis.intervals import Floats
+from headrace._analysis.intervals import Floats, Ids
 from headrace._analysis.summary import ESTIMATED, Points, is_energy, numbers, texts
 from headrace._analysis.units import show_quantity
 from headrace._analysis.values import is_number, show_setting
 from headrace._metrics import METRICS
 from headrace._plots.chart import Chart, Panel, Series
 from headrace._plots.columns import draw_columns
-from headrace._plots.curves import REFERENCE, draw_curves
+from headrace._plots.curves import draw_curves
+from headrace._plots.extras import DOTTED, is_extra, tint_extras
 from headrace._plots.style import NEUTRAL, Settings, literal, series_look
 
-_IDEAL: Settings = {"color": "0.55", "linestyle": ":", "linewidth": 1}
+IDEAL: Settings = {"color": "0.65", "linestyle": "-", "linewidth": 0.7}
 _BASELINE_DASHES = (0, (5, 2))
 _BASELINE_MARKERS = np.array([0.025, 0.975])
 _POINTS_PER_INCH = 72
+_GAP_TEXT: Settings = {
+    "rotation": 90,
+    "ha": "center",
+    "va": "bottom",
+    "size": "small",
+    "color": "0.45",
+}
 
 
 def draw_panel(ax: Axes, panel: Panel, chart: Chart) -> None:
     """Draw a panel's marks on axes whose scales and limits are already set."""
+    tint_extras(ax, panel, chart)
+    for place, why in panel.gaps.items():
+        ax.text(place, 0.03, why, transform=ax.get_xaxis_transform(), **_GAP_TEXT)
     if chart.spec.kind == "timeline":
         draw_curves(ax, panel)
         return
@@ -43,9 +53,9 @@ def draw_panel(ax: Axes, panel: Panel, chart: Chart) -> None:
         x = series.x
         if chart.spec.has_columns:
             x, behind = draw_columns(ax, series, chart), series.fell_behind
-            ax.plot(x[behind], series.y[behind], **_cross(matplotlib.rcParams["lines.markersize"]))
+            ax.plot(x[behind], series.y[behind], **cross(matplotlib.rcParams["lines.markersize"]))
         elif chart.spec.kind == "percentiles":
-            _draw_percentiles(ax, series)
+            _draw_percentiles(ax, series, look_of(series, chart))
         else:
             x = _draw_medians(ax, series, chart, shifted)
         if chart.spec.annotate:
@@ -54,7 +64,7 @@ def draw_panel(ax: Axes, panel: Panel, chart: Chart) -> None:
 
 def _draw_medians(ax: Axes, series: Series, chart: Chart, shifted: bool) -> Floats:
     indexes = sorted({each.index for each in chart.series})
-    look = _look(series, chart)
+    look = look_of(series, chart)
     offset = indexes.index(series.index) - (len(indexes) - 1) / 2
     x, transform = series.x, ax.transData
     if chart.x.categories is not None:
@@ -71,20 +81,24 @@ def _draw_medians(ax: Axes, series: Series, chart: Chart, shifted: bool) -> Floa
     return x
 
 
-def _draw_percentiles(ax: Axes, series: Series) -> None:
-    look = series_look(series.index)
+def _draw_percentiles(ax: Axes, series: Series, look: Settings) -> None:
     line: Settings = look | {"marker": "none"}
     ax.plot(series.x, series.y, label=literal(series.label), **line)
-    nines = np.round(-np.log10(1 - series.x / 100), 4)
-    rows = np.flatnonzero((series.x == 50) | (nines % 1 == 0))
+    rows = marked_percentiles(series)
     _draw_markers(ax, series, rows, series.x[rows], look, ax.transData)
+
+
+def marked_percentiles(series: Series) -> Ids:
+    """Return the rows of the median and of each whole number of nines."""
+    nines = np.round(-np.log10(1 - series.x / 100), 4)
+    return np.flatnonzero((series.x == 50) | (nines % 1 == 0))
 
 
 def _draw_ideals(ax: Axes, panel: Panel) -> None:
     last = max(np.nanmax(series.x) for series in panel.series)
     for first in {series.x[0] for series in panel.series}:
         x = np.geomspace(first, last)  # Not just the ends: on a log axis the line is a curve.
-        ax.plot(x, x / first, label="ideal", zorder=1.5, **_IDEAL)
+        ax.plot(x, x / first, label="ideal", zorder=1.5, **IDEAL)
 
 
 def _annotate(ax: Axes, series: Series, x: Floats, chart: Chart, name: str) -> None:
@@ -92,7 +106,7 @@ def _annotate(ax: Axes, series: Series, x: Floats, chart: Chart, name: str) -> N
     if chart.spec.kind == "bar":  # One that hangs from zero has its top there.
         tops = np.maximum(tops, 0)
     for row in np.flatnonzero(np.isfinite(x + tops)):
-        if text := _annotation(chart.points, int(series.points[row]), name):
+        if text := annotation(chart.points, int(series.points[row]), name):
             ax.annotate(
                 literal(text),
                 (x[row], tops[row]),
@@ -103,7 +117,11 @@ def _annotate(ax: Axes, series: Series, x: Floats, chart: Chart, name: str) -> N
             )
 
 
-def _annotation(points: Points, point: int, name: str) -> str:
+def annotation_label(name: str) -> str:
+    return METRICS[name].label if name in METRICS else f"{name} at the best point"
+
+
+def annotation(points: Points, point: int, name: str) -> str:
     """Word a point's value of a key or a result, or return nothing if it has none."""
     if name not in METRICS:
         setting = points.keys[name].value(point)
@@ -116,14 +134,19 @@ def _annotation(points: Points, point: int, name: str) -> str:
     return "~" * bool(estimated) + (f"{value:.0f}" if whole else show_quantity(value, unit))
 
 
-def _look(series: Series, chart: Chart) -> Settings:
+def look_of(series: Series, chart: Chart) -> Settings:
     look = series_look(series.index)
     if chart.spec.has_columns:
         return look | {"linestyle": "none", "marker": "s", "markersize": 7}
-    if np.isnan(series.x).all():
-        return look | {"linestyle": _BASELINE_DASHES}
-    # A line between two names would suggest values in between.
-    return look if any(map(is_number, chart.x.values)) else look | {"linestyle": "none"}
+    if is_extra(series.label):
+        look |= DOTTED
+    elif np.isnan(series.x).all():
+        look |= {"linestyle": _BASELINE_DASHES}
+    if np.isnan(series.x).all() or any(map(is_number, chart.x.values)):
+        return look
+    # A line between two names would suggest values in between. A halo then tells of an extra.
+    halo = withStroke(linewidth=5, foreground=look["color"], alpha=0.3)
+    return look | {"linestyle": "none", "path_effects": [halo] * is_extra(series.label)}
 
 
 def _series_coincide(ax: Axes, panel: Panel) -> bool:
@@ -154,7 +177,8 @@ def _draw_curve(
 
 def _draw_baseline(ax: Axes, series: Series, row: int, look: Settings) -> None:
     colour = look["color"]
-    ax.axhline(series.y[row], color=colour, linestyle=_BASELINE_DASHES, label=literal(series.label))
+    line: Settings = DOTTED if is_extra(series.label) else {"linestyle": _BASELINE_DASHES}
+    ax.axhline(series.y[row], color=colour, label=literal(series.label), **line)
     if np.isfinite(series.low[row]):
         ax.axhspan(series.low[row], series.high[row], color=colour, alpha=0.15, linewidth=0)
     _draw_markers(ax, series, [row, row], _BASELINE_MARKERS, look, ax.get_yaxis_transform())
@@ -169,7 +193,7 @@ def _draw_markers(
     for chosen, style in (
         (~hollow & np.isfinite(y), marker),
         (hollow, marker | {"markerfacecolor": "white"}),
-        (series.fell_behind[rows], _cross(size)),
+        (series.fell_behind[rows], cross(size)),
     ):
         if chosen.any():
             # Unclipped, so that a marker on the zero line stays whole.
@@ -177,44 +201,6 @@ def _draw_markers(
             line.set_in_layout(False)
 
 
-def _cross(size: float) -> Settings:
+def cross(size: float) -> Settings:
     shape = {"marker": "x", "markersize": 1.9 * size, "markeredgewidth": 0.8}
     return shape | {"color": NEUTRAL, "linestyle": "none", "zorder": 2.9}
-
-
-def legend_entries(charts: Sequence[Chart]) -> tuple[list[Line2D], list[Line2D]]:
-    """Return labelled handles for the series, and for each kind of mark that the charts have."""
-    named = {
-        series.index: Line2D([], [], label=literal(series.label), **_look(series, chart))
-        for chart in charts
-        for series in chart.series
-        if series.label
-    }
-    marks: dict[str, Settings] = {}
-    for chart in charts:
-        marks |= _explained_marks(chart)
-    mark_handles = [Line2D([], [], label=text, **look) for text, look in marks.items()]
-    return [named[index] for index in sorted(named)], mark_handles
-
-
-def _explained_marks(chart: Chart) -> dict[str, Settings]:
-    spec = chart.spec
-    neutral: Settings = {"color": NEUTRAL, "linestyle": "none"}
-    marks: dict[str, Settings] = {}
-    if any(np.isfinite(series.low).any() for series in chart.series):
-        text = "minimum, quartiles, maximum" if spec.kind == "box" else "95% interval"
-        marks[text] = neutral | {"marker": "|", "markersize": 9}
-    if spec.kind == "speedup":
-        marks["ideal"] = _IDEAL
-    if any(panel.references for panel in chart.panels):
-        marks["offered rate"] = REFERENCE
-    if spec.annotate:
-        metric = METRICS.get(spec.annotate)
-        text = metric.label if metric else f"{spec.annotate} at the best point"
-        marks[text] = neutral | {"marker": "$n$", "markeredgewidth": 0}
-    if any(series.oversubscribed.any() for series in chart.series):
-        hollow = {"marker": "s" if spec.has_columns else "o", "markerfacecolor": "white"}
-        marks["more threads than cores"] = neutral | hollow
-    if any(series.fell_behind.any() for series in chart.series):
-        marks["did not keep up"] = _cross(matplotlib.rcParams["lines.markersize"])
-    return marks

@@ -23,7 +23,8 @@ from headrace._plots.fitting import (
     fit_titles,
     wrap_to_fit,
 )
-from headrace._plots.marks import draw_panel, legend_entries
+from headrace._plots.legends import legend_entries
+from headrace._plots.marks import draw_panel
 from headrace._plots.placing import Cell, Placement
 from headrace._plots.scales import can_share_y, set_x_axis, set_y_axis, y_values
 from headrace._plots.spec import Size, read_spec
@@ -81,14 +82,14 @@ def draw_charts(charts: Sequence[Chart], style: StyleFile | None) -> Figure:
     with matplotlib.style.context(styles):
         figure = PaperFigure(styles, figsize=placement.size)
         for cell, axes in placement.add_axes(figure):
-            _draw_cell(cell, axes, _title_of(cell.chart) if len(charts) > 1 else None)
-        if len(charts) == 1 and (title := _title_of(charts[0])):
+            _draw_cell(cell, axes, title_of(cell.chart) if len(charts) > 1 else None)
+        if len(charts) == 1 and (title := title_of(charts[0])):
             wrap_to_fit(figure.suptitle(literal(title)), figure.bbox.width * 0.96)
         _lay_out(figure, charts, placement.rows, grow=size is None)
     return figure
 
 
-def _title_of(chart: Chart) -> str | None:
+def title_of(chart: Chart) -> str | None:
     title, note = chart.spec.title, stand_in_note(chart.points.summary)
     if not note or (title and "stand-in" in title.lower()):
         return title
@@ -165,7 +166,7 @@ def _draw_into(ax: Axes, chart: Chart, style: StyleFile | None) -> Figure:
         set_x_axis(ax, chart)
         set_y_axis(ax, y_values([panel]), panel, chart)
         draw_panel(ax, panel, chart)
-        if not ax.get_title() and (title := _title_of(chart)):
+        if not ax.get_title() and (title := title_of(chart)):
             ax.set_title(literal(title))
         if figure.get_layout_engine() is not None:
             figure.draw_without_rendering()

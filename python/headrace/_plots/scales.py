@@ -127,7 +127,7 @@ def y_heading(typical: float, panel: Panel, chart: Chart) -> tuple[float, str]:
     return factor, f"{label} ({unit})" if unit else label
 
 
-def _x_label(axis: XAxis, typed: str | None, unit: str) -> str:
+def x_heading(axis: XAxis, typed: str | None, unit: str) -> str:
     name = axis.name or ""
     words = name.replace(".", " ").replace("_", " ")
     usual = METRICS[name].label if name in METRICS else _KEY_LABELS.get(name)
@@ -136,13 +136,13 @@ def _x_label(axis: XAxis, typed: str | None, unit: str) -> str:
     label = (typed or usual or words[:1].upper() + words[1:]) + ", estimated" * axis.estimated
     if not (unit or typed) and axis.categories is None:
         unit = "s" if name in TIME_KEYS else "tuples" if name in _WINDOW_KEYS else ""
-    return literal(f"{label} ({unit})" if unit else label)
+    return f"{label} ({unit})" if unit else label
 
 
 def set_x_axis(ax: Axes, chart: Chart) -> None:
     """Place categories evenly, and numbers on the scale that spreads them best."""
     axis, spec = chart.x, chart.spec
-    ax.set_xlabel(_x_label(axis, spec.xlabel, axis.unit))
+    ax.set_xlabel(literal(x_heading(axis, spec.xlabel, axis.unit)))
     if axis.categories is not None:
         ax.set_xticks(range(len(axis.categories)), [literal(each) for each in axis.categories])
         ax.set_xlim(-0.5, len(axis.categories) - 0.5)
@@ -189,7 +189,7 @@ def _set_quantity_axis(ax: Axes, values: Floats, chart: Chart) -> None:
     least, most = values[0], values[-1]
     log = _is_log("x", chart.spec.xscale, least, wanted=most >= _LOG_Y_RATIO * least)
     factor, unit = best_unit((least * most) ** 0.5 * 3 if log else most / 2, chart.x.unit)
-    ax.set_xlabel(_x_label(chart.x, chart.spec.xlabel, _LARGE_NUMBERS.get(unit, unit)))
+    ax.set_xlabel(literal(x_heading(chart.x, chart.spec.xlabel, _LARGE_NUMBERS.get(unit, unit))))
     if log:
         ax.set_xscale("log")
         ax.set_xlim(least / 1.5, most * 1.5)

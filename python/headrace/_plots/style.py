@@ -23,7 +23,8 @@ _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#
 # Eight markers against seven colours: a pair comes back only after 56 series.
 _MARKERS = "os^Dvp<>"
 NEUTRAL = "0.25"
-_DASHES = ["-", "--", "-.", ":"]
+# Dots are for extras, and plain dashes for a series to which x does not apply.
+_DASHES = ["-", "-.", (0, (6, 1.5, 1, 1.5, 1, 1.5)), (0, (9, 1.5, 3, 1.5))]
 
 _PAPER: Settings = {
     "font.size": 9,
@@ -44,6 +45,8 @@ _PAPER: Settings = {
     "grid.linewidth": 0.6,
     "lines.linewidth": 1.2,
     "lines.markersize": 5,
+    # Hinted text changes width with the resolution, and would outgrow its place when saved.
+    "text.hinting": "no_hinting",
     "figure.dpi": 120,
     "savefig.dpi": 300,
 }

@@ -25,6 +25,7 @@ from headrace._analysis.timeline import (
     split_timeline,
 )
 from headrace._errors import InputError
+from headrace._plots.absences import why_absent
 from headrace._plots.chart import Chart, Panel, Series, XAxis
 from headrace._plots.grouping import Groups, keep_wanted
 from headrace._plots.links import merge_linked_keys
@@ -60,6 +61,7 @@ def build_timeline(frame: pd.DataFrame, spec: Spec, one_panel: bool = False) -> 
 
     panels = []
     for stack, (title, members) in enumerate(groups.panels()):
+        absent = why_absent(points, groups.series_of(groups.around(members[0][0])))
         for name, of_point in curves.items():
             shown = [point for point in np.concatenate(members).tolist() if point in of_point]
             if not shown:
@@ -68,7 +70,7 @@ def build_timeline(frame: pd.DataFrame, spec: Spec, one_panel: bool = False) -> 
             rates = {each: offered[each] for each in shown if each in offered}
             references = _references(rates) if name == THROUGHPUT else []
             flags = (estimated[shown] & is_energy(name)).tolist()
-            panels.append(Panel(title, flags, lines, name, stack, references))
+            panels.append(Panel(title, flags, lines, name, stack, references, absent))
     times = np.concatenate([each.x for panel in panels for each in panel.series])
     return Chart(spec, points, XAxis(TIME, [times.min(), times.max()], unit="s"), panels)
 
