@@ -9,7 +9,7 @@ sweep:
 
 scales:
   quick:
-    set: {workers: 2, lookup.entries: 200k, tuples: 3M}
+    set: {workers: 2, lookup.entries: 200k, tuples: 2M}
     sweep: {lookup.table: [fixed, lru, tbb_unordered]}
     with_cores:
       8:

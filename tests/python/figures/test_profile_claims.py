@@ -12,6 +12,7 @@ from headrace._claims.evidence import Evidence
 from headrace._claims.judging import judge
 from headrace._claims.planning import plan_claims
 from headrace._config.experiment_file import load_experiment
+from headrace._machine.profilers import OBSTACLES
 from headrace._profile.results import Profile, ProfiledPoint
 from headrace._profile.tool import Findings
 from headrace._profile.tools import TOOLS
@@ -132,6 +133,8 @@ def test_a_misspelled_name_is_not_a_small_share(in_tmp_path):
 
 
 def test_a_real_profile_is_judged_and_a_missing_profiler_gets_its_remedy(in_tmp_path, monkeypatch):
+    if obstacle := OBSTACLES["heaptrack"]():
+        pytest.skip(". ".join(obstacle))
     monkeypatch.setattr("headrace._figures.profiles.save_in_all_formats", lambda *_: [])
     Path("mine.yaml").write_text("extends: thesis-2.4\nclaims: {1: null}")
     keys = {"out": "f", "shell_model": {"scale": 0.02}}
