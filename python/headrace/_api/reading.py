@@ -27,7 +27,7 @@ def load(folder: Folder) -> pd.DataFrame:
 
 
 def show(run: pd.DataFrame | Folder, *, format: str = "table", trials: bool = False) -> None:
-    """Print a run as a table, csv, json or markdown: a row per point or, with `trials`, trial."""
+    """Print a run as table, csv, json, markdown or latex: a row per point, or else per trial."""
     print(format_table(_as_frame(run), format, per_trial=trials))
 
 

@@ -111,7 +111,7 @@ def test_a_finished_figure_is_drawn_again_and_one_without_its_tool_is_unavailabl
 ):
     needs("heaptrack")
     (files,) = headrace.figures("thesis-2.3", out="f", **SMALL)["files"]
-    assert files == [f"f/thesis-2.3.{kind}" for kind in ("png", "svg", "pdf", "csv")]
+    assert files == [f"f/thesis-2.3.{kind}" for kind in ("png", "svg", "pdf", "csv", "tex")]
     assert any("stand-in for LSU3shell" in text for text in texts_in(files[1]))
     stored = json.loads(Path("f/thesis-2.3/points/0/result.json").read_text())
     assert pd.read_csv(files[3])["bytes"].sum() == stored["totals"]["allocated_bytes"]
