@@ -16,6 +16,7 @@ from headrace._errors import InputError
 from headrace._figures.checking import Figure, check_figure, read_figure
 from headrace._figures.concluding import MadeFigure, conclude
 from headrace._figures.cost import describe_cost, rough_seconds
+from headrace._figures.profiles import copy_equal_profile
 from headrace._figures.records import store_record, stored_records, write_overviews
 from headrace._figures.selection import select_figures, source_of
 from headrace._figures.sharing import families, spare_trials
@@ -132,6 +133,7 @@ def _run(family: Sequence[Figure], out: Path) -> dict[str, Profile | str]:
             continue
         sys.stderr.write(figure.warnings)
         if figure.profile:
+            copy_equal_profile(figure.profile, out / name)
             profiles[name] = complete_profile(figure.profile, out / name)
     with ExitStack() as stack:
         runs = [

@@ -1,11 +1,16 @@
 """The figures that show one picture of a profile."""
 
+import json
+import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from headrace._config.experiment import Experiment
 from headrace._errors import InputError
+from headrace._machine.facts import build_facts, machine_facts
 from headrace._messages import did_you_mean, warn
 from headrace._plots.files import save_in_all_formats, write_latex
+from headrace._profile import store
 from headrace._profile.pictures import PICTURES, write_all_tables, write_table
 from headrace._profile.results import Profile
 from headrace._profile.running import CheckedProfile, check_profile
@@ -26,6 +31,20 @@ def check_profile_figure(experiment: Experiment, folder: Path | None) -> Checked
     if picture == "difference" and len(checked.sweep.jobs) < 2:
         raise InputError("A difference takes two points, and there is one. Sweep a key.")
     return checked
+
+
+def copy_equal_profile(checked: CheckedProfile, folder: Path) -> None:
+    """Start `folder` from the same profile beside it, if this build made one on this machine."""
+    if folder.exists():
+        return
+    here = json.loads(json.dumps({"machine": machine_facts(), "build": build_facts()}))
+    for request in sorted(folder.parent.glob(f"*/{store.REQUEST}")):
+        with suppress(InputError):
+            other, sweep = request.parent, checked.sweep
+            store.check_folder(other, checked.tool, sweep.grid.points, sweep.hashes)
+            if here.items() <= json.loads(request.read_bytes()).items():
+                shutil.copytree(other, folder, symlinks=True)
+                return
 
 
 def write_profile_picture(profile: Profile, folder: Path, name: str, shown: str) -> list[Path]:
