@@ -23,7 +23,8 @@ CXX_FILES := $(shell find native tests bench -name '*.cpp' -o -name '*.hpp')
 .PHONY: demo build build-tests test release-check build-sanitized sanitize lint format bench notebook clean
 
 demo: build
-	$(BIN)/headrace sweep quickstart
+	out=results/demo-$$(date +%Y%m%d-%H%M%S) && \
+	  $(BIN)/headrace sweep quickstart --out $$out && $(BIN)/headrace report $$out
 
 build: .venv/built
 
@@ -85,7 +86,7 @@ bench: build .venv/with-bench
 	$(BIN)/python -m bench $(ONLY)
 
 notebook: build .venv/with-notebook
-	$(BIN)/jupyter lab notebooks/first_sweep.ipynb
+	$(BIN)/jupyter lab notebooks/first_sweep.ipynb --ServerApp.root_dir=.
 
 clean:
 	rm -rf build .venv

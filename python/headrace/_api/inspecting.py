@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from headrace._api.displaying import as_prose
 from headrace._catalog.doctor import examine
 from headrace._catalog.topics import rows_of
 
@@ -11,9 +12,9 @@ def list_topic(topic: str | None = None) -> pd.DataFrame:
 
     Without a topic, return the names under each.
     """
-    return pd.DataFrame(rows_of(topic))
+    return as_prose(pd.DataFrame(rows_of(topic)))
 
 
 def doctor() -> pd.DataFrame:
     """Return what this machine can measure: a row per `check`, with a `remedy` unless `ok`."""
-    return pd.DataFrame(examine())
+    return as_prose(pd.DataFrame(examine()))

@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from headrace._api.displaying import as_prose
 from headrace._config.experiment import Experiment
 from headrace._config.experiment_file import load_experiment
 from headrace._config.keys.programs import find_program_key
@@ -132,8 +133,9 @@ def figures(
     folder = None if out is None else user_path(out)
     typed = [os.fspath(name) for name in names]
     if redraw and not dry_run:
-        return pd.DataFrame(map(asdict, redraw_figures(typed, overrides, folder).figures))
+        redrawn = redraw_figures(typed, overrides, folder)
+        return as_prose(pd.DataFrame(map(asdict, redrawn.figures)))
     checked = check_figures(typed, overrides, scale, folder, with_jvm=with_jvm)
     if dry_run:
         return pd.DataFrame(rehearse_figures(checked, folder))
-    return pd.DataFrame(map(asdict, make_figures(checked, folder).figures))
+    return as_prose(pd.DataFrame(map(asdict, make_figures(checked, folder).figures)))

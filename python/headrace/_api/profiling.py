@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from headrace._api.displaying import as_sections
 from headrace._config.overrides import parse_keywords
 from headrace._files import user_path
 from headrace._messages import warn
@@ -38,4 +39,4 @@ def profile(
     for note in made.notes:
         warn(note)
     write_all(made)
-    return made.tables
+    return as_sections(made.tables)

@@ -1,6 +1,7 @@
 """The calls that read stored runs. They run no trial and none of a run's content."""
 
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -8,7 +9,9 @@ import pandas as pd
 
 from headrace._analysis import format_table
 from headrace._analysis.timeline import timeline as samples_of
+from headrace._api.displaying import table_html
 from headrace._files import user_path
+from headrace._jupyter import display, notebook_shell, prints_to_cell
 from headrace._results.frame import load_frame
 
 if TYPE_CHECKING:
@@ -27,8 +30,16 @@ def load(folder: Folder) -> pd.DataFrame:
 
 
 def show(run: pd.DataFrame | Folder, *, format: str = "table", trials: bool = False) -> None:
-    """Print a run as table, csv, json, markdown or latex: a row per point, or else per trial."""
-    print(format_table(_as_frame(run), format, per_trial=trials))
+    """Print a run as table, csv, json, markdown or latex: a row per point, or else per trial.
+
+    Jupyter shows the table as HTML.
+    """
+    frame = _as_frame(run)
+    text = format_table(frame, format, per_trial=trials)
+    if format == "table" and len(frame) and notebook_shell() and prints_to_cell(sys.stdout):
+        display(text, table_html(frame, trials))
+    else:
+        print(text)
 
 
 def timeline(trials: pd.DataFrame | Folder) -> pd.DataFrame:

@@ -112,7 +112,7 @@ def _split_at_commas(text: str) -> list[str]:
     for index, character in enumerate(text):
         previous = text[index - 1] if index else ","
         if quote:
-            quote = "" if character == quote and previous != "\\" else quote
+            quote = "" if character == quote and not _is_escaped(text, index) else quote
         elif character in _QUOTES and previous in ",[" and character in text[index + 1 :]:
             quote = character
         elif character in "([{":
@@ -123,6 +123,10 @@ def _split_at_commas(text: str) -> list[str]:
             items.append(text[start:index])
             start = index + 1
     return [*items, text[start:]]
+
+
+def _is_escaped(text: str, index: int) -> bool:
+    return (index - len(text[:index].rstrip("\\"))) % 2 == 1
 
 
 def _ask_hydra(key: Key, text: str) -> Iterable[object]:

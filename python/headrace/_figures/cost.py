@@ -8,7 +8,7 @@ from headrace._trial.job import Job
 from headrace._trial.jvm import JVM_RUNTIMES
 
 # Starting the process, filling the windows and checking the results.
-_UNTIMED_S = 1.5
+_UNTIMED_S = 0.5
 _JVM_START_AND_WARM_UP_S = 12
 
 

@@ -20,6 +20,7 @@ from headrace._figures.profiles import copy_equal_profile
 from headrace._figures.records import store_record, stored_records, write_overviews
 from headrace._figures.selection import select_figures, source_of
 from headrace._figures.sharing import families, spare_trials
+from headrace._jupyter import notebook_shell
 from headrace._messages import note, printable
 from headrace._profile.results import Profile
 from headrace._profile.running import complete_profile
@@ -83,6 +84,8 @@ def make_figures(figures: Sequence[Figure], out: Path | None) -> Made:
     note(describe_cost([job for jobs in _missing_trials(figures, out).values() for job in jobs]))
     folder = make_folder(out) if out else new_folder()
     again = f"the same command with --out {shlex.quote(str(folder))}"
+    if notebook_shell():
+        again = f"the same call with out={str(folder)!r}"
     made = {}
     try:
         for family in families(figures):

@@ -1,4 +1,4 @@
-"""Keeping the index of a folder of figures, and the tables of verdicts that follow from it."""
+"""Keeping the index of a folder of figures, and the overviews that follow from it."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,11 +7,13 @@ from pathlib import Path
 import pandas as pd
 
 from headrace._analysis.export import to_csv
+from headrace._analysis.latex import to_latex
 from headrace._config.experiment_file import in_numeric_order
 from headrace._errors import InputError
 from headrace._files import locked, write_atomically
 from headrace._machine.facts import build_facts, machine_facts
 from headrace._messages import counted, note, printable
+from headrace._report import write_report
 from headrace._results.figure_index import (
     VERDICTS,
     FigureIndex,
@@ -26,6 +28,7 @@ from headrace._results.manifest import timestamp
 _LOCK = ".figures.lock"
 _OVERVIEWS = ("verdicts.csv", "verdicts.tex", "report.html")
 _COLUMNS = ["claim", "text", "verdict", "marks", "paper", "ours", "reason"]
+_SENTENCES = ("text", "paper", "ours", "reason")
 
 
 def stored_records(out: Path | None) -> dict[str, FigureRecord]:
@@ -53,12 +56,15 @@ def write_overviews(out: Path) -> list[Path]:
         figures = read_index(out).figures.values()
         verdicts = [verdict for figure in figures for verdict in figure.verdicts]
         table = pd.DataFrame(list(map(_row, verdicts)), columns=_COLUMNS)
-        write_atomically(out / "verdicts.csv", to_csv(table) + "\n")
+        csv, latex, report = (out / name for name in _OVERVIEWS)
+        write_atomically(csv, to_csv(table) + "\n")
+        write_atomically(latex, to_latex(table, _SENTENCES))
+        write_report(out, report)
     if verdicts:
         counts = Counter(verdict.verdict for verdict in verdicts)
         tally = ", ".join(f"{name}: {counts[name]}" for name in VERDICTS)
         note(f"\n{counted(len(verdicts), 'claim')} in {out}; {tally}.")
-    return [out / "verdicts.csv"]
+    return [csv, latex, report]
 
 
 def tell_verdicts(verdicts: Sequence[Verdict]) -> None:

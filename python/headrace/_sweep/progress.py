@@ -1,10 +1,12 @@
-"""A progress bar on standard error. It is drawn between trials: no thread runs beside them."""
+"""A progress bar. It is drawn between trials: no thread runs beside them."""
 
 import sys
 from datetime import timedelta
 from time import monotonic
 from types import TracebackType
+from uuid import uuid4
 
+from headrace._jupyter import display, hide_traceback, notebook_shell, prints_to_cell
 from headrace._messages import note
 
 _BAR_WIDTH = 24
@@ -12,14 +14,16 @@ _SECONDS_BETWEEN_LOG_LINES = 10
 
 
 class Progress:
-    """Redraws one line in a terminal or a notebook, and adds a line now and then to a log."""
+    """Updates a bar in Jupyter, redraws a terminal's line, or adds one now and then to a log."""
 
     def __init__(self, total: int) -> None:
         self._total = total
         self._done = 0
         self._failed = 0
         self._started = self._last_logged = monotonic()
-        self._redraws = sys.stderr.isatty() or "ipykernel" in type(sys.stderr).__module__
+        in_cell = prints_to_cell(sys.stderr)
+        self._display_name = uuid4().hex if in_cell and notebook_shell() else None
+        self._redraws = not self._display_name and (in_cell or sys.stderr.isatty())
         self._drawn_width = 0
 
     def __enter__(self) -> "Progress":
@@ -34,6 +38,9 @@ class Progress:
     ) -> None:
         if self._drawn_width:
             note("")
+        if self._display_name and isinstance(error, KeyboardInterrupt):
+            self._draw(interrupted=True)
+            hide_traceback(error)
 
     def advance(self, failure: str | None = None) -> None:
         self._done += 1
@@ -42,24 +49,29 @@ class Progress:
             note(f"\r{failure:{self._drawn_width}}" if self._redraws else failure)
         self._draw()
 
-    def _draw(self) -> None:
+    def _draw(self, *, interrupted: bool = False) -> None:
         if self._total == 0:
             return
         now = monotonic()
-        line = self._line(now - self._started)
-        if self._redraws:
+        words = self._words(now - self._started, interrupted)
+        line = f"[{'#' * (_BAR_WIDTH * self._done // self._total):-<{_BAR_WIDTH}}] {words}"
+        if self._display_name:
+            html = f'<p><progress value="{self._done}" max="{self._total}"></progress> {words}</p>'
+            display(line, html, name=self._display_name, update=interrupted or self._done > 0)
+        elif self._redraws:
             print(f"\r{line:{self._drawn_width}}", end="", file=sys.stderr, flush=True)
             self._drawn_width = len(line)
         elif self._done == self._total or now - self._last_logged >= _SECONDS_BETWEEN_LOG_LINES:
             note(line)
             self._last_logged = now
 
-    def _line(self, elapsed_s: float) -> str:
-        bar = "#" * (_BAR_WIDTH * self._done // self._total)
-        parts = [f"[{bar:-<{_BAR_WIDTH}}] {self._done}/{self._total} trials"]
+    def _words(self, elapsed_s: float, interrupted: bool) -> str:
+        parts = [f"{self._done}/{self._total} trials"]
         if self._failed:
             parts.append(f"{self._failed} failed")
-        if self._done == self._total:
+        if interrupted:
+            parts.append("interrupted")
+        elif self._done == self._total:
             parts.append(f"took {timedelta(seconds=round(elapsed_s))}")
         elif self._done:
             left_s = elapsed_s / self._done * (self._total - self._done)

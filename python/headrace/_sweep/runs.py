@@ -17,6 +17,7 @@ from headrace._config.programs import is_program
 from headrace._config.values import Point
 from headrace._errors import InputError
 from headrace._inputs.fingerprints import fingerprint_files
+from headrace._jupyter import notebook_shell
 from headrace._machine.facts import build_facts, machine_facts
 from headrace._messages import counted, note
 from headrace._results.folder import furnish, holds_run, new_folder, writing_to
@@ -133,8 +134,9 @@ def _complete(run: Run, *, retry_failed: bool, fail_fast: bool) -> Completion:
     try:
         refusals = run_due([run], due, fail_fast=fail_fast)
     except (KeyboardInterrupt, OSError):
-        folder = shlex.quote(str(run.folder))
-        note(f"Finished trials are kept. Continue with: headrace resume {folder}")
+        folder = str(run.folder)
+        call = f".resume({folder!r})" if notebook_shell() else f" resume {shlex.quote(folder)}"
+        note(f"Finished trials are kept. Continue with: headrace{call}")
         raise
     statuses = list(map(run.status, run.stored))
     if refusals and not {"ok", *FAILURES} & set(statuses):

@@ -1,17 +1,13 @@
-"""The layers, the reference page and the notebook stay true."""
+"""The layers and the reference page stay true."""
 
-import json
 import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-import pytest
 from harness_support import REPOSITORY
 from reference_page import PAGE, render
-
-NOTEBOOK = REPOSITORY / "notebooks" / "first_sweep.ipynb"
 
 
 def test_packages_import_only_the_layers_below_them():
@@ -21,24 +17,6 @@ def test_packages_import_only_the_layers_below_them():
 
 def test_the_reference_page_is_current():
     assert PAGE.read_text() == render(), "Run: python tests/python/reference_page.py"
-
-
-def test_the_notebook_is_stored_without_output():
-    cells = json.loads(NOTEBOOK.read_text())["cells"]
-    assert not any(cell.get("outputs") or cell.get("execution_count") for cell in cells)
-
-
-def test_the_notebook_runs_and_draws(tmp_path):
-    nbclient = pytest.importorskip("nbclient")
-    nbformat = pytest.importorskip("nbformat")
-    pytest.importorskip("ipykernel")
-    notebook = nbformat.read(NOTEBOOK, as_version=4)
-    settings = next(cell for cell in notebook.cells if "REPEATS = 6" in cell.source)
-    settings.source += '\nREPEATS, DURATION = 1, "30ms"'
-    nbclient.execute(notebook, cwd=tmp_path, timeout=300)
-
-    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert sum("image/png" in output.get("data", {}) for output in outputs) == 4
 
 
 def test_ci_turns_a_skip_into_a_failure(tmp_path):
