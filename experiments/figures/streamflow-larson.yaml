@@ -4,6 +4,7 @@ description: Throughput of a server whose threads free what dead ones allocated.
 set:
   workload: larson
   larson.objects: 75k  # As in the paper, about 96.8% of the frees then follow the owner's exit.
+  warmup: 0.5s  # Heaps grow as the first objects are replaced, and new huge pages are slow to touch.
 
 scales:
   quick:

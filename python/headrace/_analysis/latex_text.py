@@ -62,7 +62,7 @@ def _spell(text: str) -> str:
 def _spell_character(char: str) -> str:
     if char in _SPELLINGS or char.isascii():
         return _SPELLINGS.get(char, char)
-    letter, *accents = unicodedata.normalize("NFD", char)
+    letter, *accents = list(unicodedata.normalize("NFD", char))
     if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
         return rf"\{_ACCENTS[accents[0]]}{{{letter}}}"
     return f"{{[}}U+{ord(char):04X}{{]}}"

@@ -10,7 +10,7 @@ from headrace._analysis.intervals import Floats
 from headrace._analysis.ratios import Ratio, product_of
 from headrace._analysis.summary import ESTIMATED
 from headrace._analysis.units import show_quantity
-from headrace._claims.evidence import Answer, Evidence, Measure, NoEvidenceError
+from headrace._claims.evidence import Answer, Evidence, Measure, NoEvidenceError, has_high_steal
 from headrace._claims.reading import STAND_IN, Bound
 from headrace._config.identity import Identity, work_of
 from headrace._config.values import Point
@@ -129,3 +129,5 @@ def _marks(trials: list[Trial]) -> Iterator[str]:
     paced = [trial for trial in trials if trial.keys.get("rate") != "trace"]
     if any(trial.columns.get("kept_up") is False for trial in paced):
         yield "fell behind"
+    if has_high_steal(trial.columns for trial in trials):
+        yield "high steal"

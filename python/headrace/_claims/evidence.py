@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from headrace._analysis.intervals import Floats
 from headrace._claims.reading import HOURS_IN_DAY, Hours
 from headrace._config.identity import Identity, work_of
 from headrace._config.values import Point
-from headrace._metrics import Metric
+from headrace._metrics import HIGH_STEAL, Metric
 from headrace._results.figure_index import Finding
 from headrace._results.trials import FAILURES, Trial, read_trials
 
@@ -46,6 +46,11 @@ class Evidence:
         # A remedy follows the first sentence, and the run's own warning has given it.
         reason = str(error).partition(". ")[0]
         raise NoEvidenceError(f"every trial failed: {reason}" if status in FAILURES else reason)
+
+
+def has_high_steal(trials: Iterable[Mapping[str, Any]]) -> bool:
+    shares = [trial.get("steal_share") or 0 for trial in trials]
+    return bool(sum(shares) > HIGH_STEAL * len(shares))
 
 
 def trials_by_work(runs: Iterable[Path]) -> dict[Identity, list[Trial]]:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from headrace._analysis.ratios import Ratio
 from headrace._claims.comparison import decide, expected
-from headrace._claims.evidence import Answer, Evidence, NoEvidenceError
+from headrace._claims.evidence import Answer, Evidence, NoEvidenceError, has_high_steal
 from headrace._claims.reading import (
     RELATIONS,
     STAND_IN,
@@ -61,6 +61,7 @@ class Share:
             "reduced": any(trial["threads"] < self.claim.full.cores for trial in trials),
             STAND_IN: any(trial.get("stand_in_for") for trial in trials),
             "oversubscribed": any(trial.get("oversubscribed") for trial in trials),
+            "high steal": has_high_steal(trials),
         }
         return Answer(worst, tuple(filter(marks.get, marks)), can_be_left_out=False)
 

@@ -41,7 +41,7 @@ def fit_titles(ax: Axes) -> None:
     """Wrap the title and the axis labels to the size of `ax`."""
     wrap_to_fit(ax.title, ax.bbox.width)
     wrap_to_fit(ax.xaxis.label, ax.bbox.width)
-    label, room = ax.yaxis.label, ax.bbox.height * 1.1
+    label, room = ax.yaxis.label, ax.bbox.height
     if label.get_window_extent().height > room:
         label.set_text(label.get_text().replace(" (", "\n("))
     wrap_to_fit(label, room)

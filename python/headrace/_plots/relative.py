@@ -53,5 +53,6 @@ def percent_above(y: Floats, low: Floats, high: Floats, bases: Ids) -> Floats:
     base, base_low, base_high = (np.append(each, np.nan)[bases] for each in (y, low, high))
     # The base is uncertain too, so the interval spans every quotient of the two intervals.
     base_ends = np.where(base_low > 0, [base_low, base_high], np.nan)
-    ratios = np.array([y / base, (low / base_ends).min(axis=0), (high / base_ends).max(axis=0)])
+    lowest, highest = (low / base_ends).min(axis=0), (high / base_ends).max(axis=0)
+    ratios: Floats = np.array([y / base, lowest, highest])
     return 100 * (ratios - 1)

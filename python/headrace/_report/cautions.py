@@ -8,11 +8,11 @@ import numpy as np
 from headrace._analysis.summary import ESTIMATED, Mask, numbers, texts
 from headrace._analysis.work import stand_in_note
 from headrace._messages import counted
+from headrace._metrics import HIGH_STEAL
 from headrace._report.stored import StoredRun
 
 OBSTACLES = ("unavailable", "unsupported")
 _FEWEST_FOR_INTERVAL = 6
-_HIGH_STEAL = 0.05
 _MOST_REASONS = 8
 
 
@@ -94,10 +94,10 @@ def _of_the_method(run: StoredRun) -> Iterator[Caution]:
             f"A 95% interval on a median takes {_FEWEST_FOR_INTERVAL} ok trials, and there are "
             f"fewer at {_share(run, few)}.",
         )
-    if (stolen := ok & (numbers(trials, "steal_share") > _HIGH_STEAL)).any():
+    if (stolen := ok & (numbers(trials, "steal_share") > HIGH_STEAL)).any():
         yield Caution(
             "high steal",
-            f"The hypervisor took over {_HIGH_STEAL:.0%} of the CPU time in "
+            f"The hypervisor took over {HIGH_STEAL:.0%} of the CPU time in "
             f"{counted(int(stolen.sum()), 'trial')}, and up to "
             f"{numbers(trials, 'steal_share')[stolen].max():.0%}.",
         )

@@ -31,6 +31,8 @@ def judge(claims, figure=FIGURE, **options):
     (made,) = headrace.figures("mine.yaml", out="out", **options).itertuples()
     assert (made.failed, made.error) == (0, None)
     verdicts = pd.read_csv("out/verdicts.csv", keep_default_na=False)
+    verdicts["marks"] = verdicts["marks"].str.replace("(, )?high steal", "", regex=True)
+    verdicts["marks"] = verdicts["marks"].str.removeprefix(", ")
     return verdicts.set_index(verdicts.claim.str.removeprefix("mine."))
 
 
@@ -66,6 +68,14 @@ def test_each_kind_of_test_can_hold_and_fail():
     assert verdicts.reason["10"] == "both sides are the same point"
     (extra,) = Path("out/claims").iterdir()
     assert sorted(headrace.load(extra).tuples) == [2000, 2000, 8000, 8000]
+
+
+@pytest.mark.parametrize(("steal", "marks"), [(0.04, ""), (0.2, "high steal")])
+def test_a_verdict_says_when_the_hypervisor_took_much_time(steal, marks):
+    judge("  1: {text: x, tests: [{of: long, above: short, metric: tuples_in}]}")
+    rewrite("out/mine", lambda trial: trial["columns"].update(steal_share=steal))
+    headrace.figures(out="out", redraw=True)
+    assert list(pd.read_csv("out/verdicts.csv", keep_default_na=False)["marks"]) == [marks]
 
 
 def test_what_the_machine_lacks_is_the_reason(monkeypatch):

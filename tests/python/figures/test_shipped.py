@@ -62,7 +62,7 @@ def test_every_point_and_claim_can_run_and_every_key_has_effect(name, scale, cor
     assert numbers == [str(number + 1) for number in range(CLAIMS[name])]
     for plan in figure.plans:
         assert plan.claim.paper
-        assert cores < 256 or not (plan.is_reduced or "cores" in plan.obstacle)
+        assert cores < 256 or not (plan.is_reduced or "needs" in plan.obstacle)
         for question in plan.questions:
             if isinstance(question, Comparison):
                 sides = [tuple(map(work_of, factor.points)) for factor in question.factors]
