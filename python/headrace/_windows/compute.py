@@ -1,6 +1,7 @@
 """From a table and a request to the result."""
 
 from collections.abc import Hashable, Mapping
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from headrace._messages import counted
 from headrace._windows import engine
 from headrace._windows.axis import Axis, RowAxis, TimeAxis, row_axis
 from headrace._windows.blocks import Array
+from headrace._windows.callables import WindowArrays, name_of
 from headrace._windows.frame import frame_of
 from headrace._windows.keys import Keys, numbered, own_ids
 from headrace._windows.patterns import column_threads, pattern_settings
@@ -53,7 +55,7 @@ class _Query:
             self._axis = time_axis(times, request)
             self._caution_about_bare_numbers(times)
         self._values = [
-            read_values(column, request.aggregates, self._axis.keep) for column in selection.values
+            read_values(column, request.aggregate, self._axis.keep) for column in selection.values
         ] or [values_for_counting(self._axis.rows)]
 
     def answer(self) -> tuple[pd.DataFrame, list[str]]:
@@ -75,10 +77,12 @@ class _Query:
 
     def _compute_with(self, keys: Keys) -> tuple[list[Any], int]:
         check_size(self._axis, keys, len(self._names), self._request)
-        threads = column_threads(self._request, self._axis, keys, self._values)
+        functions = self._request.functions
+        threads = 0 if functions else column_threads(self._request, self._axis, keys, self._values)
         if threads and not self._tuning:
             return self._compute_columns(threads), 0
         aggregates = []
+        computed = {} if self._request.aggregates else self._run(keys, self._values[0], "count")
         for values in self._values:
             for aggregate in self._request.aggregates:
                 computed = {}  # Frees the last call's bounds: every call gives the same ones.
@@ -90,6 +94,9 @@ class _Query:
             rows = _rows_in_count_windows(self._axis, keys, ids, starts)
         else:
             rows = computed["rows"]
+        if functions:
+            arrays = WindowArrays(self._axis, keys.ids, ids, computed["starts"], rows)
+            aggregates += [arrays.apply(function, self._values) for function in functions]
         return [*keys.columns_of(ids), starts, ends, rows, *aggregates], computed["late"]
 
     def _compute_columns(self, threads: int) -> list[Array]:
@@ -133,6 +140,9 @@ class _Query:
                         f"Two value columns would both give results named {stem}_*. Rename one."
                     )
         results = ["start", "end", "rows", *aggregates]
+        for stem in map(name_of, self._request.functions):
+            names_to_try = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
+            results.append(next(name for name in names_to_try if name not in results))
         names = [column.name for column in selection.keys]
         for position, own in enumerate(names):
             if isinstance(own, str) and own in results:

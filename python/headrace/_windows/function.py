@@ -1,7 +1,7 @@
 """The public function."""
 
 import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import fields
 from datetime import date, timedelta
 from typing import Any
@@ -24,7 +24,7 @@ def windows(
     key: Hashable | Sequence[Hashable] | None = None,
     time: Hashable | None = None,
     value: Hashable | Sequence[Hashable] | None = None,
-    aggregate: str | Sequence[str] = "mean",
+    aggregate: str | Callable[..., Any] | Sequence[str | Callable[..., Any]] = "mean",
     pattern: str = "auto",
     workers: int | None = None,
     lateness: float | str | timedelta | None = None,
@@ -45,7 +45,8 @@ def windows(
         time: The column, or index level, that makes these time windows.
         value: A column or a list of columns; by default the only other column of numbers.
         aggregate: One or a list of count, sum, mean, min, max, var, std, first, last and median.
-            Each skips missing values.
+            Each skips missing values. A function gets an array of a window's rows for each column
+            of `value`, with NaN where one is missing, and gives a column that has its name.
         pattern: How the work is spread over threads. It does not change the results.
         workers: Replicas of the pattern; by default the usable cores, when that pays.
         lateness: Drop, with a warning, the rows that are more than this behind the largest time

@@ -1,7 +1,7 @@
 """What the user asked for, and the checks that need no data."""
 
 import numbers
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -68,6 +68,14 @@ class Request:
 
     @property
     def aggregates(self) -> list[str]:
+        """The names of the built-in ones."""
+        return [each for each in self.aggregate if not callable(each)]
+
+    @property
+    def functions(self) -> list[Callable[..., Any]]:
+        return list(filter(callable, self.aggregate))
+
+    def _listed_aggregates(self) -> list[Any]:
         several = isinstance(self.aggregate, Iterable) and not isinstance(self.aggregate, str)
         return list(self.aggregate) if several else [self.aggregate]
 
@@ -108,10 +116,10 @@ class Request:
 
     def _check_aggregates(self) -> None:
         # A generator can be read only once.
-        object.__setattr__(self, "aggregate", names := self.aggregates)
+        object.__setattr__(self, "aggregate", names := self._listed_aggregates())
         if not names:
             raise self.refusal("aggregate", f"is empty. Choose from {', '.join(AGGREGATES)}.")
-        for name in names:
+        for name in self.aggregates:
             self._check_choice("aggregate", name, AGGREGATES)
             if names.count(name) > 1:
                 raise InputError(f"{self.option('aggregate', name)} is given twice. Give it once.")

@@ -137,7 +137,7 @@ def _default_value(table: Table, request: Request, taken: set[int]) -> list[int]
     numeric = [position for position in others if table.holds_numbers(position)]
     if len(numeric) == 1:
         return numeric
-    if request.aggregates == ["count"] and table.names:
+    if request.aggregate == ["count"] and table.names:
         return []
     if len(others) == 1:
         return others  # Reading it will say what is wrong with it.

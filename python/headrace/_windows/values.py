@@ -68,7 +68,7 @@ class Values:
         return mapped(lambda block: (block ^ _SIGN_BIT).view(np.int64), np.int64, self.numbers)
 
 
-def read_values(column: Column, aggregates: list[str], keep: Array | None) -> Values:
+def read_values(column: Column, aggregates: list[Any], keep: Array | None) -> Values:
     read = plain(column)
     if read is None or read.values.dtype.kind in "Mm":
         if aggregates == ["count"]:
