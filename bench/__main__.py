@@ -2,13 +2,25 @@
 
 import sys
 
-from bench import applications, engine, exec, heaps, lookups, messages, peers, queues, tables, waits
+from bench import (
+    applications,
+    deciding,
+    engine,
+    exec,
+    heaps,
+    lookups,
+    messages,
+    peers,
+    queues,
+    tables,
+    waits,
+)
 from bench.comparison import ROUNDS, UnavailableError, judge
 
 
 def main(wanted: str) -> int:
     modules = (engine, applications, messages, heaps, lookups, waits, queues, peers, tables, exec)
-    every = [comparison for module in modules for comparison in module.COMPARISONS]
+    every = [comparison for module in (*modules, deciding) for comparison in module.COMPARISONS]
     chosen = [comparison for comparison in every if wanted in comparison.name]
     if not chosen:
         raise SystemExit(f"No comparison has {wanted!r} in its name.")

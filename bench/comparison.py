@@ -24,6 +24,7 @@ class Comparison:
     unit: str
     least: float | None = None
     most: float | None = None
+    once: bool = False  # For what is itself a count or a total over many trials.
 
 
 @dataclass(frozen=True)
@@ -46,9 +47,11 @@ class Verdict:
         least, most = self.comparison.least, self.comparison.most
         target = f">= {least:g}" if least else f"<= {most:g}" if most else ""
         outcome = ("met" if self.met else "MISSED") if target else ""
+        inner = self.ratios[1:-1]
+        interval = f"[{inner[0]:.2f}, {inner[-1]:.2f}]" if inner else ""
         return (
             f"{self.comparison.name:<56} {self.ratio:6.2f} "
-            f"[{self.ratios[1]:.2f}, {self.ratios[-2]:.2f}]  {target:<8} {outcome:<7}"
+            f"{interval:<12}  {target:<8} {outcome:<7}"
             f"{self.ours:.4g} / {self.peer:.4g} {self.comparison.unit}"
         )
 
@@ -57,7 +60,7 @@ def judge(comparison: Comparison) -> Verdict:
     """Measure the two sides in turn, so that drift hits both alike."""
     ours: list[float] = []
     peer: list[float] = []
-    for round_number in range(ROUNDS):
+    for round_number in range(1 if comparison.once else ROUNDS):
         turns = [(ours, comparison.ours), (peer, comparison.peer)]
         for results, measure in turns[:: 1 if round_number % 2 else -1]:
             results.append(measure())

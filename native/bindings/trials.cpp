@@ -2,6 +2,7 @@
 
 #include "bindings.hpp"
 #include "convert.hpp"
+#include "kernel/loading.hpp"
 #include "runtime.hpp"
 
 namespace headrace::detail {
@@ -53,6 +54,11 @@ void bind_trials(py::module_& module) {
   module.def("measure_blocking_costs", [](const py::object& mapping) {
     const auto costs = measure_blocking_costs(to_settings(mapping).run().cpus_in_pinning_order());
     return py::dict("blocking_push_ns"_a = costs.push, "blocking_pop_ns"_a = costs.pop);
+  });
+  module.def("examine_kernel", [](const py::object& mapping) {
+    const KernelFacts facts = examine_kernel(to_settings(mapping));
+    return py::dict("refusal"_a = facts.refusal, "columns"_a = facts.columns,
+                    "splits"_a = facts.splits, "params"_a = facts.params);
   });
   module.def("run_trial", [](const py::object& mapping, const py::object& buffers) {
     const Settings settings = to_settings(mapping);

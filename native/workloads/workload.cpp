@@ -5,6 +5,7 @@
 #include "algotrader/algotrader.hpp"
 #include "headrace/platform/arguments.hpp"
 #include "heap/heap_trial.hpp"
+#include "kernel/kernel_trial.hpp"
 #include "lookup/lookup.hpp"
 #include "protocol/protocol.hpp"
 #include "shell_model/shell_model.hpp"
@@ -25,6 +26,7 @@ Workload workload_of(const Settings& settings) {
       {"algotrader", {plan_algotrader, run_algotrader}},
       {"skyline", {plan_skyline, run_skyline}},
       {"ysb", {plan_ysb, run_ysb}},
+      {"kernel", {plan_kernel, run_kernel}},
       {"multicast", {plan_multicast, run_multicast}},
       {"channel", {plan_channel, run_channel}},
       {"pipeline", {plan_pipeline, run_pipeline}},

@@ -7,6 +7,7 @@ from headrace._errors import InputError
 
 if _typing.TYPE_CHECKING:
     from headrace._analysis import summarize
+    from headrace._api.deciding import compare, explain, tune
     from headrace._api.inspecting import doctor
     from headrace._api.inspecting import list_topic as list
     from headrace._api.measuring import exec_program as exec
@@ -18,8 +19,10 @@ if _typing.TYPE_CHECKING:
 else:
     # Imported on first use, so that the command line does not wait for pandas.
     _HOMES = {
+        "compare": ("_api.deciding", "compare"),
         "doctor": ("_api.inspecting", "doctor"),
         "exec": ("_api.measuring", "exec_program"),
+        "explain": ("_api.deciding", "explain"),
         "figures": ("_api.measuring", "figures"),
         "list": ("_api.inspecting", "list_topic"),
         "load": ("_api.reading", "load"),
@@ -32,6 +35,7 @@ else:
         "summarize": ("_analysis", "summarize"),
         "sweep": ("_api.measuring", "sweep"),
         "timeline": ("_api.reading", "timeline"),
+        "tune": ("_api.deciding", "tune"),
         "windows": ("_windows", "windows"),
     }
 
@@ -47,8 +51,10 @@ else:
 
 __all__ = [
     "InputError",
+    "compare",
     "doctor",
     "exec",
+    "explain",
     "figures",
     "list",
     "load",
@@ -61,5 +67,6 @@ __all__ = [
     "summarize",
     "sweep",
     "timeline",
+    "tune",
     "windows",
 ]

@@ -14,6 +14,9 @@ def describe_trial(settings: Mapping[str, Setting]) -> dict[str, Any]:
 def measure_blocking_costs(settings: Mapping[str, Setting]) -> dict[str, int]:
     """The settings that tell a manager what blocking costs on the `cpus` of `settings`."""
 
+def examine_kernel(settings: Mapping[str, Setting]) -> dict[str, Any]:
+    """Run a user's `make_kernel` in this process: its `refusal`, `columns`, `splits`, `params`."""
+
 def hyperscan_obstacle() -> str:
     """Why neither Hyperscan nor Vectorscan can be used here; empty if one can."""
 

@@ -63,11 +63,14 @@ def write_atomically(path: Path, text: str) -> None:
 
 
 @contextmanager
-def locked(path: Path, when_busy: Callable[[], None] = lambda: None) -> Iterator[None]:
+def locked(
+    path: Path, when_busy: Callable[[], None] = lambda: None, *, shared: bool = False
+) -> Iterator[None]:
     """Hold a lock on `path`, which the kernel frees if this process dies.
 
     If another process holds it, call `when_busy`, which may raise, and then wait.
     """
+    kind = fcntl.LOCK_SH if shared else fcntl.LOCK_EX
     try:
         # NFS locks only what is open for writing.
         descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666)
@@ -79,10 +82,10 @@ def locked(path: Path, when_busy: Callable[[], None] = lambda: None) -> Iterator
         with suppress(OSError):  # Whatever our umask, other users must be able to wait for it.
             os.fchmod(descriptor, os.fstat(descriptor).st_mode | 0o444)
         try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
         except BlockingIOError:
             when_busy()
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            fcntl.flock(descriptor, kind)
         yield
     finally:
         os.close(descriptor)

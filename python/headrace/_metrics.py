@@ -34,6 +34,8 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
          "Results were checked against an independent reference, and matched."),
         ("stand_in_for", "Stand-in for", "", "text",
          "The program that the workload only imitates; these are not that program's numbers."),
+        ("kernel_compiler", "Kernel's compiler", "", "text",
+         "What compiled a kernel of your own."),
     ],
     "work": [
         ("tuples_in", "Tuples in", "", "count",
@@ -172,6 +174,8 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
          "Why a column of perf.events, such as perf_cycles, is null, partial or scaled."),
     ],
     "machine": [
+        ("node_hardware", "Node", "", "text",
+         "The CPU, CPU count and memory of the Slurm node that ran the trial; else null."),
         ("threads", "Threads", "", "count",
          "Threads that the workload ran on."),
         ("cores", "Cores", "", "count",

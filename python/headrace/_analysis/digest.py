@@ -12,6 +12,7 @@ from headrace._analysis.summary import ESTIMATED, FAILURES, Points, is_energy, n
 from headrace._analysis.units import show_quantity
 from headrace._analysis.values import printable, shorten, show_setting, show_value
 from headrace._analysis.work import stand_in_note, unit_in
+from headrace._config.keys.kernels import PARAMS
 from headrace._extra_metrics import extra_metric
 from headrace._metrics import METRICS
 
@@ -110,7 +111,7 @@ def _caption(points: Points) -> str:
         for name, key in points.keys.items()
         if len(key.values) == 1 and name not in points.axes
     }
-    own = [name for name in fixed if name.startswith(f"{fixed.get('workload')}.")]
+    own = [name for name in fixed if name.startswith((f"{fixed.get('workload')}.", PARAMS))]
     applies_everywhere = [
         name
         for name in (*_CAPTION_KEYS, *own)

@@ -103,7 +103,7 @@ def find_keys(
     doubtful = []
     for name in names:
         column = trials[name]
-        certain = name in declared or column.dtype.kind not in "iuf"
+        certain = name in declared or name.startswith("kernel.") or column.dtype.kind not in "iuf"
         if certain or (name in before_results and _looks_typed(column, whole_numbers=True)):
             keys[name] = encode(column, swept.get(name, ()))
         else:

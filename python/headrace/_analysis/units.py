@@ -8,7 +8,7 @@ _SECONDS = {"ns": 1e-9, "us": 1e-6, "s": 1.0}
 _BYTES = [(1.0, "B"), (2.0**10, "KiB"), (2.0**20, "MiB"), (2.0**30, "GiB"), (2.0**40, "TiB")]
 
 
-def _multiples(unit: str) -> list[tuple[float, str]]:
+def multiples_of(unit: str) -> list[tuple[float, str]]:
     if unit in _SECONDS:
         return [(seconds / _SECONDS[unit], name) for seconds, name in _TIMES]
     if unit == "B":
@@ -20,7 +20,7 @@ def _multiples(unit: str) -> list[tuple[float, str]]:
 
 def best_unit(value: float, unit: str) -> tuple[float, str]:
     """Return the multiple of `unit` in which `value` reads best, and its name."""
-    multiples = _multiples(unit)
+    multiples = multiples_of(unit)
     # What would be rounded to 1000 moves up to the next prefix.
     size = abs(value) * 1.0005 if value else 1.0005
     return next((each for each in reversed(multiples) if each[0] <= size), multiples[0])

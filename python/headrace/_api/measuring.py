@@ -1,12 +1,14 @@
 """The calls that run trials."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
 
+from headrace._analysis.requirements import read_requirements
+from headrace._api.dispatching import checked_figures, resume_folder, start_figures, start_sweep
 from headrace._api.displaying import as_prose
 from headrace._config.experiment import Experiment
 from headrace._config.experiment_file import load_experiment
@@ -16,7 +18,9 @@ from headrace._config.programs import program_experiment
 from headrace._errors import InputError
 from headrace._files import user_path
 from headrace._results.frame import key_columns, load_frame
-from headrace._sweep.runs import rehearse, resume_sweep, run_once, run_sweep
+from headrace._slurm.options import Options, read_options
+from headrace._sweep.guarding import guard
+from headrace._sweep.runs import Completion, rehearse, run_once
 
 
 def run(**keys: Any) -> "pd.Series[Any]":
@@ -34,6 +38,8 @@ def sweep(
     out: str | os.PathLike[str] | None = None,
     dry_run: bool = False,
     fail_fast: bool = False,
+    require: str | Sequence[str] | None = None,
+    slurm: bool | Mapping[str, str] = False,
     **keys: Any,
 ) -> pd.DataFrame:
     """Run every combination of `keys`, on top of an experiment's, and return a row per trial.
@@ -41,15 +47,34 @@ def sweep(
     A list or range sweeps a key; anything else sets it. `experiment` is a name or a path. The run
     is stored in `out`, by default a new folder under results/, and the same sweep into the same
     folder resumes it. With `dry_run`, nothing runs and there is a row per point.
+
+    `require` has limits such as "latency_p99_us<500", and `attrs["missed"]` then says where they
+    are missed. `slurm` is True, or holds a partition, time and account.
     """
+    requirements = read_requirements(require)
+    requested = requested_experiment(experiment, keys)
+    trials = _sweep(requested, out, _slurm_options(slurm), dry_run=dry_run, fail_fast=fail_fast)
+    if requirements and not dry_run:
+        trials.attrs["missed"] = guard(trials, requirements)
+    return trials
+
+
+def _slurm_options(slurm: object) -> Options | None:
+    if not isinstance(slurm, bool | Mapping):
+        raise InputError(f'slurm={slurm!r} is not understood. Give True, or {{"partition": ...}}.')
+    return None if slurm is False else read_options({} if slurm is True else slurm)
+
+
+def requested_experiment(
+    experiment: str | os.PathLike[str] | None, keys: Mapping[str, Any]
+) -> Experiment:
     if not isinstance(experiment, str | os.PathLike | None):
         raise InputError(
             f"An experiment is a name or a path, not a {type(experiment).__name__}. Give keys as "
             "keywords: sweep(workers=[1, 2])."
         )
     base = Experiment() if experiment is None else load_experiment(experiment)
-    requested = base.overridden(parse_keywords(keys, lists_sweep=True))
-    return _sweep(requested, out, dry_run=dry_run, fail_fast=fail_fast)
+    return base.overridden(parse_keywords(keys, lists_sweep=True))
 
 
 def exec_program(
@@ -78,27 +103,41 @@ def exec_program(
     requested = program_experiment(
         axes, command, prepare=prepare, input=input, same_output=same_output
     )
-    return _sweep(requested, out, dry_run=dry_run, fail_fast=fail_fast)
+    return _sweep(requested, out, None, dry_run=dry_run, fail_fast=fail_fast)
 
 
 def _sweep(
-    requested: Experiment, out: str | os.PathLike[str] | None, *, dry_run: bool, fail_fast: bool
+    requested: Experiment,
+    out: str | os.PathLike[str] | None,
+    slurm: Options | None,
+    *,
+    dry_run: bool,
+    fail_fast: bool,
 ) -> pd.DataFrame:
     folder = None if out is None else user_path(out)
     if dry_run:
         _, jobs = rehearse(requested, folder)
         points = pd.DataFrame(key_columns([job.point for job in jobs]))
         return points.assign(status=[job.forecast for job in jobs])
-    return load_frame(run_sweep(requested, folder, fail_fast=fail_fast).folder)
+    return load_frame(start_sweep(requested, folder, slurm, fail_fast=fail_fast).folder)
 
 
-def resume(folder: str | os.PathLike[str], *, retry_failed: bool = False) -> pd.DataFrame:
+def resume(
+    folder: str | os.PathLike[str],
+    *,
+    retry_failed: bool = False,
+    slurm: Mapping[str, str] | None = None,
+) -> pd.DataFrame:
     """Run the trials that a stored sweep lacks, and return all of its trials.
 
     `retry_failed` also runs again what failed or timed out; the old failure keeps its row. For a
-    run of `exec`, this starts the stored command, and says which.
+    run of `exec`, this starts the stored command, and says which. A folder of figures gives the
+    rows of `figures`. What went to Slurm is continued there, with any changes in `slurm`.
     """
-    return load_frame(resume_sweep(user_path(folder), retry_failed=retry_failed).folder)
+    done = resume_folder(user_path(folder), slurm or {}, retry_failed=retry_failed)
+    if isinstance(done, Completion):
+        return load_frame(done.folder)
+    return as_prose(pd.DataFrame(map(asdict, done.figures)))
 
 
 def figures(
@@ -108,19 +147,20 @@ def figures(
     with_jvm: bool = False,
     dry_run: bool = False,
     redraw: bool = False,
+    slurm: bool | Mapping[str, str] = False,
     **keys: Any,
 ) -> pd.DataFrame:
     """Run and draw figures, and return a row for each: figure, failed, error, folder and files.
 
     A name is an id, a paper or an experiment's file; with none, all that ship are made. `scale`
-    is quick or paper, `with_jvm` adds Flink and Storm, and `keys` are as in `sweep`. The same call
-    into the same `out` runs only what is missing, and draws again. `failed` counts trials; `error`
-    says why nothing was drawn. `out` also gets verdicts.csv and report.html.
+    is quick or paper, `with_jvm` adds Flink and Storm, and `slurm` and `keys` are as in `sweep`.
+    The same call into the same `out` runs only what is missing, and draws again. `failed` counts
+    trials; `error` says why nothing was drawn. `out` also gets verdicts.csv and report.html.
 
     With `dry_run` nothing runs, and the rows say how many trials would. `redraw` draws and judges
     what `out` holds, at the scale and with the keys that it was run with.
     """
-    from headrace._figures.making import check_figures, make_figures, rehearse_figures
+    from headrace._figures.making import rehearse_figures
     from headrace._figures.redrawing import redraw_figures
 
     for name in names:
@@ -135,7 +175,8 @@ def figures(
     if redraw and not dry_run:
         redrawn = redraw_figures(typed, overrides, folder)
         return as_prose(pd.DataFrame(map(asdict, redrawn.figures)))
-    checked = check_figures(typed, overrides, scale, folder, with_jvm=with_jvm)
+    options = _slurm_options(slurm)
+    checked = checked_figures(typed, overrides, scale, folder, options, with_jvm=with_jvm)
     if dry_run:
         return pd.DataFrame(rehearse_figures(checked, folder))
-    return as_prose(pd.DataFrame(map(asdict, make_figures(checked, folder).figures)))
+    return as_prose(pd.DataFrame(map(asdict, start_figures(checked, folder, options).figures)))

@@ -34,7 +34,7 @@ def show(run: pd.DataFrame | Folder, *, format: str = "table", trials: bool = Fa
 
     Jupyter shows the table as HTML.
     """
-    frame = _as_frame(run)
+    frame = as_frame(run)
     text = format_table(frame, format, per_trial=trials)
     if format == "table" and len(frame) and notebook_shell() and prints_to_cell(sys.stdout):
         display(text, table_html(frame, trials))
@@ -49,7 +49,7 @@ def timeline(trials: pd.DataFrame | Folder) -> pd.DataFrame:
     `power_w`, `tuples_per_j`, `cpu_cores`, `rss_bytes` and `nonblocking_channels`, then the
     trial's `energy_source`, `oversubscribed` and `trial_file`. `plot` draws the result.
     """
-    return samples_of(_as_frame(trials))
+    return samples_of(as_frame(trials))
 
 
 def plot(
@@ -81,7 +81,7 @@ def plot(
     from headrace import _plots
 
     return _plots.plot(
-        _as_frame(run),
+        as_frame(run),
         x,
         y,
         by,
@@ -95,5 +95,5 @@ def plot(
     )
 
 
-def _as_frame(run: pd.DataFrame | Folder) -> pd.DataFrame:
+def as_frame(run: pd.DataFrame | Folder) -> pd.DataFrame:
     return load(run) if isinstance(run, str | os.PathLike) else run

@@ -7,6 +7,8 @@ from typing import Any
 
 from headrace import _core
 from headrace._config.allocators import MALLOCS
+from headrace._machine.compiler import REMEDY as COMPILER_REMEDY
+from headrace._machine.compiler import find_compiler
 from headrace._machine.facts import build_facts, machine_facts, sysfs_root
 from headrace._machine.hyperscan import missing_hyperscan
 from headrace._machine.java import find_java
@@ -26,6 +28,7 @@ def examine() -> list[Finding]:
         *_processor(),
         _energy(),
         *map(_malloc, MALLOCS),
+        _compiler(),
         _hyperscan(),
         *map(_library, LIBRARIES),
         *_profilers(),
@@ -91,6 +94,12 @@ def _malloc(name: str) -> Finding:
     if library.missing:
         return _finding(f"allocator={name}", library.missing, False, library.remedy)
     return _finding(f"allocator={name}", f"served by {library.server}")
+
+
+def _compiler() -> Finding:
+    found = find_compiler()
+    version = found.version if found else "no C++ compiler was found"
+    return _finding("workload=FILE.cpp", version, bool(found), COMPILER_REMEDY)
 
 
 def _hyperscan() -> Finding:

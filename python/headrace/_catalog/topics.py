@@ -6,7 +6,8 @@ from headrace._config.allocators import MALLOCS, MESSAGE_ALLOCATOR_HELP, message
 from headrace._config.defaults import raw_defaults, workload_names
 from headrace._config.experiment_file import load_experiment, shipped_experiments
 from headrace._config.key import Key
-from headrace._config.keys import KEYS
+from headrace._config.keys import KEYS, find_key, key_names
+from headrace._config.keys.kernels import PARAMS
 from headrace._config.values import Choice, Count, CountOrTime, ExactTime, Number, Seconds, flag
 from headrace._errors import InputError
 from headrace._messages import did_you_mean, spell
@@ -61,7 +62,7 @@ def _workloads() -> Rows:
 
 def _keys() -> Rows:
     defaults: dict[str, str] = {}
-    for workload in (*workload_names(), None):  # The default workload has the last word.
+    for workload in (*workload_names(), "own.cpp", None):  # The default workload has the last word.
         defaults |= _spelt_defaults(workload)
     return [
         {
@@ -71,7 +72,7 @@ def _keys() -> Rows:
             "applies": key.applies.text,
             "description": key.help,
         }
-        for name, key in KEYS.items()
+        for name, key in ((name, find_key(name)) for name in key_names([f"{PARAMS}NAME"]))
     ]
 
 

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from headrace._cli import (
+    deciding,
     executing,
     figures,
     inspecting,
@@ -35,6 +36,9 @@ _app.command()(measuring.resume)
 _app.command()(reading.show)
 _app.command()(reading.plot)
 _app.command()(reporting.report)
+_app.command()(deciding.compare)
+_app.command()(deciding.explain)
+_app.command()(deciding.tune)
 _app.command()(figures.figures)
 _app.command()(windowing.windows)
 _app.command("list")(inspecting.list_topic)

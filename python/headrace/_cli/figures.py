@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,6 +10,16 @@ from headrace._cli.printing import print_rows
 from headrace._cli.status import FAILED
 from headrace._files import user_path
 from headrace._messages import counted, note
+
+if TYPE_CHECKING:
+    from headrace._figures.making import Made
+
+OnSlurm = Annotated[
+    bool,
+    typer.Option(
+        "--slurm", help="Submit the rounds as jobs; see slurm.partition, slurm.time, slurm.account."
+    ),
+]
 
 
 def figures(
@@ -41,6 +51,7 @@ def figures(
     redraw: Annotated[
         bool, typer.Option("--redraw", help="Draw and judge what --out holds; run nothing.")
     ] = False,
+    slurm: OnSlurm = False,
     only_list: Annotated[
         bool, typer.Option("--list", help="Name the figures; run nothing.")
     ] = False,
@@ -52,8 +63,10 @@ def figures(
     from headrace._config.experiment_file import load_experiment
     from headrace._config.overrides import parse_arguments
     from headrace._figures.selection import select_figures
+    from headrace._slurm.options import options_if_asked, split_arguments
 
-    typed = arguments or []
+    typed, slurm_keys = split_arguments(arguments or [])
+    options = options_if_asked(slurm, slurm_keys)
     names = [each for each in typed if "=" not in each or os.path.isfile(each)]  # noqa: PTH113
     overrides = parse_arguments([each for each in typed if each not in names])
     if only_list:
@@ -65,19 +78,24 @@ def figures(
         )
         return
 
-    from headrace._figures.making import check_figures, make_figures, rehearse_figures
+    from headrace._api.dispatching import checked_figures, start_figures
+    from headrace._figures.making import rehearse_figures
     from headrace._figures.redrawing import redraw_figures
 
     folder = out and user_path(out)
     if redraw and not dry_run:
         made = redraw_figures(names, overrides, folder)
     else:
-        checked = check_figures(names, overrides, scale, folder, with_jvm=with_jvm)
+        checked = checked_figures(names, overrides, scale, folder, options, with_jvm=with_jvm)
         if dry_run:
             rows = rehearse_figures(checked, folder)
             print_rows([{name: str(value) for name, value in row.items()} for row in rows])
             return
-        made = make_figures(checked, folder)
+        made = start_figures(checked, folder, options)
+    conclude_figures(made)
+
+
+def conclude_figures(made: "Made") -> None:
     for path in [*(path for figure in made.figures for path in figure.files), *made.overviews]:
         print(path)
     troubled = [figure for figure in made.figures if figure.is_troubled]
@@ -85,5 +103,5 @@ def figures(
         failures = [f"{counted(figure.failed, 'trial')} failed"] * bool(figure.failed)
         problems = " and ".join(failures + ["nothing was drawn"] * bool(figure.error))
         note(f"In {figure.figure}, {problems}. The run is in {figure.folder}.")
-    if troubled:
+    if troubled or made.lost:
         raise typer.Exit(FAILED)

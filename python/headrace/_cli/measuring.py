@@ -6,14 +6,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from headrace._cli.figures import OnSlurm, conclude_figures
 from headrace._cli.printing import print_rows, print_trial, print_trial_as_json
 from headrace._cli.reading import RunFolder, write_all_plots
 from headrace._cli.status import FAILED
+from headrace._errors import InputError
 from headrace._files import user_path
 from headrace._messages import note, printable, spell, warn
 
 if TYPE_CHECKING:
+    from headrace._analysis.requirements import Requirement
     from headrace._config.experiment import Experiment
+    from headrace._slurm.options import Options
     from headrace._sweep.runs import Completion
 
 OutFolder = Annotated[
@@ -22,6 +26,14 @@ OutFolder = Annotated[
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Check and list the points; run nothing.")]
 FailFast = Annotated[bool, typer.Option("--fail-fast", help="Stop at the first trial that fails.")]
+Requirements = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--require",
+        metavar="COND",
+        help="A limit on an interval's worse end, such as 'latency_p99_us<500'. May be repeated.",
+    ),
+]
 
 
 def run(
@@ -55,22 +67,42 @@ def sweep(
     out: OutFolder = None,
     dry_run: DryRun = False,
     fail_fast: FailFast = False,
+    require: Requirements = None,
+    slurm: OnSlurm = False,
 ) -> None:
     """Run every combination of keys, then print a table and write plots.
 
     Example: headrace sweep workers=1,2 allocator=glibc,slab batch=1
     """
-    run_experiment(_read_experiment(arguments or []), out, dry_run=dry_run, fail_fast=fail_fast)
+    from headrace._slurm.options import options_if_asked, split_arguments
+
+    others, slurm_keys = split_arguments(arguments or [])
+    run_experiment(
+        read_experiment(others),
+        out,
+        dry_run=dry_run,
+        fail_fast=fail_fast,
+        require=require,
+        slurm=options_if_asked(slurm, slurm_keys),
+    )
 
 
 def run_experiment(
-    experiment: "Experiment", out: Path | None, *, dry_run: bool, fail_fast: bool
+    experiment: "Experiment",
+    out: Path | None,
+    *,
+    dry_run: bool,
+    fail_fast: bool,
+    require: list[str] | None = None,
+    slurm: "Options | None" = None,
 ) -> None:
-    from headrace._sweep.runs import rehearse, run_sweep
+    from headrace._analysis.requirements import read_requirements
+    from headrace._api.dispatching import start_sweep
+    from headrace._sweep.runs import rehearse
 
-    folder = out and user_path(out)
+    folder, requirements = out and user_path(out), read_requirements(require)
     if not dry_run:
-        _conclude(run_sweep(experiment, folder, fail_fast=fail_fast))
+        _conclude(start_sweep(experiment, folder, slurm, fail_fast=fail_fast), requirements)
         return
     grid, jobs = rehearse(experiment, folder)
     print_rows(
@@ -84,17 +116,34 @@ def run_experiment(
 
 def resume(
     folder: RunFolder,
+    keys: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="slurm.KEY=VALUE", help="For a run on Slurm: a new time, say."),
+    ] = None,
     retry_failed: Annotated[
         bool, typer.Option("--retry-failed", help="Also run failed trials again; both are kept.")
     ] = False,
 ) -> None:
-    """Run the trials that a sweep lacks. For a run of `exec`, this starts its stored command."""
-    from headrace._sweep.runs import resume_sweep
+    """Run the trials that a sweep, or a folder of figures, lacks.
 
-    _conclude(resume_sweep(user_path(folder), retry_failed=retry_failed))
+    For a run of `exec` or of a kernel, this runs its code. What went to Slurm is collected, and
+    what was lost there is submitted again.
+    """
+    from headrace._api.dispatching import resume_folder
+    from headrace._slurm.options import split_arguments
+    from headrace._sweep.runs import Completion
+
+    others, slurm_keys = split_arguments(keys or [])
+    if others:
+        raise InputError(f"A run keeps its keys, so resume cannot take {others[0]!r}. Drop it.")
+    done = resume_folder(user_path(folder), slurm_keys, retry_failed=retry_failed)
+    if isinstance(done, Completion):
+        _conclude(done, [])
+    else:
+        conclude_figures(done)
 
 
-def _read_experiment(arguments: list[str]) -> "Experiment":
+def read_experiment(arguments: list[str]) -> "Experiment":
     from headrace._config.experiment import Experiment
     from headrace._config.experiment_file import load_experiment
     from headrace._config.overrides import parse_arguments
@@ -104,8 +153,9 @@ def _read_experiment(arguments: list[str]) -> "Experiment":
     return Experiment(axes=parse_arguments(arguments))
 
 
-def _conclude(completion: "Completion") -> None:
+def _conclude(completion: "Completion", requirements: "list[Requirement]") -> None:
     from headrace._api.reading import load, show
+    from headrace._sweep.guarding import guard
 
     trials = load(completion.folder)
     show(trials)
@@ -115,5 +165,5 @@ def _conclude(completion: "Completion") -> None:
             note(f"Plots are in {completion.folder / 'plots'}.")
     except Exception as error:  # The trials are stored, and they decide the exit status.
         warn(f"The plots were not all written: {error}")
-    if completion.failures:
+    if guard(trials, requirements) or completion.failures:
         raise typer.Exit(FAILED)

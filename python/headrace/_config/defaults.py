@@ -6,6 +6,12 @@ from typing import Any
 
 from headrace._files import packaged
 
+KERNEL_SUFFIXES = (".cpp", ".cc", ".cxx")
+
+
+def is_kernel(workload: object) -> bool:
+    return str(workload).endswith(KERNEL_SUFFIXES)
+
 
 def flatten(nested: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     """Yield the leaves of nested mappings under dotted names."""
@@ -18,7 +24,7 @@ def flatten(nested: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, 
 
 @functools.cache
 def workload_names() -> list[str]:
-    return sorted(path.stem for path in (packaged("configs") / "workload").glob("*.yaml"))
+    return sorted(path.stem for path in (packaged("configs") / "workload").glob("[!_]*.yaml"))
 
 
 @functools.cache
@@ -44,6 +50,8 @@ def _compose(workload: str | None) -> dict[str, Any]:
 
 
 def _config_of(workload: str | None) -> dict[str, Any]:
+    if is_kernel(workload):
+        return _compose("_kernel") | {"workload": workload}
     default = _compose(None)
     return default if workload in (None, default["workload"]) else _compose(workload)
 

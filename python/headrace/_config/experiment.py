@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from headrace._config.keys import KEYS
+from headrace._config.keys import find_key
 from headrace._config.overrides import Axes
 from headrace._config.values import Point
 from headrace._errors import InputError
@@ -46,7 +46,7 @@ class Experiment:
     def linked(self, given: Point) -> Point:
         """Add the keys that follow another, unless they have a value of their own."""
         return {
-            follower: KEYS[follower].parse(given.get(leader))
+            follower: find_key(follower).parse(given.get(leader))
             for follower, leader in self.links.items()
         } | given
 
@@ -65,5 +65,5 @@ class Experiment:
 
 def layered(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
     """Merge two layers of keys. A key above also displaces the key that it excludes."""
-    displaced = {KEYS[name].excludes for name in above if above[name] not in (None, [None])}
+    displaced = {find_key(name).excludes for name in above if above[name] not in (None, [None])}
     return {name: value for name, value in below.items() if name not in displaced} | above

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from headrace._config.experiment import Experiment, layered
-from headrace._config.keys import KEYS
+from headrace._config.keys import find_key, key_names
 from headrace._config.overrides import MOST_TRIALS, Axes
 from headrace._config.point import CONDITIONAL_DEFAULTS, FUSION_KEYS, defaults_of, resolve
 from headrace._config.values import Point
@@ -70,7 +70,7 @@ def _points(experiment: Experiment) -> Iterator[Point]:
 def _check_keys_have_effect(experiment: Experiment, points: list[Point]) -> None:
     for name in dict.fromkeys([*experiment.axes, *experiment.variant_keys]):
         in_effect = {point.get(name) for point in points}
-        scope = f"it applies {KEYS[name].applies.text}"
+        scope = f"it applies {find_key(name).applies.text}"
         if all(name in traits_of(point).ignored_keys for point in points):
             scope = f"workload={points[0]['workload']} has no use for it"
         if name in experiment.swept_keys and len(in_effect) == 1:
@@ -118,7 +118,7 @@ def _resolved(experiment: Experiment, points: list[Point]) -> dict[str, Any]:
     links = {name: other for name, other in experiment.links.items() if name not in experiment.axes}
     varying = [*experiment.swept_keys, *links]
     fixed: Point = {}
-    for name in KEYS:
+    for name in key_names(experiment.axes):
         if name in varying or not any(name in point for point in points):
             continue
         given = experiment.axes.get(name, [None])[0]

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from headrace._config.defaults import flatten
+from headrace._config.defaults import KERNEL_SUFFIXES, flatten
 from headrace._config.key import Key
 from headrace._config.keys import find_key
 from headrace._config.values import Choice, Value
@@ -89,7 +89,10 @@ def parse_values(key: Key, text: str) -> Iterable[object]:
     """Return the values, not yet checked, that `text` gives to `key` in Hydra's grammar."""
     if not text:
         raise InputError(f"{key.name}= has no value. Give one, or leave the key out.")
-    if not key.is_text or (key.is_verbatim and re.fullmatch(r"range\([-\d., ]+\)", text)):
+    names_kernel = key.name == "workload" and any(suffix in text for suffix in KERNEL_SUFFIXES)
+    if not (key.is_text or names_kernel) or (
+        key.is_verbatim and re.fullmatch(r"range\([-\d., ]+\)", text)
+    ):
         return _ask_hydra(key, text)
     if text == "," or os.path.isfile(user_path(text)):  # noqa: PTH113 (never raises)
         return [text]

@@ -17,12 +17,12 @@ PATTERNS = {
     "key_farm.win_mapreduce": "A key_farm whose replicas are win_mapreduces.",
 }
 # The stage that `workers` sets when the pattern is not nested.
-_HEAVY_STAGES = {"pane_farm": "second_workers", "win_mapreduce": "first_workers"}
+HEAVY_STAGES = {"pane_farm": "second_workers", "win_mapreduce": "first_workers"}
 
 
 def with_heavy_stage(point: Point) -> Point:
     """Give `workers` and the heavy stage's own key the one value that they come to."""
-    stage = _HEAVY_STAGES.get(str(point.get("pattern")))
+    stage = HEAVY_STAGES.get(str(point.get("pattern")))
     if stage is None:
         return point
     counts = {point["workers"], point[stage]} - {1}
@@ -39,7 +39,7 @@ def _levels(point: Point) -> list[str]:
 
 
 def _has_two_stages(point: Point) -> bool:
-    return _levels(point)[-1] in _HEAVY_STAGES
+    return _levels(point)[-1] in HEAVY_STAGES
 
 
 def _deals_windows(point: Point) -> bool:

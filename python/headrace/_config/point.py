@@ -6,7 +6,7 @@ from headrace._config.allocators import split_allocator
 from headrace._config.defaults import raw_defaults
 from headrace._config.experiment import layered
 from headrace._config.inputs import check_input
-from headrace._config.keys import KEYS, find_key
+from headrace._config.keys import find_key, key_names
 from headrace._config.patterns import with_heavy_stage
 from headrace._config.queues import with_carrier_in_effect
 from headrace._config.runtimes import runtime_of
@@ -30,13 +30,13 @@ def defaults_of(workload: str | None) -> Point:
 def resolve(given: Point) -> Point:
     given = {name: value for name, value in given.items() if value is not None}
     for name in given:
-        if (other := KEYS[name].excludes) in given:
+        if (other := find_key(name).excludes) in given:
             raise InputError(f"{name} and {other} are both set, but only one can hold. Drop one.")
 
     kind = traits_of(defaults_of(_workload_in(given))).kind
     point = layered(_defaults_beneath(given), given)
     point = with_heavy_stage(
-        {name: value for name, value in point.items() if kind in KEYS[name].applies.kinds}
+        {name: value for name, value in point.items() if kind in find_key(name).applies.kinds}
     )
     if kind == "windows":
         check_windows(point)
@@ -89,11 +89,11 @@ def _applying(point: Point, *, has_channels: bool) -> Point:
     ignored, runtime = traits_of(point).ignored_keys, runtime_of(point)
     return {
         name: point[name]
-        for name, key in KEYS.items()
+        for name in key_names(point)
         if name in point
         and name not in ignored
         and not runtime.ignores(name)
-        and key.applies.holds(point, has_channels)
+        and find_key(name).applies.holds(point, has_channels)
     }
 
 

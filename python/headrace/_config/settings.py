@@ -5,6 +5,7 @@ from typing import Any
 
 from headrace import _core
 from headrace._config.allocators import split_allocator
+from headrace._config.defaults import is_kernel
 from headrace._config.keys import KEYS
 from headrace._config.values import Point, column_names, cpu_numbers, cpu_set
 from headrace._config.windows import MEASURES, by_time, magnitude
@@ -30,6 +31,8 @@ def engine_settings(point: Point) -> dict[str, Any]:
         for name, value in point.items()
         if value is not None and name in KEYS and KEYS[name].for_engine
     }
+    if is_kernel(point["workload"]):
+        settings["workload"] = "kernel"
     settings["window.by_time"] = by_time(point)
     for name in settings.keys() & {*MEASURES, "time_step"}:
         settings[name] = magnitude(settings[name])

@@ -35,6 +35,7 @@ _NANOSECONDS = {unit: int(seconds * 10**9) for unit, seconds in _TIME_UNITS.item
 _QUANTITY = re.compile(
     r"(?P<number>[-+]?(?:\d{1,30}\.?\d{0,30}|\.\d{1,30})(?:[eE][-+]?\d{1,3})?) ?(?P<unit>[a-zA-Z]*)"
 )
+_SHORT_NUMBER = re.compile(r"0|-?[1-9]\d{0,14}|-?(?:0|[1-9]\d{0,6})\.\d{0,3}[1-9]", re.ASCII)
 _NAMED_RATES = ("max", "sustainable", "replay", "trace")
 _HIGHEST_RATE = 10**11
 _HIGHEST_CPU = 65535
@@ -199,6 +200,32 @@ def text(given: object) -> str:
     if given == "" or "\0" in str(given):
         raise ValueError("is empty or holds a NUL. Give a name or path, or leave the key out.")
     return str(given)
+
+
+def word(given: object) -> str:
+    """Read one argument of a program, which may be empty and hold any byte but NUL."""
+    if isinstance(given, str | bytes | os.PathLike):
+        spelt = os.fsdecode(given)
+    elif isinstance(given, bool):
+        spelt = str(given).lower()
+    elif isinstance(given, numbers.Real):
+        spelt = str(given)
+    else:
+        raise ValueError(f"holds a {type(given).__name__}. Give text, a path or a number.")
+    try:
+        if b"\0" not in os.fsencode(spelt):
+            return spelt
+    except UnicodeError:
+        pass
+    raise ValueError("holds a character that no program can be given, such as NUL. Remove it.")
+
+
+def text_or_number(given: object) -> Value:
+    """A number makes a better axis, but only if it is passed on just as it was typed."""
+    spelt = word(given)
+    if not _SHORT_NUMBER.fullmatch(spelt):
+        return spelt
+    return float(spelt) if "." in spelt else int(spelt)
 
 
 def columns(given: object) -> str | tuple[str, ...]:

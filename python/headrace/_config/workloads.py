@@ -22,6 +22,8 @@ class Traits:
     counts: str | None = None
     # The program that it only imitates, which tables and plots must say.
     stand_in_for: str | None = None
+    # Every further worker is a further stop for each tuple, and takes no work from the others.
+    workers_add_work: bool = False
 
     # The value column of output.path, unless the key `aggregate` names it.
     result: str | None = None

@@ -11,10 +11,11 @@ from headrace._claims.planning import Plan, plan_claims
 from headrace._config.experiment import Experiment
 from headrace._config.experiment_file import load_experiment
 from headrace._config.identity import work_of
-from headrace._config.overrides import Axes
+from headrace._config.overrides import Axes, parse_arguments
 from headrace._config.values import Point
 from headrace._errors import InputError
 from headrace._figures.profiles import check_profile_figure
+from headrace._figures.selection import select_figures
 from headrace._messages import spell
 from headrace._profile.running import CheckedProfile
 from headrace._results.figure_index import CLAIM_RUNS, Request
@@ -56,6 +57,11 @@ def read_figure(name: str, path: Path, request: Request, overrides: Axes) -> Fig
     return Figure(name, request, experiment, plans)
 
 
+def stored_figure(name: str, request: Request) -> Figure:
+    (path,) = select_figures([request.source]).values()
+    return read_figure(name, path, request, parse_arguments(request.keys))
+
+
 def check_figure(figure: Figure, out: Path | None) -> Figure:
     folder = out and out / figure.name
     try:
@@ -65,8 +71,7 @@ def check_figure(figure: Figure, out: Path | None) -> Figure:
                 figure = replace(figure, profile=check_profile_figure(figure.experiment, folder))
             else:
                 figure = replace(figure, sweep=check_sweep(figure.experiment, folder))
-        with redirect_stderr(io.StringIO()):  # A verdict says what its points lacked.
-            figure = _with_claim_sweep(figure, out)
+        figure = _with_claim_sweep(figure, out)
     except InputError as error:
         raise InputError(f"In the figure {figure.name}: {error}") from None
     return replace(figure, warnings=warnings.getvalue())

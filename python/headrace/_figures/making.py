@@ -13,7 +13,7 @@ from headrace import _core
 from headrace._config.overrides import Axes, spell_axes
 from headrace._config.settings import cpus_of
 from headrace._errors import InputError
-from headrace._figures.checking import Figure, check_figure, read_figure
+from headrace._figures.checking import Figure, check_figure, read_figure, stored_figure
 from headrace._figures.concluding import MadeFigure, conclude
 from headrace._figures.cost import describe_cost, rough_seconds
 from headrace._figures.profiles import copy_equal_profile
@@ -24,7 +24,7 @@ from headrace._jupyter import notebook_shell
 from headrace._messages import note, printable
 from headrace._profile.results import Profile
 from headrace._profile.running import complete_profile
-from headrace._results.figure_index import FigureRecord, Request
+from headrace._results.figure_index import FigureRecord, Request, read_index
 from headrace._results.folder import make_folder, new_folder
 from headrace._results.manifest import MANIFEST
 from headrace._sweep.rounds import run_due, warn_of_refusals
@@ -35,22 +35,29 @@ from headrace._trial.job import Job
 
 @dataclass(frozen=True)
 class Made:
-    """`overviews` are the files that cover all figures."""
+    """`overviews` are the files that cover all figures. `lost` counts what Slurm left undone."""
 
     figures: list[MadeFigure]
     overviews: list[Path]
+    lost: int = 0
 
 
 def check_figures(
-    names: Sequence[str], overrides: Axes, scale: str, out: Path | None, *, with_jvm: bool
+    names: Sequence[str],
+    overrides: Axes,
+    scale: str,
+    out: Path | None,
+    *,
+    with_jvm: bool,
+    cores: int | None = None,
 ) -> list[Figure]:
-    """Bad input in any figure is refused before the first trial of the first."""
+    """Bad input in any figure is refused before the first trial. `cores` are another machine's."""
     if out and (out / MANIFEST).exists():
         raise InputError(
             f"{out} is one run, but figures need a folder of runs. Give its parent, or a new one."
         )
     records = stored_records(out)
-    cores = min(
+    cores = cores or min(
         _core.usable_cores(cpus_of({"cpus": each})) for each in overrides.get("cpus", [None])
     )
     figures = []
@@ -80,16 +87,36 @@ def rehearse_figures(figures: Sequence[Figure], out: Path | None) -> list[dict[s
     ]
 
 
-def make_figures(figures: Sequence[Figure], out: Path | None) -> Made:
+def begun_figures(out: Path) -> list[Figure]:
+    """Return the figures of a folder, as they were asked for."""
+    return [
+        check_figure(stored_figure(name, record.request), out)
+        for name, record in read_index(out).figures.items()
+    ]
+
+
+def begin_figures(figures: Sequence[Figure], out: Path) -> None:
+    begun = stored_records(out)
+    for figure in figures:
+        if figure.name not in begun:
+            description = figure.experiment.description
+            record = FigureRecord(figure.request, description, figure.claim_run, "Unfinished.")
+            store_record(out, figure.name, record)
+
+
+def make_figures(
+    figures: Sequence[Figure], out: Path | None, *, retry_failed: bool = False
+) -> Made:
     note(describe_cost([job for jobs in _missing_trials(figures, out).values() for job in jobs]))
     folder = make_folder(out) if out else new_folder()
     again = f"the same command with --out {shlex.quote(str(folder))}"
     if notebook_shell():
         again = f"the same call with out={str(folder)!r}"
+    begin_figures(figures, folder)
     made = {}
     try:
         for family in families(figures):
-            profiles = _run(family, folder)
+            profiles = _run(family, folder, retry_failed=retry_failed)
             for figure in family:
                 made[figure.name] = conclude(figure, folder, profiles.get(figure.name))
     except (KeyboardInterrupt, OSError):
@@ -120,17 +147,13 @@ def _missing_profiles(figure: Figure) -> list[Job]:
     return list(figure.profile.missing) if figure.profile and not figure.profile.obstacle else []
 
 
-def _run(family: Sequence[Figure], out: Path) -> dict[str, Profile | str]:
+def _run(family: Sequence[Figure], out: Path, *, retry_failed: bool) -> dict[str, Profile | str]:
     """Run what is missing. For a figure that is a profile, return that or its obstacle."""
     note("")
-    begun = stored_records(out)
     profiles: dict[str, Profile | str] = {}
     for figure in family:
         name, description = figure.name, figure.experiment.description
         note(printable(f"{name}: {description}" if description else name))
-        if name not in begun:
-            unfinished = FigureRecord(figure.request, description, figure.claim_run, "Unfinished.")
-            store_record(out, name, unfinished)
         if figure.profile and figure.profile.obstacle:
             profiles[name] = figure.profile.obstacle
             continue
@@ -144,6 +167,8 @@ def _run(family: Sequence[Figure], out: Path) -> dict[str, Profile | str]:
             for figure in family
             for place, sweep in figure.sweeps().items()
         ]
-        if schedule(runs):
-            warn_of_refusals(run_due(runs, schedule(runs, spares=spare_trials(out, family))))
+        if schedule(runs, retry_failed=retry_failed):
+            spares = {} if retry_failed else spare_trials(out, family)
+            due = schedule(runs, retry_failed=retry_failed, spares=spares)
+            warn_of_refusals(run_due(runs, due))
     return profiles

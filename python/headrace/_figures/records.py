@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -48,6 +50,11 @@ def store_record(out: Path, name: str, record: FigureRecord) -> None:
         figures = index.figures | {name: record}
         ordered = {name: figures[name] for name in sorted(figures, key=in_numeric_order)}
         write_index(out, FigureIndex(index.created, index.machine, index.build, ordered))
+
+
+def store_machine(out: Path, machine: dict[str, Any]) -> None:
+    with locked(out / _LOCK):
+        write_index(out, replace(read_index(out), machine=machine))
 
 
 def write_overviews(out: Path) -> list[Path]:

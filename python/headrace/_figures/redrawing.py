@@ -41,6 +41,10 @@ def redraw_figures(names: Sequence[str], overrides: Axes, out: Path | None) -> M
         for name, path in stored.items()
         if (record := records.get(name))
     ]
+    return draw_stored(figures, out)
+
+
+def draw_stored(figures: Sequence[Figure], out: Path) -> Made:
     made = []
     for figure in figures:
         note(printable(figure.name))
@@ -53,5 +57,5 @@ def _stored_profile(figure: Figure, out: Path) -> Profile | str | None:
         return None
     checked = check_profile_figure(figure.experiment, out / figure.name)
     if checked.missing:
-        return "its profile is not stored"
+        return checked.obstacle or "its profile is not stored"
     return complete_profile(checked, out / figure.name)

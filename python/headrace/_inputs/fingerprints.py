@@ -1,9 +1,11 @@
 """The hashes of the files that a sweep depends on."""
 
+import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from headrace._config.allocators import is_library_path, split_allocator
+from headrace._config.defaults import is_kernel
 from headrace._config.values import Point
 from headrace._errors import InputError
 from headrace._files import sha256_of, user_path
@@ -29,7 +31,19 @@ def fingerprint_file(
     key: str, path: str, recorded: Mapping[str, str], file: Path | None = None
 ) -> str:
     """`file` is where `path` leads, if it is not simply a path."""
-    sha256 = _hash(key, path, file or user_path(path))
+    return _unchanged(path, _hash(key, path, file or user_path(path)), recorded)
+
+
+def fingerprint_sources(
+    sources: Mapping[str, bytes], recorded: Mapping[str, str]
+) -> dict[str, str]:
+    return {
+        path: _unchanged(path, hashlib.sha256(content).hexdigest(), recorded)
+        for path, content in sources.items()
+    }
+
+
+def _unchanged(path: str, sha256: str, recorded: Mapping[str, str]) -> str:
     if recorded.get(path, sha256) != sha256:
         raise InputError(
             f"{path} has changed since this run began, so new trials would not be comparable "
@@ -43,6 +57,8 @@ def _named_files(points: Iterable[Point]) -> Iterator[tuple[str, str]]:
         for key in ("input.path", "trace.path", "signatures.path"):
             if key in point:
                 yield key, str(point[key])
+        if is_kernel(point["workload"]):
+            yield "workload", str(point["workload"])
         malloc = split_allocator(str(point["allocator"]))[1]
         if is_library_path(malloc):
             yield "allocator", malloc

@@ -14,6 +14,8 @@ from headrace._analysis.ratios import Ratio, ratio_of
 from headrace._analysis.summary import ESTIMATED, is_energy, numbers, texts
 from headrace._analysis.units import show_quantity
 from headrace._analysis.work import unit_in
+from headrace._config.defaults import workload_names
+from headrace._config.workloads import traits_named
 from headrace._messages import counted
 from headrace._metrics import METRICS
 from headrace._report.stored import StoredRun
@@ -26,10 +28,9 @@ _MEANS = (
     *("wait", "spin", "backoff2", "backoff3", "managed", "channel.queue", "signatures.matcher"),
     *("shell_model.pool", "shell_model.shared_pool", "shell_model.small_vector"),
     *("shell_model.exact_buffers", "lookup.table", "lookup.hash"),
+    *("kernel.flags", "kernel.libs", "kernel.tolerance"),
     *("warmup", "timeout", "timeline", "perf"),
 )
-# In these, every further worker is a further stop for each token.
-_WORK_GROWS_WITH_WORKERS = ("pipeline", "ring", "multicast")
 _HIGHER_IS_BETTER = (THROUGHPUT, "sustainable_low_per_s", "tuples_per_j")
 _MOST_CONTESTS = 12
 _MOST_TIES = 3
@@ -95,7 +96,8 @@ def _comparable_groups(run: StoredRun) -> tuple[list[str], list[list[int]]]:
     else:
         work = [name for name in points.keys if not {name, name.partition(".")[0]} & {*_MEANS}]
     keys = {name: points.keys[name] for name in work}
-    grows = np.isin(texts(summary, "workload"), _WORK_GROWS_WITH_WORKERS)
+    growing = [name for name in workload_names() if traits_named(name).workers_add_work]
+    grows = np.isin(texts(summary, "workload"), growing)
     if grows.any() and (workers := points.keys.get("workers")):
         keys["workers"] = Key(workers.values, np.where(grows, workers.codes, NULL))
     # A trace's peak may be a multiple of each point's own capacity.

@@ -2,18 +2,19 @@
 
 import itertools
 import time
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
 import yaml
 
 from headrace._errors import InputError
-from headrace._files import PARTIAL_SUFFIX, locked, write_atomically
+from headrace._files import PARTIAL_SUFFIX, locked, replacing, write_atomically
 from headrace._results.manifest import MANIFEST, Manifest
 from headrace._results.trials import TRIALS
 
 _LOCK = ".lock"
+_KERNELS = "kernel"
 _RESULTS = Path("results")
 
 
@@ -57,8 +58,13 @@ def writing_to(folder: Path) -> Iterator[None]:
         yield
 
 
-def furnish(folder: Path, manifest: Manifest) -> None:
-    """Add what follows from the manifest, and clear what a killed writer left half done."""
+def adding_trials_to(folder: Path) -> AbstractContextManager[None]:
+    """For several writers, each of its own trials. They wait for one that is `writing_to` it."""
+    return locked(folder / _LOCK, shared=True)
+
+
+def furnish(folder: Path, manifest: Manifest, sources: Mapping[str, bytes]) -> None:
+    """Add what follows from the manifest and the kernels, and clear what is left half done."""
     with _reporting(folder):
         (folder / TRIALS).mkdir(exist_ok=True)
         for place in (folder, folder / TRIALS):
@@ -67,6 +73,12 @@ def furnish(folder: Path, manifest: Manifest) -> None:
         if not (folder / "experiment.yaml").exists():
             text = yaml.safe_dump(manifest.experiment, sort_keys=False, allow_unicode=True)
             write_atomically(folder / "experiment.yaml", text)
+        for path, content in sources.items():
+            parts = ("_" if part == ".." else part for part in Path(path).parts if part != "/")
+            if not (copy := folder.joinpath(_KERNELS, *parts)).exists():
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                with replacing(copy) as partial:
+                    partial.write_bytes(content)
 
 
 def _is_scrap(path: Path) -> bool:

@@ -1,7 +1,7 @@
 """Running the trials that runs still lack."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from headrace._config.programs import is_program
@@ -17,7 +17,13 @@ from headrace._trial.program_running import ProgramRunner
 from headrace._trial.running import say_waiting
 
 
-def run_due(runs: Sequence[Run], due: Sequence[Due], *, fail_fast: bool = False) -> dict[str, str]:
+def run_due(
+    runs: Sequence[Run],
+    due: Sequence[Due],
+    *,
+    fail_fast: bool = False,
+    amend: Callable[[Trial], Trial] = lambda trial: trial,
+) -> dict[str, str]:
     """Store each trial in all of its places.
 
     Some limits, such as memory for the static allocator, show only once a trial has begun. Return
@@ -28,7 +34,7 @@ def run_due(runs: Sequence[Run], due: Sequence[Due], *, fail_fast: bool = False)
     refusals: dict[str, str] = {}
     with Progress(sum(each.takes_time for each in due)) as progress:
         for each in due:
-            trial = each.spare or _run(each, runner)
+            trial = each.spare or amend(_run(each, runner))
             _store(each, trial)
             if not each.takes_time:
                 continue

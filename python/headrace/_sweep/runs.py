@@ -1,8 +1,9 @@
 """One trial, a new sweep or the rest of an old one: from the request to the finished work."""
 
+import io
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,13 +11,13 @@ from typing import Any
 from headrace._config.experiment import Experiment
 from headrace._config.grid import VARIANT, Grid, expand, repeats_of
 from headrace._config.identity import Identity, identity_of
-from headrace._config.keys import KEYS, find_key
+from headrace._config.keys import find_key, key_names
 from headrace._config.keys.programs import find_stored_program_key
 from headrace._config.overrides import Axes
 from headrace._config.programs import is_program
 from headrace._config.values import Point
 from headrace._errors import InputError
-from headrace._inputs.fingerprints import fingerprint_files
+from headrace._inputs.fingerprints import fingerprint_files, fingerprint_sources
 from headrace._jupyter import notebook_shell
 from headrace._machine.facts import build_facts, machine_facts
 from headrace._messages import counted, note
@@ -79,13 +80,17 @@ def rehearse(experiment: Experiment, out: Path | None) -> tuple[Grid, list[Job]]
 
 
 def check_points(experiment: Experiment, out: Path | None) -> CheckedSweep:
-    """As `check_sweep`, for points that may all be unable to run, and with no warning of that."""
-    grid = expand(experiment)
-    return CheckedSweep(grid, *_jobs(grid.points, _recorded_inputs(out, grid)))
+    """As `check_sweep`, for points that we chose: all may be unable to run, and nothing warns."""
+    with redirect_stderr(io.StringIO()):
+        grid = expand(experiment)
+        return CheckedSweep(grid, *_jobs(grid.points, _recorded_inputs(out, grid)))
 
 
 def run_sweep(experiment: Experiment, out: Path | None, *, fail_fast: bool) -> Completion:
-    sweep = check_sweep(experiment, out)
+    return run_checked(check_sweep(experiment, out), out, fail_fast=fail_fast)
+
+
+def run_checked(sweep: CheckedSweep, out: Path | None, *, fail_fast: bool = False) -> Completion:
     with opened(sweep, out or new_folder()) as run:
         return _complete(run, retry_failed=False, fail_fast=fail_fast)
 
@@ -107,12 +112,23 @@ def opened(sweep: CheckedSweep, folder: Path) -> Iterator[Run]:
         else:
             manifest = _new_manifest(sweep.grid, sweep.hashes)
             write_manifest(folder, manifest)
-        furnish(folder, manifest)
+        furnish(folder, manifest, _sources_of(sweep.jobs))
         yield _run_in(folder, manifest, sweep.jobs)
 
 
 def resume_sweep(folder: Path, *, retry_failed: bool) -> Completion:
     manifest = read_manifest(folder)
+    jobs = stored_jobs(manifest)
+    check_jobs(jobs)
+    with writing_to(folder):
+        warn_of_changes(manifest)
+        furnish(folder, manifest, _sources_of(jobs))
+        run = Run(folder, jobs, list(manifest.axes), read_trials(folder))
+        return _complete(run, retry_failed=retry_failed, fail_fast=False)
+
+
+def stored_jobs(manifest: Manifest) -> list[Job]:
+    """Raises InputError if a file has changed since the run began."""
     runs_program = any(map(is_program, manifest.points[:1]))
     find = find_stored_program_key if runs_program else find_key
     for point in manifest.points:
@@ -120,12 +136,7 @@ def resume_sweep(folder: Path, *, retry_failed: bool) -> Completion:
             find(name).parse(point[name])  # A later version may know keys that we do not.
     if runs_program:
         announce_commands(manifest.points)
-    with writing_to(folder):
-        jobs, _ = _prepare(manifest.points, manifest.inputs)
-        warn_of_changes(manifest)
-        furnish(folder, manifest)
-        run = Run(folder, jobs, list(manifest.axes), read_trials(folder))
-        return _complete(run, retry_failed=retry_failed, fail_fast=False)
+    return _jobs(manifest.points, manifest.inputs)[0]
 
 
 def _complete(run: Run, *, retry_failed: bool, fail_fast: bool) -> Completion:
@@ -161,8 +172,9 @@ def _checked_grid(experiment: Experiment) -> Grid:
     if experiment.plots:
         from headrace._plots import check_spec
 
+        names = key_names([*experiment.axes, *experiment.variant_keys, *experiment.links])
         for spec in experiment.plots:
-            check_spec(spec, [*KEYS, VARIANT] if experiment.variants else list(KEYS))
+            check_spec(spec, [*names, VARIANT] if experiment.variants else names)
     grid = expand(experiment)
     if any(spec.get("kind") == "timeline" for spec in experiment.plots) and not any(
         "timeline.interval" in point or point.get("rate") == "trace" for point in grid.points
@@ -187,7 +199,12 @@ def _jobs(points: Sequence[Point], recorded: Mapping[str, str]) -> tuple[list[Jo
     else:
         hashes = fingerprint_files(points, recorded)
         jobs = prepare_jobs(points, hashes)
+        hashes |= fingerprint_sources(_sources_of(jobs), recorded)
     return list(jobs), hashes
+
+
+def _sources_of(jobs: Sequence[Job]) -> dict[str, bytes]:
+    return {path: content for job in jobs for path, content in job.sources.items()}
 
 
 def _recorded_inputs(out: Path | None, grid: Grid) -> Mapping[str, str]:

@@ -12,7 +12,7 @@ from headrace import _core
 from headrace._trial.launch import Ending, launch
 from headrace._trial.watcher import UNWATCHED, Watcher
 
-Action = Literal["probe", "costs", "trial"]
+Action = Literal["probe", "costs", "kernel", "trial"]
 
 
 def call_worker(

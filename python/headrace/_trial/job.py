@@ -2,8 +2,8 @@
 
 import functools
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, cast
 
 from headrace._config.allocators import split_allocator
@@ -40,6 +40,7 @@ class Job:
     obstacle: tuple[str, str] | None
     watcher: Watcher = UNWATCHED
     stages: Sequence[Stage] = ()
+    sources: Mapping[str, bytes] = field(default_factory=dict)
 
     @property
     def forecast(self) -> str:
@@ -47,20 +48,22 @@ class Job:
 
 
 def prepare_jobs(points: Sequence[Point], hashes: Mapping[str, str]) -> list[Job]:
-    """Parse each input and prove each malloc, once. Raises InputError."""
+    """Raises InputError."""
+    return list(map(job_maker(points, hashes), points))
+
+
+def job_maker(points: Sequence[Point], hashes: Mapping[str, str]) -> Callable[[Point], Job]:
+    """For `points` and others on their files. It parses each input and proves each malloc once."""
     warn_of_preload()
     library_of = functools.cache(find_malloc)
     input_of = functools.cache(lambda source: _input(source, hashes[source.path]))
-    providers = new_providers()
-    return [
-        _job(
-            point,
-            library_of(split_allocator(str(point["allocator"]))[1]),
-            input_of(Source.of(point)) if "input.path" in point else None,
-            [provision for provide in providers if (provision := provide(point))],
-        )
-        for point in points
-    ]
+    providers = new_providers(points)
+    return lambda point: _job(
+        point,
+        library_of(split_allocator(str(point["allocator"]))[1]),
+        input_of(Source.of(point)) if "input.path" in point else None,
+        [provision for provide in providers if (provision := provide(point))],
+    )
 
 
 def warn_of_preload() -> None:
@@ -121,4 +124,5 @@ def _job(
         timeout_s=cast(float, point.get("timeout")) or default_timeout_s,
         obstacle=obstacle,
         stages=[provision.stage for provision in provisions if provision.stage],
+        sources={path: text for each in provisions for path, text in each.sources.items()},
     )

@@ -1,6 +1,7 @@
 """The providers of a sweep. Each is made anew for it, and reads a file only once."""
 
 import functools
+from collections.abc import Sequence
 
 from headrace._config.queues import queue_library_of
 from headrace._config.values import Point
@@ -8,14 +9,16 @@ from headrace._inputs.signatures import cached_signatures
 from headrace._machine.hyperscan import missing_hyperscan
 from headrace._machine.libraries import missing_for
 from headrace._trial.jvm import jvm_provider
+from headrace._trial.kernels import kernel_provider
 from headrace._trial.provision import Provider, Provision
 
 _SLOWEST_COMPILED_SIGNATURES_PER_S = 1000
 _SLOWEST_INSERTS_PER_S = 100_000
 
 
-def new_providers() -> list[Provider]:
-    return [_signatures(), _trace(), _libraries, _queue_library, jvm_provider()]
+def new_providers(points: Sequence[Point]) -> list[Provider]:
+    optional = [_libraries, _queue_library, jvm_provider()]
+    return [_signatures(), _trace(), kernel_provider(points), *optional]
 
 
 def _libraries(point: Point) -> Provision | None:

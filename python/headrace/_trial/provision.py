@@ -25,6 +25,8 @@ class Provision:
     # What is not installed, and the remedy. The point is then `unavailable`.
     missing: str | None = None
     stage: Stage | None = None
+    # A user's files of code, by their paths as typed, of which a run keeps copies.
+    sources: Mapping[str, bytes] = field(default_factory=dict)
 
 
 # Called for each point of a sweep, which it may pass over. Raises InputError.

@@ -15,7 +15,7 @@ _LONGEST_UNTIMED_S = 86_400
 _LONGEST_S = 10**9
 
 # What the engine does at most, in trial/sustainable.cpp and trial/window_trial.cpp.
-_SEARCH_STEPS = 13
+SEARCH_STEPS = 13
 _ROWS_CHECKED = 1_000_000
 _LARGE_WINDOWS_CHECKED = 3
 # Calibration and each step wait for the windows that they began.
@@ -40,7 +40,7 @@ class Work:
     def generous_timeout_s(self, slowest_rows_per_s: float) -> int:
         """`slowest_rows_per_s` is the workload's, for computing or checking one window."""
         settings = self.settings
-        steps = _SEARCH_STEPS if settings.get("sustainable") else 1
+        steps = SEARCH_STEPS if settings.get("sustainable") else 1
         if "duration" in settings:
             timed_s = steps * settings["duration"]
         else:

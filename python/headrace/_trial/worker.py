@@ -1,4 +1,4 @@
-"""The program of a trial's process: `worker.py NATIVE_MODULE REPLY_FD probe|costs|trial`.
+"""The program of a trial's process: `worker.py NATIVE_MODULE REPLY_FD probe|costs|kernel|trial`.
 
 It runs as a script and loads the native module by path, so that it starts in milliseconds and its
 memory is the engine's. The request is on standard input. Request and reply are in marshal format,
@@ -38,6 +38,8 @@ def _answer(engine: ModuleType, action: str) -> dict[str, "Any"]:
     request = marshal.loads(sys.stdin.buffer.read())
     if action == "costs":
         return dict(engine.measure_blocking_costs(request))
+    if action == "kernel":
+        return dict(engine.examine_kernel(request))
     settings, paths = request
     columns = {name: _map_column(path) for name, path in paths.items()}
     try:

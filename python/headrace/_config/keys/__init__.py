@@ -1,10 +1,13 @@
 """The table of keys. Validation, `headrace list` and docs/reference.md all follow from it."""
 
+from collections.abc import Iterable
+
 from headrace._config.key import Key
 from headrace._config.keys import (
     counters,
     files,
     heaps,
+    kernels,
     lookups,
     memory,
     packets,
@@ -28,6 +31,7 @@ KEYS = {
         *trials.PLACEMENT,
         *windows.QUERY,
         *workloads.KEYS,
+        *kernels.KEYS,
         *packets.KEYS,
         *signatures.KEYS,
         *heaps.KEYS,
@@ -41,9 +45,18 @@ KEYS = {
 }
 
 
+def key_names(among: Iterable[str]) -> list[str]:
+    """Return all keys in their order, with those of a kernel's parameters that `among` has."""
+    return [*KEYS, *sorted({name for name in among if name.startswith(kernels.PARAMS)})]
+
+
 def find_key(name: str) -> Key:
     if name in KEYS:
         return KEYS[name]
+    if name.startswith(kernels.PARAMS):
+        return kernels.param_key(name)
+    if name.startswith("slurm."):
+        raise InputError(f"{name} says where trials run, so it needs sweep or figures --slurm.")
     if name.startswith(("program.", "env.", "param.")):
         raise InputError(
             f"{name!r} belongs to a run of a program, which no sweep or experiment file starts. "

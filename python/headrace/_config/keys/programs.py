@@ -1,7 +1,5 @@
 """The keys of `headrace exec`. They are a table apart, so that no other command takes a program."""
 
-import numbers
-import os
 import re
 import shlex
 from dataclasses import replace
@@ -10,7 +8,7 @@ from headrace._config import values
 from headrace._config.allocators import MALLOCS, is_library_path, split_allocator
 from headrace._config.key import Key
 from headrace._config.keys import KEYS
-from headrace._config.values import Count, CountOrTime, ExactTime, Value
+from headrace._config.values import Count, CountOrTime, ExactTime
 from headrace._errors import InputError
 from headrace._messages import did_you_mean
 
@@ -23,31 +21,12 @@ OWN = "own"
 
 _SHARED = ("cpus", "timeline.interval", "perf.events", "repeats", "seed", "timeout")
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
-_SHORT_NUMBER = re.compile(r"0|-?[1-9]\d{0,14}|-?(?:0|[1-9]\d{0,6})\.\d{0,3}[1-9]", re.ASCII)
-
-
-def _word(given: object) -> str:
-    """Read one argument of a program, which may be empty and hold any byte but NUL."""
-    if isinstance(given, str | bytes | os.PathLike):
-        word = os.fsdecode(given)
-    elif isinstance(given, bool):
-        word = str(given).lower()
-    elif isinstance(given, numbers.Real):
-        word = str(given)
-    else:
-        raise ValueError(f"holds a {type(given).__name__}. Give text, a path or a number.")
-    try:
-        if b"\0" not in os.fsencode(word):
-            return word
-    except UnicodeError:
-        pass
-    raise ValueError("holds a character that no program can be given, such as NUL. Remove it.")
 
 
 def _command(given: object) -> tuple[str, ...]:
     if not isinstance(given, list | tuple):
         raise ValueError('is not a list. Give the program and its arguments: ["sort", "a.txt"].')
-    words = tuple(map(_word, given))
+    words = tuple(map(values.word, given))
     if not words or not words[0]:
         raise ValueError("names no program. Give one, and then its arguments.")
     return words
@@ -55,15 +34,7 @@ def _command(given: object) -> tuple[str, ...]:
 
 def _script(given: object) -> str:
     is_list = isinstance(given, list | tuple)
-    return shlex.join(_command(given)) if is_list else values.text(_word(given))
-
-
-def _text_or_number(given: object) -> Value:
-    """A number makes a better axis, but only if it is passed on just as it was typed."""
-    word = _word(given)
-    if not _SHORT_NUMBER.fullmatch(word):
-        return word
-    return float(word) if "." in word else int(word)
+    return shlex.join(_command(given)) if is_list else values.text(values.word(given))
 
 
 def _malloc(given: object) -> str:
@@ -94,7 +65,7 @@ PROGRAM_KEYS = {
     for key in (
         Key(COMMAND, _command, "The program and its arguments.", takes_list=True),
         Key(PREPARE, _script, "A shell command to run, untimed, before each run.", takes_list=True),
-        Key(INPUT, lambda given: values.text(_word(given)), "The file on standard input."),
+        Key(INPUT, lambda given: values.text(values.word(given)), "The file on standard input."),
         Key(SAME_OUTPUT, values.flag, "Whether every run must print the same output."),
     )
 }
@@ -113,7 +84,7 @@ def find_program_key(name: str) -> Key:
             raise InputError(
                 f"{name!r} needs a name of letters, digits and _ after the dot: {group}.SIZE=1,2."
             )
-        return Key(name, _text_or_number, "", is_text=True, is_verbatim=True)
+        return Key(name, values.text_or_number, "", is_text=True, is_verbatim=True)
     problem = "does not apply to a program." if name in KEYS else "is not a key."
     hint = "" if name in KEYS else did_you_mean(name, _TYPED)
     raise InputError(

@@ -4,7 +4,8 @@ from headrace._config import patterns, values
 from headrace._config.defaults import workloads
 from headrace._config.key import Key
 from headrace._config.keys.heaps import WITHOUT_ROUNDS
-from headrace._config.values import Choice, Count, Seconds, one_of
+from headrace._config.keys.kernels import WorkloadOrKernel
+from headrace._config.values import Count, Seconds, one_of
 
 _SHORTEST_INTERVAL_S = 0.001
 
@@ -17,7 +18,10 @@ def _sampling_interval(given: object) -> float:
 
 
 # fmt: off
-WORK = [Key("workload", Choice(workloads), "The work that is measured.")]
+WORK = [
+    Key("workload", WorkloadOrKernel(workloads),
+        "The work that is measured: one of these, or a .cpp file with a kernel of your own."),
+]
 
 THREADS = [
     Key("workers", Count(1, 512),

@@ -1,0 +1,128 @@
+"""How well `tune` and `compare` decide."""
+
+import contextlib
+import functools
+import io
+import shlex
+import tempfile
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+import headrace
+from bench.comparison import Comparison, Measure
+from bench.engine import millions_a_second
+
+# Trials this short are noisier than the default, which makes both jobs harder.
+DURATION = "0.2s"
+GRID = {
+    "workers": [1, 2],
+    "batch": [128, 1024, 4096],
+    "allocator": ["slab", "glibc"],
+    "wait": ["adaptive", "spin"],
+}
+PAIRS = 20
+REAL_SLOWDOWNS = 5
+
+
+@contextlib.contextmanager
+def _quiet_folder() -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stderr(io.StringIO()):
+        yield folder
+
+
+def _sweep(**keys: Any) -> pd.DataFrame:
+    with _quiet_folder() as folder:
+        return headrace.sweep(duration=DURATION, out=folder, **keys)
+
+
+@dataclass(frozen=True)
+class _Contest:
+    tuned: Measure
+    grids_best: Measure
+    tune_s: float
+    grid_s: float
+
+
+@functools.cache
+def _contest(workload: str) -> _Contest:
+    grid: dict[str, Any] = {"pattern": list(headrace.list("patterns")["name"]), **GRID}
+    began = time.monotonic()
+    points = headrace.summarize(_sweep(workload=workload, repeats=2, **grid))
+    grid_s, began = time.monotonic() - began, time.monotonic()
+    with _quiet_folder() as folder:
+        found = headrace.tune(workload=workload, duration=DURATION, budget=grid_s / 5, out=folder)
+    tune_s = time.monotonic() - began
+
+    def speed(keys: dict[str, Any]) -> Measure:
+        return millions_a_second(**{"workload": workload, "duration": DURATION} | keys)
+
+    # The first of so many is partly lucky, so the grid gets further trials, which cost it no time.
+    leaders = points.nlargest(5, "throughput_per_s")[list(grid)].to_dict("records")
+    settings = [{str(name): value for name, value in each.items()} for each in leaders]
+    best = max(settings, key=lambda keys: sorted(speed(keys)() for _ in range(5))[2])
+    winner = found["overrides"][0]
+    print(f"Of {len(points)} points, the best is {best}.\ntune gives {winner}.", flush=True)
+    tuned = dict(word.split("=", 1) for word in shlex.split(winner))
+    return _Contest(speed(tuned), speed(best), tune_s, grid_s)
+
+
+def _tuning(workload: str) -> list[Comparison]:
+    return [
+        Comparison(
+            f"tune, {workload}, its winner / a full grid's",
+            lambda: _contest(workload).tuned(),
+            lambda: _contest(workload).grids_best(),
+            "M/s",
+            least=0.9,
+        ),
+        Comparison(
+            f"tune, {workload}, its time / that grid's",
+            lambda: _contest(workload).tune_s,
+            lambda: _contest(workload).grid_s,
+            "s",
+            most=0.2,
+            once=True,
+        ),
+    ]
+
+
+@functools.cache
+def _identical_pairs() -> list[tuple[pd.DataFrame, pd.DataFrame]]:
+    run = functools.partial(_sweep, pattern=["seq", "key_farm"])
+    return [(run(), run()) for _ in range(PAIRS)]
+
+
+def _raises_alarm(old: pd.DataFrame, new: pd.DataFrame) -> bool:
+    with contextlib.redirect_stderr(io.StringIO()):
+        return bool(headrace.compare(old, new, fail_beyond=5)["fails"].any())
+
+
+def _alarms(speed: float) -> float:
+    return sum(
+        _raises_alarm(old, new.assign(throughput_per_s=speed * new["throughput_per_s"]))
+        for old, new in _identical_pairs()
+    )
+
+
+def _real_slowdowns_found() -> float:
+    """The ring's one stage is its bottleneck, so its speed is inverse to that stage's work."""
+    return sum(
+        _raises_alarm(*(_sweep(workload="ring", ring={"cycles": each}) for each in (7000, 10_000)))
+        for _ in range(REAL_SLOWDOWNS)
+    )
+
+
+def _share(name: str, count: Measure, total: int, **target: Any) -> Comparison:
+    return Comparison(f"compare, {name}", count, lambda: total, "pairs", once=True, **target)
+
+
+COMPARISONS = [
+    *(each for workload in ("sum", "skyline", "ysb") for each in _tuning(workload)),
+    _share("false alarms on identical runs", lambda: _alarms(1), PAIRS, most=1 / PAIRS),
+    _share("alarms with 30% taken off those runs", lambda: _alarms(0.7), PAIRS),
+    _share("alarms on a ring that is 30% slower", _real_slowdowns_found, REAL_SLOWDOWNS, least=1),
+]

@@ -1,0 +1,62 @@
+#include "kernel/kernel_trial.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <sstream>
+
+#include "kernel/loading.hpp"
+#include "sum/number_input.hpp"
+#include "trial/window_trial.hpp"
+
+namespace headrace::detail {
+namespace {
+
+Query kernel_query(WindowFunction function, const Settings& settings) {
+  Query query = number_query(settings);
+  query.function = std::move(function);
+  return query;
+}
+
+std::string difference_from_sequential(double actual, double expected, double tolerance) {
+  if (actual == expected || (std::isnan(actual) && std::isnan(expected))) return "";
+  const double scale = std::max(std::abs(actual), std::abs(expected));
+  if (std::isfinite(scale) && std::abs(actual - expected) <= tolerance * scale) return "";
+  std::ostringstream text;
+  text.precision(17);
+  text << "the kernel gave " << actual << ", but " << expected
+       << " when run on that window alone; it must not depend on other windows or on how a window "
+          "is split, beyond kernel.tolerance";
+  return text.str();
+}
+
+}  // namespace
+
+Plan plan_kernel(const Settings& settings) {
+  const OperatorFactory never_called = [](const WindowTask& /*task*/) { return NodePtr(); };
+  const OperatorFactory stage = settings.get("kernel.splits", true) ? never_called : nullptr;
+  return plan_window_trial(kernel_query({never_called, stage, stage}, settings), settings);
+}
+
+Report run_kernel(const Settings& settings, const Columns& columns) {
+  plan_kernel(settings);
+  const ErasedKernel kernel = load_kernel(settings);
+  Query query = kernel_query(kernel.function, settings);
+  const NumberInput input(*kernel.tuple, query.window, settings, columns);
+  const double tolerance = settings.get("kernel.tolerance", 0.0);
+  const ResultCheck<std::byte, double> check{
+      .fault =
+          [&](std::span<const std::byte> window, double result) {
+            return difference_from_sequential(result, kernel.sequential(window), tolerance);
+          },
+      .number = std::identity{}};
+  Report report = run_and_check({.query = std::move(query),
+                                 .lap = input.lap(),
+                                 .splits_by_key = true,
+                                 .slow_kernel = kernel.takes_windows},
+                                settings, check, std::identity{});
+  report.set("kernel_compiler", settings.find<std::string>("kernel.compiler"));
+  return report;
+}
+
+}  // namespace headrace::detail

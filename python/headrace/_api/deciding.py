@@ -1,0 +1,87 @@
+"""The calls that help to choose."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from headrace._api.measuring import requested_experiment
+from headrace._api.reading import Folder, as_frame
+from headrace._compare.judging import Comparison, compare_trials
+from headrace._compare.wording import cautions_of
+from headrace._config.overrides import parse_keywords
+from headrace._files import user_path
+from headrace._messages import note, warn
+
+
+def compare(
+    old: pd.DataFrame | Folder,
+    new: pd.DataFrame | Folder,
+    *,
+    metric: str | None = None,
+    fail_beyond: float | None = None,
+) -> pd.DataFrame:
+    """Pair the points of two runs, and return a row for each.
+
+    The columns are the swept keys, the medians `old` and `new`, their `ratio` with `low` and
+    `high`, `detectable_percent` and `verdict`. With `fail_beyond`, a percentage, `fails` marks the
+    points that are clearly worse than that, missing or not comparable. `attrs["metric"]` names the
+    result.
+    """
+    comparison = compared(old, new, metric, fail_beyond)
+    if comparison.is_estimate:
+        warn(f"{comparison.metric.name} is an estimate from CPU time, not a measurement.")
+    comparison.table.attrs["metric"] = comparison.metric.name
+    return comparison.table
+
+
+def compared(
+    old: pd.DataFrame | Folder,
+    new: pd.DataFrame | Folder,
+    metric: str | None,
+    fail_beyond: float | None,
+) -> Comparison:
+    before, after = as_frame(old), as_frame(new)
+    comparison = compare_trials(before, after, metric, fail_beyond)
+    for caution in cautions_of(comparison, before, after):
+        warn(caution)
+    return comparison
+
+
+def explain(*, out: Folder | None = None, **keys: Any) -> pd.DataFrame:
+    """Measure one setting, print its graph and bottleneck, and return a row per thread.
+
+    The columns are `nodes`, `sends_to`, `serial`, `cost_ns` for each tuple of the input, the shares
+    of time `busy`, `waiting` and `blocked`, and `bottleneck`. `attrs` has the predicted upper bound
+    `ceiling_per_s`, the `workers_at_ceiling` and the path of the `picture`.
+    """
+    from headrace._explain.explaining import explain_setting
+
+    axes = parse_keywords(keys, lists_sweep=False)
+    explanation = explain_setting(axes, None if out is None else user_path(out))
+    print(explanation.text)
+    return explanation.threads
+
+
+def tune(
+    experiment: str | os.PathLike[str] | None = None,
+    *,
+    goal: str | None = None,
+    require: str | Sequence[str] | None = None,
+    budget: str | float = "2min",
+    out: Folder | None = None,
+    **keys: Any,
+) -> pd.DataFrame:
+    """Search for the best setting, and return a row per finalist, the winner or nearest first.
+
+    One value fixes a key, and a list holds those to choose from. `goal` is throughput, latency,
+    power or memory, and `require` has limits such as "latency_p99_us<500". The rows are those of
+    `summarize`, after `overrides` and `meets`, which says whether the setting keeps the limits.
+    """
+    from headrace._tune.tuning import tune_experiment
+
+    folder = None if out is None else user_path(out)
+    tuned = tune_experiment(requested_experiment(experiment, keys), goal, require, budget, folder)
+    note(tuned.text)
+    return tuned.finalists

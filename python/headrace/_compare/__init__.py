@@ -1,0 +1,1 @@
+"""Comparing two runs, point by point."""

@@ -1,0 +1,1 @@
+"""Finding a good setting in a fraction of a full sweep's time."""

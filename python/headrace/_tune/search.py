@@ -1,0 +1,91 @@
+"""A best-first search with short trials."""
+
+import functools
+import statistics
+from collections import Counter
+from dataclasses import replace
+from time import monotonic
+from typing import cast
+
+from headrace._machine.facts import build_facts
+from headrace._results.manifest import timestamp
+from headrace._results.trials import Trial
+from headrace._trial.calibration import CalibratedRunner
+from headrace._trial.running import say_waiting
+from headrace._trial.timeout import SEARCH_STEPS
+from headrace._tune.aim import Aim, Columns, Standing
+from headrace._tune.space import Candidate, Space
+
+_SHORT_S = 0.2
+_EXPLORED = 3
+_MEASURED_AGAIN = 5
+_MOST_TRIALS = 3
+_TOO_SHORT = "no window was complete"
+
+
+class Search:
+    """`duration_s` is that of its trials, or None if a count of tuples or the input ends them."""
+
+    def __init__(self, space: Space, aim: Aim) -> None:
+        self._space, self._aim = space, aim
+        self._seeds = space.seeds()
+        self._runner = CalibratedRunner(functools.cache(say_waiting))
+        self._seconds: dict[Candidate, float] = {}
+        self.trials: dict[Candidate, list[Trial]] = {}
+        self.full_duration_s = cast(float | None, space.first_job.point.get("duration"))
+        self.duration_s = self.full_duration_s and min(self.full_duration_s, _SHORT_S)
+
+    def standing(self, candidate: Candidate) -> Standing:
+        return self._aim.standing(self.columns(candidate))
+
+    def columns(self, candidate: Candidate) -> list[Columns]:
+        return [trial.columns for trial in self.trials[candidate]]
+
+    def ranking(self) -> list[Candidate]:
+        return sorted(self.trials, key=self.standing)
+
+    def trial_s(self, duration_s: float | None) -> float:
+        """About how long one trial of a leading candidate takes, with all that is not timed."""
+        seconds = statistics.mean(self._seconds[each] for each in self.ranking()[:_EXPLORED])
+        steps = SEARCH_STEPS if self._space.first_job.settings.get("sustainable") else 1
+        return seconds + steps * ((duration_s or 0) - (self.duration_s or 0))
+
+    def step(self) -> bool:
+        """Run one trial, unless there is nothing left to learn."""
+        if candidate := self._next():
+            self._measure(candidate)
+        return candidate is not None
+
+    def _next(self) -> Candidate | None:
+        if seeds := [seed for seed in self._seeds if seed not in self.trials]:
+            return seeds[0]
+        ranking = [each for each in self.ranking() if self.standing(each).cost < float("inf")]
+        # One lucky trial must not lead the search astray.
+        if ranking and len(self.trials[ranking[0]]) < 2:
+            return ranking[0]
+        tried = Counter(item for each in self.trials for item in each.keys.items())
+        for leader in ranking[:_EXPLORED]:
+            moves = [move for move in self._space.neighbours(leader) if move[1] not in self.trials]
+            if moves:  # The value that is least known comes first.
+                return min(moves, key=lambda move: tried[move[0], move[1].keys.get(move[0])])[1]
+        unsure = (
+            each for each in ranking[:_MEASURED_AGAIN] if len(self.trials[each]) < _MOST_TRIALS
+        )
+        return next(unsure, None)
+
+    def _measure(self, candidate: Candidate) -> None:
+        job, repeat = candidate.job, len(self.trials.get(candidate, []))
+        if self.duration_s and "duration" in job.point:
+            short = {"duration": self.duration_s}
+            job = replace(job, point=job.point | short, settings=job.settings | short)
+        began, started = monotonic(), timestamp()
+        outcome = self._runner.run(job, repeat)
+        is_too_short = _TOO_SHORT in (outcome.columns["error"] or "")
+        if is_too_short and self.duration_s and self.duration_s < (self.full_duration_s or 0):
+            self.duration_s = min(2 * self.duration_s, self.full_duration_s or 0)
+            self._measure(candidate)
+            return
+        self._seconds[candidate] = monotonic() - began
+        engine = build_facts()["engine_sha256"]
+        trial = Trial(started, engine, job.point, outcome.columns, outcome.details)
+        self.trials.setdefault(candidate, []).append(trial)
