@@ -98,4 +98,4 @@ def _label(axis: Axis, metric: Metric, rows: pd.DataFrame) -> None:
         low, high = axis.get_data_interval()
         axis.set_major_locator(LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5)))
         axis.set_minor_formatter(NullFormatter())
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value / size:,.4g}"))
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value / size:,.10g}"))

@@ -37,7 +37,7 @@ _FINALISTS = 3
 _FEWEST_REPEATS = 2
 _MOST_FOR_FINALISTS = 0.5
 # For storing the trials and drawing the picture.
-_CLOSING_S = 1.5
+_CLOSING_S = 2
 _SECONDS_BETWEEN_NOTES = 10
 
 

@@ -83,6 +83,6 @@ def _outcome(ranked: pd.DataFrame, trials: pd.DataFrame, aim: Aim) -> str:
     first, second = (
         numbers(trials[trials[VARIANT] == name], aim.metric.name) for name in ranked[VARIANT][:2]
     )
-    if ratio_of(first, second).is_clear:
+    if ratio_of(first, second, comparisons=math.comb(len(ranked), 2)).is_clear:
         return f"{text} It is clearly ahead of the next."
     return f"{text} There is no clear difference from the next."
