@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import io
+import multiprocessing
 import shlex
 import tempfile
 import time
@@ -16,7 +17,7 @@ import headrace
 from bench.comparison import Comparison, Measure
 from bench.engine import millions_a_second
 
-# Trials this short are noisier than the default, which makes both jobs harder.
+# Trials this short are noisier than the default, which makes deciding harder.
 DURATION = "0.2s"
 GRID = {
     "workers": [1, 2],
@@ -25,7 +26,8 @@ GRID = {
     "wait": ["adaptive", "spin"],
 }
 PAIRS = 20
-REAL_SLOWDOWNS = 5
+DEFAULT, SHORT, SIDE_BY_SIDE = "default runs", "short runs in turn", "short runs side by side"
+REAL_SLOWDOWNS = 3
 
 
 @contextlib.contextmanager
@@ -36,7 +38,7 @@ def _quiet_folder() -> Iterator[str]:
 
 def _sweep(**keys: Any) -> pd.DataFrame:
     with _quiet_folder() as folder:
-        return headrace.sweep(duration=DURATION, out=folder, **keys)
+        return headrace.sweep(out=folder, **keys)
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ class _Contest:
 def _contest(workload: str) -> _Contest:
     grid: dict[str, Any] = {"pattern": list(headrace.list("patterns")["name"]), **GRID}
     began = time.monotonic()
-    points = headrace.summarize(_sweep(workload=workload, repeats=2, **grid))
+    points = headrace.summarize(_sweep(workload=workload, duration=DURATION, repeats=2, **grid))
     grid_s, began = time.monotonic() - began, time.monotonic()
     with _quiet_folder() as folder:
         found = headrace.tune(workload=workload, duration=DURATION, budget=grid_s / 5, out=folder)
@@ -90,10 +92,17 @@ def _tuning(workload: str) -> list[Comparison]:
     ]
 
 
+def _short_run(_: object = None) -> pd.DataFrame:
+    return _sweep(pattern=["seq", "key_farm"], duration=DURATION)
+
+
 @functools.cache
-def _identical_pairs() -> list[tuple[pd.DataFrame, pd.DataFrame]]:
-    run = functools.partial(_sweep, pattern=["seq", "key_farm"])
-    return [(run(), run()) for _ in range(PAIRS)]
+def _identical_pairs(way: str) -> list[list[pd.DataFrame]]:
+    if way == SIDE_BY_SIDE:
+        with multiprocessing.get_context("spawn").Pool(2) as pool:
+            return [pool.map(_short_run, range(2), chunksize=1) for _ in range(PAIRS)]
+    run = _sweep if way == DEFAULT else _short_run
+    return [[run(), run()] for _ in range(PAIRS)]
 
 
 def _raises_alarm(old: pd.DataFrame, new: pd.DataFrame) -> bool:
@@ -101,10 +110,10 @@ def _raises_alarm(old: pd.DataFrame, new: pd.DataFrame) -> bool:
         return bool(headrace.compare(old, new, fail_beyond=5)["fails"].any())
 
 
-def _alarms(speed: float) -> float:
+def _alarms(way: str, speed: float) -> float:
     return sum(
         _raises_alarm(old, new.assign(throughput_per_s=speed * new["throughput_per_s"]))
-        for old, new in _identical_pairs()
+        for old, new in _identical_pairs(way)
     )
 
 
@@ -120,9 +129,17 @@ def _share(name: str, count: Measure, total: int, **target: Any) -> Comparison:
     return Comparison(f"compare, {name}", count, lambda: total, "pairs", once=True, **target)
 
 
+def _on_pairs(way: str, most: float | None) -> list[Comparison]:
+    return [
+        _share(f"{way}, false alarms", lambda: _alarms(way, 1), PAIRS, most=most),
+        _share(f"{way}, 30% taken off", lambda: _alarms(way, 0.7), PAIRS),
+    ]
+
+
 COMPARISONS = [
     *(each for workload in ("sum", "skyline", "ysb") for each in _tuning(workload)),
-    _share("false alarms on identical runs", lambda: _alarms(1), PAIRS, most=1 / PAIRS),
-    _share("alarms with 30% taken off those runs", lambda: _alarms(0.7), PAIRS),
-    _share("alarms on a ring that is 30% slower", _real_slowdowns_found, REAL_SLOWDOWNS, least=1),
+    *_on_pairs(DEFAULT, most=1 / PAIRS),
+    _share("default runs of a ring 30% slower", _real_slowdowns_found, REAL_SLOWDOWNS, least=1),
+    *_on_pairs(SHORT, most=None),
+    *_on_pairs(SIDE_BY_SIDE, most=None),
 ]

@@ -4,14 +4,16 @@ import math
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
-from headrace._analysis.summary import texts
+from headrace._analysis.summary import numbers, texts
 from headrace._analysis.units import show_quantity
 from headrace._analysis.values import show_setting
 from headrace._compare.judging import Comparison
 from headrace._errors import InputError
 from headrace._messages import counted, printable, spell
+from headrace._metrics import HIGH_STEAL
 from headrace._results.manifest import read_manifest
 
 
@@ -74,6 +76,13 @@ def cautions_of(comparison: Comparison, old: pd.DataFrame, new: pd.DataFrame) ->
             )
         if files := [path for path, sha in then.inputs.items() if now.inputs.get(path, sha) != sha]:
             cautions.append(f"These files changed between the runs: {', '.join(files)}.")
+    steal = [np.nan_to_num(numbers(each, "steal_share")) for each in (old, new)]
+    if all(map(len, steal)) and max(map(np.mean, steal)) > HIGH_STEAL:
+        cautions.append(
+            f"The hypervisor took {steal[0].mean():.0%} of the CPU time in the old run, and "
+            f"{steal[1].mean():.0%} in the new. On such a machine, start both sweeps at once: "
+            "their trials then take turns, and drift hits both alike."
+        )
     if len({*texts(old, "node_hardware"), *texts(new, "node_hardware")} - {""}) > 1:
         cautions.append("The trials ran on different kinds of node: see their node_hardware.")
     return list(map(printable, cautions))
