@@ -18,7 +18,7 @@ BUILD_TOOLS := scikit-build-core pybind11 cmake ninja setuptools
 CTEST_FLAGS := --output-on-failure --no-tests=error --parallel $(JOBS)
 NATIVE := $(shell find native -type f)
 SANITIZERS := address,undefined thread
-CXX_FILES := $(shell find native tests bench -name '*.cpp' -o -name '*.hpp')
+CXX_FILES := $(shell find native tests bench experiments -name '*.cpp' -o -name '*.hpp')
 
 .PHONY: demo build build-tests test release-check build-sanitized sanitize lint format bench notebook clean
 

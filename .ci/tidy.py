@@ -32,6 +32,7 @@ STANDARD_HEADERS = """algorithm array atomic bit chrono cmath concepts cstdlib c
     optional random set span sstream stdexcept string thread unordered_map variant vector"""
 HEADERS_BY_PART = {"tests/native": "gtest/gtest.h", "native/bindings": "pybind11/pybind11.h"}
 GROUP_SIZE = 20
+TOPS = ("native", "bench", "experiments", "tests/native")
 
 
 def findings_in(source: Path, checks: str = "", *flags: str) -> str:
@@ -97,7 +98,7 @@ def quick_runs(sources: list[Path], scratch: Path) -> list[tuple[list[Path], par
 
 def main() -> int:
     sources = [Path(os.path.relpath(name)) for name in sys.argv[1:]] or sorted(
-        source for top in ("native", "bench", "tests/native") for source in Path(top).rglob("*.cpp")
+        source for top in TOPS for source in Path(top).rglob("*.cpp")
     )
     jobs = int(os.environ.get("JOBS") or len(os.sched_getaffinity(0)))
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(jobs) as pool:

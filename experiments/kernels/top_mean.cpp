@@ -7,7 +7,7 @@
 using Values = std::vector<double>;
 
 headrace::Kernel make_kernel(const headrace::Params& params) {
-  const std::size_t k = params.get<std::size_t>("k", 10);
+  const auto k = params.get<std::size_t>("k", 10);
   const auto largest = [k](std::span<const double> values) {
     Values top(std::min(k, values.size()));
     std::ranges::partial_sort_copy(values, top, std::greater{});

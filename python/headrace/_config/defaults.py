@@ -10,7 +10,7 @@ KERNEL_SUFFIXES = (".cpp", ".cc", ".cxx")
 
 
 def is_kernel(workload: object) -> bool:
-    return str(workload).endswith(KERNEL_SUFFIXES)
+    return str(workload).lower().endswith(KERNEL_SUFFIXES)
 
 
 def flatten(nested: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

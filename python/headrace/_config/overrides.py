@@ -89,7 +89,7 @@ def parse_values(key: Key, text: str) -> Iterable[object]:
     """Return the values, not yet checked, that `text` gives to `key` in Hydra's grammar."""
     if not text:
         raise InputError(f"{key.name}= has no value. Give one, or leave the key out.")
-    names_kernel = key.name == "workload" and any(suffix in text for suffix in KERNEL_SUFFIXES)
+    names_kernel = key.name == "workload" and any(end in text.lower() for end in KERNEL_SUFFIXES)
     if not (key.is_text or names_kernel) or (
         key.is_verbatim and re.fullmatch(r"range\([-\d., ]+\)", text)
     ):

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from headrace._errors import InputError
 from headrace._files import write_atomically
-from headrace._results.manifest import FORMAT
+from headrace._results.manifest import FORMAT, read_document
 
 INDEX = "figures.json"
 # The folder of the runs that only claims need.
@@ -97,12 +97,7 @@ def write_index(folder: Path, index: FigureIndex) -> None:
 def read_index(folder: Path) -> FigureIndex:
     path = folder / INDEX
     try:
-        document = json.loads(path.read_bytes())
-        if document["format"] > FORMAT:
-            raise InputError(
-                f"{folder} is in format {document['format']}, and this headrace reads up to "
-                f"format {FORMAT}. Upgrade headrace."
-            )
+        document = read_document(path)
         figures = {_name(name): _figure(each) for name, each in document["figures"].items()}
         return _record(FigureIndex, document, figures=figures)
     except OSError as error:

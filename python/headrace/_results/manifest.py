@@ -43,16 +43,20 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
     write_atomically(folder / MANIFEST, json.dumps(document, indent=1) + "\n")
 
 
+def read_document(path: Path) -> dict[str, Any]:
+    document: dict[str, Any] = json.loads(path.read_bytes())
+    if document["format"] > FORMAT:
+        raise InputError(
+            f"{path.parent} is in format {document['format']}, and this headrace reads up to "
+            f"format {FORMAT}. Upgrade headrace."
+        )
+    return document
+
+
 def read_manifest(folder: Path) -> Manifest:
     path = folder / MANIFEST
     try:
-        document = json.loads(path.read_bytes())
-        if document["format"] > FORMAT:
-            raise InputError(
-                f"{folder} is in format {document['format']}, and this headrace reads up to "
-                f"format {FORMAT}. Upgrade headrace."
-            )
-        return _checked(document)
+        return _checked(read_document(path))
     except (FileNotFoundError, NotADirectoryError):
         seen = f"has no {MANIFEST}" if folder.is_dir() else "is not a folder"
         raise InputError(f"{folder} {seen}, so it is not a run. Give a sweep's folder.") from None

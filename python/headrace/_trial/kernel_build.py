@@ -37,7 +37,7 @@ def build_kernel(compiler: Compiler, typed: str, flags: str, libs: str) -> Built
     # The compiler would take such a name for an option, or for a file of options.
     source = f"./{source}" if source.startswith(("-", "@")) else source
     headers = ["-isystem", str(_INSTALLED / "include")]
-    command = [*compiler.command, *_OUR_FLAGS, *headers, *shlex.split(flags), source]
+    command = [*compiler.command, *_OUR_FLAGS, *headers, *shlex.split(flags), "-xc++", source]
     linking = _linking(shlex.split(libs))
     digest, own_headers = _survey(typed, command, compiler, linking)
     library = cache_folder() / "kernels" / f"{digest}.so"
@@ -47,7 +47,7 @@ def build_kernel(compiler: Compiler, typed: str, flags: str, libs: str) -> Built
             if not library.exists():
                 note(f"Compiling {printable(typed)}.")
                 with replacing(library) as partial:
-                    _run(typed, [*command, "-shared", *linking, "-o", str(partial)])
+                    _run(typed, [*command, "-xnone", "-shared", *linking, "-o", str(partial)])
                     if _survey(typed, command, compiler, linking)[0] != digest:
                         raise InputError(f"{typed} changed while it was compiled. Run again.")
     except OSError as error:

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness_support import headrace_command
+from harness_support import REPOSITORY, headrace_command
 
 from headrace import InputError
 from headrace._claims.comparison import Comparison
@@ -11,7 +11,7 @@ from headrace._config.experiment_file import SCALES, load_experiment, shipped_fi
 from headrace._config.identity import work_of
 from headrace._figures.checking import check_figure, read_figure
 from headrace._figures.selection import select_figures
-from headrace._results.figure_index import Request
+from headrace._results.figure_index import Request, read_index
 from headrace._sweep.runs import check_sweep
 
 # Each paper's figures, with their numbers of claims.
@@ -43,6 +43,13 @@ def checked(name, scale, cores):
 def test_the_whole_catalogue_ships():
     assert len(CLAIMS) == 45
     assert shipped_figures().keys() == CLAIMS.keys()
+
+
+def test_the_reference_run_has_every_figure_and_claim():
+    folder = REPOSITORY / "results" / "reference"
+    figures = read_index(folder).figures
+    assert {name: len(figure.verdicts) for name, figure in figures.items()} == CLAIMS
+    assert all((folder / f"{name}.{kind}").exists() for name in CLAIMS for kind in ("png", "csv"))
 
 
 @pytest.mark.parametrize(("scale", "cores"), MACHINES)

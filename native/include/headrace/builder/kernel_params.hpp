@@ -50,7 +50,7 @@ class Params {
   }
 
   template <class T>
-  [[nodiscard]] T get(const std::string& name, T fallback) const {
+  [[nodiscard]] T get(const std::string& name, const T& fallback) const {
     return table_.has(name) ? get<T>(name) : fallback;
   }
 
