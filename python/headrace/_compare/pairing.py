@@ -26,7 +26,7 @@ def pair(old: Points, new: Points) -> Pairing:
     changes = {}
     for name in sorted({name for point in [*before, *after] for name in point}):
         then, now = _values(name, before), _values(name, after)
-        if then != now and len(then) == len(now) == 1:
+        if before and after and then != now and len(then) == len(now) == 1:
             shown = (show_setting(name, each.pop()) for each in (then, now))
             changes[name] = "{} {} to {}".format(printable(name), *shown)
 

@@ -40,7 +40,7 @@ def build_kernel(compiler: Compiler, typed: str, flags: str, libs: str) -> Built
     command = [*compiler.command, *_OUR_FLAGS, *headers, *shlex.split(flags), "-xc++", source]
     linking = _linking(shlex.split(libs))
     digest, own_headers = _survey(typed, command, compiler, linking)
-    library = cache_folder() / "kernels" / f"{digest}.so"
+    library = cache_folder() / "kernels" / digest / "kernel.so"  # A profile shows this name.
     try:
         library.parent.mkdir(parents=True, exist_ok=True)
         with locked(library.with_suffix(".lock"), lambda: note("Waiting for another compiler.")):

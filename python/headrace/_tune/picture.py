@@ -15,6 +15,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from headrace._analysis.requirements import is_estimate
 from headrace._analysis.summary import numbers
 from headrace._analysis.units import best_unit
+from headrace._analysis.work import unit_in
 from headrace._metrics import METRICS, Metric
 from headrace._plots.style import NEUTRAL, PaperFigure, literal, paper_styles, series_look
 from headrace._tune.aim import Aim
@@ -91,7 +92,7 @@ def _draw_finalist(ax: Axes, place: int, row: dict[Any, Any], x: Metric, y: Metr
 def _label(axis: Axis, metric: Metric, rows: pd.DataFrame) -> None:
     values = numbers(rows, metric.name)
     typical = float(np.nanmedian(values)) if np.isfinite(values).any() else 1.0
-    size, unit = best_unit(typical, metric.unit)
+    size, unit = best_unit(typical, unit_in(rows, metric.name))
     notes = ", ".join(filter(None, [unit, "estimated" * is_estimate(metric.name, rows)]))
     axis.set_label_text(f"{metric.label} ({notes})" if notes else metric.label)
     if axis.get_scale() == "log":

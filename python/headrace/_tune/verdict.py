@@ -10,6 +10,7 @@ from headrace._analysis.ratios import ratio_of
 from headrace._analysis.requirements import is_estimate
 from headrace._analysis.summary import numbers
 from headrace._analysis.units import show_quantity
+from headrace._analysis.work import unit_in
 from headrace._config.grid import VARIANT
 from headrace._messages import aligned, counted, printable
 from headrace._metrics import Metric
@@ -55,7 +56,7 @@ def _heading(metric: Metric, trials: pd.DataFrame) -> str:
 
 def _cell(ranked: pd.DataFrame, place: int, metric: Metric) -> str:
     middle, low, high = (numbers(ranked, metric.name + end)[place] for end in ("", "_low", "_high"))
-    text = show_quantity(middle, metric.unit)
+    text = show_quantity(middle, unit_in(ranked, metric.name))
     if math.isnan(low):
         return text
     return f"{text} [{low / middle - 1:+.0%}, {high / middle - 1:+.0%}]" if middle else text

@@ -55,6 +55,17 @@ def test_a_figure_is_run_once_and_then_only_drawn(capsys):
     assert trial_files(made.folder).keys() == stored.keys()
 
 
+def test_resume_continues_each_figure_as_it_was_asked_for():
+    headrace.figures(write("mine.yaml", SCALING), scale="paper", seed=4, out="out")
+    kept, lost = sorted(Path("out/mine/trials").iterdir())
+    stored = kept.read_bytes()
+    lost.unlink()
+    assert list(headrace.resume("out")["figure"]) == ["mine"]
+    assert kept.read_bytes() == stored
+    trials = headrace.load("out/mine")
+    assert (list(trials["workers"]), set(trials["seed"])) == ([1, 3], {4})
+
+
 def test_a_failure_gives_status_1_and_the_other_figures_are_made():
     write("late.yaml", "set: {duration: 100s, timeout: 0.05s, repeats: 1}")
     write("a=b $1.yaml", SCALING)

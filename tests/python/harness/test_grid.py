@@ -46,6 +46,9 @@ def experiment_of(text, name="study.yaml"):
         ("input.values='[kg]'", ["[kg]"]),
         ("input.path=[2023] 株価=1.csv", ["[2023] 株価=1.csv"]),
         ("input.decimal=,", [","]),
+        (r"input.key='a\\','b'", ["a\\", "b"]),
+        ("workload=sum,my dir/k (1).cpp", ["sum", "my dir/k (1).cpp"]),
+        ("workload=glob(s*,exclude=[signatures,shell_model])", ["skyline", "sum"]),
     ],
 )
 def test_arguments_become_canonical_values(argument, values):
