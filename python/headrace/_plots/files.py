@@ -81,7 +81,7 @@ def write_plots(
     and any timeline. A plot that cannot be drawn raises InputError, after the others are written.
     """
     trials = as_trials(trials)
-    plots = _read_specs(trials, specs)
+    plots = read_specs(trials, specs)
     if size is not None:
         plots = [replace(spec, size=read_size(size)) for spec in plots]
     user_settings(style)  # a bad style is one error, and not one for each plot
@@ -106,7 +106,7 @@ def write_picture(
 ) -> list[Path]:
     """Write all the plots as panels of one picture, in every format, and as CSV and LaTeX."""
     # With no ok trial there is no default plot, and building any one says so.
-    charts = _installed_charts(trials, _read_specs(trials, specs) or [Spec()])
+    charts = _installed_charts(trials, read_specs(trials, specs) or [Spec()])
     paths = save_in_all_formats(draw_charts(charts, None), folder, name)
     table = folder / f"{name}.csv"
     write_atomically(table, to_csv(plotted_data(charts)) + "\n")
@@ -136,7 +136,7 @@ def write_latex(tables: list[Table], folder: Path, name: str) -> list[Path]:
     return [path]
 
 
-def _read_specs(trials: pd.DataFrame, specs: Iterable[Mapping[str, Any]]) -> list[Spec]:
+def read_specs(trials: pd.DataFrame, specs: Iterable[Mapping[str, Any]]) -> list[Spec]:
     plots = [read_spec(each) for each in specs]
     if plots:
         return plots

@@ -11,7 +11,7 @@ from PIL import Image
 from headrace._analysis.columns import find_metric
 from headrace._errors import InputError
 from headrace._plots.arranging import build_chart
-from headrace._plots.files import _read_specs
+from headrace._plots.files import read_specs
 from headrace._plots.plotting import draw_charts
 from headrace._plots.spec import Spec
 from headrace._report.privacy import inside
@@ -50,7 +50,7 @@ def plots_of(run: StoredRun) -> list[Picture]:
     # One at a time, so that a bad entry spoils no other. No entry means the defaults.
     for chosen in [[entry] for entry in entries[:_MOST_PLOTS]] or [[]]:
         try:
-            pictures += [_plot(run, spec) for spec in _read_specs(run.trials, chosen)]
+            pictures += [_plot(run, spec) for spec in read_specs(run.trials, chosen)]
         except InputError as error:
             pictures.append(_undrawn(run, "A plot", error))
     if len(entries) > _MOST_PLOTS:
@@ -67,9 +67,7 @@ def _plot(run: StoredRun, spec: Spec) -> Picture:
     subject = spec.title or ("Timeline" if spec.kind == "timeline" else subject)
     try:
         return _drawn(run, spec, subject)
-    except (
-        Exception
-    ) as error:  # Whatever a stored plot asks of Matplotlib, the rest is worth having.
+    except Exception as error:  # Whatever a plot asks of Matplotlib, the rest is worth having.
         return _undrawn(run, subject, error)
 
 
