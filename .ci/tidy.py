@@ -7,6 +7,7 @@ precompiled. Whatever fails either way is checked again in the plain way, which 
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -19,7 +20,8 @@ import clang_tidy
 import pybind11
 
 # The package's launcher would start a Python for each file.
-TIDY = [Path(clang_tidy.__file__).parent / "data/bin/clang-tidy", "--config-file=.clang-tidy"]
+TIDY = Path(clang_tidy.__file__).parent / "data/bin/clang-tidy"
+CONFIGS = (".clang-tidy", "tests/native/.clang-tidy")
 FLAGS = [
     *("-std=c++20", "-Wall", "-Wextra"),
     *(f"-Inative/{folder}" for folder in ("include", "workloads", "tables", "peers")),
@@ -36,7 +38,7 @@ TOPS = ("native", "bench", "experiments", "tests/native")
 
 
 def findings_in(source: Path, checks: str = "", *flags: str) -> str:
-    command = [*TIDY, "--quiet", f"--checks={checks}", source, "--", *FLAGS, *flags]
+    command = [TIDY, "--quiet", f"--checks={checks}", source, "--", *FLAGS, *flags]
     run = subprocess.run(command, capture_output=True, text=True)
     return f"{run.stdout}{run.stderr}{source} fails.\n" if run.returncode else ""
 
@@ -77,19 +79,24 @@ def precompiling_flags(scratch: Path, extra_header: str) -> list[str]:
 
 def quick_runs(sources: list[Path], scratch: Path) -> list[tuple[list[Path], partial[str]]]:
     """Each with the sources that it clears. The joined ones take longest, so they come first."""
-    enabled = subprocess.check_output([*TIDY, "--list-checks"], text=True)
-    per_file = re.findall(PER_FILE, enabled)
-    only_per_file = ",".join(["-*", "clang-diagnostic-*", *per_file])
-    the_others = ",".join(f"-{check}" for check in per_file)
     runs = []
     for part in sorted(set(map(part_of, sources))):
+        # A joined file finds its configuration as its sources would.
+        (scratch / part).mkdir(parents=True, exist_ok=True)
+        for config in CONFIGS:
+            if (scratch / config).parent.exists():
+                shutil.copy(config, scratch / config)
+        enabled = subprocess.check_output([TIDY, "--list-checks", f"{part}/a.cpp", "--"], text=True)
+        per_file = re.findall(PER_FILE, enabled)
+        only_per_file = ",".join(["-*", "clang-diagnostic-*", *per_file])
+        the_others = ",".join(f"-{check}" for check in per_file)
         flags = precompiling_flags(scratch, HEADERS_BY_PART.get(part, ""))
         for group in groups_in(part, [source for source in sources if part_of(source) == part]):
             if len(group) == 1:
                 runs.append((group, partial(findings_in, group[0])))
                 continue
             # Pasted, not included: some checks look only at the main file.
-            joined = scratch / f"joined_{len(runs)}.cpp"
+            joined = scratch / part / f"joined_{len(runs)}.cpp"
             joined.write_text("".join(map(movable_text, group)))
             runs.append((group, partial(findings_in, joined, the_others)))
             runs += [([one], partial(findings_in, one, only_per_file, *flags)) for one in group]
