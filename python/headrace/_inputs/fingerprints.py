@@ -57,7 +57,7 @@ def _named_files(points: Iterable[Point]) -> Iterator[tuple[str, str]]:
         for key in ("input.path", "trace.path", "signatures.path"):
             if key in point:
                 yield key, str(point[key])
-        if is_kernel(point["workload"]):
+        if is_kernel(point.get("workload")):
             yield "workload", str(point["workload"])
         malloc = split_allocator(str(point["allocator"]))[1]
         if is_library_path(malloc):

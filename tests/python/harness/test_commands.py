@@ -25,8 +25,8 @@ def modules_loaded_by(*arguments):
 
 def test_the_public_names_are_these():
     names = (
-        "InputError doctor exec figures list load plot profile resume run show summarize sweep "
-        "timeline windows"
+        "InputError compare doctor exec explain figures list load plot profile report resume run "
+        "show summarize sweep timeline tune windows"
     )
     assert dir(headrace) == names.split()
     assert all(callable(getattr(headrace, name)) for name in dir(headrace))

@@ -107,7 +107,8 @@ def test_a_filtered_and_extended_timeline_is_drawn_into_axes(trials):
 
 def test_a_timeline_is_a_panel_of_a_picture_with_its_data(trials, tmp_path):
     specs = [{"kind": "timeline", "y": ["throughput_per_s", "power_w"]}, {"kind": "bar"}]
-    data = pd.read_csv(write_picture(trials, tmp_path, "day", specs)[-1])
+    write_picture(trials, tmp_path, "day", specs)
+    data = pd.read_csv(tmp_path / "day.csv")
     counts = data[data["kind"] == "timeline"].groupby(["y_name", "series"]).size()
     assert counts.to_dict() == {
         ("offered_per_s", "offered"): 20,

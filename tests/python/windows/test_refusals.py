@@ -35,7 +35,7 @@ FRAME = pd.DataFrame(
         ({"aggregate": "maen"}, "Did you mean 'mean'?"),
         ({"aggregate": []}, "aggregate=[] is empty"),
         ({"aggregate": ["sum", "sum"]}, "aggregate='sum' is given twice"),
-        ({"aggregate": max}, "is not known"),
+        ({"aggregate": 5}, "is not known"),
         ({"pattern": "winfarm"}, "Did you mean 'win_farm'?"),
         ({"workers": 0}, "from 1 to 512"),
         ({"workers": 1.5}, "from 1 to 512"),
