@@ -1,8 +1,10 @@
 """A best-first search with short trials."""
 
 import functools
+import math
 import statistics
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from time import monotonic
 from typing import cast
@@ -20,6 +22,8 @@ _SHORT_S = 0.2
 _EXPLORED = 3
 _MEASURED_AGAIN = 5
 _MOST_TRIALS = 3
+# A very slow setting can take a minute just to fill its windows, and with it the whole budget.
+_PATIENCE, _LEAST_PATIENCE_S = 4, 3
 _TOO_SHORT = "no window was complete"
 
 
@@ -46,7 +50,9 @@ class Search:
 
     def trial_s(self, duration_s: float | None) -> float:
         """About how long one trial of a leading candidate takes, with all that is not timed."""
-        seconds = statistics.mean(self._seconds[each] for each in self.ranking()[:_EXPLORED])
+        ranking = self.ranking()
+        leaders = self._working(ranking)[:_EXPLORED] or ranking[:1]
+        seconds = statistics.mean(self._seconds[each] for each in leaders)
         steps = SEARCH_STEPS if self._space.first_job.settings.get("sustainable") else 1
         return seconds + steps * ((duration_s or 0) - (self.duration_s or 0))
 
@@ -56,10 +62,13 @@ class Search:
             self._measure(candidate)
         return candidate is not None
 
+    def _working(self, candidates: Iterable[Candidate]) -> list[Candidate]:
+        return [each for each in candidates if self.standing(each).cost < math.inf]
+
     def _next(self) -> Candidate | None:
         if seeds := [seed for seed in self._seeds if seed not in self.trials]:
             return seeds[0]
-        ranking = [each for each in self.ranking() if self.standing(each).cost < float("inf")]
+        ranking = self._working(self.ranking())
         # One lucky trial must not lead the search astray.
         if ranking and len(self.trials[ranking[0]]) < 2:
             return ranking[0]
@@ -78,6 +87,9 @@ class Search:
         if self.duration_s and "duration" in job.point:
             short = {"duration": self.duration_s}
             job = replace(job, point=job.point | short, settings=job.settings | short)
+        if self._working(self.trials):
+            patience_s = max(round(_PATIENCE * self.trial_s(self.duration_s)), _LEAST_PATIENCE_S)
+            job = replace(job, timeout_s=min(job.timeout_s, patience_s))
         began, started = monotonic(), timestamp()
         outcome = self._runner.run(job, repeat)
         is_too_short = _TOO_SHORT in (outcome.columns["error"] or "")

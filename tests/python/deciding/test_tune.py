@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 
 import pytest
-from harness_support import TINY, TINY_ARGUMENTS, headrace_command, job_of
+from harness_support import TINY, TINY_ARGUMENTS, faulty_malloc, headrace_command, job_of
 
 import headrace
 from headrace._config.experiment import Experiment
@@ -46,6 +46,14 @@ def test_if_nothing_meets_the_limits_it_says_so_and_shows_the_nearest():
     text = " ".join(ended.stderr.split())
     assert "pattern=key_farm" in text.partition("The nearest is:")[2]
     assert "threads>=3 is missed, at 2" in text
+
+
+def test_a_setting_that_hangs_is_given_up_long_before_its_own_timeout():
+    allocators = ["glibc", faulty_malloc(Path("hang.so").absolute(), "kHang")]
+    keys = FIXED | TINY | {"pattern": "seq", "batch": 16, "allocator": allocators}
+    finalists = headrace.tune(**keys, timeout="1h", budget="10min", out="tuned")
+    assert list(finalists["allocator"]) == ["glibc"]
+    assert set(headrace.load("tuned/search")["status"]) == {"ok", "timeout"}
 
 
 def test_a_setting_that_falls_behind_cannot_win_and_an_estimate_is_called_one(capsys, monkeypatch):

@@ -70,7 +70,9 @@ def test_text_becomes_ascii_with_no_command_of_its_own():
     assert escape("2 µs × 3") == r"2 \ensuremath{\mu}s \ensuremath{\times} 3"
     assert escape("é\n\n中\x1b") == r"\'{e} {[}U+4E2D{]}\textbackslash{}x1b"
     for text in HOSTILE:
-        rest = re.sub(r"\\(text\w+|char34|ensuremath|sim|kern0pt|[^a-z])|\{[][*]\}", "", escape(text))
+        rest = re.sub(
+            r"\\(text\w+|char34|ensuremath|sim|kern0pt|[^a-z])|\{[][*]\}", "", escape(text)
+        )
         assert not re.search(r"[\\$%&#_^~<>|\[\]*`\"]|--", rest)
 
 
