@@ -8,6 +8,8 @@ import numpy as np
 
 from headrace._analysis.intervals import Floats
 
+# A count of zero has no logarithm.
+LEAST_COUNT = 0.5
 _RISK = 0.05
 _ANGLES = 2**15
 

@@ -10,18 +10,16 @@ import numpy as np
 
 from headrace._analysis.columns import THROUGHPUT, TIME, find_metric
 from headrace._analysis.intervals import Floats
+from headrace._analysis.ratios import LEAST_COUNT
 from headrace._claims.reading import HOURS_IN_DAY, Hours
 from headrace._config.identity import Identity, work_of
 from headrace._config.values import Point
 from headrace._metrics import HIGH_STEAL, Metric
 from headrace._results.figure_index import Finding
-from headrace._results.trials import FAILURES, Trial, read_trials
+from headrace._results.trials import FAILURES, Trial, latest_trials
 
 if TYPE_CHECKING:
     from headrace._profile.results import Profile
-
-# A count of zero has no logarithm.
-_LEAST_COUNT = 0.5
 
 
 class NoEvidenceError(Exception):
@@ -57,8 +55,7 @@ def trials_by_work(runs: Iterable[Path]) -> dict[Identity, list[Trial]]:
     """Two variants with the same keys can hold copies of one trial, which counts once."""
     found: dict[Identity, dict[tuple[int, str], Trial]] = {}
     for run in runs:
-        for slot, attempts in read_trials(run).items():
-            trial = attempts[max(attempts)]
+        for slot, trial in latest_trials(run).items():
             found.setdefault(work_of(trial.keys), {})[slot.repeat, trial.started] = trial
     return {work: list(trials.values()) for work, trials in found.items()}
 
@@ -114,7 +111,7 @@ class Measure:
         columns = []
         for metric in self._metrics:
             column = np.array([self._value(trial, metric.name) for trial in trials], dtype=float)
-            column = np.maximum(column, _LEAST_COUNT) if metric.kind == "count" else column
+            column = np.maximum(column, LEAST_COUNT) if metric.kind == "count" else column
             if np.isnan(column).all():
                 raise NoEvidenceError(f"{metric.name} was not measured")
             if (column <= 0).any():

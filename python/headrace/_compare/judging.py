@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from headrace._analysis.intervals import Floats
-from headrace._analysis.ratios import Ratio, ratio_of
+from headrace._analysis.ratios import LEAST_COUNT, Ratio, ratio_of
 from headrace._analysis.requirements import is_estimate, numeric_metric, ok_trials
 from headrace._analysis.summary import Points, group_trials, numbers, ran_program
 from headrace._analysis.values import is_number
@@ -23,8 +23,6 @@ _UNCLEAR = "no clear difference"
 _FEW_TRIALS = "too few trials"
 _MIXED_ENERGY = "measured and estimated"
 _UNJUDGED = (MISSING, _FEW_TRIALS, _MIXED_ENERGY)
-# A count of zero has no logarithm.
-_LEAST_COUNT = 0.5
 
 
 @dataclass(frozen=True)
@@ -116,7 +114,7 @@ def _judge(
     elif old.is_estimate != new.is_estimate:
         verdict = _MIXED_ENERGY
     else:
-        sides = (np.where(side.values > 0, side.values, _LEAST_COUNT) for side in (new, old))
+        sides = (np.where(side.values > 0, side.values, LEAST_COUNT) for side in (new, old))
         ratio = ratio_of(next(sides), next(sides), comparisons)
         verdict = _verdict(ratio, higher_is_better(metric.name))
     row = {

@@ -27,7 +27,7 @@ from headrace._explain.threads import Thread, costliest, in_boxes, label_of, mea
 from headrace._files import write_atomically
 from headrace._messages import aligned, counted, printable
 from headrace._plots.files import save_in_all_formats
-from headrace._results.trials import Trial, read_trials
+from headrace._results.trials import Trial, latest_trials
 from headrace._sweep.runs import check_sweep, run_checked
 from headrace._trial.job import Job
 
@@ -51,7 +51,7 @@ def explain_setting(axes: Axes, out: Path | None) -> Explanation:
     _check_has_graph(resolve(given))
     sweep = check_sweep(experiment, out)
     (job,), completion = sweep.jobs, run_checked(sweep, out)
-    stored = [each[max(each)] for each in read_trials(completion.folder).values()]
+    stored = list(latest_trials(completion.folder).values())
     trials = [trial for trial in stored if trial.columns["status"] == "ok"]
     if not trials:
         text = printable(f"No trial was ok, so nothing is explained: {stored[0].columns['error']}")

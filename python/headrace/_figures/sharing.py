@@ -11,7 +11,7 @@ from headrace._figures.checking import Figure
 from headrace._machine.facts import build_facts, machine_facts
 from headrace._results.figure_index import CLAIM_RUNS
 from headrace._results.manifest import MANIFEST, read_manifest
-from headrace._results.trials import FAILURES, Trial, read_trials
+from headrace._results.trials import FAILURES, Trial, latest_trials
 from headrace._sweep.schedule import Spares, Work, works_of
 
 
@@ -48,8 +48,8 @@ def spare_trials(out: Path | None, figures: Sequence[Figure]) -> Spares:
                 or wanted.isdisjoint(work for work, _ in works)
             ):
                 continue
-            for slot, attempts in read_trials(path.parent).items():
-                trial, key = attempts[max(attempts)], (works[slot.point], slot.repeat)
+            for slot, trial in latest_trials(path.parent).items():
+                key = (works[slot.point], slot.repeat)
                 status = trial.columns["status"]
                 # A failure is shared too, or running the figures one by one would hide it.
                 is_wanted = status == "ok" or (status in FAILURES and key not in spares)

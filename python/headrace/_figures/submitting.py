@@ -13,13 +13,13 @@ from headrace._figures.redrawing import draw_stored
 from headrace._figures.sharing import families
 from headrace._profile.running import complete_profile
 from headrace._results.figure_index import Request
-from headrace._results.folder import holds_run, make_folder, new_folder
+from headrace._results.folder import make_folder, new_folder
 from headrace._results.manifest import read_manifest
 from headrace._slurm.completing import complete
 from headrace._slurm.ledger import check_folder
 from headrace._slurm.node import Task
 from headrace._slurm.options import Options
-from headrace._sweep.runs import opened
+from headrace._sweep.runs import begin_run
 
 
 def make_figures_on_slurm(
@@ -31,9 +31,7 @@ def make_figures_on_slurm(
     begin_figures(figures, folder)
     for figure in figures:
         for place, sweep in figure.sweeps().items():
-            if not holds_run(folder / place):
-                with opened(sweep, folder / place):
-                    pass
+            begin_run(sweep, folder / place)
     groups = {
         family[0].name: [folder / place for figure in family for place in figure.sweeps()]
         for family in families(figures)

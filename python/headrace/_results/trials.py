@@ -59,6 +59,10 @@ def read_trials(folder: Path) -> dict[Slot, dict[int, Trial]]:
     return slots
 
 
+def latest_trials(folder: Path) -> dict[Slot, Trial]:
+    return {slot: attempts[max(attempts)] for slot, attempts in read_trials(folder).items()}
+
+
 def read_trial(path: Path) -> Trial:
     document = json.loads(path.read_bytes())
     trial = Trial(**{field.name: document[field.name] for field in fields(Trial)})

@@ -11,15 +11,15 @@ from pathlib import Path
 from headrace._config.experiment import Experiment
 from headrace._config.grid import repeats_of
 from headrace._messages import counted, note, printable, warn
-from headrace._results.folder import holds_run, new_folder
+from headrace._results.folder import new_folder
 from headrace._results.manifest import read_manifest, write_manifest
-from headrace._results.trials import FAILURES, TRIALS, Slot, Trial, read_trials
+from headrace._results.trials import FAILURES, TRIALS, Slot, Trial, latest_trials
 from headrace._slurm.commands import cpus_of_nodes, require_slurm
 from headrace._slurm.ledger import Ledger, check_folder
 from headrace._slurm.node import NODE_FACTS, Task, run_round
 from headrace._slurm.options import Options
 from headrace._sweep.progress import Progress
-from headrace._sweep.runs import Completion, check_sweep, opened, stored_jobs
+from headrace._sweep.runs import Completion, begin_run, check_sweep, stored_jobs
 
 # Runs that share their rounds, by a name for their jobs.
 Groups = Mapping[str, Sequence[Path]]
@@ -31,9 +31,7 @@ def sweep_on_slurm(experiment: Experiment, out: Path | None, options: Options) -
     cpus_of_nodes(options)
     sweep = check_sweep(experiment, out)
     folder = out or new_folder()
-    if not holds_run(folder):
-        with opened(sweep, folder):
-            pass
+    begin_run(sweep, folder)
     return _complete_run(folder, options, retry_failed=False)
 
 
@@ -91,7 +89,7 @@ def complete(
 
 def _latest(run: Path) -> dict[Slot, Trial]:
     with redirect_stderr(io.StringIO()):  # Damaged files count as missing.
-        return {slot: attempts[max(attempts)] for slot, attempts in read_trials(run).items()}
+        return latest_trials(run)
 
 
 def _missing(run: Path, *, retry_failed: bool) -> list[Slot]:

@@ -13,6 +13,7 @@ from headrace._sweep.checks import warn_of_results
 from headrace._sweep.progress import Progress
 from headrace._sweep.schedule import Due, Run
 from headrace._trial.calibration import CalibratedRunner
+from headrace._trial.job import Job
 from headrace._trial.program_running import ProgramRunner
 from headrace._trial.running import say_waiting
 
@@ -34,7 +35,7 @@ def run_due(
     refusals: dict[str, str] = {}
     with Progress(sum(each.takes_time for each in due)) as progress:
         for each in due:
-            trial = each.spare or amend(_run(each, runner))
+            trial = each.spare or amend(run_trial(each.job, each.repeat, runner))
             _store(each, trial)
             if not each.takes_time:
                 continue
@@ -63,11 +64,11 @@ def _runner_for(runs: Sequence[Run], due: Sequence[Due]) -> CalibratedRunner | P
     return runner
 
 
-def _run(due: Due, runner: CalibratedRunner | ProgramRunner) -> Trial:
+def run_trial(job: Job, repeat: int, runner: CalibratedRunner | ProgramRunner) -> Trial:
     started = timestamp()
-    outcome = runner.run(due.job, due.repeat)
+    outcome = runner.run(job, repeat)
     engine = build_facts()["engine_sha256"]
-    return Trial(started, engine, due.job.point, outcome.columns, outcome.details)
+    return Trial(started, engine, job.point, outcome.columns, outcome.details)
 
 
 def _store(due: Due, trial: Trial) -> None:

@@ -116,6 +116,13 @@ def opened(sweep: CheckedSweep, folder: Path) -> Iterator[Run]:
         yield _run_in(folder, manifest, sweep.jobs)
 
 
+def begin_run(sweep: CheckedSweep, folder: Path) -> None:
+    """For trials that others add. An existing run is left alone, as they may be writing."""
+    if not holds_run(folder):
+        with opened(sweep, folder):
+            pass
+
+
 def resume_sweep(folder: Path, *, retry_failed: bool) -> Completion:
     manifest = read_manifest(folder)
     jobs = stored_jobs(manifest)

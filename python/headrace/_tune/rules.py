@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from headrace._trial.job import Job
+from headrace._windows.patterns import SHORTEST_USEFUL_PANE
 
-_SHORTEST_USEFUL_PANE = 16
 _SAMPLED_ROWS = 1_000_000
 # A key farm is enough if no key is more than this part of one worker's share.
 _LARGEST_KEY = 0.5
@@ -40,7 +40,7 @@ def _has_useful_panes(job: Job) -> bool:
     rows = float(math.gcd(length, slide))
     if settings["window.by_time"]:
         rows *= _rows_per_tick(job) / settings.get("keys", 1)
-    return bool(slide < length and rows >= _SHORTEST_USEFUL_PANE)
+    return bool(slide < length and rows >= SHORTEST_USEFUL_PANE)
 
 
 def _rows_per_tick(job: Job) -> float:

@@ -9,9 +9,8 @@ from dataclasses import replace
 from time import monotonic
 from typing import cast
 
-from headrace._machine.facts import build_facts
-from headrace._results.manifest import timestamp
 from headrace._results.trials import Trial
+from headrace._sweep.rounds import run_trial
 from headrace._trial.calibration import CalibratedRunner
 from headrace._trial.running import say_waiting
 from headrace._trial.timeout import SEARCH_STEPS
@@ -51,7 +50,7 @@ class Search:
     def trial_s(self, duration_s: float | None) -> float:
         """About how long one trial of a leading candidate takes, with all that is not timed."""
         ranking = self.ranking()
-        leaders = self._working(ranking)[:_EXPLORED] or ranking[:1]
+        leaders = self.working(ranking)[:_EXPLORED] or ranking[:1]
         seconds = statistics.mean(self._seconds[each] for each in leaders)
         steps = SEARCH_STEPS if self._space.first_job.settings.get("sustainable") else 1
         return seconds + steps * ((duration_s or 0) - (self.duration_s or 0))
@@ -62,13 +61,13 @@ class Search:
             self._measure(candidate)
         return candidate is not None
 
-    def _working(self, candidates: Iterable[Candidate]) -> list[Candidate]:
+    def working(self, candidates: Iterable[Candidate]) -> list[Candidate]:
         return [each for each in candidates if self.standing(each).cost < math.inf]
 
     def _next(self) -> Candidate | None:
         if seeds := [seed for seed in self._seeds if seed not in self.trials]:
             return seeds[0]
-        ranking = self._working(self.ranking())
+        ranking = self.working(self.ranking())
         # One lucky trial must not lead the search astray.
         if ranking and len(self.trials[ranking[0]]) < 2:
             return ranking[0]
@@ -87,17 +86,15 @@ class Search:
         if self.duration_s and "duration" in job.point:
             short = {"duration": self.duration_s}
             job = replace(job, point=job.point | short, settings=job.settings | short)
-        if self._working(self.trials):
+        if self.working(self.trials):
             patience_s = max(round(_PATIENCE * self.trial_s(self.duration_s)), _LEAST_PATIENCE_S)
             job = replace(job, timeout_s=min(job.timeout_s, patience_s))
-        began, started = monotonic(), timestamp()
-        outcome = self._runner.run(job, repeat)
-        is_too_short = _TOO_SHORT in (outcome.columns["error"] or "")
+        began = monotonic()
+        trial = run_trial(job, repeat, self._runner)
+        is_too_short = _TOO_SHORT in (trial.columns["error"] or "")
         if is_too_short and self.duration_s and self.duration_s < (self.full_duration_s or 0):
             self.duration_s = min(2 * self.duration_s, self.full_duration_s or 0)
             self._measure(candidate)
             return
         self._seconds[candidate] = monotonic() - began
-        engine = build_facts()["engine_sha256"]
-        trial = Trial(started, engine, job.point, outcome.columns, outcome.details)
         self.trials.setdefault(candidate, []).append(trial)

@@ -1,6 +1,5 @@
 """Searching within a budget, and confirming the finalists on fresh trials."""
 
-import math
 import os
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
@@ -151,7 +150,7 @@ def _store(search: Search, space: Space, folder: Path) -> None:
 
 def _finalists(search: Search, aim: Aim) -> list[Candidate]:
     ranking = search.ranking()
-    finalists = [each for each in ranking if search.standing(each).cost < math.inf] or ranking[:1]
+    finalists = search.working(ranking) or ranking[:1]
     meeting = [each for each in finalists if search.standing(each).shortfall == 0]
     if aim.requirements and meeting:
         # The best settings tend to lie at the limits, where fresh trials may fail them all.

@@ -19,7 +19,7 @@ _SERVICE_THREADS = 2
 _FEWEST_FOLDING_WORKERS = 4
 _MOST_FOLDING_WORKERS = 8
 _MOST_WORKERS = 256
-_SHORTEST_USEFUL_PANE = 16
+SHORTEST_USEFUL_PANE = 16
 _ROWS_PER_MAP_TASK = 4096
 _COLUMN_ROWS_PER_THREAD = 1_000_000
 # The time that a row takes, beside that under `sum`.
@@ -94,7 +94,7 @@ def _pattern_for(axis: Axis, keys: Keys, folds: bool, workers: int) -> str:
     if not folds:
         return "win_farm"
     pane = int(np.gcd(axis.length, axis.slide))
-    if axis.slide < axis.length and pane * axis.rows_per_step >= _SHORTEST_USEFUL_PANE:
+    if axis.slide < axis.length and pane * axis.rows_per_step >= SHORTEST_USEFUL_PANE:
         return "pane_farm"
     is_long = axis.length * axis.rows_per_step >= workers * _ROWS_PER_MAP_TASK
     return "win_mapreduce" if is_long else "win_farm"
