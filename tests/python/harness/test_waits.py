@@ -80,7 +80,7 @@ def test_the_manager_switches_both_ways_and_its_decisions_are_stored():
         keys=1,
         window={"length": 10_000, "slide": 1},
         batch=1,
-        capacity=512,
+        capacity=16_384,  # So that the worker has a backlog even while the source lacks a core.
         wait="managed",
         managed={"interval": "20ms"},
         rate="trace",
