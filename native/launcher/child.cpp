@@ -10,6 +10,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <fstream>
 #include <system_error>
 
 #include "headrace/platform/topology.hpp"
@@ -23,8 +24,12 @@ void require(bool succeeded) {
   if (!succeeded) throw std::system_error(errno, std::generic_category(), "cannot start a process");
 }
 
+/// So that the kernel, when memory runs out, ends the trial and not the sweep.
+void volunteer_for_the_oom_killer() { std::ofstream("/proc/self/oom_score_adj") << "1000"; }
+
 void set_up(const Request& request) {
   setpgid(0, 0);  // A program that signals its own group must not reach the launcher.
+  volunteer_for_the_oom_killer();
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);

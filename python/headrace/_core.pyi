@@ -5,6 +5,10 @@ from typing import Any
 
 Setting = bool | int | float | str | Sequence[int] | Sequence[float]
 
+MOST_WORKERS: int
+MOST_SEARCH_STEPS: int
+LONGEST_SIGNATURE: int
+
 class Unsupported(Exception):
     """The settings are each valid, but cannot work together."""
 

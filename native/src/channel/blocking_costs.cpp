@@ -40,16 +40,11 @@ BlockingCosts times_in_mode(bool polling, std::span<const int> cpus) {
     }
     return times;
   });
-  auto push = std::async(std::launch::async, [&] {
+  const auto send_all = [&] {
+    confine_this_thread(cpus.first(1));
     // Long enough for the receiver to be fast asleep.
     const Nanos gap = (polling ? 5 : 100) * kMicrosecond;
     std::vector<Nanos> times(kMessages);
-    try {
-      confine_this_thread(cpus.first(1));
-    } catch (...) {
-      channel.close();
-      throw;
-    }
     for (Nanos& time : times) {
       Nanos start = now();
       for (const Nanos due = start + gap; start < due; start = now()) cpu_relax();
@@ -57,8 +52,14 @@ BlockingCosts times_in_mode(bool polling, std::span<const int> cpus) {
       time = now() - start;
     }
     return times;
-  });
-  return {.push = median_of(push.get()), .pop = median_of(pop.get())};
+  };
+  try {
+    return {.push = median_of(std::async(std::launch::async, send_all).get()),
+            .pop = median_of(pop.get())};
+  } catch (...) {
+    channel.close();  // Or the receiver would be waited for in vain.
+    throw;
+  }
 }
 
 }  // namespace

@@ -5,12 +5,11 @@
 #include <stdexcept>
 
 #include "headrace/platform/arguments.hpp"
+#include "headrace/platform/limits.hpp"
 #include "headrace/platform/topology.hpp"
 
 namespace headrace::detail {
 namespace {
-
-constexpr long long kMostInBatchOrChannel = 1 << 20;
 
 constexpr auto kPinnings = std::to_array<Named<Pinning>>({
     {"compact", Pinning::compact},

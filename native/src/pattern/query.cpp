@@ -4,6 +4,7 @@
 #include <stdexcept>
 
 #include "headrace/platform/arguments.hpp"
+#include "headrace/platform/limits.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -11,8 +12,6 @@ namespace {
 // Both leave room in an int64 for the finer and coarser axes of replicated patterns.
 constexpr Position kLongestCount = Position{1} << 40;
 constexpr Position kLongestTime = Position{1} << 60;
-
-constexpr Position kMostOverlap = 100'000'000;
 
 }  // namespace
 

@@ -6,12 +6,10 @@
 #include <utility>
 
 #include "headrace/platform/arguments.hpp"
+#include "headrace/platform/limits.hpp"
 
 namespace headrace::detail {
 namespace {
-
-constexpr long long kMostWorkers = 512;
-constexpr long long kMostWorkersInAll = 1024;
 
 constexpr auto kPatterns = std::to_array<Named<std::pair<Farm, Stages>>>({
     {"key_farm", {Farm::by_key, Stages::one}},

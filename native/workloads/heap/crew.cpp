@@ -1,8 +1,6 @@
 #include "heap/crew.hpp"
 
 #include <chrono>
-#include <string>
-#include <system_error>
 #include <utility>
 
 #include "headrace/platform/topology.hpp"
@@ -19,11 +17,6 @@ Crew::Crew(std::size_t threads, const RunOptions& options)
     run([this](std::size_t thread) {
       confine_this_thread(pinned_ ? std::vector{cpus_[thread]} : cpus_);
     });
-  } catch (const std::system_error& error) {
-    dismiss();
-    if (threads_.size() == threads) throw;
-    throw std::system_error(
-        error.code(), "cannot start " + std::to_string(threads) + " threads; use fewer workers");
   } catch (...) {
     dismiss();
     throw;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "headrace/platform/arguments.hpp"
+#include "headrace/platform/limits.hpp"
 #include "tokens/tokens.hpp"
 #include "trial/stream_trial.hpp"
 
@@ -20,7 +21,7 @@ struct Groups {
       : workers(settings.workers()),
         size(settings.get("multicast.group", workers)),
         turn(settings.run().batch) {
-    require_between("multicast.group", static_cast<long long>(size), 1, Settings::kMostWorkers);
+    require_between("multicast.group", static_cast<long long>(size), 1, kMostWorkers);
     if (size > workers) throw Unsupported("multicast.group is larger than workers");
   }
 

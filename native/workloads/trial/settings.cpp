@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "headrace/platform/limits.hpp"
+
 namespace headrace::detail {
 
 std::optional<Nanos> Settings::time(const std::string& key) const {

@@ -23,8 +23,6 @@ class Settings {
   using Value =
       std::variant<bool, std::int64_t, double, std::string, std::vector<int>, std::vector<double>>;
 
-  static constexpr long long kMostWorkers = 512;
-
   Settings() = default;
   explicit Settings(std::map<std::string, Value> values) : values_(std::move(values)) {}
 

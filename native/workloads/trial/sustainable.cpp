@@ -7,7 +7,6 @@ namespace headrace::detail {
 namespace {
 
 constexpr double kWantedRatio = 1.04;
-constexpr int kMostSteps = 12;
 
 /// At a rate x above capacity, the median latency of the second half exceeds that of the first by
 /// x times half the duration, so this notices about 2%. Medians are not moved by a short stall.
@@ -28,7 +27,7 @@ RateSearch find_sustainable_rate(Director& director, Nanos duration, Pace pace) 
       0.95 * static_cast<double>(flat_out.tuples_sent()) / to_seconds(flat_out.reading.wall);
   RateSearch search;
   double stride = 1.08;
-  for (int step = 0; step < kMostSteps; ++step) {
+  for (int step = 1; step < kMostSearchSteps; ++step) {
     pace.rate = rate;
     const Stretch& stretch = director.send_for(duration, pace);
     const bool sustained = backlog_stayed_level(stretch);

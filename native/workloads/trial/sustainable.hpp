@@ -6,6 +6,8 @@
 
 namespace headrace::detail {
 
+inline constexpr int kMostSearchSteps = 13;  ///< with the first, which is flat out
+
 struct RateSearch {
   const Stretch* best = nullptr;  ///< at `low`, or the last one tried if no rate was sustained
   std::optional<double> low;      ///< the highest rate that was sustained

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "headrace/platform/arguments.hpp"
+#include "headrace/platform/limits.hpp"
 #include "trial/stream_trial.hpp"
 #include "video/frame_check.hpp"
 #include "video/ordered_farm.hpp"
@@ -21,7 +22,7 @@ constexpr std::size_t kClipsPerLap = Reel::kFrames / kClipFrames;
 StreamGraph graph_of(const Settings& settings, Reel* reel, FrameCheck* check) {
   StreamGraph graph(settings);
   const PatternOptions pattern = settings.pattern();
-  require_between("workers", static_cast<long long>(pattern.workers), 1, Settings::kMostWorkers);
+  require_between("workers", static_cast<long long>(pattern.workers), 1, kMostWorkers);
   const RunOptions options = settings.run();
   const std::size_t turn = frames_per_turn(options.batch, pattern.workers);
 

@@ -1,7 +1,8 @@
 """The window patterns, and which keys make a difference to each."""
 
+from headrace import _core
 from headrace._config.key import Scope
-from headrace._config.values import Point
+from headrace._config.values import Count, Point
 from headrace._config.windows import windows_overlap
 from headrace._errors import InputError
 
@@ -16,6 +17,7 @@ PATTERNS = {
     "key_farm.pane_farm": "A key_farm whose replicas are pane_farms.",
     "key_farm.win_mapreduce": "A key_farm whose replicas are win_mapreduces.",
 }
+WORKERS = Count(1, _core.MOST_WORKERS)
 # The stage that `workers` sets when the pattern is not nested.
 HEAVY_STAGES = {"pane_farm": "second_workers", "win_mapreduce": "first_workers"}
 

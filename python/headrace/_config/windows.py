@@ -3,6 +3,7 @@
 from headrace._config.values import NO_TIME, Point, Value, nanoseconds
 from headrace._errors import InputError
 
+AGGREGATES = ("count", "sum", "mean", "min", "max", "var", "std", "first", "last", "median")
 MEASURES = ("window.length", "window.slide", "window.lateness")
 
 

@@ -7,11 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from headrace._config.keys.signatures import MOST_SIGNATURES
+from headrace._core import LONGEST_SIGNATURE
 from headrace._errors import InputError
 from headrace._files import cache_folder, replacing, user_path
 
-# As in native/workloads/signatures/matcher.hpp.
-_LONGEST_SIGNATURE = 2048
 _MOST_BYTES = 1 << 26
 _LONGEST_ECHO = 60
 
@@ -87,6 +86,6 @@ def _signature_in(content: str) -> bytes:
     if any(len(group) % 2 for group in digits.split()):
         raise ValueError("has half a byte. Give two hex digits for each.")
     signature = bytes.fromhex("".join(digits.split()))
-    if not 1 <= len(signature) <= _LONGEST_SIGNATURE:
-        raise ValueError(f"has {len(signature):,} bytes. Give from 1 to {_LONGEST_SIGNATURE:,}.")
+    if not 1 <= len(signature) <= LONGEST_SIGNATURE:
+        raise ValueError(f"has {len(signature):,} bytes. Give from 1 to {LONGEST_SIGNATURE:,}.")
     return signature

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from headrace import _core
 from headrace._config.keys.heaps import allocations_in_rounds
 from headrace._inputs.cache import CachedInput
 
@@ -14,12 +15,15 @@ _SLOWEST_UPDATES_PER_S = 2_000_000
 _LONGEST_UNTIMED_S = 86_400
 _LONGEST_S = 10**9
 
-# What the engine does at most, in trial/sustainable.cpp and trial/window_trial.cpp.
-SEARCH_STEPS = 13
+# About what trial/window_trial.cpp checks.
 _ROWS_CHECKED = 1_000_000
 _LARGE_WINDOWS_CHECKED = 3
 # Calibration and each step wait for the windows that they began.
 _WINDOWS_AWAITED_PER_STEP = 4
+
+
+def timed_steps(settings: Mapping[str, Any]) -> int:
+    return _core.MOST_SEARCH_STEPS if settings.get("sustainable") else 1
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ class Work:
     def generous_timeout_s(self, slowest_rows_per_s: float) -> int:
         """`slowest_rows_per_s` is the workload's, for computing or checking one window."""
         settings = self.settings
-        steps = SEARCH_STEPS if settings.get("sustainable") else 1
+        steps = timed_steps(settings)
         if "duration" in settings:
             timed_s = steps * settings["duration"]
         else:

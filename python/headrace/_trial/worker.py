@@ -51,6 +51,8 @@ def _answer(engine: ModuleType, action: str) -> dict[str, "Any"]:
 def main(native_module: str, reply_fd: str, action: str) -> None:
     try:
         reply = _answer(_load_engine(native_module), action)
+    except MemoryError as error:
+        reply = {"failure": f"ran out of memory ({str(error) or 'MemoryError'})"}
     except Exception as error:
         reply = {"failure": f"{type(error).__name__}: {error}"}
     with os.fdopen(int(reply_fd), "wb") as file:

@@ -13,7 +13,7 @@ from headrace._results.trials import Trial
 from headrace._sweep.rounds import run_trial
 from headrace._trial.calibration import CalibratedRunner
 from headrace._trial.running import say_waiting
-from headrace._trial.timeout import SEARCH_STEPS
+from headrace._trial.timeout import timed_steps
 from headrace._tune.aim import Aim, Columns, Standing
 from headrace._tune.space import Candidate, Space
 
@@ -52,7 +52,7 @@ class Search:
         ranking = self.ranking()
         leaders = self.working(ranking)[:_EXPLORED] or ranking[:1]
         seconds = statistics.mean(self._seconds[each] for each in leaders)
-        steps = SEARCH_STEPS if self._space.first_job.settings.get("sustainable") else 1
+        steps = timed_steps(self._space.first_job.settings)
         return seconds + steps * ((duration_s or 0) - (self.duration_s or 0))
 
     def step(self) -> bool:

@@ -12,7 +12,7 @@ from headrace._config.experiment import Experiment, layered
 from headrace._config.grid import VARIANT
 from headrace._config.identity import Identity, work_of
 from headrace._config.overrides import Axes
-from headrace._config.patterns import HEAVY_STAGES
+from headrace._config.patterns import HEAVY_STAGES, WORKERS
 from headrace._config.point import defaults_of, resolve
 from headrace._config.values import Point, Value
 from headrace._config.workloads import traits_of
@@ -151,6 +151,6 @@ class Space:
 
 def _ladder(cores: int) -> list[int]:
     """1, 2, 3, 4, 6, 8, 12 and so on, and the two counts that fill the machine."""
-    cores = min(cores, 512)
+    cores = min(cores, WORKERS.most)
     steps = {size * 2**power for size in (1, 3) for power in range(int(math.log2(cores)) + 1)}
     return sorted(each for each in steps | {cores - _SERVICE_THREADS, cores} if 1 <= each <= cores)

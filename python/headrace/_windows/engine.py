@@ -30,10 +30,8 @@ def errors_as_input_errors() -> Iterator[None]:
         raise InputError(
             f"{_as_sentence(error)} Bring the times nearer to zero, or give a shorter window."
         ) from None
-    except (ValueError, _core.Unsupported) as error:
+    except (ValueError, _core.Unsupported, RuntimeError) as error:  # The last: a refused thread.
         raise InputError(_as_sentence(error)) from None
-    except RuntimeError as error:  # The system refused a thread.
-        raise InputError(f"{_as_sentence(error)} Try fewer workers.") from None
 
 
 def _as_sentence(error: Exception) -> str:

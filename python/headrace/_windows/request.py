@@ -7,25 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from headrace._config.patterns import PATTERNS, WORKERS
+from headrace._config.windows import AGGREGATES
 from headrace._errors import InputError
 from headrace._messages import did_you_mean
 from headrace._tables.options import Spell, spell_as_keyword
 from headrace._windows.amounts import SECONDS_IN, Amount, parse_amount
 
-AGGREGATES = ("count", "sum", "mean", "min", "max", "var", "std", "first", "last", "median")
-PATTERNS = (
-    "seq",
-    "key_farm",
-    "win_farm",
-    "pane_farm",
-    "win_mapreduce",
-    "win_farm.pane_farm",
-    "win_farm.win_mapreduce",
-    "key_farm.pane_farm",
-    "key_farm.win_mapreduce",
-)
-
-_MOST_WORKERS = 512
 _LONGEST_COUNT = 2**62
 
 
@@ -127,9 +115,9 @@ class Request:
     def _check_workers(self) -> None:
         workers = self.workers
         whole = isinstance(workers, numbers.Integral) and not isinstance(workers, bool)
-        if workers is not None and not (whole and 1 <= workers <= _MOST_WORKERS):
+        if workers is not None and not (whole and 1 <= workers <= WORKERS.most):
             raise self.refusal(
-                "workers", f"is out of range. Give a whole number from 1 to {_MOST_WORKERS}."
+                "workers", f"is out of range. Give a whole number from 1 to {WORKERS.most}."
             )
 
     def _check_count_windows(self) -> None:

@@ -5,8 +5,8 @@ from functools import partial
 import pytest
 
 import headrace
+from headrace._config.patterns import PATTERNS
 from headrace._windows import blocks, size
-from headrace._windows.request import PATTERNS
 
 
 @pytest.fixture(params=PATTERNS)

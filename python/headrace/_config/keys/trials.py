@@ -24,7 +24,7 @@ WORK = [
 ]
 
 THREADS = [
-    Key("workers", Count(1, 512),
+    Key("workers", patterns.WORKERS,
         "Replicas of the outermost pattern; in a pane_farm or win_mapreduce that is not nested, "
         "those of its heavy stage (windows, or map). Without windows, a benchmark's threads or "
         "stages.", patterns.REPLICATED),

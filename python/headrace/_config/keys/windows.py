@@ -4,11 +4,10 @@ from headrace._config import inputs, patterns, values
 from headrace._config.key import Key, Scope, in_workloads, only_for
 from headrace._config.runtimes import NATIVE, RUNTIMES
 from headrace._config.values import Count, CountOrTime, ExactTime, Number, one_of
-from headrace._config.windows import by_time
+from headrace._config.windows import AGGREGATES, by_time
 
 _BY_TIME = Scope("to time windows", by_time)
 _EXTENT = CountOrTime(Count(1, 2**40), ExactTime("1ns", "365d"))
-_AGGREGATES = ("sum", "count", "mean", "min", "max", "var", "std", "first", "last", "median")
 
 
 def for_windows(keys: list[Key]) -> list[Key]:
@@ -23,9 +22,9 @@ PATTERN = for_windows([
 ])
 
 STAGES = for_windows([
-    Key("first_workers", Count(1, 512), "Replicas of the first stage: panes, or map.",
+    Key("first_workers", patterns.WORKERS, "Replicas of the first stage: panes, or map.",
         patterns.TWO_STAGES),
-    Key("second_workers", Count(1, 512), "Replicas of the second stage: windows, or reduce.",
+    Key("second_workers", patterns.WORKERS, "Replicas of the second stage: windows, or reduce.",
         patterns.TWO_STAGES),
     Key("sources", Count(1, 256), "Replicas of the source, each with its own share of the keys."),
     Key("fusion", Count(0, 2), "How far the nodes of the outermost pattern are merged.",
@@ -44,7 +43,7 @@ QUERY = for_windows([
     Key("window.lateness", CountOrTime(Count(0, 2**40), ExactTime("0s", "365d")),
         "How far a tuple may lag behind the latest time without being dropped. For a file, its "
         "own worst lag by default.", _BY_TIME),
-    Key("aggregate", one_of(**dict.fromkeys(_AGGREGATES, "")), "What is computed for each window.",
+    Key("aggregate", one_of(**dict.fromkeys(AGGREGATES, "")), "What is computed for each window.",
         in_workloads("sum")),
     Key("evaluation", one_of(auto="", incremental="", whole=""),
         "auto shares work between windows; incremental updates each open window for each tuple; "

@@ -2,6 +2,7 @@
 
 from headrace._config import inputs
 from headrace._config.key import Key, Scope, in_workloads
+from headrace._config.patterns import WORKERS
 from headrace._config.queues import OURS, QUEUE_LIBRARIES
 from headrace._config.values import Count, one_of
 
@@ -18,7 +19,7 @@ KEYS = [
     Key("skyline.distribution", one_of(independent="", correlated="", anticorrelated=""),
         "How the coordinates of a generated point depend on each other.", _GENERATED_POINTS),
     Key("skyline.dimensions", Count(1, 8), "Coordinates of a generated point.", _GENERATED_POINTS),
-    Key("multicast.group", Count(1, 512), "How many workers get each token; by default all.",
+    Key("multicast.group", WORKERS, "How many workers get each token; by default all.",
         in_workloads("multicast")),
     Key("channel.queue", one_of(**dict.fromkeys([OURS, *QUEUE_LIBRARIES], "")),
         "This engine's channel, or a library's queue of capacity times batch tokens, at which "
