@@ -6,6 +6,8 @@ endif
 
 PYTHON ?= python3
 JOBS ?= $(shell nproc)
+SOAK_SECONDS ?= 1800
+FUZZ_SECONDS ?= 300
 
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
@@ -16,15 +18,17 @@ INSTALL := $(PIP) install --no-build-isolation --config-settings build-dir=build
 # Hydra's parser comes as source, and needs setuptools to build.
 BUILD_TOOLS := scikit-build-core pybind11 cmake ninja setuptools
 CTEST_FLAGS := --output-on-failure --no-tests=error --parallel $(JOBS)
-NATIVE := $(shell find native -type f)
+NATIVE := $(shell find native -type f ! -name '*.md')
 SANITIZERS := address,undefined thread
 CXX_FILES := $(shell find native tests bench experiments -name '*.cpp' -o -name '*.hpp')
 
-.PHONY: demo build build-tests test release-check build-sanitized sanitize lint format bench notebook clean
+.PHONY: demo build build-tests test build-sanitized sanitize lint format bench notebook clean
+.PHONY: release-check slow-tests soak fuzz installs aarch64
 
+# KEYS='repeats=1' sets keys of the sweep.
 demo: build
 	out=results/demo-$$(date +%Y%m%d-%H%M%S) && \
-	  $(BIN)/headrace sweep quickstart --out $$out && $(BIN)/headrace report $$out
+	  $(BIN)/headrace sweep quickstart $(KEYS) --out $$out && $(BIN)/headrace report $$out
 
 build: .venv/built
 
@@ -34,7 +38,7 @@ $(BIN)/ninja:
 	$(PIP) install --upgrade pip $(BUILD_TOOLS)
 
 .venv/built: $(BIN)/ninja pyproject.toml $(NATIVE)
-	@echo "Building the engine; the first time takes a minute or two."
+	@echo "Building the engine; the first time takes about three minutes on two cores."
 	$(INSTALL) .
 	@touch $@
 
@@ -53,8 +57,26 @@ test: build-tests
 	$(BIN)/python -m pytest --numprocesses $(JOBS) --maxprocesses 4 --dist worksteal \
 	  $(if $(MARKERS),-m '$(MARKERS)')
 
-release-check: test
-	$(BIN)/python -m pytest -m slow
+release-check: test slow-tests soak fuzz installs aarch64
+
+slow-tests: build .venv/with-test-all
+	$(BIN)/python -m pytest -m slow -rP --show-capture=stdout
+
+soak: build-tests build-with-thread
+	for build in python thread; do \
+	  HEADRACE_SOAK_SECONDS=$(SOAK_SECONDS) build/$$build/tests/headrace_tests --gtest_filter='Soak.*' \
+	  || exit; done
+
+fuzz: build .venv/with-fuzz
+	HEADRACE_FUZZ_SECONDS=$(FUZZ_SECONDS) $(BIN)/python -m pytest -m fuzz -rP --numprocesses $(JOBS)
+
+installs:
+	.ci/installs
+
+aarch64: $(BIN)/ninja
+	cmake -S native -B build/aarch64 -G Ninja -DHEADRACE_TESTS=ON --toolchain $(CURDIR)/.ci/aarch64.cmake
+	cmake --build build/aarch64 --target headrace_tests
+	ctest --test-dir build/aarch64/tests $(CTEST_FLAGS)
 
 build-sanitized: $(SANITIZERS:%=build-with-%)
 

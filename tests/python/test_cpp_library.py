@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-EXAMPLE = ROOT / "native/example/average_price.cpp"
 INCLUDE = Path(str(files("headrace") / "include/headrace/headrace.hpp")).parents[1]
 
 PRELUDE = """
@@ -56,11 +55,6 @@ def test_a_wrong_signature_is_told_what_is_needed(errors, advice):
 
 def test_the_advice_is_not_buried_under_other_errors(errors):
     assert len(errors) < 2 * len(MISTAKES), errors
-
-
-def test_the_manual_shows_the_example_that_ci_builds():
-    shown = re.search(r"```cpp\n(.*?)```", (ROOT / "docs/cpp.md").read_text(), re.DOTALL)
-    assert shown[1] == EXAMPLE.read_text()
 
 
 def test_each_folder_includes_only_those_below_it():

@@ -8,6 +8,8 @@ from headrace._config.experiment_file import load_experiment, shipped_experiment
 from headrace._config.key import Key
 from headrace._config.keys import KEYS, find_key, key_names
 from headrace._config.keys.kernels import PARAMS
+from headrace._config.keys.programs import PROGRAM_GROUPS
+from headrace._config.keys.slurm import PREFIX, SLURM_KEYS
 from headrace._config.values import Choice, Count, CountOrTime, ExactTime, Number, Seconds, flag
 from headrace._errors import InputError
 from headrace._messages import did_you_mean, spell
@@ -64,7 +66,7 @@ def _keys() -> Rows:
     defaults: dict[str, str] = {}
     for workload in (*workload_names(), "own.cpp", None):  # The default workload has the last word.
         defaults |= _spelt_defaults(workload)
-    return [
+    rows = [
         {
             "name": name,
             "default": defaults.get(name, ""),
@@ -73,6 +75,14 @@ def _keys() -> Rows:
             "description": key.help,
         }
         for name, key in ((name, find_key(name)) for name in key_names([f"{PARAMS}NAME"]))
+    ]
+    others = [
+        (f"{group}.NAME", "to exec and profile", text) for group, text in PROGRAM_GROUPS.items()
+    ]
+    others += [(PREFIX + name, "with --slurm", text) for name, text in SLURM_KEYS.items()]
+    return rows + [
+        {"name": name, "default": "", "values": "", "applies": applies, "description": text}
+        for name, applies, text in others
     ]
 
 

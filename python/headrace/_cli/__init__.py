@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs, so that `--help` answers at once."""
 
 import sys
+from typing import Annotated
 
 import typer
 
@@ -15,6 +16,7 @@ from headrace._cli import (
     reporting,
     windowing,
 )
+from headrace._cli.command import Command, EndsInProgram, MayEndInProgram
 from headrace._cli.status import BAD_INPUT, FAILED
 from headrace._errors import InputError
 from headrace._messages import note
@@ -28,21 +30,41 @@ _app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_app.command()(measuring.run)
-_app.command()(measuring.sweep)
-_app.command("exec", cls=executing.EndsInProgram)(executing.exec_program)
-_app.command(cls=profiling.MayEndInProgram)(profiling.profile)
-_app.command()(measuring.resume)
-_app.command()(reading.show)
-_app.command()(reading.plot)
-_app.command()(reporting.report)
-_app.command()(deciding.compare)
-_app.command()(deciding.explain)
-_app.command()(deciding.tune)
-_app.command()(figures.figures)
-_app.command()(windowing.windows)
-_app.command("list")(inspecting.list_topic)
-_app.command()(inspecting.doctor)
+for _name, _function in {
+    "run": measuring.run,
+    "sweep": measuring.sweep,
+    "resume": measuring.resume,
+    "show": reading.show,
+    "plot": reading.plot,
+    "report": reporting.report,
+    "compare": deciding.compare,
+    "explain": deciding.explain,
+    "tune": deciding.tune,
+    "figures": figures.figures,
+    "windows": windowing.windows,
+    "list": inspecting.list_topic,
+    "doctor": inspecting.doctor,
+}.items():
+    _app.command(_name, cls=Command)(_function)
+_app.command("exec", cls=EndsInProgram)(executing.exec_program)
+_app.command(cls=MayEndInProgram)(profiling.profile)
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"headrace {version('headrace')}")
+        raise typer.Exit
+
+
+@_app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:
@@ -52,5 +74,5 @@ def main() -> None:
         note(f"Error: {error}")
         sys.exit(BAD_INPUT)
     except OSError as error:  # A full disk, for one.
-        note(f"Error: {error}")
+        note(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")
         sys.exit(FAILED)

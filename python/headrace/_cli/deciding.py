@@ -91,9 +91,9 @@ def tune(
     budget: Annotated[str, typer.Option(metavar="TIME", help="The most time to take.")] = "2min",
     out: _OutFolder = None,
 ) -> None:
-    """Search for the best setting, and print it as keys for `run` or `sweep`.
+    """Search for the best setting, and print it as keys.
 
-    Example: headrace tune workload=ysb rate=1M --goal power --require 'latency_p99_us<500'
+    Example: headrace tune rate=1M --goal power --require 'latency_p99_us<500'
     """
     from headrace._tune.tuning import tune_experiment
 

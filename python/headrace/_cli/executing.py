@@ -1,15 +1,13 @@
 """The command that measures a user's program."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-from typer.core import TyperCommand
 
+from headrace._cli.command import program_in
 from headrace._cli.measuring import DryRun, FailFast, OutFolder, run_experiment
 from headrace._errors import InputError
-
-_PROGRAM = "headrace.program"
 
 Prepare = Annotated[
     str | None,
@@ -19,22 +17,6 @@ Input = Annotated[
     Path | None,
     typer.Option("--input", metavar="FILE", readable=False, help="The program's standard input."),
 ]
-
-
-class EndsInProgram(TyperCommand):
-    """Sets aside all that follows the first `--`, which the parser would mix with the keys."""
-
-    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        end = args.index("--") if "--" in args else len(args)
-        ctx.meta[_PROGRAM] = args[end + 1 :]
-        return super().parse_args(ctx, args[:end])
-
-    def collect_usage_pieces(self, ctx: Any) -> list[str]:
-        return [*super().collect_usage_pieces(ctx), "-- PROGRAM [ARG ...]"]
-
-
-def program_in(context: typer.Context) -> list[str]:
-    return list(context.meta[_PROGRAM])
 
 
 def exec_program(
@@ -57,9 +39,9 @@ def exec_program(
     dry_run: DryRun = False,
     fail_fast: FailFast = False,
 ) -> None:
-    """Measure a program's time, memory and energy under each malloc, and rank them.
+    """Measure any program under each malloc, and rank them.
 
-    Example: headrace exec allocator=glibc,jemalloc param.N=1,2 -- sort --parallel={N} big.txt
+    Example: headrace exec param.N=1,2 -- sort --parallel={N} big.txt
     """
     from headrace._config.keys.programs import find_program_key
     from headrace._config.overrides import parse_arguments

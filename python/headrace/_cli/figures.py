@@ -56,7 +56,7 @@ def figures(
         bool, typer.Option("--list", help="Name the figures; run nothing.")
     ] = False,
 ) -> None:
-    """Run and draw the papers' figures, judge their claims, and print the files' paths.
+    """Run and draw the papers' figures, and judge their claims.
 
     Example: headrace figures windflow-17 repeats=3 --out results/skyline
     """

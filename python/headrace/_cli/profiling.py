@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from headrace._cli.executing import EndsInProgram, Input, Prepare, program_in
+from headrace._cli.command import program_in
+from headrace._cli.executing import Input, Prepare
 from headrace._cli.measuring import OutFolder
 from headrace._cli.printing import print_rows
 from headrace._cli.status import FAILED
@@ -26,12 +27,6 @@ _PRINTED = {
     "sites": ("allocations", "share", "bytes", "location", "site"),
     "calls": ("calls", "errors", "time_s", "call"),
 }
-
-
-class MayEndInProgram(EndsInProgram):
-    def collect_usage_pieces(self, ctx: Any) -> list[str]:
-        *pieces, program = super().collect_usage_pieces(ctx)
-        return [*pieces, f"[{program}]"]
 
 
 def profile(
@@ -56,9 +51,9 @@ def profile(
     prepare: Prepare = None,
     source: Input = None,
 ) -> None:
-    """Profile a workload's measured part, or a program; write tables and plots.
+    """Profile a workload or a program; write tables and plots.
 
-    Example: headrace profile --with perf workload=shell_model allocator=glibc,tcmalloc
+    Example: headrace profile --with perf workload=knary allocator=glibc,pool
     """
     from headrace._config.overrides import parse_arguments
     from headrace._profile.pictures import write_all

@@ -82,7 +82,10 @@ def windows(
     decimal: Annotated[str | None, _read_option("decimal", "MARK")] = None,
     date_order: Annotated[str | None, _read_option("date_order", "ORDER")] = None,
 ) -> None:
-    """Aggregate a file's rows over count or time windows, and print them as CSV."""
+    """Aggregate a file's rows over count or time windows.
+
+    Example: headrace windows trades.csv --time time --length 1min --value price
+    """
     from headrace._windows.compute import compute
     from headrace._windows.files import FileTable
     from headrace._windows.request import Request

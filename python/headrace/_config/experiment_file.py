@@ -9,7 +9,7 @@ from typing import Any
 
 import yaml
 
-from headrace._config.defaults import flatten
+from headrace._config.defaults import flatten, is_kernel, workload_names
 from headrace._config.experiment import Experiment
 from headrace._config.keys import find_key
 from headrace._config.keys.programs import COMMAND
@@ -105,6 +105,8 @@ def _locate(name: str, base: Path) -> Path:
             f"{name} is a folder, not an experiment. Name a YAML file, or use `headrace resume` "
             "to complete a run."
         )
+    if is_kernel(name) or (name in workload_names() and not path.exists()):
+        raise InputError(f"{name} is a workload, not an experiment. Write workload={name}.")
     if not path.exists():
         raise InputError(
             f"{name!r} is neither a file nor an experiment that ships with headrace."

@@ -36,9 +36,11 @@ def expand(experiment: Experiment) -> Grid:
     combinations = math.prod(map(len, experiment.axes.values())) * max(len(experiment.variants), 1)
     check_size(combinations)
 
-    distinct = {tuple(point.items()): point for point in _points(experiment)}
+    distinct = {}
+    for point in _points(experiment):
+        distinct[tuple(point.items())] = point
+        check_size(len(distinct) * repeats_of(point))
     points = list(distinct.values())
-    check_size(sum(repeats_of(point) for point in points))
     _check_keys_have_effect(experiment, points)
     _warn_of_equal_variants(points)
     return Grid(

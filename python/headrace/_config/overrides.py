@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
-from headrace._config.defaults import KERNEL_SUFFIXES, flatten
+from headrace._config.defaults import KERNEL_SUFFIXES, flatten, is_kernel, workload_names
 from headrace._config.key import Key
 from headrace._config.keys import find_key
 from headrace._config.values import Choice, Value
@@ -28,13 +28,20 @@ def parse_arguments(arguments: Sequence[str], find: Callable[[str], Key] = find_
     for argument in arguments:
         name, equals, text = argument.partition("=")
         if not equals:
-            raise InputError(
-                f"{argument!r} is not of the form KEY=VALUE. Write, for example, workers=1,2 "
-                "with no spaces, and quote a value that holds one."
-            )
+            raise InputError(f"{argument!r} is not of the form KEY=VALUE. {_meant_by(argument)}")
         key = find(name)
         add_axis(axes, key, parse_values(key, text))
     return axes
+
+
+def _meant_by(word: str) -> str:
+    from headrace._config.experiment_file import shipped_experiments
+
+    if word in workload_names() or is_kernel(word):
+        return f"Write workload={word}."
+    if word in shipped_experiments() or word.endswith(".yaml"):
+        return f"An experiment comes first, and only in a sweep: headrace sweep {word}"
+    return "Write, for example, workers=1,2 with no spaces, and quote a value that holds one."
 
 
 def spell_axes(axes: Axes) -> list[str]:

@@ -55,6 +55,10 @@ class Count:
     most: int
 
     def __call__(self, given: object) -> int:
+        if span := re.fullmatch(r"(\d{1,9})(?:-|:|\.\.)(\d{1,9})", str(given)):
+            raise ValueError(
+                f"is not a count. To sweep, give 'range({span[1]},{int(span[2]) + 1})'."
+            )
         number = _quantity(given, _COUNT_UNITS, "a count. Give one such as 8, 100k or 2M")
         if number.denominator != 1 or not self.least <= number <= self.most:
             raise ValueError(

@@ -16,7 +16,7 @@ from headrace._profile.store import REQUEST
 from headrace._report.figures_page import figures_page
 from headrace._report.run_page import run_page
 from headrace._results.figure_index import INDEX, holds_figures
-from headrace._results.manifest import MANIFEST
+from headrace._results.manifest import DAMAGE, MANIFEST
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -61,7 +61,7 @@ def _page_of(folder: Path) -> str:
             return _render("run.html", run_page(folder))
     except InputError:
         raise
-    except (ValueError, LookupError, TypeError, AttributeError) as error:
+    except DAMAGE as error:
         raise InputError(
             f"{folder} holds something that headrace does not write ({error!r}), so a file in it "
             "may be damaged. Restore it from a copy."

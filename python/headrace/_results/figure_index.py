@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from headrace._errors import InputError
 from headrace._files import write_atomically
-from headrace._results.manifest import FORMAT, read_document
+from headrace._results.manifest import DAMAGE, FORMAT, read_document
 
 INDEX = "figures.json"
 # The folder of the runs that only claims need.
@@ -104,7 +104,7 @@ def read_index(folder: Path) -> FigureIndex:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     except InputError:
         raise
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except DAMAGE:
         raise InputError(
             f"{path} is damaged. Restore it, or delete it and repeat the `headrace figures` "
             "command, which keeps the trials."

@@ -10,7 +10,7 @@ import yaml
 
 from headrace._errors import InputError
 from headrace._files import PARTIAL_SUFFIX, locked, replacing, write_atomically
-from headrace._results.manifest import MANIFEST, Manifest
+from headrace._results.manifest import MANIFEST, Manifest, write_manifest
 from headrace._results.trials import TRIALS
 
 _LOCK = ".lock"
@@ -61,6 +61,11 @@ def writing_to(folder: Path) -> Iterator[None]:
 def adding_trials_to(folder: Path) -> AbstractContextManager[None]:
     """For several writers, each of its own trials. They wait for one that is `writing_to` it."""
     return locked(folder / _LOCK, shared=True)
+
+
+def start_run(folder: Path, manifest: Manifest) -> None:
+    with _reporting(folder):
+        write_manifest(folder, manifest)
 
 
 def furnish(folder: Path, manifest: Manifest, sources: Mapping[str, bytes]) -> None:

@@ -7,15 +7,19 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from headrace._config.values import Point
+from headrace._extra_metrics import extra_metric
 from headrace._files import write_atomically
 from headrace._messages import warn
-from headrace._results.manifest import FORMAT, point_from_json
+from headrace._metrics import METRICS
+from headrace._results.manifest import DAMAGE, FORMAT, point_from_json
 
 TRIALS = "trials"
 # The column of a loaded run that leads from a row to its details, however the frame is reshaped.
 TRIAL_FILE = "trial_file"
 FAILURES = ("failed", "timeout")
 _NAME = re.compile(r"(\d+)-(\d+)-(\d+)\.json")
+_TYPES = {"number": (float, int), "count": (int, float), "flag": (bool,), "text": (str,)}
+_COLUMN_TYPES = {name: _TYPES[metric.kind] for name, metric in METRICS.items()}
 
 
 class Slot(NamedTuple):
@@ -39,7 +43,10 @@ def trial_path(folder: Path, slot: Slot, attempt: int) -> Path:
 
 
 def write_trial(folder: Path, slot: Slot, attempt: int, trial: Trial) -> None:
+    """A damaged file in its place is kept under another name, since it may yet be mended."""
     path = trial_path(folder, slot, attempt)
+    if path.exists() and _read_if_whole(path) is None:
+        path.rename(path.with_suffix(".damaged"))
     write_atomically(path, json.dumps({"format": FORMAT, **vars(trial)}) + "\n")
 
 
@@ -50,12 +57,10 @@ def read_trials(folder: Path) -> dict[Slot, dict[int, Trial]]:
     slots: dict[Slot, dict[int, Trial]] = {}
     for (point, repeat, attempt), name in numbered:
         path = folder / TRIALS / name
-        try:
-            trial = read_trial(path)
-        except (OSError, ValueError, LookupError, TypeError):
-            warn(f"{path} is damaged and is left out. `headrace resume` runs that trial again.")
-        else:
+        if trial := _read_if_whole(path):
             slots.setdefault(Slot(point, repeat), {})[attempt] = trial
+        else:
+            warn(f"{path} is damaged and is left out. `headrace resume` runs that trial again.")
     return slots
 
 
@@ -63,9 +68,30 @@ def latest_trials(folder: Path) -> dict[Slot, Trial]:
     return {slot: attempts[max(attempts)] for slot, attempts in read_trials(folder).items()}
 
 
+def _read_if_whole(path: Path) -> Trial | None:
+    try:
+        return read_trial(path)
+    except (OSError, *DAMAGE):
+        return None
+
+
 def read_trial(path: Path) -> Trial:
+    if not path.is_file():  # A pipe would be waited for.
+        raise ValueError(path)
     document = json.loads(path.read_bytes())
     trial = Trial(**{field.name: document[field.name] for field in fields(Trial)})
-    if not isinstance(trial.keys, dict) or not isinstance(trial.columns["status"], str):
+    if not isinstance(trial.details, dict) or not trial.columns["status"]:
         raise TypeError(path)
+    for name, value in trial.columns.items():
+        if value is not None and not _fits(name, value):
+            raise TypeError(name)
     return replace(trial, keys=point_from_json(trial.keys))
+
+
+def _fits(column: str, value: Any) -> bool:
+    types = _COLUMN_TYPES.get(column) or (extra_metric(column) and _TYPES["number"])
+    if not types:
+        return True  # A later version's.
+    if type(value) is int:
+        return int in types and abs(value) < 2**63
+    return type(value) in types and (types[0] is not int or value.is_integer())

@@ -1,9 +1,10 @@
-"""The keys under `slurm`, which say where trials run and are no part of a point."""
+"""Reading the keys under `slurm`."""
 
 import math
 import re
 from collections.abc import Mapping, Sequence
 
+from headrace._config.keys.slurm import PREFIX, SLURM_KEYS
 from headrace._config.values import Seconds
 from headrace._errors import InputError
 from headrace._messages import did_you_mean
@@ -11,30 +12,27 @@ from headrace._messages import did_you_mean
 # By the names that sbatch and submitit know; the time is in minutes.
 Options = dict[str, str | int]
 
-_PREFIX = "slurm."
-_NAMES = ("partition", "time", "account")
-
 
 def split_arguments(arguments: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     """Return the other arguments, and the values of slurm.NAME=VALUE."""
-    ours = [each for each in arguments if each.startswith(_PREFIX) and "=" in each]
-    given = dict(each.removeprefix(_PREFIX).split("=", 1) for each in ours)
+    ours = [each for each in arguments if each.startswith(PREFIX) and "=" in each]
+    given = dict(each.removeprefix(PREFIX).split("=", 1) for each in ours)
     return [each for each in arguments if each not in ours], given
 
 
 def options_if_asked(is_asked: bool, given: Mapping[str, object]) -> Options | None:
     if given and not is_asked:
-        raise InputError(f"{_PREFIX}{next(iter(given))} is set, but --slurm is not. Add it.")
+        raise InputError(f"{PREFIX}{next(iter(given))} is set, but --slurm is not. Add it.")
     return read_options(given) if is_asked else None
 
 
 def read_options(given: Mapping[str, object]) -> Options:
     options: Options = {}
     for name, value in given.items():
-        if name not in _NAMES:
+        if name not in SLURM_KEYS:
             raise InputError(
-                f"{_PREFIX}{name} is not a key.{did_you_mean(str(name), _NAMES)} Slurm takes "
-                f"{', '.join(_PREFIX + each for each in _NAMES)}, and reads SBATCH_ variables."
+                f"{PREFIX}{name} is not a key.{did_you_mean(str(name), SLURM_KEYS)} Slurm takes "
+                f"{', '.join(PREFIX + each for each in SLURM_KEYS)}, and reads SBATCH_ variables."
             )
         options[name] = _minutes(value) if name == "time" else _name(name, value)
     return options
@@ -44,7 +42,7 @@ def _name(key: str, value: object) -> str:
     # It goes into a job's script.
     if isinstance(value, str | int) and re.fullmatch(r"\w[\w.+@-]*", str(value), re.ASCII):
         return str(value)
-    raise InputError(f"{_PREFIX}{key}={value!r} is not a name. Give one of letters and digits.")
+    raise InputError(f"{PREFIX}{key}={value!r} is not a name. Give one of letters and digits.")
 
 
 def _minutes(value: object) -> int:
@@ -56,4 +54,4 @@ def _minutes(value: object) -> int:
             raise ValueError("has no unit. Give a time such as 30min, 2h or 1:30:00.")
         return math.ceil(Seconds()(value) / 60)
     except ValueError as error:
-        raise InputError(f"{_PREFIX}time={value} {error}") from None
+        raise InputError(f"{PREFIX}time={value} {error}") from None

@@ -21,8 +21,8 @@ from headrace._inputs.fingerprints import fingerprint_files, fingerprint_sources
 from headrace._jupyter import notebook_shell
 from headrace._machine.facts import build_facts, machine_facts
 from headrace._messages import counted, note
-from headrace._results.folder import furnish, holds_run, new_folder, writing_to
-from headrace._results.manifest import Manifest, read_manifest, timestamp, write_manifest
+from headrace._results.folder import furnish, holds_run, new_folder, start_run, writing_to
+from headrace._results.manifest import Manifest, read_manifest, timestamp
 from headrace._results.trials import FAILURES, read_trials
 from headrace._sweep.checks import check_jobs, check_output, warn_of_changes, warn_of_results
 from headrace._sweep.programs import announce_commands, program_grid
@@ -111,7 +111,7 @@ def opened(sweep: CheckedSweep, folder: Path) -> Iterator[Run]:
             warn_of_changes(manifest)
         else:
             manifest = _new_manifest(sweep.grid, sweep.hashes)
-            write_manifest(folder, manifest)
+            start_run(folder, manifest)
         furnish(folder, manifest, _sources_of(sweep.jobs))
         yield _run_in(folder, manifest, sweep.jobs)
 

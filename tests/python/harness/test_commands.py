@@ -4,6 +4,7 @@ import io
 import json
 import subprocess
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import pandas as pd
@@ -23,13 +24,13 @@ def modules_loaded_by(*arguments):
     return {line.rpartition("|")[2].strip() for line in log.splitlines()}
 
 
-def test_the_public_names_are_these():
-    names = (
-        "InputError compare doctor exec explain figures list load plot profile report resume run "
-        "show summarize sweep timeline tune windows"
+def test_help_is_whole_and_speaks_of_no_python_type():
+    listing = headrace_command("--help").stdout
+    assert "doctor" in listing and not any(
+        line.endswith("...") for line in listing.splitlines()[1:]
     )
-    assert dir(headrace) == names.split()
-    assert all(callable(getattr(headrace, name)) for name in dir(headrace))
+    assert "list[str]" not in headrace_command("sweep", "--help").stdout
+    assert headrace_command("--version").stdout == f"headrace {version('headrace')}\n"
 
 
 def test_help_and_run_load_nothing_heavy():

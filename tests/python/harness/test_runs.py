@@ -111,6 +111,7 @@ def test_a_damaged_trial_is_named_left_out_and_run_again(capsys):
     assert len(headrace.load("run")) == 3
     assert "00001-000-0.json is damaged" in capsys.readouterr().err
     assert len(headrace.resume("run")) == 4
+    assert Path("run/trials/00001-000-0.damaged").read_text() == '{"format": 1, "ke'
 
 
 def test_a_newer_format_and_a_damaged_manifest_are_refused():

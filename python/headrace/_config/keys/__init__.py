@@ -19,6 +19,7 @@ from headrace._config.keys import (
 )
 from headrace._errors import InputError
 from headrace._messages import did_you_mean
+from headrace._metrics import METRICS
 
 KEYS = {
     key.name: key
@@ -64,6 +65,11 @@ def find_key(name: str) -> Key:
         )
     if members := [key for key in KEYS if key.startswith(f"{name}.")]:
         raise InputError(f"{name!r} is a group of keys. Set one of {', '.join(members)}.")
+    if name in METRICS:
+        hint = {"threads": " Set workers.", "cores": " Set cpus."}.get(name, "")
+        raise InputError(
+            f"{name!r} is a result, not a key.{hint} `headrace list keys` names those."
+        )
     raise InputError(
         f"{name!r} is not a key.{did_you_mean(name, KEYS)} `headrace list keys` names them all."
     )

@@ -20,6 +20,10 @@ SAME_OUTPUT = "program.same_output"
 OWN = "own"
 
 _SHARED = ("cpus", "timeline.interval", "perf.events", "repeats", "seed", "timeout")
+PROGRAM_GROUPS = {
+    "env": "A variable for the program and its --prepare; null leaves it as it is.",
+    "param": "Put in for {NAME} in the command, in env values, --input and --prepare.",
+}
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 
@@ -79,7 +83,7 @@ def find_program_key(name: str) -> Key:
     group, _, member = name.partition(".")
     if name == "env.LD_PRELOAD":
         raise InputError("env.LD_PRELOAD would change the malloc unproved. Give allocator=PATH.so.")
-    if group in ("env", "param"):
+    if group in PROGRAM_GROUPS:
         if not _NAME.fullmatch(member):
             raise InputError(
                 f"{name!r} needs a name of letters, digits and _ after the dot: {group}.SIZE=1,2."

@@ -1,0 +1,45 @@
+"""headrace with short trials and few of them, for the manual's examples. Run, it is the command."""
+
+import functools
+import sys
+
+import headrace
+from headrace._cli import main
+
+SMALL = {"duration": "20ms", "repeats": 1}
+KEYS = {
+    "run": {"duration": "20ms"},
+    "profile": {"duration": "0.1s"},
+    "exec": {"repeats": 2},
+    **dict.fromkeys(["sweep", "explain", "tune", "figures"], SMALL),
+}
+
+
+def _keys_for(name, given):
+    """A program, a file that is read once and fixed work have no duration to shorten."""
+    text = " ".join(map(str, given))
+    has_duration = not any(word in text for word in ("sort", "input.path", "shell_model"))
+    keys = KEYS.get(name, {}) if "--dry-run" not in given and "--list" not in given else {}
+    return {
+        key: value
+        for key, value in keys.items()
+        if f"{key}=" not in text and (has_duration or key != "duration")
+    }
+
+
+def _small_call(name, call, *arguments, **keys):
+    return call(*arguments, **_keys_for(name, arguments) | keys)
+
+
+def shrink_calls(monkeypatch):
+    for name in KEYS:
+        call = functools.partial(_small_call, name, getattr(headrace, name))
+        monkeypatch.setitem(vars(headrace), name, call)
+
+
+if __name__ == "__main__":
+    name, words = sys.argv[1], sys.argv[2:]
+    end = words.index("--") if "--" in words else len(words)
+    added = [f"{key}={value}" for key, value in _keys_for(name, words).items()]
+    sys.argv[2:] = [*words[:end], *added, *["--budget", "3s"] * (name == "tune"), *words[end:]]
+    main()
