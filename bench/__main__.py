@@ -7,6 +7,7 @@ from bench import (
     deciding,
     engine,
     exec,
+    harness,
     heaps,
     lookups,
     messages,
@@ -19,8 +20,9 @@ from bench.comparison import ROUNDS, UnavailableError, judge
 
 
 def main(wanted: str) -> int:
-    modules = (engine, applications, messages, heaps, lookups, waits, queues, peers, tables, exec)
-    every = [comparison for module in (*modules, deciding) for comparison in module.COMPARISONS]
+    modules = [engine, applications, messages, heaps, lookups, waits, queues, peers, tables, exec]
+    modules += [harness, deciding]
+    every = [comparison for module in modules for comparison in module.COMPARISONS]
     chosen = [comparison for comparison in every if wanted in comparison.name]
     if not chosen:
         raise SystemExit(f"No comparison has {wanted!r} in its name.")

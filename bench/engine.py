@@ -1,14 +1,12 @@
-"""The engine and the harness, on `workload=sum`."""
+"""The engine, on `workload=sum`."""
 
 import contextlib
 import io
-import tempfile
-import time
 from typing import Any
 
 import headrace
 from bench.comparison import Comparison, Measure, UnavailableError
-from bench.programs import ROOT, compile_cpp, run_baseline
+from bench.programs import run_baseline
 
 
 def verified_trial(**keys: Any) -> dict[str, Any]:
@@ -61,19 +59,6 @@ def _emitter_to_that_of_two(workers: int, most: float | None) -> Comparison:
     )
 
 
-def _seconds_added_to_a_trial() -> float:
-    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stderr(io.StringIO()):
-        start = time.perf_counter()
-        trials = headrace.sweep(repeats=2, out=f"{folder}/run")
-        return float(time.perf_counter() - start - trials["wall_s"].sum()) / len(trials)
-
-
-def _seconds_to_compile_the_example() -> float:
-    start = time.perf_counter()
-    compile_cpp(ROOT / "native/example/average_price.cpp", "-c", f"-I{ROOT}/native/include")
-    return time.perf_counter() - start
-
-
 COMPARISONS = [
     _to_plain_loop("seq", 0.7, pattern="seq"),
     _to_plain_loop("key_farm of one", 0.5, workers=1),
@@ -89,11 +74,5 @@ COMPARISONS = [
         trial("peak_rss_bytes", 2**20, duration="0.3s"),
         "MiB",
         most=1.1,
-    ),
-    Comparison(
-        "harness, time added to a trial / 1 s", _seconds_added_to_a_trial, lambda: 1, "s", most=0.4
-    ),
-    Comparison(
-        "C++ example, compile time / 1 s", _seconds_to_compile_the_example, lambda: 1, "s", most=10
     ),
 ]

@@ -17,7 +17,9 @@ from headrace._profile.tool import UnreadableRecordError
 
 _FORMATS = (2, 3)
 _DEFINITION = re.compile(rb"\n([sita]) ([^\n]*)")
-_ALLOCATION = re.compile(rb"\n\+ (\w+)")
+_NUMBERS = re.compile(rb"[0-9a-f]+(?: [0-9a-f]+)+")
+_ALLOCATION = re.compile(rb"\n\+ ([0-9a-f]+)")
+_DAMAGED = "heaptrack's record is damaged"
 _CHUNK_BYTES = 2**23
 _MARK = "headrace_mark"
 
@@ -36,7 +38,7 @@ class Kind(NamedTuple):
 class HeapRecord:
     def __init__(self, content: bytes | mmap.mmap) -> None:
         self._content = content
-        header = re.match(rb"v \w+ (\w+)\n", content[:100])
+        header = re.match(rb"v \w+ ([0-9a-f]+)\n", content[:100])
         if header is None or (version := int(header[1], 16)) not in _FORMATS:
             raise UnreadableRecordError(
                 "heaptrack's record is in an unknown format; versions 1.2 to 1.5 are known"
@@ -50,14 +52,23 @@ class HeapRecord:
             if letter == b"s":
                 text = rest.partition(b" ")[2] if version > 2 else rest  # Its length comes first.
                 self.strings.append(text.decode(errors="replace"))
-                continue
-            numbers = [int(word, 16) for word in rest.split()]
-            if letter == b"i":
-                self._instructions.append(numbers)
-            elif letter == b"t":
-                self._traces.append((numbers[0], numbers[1]))
-            else:
-                self._kinds.append(Kind(numbers[0], numbers[1], found.start()))
+            elif not (_NUMBERS.fullmatch(rest) and self._define(letter, rest, found.start())):
+                raise UnreadableRecordError(_DAMAGED)
+
+    def _define(self, letter: bytes, words: bytes, offset: int) -> bool:
+        """Return whether it refers only to what came before it, so that every stack ends."""
+        numbers = [int(word, 16) for word in words.split()]
+        if letter == b"i":
+            self._instructions.append(numbers)
+            return max([numbers[1], *numbers[2::3], *numbers[3::3]]) < len(self.strings)
+        first, trace = numbers[:2]
+        if trace >= len(self._traces):
+            return False
+        if letter == b"t":
+            self._traces.append((first, trace))
+            return first < len(self._instructions)
+        self._kinds.append(Kind(first, trace, offset))
+        return True
 
     def callers(self, trace: int) -> Iterator[Caller]:
         """Yield the functions on a stack, from the innermost."""
@@ -78,6 +89,8 @@ class HeapRecord:
             stop = end if stop < 0 else stop
             counts.update(_ALLOCATION.findall(self._content, start, stop))
             start = stop
+        if any(int(index, 16) >= len(self._kinds) for index in counts):
+            raise UnreadableRecordError(_DAMAGED)
         kinds = {self._kinds[int(index, 16)]: count for index, count in counts.items()}
         return {kind: count for kind, count in kinds.items() if not self._is_mark(kind)}
 

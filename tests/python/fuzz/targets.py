@@ -6,6 +6,7 @@ A parser may refuse its input in its documented way. Any other exception, or a h
 import gc
 import inspect
 import io
+import struct
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -87,7 +88,7 @@ def tool_output(data):
     lines = data.decode(errors="replace").splitlines(keepends=True)
     frames = [frame for sample in parse_script(lines, None).samples for frame in sample.stack]
     list(parse_calls(io.StringIO(data.decode("ascii", errors="replace"))))
-    with suppress(UnreadableRecordError):
+    with suppress(OSError, ValueError, struct.error):  # Its caller says that perf's record is bad.
         list(mended(io.BytesIO(data)))
     with suppress(UnreadableRecordError):
         record = HeapRecord(data)

@@ -1,0 +1,70 @@
+"""What the harness itself costs its user, in seconds."""
+
+import contextlib
+import functools
+import io
+import json
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import headrace
+from bench.comparison import Comparison, Measure
+from bench.programs import ROOT, compile_cpp
+
+_LARGE_RUN_REPEATS = 200
+_LARGE_RUN_KEYS = {"batch": range(1, 26), "wait": ["spin", "block"], "keys": [10, 100]}
+
+
+def _seconds_added_to_a_trial() -> float:
+    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stderr(io.StringIO()):
+        start = time.perf_counter()
+        trials = headrace.sweep(repeats=2, out=f"{folder}/run")
+        return float(time.perf_counter() - start - trials["wall_s"].sum()) / len(trials)
+
+
+def _seconds_to_compile_the_example() -> float:
+    start = time.perf_counter()
+    compile_cpp(ROOT / "native/example/average_price.cpp", "-c", f"-I{ROOT}/native/include")
+    return time.perf_counter() - start
+
+
+@functools.cache
+def _large_run() -> "tempfile.TemporaryDirectory[str]":
+    """100 real trials, each stored 200 times."""
+    folder = tempfile.TemporaryDirectory()
+    headrace.sweep(**_LARGE_RUN_KEYS, repeats=1, duration="50ms", out=folder.name)
+    for path in list(Path(folder.name, "trials").iterdir()):
+        for repeat in range(1, _LARGE_RUN_REPEATS):
+            copy = path.with_name(path.name.replace("-000-", f"-{repeat:03}-"))
+            copy.write_bytes(path.read_bytes())
+    path = Path(folder.name, "manifest.json")
+    manifest = json.loads(path.read_text())
+    for point in manifest["points"]:
+        point["repeats"] = _LARGE_RUN_REPEATS
+    path.write_text(json.dumps(manifest))
+    return folder
+
+
+def _seconds_on_the_large_run(call: Callable[[str], object]) -> Measure:
+    def measure() -> float:
+        with contextlib.redirect_stderr(io.StringIO()):
+            folder = _large_run().name
+            start = time.perf_counter()
+            call(folder)
+            return time.perf_counter() - start
+
+    return measure
+
+
+def _within(seconds: float, name: str, measure: Measure) -> Comparison:
+    return Comparison(f"{name} / 1 s", measure, lambda: 1, "s", most=seconds)
+
+
+COMPARISONS = [
+    _within(0.4, "harness, time added to a trial", _seconds_added_to_a_trial),
+    _within(10, "harness, load of 20,000 trials", _seconds_on_the_large_run(headrace.load)),
+    _within(10, "harness, report of 20,000 trials", _seconds_on_the_large_run(headrace.report)),
+    _within(10, "C++ example, compile time", _seconds_to_compile_the_example),
+]
