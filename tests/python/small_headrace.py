@@ -20,6 +20,8 @@ def _keys_for(name, given):
     text = " ".join(map(str, given))
     has_duration = not any(word in text for word in ("sort", "input.path", "shell_model"))
     keys = KEYS.get(name, {}) if "--dry-run" not in given and "--list" not in given else {}
+    if "rate=1M" in given:
+        keys = keys | {"duration": "0.25s"}  # At this rate, ysb needs 0.2 s for a window.
     return {
         key: value
         for key, value in keys.items()

@@ -1,6 +1,6 @@
 """What a release offered stays, and nothing becomes public by accident."""
 
-from importlib.resources import files
+from pathlib import Path
 
 from public_surface import offered, promised
 
@@ -16,7 +16,8 @@ def test_all_that_is_offered_is_promised():
 
 
 def test_every_module_is_private():
-    modules = [path.name for path in files(headrace).iterdir() if path.name.endswith(".py")]
-    packages = [path.name for path in files(headrace).iterdir() if (path / "__init__.py").is_file()]
+    package = Path(headrace.__file__).parent
+    modules = [path.name for path in package.glob("*.py")]
+    packages = [path.parent.name for path in package.glob("*/__init__.py")]
     assert "_cli" in packages
     assert [name for name in [*modules, *packages] if not name.startswith("_")] == []

@@ -36,7 +36,7 @@ def compare(
         ),
     ] = None,
 ) -> None:
-    """Pair the points of two runs, and give their ratios with intervals.
+    """Give the ratios between two runs' points, with intervals.
 
     Example: headrace compare results/before results/after --fail-beyond 5
     """

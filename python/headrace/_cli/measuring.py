@@ -70,7 +70,7 @@ def sweep(
     require: Requirements = None,
     slurm: OnSlurm = False,
 ) -> None:
-    """Run every combination of keys, then print a table and write plots.
+    """Run every combination of keys; print a table and draw plots.
 
     Example: headrace sweep workers=1,2 allocator=glibc,slab batch=1
     """

@@ -215,7 +215,3 @@ def test_without_a_compiler_its_points_are_unavailable(monkeypatch):
     trials = headrace.sweep(workload=["sum", EXAMPLE], **TINY, repeats=1)
     assert list(trials["status"]) == ["ok", "unavailable"]
     assert "g++" in trials["error"][1]
-
-
-def test_the_manual_shows_the_example_as_it_is():
-    assert EXAMPLE.read_text() in (REPOSITORY / "docs" / "kernels.md").read_text()

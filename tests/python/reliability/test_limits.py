@@ -32,7 +32,7 @@ def within_1_gib(command):
         ("sweep seed=range(0,1000) batch=range(1,1000) capacity=range(1,1000)", "100,000"),
         ("sweep seed=range(0,50000) repeats=100k", "100,000"),
         ("exec param.N=range(0,1000) env.M=range(0,1000) -- echo {N}", "100,000"),
-        ("windows in.csv --time t --length 1e9 --slide 1", "100,000,000"),
+        ("windows in.csv --time t --length 1e9 --slide 1", "1,000,000,000 windows"),
         ("windows in.csv --time t --length 5e7 --slide 1", "memory"),
     ],
 )

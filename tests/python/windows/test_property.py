@@ -13,10 +13,11 @@ import pandas as pd
 import pytest
 
 from headrace import _core
+from headrace._config.patterns import PATTERNS
 from headrace._tables import ReadOptions
 from headrace._windows import size
 from headrace._windows.compute import compute
-from headrace._windows.request import AGGREGATES, PATTERNS, Request
+from headrace._windows.request import AGGREGATES, Request
 from headrace._windows.sources import table_of
 
 DRAWS = int(os.environ.get("HEADRACE_TEST_DRAWS", "600"))
@@ -85,7 +86,7 @@ def draw_query(draw):
 
 
 def draw_tuning(draw):
-    pattern = draw.choice(PATTERNS)
+    pattern = draw.choice(list(PATTERNS))
     tuning = {
         "pattern": pattern,
         "workers": draw.choice([1, 2, 3, 7]),
