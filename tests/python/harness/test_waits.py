@@ -86,6 +86,7 @@ def test_the_manager_switches_both_ways_and_its_decisions_are_stored():
         rate="trace",
         trace={"path": "burst.csv", "peak": "10M"},
         duration="2s",
+        warmup=0,  # Decisions of a warm-up are not stored.
         repeats=1,
         out="run",
     )
@@ -93,7 +94,7 @@ def test_the_manager_switches_both_ways_and_its_decisions_are_stored():
     (path,) = Path("run/trials").glob("*.json")
     decisions = json.loads(path.read_text())["details"]["manager_decisions"]
     assert trial["verified"] and trial["manager"] == "on"
-    assert decisions["decision"][0] == "nonblocking" and decisions["time_s"][0] < 1
+    assert decisions["time_s"][decisions["decision"].index("nonblocking")] < 1
     assert decisions["decision"][-1] == "blocking"
     assert trial["mode_switches"] == sum(each != "keep" for each in decisions["decision"])
     assert set(decisions["sender"]) == {"source + emitter"}

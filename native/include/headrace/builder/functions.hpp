@@ -47,7 +47,7 @@ struct UserAggregate {
   using State = FirstParameter<Add>;
 
   Add add;
-  [[no_unique_address]] Merge merge;
+  Merge merge;  // With [[no_unique_address]], Clang 16 crashes on an empty one.
 };
 
 template <class T, class Function>
