@@ -94,6 +94,7 @@ lint: build .venv/with-lint
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 	@$(BIN)/clang-format --dry-run --Werror $(CXX_FILES)
 	@echo clang-tidy
 	@JOBS=$(JOBS) $(BIN)/python .ci/tidy.py

@@ -66,9 +66,10 @@ def units(data):
 
 
 def overrides(data):
+    text = data.decode(errors="replace").replace("\0", "")  # No argument can hold a NUL.
     for name in ("workers", *TEXTS):
         try:
-            axes = parse_arguments([f"{name}={data.decode(errors='replace')}"])
+            axes = parse_arguments([f"{name}={text}"])
         except InputError:
             continue
         assert parse_arguments(spell_axes(axes)) == axes  # As a report's command does.

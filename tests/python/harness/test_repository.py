@@ -1,4 +1,4 @@
-"""The layers and the reference page stay true."""
+"""The reference page stays true, and CI skips nothing."""
 
 import os
 import shutil
@@ -6,13 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from harness_support import REPOSITORY
 from reference_page import PAGE, render
-
-
-def test_packages_import_only_the_layers_below_them():
-    script = "from importlinter.cli import lint_imports as lint; exit(lint(no_cache=True))"
-    assert subprocess.run([sys.executable, "-c", script], cwd=REPOSITORY).returncode == 0
 
 
 def test_the_reference_page_is_current():
