@@ -36,16 +36,22 @@ class Key:
         return len(self.values) + bool((self.codes == NULL).any()) > 1
 
 
+def _factorize(column: "pd.Series") -> tuple[Ids, list[Hashable]]:
+    # Among nothing but text, pandas 2 merges the values that are not UTF-8. A null prevents that.
+    cells = pd.Series([*column, None], dtype=object) if column.dtype == object else column
+    try:
+        codes, uniques = pd.factorize(cells)
+    except TypeError:  # lists are not hashable
+        codes, uniques = pd.factorize(pd.Series([plain(each) for each in cells], dtype=object))
+    return codes[: len(column)], [plain(each) for each in uniques]
+
+
 def encode(column: "pd.Series", given_order: Iterable[object] = ()) -> Key:
     """Number a column's values: those in `given_order` first, the rest in natural order.
 
     Times that are stored as text go by size, as numbers do on an axis.
     """
-    try:
-        codes, uniques = pd.factorize(column)
-    except TypeError:  # lists are not hashable
-        codes, uniques = pd.factorize(pd.Series([plain(each) for each in column], dtype=object))
-    values = [plain(each) for each in uniques]
+    codes, values = _factorize(column)
     kinds = {meaning(each)[0] for each in values}
     if isinstance(column.dtype, pd.CategoricalDtype) and column.dtype.ordered:
         given_order = column.dtype.categories

@@ -97,7 +97,7 @@ def _paired(major: Ranks, minor: Ranks) -> Ranks:
 def _labels_of(column: Column, rows: Array) -> Any:
     try:
         return _labels(column.cells, rows)
-    except (TypeError, ValueError, NotImplementedError) as error:
+    except (TypeError, ValueError, NotImplementedError, AssertionError) as error:
         raise InputError(
             f"The {column} holds {column.type_name}, which a DataFrame cannot ({error}). "
             "Convert it to a plainer type."

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from decimal import Decimal
 from typing import Any
-from zoneinfo import ZoneInfoNotFoundError
 
 import numpy as np
 import pandas as pd
@@ -45,7 +44,7 @@ def plain(column: Column) -> Plain | None:
             f"The {column} has a cell that does not fit in 64 bits, so it cannot be read exactly. "
             "Scale the column, or convert it to floats."
         ) from None
-    except ZoneInfoNotFoundError:
+    except KeyError:  # The base of zoneinfo's error, and of pytz's under pandas 2.
         raise InputError(
             f"The {column} holds {column.type_name}, but that zone is not known here. "
             "Convert it to UTC, or update the tzdata package."

@@ -2,19 +2,21 @@
 
 from datetime import UTC, datetime
 from math import inf, nan
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 
+BERLIN = ZoneInfo("Europe/Berlin")
 FRAME = pd.DataFrame(
     {
         "symbol": ["a", "b"],
         "n": [1, 2],
         "price": [1.0, 2.0],
         "at": pd.to_datetime(["2024-01-01", "2024-01-02"]).as_unit("ns"),
-        "berlin": pd.to_datetime(["2024-01-01", "2024-01-02"]).tz_localize("Europe/Berlin"),
+        "berlin": pd.to_datetime(["2024-01-01", "2024-01-02"]).as_unit("us").tz_localize(BERLIN),
     }
 )
 
