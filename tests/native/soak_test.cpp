@@ -171,8 +171,8 @@ TEST(Soak, NoHangLeakOrWrongWindow) {
   EXPECT_GT(std::min({counts.whole.load(), counts.thrown.load(), counts.cancelled.load()}), 0);
   EXPECT_EQ(late.files, early.files);
   EXPECT_LT(late.heap_bytes - early.heap_bytes, kMiB);
-  // A sanitizer keeps freed memory back, and a record of every thread.
-  if (!support::kSanitized) {
+  // A short run is still warming up, and a sanitizer or QEMU keeps a record of every thread.
+  if (seconds != nullptr && !support::kSanitized) {
     EXPECT_LT(late.resident_bytes - early.resident_bytes, 32 * kMiB);
   }
 }

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from headrace._analysis.latex_text import LONGEST_UNBROKEN, escape, escape_breakable
+from headrace._analysis.latex_text import LONGEST_UNBROKEN, as_printed, escape, escape_breakable
 from headrace._analysis.values import plain, show_value
 
 # In characters. A page is the 345 pt of the article class, in small type.
@@ -143,7 +143,7 @@ def _widest_line(text: str, width: int) -> int:
 
 
 def _lines(text: str, width: int) -> list[str]:
-    lines = textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
+    lines = textwrap.wrap(as_printed(text), width, break_long_words=False, break_on_hyphens=False)
     return [piece for line in lines for piece in textwrap.wrap(line, max(width, 28))]
 
 

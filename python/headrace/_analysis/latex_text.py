@@ -32,9 +32,14 @@ _LIGATURE = re.compile(r"([-',])(?=\1)")
 LONGEST_UNBROKEN = 14
 
 
+def as_printed(text: str) -> str:
+    """One line, where a character that pdflatex may lack is its code point, as in [U+4E2D]."""
+    line = " ".join(unicodedata.normalize("NFC", printable(text, keep="\n\t")).split())
+    return "".join(char if _spell_character(char) else f"[U+{ord(char):04X}]" for char in line)
+
+
 def escape(text: str) -> str:
-    """A character that pdflatex may lack is written as its code point, as in [U+4E2D]."""
-    return _spell(_one_line(text))
+    return _spell(as_printed(text))
 
 
 def escape_breakable(text: str) -> str:
@@ -46,11 +51,7 @@ def escape_breakable(text: str) -> str:
         pieces = re.findall(rf"[^_/:=,-]{{1,{LONGEST_UNBROKEN}}}[_/:=,-]{{0,2}}|.", word)
         return r"\allowbreak{}".join(map(_spell, pieces))
 
-    return " ".join(map(breakable, _one_line(text).split()))
-
-
-def _one_line(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", printable(text, keep="\n\t")).split())
+    return " ".join(map(breakable, as_printed(text).split()))
 
 
 def _spell(text: str) -> str:
@@ -65,4 +66,4 @@ def _spell_character(char: str) -> str:
     letter, *accents = list(unicodedata.normalize("NFD", char))
     if letter.isascii() and letter.isalpha() and len(accents) == 1 and accents[0] in _ACCENTS:
         return rf"\{_ACCENTS[accents[0]]}{{{letter}}}"
-    return f"{{[}}U+{ord(char):04X}{{]}}"
+    return ""
