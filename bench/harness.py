@@ -14,7 +14,6 @@ from bench.comparison import Comparison, Measure
 from bench.programs import ROOT, compile_cpp
 
 _LARGE_RUN_REPEATS = 200
-_LARGE_RUN_KEYS = {"batch": range(1, 26), "wait": ["spin", "block"], "keys": [10, 100]}
 
 
 def _seconds_added_to_a_trial() -> float:
@@ -34,7 +33,14 @@ def _seconds_to_compile_the_example() -> float:
 def _large_run() -> "tempfile.TemporaryDirectory[str]":
     """100 real trials, each stored 200 times."""
     folder = tempfile.TemporaryDirectory()
-    headrace.sweep(**_LARGE_RUN_KEYS, repeats=1, duration="50ms", out=folder.name)
+    headrace.sweep(
+        batch=range(1, 26),
+        wait=["spin", "block"],
+        keys=[10, 100],
+        repeats=1,
+        duration="50ms",
+        out=folder.name,
+    )
     for path in list(Path(folder.name, "trials").iterdir()):
         for repeat in range(1, _LARGE_RUN_REPEATS):
             copy = path.with_name(path.name.replace("-000-", f"-{repeat:03}-"))

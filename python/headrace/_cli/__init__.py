@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs, so that `--help` answers at once."""
 
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -30,7 +31,7 @@ _app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for _name, _function in {
+_COMMANDS: dict[str, Callable[..., None]] = {
     "run": measuring.run,
     "sweep": measuring.sweep,
     "resume": measuring.resume,
@@ -44,7 +45,8 @@ for _name, _function in {
     "windows": windowing.windows,
     "list": inspecting.list_topic,
     "doctor": inspecting.doctor,
-}.items():
+}
+for _name, _function in _COMMANDS.items():
     _app.command(_name, cls=Command)(_function)
 _app.command("exec", cls=EndsInProgram)(executing.exec_program)
 _app.command(cls=MayEndInProgram)(profiling.profile)
