@@ -38,7 +38,7 @@ class Key:
 
 def _factorize(column: "pd.Series") -> tuple[Ids, list[Hashable]]:
     # Among nothing but text, pandas 2 merges the values that are not UTF-8. A null prevents that.
-    cells = pd.Series([*column, None], dtype=object) if column.dtype == object else column
+    cells = np.append(column.to_numpy(), [None]) if column.dtype == object else column
     try:
         codes, uniques = pd.factorize(cells)
     except TypeError:  # lists are not hashable

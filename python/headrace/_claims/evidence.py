@@ -55,7 +55,7 @@ def trials_by_work(runs: Iterable[Path]) -> dict[Identity, list[Trial]]:
     """Two variants with the same keys can hold copies of one trial, which counts once."""
     found: dict[Identity, dict[tuple[int, str], Trial]] = {}
     for run in runs:
-        for slot, trial in latest_trials(run).items():
+        for slot, trial in latest_trials(run, details=True).items():
             found.setdefault(work_of(trial.keys), {})[slot.repeat, trial.started] = trial
     return {work: list(trials.values()) for work, trials in found.items()}
 

@@ -51,7 +51,7 @@ def explain_setting(axes: Axes, out: Path | None) -> Explanation:
     _check_has_graph(resolve(given))
     sweep = check_sweep(experiment, out)
     (job,), completion = sweep.jobs, run_checked(sweep, out)
-    stored = list(latest_trials(completion.folder).values())
+    stored = list(latest_trials(completion.folder, details=True).values())
     trials = [trial for trial in stored if trial.columns["status"] == "ok"]
     if not trials:
         text = printable(f"No trial was ok, so nothing is explained: {stored[0].columns['error']}")

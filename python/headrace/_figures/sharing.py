@@ -48,7 +48,7 @@ def spare_trials(out: Path | None, figures: Sequence[Figure]) -> Spares:
                 or wanted.isdisjoint(work for work, _ in works)
             ):
                 continue
-            for slot, trial in latest_trials(path.parent).items():
+            for slot, trial in latest_trials(path.parent, details=True).items():
                 key = (works[slot.point], slot.repeat)
                 status = trial.columns["status"]
                 # A failure is shared too, or running the figures one by one would hide it.

@@ -96,8 +96,9 @@ def _comparable_groups(run: StoredRun) -> tuple[list[str], list[list[int]]]:
     else:
         work = [name for name in points.keys if not {name, name.partition(".")[0]} & {*_MEANS}]
     keys = {name: points.keys[name] for name in work}
-    growing = [name for name in workload_names() if traits_named(name).workers_add_work]
-    grows = np.isin(texts(summary, "workload"), growing)
+    workloads = texts(summary, "workload")
+    known = set(workloads) & set(workload_names())
+    grows = np.isin(workloads, [name for name in known if traits_named(name).workers_add_work])
     if grows.any() and (workers := points.keys.get("workers")):
         keys["workers"] = Key(workers.values, np.where(grows, workers.codes, NULL))
     # A trace's peak may be a multiple of each point's own capacity.

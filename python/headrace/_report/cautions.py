@@ -101,12 +101,12 @@ def _of_the_method(run: StoredRun) -> Iterator[Caution]:
             f"{counted(int(stolen.sum()), 'trial')}, and up to "
             f"{numbers(trials, 'steal_share')[stolen].max():.0%}.",
         )
-    if len(engines := run.engines()) > 1:
+    if (builds := len(run.engines)) > 1:
         yield Caution(
             "mixed builds",
-            f"The trials come from {len(engines)} builds of the engine, and may not be comparable.",
+            f"The trials come from {builds} builds of the engine, and may not be comparable.",
         )
-    elif engines != {run.manifest.build.get("engine_sha256")}:
+    elif run.engines != {run.manifest.build.get("engine_sha256")}:
         yield Caution(
             "another build", "The trials come from another build than the run began with."
         )

@@ -1,7 +1,6 @@
 """A stored run, as the parts of a page need it."""
 
 import functools
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,17 +13,16 @@ from headrace._analysis.values import show_setting
 from headrace._config.grid import VARIANT, repeats_of
 from headrace._config.programs import is_program
 from headrace._report.privacy import shareable, typed_text
-from headrace._results.frame import load_frame
+from headrace._results.frame import frame_of
 from headrace._results.manifest import Manifest, read_manifest
-from headrace._results.trials import TRIAL_FILE, read_trial
-
-_ENGINE = re.compile(rb'"engine_sha256": "(\w+)"')
+from headrace._results.trials import TRIAL_FILE, read_trials
 
 
 @dataclass(frozen=True)
 class StoredRun:
     manifest: Manifest
     trials: pd.DataFrame
+    engines: set[str]  # The hashes of the builds that made the ok trials.
 
     @functools.cached_property
     def points(self) -> Points:
@@ -53,10 +51,6 @@ class StoredRun:
         slots = {path.rpartition("-")[0] for path in texts(self.trials, TRIAL_FILE)}
         return max(self.planned - len(slots), 0)
 
-    def engines(self) -> set[str]:
-        """Return the hashes of the builds that made the ok trials."""
-        return set(map(_engine_of, texts(self.trials, TRIAL_FILE)[self.ok]))
-
     def label(self, point: int, names: Iterable[str] | None = None) -> str:
         """Name a point by these keys, or by all that tell it from the others."""
         keys = self.points.keys
@@ -71,11 +65,11 @@ class StoredRun:
 
 
 def read_run(folder: Path) -> StoredRun:
-    return StoredRun(read_manifest(folder), load_frame(folder))
-
-
-def _engine_of(path: str) -> str:
-    # The hash is near the start, and parsing every histogram again would double a report's time.
-    with Path(path).open("rb") as file:
-        found = _ENGINE.search(file.read(256))
-    return found[1].decode() if found else str(read_trial(Path(path)).engine_sha256)
+    manifest, slots = read_manifest(folder), read_trials(folder, details=False)
+    engines = {
+        str(trial.engine_sha256)
+        for attempts in slots.values()
+        for trial in attempts.values()
+        if trial.columns["status"] == "ok"
+    }
+    return StoredRun(manifest, frame_of(folder, manifest, slots), engines)

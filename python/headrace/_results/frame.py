@@ -1,7 +1,8 @@
 """A run as a DataFrame."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 import pandas as pd
@@ -10,8 +11,8 @@ from headrace._config.keys import KEYS
 from headrace._config.values import Point
 from headrace._extra_metrics import extra_metric
 from headrace._metrics import METRICS, Kind
-from headrace._results.manifest import read_manifest
-from headrace._results.trials import TRIAL_FILE, read_trials, trial_path
+from headrace._results.manifest import Manifest, read_manifest
+from headrace._results.trials import TRIAL_FILE, Slot, Trial, read_trials, trial_path
 
 # The dtype without nulls, and with them.
 _DTYPES: dict[Kind, tuple[str, str]] = {
@@ -23,19 +24,24 @@ _DTYPES: dict[Kind, tuple[str, str]] = {
 
 
 def load_frame(folder: Path) -> pd.DataFrame:
-    manifest = read_manifest(folder)
+    return frame_of(folder, read_manifest(folder), read_trials(folder, details=False))
+
+
+def frame_of(
+    folder: Path, manifest: Manifest, slots: Mapping[Slot, Mapping[int, Trial]]
+) -> pd.DataFrame:
     by_file = {
         str(trial_path(folder, slot, attempt)): trial
-        for slot, attempts in read_trials(folder).items()
+        for slot, attempts in slots.items()
         for attempt, trial in attempts.items()
     }
     trials = by_file.values()
     columns = key_columns([trial.keys for trial in trials], _key_names(manifest.points))
-    for name, metric in METRICS.items():
-        values = [trial.columns.get(name) for trial in trials]
-        columns[name] = pd.Series(values, dtype=_DTYPES[metric.kind][None in values])
-    for name in sorted(filter(extra_metric, {name for trial in trials for name in trial.columns})):
-        columns[name] = pd.Series([trial.columns.get(name) for trial in trials], dtype="float64")
+    results = [trial.columns for trial in trials]
+    extras = sorted(filter(extra_metric, set().union(*results)))
+    for name, values in _by_column(results, [*METRICS, *extras]):
+        dtype = _DTYPES[METRICS[name].kind][None in values] if name in METRICS else "float64"
+        columns[name] = pd.Series(values, dtype=dtype)
     columns[TRIAL_FILE] = pd.Series(list(by_file), dtype="object")
     frame = pd.DataFrame(columns)
     frame.attrs = {
@@ -51,9 +57,8 @@ def key_columns(
 ) -> dict[str, "pd.Series[Any]"]:
     """Return a column for each key. Counts stay integers beside nulls, so they can be fed back."""
     columns = {}
-    for name in names or _key_names(points):
-        values = [point.get(name) for point in points]
-        kinds = {type(value) for value in values if value is not None}
+    for name, values in _by_column(points, names or _key_names(points)):
+        kinds = set(map(type, values)) - {NoneType}
         dtype = "object"
         if kinds in ({int}, {bool}):
             whole, nullable = ("int64", "Int64") if kinds == {int} else ("bool", "boolean")
@@ -62,6 +67,14 @@ def key_columns(
             dtype = "float64"
         columns[name] = pd.Series(values, dtype=dtype)
     return columns
+
+
+def _by_column(
+    rows: Sequence[Mapping[str, Any]], names: Sequence[str]
+) -> Iterator[tuple[str, list[Any]]]:
+    """Visit each row once: a pass per column would miss the cache at every cell of a large run."""
+    cells = [cell for row in rows for cell in map(row.get, names)]
+    return ((name, cells[index :: len(names)]) for index, name in enumerate(names))
 
 
 def _key_names(points: Sequence[Point]) -> list[str]:

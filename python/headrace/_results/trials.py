@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,6 +18,9 @@ TRIALS = "trials"
 TRIAL_FILE = "trial_file"
 FAILURES = ("failed", "timeout")
 _NAME = re.compile(r"(\d+)-(\d+)-(\d+)\.json")
+# Most of a file. Matching it is far quicker than parsing it, and what does not match is parsed.
+_PAIR = rb"\[(?:0|[1-9]\d*+), [1-9]\d*+\]"
+_HISTOGRAM = re.compile(rb'("latency_histogram_ns": )\[%b(?:, %b)*+\]' % (_PAIR, _PAIR))
 _TYPES = {"number": (float, int), "count": (int, float), "flag": (bool,), "text": (str,)}
 _COLUMN_TYPES = {name: _TYPES[metric.kind] for name, metric in METRICS.items()}
 
@@ -39,53 +42,64 @@ class Trial:
 
 
 def trial_path(folder: Path, slot: Slot, attempt: int) -> Path:
-    return folder / TRIALS / f"{slot.point:05}-{slot.repeat:03}-{attempt}.json"
+    return folder.joinpath(TRIALS, f"{slot.point:05}-{slot.repeat:03}-{attempt}.json")
 
 
 def write_trial(folder: Path, slot: Slot, attempt: int, trial: Trial) -> None:
     """A damaged file in its place is kept under another name, since it may yet be mended."""
     path = trial_path(folder, slot, attempt)
-    if path.exists() and _read_if_whole(path) is None:
+    if path.exists() and _read_if_whole(path, details=False) is None:
         path.rename(path.with_suffix(".damaged"))
     write_atomically(path, json.dumps({"format": FORMAT, **vars(trial)}) + "\n")
 
 
-def read_trials(folder: Path) -> dict[Slot, dict[int, Trial]]:
-    """Return each slot's trials by attempt, in order. A damaged file is named and left out."""
-    names = (_NAME.fullmatch(path.name) for path in (folder / TRIALS).glob("*.json"))
-    numbered = sorted((tuple(map(int, name.groups())), name[0]) for name in names if name)
+def read_trials(folder: Path, *, details: bool) -> dict[Slot, dict[int, Trial]]:
+    """Return each slot's trials by attempt, in order. A damaged file is named and left out.
+
+    The details of a large run take gigabytes; without `details` they are left empty.
+    """
+    paths = (folder / TRIALS).glob("*.json")
+    named = ((_NAME.fullmatch(path.name), path) for path in paths)
+    numbered = sorted((tuple(map(int, name.groups())), path) for name, path in named if name)
     slots: dict[Slot, dict[int, Trial]] = {}
-    for (point, repeat, attempt), name in numbered:
-        path = folder / TRIALS / name
-        if trial := _read_if_whole(path):
+    for (point, repeat, attempt), path in numbered:
+        if trial := _read_if_whole(path, details=details):
             slots.setdefault(Slot(point, repeat), {})[attempt] = trial
         else:
             warn(f"{path} is damaged and is left out. `headrace resume` runs that trial again.")
     return slots
 
 
-def latest_trials(folder: Path) -> dict[Slot, Trial]:
-    return {slot: attempts[max(attempts)] for slot, attempts in read_trials(folder).items()}
+def latest_trials(folder: Path, *, details: bool) -> dict[Slot, Trial]:
+    slots = read_trials(folder, details=details)
+    return {slot: attempts[max(attempts)] for slot, attempts in slots.items()}
 
 
-def _read_if_whole(path: Path) -> Trial | None:
+def _read_if_whole(path: Path, *, details: bool) -> Trial | None:
     try:
-        return read_trial(path)
+        return read_trial(path, details=details)
     except (OSError, *DAMAGE):
         return None
 
 
-def read_trial(path: Path) -> Trial:
+def read_trial(path: Path, *, details: bool = True) -> Trial:
     if not path.is_file():  # A pipe would be waited for.
         raise ValueError(path)
-    document = json.loads(path.read_bytes())
-    trial = Trial(**{field.name: document[field.name] for field in fields(Trial)})
-    if not isinstance(trial.details, dict) or not trial.columns["status"]:
+    content = path.read_bytes()
+    document = json.loads(content if details else _HISTOGRAM.sub(rb"\1[]", content, count=1))
+    columns = document["columns"]
+    if not isinstance(document["details"], dict) or not columns["status"]:
         raise TypeError(path)
-    for name, value in trial.columns.items():
+    for name, value in columns.items():
         if value is not None and not _fits(name, value):
             raise TypeError(name)
-    return replace(trial, keys=point_from_json(trial.keys))
+    return Trial(
+        document["started"],
+        document["engine_sha256"],
+        point_from_json(document["keys"]),
+        columns,
+        document["details"] if details else {},
+    )
 
 
 def _fits(column: str, value: Any) -> bool:

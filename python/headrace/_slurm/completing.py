@@ -87,9 +87,9 @@ def complete(
     return lost
 
 
-def _latest(run: Path) -> dict[Slot, Trial]:
+def _latest(run: Path, *, details: bool = False) -> dict[Slot, Trial]:
     with redirect_stderr(io.StringIO()):  # Damaged files count as missing.
-        return latest_trials(run)
+        return latest_trials(run, details=details)
 
 
 def _missing(run: Path, *, retry_failed: bool) -> list[Slot]:
@@ -131,7 +131,7 @@ def _wait(ledger: Ledger, runs: Sequence[Path], *, retry_failed: bool) -> None:
 
 def _describe_nodes(run: Path) -> None:
     """A run that never saw the submitting machine is described by its first node."""
-    trials = list(_latest(run).values())
+    trials = list(_latest(run, details=True).values())
     if len(kinds := {trial.columns.get("node_hardware") or "no node" for trial in trials}) > 1:
         warn(printable(f"The trials of {run} ran on unlike hardware: {'; '.join(sorted(kinds))}."))
     if trials and all(NODE_FACTS in trial.details for trial in trials):

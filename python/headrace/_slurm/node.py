@@ -58,7 +58,7 @@ def run_round(folders: Sequence[Path], repeat: int, retry_failed: bool) -> None:
             stack.enter_context(adding_trials_to(folder))
             manifest = read_manifest(folder)
             jobs = stored_jobs(manifest)
-            runs.append(Run(folder, jobs, list(manifest.axes), read_trials(folder)))
+            runs.append(Run(folder, jobs, list(manifest.axes), read_trials(folder, details=False)))
         due = [each for each in schedule(runs, retry_failed=retry_failed) if each.repeat == repeat]
         run_due(runs, due, amend=_with_hardware)
 

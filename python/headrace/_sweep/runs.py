@@ -130,7 +130,7 @@ def resume_sweep(folder: Path, *, retry_failed: bool) -> Completion:
     with writing_to(folder):
         warn_of_changes(manifest)
         furnish(folder, manifest, _sources_of(jobs))
-        run = Run(folder, jobs, list(manifest.axes), read_trials(folder))
+        run = Run(folder, jobs, list(manifest.axes), read_trials(folder, details=False))
         return _complete(run, retry_failed=retry_failed, fail_fast=False)
 
 
@@ -234,7 +234,7 @@ def _manifest_of_same_sweep(folder: Path, grid: Grid) -> Manifest:
 def _run_in(folder: Path, manifest: Manifest, jobs: Sequence[Job]) -> Run:
     by_point = {identity_of(job.point): job for job in jobs}
     ordered = [by_point[identity_of(point)] for point in manifest.points]
-    return Run(folder, ordered, list(manifest.axes), read_trials(folder))
+    return Run(folder, ordered, list(manifest.axes), read_trials(folder, details=False))
 
 
 def _items(identities: Iterable[Identity]) -> set[tuple[str, object]]:

@@ -1,6 +1,7 @@
 """The folder of a run: what it holds, and how it is resumed."""
 
 import json
+import random
 import socket
 import subprocess
 import sys
@@ -112,6 +113,26 @@ def test_a_damaged_trial_is_named_left_out_and_run_again(capsys):
     assert "00001-000-0.json is damaged" in capsys.readouterr().err
     assert len(headrace.resume("run")) == 4
     assert Path("run/trials/00001-000-0.damaged").read_text() == '{"format": 1, "ke'
+
+
+def test_a_changed_byte_of_a_histogram_is_damage_exactly_if_it_breaks_the_json():
+    small_sweep(batch=1, repeats=1)
+    path = Path("run/trials/00000-000-0.json")
+    whole = path.read_bytes()
+    start = whole.index(b"[[", whole.index(b"latency_histogram_ns"))
+    end = whole.index(b"]]", start) + 2
+    chance, seen = random.Random(1), set()
+    for _ in range(80):
+        content = bytearray(whole)
+        content[chance.randrange(start, end)] = chance.choice(b"07[], \0")
+        path.write_bytes(content)
+        try:
+            rows = int(bool(json.loads(content)))
+        except ValueError:
+            rows = 0
+        assert len(headrace.load("run")) == rows, content[start:end]
+        seen.add(rows)
+    assert seen == {0, 1}
 
 
 def test_a_newer_format_and_a_damaged_manifest_are_refused():
