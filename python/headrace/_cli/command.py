@@ -49,6 +49,13 @@ class EndsInProgram(Command):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         end = args.index("--") if "--" in args else len(args)
         ctx.meta[_PROGRAM] = args[end + 1 :]
+        for before, argument in zip(["", *args], args[:end], strict=False):
+            # Our only short flag is -h, but a long flag's value may look like one.
+            if re.fullmatch(r"-(?!h$)[A-Za-z]\w*", argument) and not before.startswith("--"):
+                raise InputError(
+                    f"{argument} is not a flag of {self.name}. A program and its flags go after "
+                    f"--, as in: headrace {self.name} -- ls -l"
+                )
         return super().parse_args(ctx, args[:end])
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:

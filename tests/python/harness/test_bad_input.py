@@ -48,6 +48,8 @@ def refusal(monkeypatch, capsys):
         ("sweep --repeats=3", "Write repeats=3."),
         ("sweep out=new", "out is a flag, not a key. Write --out new."),
         ("windows prices.csv length=2", "Write --length 2."),
+        ("exec sort -r big.txt", "-r is not a flag of exec. A program and its flags go after --"),
+        ("profile sort -r big.txt", "as in: headrace profile -- ls -l"),
         ("run ysb", "Write workload=ysb."),
         ("sweep ysb", "Write workload=ysb."),
         ("run quickstart", "headrace sweep quickstart"),
