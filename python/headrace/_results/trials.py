@@ -19,8 +19,9 @@ TRIAL_FILE = "trial_file"
 FAILURES = ("failed", "timeout")
 _NAME = re.compile(r"(\d+)-(\d+)-(\d+)\.json")
 # Most of a file. Matching it is far quicker than parsing it, and what does not match is parsed.
-_PAIR = rb"\[(?:0|[1-9]\d*+), [1-9]\d*+\]"
-_HISTOGRAM = re.compile(rb'("latency_histogram_ns": )\[%b(?:, %b)*+\]' % (_PAIR, _PAIR))
+# No possessive repeats: with them, Python 3.11.2 also matches some damaged ones.
+_PAIR = rb"\[(?:0|[1-9]\d*), [1-9]\d*\]"
+_HISTOGRAM = re.compile(rb'("latency_histogram_ns": )\[%b(?:, %b)*\]' % (_PAIR, _PAIR))
 _TYPES = {"number": (float, int), "count": (int, float), "flag": (bool,), "text": (str,)}
 _COLUMN_TYPES = {name: _TYPES[metric.kind] for name, metric in METRICS.items()}
 
