@@ -15,7 +15,7 @@ def unit_in(rows: pd.DataFrame, name: str) -> str:
         return unit
     words = {
         traits.counts or ("allocations" if traits.kind == "heap" else "tuples")
-        for traits in _traits_in(rows).values()
+        for traits in traits_in(rows).values()
     }
     return unit.replace("tuples", words.pop()) if len(words) == 1 else unit
 
@@ -24,12 +24,12 @@ def stand_in_note(rows: pd.DataFrame) -> str:
     """Return a sentence, without its full stop, on the workloads that are stand-ins, if any."""
     return "; ".join(
         f"{workload} is a stand-in for {traits.stand_in_for}"
-        for workload, traits in _traits_in(rows).items()
+        for workload, traits in traits_in(rows).items()
         if traits.stand_in_for
     )
 
 
-def _traits_in(rows: pd.DataFrame) -> dict[str, Traits]:
+def traits_in(rows: pd.DataFrame) -> dict[str, Traits]:
     # A frame may come from another version, or have been relabelled.
     return {
         workload: traits_named(workload) if workload in workload_names() else Traits()

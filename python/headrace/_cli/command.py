@@ -19,14 +19,16 @@ class Command(TyperCommand):
         for before, argument in zip(["", *args], args, strict=False):
             if argument == "--":
                 break
-            if before in flags or os.path.exists(argument):  # noqa: PTH110 (never raises)
-                continue
-            name, equals, value = argument.partition("=")
-            if equals and (flag := f"--{name.replace('_', '-')}") in flags:
-                raise InputError(f"{name} is a flag, not a key. Write {flag} {value}.")
-            if name.startswith("--") and name not in {*flags, "--help"}:
-                self._refuse_key_as_flag(name.removeprefix("--"), value)
+            if before not in flags and not os.path.exists(argument):  # noqa: PTH110 (never raises)
+                self._check_argument(argument, flags)
         return super().parse_args(ctx, args)
+
+    def _check_argument(self, argument: str, flags: set[str]) -> None:
+        name, equals, value = argument.partition("=")
+        if equals and (flag := f"--{name.replace('_', '-')}") in flags:
+            raise InputError(f"{name} is a flag, not a key. Write {flag} {value}.")
+        if name.startswith("--") and name not in {*flags, "--help"}:
+            self._refuse_key_as_flag(name.removeprefix("--"), value)
 
     def _refuse_key_as_flag(self, name: str, value: str) -> None:
         from headrace._config.keys import KEYS
@@ -49,14 +51,15 @@ class EndsInProgram(Command):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         end = args.index("--") if "--" in args else len(args)
         ctx.meta[_PROGRAM] = args[end + 1 :]
-        for before, argument in zip(["", *args], args[:end], strict=False):
-            # Our only short flag is -h, but a long flag's value may look like one.
-            if re.fullmatch(r"-(?!h$)[A-Za-z]\w*", argument) and not before.startswith("--"):
-                raise InputError(
-                    f"{argument} is not a flag of {self.name}. A program and its flags go after "
-                    f"--, as in: headrace {self.name} -- ls -l"
-                )
         return super().parse_args(ctx, args[:end])
+
+    def _check_argument(self, argument: str, flags: set[str]) -> None:
+        if re.fullmatch(r"-[A-Za-z]\w*", argument) and argument != "-h":
+            raise InputError(
+                f"{argument} is not a flag of {self.name}. A program and its flags go after --, "
+                f"as in: headrace {self.name} -- ls -l"
+            )
+        super()._check_argument(argument, flags)
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
         return [*super().collect_usage_pieces(ctx), "-- PROGRAM [ARG ...]"]

@@ -13,9 +13,7 @@ from headrace._analysis.ranking import rank
 from headrace._analysis.ratios import Ratio, ratio_of
 from headrace._analysis.summary import ESTIMATED, is_energy, numbers, texts
 from headrace._analysis.units import show_quantity
-from headrace._analysis.work import unit_in
-from headrace._config.defaults import workload_names
-from headrace._config.workloads import traits_named
+from headrace._analysis.work import traits_in, unit_in
 from headrace._messages import counted
 from headrace._metrics import METRICS
 from headrace._report.stored import StoredRun
@@ -96,9 +94,8 @@ def _comparable_groups(run: StoredRun) -> tuple[list[str], list[list[int]]]:
     else:
         work = [name for name in points.keys if not {name, name.partition(".")[0]} & {*_MEANS}]
     keys = {name: points.keys[name] for name in work}
-    workloads = texts(summary, "workload")
-    known = set(workloads) & set(workload_names())
-    grows = np.isin(workloads, [name for name in known if traits_named(name).workers_add_work])
+    growing = [name for name, traits in traits_in(summary).items() if traits.workers_add_work]
+    grows = np.isin(texts(summary, "workload"), growing)
     if grows.any() and (workers := points.keys.get("workers")):
         keys["workers"] = Key(workers.values, np.where(grows, workers.codes, NULL))
     # A trace's peak may be a multiple of each point's own capacity.
