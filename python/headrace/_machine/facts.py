@@ -70,3 +70,9 @@ def _turbo(cpus: Path) -> bool | None:
         return no_turbo == "0"
     boost = _search(cpus / "cpufreq" / "boost")
     return None if boost is None else boost == "1"
+
+
+def machine_label(facts: dict[str, Any]) -> str:
+    """Name the hardware in `facts`, which a run may have stored. Like machines get one label."""
+    gibibytes = round(facts["memory_bytes"] / 2**30)
+    return f"{facts['cpu'] or facts['architecture']}, {gibibytes} GiB"
