@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from headrace._analysis.criteria import higher_is_better
 from headrace._analysis.intervals import Floats
 from headrace._analysis.ratios import Ratio, product_of
 from headrace._analysis.summary import ESTIMATED
@@ -14,7 +15,6 @@ from headrace._claims.evidence import Answer, Evidence, Measure, NoEvidenceError
 from headrace._claims.reading import STAND_IN, Bound
 from headrace._config.identity import Identity, work_of
 from headrace._config.values import Point
-from headrace._plots.spec import higher_is_better
 from headrace._results.figure_index import FAILS, HOLDS, UNCLEAR, UNTESTABLE, Finding
 from headrace._results.trials import Trial
 

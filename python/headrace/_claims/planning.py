@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from headrace._analysis.criteria import higher_is_better
 from headrace._claims.comparison import Comparison, Factor
 from headrace._claims.evidence import Measure, Question
 from headrace._claims.reading import Check, Claim, Hours, Side, Test, read_claims
@@ -17,7 +18,6 @@ from headrace._config.point import resolve
 from headrace._config.values import Point
 from headrace._errors import InputError
 from headrace._messages import counted, spell
-from headrace._plots.spec import higher_is_better
 from headrace._trial.jvm import JVM_RUNTIMES
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from headrace._analysis.criteria import higher_is_better
 from headrace._analysis.intervals import Floats
 from headrace._analysis.ratios import LEAST_COUNT, Ratio, ratio_of
 from headrace._analysis.requirements import is_estimate, numeric_metric, ok_trials
@@ -15,7 +16,6 @@ from headrace._analysis.values import is_number
 from headrace._compare.pairing import pair
 from headrace._errors import InputError
 from headrace._metrics import Metric
-from headrace._plots.spec import higher_is_better
 
 MISSING = "missing"
 _ONLY_NEW = "new"
