@@ -22,6 +22,8 @@ class Experiment:
     links: dict[str, str] = field(default_factory=dict)
     # As YAML gave them, by number. None drops a claim of the experiment that is extended.
     claims: dict[str, Any] = field(default_factory=dict)
+    # Limits as they were typed, such as "latency_p99_us<500".
+    require: list[str] = field(default_factory=list)
 
     @property
     def variant_keys(self) -> list[str]:
@@ -41,6 +43,7 @@ class Experiment:
             profile=addition.profile or self.profile,
             links=self.links | addition.links,
             claims=self.claims | addition.claims,
+            require=self.require + addition.require,
         )
 
     def linked(self, given: Point) -> Point:

@@ -27,6 +27,7 @@ _CONTENT: dict[str, type] = {
     "variants": dict,
     "plots": list,
     "claims": dict,
+    "require": list,
 }
 _CONDITIONAL: dict[str, type] = {"with_cores": dict, "with_jvm": dict}
 _SECTIONS: dict[str, type] = {
@@ -168,6 +169,7 @@ def _read_sections(sections: Mapping[str, Any]) -> Experiment:
         profile=_read_profile(sections.get("profile", {})),
         links=_read_links(sections.get("link", {})),
         claims=sections.get("claims", {}),
+        require=sections.get("require", []),
     )
 
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from headrace._analysis.criteria import higher_is_better
 from headrace._analysis.keys import group_ids
 from headrace._analysis.summary import ESTIMATED, Points, is_energy, numbers, texts
 from headrace._plots.roles import Roles
-from headrace._plots.spec import Spec, higher_is_better
+from headrace._plots.spec import Spec
 
 
 def keep_best(points: Points, roles: Roles, spec: Spec) -> Points:

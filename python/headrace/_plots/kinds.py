@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from headrace._analysis.columns import find_metric
+from headrace._analysis.criteria import TIME_UNITS
 from headrace._analysis.intervals import Floats
 from headrace._analysis.latency import Histogram, merged_histogram
 from headrace._analysis.summary import Points
 from headrace._errors import InputError
 from headrace._plots.chart import Chart, Series, XAxis
-from headrace._plots.spec import TIME_UNITS
 
 _BOX_SHARES = np.array([0, 0.25, 0.5, 0.75, 1])
 _STEPS_PER_NINE = 20

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any
 
-from headrace._analysis.columns import SAMPLED, TIME, find_metric
+from headrace._analysis.columns import SAMPLED, TIME
+from headrace._analysis.criteria import higher_is_better
 from headrace._analysis.summary import NUMERIC_METRICS
 from headrace._analysis.values import suggest
 from headrace._errors import InputError
@@ -19,9 +20,6 @@ _INCHES = (1.5, 40.0)
 _SCALES = ("linear", "log")
 _KINDS = ("line", "bar", "speedup", "box", "percentiles", "timeline")
 _DISTRIBUTIONS = ("box", "percentiles")
-TIME_UNITS = ("s", "us", "ns")
-_RATE_UNITS = ("tuples/s", "tuples/J")
-_WORK_DONE = ("tuples_in", "results_out")
 
 
 @dataclass(frozen=True)
@@ -200,16 +198,6 @@ def _check_best(spec: Spec) -> None:
             f"best={spec.best!r} cannot tell whether more or less of y={spec.y!r} is better. "
             "Plot a throughput, a time, memory or energy, or leave best out."
         )
-
-
-def higher_is_better(name: str) -> bool | None:
-    """Return None for a result that is neither a gain nor a cost."""
-    metric = find_metric(name)
-    if metric is None:
-        return None
-    if metric.unit in _RATE_UNITS or name in _WORK_DONE:
-        return True
-    return False if metric.unit in TIME_UNITS or metric.group in ("memory", "energy") else None
 
 
 def read_size(value: object) -> Size:

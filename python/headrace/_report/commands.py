@@ -22,6 +22,7 @@ def exec_command(experiment: Mapping[str, Any]) -> str:
     flags = ["--same-output"] * bool(fixed.pop(SAME_OUTPUT, False))
     for name, flag in ((PREPARE, "--prepare"), (INPUT, "--input")):
         flags += [flag, fixed.pop(name)] if name in fixed else []
+    flags += [word for limit in experiment.get("require", []) for word in ("--require", limit)]
     axes = experiment.get("sweep", {}) | {name: [value] for name, value in fixed.items()}
     keys = [
         f"{name}={','.join(_typed(name, each) for each in values)}" for name, values in axes.items()

@@ -68,6 +68,8 @@ class CheckedSweep:
 
 def check_sweep(experiment: Experiment, out: Path | None) -> CheckedSweep:
     grid = _checked_grid(_with_stored_defaults(experiment, out))
+    if experiment.require:  # Stored with the run, so that `resume` judges it too.
+        grid.experiment["require"] = experiment.require
     return CheckedSweep(grid, *_prepare(grid.points, _recorded_inputs(out, grid)))
 
 

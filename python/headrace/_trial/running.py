@@ -81,7 +81,8 @@ def run_job(job: Job, repeat: int, when_busy: Callable[[], None] = say_waiting) 
     if failure:
         kept = {name: reply.get(name) for name in _KEPT_ON_FAILURE}
         status = "timeout" if reply.get("timed_out") else "failed"
-        return Outcome(columns_of(repeat, status, failure, kept))
+        details = {"too_short": True} if reply.get("results_out") == 0 else {}
+        return Outcome(columns_of(repeat, status, failure, kept), details)
 
     if "output.path" in job.point:
         from headrace._trial.output import write_output
