@@ -12,6 +12,9 @@ pytest.register_assert_rewrite("harness_support")
 if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# Tests run side by side and disturb each other's trials, which must not change how many there are.
+os.environ["HEADRACE_RETRIES"] = "0"
+
 
 @pytest.fixture(autouse=True)
 def private_cache(tmp_path_factory, monkeypatch):

@@ -6,28 +6,24 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from headrace._analysis.copies import are_replaced
 from headrace._analysis.intervals import Ids
-from headrace._analysis.keys import NULL
+from headrace._analysis.keys import CONDITIONS, NULL
 from headrace._analysis.summary import ESTIMATED, FAILURES, Points, is_energy, numbers, texts
 from headrace._analysis.units import show_quantity
 from headrace._analysis.values import printable, shorten, show_setting, show_value
 from headrace._analysis.work import stand_in_note, unit_in
+from headrace._config.keys.environment import ENV
 from headrace._config.keys.kernels import PARAMS
 from headrace._extra_metrics import extra_metric
 from headrace._metrics import METRICS
+from headrace._results.marks import MARKS
 
 _CAPTION_KEYS = (
     *("workload", "variant", "pattern", "workers", "window.length", "window.slide", "aggregate"),
     *("keys", "input.path", "allocator", "ownership", "wait", "batch", "rate", "duration"),
     "tuples",
 )
-# flag: the value that deserves a note, and the note
-_WARNINGS = {
-    "oversubscribed": (True, "oversubscribed"),
-    "spin_yielded": (True, "spin yielded"),
-    "kept_up": (False, "did not keep up"),
-    "verified": (False, "not verified"),
-}
 _LONGEST_REASON = 400
 
 
@@ -91,6 +87,7 @@ def digest(points: Points, per_trial: bool, layout: Layout = _OF_WORKLOADS) -> D
     notes = _flag_notes(rows)
     _add_outcome_notes(notes, trials, row_of_trial.tolist(), usual_count)
     explanations = _explanations(rows, None if per_trial else usual_count, layout)
+    explanations += _malloc_settings(points)
     if stand_in := stand_in_note(trials):
         explanations.append(f"{stand_in}.")
     return Digest(_caption(points), keys, _result_columns(rows, layout), notes, explanations)
@@ -105,13 +102,22 @@ def key_columns(points: Points, point_of_row: Ids) -> list[Column]:
     return columns
 
 
+def _malloc_settings(points: Points) -> list[str]:
+    """Name them, unless they have a column of their own."""
+    name = "malloc_settings"
+    values = points.keys[name].values if name in points.keys and name not in points.axes else []
+    if not set(values) - {CONDITIONS[name]}:
+        return []
+    return [f"Malloc settings: {printable('; '.join(map(str, values)))}."]
+
+
 def _caption(points: Points) -> str:
     fixed = {
         name: show_setting(name, key.values[0])
         for name, key in points.keys.items()
         if len(key.values) == 1 and name not in points.axes
     }
-    own = [name for name in fixed if name.startswith((f"{fixed.get('workload')}.", PARAMS))]
+    own = [name for name in fixed if name.startswith((f"{fixed.get('workload')}.", PARAMS, ENV))]
     applies_everywhere = [
         name
         for name in (*_CAPTION_KEYS, *own)
@@ -150,9 +156,11 @@ def _result_columns(rows: pd.DataFrame, layout: Layout) -> list[Column]:
 def _flag_notes(rows: pd.DataFrame) -> list[list[Note]]:
     notes: list[list[Note]] = [[] for _ in range(len(rows))]
     ok = texts(rows, "status", default="ok") == "ok"
-    for name, (notable, text) in _WARNINGS.items():
-        for row in np.flatnonzero(ok & (numbers(rows, name) == notable)):
-            notes[row].append(Note(text))
+    for mark in MARKS:
+        for row in np.flatnonzero(ok & (numbers(rows, mark.column) == mark.raised_by)):
+            notes[row].append(Note(mark.word))
+    for row in np.flatnonzero(are_replaced(rows)):
+        notes[row].append(Note("replaced"))
     return notes
 
 

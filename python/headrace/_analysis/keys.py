@@ -8,6 +8,7 @@ import pandas as pd
 
 from headrace._analysis.intervals import Ids
 from headrace._analysis.values import meaning, natural_order, plain
+from headrace._config.keys.environment import ENV
 from headrace._extra_metrics import extra_metric
 from headrace._metrics import METRICS
 from headrace._results.trials import TRIAL_FILE
@@ -15,6 +16,8 @@ from headrace._results.trials import TRIAL_FILE
 # These change the defaults of other keys, so they are the cause when several vary in step.
 _LEADING_KEYS = ("variant", "workload", "pattern", "input.path")
 NULL = -1
+# Results that keep trials apart as keys do, each with what a null stands for.
+CONDITIONS = {"machine": "unknown", "malloc_settings": "default"}
 
 
 @dataclass(frozen=True)
@@ -92,7 +95,16 @@ def swept_values(trials: pd.DataFrame) -> Mapping[str, Sequence[object]]:
 
 def is_recorded(name: str) -> bool:
     """Say whether a column is one that headrace fills for each trial, and so never a key."""
-    return name in METRICS or name == TRIAL_FILE or extra_metric(name) is not None
+    is_result = name in METRICS or name == TRIAL_FILE or extra_metric(name) is not None
+    return is_result and name not in CONDITIONS
+
+
+def key_column(trials: pd.DataFrame, name: str) -> "pd.Series":
+    """A null key does not apply, but a trial always ran on some machine, with some settings."""
+    column = trials[name]
+    if name not in CONDITIONS:
+        return column
+    return column.astype(object).where(column.notna(), CONDITIONS[name])
 
 
 def find_keys(
@@ -108,8 +120,9 @@ def find_keys(
     keys: dict[str, Key] = {}
     doubtful = []
     for name in names:
-        column = trials[name]
-        certain = name in declared or name.startswith("kernel.") or column.dtype.kind not in "iuf"
+        column = key_column(trials, name)
+        is_named = name in declared or name.startswith(("kernel.", ENV))
+        certain = is_named or column.dtype.kind not in "iuf"
         if certain or (name in before_results and _looks_typed(column, whole_numbers=True)):
             keys[name] = encode(column, swept.get(name, ()))
         else:
@@ -154,6 +167,8 @@ def find_axes(
 ) -> list[str]:
     """Return `chosen`, then the further keys that it takes to tell all points apart."""
     others = [name for name, key in keys.items() if key.varies and name not in chosen]
+    conditions = [name for name in others if name in CONDITIONS]
+    others = [name for name in others if name not in conditions]
     others.sort(key=lambda name: _precedence(name, keys[name], list(swept)))
     # Someone who plots by a key that variants set wants such keys, not `variant` again.
     replaced = [
@@ -170,6 +185,13 @@ def find_axes(
             len(keys[name].values) > 1 and _explains_nulls(name, rest, keys)
         ):
             axes = rest
+    # A condition is shown even where it goes with another axis, unless the keys have set it.
+    variables = [key.codes for name, key in keys.items() if name.startswith(ENV)]
+    axes += [
+        name
+        for name in conditions
+        if name == "machine" or not follows(keys[name].codes, *variables)
+    ]
     return [name for name in dict.fromkeys([*chosen, *swept, *keys]) if name in axes]
 
 

@@ -10,12 +10,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from headrace._analysis.columns import TIME, find_metric
+from headrace._analysis.copies import are_copies, are_replaced
 from headrace._analysis.intervals import Floats, Ids, medians
 from headrace._analysis.keys import Key, find_axes, find_keys, group_ids, is_recorded, swept_values
 from headrace._config.keys.programs import COMMAND
 from headrace._errors import InputError
 from headrace._extra_metrics import extra_metric
 from headrace._metrics import METRICS
+from headrace._results.marks import DOUBTS, MARKS
 
 Mask = NDArray[np.bool_]
 
@@ -26,13 +28,14 @@ NUMERIC_METRICS = [
 ]
 ESTIMATED = "estimated"
 FAILURES = ("failed", "timeout")
-# Whether one trial raises the flag for its point; otherwise it takes all of them.
-_FLAGS = {"oversubscribed": True, "spin_yielded": True, "kept_up": False, "verified": False}
 
 
 @dataclass(frozen=True)
 class Points:
-    """Trials grouped by their settings. `summary` and `keys` have a row per point."""
+    """Trials grouped by their settings. `summary` and `keys` have a row per point.
+
+    `trials` has only those that count, and so may have fewer rows than the frame that was grouped.
+    """
 
     trials: pd.DataFrame
     point_of_trial: Ids
@@ -76,16 +79,32 @@ def as_trials(trials: object) -> pd.DataFrame:
     return trials
 
 
+def counted_trials(trials: pd.DataFrame) -> pd.DataFrame:
+    """Return each trial once, and none that was disturbed and then replaced."""
+    for are_left_out in (are_replaced, are_copies):
+        if (left_out := are_left_out(trials)).any():
+            trials = trials[~left_out]
+    return trials
+
+
 def group_trials(
-    trials: pd.DataFrame, *, settings: Collection[str] = (), measured: Collection[str] = ()
+    trials: pd.DataFrame,
+    *,
+    settings: Collection[str] = (),
+    measured: Collection[str] = (),
+    every_row: bool = False,
 ) -> Points:
-    """Group and summarise. Columns in `settings` are keys, and those in `measured` are not."""
+    """Group and summarise. Columns in `settings` are keys, and those in `measured` are not.
+
+    `every_row` is for listing trials: it keeps those that do not count.
+    """
     trials = as_trials(trials)
     if is_timeline(trials):
         raise InputError(
             "This frame is a timeline, and its samples are not independent trials. "
             "Pass what headrace.load or headrace.sweep returns."
         )
+    trials = trials if every_row else counted_trials(trials)
     keys = find_keys(trials, settings=settings, measured=measured)
     unsorted = group_ids((key.codes for key in keys.values()), len(trials))
     firsts = np.unique(unsorted, return_index=True)[1]
@@ -134,6 +153,13 @@ def numbers(trials: pd.DataFrame, name: str) -> Floats:
         ) from None
 
 
+def doubts_of(rows: pd.DataFrame) -> Ids:
+    """Return a mask for each trial or point, with a bit for each of DOUBTS that it raises."""
+    flags = [numbers(rows, doubt.column) == doubt.raised_by for doubt in DOUBTS]
+    masks: Ids = (1 << np.arange(len(DOUBTS))) @ np.array(flags)
+    return masks
+
+
 def _summarize_results(
     trials: pd.DataFrame, own: list[str], points: Ids, count: int
 ) -> dict[str, Any]:
@@ -154,8 +180,9 @@ def _summarize_results(
         counted = same_source if is_energy(name) else ok
         values = medians(numbers(trials, name)[counted], points[counted], count)
         columns.update(zip((name, f"{name}_low", f"{name}_high"), values, strict=True))
-    for name, one_is_enough in _FLAGS.items():
-        columns[name] = _flag(numbers(trials, name)[ok], points[ok], count, one_is_enough)
+    for mark in MARKS:
+        flags = numbers(trials, mark.column)[ok]
+        columns[mark.column] = _flag(flags, points[ok], count, mark.raised_by)
     columns["energy_source"] = np.where(best_source == "", np.array(None), best_source)
     columns["energy_note"] = _commonest(texts(trials, "energy_note"), points, same_source, count)
     columns["perf_note"] = _commonest(texts(trials, "perf_note"), points, ok, count)

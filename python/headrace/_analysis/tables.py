@@ -37,7 +37,7 @@ def format_table(trials: pd.DataFrame, format: str = "table", per_trial: bool = 
         return to_csv(frame) if format == "csv" else to_json(frame)
     if trials.empty:
         return "No trials."
-    points = group_trials(trials)
+    points = group_trials(trials, every_row=per_trial)
     parts = (
         program_digests(points, per_trial) if ran_program(trials) else [digest(points, per_trial)]
     )

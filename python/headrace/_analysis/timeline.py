@@ -8,13 +8,14 @@ import pandas as pd
 
 from headrace._analysis.columns import SAMPLED, THROUGHPUT, TIME
 from headrace._analysis.keys import encode, find_keys, group_ids, swept_values
-from headrace._analysis.summary import Mask, as_trials, is_timeline, numbers, texts
+from headrace._analysis.summary import Mask, as_trials, counted_trials, is_timeline, numbers, texts
 from headrace._errors import InputError
+from headrace._results.marks import DOUBTS
 from headrace._results.trials import TRIAL_FILE, read_trial
 
 INTERVAL = "timeline.interval"
 # What it takes to read a sample rightly, and to tell trials apart.
-_OF_THE_TRIAL = ("energy_source", "oversubscribed", TRIAL_FILE)
+_OF_THE_TRIAL = ("energy_source", *(doubt.column for doubt in DOUBTS), TRIAL_FILE)
 _FIXED_KEYS = "fixed_keys"
 
 
@@ -54,7 +55,7 @@ def read_timelines(trials: pd.DataFrame) -> Timelines:
     """Read the samples of the ok trials. Raises InputError if there are none."""
     if is_timeline(trials):
         raise InputError("This frame is already a timeline. Pass what headrace.load returns.")
-    trials = as_trials(trials).reset_index(drop=True)
+    trials = counted_trials(as_trials(trials)).reset_index(drop=True)
     ok = np.flatnonzero(_are_ok(trials)).tolist()
     if not ok:
         raise InputError(

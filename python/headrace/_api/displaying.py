@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from headrace._analysis.digest import Digest, Note, digest
+from headrace._analysis.keys import CONDITIONS
 from headrace._analysis.program_digest import program_digests
 from headrace._analysis.summary import group_trials, ran_program
 from headrace._config.keys import KEYS
@@ -15,6 +16,7 @@ from headrace._extra_metrics import extra_metric
 from headrace._jupyter import notebook_shell
 from headrace._messages import counted
 from headrace._metrics import METRICS
+from headrace._results.marks import DOUBTS
 from headrace._results.trials import TRIAL_FILE
 
 # A frame or a row that has all of these is made of trials or points.
@@ -28,7 +30,11 @@ _OF_WORKLOADS = (
 )
 _OF_PROGRAMS = (*_OUTCOME, "wall_s", "wall_s_low", "wall_s_high", "rank", "time_ratio", *_COSTS)
 # column: the value that says that there is nothing to tell
-_WARNINGS = {"failed": 0, "oversubscribed": False, "kept_up": True}
+_WARNINGS = {
+    "failed": 0,
+    **{each.column: not each.raised_by for each in DOUBTS},
+    "kept_up": True,
+}
 _PROFILE_ROWS = 20
 _PROSE = "_prose"
 _OF_PROFILE = "_of_profile"
@@ -60,7 +66,7 @@ def register_formatters() -> None:
 
 def table_html(trials: pd.DataFrame, per_trial: bool) -> str:
     """Return the table that `show` prints."""
-    points = group_trials(trials)
+    points = group_trials(trials, every_row=per_trial)
     is_program = ran_program(points.trials)
     parts = program_digests(points, per_trial) if is_program else [digest(points, per_trial)]
     return _without_maths("".join(map(_digest_html, parts)))
@@ -132,6 +138,7 @@ def _telling_columns(frame: pd.DataFrame) -> list[Any]:
     return [
         *(name for name in others if name not in fixed),
         *(name for name in main if name in frame and frame[name].notna().any()),
+        *(name for name in CONDITIONS if name in frame and frame[name].nunique(dropna=False) > 1),
         *warned,
     ]
 

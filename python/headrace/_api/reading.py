@@ -24,7 +24,8 @@ Folder = str | os.PathLike[str]
 def load(folder: Folder) -> pd.DataFrame:
     """Return a row per finished trial of a run: its keys, the result columns and `trial_file`.
 
-    A key is null in the rows where it does not apply. The run may be unfinished.
+    A key is null in the rows where it does not apply. The run may be unfinished. A disturbed trial
+    that was run again keeps its row, which summaries and plots leave out.
     """
     return load_frame(user_path(folder))
 
@@ -47,7 +48,7 @@ def timeline(trials: pd.DataFrame | Folder) -> pd.DataFrame:
 
     The columns are the keys that vary, `repeat`, `time_s`, `offered_per_s`, `throughput_per_s`,
     `power_w`, `tuples_per_j`, `cpu_cores`, `rss_bytes` and `nonblocking_channels`, then the
-    trial's `energy_source`, `oversubscribed` and `trial_file`. `plot` draws the result.
+    trial's `energy_source`, its flags such as `disturbed`, and `trial_file`. `plot` draws it.
     """
     return samples_of(as_frame(trials))
 

@@ -21,28 +21,47 @@ _PLAIN_MESSAGES = "malloc"
 
 @dataclass(frozen=True)
 class Malloc:
+    """`variables` matches the names of the environment variables that tune it."""
+
     help: str
     sonames: tuple[str, ...] = ()
     debian_package: str | None = None
     conda_package: str | None = None
+    variables: str = ""
 
 
 MALLOCS = {
-    SYSTEM_MALLOC: Malloc("The C library's own malloc."),
+    SYSTEM_MALLOC: Malloc(
+        "The C library's own malloc.",
+        variables="GLIBC_TUNABLES|MALLOC_ARENA_(MAX|TEST)"
+        "|MALLOC_(CHECK|MMAP_MAX|MMAP_THRESHOLD|PERTURB|TOP_PAD|TRIM_THRESHOLD)_",
+    ),
     "jemalloc": Malloc(
-        "Arenas with per-thread caches.", ("libjemalloc.so.2",), "libjemalloc2", "jemalloc"
+        "Arenas with per-thread caches.",
+        ("libjemalloc.so.2",),
+        "libjemalloc2",
+        "jemalloc",
+        variables="(JE_|_RJEM_)?MALLOC_CONF",
     ),
     "tcmalloc": Malloc(
         "The thread-caching malloc of gperftools.",
         ("libtcmalloc_minimal.so.4", "libtcmalloc.so.4"),
         "libtcmalloc-minimal4",
         "gperftools",
+        variables="TCMALLOC_[A-Z_]+|HEAPPROFILE|HEAPCHECK",
     ),
     "mimalloc": Malloc(
-        "Per-page free lists.", ("libmimalloc.so.2", "libmimalloc.so.3"), "libmimalloc2.0"
+        "Per-page free lists.",
+        ("libmimalloc.so.2", "libmimalloc.so.3"),
+        "libmimalloc2.0",
+        variables="(?ai)MIMALLOC_[A-Z0-9_]+",
     ),
     "tbb": Malloc(
-        "The scalable allocator of oneTBB.", ("libtbbmalloc_proxy.so.2",), "libtbbmalloc2", "tbb"
+        "The scalable allocator of oneTBB.",
+        ("libtbbmalloc_proxy.so.2",),
+        "libtbbmalloc2",
+        "tbb",
+        variables="TBB_MALLOC_[A-Z_]+",
     ),
     "hoard": Malloc("Per-thread heaps with bounded blow-up.", ("libhoard.so",)),
 }

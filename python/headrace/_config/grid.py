@@ -30,8 +30,8 @@ class Grid:
 
 def expand(experiment: Experiment) -> Grid:
     """Check the whole of `experiment` and return its points, each once."""
-    if "repeats" in experiment.swept_keys + experiment.variant_keys:
-        raise InputError("repeats cannot vary, since every round runs every point. Give one value.")
+    for name in {"repeats", "retries"} & {*experiment.swept_keys, *experiment.variant_keys}:
+        raise InputError(f"{name} cannot vary, since every round runs every point. Give one value.")
     experiment.refuse_variant_keys(experiment.swept_keys)
     combinations = math.prod(map(len, experiment.axes.values())) * max(len(experiment.variants), 1)
     check_size(combinations)

@@ -2,6 +2,7 @@
 
 from headrace._config.grid import VARIANT
 from headrace._config.keys import KEYS
+from headrace._config.keys.retries import RETRIES
 from headrace._config.values import Point
 
 Identity = frozenset[tuple[str, object]]
@@ -12,7 +13,7 @@ def identity_of(point: Point) -> Identity:
     return frozenset(
         (name, value)
         for name, value in point.items()
-        if name not in KEYS or value != KEYS[name].implied
+        if name != RETRIES.name and (name not in KEYS or value != KEYS[name].implied)
     )
 
 

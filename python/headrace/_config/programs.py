@@ -15,7 +15,7 @@ from headrace._config.values import Point
 from headrace._errors import InputError
 
 _DEFAULTS: Point = {"repeats": 6, "seed": 1, "timeout": 600.0}
-_NEVER_SWEPT = ("repeats", "seed", "warmup")
+_NEVER_SWEPT = ("repeats", "retries", "seed", "warmup")
 # ${NAME} belongs to a shell.
 _PLACE = re.compile(r"(?<!\$)\{(\w+)\}")
 _SHELL_TOKEN = re.compile(rf"{_PLACE.pattern}|\\['\"\\]|['\"]")

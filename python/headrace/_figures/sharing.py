@@ -6,6 +6,7 @@ from contextlib import redirect_stderr, suppress
 from pathlib import Path
 
 from headrace._config.identity import work_of
+from headrace._config.keys.environment import variables_of
 from headrace._errors import InputError
 from headrace._figures.checking import Figure
 from headrace._machine.facts import build_facts, machine_facts
@@ -13,6 +14,7 @@ from headrace._results.figure_index import CLAIM_RUNS
 from headrace._results.manifest import MANIFEST, read_manifest
 from headrace._results.trials import FAILURES, Trial, latest_trials
 from headrace._sweep.schedule import Spares, Work, works_of
+from headrace._trial.conditions import Conditions
 
 
 def families(figures: Sequence[Figure]) -> list[list[Figure]]:
@@ -31,11 +33,12 @@ def families(figures: Sequence[Figure]) -> list[list[Figure]]:
 
 
 def spare_trials(out: Path | None, figures: Sequence[Figure]) -> Spares:
-    """Return the trials in `out` that the figures would run now, by this build on this machine."""
+    """Return the trials in `out` that the figures would run now, under the same conditions."""
     sweeps = [sweep for figure in figures for sweep in figure.sweeps().values()]
     wanted = {work_of(point) for sweep in sweeps for point in sweep.grid.points}
     hashes = {path: digest for sweep in sweeps for path, digest in sweep.hashes.items()}
     machine, engine = machine_facts(), build_facts()["engine_sha256"]
+    conditions = Conditions()
     spares: dict[tuple[Work, int], Trial] = {}
     for path in _manifests(out) if out else []:
         # A run that is damaged is none of this command's business, unless it is named.
@@ -53,7 +56,8 @@ def spare_trials(out: Path | None, figures: Sequence[Figure]) -> Spares:
                 status = trial.columns["status"]
                 # A failure is shared too, or running the figures one by one would hide it.
                 is_wanted = status == "ok" or (status in FAILURES and key not in spares)
-                if is_wanted and trial.engine_sha256 == engine:
+                is_alike = not conditions.unlike(trial.columns, variables_of(trial.keys))
+                if is_wanted and is_alike and trial.engine_sha256 == engine:
                     spares[key] = trial
     return spares
 

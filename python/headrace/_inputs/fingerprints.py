@@ -9,7 +9,7 @@ from headrace._config.defaults import is_kernel
 from headrace._config.values import Point
 from headrace._errors import InputError
 from headrace._files import sha256_of, user_path
-from headrace._messages import did_you_mean
+from headrace._messages import did_you_mean, printable
 
 
 def fingerprint_files(points: Iterable[Point], recorded: Mapping[str, str]) -> dict[str, str]:
@@ -45,11 +45,15 @@ def fingerprint_sources(
 
 def _unchanged(path: str, sha256: str, recorded: Mapping[str, str]) -> str:
     if recorded.get(path, sha256) != sha256:
-        raise InputError(
-            f"{path} has changed since this run began, so new trials would not be comparable "
-            "with the old. Restore the file, or sweep into a new folder."
-        )
+        raise changed_file(path)
     return sha256
+
+
+def changed_file(path: str) -> InputError:
+    return InputError(
+        f"{printable(path)} has changed since this run began, so new trials would not be "
+        "comparable with the old. Restore the file, or sweep into a new folder."
+    )
 
 
 def _named_files(points: Iterable[Point]) -> Iterator[tuple[str, str]]:

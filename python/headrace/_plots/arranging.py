@@ -16,8 +16,10 @@ from headrace._analysis.keys import (
 )
 from headrace._analysis.summary import (
     ESTIMATED,
+    NUMERIC_METRICS,
     Points,
     as_trials,
+    doubts_of,
     group_trials,
     is_energy,
     numbers,
@@ -55,19 +57,19 @@ def build_chart(trials: pd.DataFrame, spec: Spec, one_panel: bool = False) -> Ch
     y = numbers(summary, spec.y)
     estimated = (texts(summary, "energy_source") == ESTIMATED) & is_energy(spec.y)
 
-    if spec.x in METRICS:
+    if spec.x in NUMERIC_METRICS:
         axis, x = _measured_axis(points, spec.x)
         y = np.where(np.isfinite(x), y, np.nan)
     else:
         axis, x = _key_axis(points, roles.x, spec)
     low, high = numbers(summary, f"{spec.y}_low"), numbers(summary, f"{spec.y}_high")
-    hollow, behind = numbers(summary, "oversubscribed") == 1, numbers(summary, "kept_up") == 0
+    doubts, behind = doubts_of(summary), numbers(summary, "kept_up") == 0
     base = None
     if spec.relative_to is not None:
         bases = base_points(points, roles, spec, estimated)
         y, low, high = percent_above(y, low, high, bases)
         # What casts doubt on the base casts it on the percentage.
-        hollow, behind = hollow | hollow[bases], behind | behind[bases]
+        doubts, behind = doubts | doubts[bases], behind | behind[bases]
         name, code = find_base(points, spec)
         base = name_series(name, points.keys[name], code, spec)
     groups = Groups(points, roles, spec, np.isfinite(y), estimated, one_panel)
@@ -75,7 +77,8 @@ def build_chart(trials: pd.DataFrame, spec: Spec, one_panel: bool = False) -> Ch
     def series(rows: Ids) -> Series:
         rows = rows[np.argsort(x[rows])]
         label = groups.label(rows[0])
-        marks = (column[rows] & np.isfinite(y[rows]) for column in (hollow, behind))
+        drawn = np.isfinite(y[rows])
+        marks = doubts[rows] * drawn, behind[rows] & drawn
         index = int(groups.series_ids[rows[0]])
         return Series(index, label, rows, x[rows], y[rows], low[rows], high[rows], *marks)
 
@@ -140,7 +143,7 @@ def _select_points(trials: pd.DataFrame, spec: Spec) -> Points:
         error = NotInstalledError if set(texts(trials, "status")) == {"unavailable"} else InputError
         raise error(f"There is no {what} to plot: {why}. {advice}")
     points = group_trials(trials, settings=spec.chosen_keys, measured=[spec.y])
-    if spec.x in METRICS:
+    if spec.x in NUMERIC_METRICS:
         both = numbers(points.summary, spec.x) + numbers(points.summary, spec.y)
         if not np.isfinite(both).any():
             raise InputError(f"No point has both {spec.x} and {spec.y}. Choose another x.")

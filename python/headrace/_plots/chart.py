@@ -14,7 +14,8 @@ class Series:
     """Marks in order of x. `x` is NaN where its key does not apply, `y` where no trial is ok.
 
     `points` has each mark's row in the summary. `low` and `high` bound the median `y`, except in
-    a box plot, where they are the extremes and `quartiles` has a pair for each mark.
+    a box plot, where they are the extremes and `quartiles` has a pair for each mark. A mark
+    with any bit in `doubts` is hollow.
     """
 
     index: int
@@ -24,7 +25,7 @@ class Series:
     y: Floats
     low: Floats
     high: Floats
-    oversubscribed: Mask
+    doubts: Ids
     fell_behind: Mask
     quartiles: Floats | None = None
 

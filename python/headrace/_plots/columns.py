@@ -15,7 +15,7 @@ _FILLED_SHARE = 0.86
 
 
 def draw_columns(ax: Axes, series: Series, chart: Chart) -> Floats:
-    """Draw a series' bars or boxes, hollow where oversubscribed. Return where they stand."""
+    """Draw a series' bars or boxes, hollow where in doubt. Return where they stand."""
     x, width = _places(series, chart)
     colour = series_look(series.index)["color"]
     rows = np.isfinite(series.y)
@@ -23,7 +23,7 @@ def draw_columns(ax: Axes, series: Series, chart: Chart) -> Floats:
     extras = extra_marks(series, chart)[rows]
     faces = [
         to_rgba("white") if hollow else _fill(colour, extra or series.quartiles is not None)
-        for hollow, extra in zip(series.oversubscribed[rows], extras, strict=True)
+        for hollow, extra in zip(series.doubts[rows], extras, strict=True)
     ]
     body: Settings = {"color": faces, "edgecolor": colour, "linewidth": 1.1, "zorder": 2}
     if extras.any():

@@ -35,7 +35,7 @@ def draw_curves(ax: Axes, panel: Panel) -> None:
         marker: Settings = look | {
             "linestyle": "none",
             "markersize": 0.8 * matplotlib.rcParams["lines.markersize"],
-            "markerfacecolor": "white" if series.oversubscribed.any() else look["color"],
+            "markerfacecolor": "white" if series.doubts.any() else look["color"],
         }
         # Unclipped and above the axis, so that a line at zero stays whole.
         drawn = [

@@ -11,6 +11,7 @@ from headrace._analysis.columns import OFFERED, TIME
 from headrace._analysis.summary import ESTIMATED, is_energy, numbers, texts
 from headrace._plots.chart import Chart, Panel, Series
 from headrace._plots.extras import extra_marks, is_extra_panel
+from headrace._results.marks import DOUBTS, raised
 
 
 def plotted_data(charts: Sequence[Chart]) -> pd.DataFrame:
@@ -74,6 +75,6 @@ def _marks(series: Series, chart: Chart) -> Iterator[dict[str, Any]]:
         yield mark | {
             "trials": trials[point],
             "failed": failed[point],
-            "oversubscribed": bool(series.oversubscribed[row]),
+            **{each.word.replace(" ", "_"): each in raised(series.doubts[row]) for each in DOUBTS},
             "fell_behind": bool(series.fell_behind[row]),
         }

@@ -101,6 +101,21 @@ def write_plots(
     return paths
 
 
+def outdated_files(old: Iterable[Mapping[str, Any]], new: Iterable[Mapping[str, Any]]) -> list[str]:
+    """Name the files of the `old` entries of an experiment's plots that are now gone or changed."""
+    try:
+        then, now = ([read_spec(each) for each in entries] for entries in (old, new))
+    except InputError:  # Then none was drawn.
+        return []
+    current = dict(zip(_file_names(now), now, strict=True))
+    return [
+        f"{name}.{kind}"
+        for name, spec in zip(_file_names(then), then, strict=True)
+        if current.get(name) != spec
+        for kind in _METADATA
+    ]
+
+
 def write_picture(
     trials: pd.DataFrame, folder: Path, name: str, specs: Iterable[Mapping[str, Any]]
 ) -> list[Path]:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from headrace._analysis.intervals import Ids
-from headrace._analysis.keys import NULL, Key, encode, group_ids
+from headrace._analysis.keys import NULL, Key, encode, group_ids, key_column
 from headrace._analysis.summary import ESTIMATED, Mask, Points
 from headrace._analysis.values import meaning, shorten, show_setting, show_value, suggest
 from headrace._errors import InputError
@@ -77,7 +77,7 @@ class Groups:
 
 def keep_wanted(trials: pd.DataFrame, where: Mapping[str, list[Any]]) -> pd.DataFrame:
     for name, wanted in where.items():
-        trials = trials[_matches(name, encode(trials[name]), wanted)]
+        trials = trials[_matches(name, encode(key_column(trials, name)), wanted)]
     return trials
 
 

@@ -98,7 +98,7 @@ def _percentile_curve(series: Series, points: Points) -> Series:
         y=histogram.quantiles(shares),
         low=unknown,
         high=unknown,
-        oversubscribed=series.oversubscribed.repeat(len(shares)),
+        doubts=series.doubts.repeat(len(shares)),
         fell_behind=series.fell_behind.repeat(len(shares)),
     )
 

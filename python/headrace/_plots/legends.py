@@ -14,6 +14,7 @@ from headrace._plots.curves import REFERENCE
 from headrace._plots.extras import is_extra
 from headrace._plots.marks import IDEAL, annotation_label, cross, look_of
 from headrace._plots.style import NEUTRAL, Settings, literal
+from headrace._results.marks import Doubt, raised
 
 _NO_MARK: Settings = {"linestyle": "none"}
 
@@ -27,8 +28,10 @@ def legend_entries(charts: Sequence[Chart]) -> tuple[list[Artist], list[Artist]]
         if series.label
     }
     marks: dict[str, Settings] = {}
+    masks = [series.doubts for chart in charts for series in chart.series]
+    doubts = raised(np.bitwise_or.reduce(np.concatenate([[0], *masks])))
     for chart in charts:
-        marks |= _explained_marks(chart)
+        marks |= _explained_marks(chart, doubts)
     marks |= {literal(note): _NO_MARK for note in absence_notes(charts)}
     mark_handles: list[Artist] = [
         Line2D([], [], label=text, **look) for text, look in marks.items()
@@ -42,7 +45,7 @@ def _handle(series: Series, chart: Chart) -> Artist:
     return Line2D([], [], label=literal(series.label), **look_of(series, chart))
 
 
-def _explained_marks(chart: Chart) -> dict[str, Settings]:
+def _explained_marks(chart: Chart, doubts: list[Doubt]) -> dict[str, Settings]:
     spec = chart.spec
     neutral: Settings = {"color": NEUTRAL, "linestyle": "none"}
     marks: dict[str, Settings] = {}
@@ -55,9 +58,9 @@ def _explained_marks(chart: Chart) -> dict[str, Settings]:
         marks["offered rate"] = REFERENCE
     if spec.annotate:
         marks[annotation_label(spec.annotate)] = neutral | {"marker": "$n$", "markeredgewidth": 0}
-    if any(series.oversubscribed.any() for series in chart.series):
+    if any(series.doubts.any() for series in chart.series):
         hollow = {"marker": "s" if spec.has_columns else "o", "markerfacecolor": "white"}
-        marks["more threads than cores"] = neutral | hollow
+        marks[", or ".join(doubt.legend for doubt in doubts)] = neutral | hollow
     if any(series.fell_behind.any() for series in chart.series):
         marks["did not keep up"] = cross(matplotlib.rcParams["lines.markersize"])
     return marks

@@ -187,7 +187,7 @@ def _draw_baseline(ax: Axes, series: Series, row: int, look: Settings) -> None:
 def _draw_markers(
     ax: Axes, series: Series, rows: Any, x: Floats, look: Settings, transform: Transform
 ) -> None:
-    y, hollow = series.y[rows], series.oversubscribed[rows]
+    y, hollow = series.y[rows], series.doubts[rows] > 0
     size = matplotlib.rcParams["lines.markersize"] * (0.6 if len(x) > 24 else 1)
     marker = look | {"linestyle": "none", "markersize": size, "zorder": 3}
     for chosen, style in (

@@ -6,9 +6,8 @@ import numpy as np
 
 from headrace._analysis.intervals import Ids
 from headrace._analysis.keys import NULL, Key, find_axes, follows, swept_values
-from headrace._analysis.summary import Points
+from headrace._analysis.summary import NUMERIC_METRICS, Points
 from headrace._analysis.values import is_number
-from headrace._metrics import METRICS
 from headrace._plots.spec import Spec
 
 # These move results by orders of magnitude, which would flatten the other series of a panel.
@@ -34,7 +33,7 @@ def assign_roles(points: Points, spec: Spec) -> Roles:
     free = [name for name in find_axes(keys, swept, taken) if name not in taken]
     if spec.kind in ("percentiles", "timeline"):
         x = None
-    elif x in METRICS:
+    elif x in NUMERIC_METRICS:
         # A line runs along a numeric key. One that joined names would hide which is which.
         numeric = _numeric(free, keys)
         if not numeric and "variant" in free:

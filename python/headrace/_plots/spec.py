@@ -8,6 +8,7 @@ from typing import Any
 
 from headrace._analysis.columns import SAMPLED, TIME
 from headrace._analysis.criteria import higher_is_better
+from headrace._analysis.keys import CONDITIONS
 from headrace._analysis.summary import NUMERIC_METRICS
 from headrace._analysis.values import suggest
 from headrace._errors import InputError
@@ -171,7 +172,7 @@ def check_names(spec: Spec, keys: Collection[str], own_results: Collection[str] 
     uses += [("by", name) for name in spec.by or []] + [("where", name) for name in spec.where]
     uses += [] if spec.best is None else [("best", spec.best)]
     for role, name in uses:
-        if name in METRICS:
+        if name in METRICS and name not in CONDITIONS:
             raise InputError(
                 f"{role}={name!r} is a result, but {role} takes a key such as workers. "
                 "Plot a result as y."

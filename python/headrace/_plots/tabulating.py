@@ -15,10 +15,11 @@ from headrace._plots.chart import Chart, Panel, Series
 from headrace._plots.marks import annotation, annotation_label, marked_percentiles
 from headrace._plots.plotting import title_of
 from headrace._plots.scales import x_heading, y_heading
+from headrace._results.marks import DOUBTS, raised
 
 _MARKS = {
     "e": "Estimated from CPU time, not measured.",
-    "o": "More threads than cores.",
+    **{doubt.letter: f"{doubt.legend.capitalize()}." for doubt in DOUBTS},
     "k": "The source did not keep up.",
 }
 # A place on x, infinite where x does not apply, and how many marks of its series are there before.
@@ -67,13 +68,13 @@ def _cells(series: Series, chart: Chart, factor: float) -> Iterator[tuple[_Place
         x, point = float(np.nan_to_num(series.x[row], nan=np.inf)), int(series.points[row])
         cell = Cell(None)
         if np.isfinite(series.y[row]):
-            flags = estimated[point], series.oversubscribed[row], series.fell_behind[row]
             details = []
             if np.isfinite(ends[row]).all():
                 details.append(f"[{', '.join(three_digits(end / factor) for end in ends[row])}]")
             if spec.annotate and (text := annotation(chart.points, point, spec.annotate)):
                 details.append(f"({text})")
-            marks = "".join(mark for mark, flag in zip(_MARKS, flags, strict=True) if flag)
+            doubts = "".join(doubt.letter for doubt in raised(series.doubts[row]))
+            marks = "e" * bool(estimated[point]) + doubts + "k" * bool(series.fell_behind[row])
             cell = Cell(three_digits(series.y[row] / factor), marks, " ".join(details))
         yield (x, seen[x]), cell
         seen[x] += 1

@@ -11,6 +11,7 @@ from headrace._analysis.keys import is_recorded
 from headrace._analysis.summary import (
     ESTIMATED,
     Points,
+    doubts_of,
     group_trials,
     is_energy,
     is_timeline,
@@ -53,11 +54,11 @@ def build_timeline(frame: pd.DataFrame, spec: Spec, one_panel: bool = False) -> 
     estimated = texts(points.summary, "energy_source") == ESTIMATED
     roles = assign_roles(points, spec)
     groups = Groups(points, roles, spec, drawn, estimated & any(map(is_energy, curves)), one_panel)
-    hollow = numbers(points.summary, "oversubscribed") == 1
+    doubts = doubts_of(points.summary)
 
     def series(point: int, curve: Curve) -> Series:
         index, label = int(groups.series_ids[point]), groups.label(point)
-        return _series(index, label, point, curve, hollow[point])
+        return _series(index, label, point, curve, doubts[point])
 
     panels = []
     for stack, (title, members) in enumerate(groups.panels()):
@@ -134,7 +135,7 @@ def _references(offered: dict[int, Curve]) -> list[Series]:
     for point, curve in offered.items():
         first = next((each for each in alike if _agree(offered[each], curve)), point)
         alike.setdefault(first, []).append(curve)
-    return [_series(0, "offered", point, _median(each), False) for point, each in alike.items()]
+    return [_series(0, "offered", point, _median(each), 0) for point, each in alike.items()]
 
 
 def _agree(first: Curve, second: Curve) -> bool:
@@ -144,9 +145,9 @@ def _agree(first: Curve, second: Curve) -> bool:
     return bool(both.any() and differences[both].sum() <= _SAME_RATE_SHARE * rates[both].sum())
 
 
-def _series(index: int, label: str, point: int, curve: Curve, hollow: bool) -> Series:
+def _series(index: int, label: str, point: int, curve: Curve, doubts: int) -> Series:
     times, values = curve
     count = len(times)
     unknown = np.full(count, np.nan)
-    flags = np.full(count, hollow), np.zeros(count, bool)
+    flags = np.full(count, doubts), np.zeros(count, bool)
     return Series(index, label, np.full(count, point), times, values, unknown, unknown, *flags)

@@ -8,8 +8,8 @@ import numpy as np
 from headrace._analysis.summary import ESTIMATED, Mask, numbers, texts
 from headrace._analysis.work import stand_in_note
 from headrace._messages import counted
-from headrace._metrics import HIGH_STEAL
 from headrace._report.stored import StoredRun
+from headrace._results.marks import DOUBTS
 
 OBSTACLES = ("unavailable", "unsupported")
 _FEWEST_FOR_INTERVAL = 6
@@ -36,7 +36,8 @@ def cautions_of(run: StoredRun) -> list[Caution]:
 
 def _share(run: StoredRun, trials: Mask) -> str:
     """Say how many points have such a trial."""
-    some, total = len(np.unique(run.points.point_of_trial[trials])), len(run.manifest.points)
+    some = len(np.unique(run.points.point_of_trial[trials]))
+    total = max(len(run.manifest.points), len(run.points.summary))
     if some >= total:
         return "every point" if total > 1 else "the one point"
     return f"{some:,} of {total:,} points"
@@ -55,12 +56,9 @@ def _of_obstacles(run: StoredRun) -> Iterator[Caution]:
 
 def _of_the_work(run: StoredRun) -> Iterator[Caution]:
     trials, ok = run.trials, run.ok
-    if (crowded := ok & (numbers(trials, "oversubscribed") == 1)).any():
-        yield Caution(
-            "oversubscribed",
-            f"Threads outnumbered cores at {_share(run, crowded)}, so the scheduler was measured "
-            "too.",
-        )
+    for doubt in DOUBTS:
+        if (marked := ok & (numbers(trials, doubt.column) == doubt.raised_by)).any():
+            yield Caution(doubt.word, doubt.explanation.format(f"at {_share(run, marked)}"))
     if (behind := ok & (numbers(trials, "kept_up") == 0)).any():
         yield Caution(
             "fell behind",
@@ -94,13 +92,11 @@ def _of_the_method(run: StoredRun) -> Iterator[Caution]:
             f"A 95% interval on a median takes {_FEWEST_FOR_INTERVAL} ok trials, and there are "
             f"fewer at {_share(run, few)}.",
         )
-    if (stolen := ok & (numbers(trials, "steal_share") > HIGH_STEAL)).any():
-        yield Caution(
-            "high steal",
-            f"The hypervisor took over {HIGH_STEAL:.0%} of the CPU time in "
-            f"{counted(int(stolen.sum()), 'trial')}, and up to "
-            f"{numbers(trials, 'steal_share')[stolen].max():.0%}.",
-        )
+    if len(machines := sorted(set(texts(trials, "machine")[ok]) - {""})) > 1:
+        yield Caution("several machines", f"Their trials are kept apart: {'; '.join(machines)}.")
+    for settings in sorted(set(texts(trials, "malloc_settings")[ok]) - {""})[:_MOST_REASONS]:
+        share = _share(run, ok & (texts(trials, "malloc_settings") == settings))
+        yield Caution("malloc settings", f"At {share}: {settings}.")
     if (builds := len(run.engines)) > 1:
         yield Caution(
             "mixed builds",

@@ -4,16 +4,43 @@ import os
 import re
 import shlex
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
+import pandas as pd
+
+from headrace._analysis.summary import numbers, texts
 from headrace._config.experiment_file import shipped_figures
+from headrace._config.keys.environment import ENV
 from headrace._config.keys.programs import COMMAND, INPUT, PREPARE, SAME_OUTPUT
+from headrace._config.malloc_settings import variables_in
 from headrace._messages import printable
+from headrace._report.stored import StoredRun
 from headrace._results.figure_index import FigureIndex
 
 _BARE_VALUE = re.compile(r"(?!null$)[\w./+-]+", re.ASCII | re.IGNORECASE)
 # The text of env.NAME and param.NAME is taken as it is, unless it reads as a sweep or as quoted.
 _BARE_TEXT = re.compile(r"""(?!null$|['"])[^,(\[{]+""")
+
+
+def repeating_command(run: StoredRun) -> str:
+    command = "headrace sweep experiment.yaml"
+    if run.is_program:
+        command = exec_command(run.manifest.experiment)
+    inherited = sorted(_inherited_variables(run.trials).items())
+    return " ".join([*(f"{name}={_quoted(value)}" for name, value in inherited), command])
+
+
+def _inherited_variables(trials: pd.DataFrame) -> dict[str, str]:
+    """Return the malloc settings that came from the shell, as they were in the first round."""
+    first = trials[numbers(trials, "repeat") == 0]
+    inherited = {}
+    for row, settings in enumerate(texts(first, "malloc_settings")):
+        with suppress(ValueError):  # Someone else's run may hold any text.
+            for name, value in variables_in(settings).items():
+                if ENV + name not in first or pd.isna(first[ENV + name].iloc[row]):
+                    inherited[name] = value
+    return inherited
 
 
 def exec_command(experiment: Mapping[str, Any]) -> str:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from headrace._analysis.keys import NULL
-from headrace._analysis.summary import Mask, Points, group_trials, texts
+from headrace._analysis.summary import Mask, Points, counted_trials, group_trials, texts
 from headrace._analysis.values import show_setting
 from headrace._config.grid import VARIANT, repeats_of
 from headrace._config.programs import is_program
@@ -21,7 +21,7 @@ from headrace._results.trials import TRIAL_FILE, read_trials
 @dataclass(frozen=True)
 class StoredRun:
     manifest: Manifest
-    trials: pd.DataFrame
+    trials: pd.DataFrame  # Those that count.
     engines: set[str]  # The hashes of the builds that made the ok trials.
 
     @functools.cached_property
@@ -72,4 +72,4 @@ def read_run(folder: Path) -> StoredRun:
         for trial in attempts.values()
         if trial.columns["status"] == "ok"
     }
-    return StoredRun(manifest, frame_of(folder, manifest, slots), engines)
+    return StoredRun(manifest, counted_trials(frame_of(folder, manifest, slots)), engines)

@@ -19,18 +19,13 @@ from headrace._extra_metrics import extra_metric
 from headrace._messages import counted
 from headrace._metrics import METRICS, Metric
 from headrace._report.stored import StoredRun
+from headrace._results.marks import MARKS
 
 _OF_WORKLOADS = (
     *("throughput_per_s", "sustainable_low_per_s", "latency_p50_us", "latency_p99_us"),
     *("power_w", "tuples_per_j", "peak_rss_bytes"),
 )
 _OF_PROGRAMS = ("wall_s", "cpu_s", "energy_j", "peak_rss_bytes")
-_FLAGS = {
-    "oversubscribed": (1, "oversubscribed"),
-    "spin_yielded": (1, "spin yielded"),
-    "kept_up": (0, "fell behind"),
-    "verified": (0, "not verified"),
-}
 _MOST_POINTS = 1000
 _MOST_FAILURES = 100
 _MOST_DATA_ROWS = 200
@@ -141,9 +136,9 @@ def _remarks(rows: pd.DataFrame) -> list[str]:
         [f"{failed:.0f} failed"] if failed else [status] * (status != "ok")
         for status, failed in zip(statuses, failures, strict=True)
     ]
-    for name, (notable, text) in _FLAGS.items():
-        for row in np.flatnonzero(numbers(rows, name) == notable):
-            remarks[row].append(text)
+    for mark in MARKS:
+        for row in np.flatnonzero(numbers(rows, mark.column) == mark.raised_by):
+            remarks[row].append(mark.word)
     return [", ".join(each) for each in remarks]
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from headrace._results.trials import TRIALS
 
 _LOCK = ".lock"
 _KERNELS = "kernel"
+_EXPERIMENT = "experiment.yaml"
 _RESULTS = Path("results")
 
 
@@ -75,15 +76,29 @@ def furnish(folder: Path, manifest: Manifest, sources: Mapping[str, bytes]) -> N
         for place in (folder, folder / TRIALS):
             for partial in place.glob(f".*{PARTIAL_SUFFIX}"):
                 partial.unlink()
-        if not (folder / "experiment.yaml").exists():
-            text = yaml.safe_dump(manifest.experiment, sort_keys=False, allow_unicode=True)
-            write_atomically(folder / "experiment.yaml", text)
+        if not (folder / _EXPERIMENT).exists():
+            write_atomically(folder / _EXPERIMENT, _as_yaml(manifest))
         for path, content in sources.items():
             parts = ("_" if part == ".." else part for part in Path(path).parts if part != "/")
             if not (copy := folder.joinpath(_KERNELS, *parts)).exists():
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 with replacing(copy) as partial:
                     partial.write_bytes(content)
+
+
+def revise_run(folder: Path, old: Manifest, new: Manifest, outdated_plots: Iterable[str]) -> None:
+    """An experiment's file that the user has edited is left as it is."""
+    with _reporting(folder):
+        for name in outdated_plots:
+            (folder / "plots" / name).unlink(missing_ok=True)
+        file = folder / _EXPERIMENT
+        if file.is_file() and file.read_bytes() == _as_yaml(old).encode():
+            write_atomically(file, _as_yaml(new))
+        write_manifest(folder, new)
+
+
+def _as_yaml(manifest: Manifest) -> str:
+    return yaml.safe_dump(manifest.experiment, sort_keys=False, allow_unicode=True)
 
 
 def _is_scrap(path: Path) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 
 from headrace._config.keys import KEYS
+from headrace._config.keys.retries import RETRIES
 from headrace._config.values import Point
 from headrace._extra_metrics import extra_metric
 from headrace._metrics import METRICS, Kind
@@ -79,5 +80,5 @@ def _by_column(
 
 def _key_names(points: Sequence[Point]) -> list[str]:
     place = {name: index for index, name in enumerate(["variant", *KEYS])}
-    names = dict.fromkeys(name for point in points for name in point)
+    names = dict.fromkeys(name for point in points for name in point if name != RETRIES.name)
     return sorted(names, key=lambda name: place.get(name, len(place)))

@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,14 +11,16 @@ from typing import Any, NamedTuple
 from headrace._config.values import Point
 from headrace._extra_metrics import extra_metric
 from headrace._files import write_atomically
+from headrace._machine.facts import machine_label
 from headrace._messages import warn
 from headrace._metrics import METRICS
-from headrace._results.manifest import DAMAGE, FORMAT, point_from_json
+from headrace._results.manifest import DAMAGE, FORMAT, Manifest, point_from_json, read_manifest
 
 TRIALS = "trials"
 # The column of a loaded run that leads from a row to its details, however the frame is reshaped.
 TRIAL_FILE = "trial_file"
 FAILURES = ("failed", "timeout")
+_MOST_STEAL = 0.1
 _NAME = re.compile(r"(\d+)-(\d+)-(\d+)\.json")
 # Most of a file. Matching it is far quicker than parsing it, and what does not match is parsed.
 # No possessive repeats: with them, Python 3.11.2 also matches some damaged ones.
@@ -47,28 +51,57 @@ def trial_path(folder: Path, slot: Slot, attempt: int) -> Path:
 
 
 def write_trial(folder: Path, slot: Slot, attempt: int, trial: Trial) -> None:
-    """A damaged file in its place is kept under another name, since it may yet be mended."""
+    """A damaged or misplaced file in its place is kept under another name: it may yet be mended."""
     path = trial_path(folder, slot, attempt)
-    if path.exists() and _read_if_whole(path, details=False) is None:
-        path.rename(path.with_suffix(".damaged"))
+    if path.exists():
+        old = _read_if_whole(path, details=False)
+        if old is None or old.columns["status"] in ("ok", *FAILURES):
+            path.rename(path.with_suffix(".damaged"))
     write_atomically(path, json.dumps({"format": FORMAT, **vars(trial)}) + "\n")
 
 
 def read_trials(folder: Path, *, details: bool) -> dict[Slot, dict[int, Trial]]:
-    """Return each slot's trials by attempt, in order. A damaged file is named and left out.
+    """Return each slot's trials by attempt, in order.
 
-    The details of a large run take gigabytes; without `details` they are left empty.
+    A file that is damaged, or holds another trial than its name says, is named and left out. The
+    details of a large run take gigabytes; without `details` they are left empty.
     """
+    manifest = read_manifest(folder)
+    machine = _label_of(manifest.machine)
     paths = (folder / TRIALS).glob("*.json")
     named = ((_NAME.fullmatch(path.name), path) for path in paths)
     numbered = sorted((tuple(map(int, name.groups())), path) for name, path in named if name)
     slots: dict[Slot, dict[int, Trial]] = {}
     for (point, repeat, attempt), path in numbered:
-        if trial := _read_if_whole(path, details=details):
-            slots.setdefault(Slot(point, repeat), {})[attempt] = trial
-        else:
+        slot, trial = Slot(point, repeat), _read_if_whole(path, details=details)
+        if trial is None:
             warn(f"{path} is damaged and is left out. `headrace resume` runs that trial again.")
+            continue
+        trial.columns["machine"] = trial.columns.get("machine") or machine
+        if _belongs(trial, slot, manifest, slots.get(slot, {}).values()):
+            slots.setdefault(slot, {})[attempt] = trial
+        else:
+            warn(
+                f"{path} holds another trial than its name says, and is left out. `headrace "
+                "resume` runs any trial that is then missing."
+            )
     return slots
+
+
+def _belongs(trial: Trial, slot: Slot, manifest: Manifest, earlier: Iterable[Trial]) -> bool:
+    if slot.point >= len(manifest.points) or trial.columns.get("repeat") != slot.repeat:
+        return False
+    point = manifest.points[slot.point]
+    return trial not in earlier and all(
+        trial.keys.get(name) == point.get(name) for name in manifest.axes
+    )
+
+
+def _label_of(facts: Any) -> str | None:
+    """Trials that were stored before they named their machine have it from stored facts."""
+    with suppress(*DAMAGE, ArithmeticError):
+        return machine_label(facts)
+    return None
 
 
 def latest_trials(folder: Path, *, details: bool) -> dict[Slot, Trial]:
@@ -94,6 +127,10 @@ def read_trial(path: Path, *, details: bool = True) -> Trial:
     for name, value in columns.items():
         if value is not None and not _fits(name, value):
             raise TypeError(name)
+    if not columns.get("machine") and (node := document["details"].get("machine")):
+        columns["machine"] = _label_of(node)
+    if "disturbed" not in columns and (columns.get("steal_share") or 0) > _MOST_STEAL:
+        columns["disturbed"] = True  # Steal is all that older trials know of it.
     return Trial(
         document["started"],
         document["engine_sha256"],

@@ -6,13 +6,19 @@ from datetime import timedelta
 from typing import Any, cast
 
 from headrace import _core
+from headrace._config.allocators import MALLOCS, SYSTEM_MALLOC, split_allocator
+from headrace._config.keys.retries import retries_of
+from headrace._config.malloc_settings import malloc_tuned_by
 from headrace._config.programs import is_program
 from headrace._config.values import Point
 from headrace._errors import InputError
 from headrace._files import user_path
 from headrace._machine.facts import build_facts, machine_facts
-from headrace._messages import counted, warn
+from headrace._messages import counted, printable, warn
 from headrace._results.manifest import Manifest
+from headrace._results.marks import DOUBTS, OVERSUBSCRIBED
+from headrace._sweep.schedule import Run
+from headrace._trial.conditions import Conditions
 from headrace._trial.job import Job
 
 _LARGEST_SMALL_BATCH = 16
@@ -45,10 +51,22 @@ def check_jobs(jobs: Sequence[Job]) -> None:
         raise InputError(f"Nothing can run: {'; '.join(reason for _, reason in obstacles)}")
     for (status, reason), points in obstacles.items():
         warn(f"{counted(points, 'point')} will be {status}: {reason}")
+    retries_of(runnable[0].point)
+    _warn_of_unused_variables(runnable)
     _warn_of_oversubscription(runnable)
     _warn_of_large_batches(runnable)
     _warn_of_long_replays(runnable)
     _warn_of_idle_managers([job for job in runnable if job.point.get("wait") == "managed"])
+
+
+def _warn_of_unused_variables(jobs: Sequence[Job]) -> None:
+    mallocs = {split_allocator(str(job.point["allocator"]))[1] for job in jobs}
+    if is_program(jobs[0].point) or mallocs - MALLOCS.keys():  # Any malloc may be built in.
+        return
+    for name in dict.fromkeys(name for job in jobs for name in job.environment):
+        # Some of glibc's variables tune more than its malloc.
+        if (malloc := malloc_tuned_by(name)) not in (None, SYSTEM_MALLOC, *mallocs):
+            warn(f"env.{name} tunes {malloc}, which no point uses. Give allocator={malloc}.")
 
 
 def _warn_of_oversubscription(jobs: Sequence[Job]) -> None:
@@ -117,6 +135,11 @@ def _warn_of_few_intervals(trials: Sequence[tuple[float, Point]]) -> None:
 
 def warn_of_results(trials: Sequence[tuple[Point, Mapping[str, Any]]]) -> None:
     """`trials` has the point and the columns of each trial that was just run."""
+    for doubt in DOUBTS:
+        count = sum(doubt.is_on(columns) for _, columns in trials)
+        if count and doubt is not OVERSUBSCRIBED:  # That was said before the first trial.
+            where = "this trial" if len(trials) == 1 else f"{count:,} of {len(trials):,} trials"
+            warn(f"{doubt.word.capitalize()}. {doubt.explanation.format(f'in {where}')}")
     _warn_of_late_tuples([columns["late_tuples"] for _, columns in trials])
     _warn_of_few_intervals(
         [
@@ -149,6 +172,27 @@ def warn_of_changes(manifest: Manifest) -> None:
                 "trials may not be comparable with the old. For a clean run, "
                 f"{clean} into a new folder."
             )
+
+
+def check_conditions(run: Run, *, is_answer: bool) -> None:
+    """`is_answer`: the stored trials would stand for a measurement that was asked for just now."""
+    conditions = Conditions()
+    current = [conditions.of(job.environment) for job in run.jobs]
+    unlike = {
+        name: (trial.columns[name], now)
+        for slot, attempts in run.stored.items()
+        for trial in attempts.values()
+        for name, now in current[slot.point].items()
+        if trial.columns.get(name, now) != now  # Older runs do not know their malloc settings.
+    }
+    for name, (then, now) in unlike.items():
+        seen = printable(
+            f"{run.folder} has trials whose {name} is {then or 'default'}, but now it is "
+            f"{now or 'default'}"
+        )
+        if is_answer and name == "malloc_settings":
+            raise InputError(f"{seen}. Choose another folder, or see the old trials with `show`.")
+        warn(f"{seen}. Trials that differ in it are kept apart.")
 
 
 def _changed(then: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:

@@ -20,6 +20,7 @@ class Progress:
         self._total = total
         self._done = 0
         self._failed = 0
+        self._retried = 0
         self._started = self._last_logged = monotonic()
         in_cell = prints_to_cell(sys.stderr)
         self._display_name = uuid4().hex if in_cell and notebook_shell() else None
@@ -41,6 +42,10 @@ class Progress:
         if self._display_name and isinstance(error, KeyboardInterrupt):
             self._draw(interrupted=True)
             hide_traceback(error)
+
+    def add_retry(self) -> None:
+        self._total += 1
+        self._retried += 1
 
     def advance(self, failure: str | None = None) -> None:
         self._done += 1
@@ -69,6 +74,8 @@ class Progress:
         parts = [f"{self._done}/{self._total} trials"]
         if self._failed:
             parts.append(f"{self._failed} failed")
+        if self._retried:
+            parts.append(f"{self._retried} disturbed and run again")
         if interrupted:
             parts.append("interrupted")
         elif self._done == self._total:

@@ -2,18 +2,24 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from typing import cast
 
 from headrace._config.programs import is_program
 from headrace._machine.facts import build_facts
 from headrace._messages import printable, spell, warn
-from headrace._results.manifest import timestamp
+from headrace._results.manifest import read_manifest, timestamp, write_manifest
+from headrace._results.marks import DISTURBED
 from headrace._results.trials import FAILURES, Trial, write_trial
 from headrace._sweep.checks import warn_of_results
 from headrace._sweep.progress import Progress
+from headrace._sweep.queue import TrialQueue
 from headrace._sweep.schedule import Due, Run
 from headrace._trial.calibration import CalibratedRunner
 from headrace._trial.job import Job
+from headrace._trial.program_files import FileWatch
+from headrace._trial.program_job import ProgramJob
 from headrace._trial.program_running import ProgramRunner
 from headrace._trial.running import say_waiting
 
@@ -25,29 +31,46 @@ def run_due(
     fail_fast: bool = False,
     amend: Callable[[Trial], Trial] = lambda trial: trial,
 ) -> dict[str, str]:
-    """Store each trial in all of its places.
+    """Store each trial in all of its places, and run a disturbed one again at the end of its round.
 
     Some limits, such as memory for the static allocator, show only once a trial has begun. Return
     the first reason for each status that such trials got.
     """
-    runner = _runner_for(runs, due)
-    finished = []
+    runner, watching = _runner_for(runs, due), _watch_of(runs)
+    finished = {}
     refusals: dict[str, str] = {}
+    queue = TrialQueue(due)
     with Progress(sum(each.takes_time for each in due)) as progress:
-        for each in due:
-            trial = each.spare or amend(run_trial(each.job, each.repeat, runner))
+        for each in queue:
+            with watching(each.job):
+                trial = each.spare or amend(run_trial(each.job, each.repeat, runner))
             _store(each, trial)
             if not each.takes_time:
                 continue
-            finished.append((each.job.point, trial.columns))
+            finished[each.places[0]] = (each.job.point, trial.columns)
             status, error = trial.columns["status"], trial.columns["error"]
+            if status == "ok" and DISTURBED.is_on(trial.columns) and queue.retry(each):
+                progress.add_retry()
             progress.advance(f"{_name(each)} failed: {error}" if status in FAILURES else None)
             if status in FAILURES and fail_fast:
                 break
             if status in ("unsupported", "unavailable"):
                 refusals.setdefault(status, error)
-    warn_of_results(finished)
+    warn_of_results(list(finished.values()))
     return refusals
+
+
+def _watch_of(runs: Sequence[Run]) -> Callable[[Job], AbstractContextManager[None]]:
+    """A program's run is always the only one, and learns from its trials which files it reads."""
+    if not (runs and isinstance(runs[0].jobs[0], ProgramJob)):
+        return lambda _: nullcontext()
+    folder, manifest = runs[0].folder, read_manifest(runs[0].folder)
+    watch = FileWatch(
+        manifest.inputs, lambda hashes: write_manifest(folder, replace(manifest, inputs=hashes))
+    )
+    return lambda job: (
+        nullcontext() if job.obstacle else watch.around(cast(ProgramJob, job).invocation)
+    )
 
 
 def warn_of_refusals(refusals: dict[str, str]) -> None:
@@ -73,8 +96,8 @@ def run_trial(job: Job, repeat: int, runner: CalibratedRunner | ProgramRunner) -
 
 def _store(due: Due, trial: Trial) -> None:
     for run, slot in due.places:
-        # A failure stays on record; a note that the point could not run is replaced.
-        attempt = max(run.stored.get(slot, [0])) + (run.status(slot) in FAILURES)
+        # What ran stays on record; a note that the point could not run is replaced.
+        attempt = max(run.stored.get(slot, [0])) + (run.status(slot) in ("ok", *FAILURES))
         own = replace(trial, keys=run.jobs[slot.point].point)
         write_trial(run.folder, slot, attempt, own)
         run.stored.setdefault(slot, {})[attempt] = replace(own, details={})

@@ -24,8 +24,15 @@ from headrace._messages import counted, note
 from headrace._results.folder import furnish, holds_run, new_folder, start_run, writing_to
 from headrace._results.manifest import Manifest, read_manifest, timestamp
 from headrace._results.trials import FAILURES, read_trials
-from headrace._sweep.checks import check_jobs, check_output, warn_of_changes, warn_of_results
+from headrace._sweep.checks import (
+    check_conditions,
+    check_jobs,
+    check_output,
+    warn_of_changes,
+    warn_of_results,
+)
 from headrace._sweep.programs import announce_commands, program_grid
+from headrace._sweep.revision import revised
 from headrace._sweep.rounds import run_due, warn_of_refusals
 from headrace._sweep.schedule import Run, schedule
 from headrace._trial.calibration import CalibratedRunner
@@ -48,6 +55,8 @@ def run_once(axes: Axes) -> dict[str, Any]:
         raise InputError(
             f"{swept[0]} has several values, but `run` runs one trial. Give one, or use `sweep`."
         )
+    if axes.get("retries", [None]) != [None]:
+        raise InputError("retries is set, but `run` runs one trial. Leave it out, or use `sweep`.")
     (job,), _ = _prepare(expand(experiment).points, {})
     keys = {name: value for name, value in job.point.items() if name != "repeats"}
     columns = CalibratedRunner().run(job, repeat=0).columns
@@ -93,7 +102,7 @@ def run_sweep(experiment: Experiment, out: Path | None, *, fail_fast: bool) -> C
 
 
 def run_checked(sweep: CheckedSweep, out: Path | None, *, fail_fast: bool = False) -> Completion:
-    with opened(sweep, out or new_folder()) as run:
+    with opened(sweep, out or new_folder(), is_answer=True) as run:
         return _complete(run, retry_failed=False, fail_fast=fail_fast)
 
 
@@ -105,7 +114,7 @@ def foreseen(sweep: CheckedSweep, folder: Path | None) -> Run:
 
 
 @contextmanager
-def opened(sweep: CheckedSweep, folder: Path) -> Iterator[Run]:
+def opened(sweep: CheckedSweep, folder: Path, *, is_answer: bool = False) -> Iterator[Run]:
     """Start the run in `folder` unless it is there already, and be its only writer."""
     with writing_to(folder):
         if holds_run(folder):
@@ -114,13 +123,17 @@ def opened(sweep: CheckedSweep, folder: Path) -> Iterator[Run]:
         else:
             manifest = _new_manifest(sweep.grid, sweep.hashes)
             start_run(folder, manifest)
-        furnish(folder, manifest, _sources_of(sweep.jobs))
-        yield _run_in(folder, manifest, sweep.jobs)
+        run = _run_in(folder, manifest, sweep.jobs)
+        check_conditions(run, is_answer=is_answer and not schedule([run]))
+        furnish(folder, revised(folder, manifest, sweep.grid.experiment), _sources_of(sweep.jobs))
+        yield run
 
 
 def begin_run(sweep: CheckedSweep, folder: Path) -> None:
-    """For trials that others add. An existing run is left alone, as they may be writing."""
-    if not holds_run(folder):
+    """For trials that others add. An existing run is not locked, as they may be writing."""
+    if holds_run(folder):
+        revised(folder, read_manifest(folder), sweep.grid.experiment)
+    else:
         with opened(sweep, folder):
             pass
 
@@ -133,6 +146,7 @@ def resume_sweep(folder: Path, *, retry_failed: bool) -> Completion:
         warn_of_changes(manifest)
         furnish(folder, manifest, _sources_of(jobs))
         run = Run(folder, jobs, list(manifest.axes), read_trials(folder, details=False))
+        check_conditions(run, is_answer=False)
         return _complete(run, retry_failed=retry_failed, fail_fast=False)
 
 
@@ -179,11 +193,12 @@ def _checked_grid(experiment: Experiment) -> Grid:
     if is_program(experiment.axes):
         return program_grid(experiment)
     if experiment.plots:
+        from headrace._analysis.keys import CONDITIONS
         from headrace._plots import check_spec
 
         names = key_names([*experiment.axes, *experiment.variant_keys, *experiment.links])
         for spec in experiment.plots:
-            check_spec(spec, [*names, VARIANT] if experiment.variants else names)
+            check_spec(spec, [*names, *CONDITIONS, *[VARIANT] * bool(experiment.variants)])
     grid = expand(experiment)
     if any(spec.get("kind") == "timeline" for spec in experiment.plots) and not any(
         "timeline.interval" in point or point.get("rate") == "trace" for point in grid.points

@@ -8,11 +8,15 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from headrace._config.keys.environment import variables_of
+from headrace._config.malloc_settings import malloc_settings
 from headrace._config.values import Point
 from headrace._files import cache_folder, write_atomically
 from headrace._machine.facts import build_facts, machine_facts
+from headrace._trial.calling import call_worker
+from headrace._trial.conditions import Conditions
 from headrace._trial.job import Job
-from headrace._trial.running import Outcome, ask_alone, failed, run_job, say_waiting
+from headrace._trial.running import Outcome, alone, failed, run_job, say_waiting
 from headrace._trial.watcher import UNWATCHED
 
 _COSTS = ("blocking_push_ns", "blocking_pop_ns")
@@ -33,14 +37,18 @@ class CalibratedRunner:
 
     def __init__(self, when_busy: Callable[[], None] = say_waiting) -> None:
         self._when_busy = when_busy
+        self._conditions = Conditions()
         self._peaks: dict[object, float] = {}
 
     def recall(self, point: Point, columns: Mapping[str, Any]) -> None:
         """Take the peak of a stored trial, so that a resumed sweep offers the same rates."""
-        if columns.get(_PEAK):
+        if columns.get(_PEAK) and not self._conditions.unlike(columns, variables_of(point)):
             self._peaks.setdefault(_without_series(point), columns[_PEAK])
 
     def run(self, job: Job, repeat: int) -> Outcome:
+        return self._conditions.added_to(self._run(job, repeat), job)
+
+    def _run(self, job: Job, repeat: int) -> Outcome:
         if job.obstacle:
             return run_job(job, repeat)
         settings, peak = dict(job.settings), None
@@ -86,12 +94,24 @@ class CalibratedRunner:
 
     def _blocking_costs(self, job: Job) -> dict[str, int]:
         request = {name: job.settings[name] for name in ("cpus", "pin")}
-        identity = json.dumps([machine_facts(), build_facts()["engine_sha256"], request])
+        setting = [
+            machine_facts(),
+            build_facts()["engine_sha256"],
+            malloc_settings(job.environment),
+        ]
+        identity = json.dumps([*setting, request])
         path = cache_folder() / "costs" / f"{hashlib.sha256(identity.encode()).hexdigest()}.json"
         with suppress(OSError, ValueError, KeyError, TypeError):
             stored = json.loads(path.read_text())
             return {name: int(stored[name]) for name in _COSTS}
-        reply = ask_alone("costs", request, "", _COSTS_TIMEOUT_S, self._when_busy)
+        with alone(self._when_busy):
+            reply = call_worker(
+                "costs",
+                request,
+                preload="",
+                timeout_s=_COSTS_TIMEOUT_S,
+                environment=job.environment,
+            )
         if "failure" in reply:
             raise _CalibrationError(f"the costs of blocking were not measured: {reply['failure']}")
         with suppress(OSError):  # Without a cache they are measured for each trial.
@@ -104,5 +124,5 @@ def _without_series(point: Point) -> frozenset[tuple[str, object]]:
     return frozenset(
         item
         for item in point.items()
-        if item[0].partition(".")[0] not in (*_SERIES_KEYS, "repeats")
+        if item[0].partition(".")[0] not in (*_SERIES_KEYS, "repeats", "retries")
     )

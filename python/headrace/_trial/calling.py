@@ -5,6 +5,7 @@ import re
 import signal
 import sys
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,7 +17,13 @@ Action = Literal["probe", "costs", "kernel", "trial"]
 
 
 def call_worker(
-    action: Action, request: Any, *, preload: str, timeout_s: float, watcher: Watcher = UNWATCHED
+    action: Action,
+    request: Any,
+    *,
+    preload: str,
+    timeout_s: float,
+    environment: Mapping[str, str] | None = None,
+    watcher: Watcher = UNWATCHED,
 ) -> dict[str, Any]:
     """Return the worker's reply, or one with a `failure`, and `timed_out`, if it gave none."""
     script = Path(__file__).with_name("worker.py")
@@ -26,6 +33,7 @@ def call_worker(
             [sys.executable, "-S", "-P", str(script), *arguments],
             timeout_s=timeout_s,
             preload=preload,
+            environment=environment,
             stdin=marshal.dumps(request),
             pass_fds=[replies.fileno()],
             watcher=watcher,

@@ -8,6 +8,7 @@ from typing import Any, cast
 
 from headrace._config.allocators import split_allocator
 from headrace._config.inputs import needs_times
+from headrace._config.keys.environment import variables_of
 from headrace._config.settings import engine_settings, shape_of
 from headrace._config.values import Point
 from headrace._config.workloads import traits_of
@@ -41,6 +42,7 @@ class Job:
     watcher: Watcher = UNWATCHED
     stages: Sequence[Stage] = ()
     sources: Mapping[str, bytes] = field(default_factory=dict)
+    environment: Mapping[str, str] = field(default_factory=dict)  # On top of our own.
 
     @property
     def forecast(self) -> str:
@@ -125,4 +127,5 @@ def _job(
         obstacle=obstacle,
         stages=[provision.stage for provision in provisions if provision.stage],
         sources={path: text for each in provisions for path, text in each.sources.items()},
+        environment=variables_of(point),
     )

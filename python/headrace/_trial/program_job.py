@@ -20,6 +20,7 @@ from headrace._messages import did_you_mean, printable, warn
 from headrace._trial.binding import Binding, Prover, find_program
 from headrace._trial.job import Job, warn_of_preload
 from headrace._trial.mallocs import Library, find_malloc
+from headrace._trial.program_files import check_unchanged
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,6 +44,8 @@ def prepare_program_jobs(
             hashes[word] = fingerprint_file("program", word, recorded, Path(file))
         if each.input and each.input not in hashes and each.input != os.devnull:
             hashes[each.input] = fingerprint_file("input", each.input, recorded)
+    others = {name: sha256 for name, sha256 in recorded.items() if name not in hashes}
+    hashes |= check_unchanged(invocations, others)
     library_of, prover = functools.cache(_library), Prover()
     jobs = [
         _job(point, invocation, library_of(str(point["allocator"])), prover)
@@ -114,6 +117,7 @@ def _job(point: Point, invocation: Invocation, library: Library, prover: Prover)
         replay_s=None,
         timeout_s=cast(float, point["timeout"]),
         obstacle=obstacle,
+        environment=invocation.environment,
         invocation=invocation,
         prover=prover,
     )

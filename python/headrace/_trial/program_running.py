@@ -14,6 +14,7 @@ from headrace._config.keys.programs import OWN, SAME_OUTPUT
 from headrace._config.values import Point, nanoseconds
 from headrace._messages import printable, warn
 from headrace._trial.calling import describe_death, describe_timeout
+from headrace._trial.conditions import Conditions
 from headrace._trial.job import Job
 from headrace._trial.launch import Ending, launch
 from headrace._trial.program_job import ProgramJob, bind_program, input_file, not_in_effect
@@ -91,6 +92,7 @@ class ProgramRunner:
 
     def __init__(self, when_busy: Callable[[], None] = say_waiting) -> None:
         self._when_busy = when_busy
+        self._conditions = Conditions()
         self._expected_output: str | None = None
         self._warm: set[int] = set()
         self._refusals: dict[int, NotMeasuredError] = {}
@@ -103,6 +105,9 @@ class ProgramRunner:
 
     def run(self, job: Job, repeat: int) -> Outcome:
         assert isinstance(job, ProgramJob)
+        return self._conditions.added_to(self._run(job, repeat), job)
+
+    def _run(self, job: ProgramJob, repeat: int) -> Outcome:
         if job.obstacle:
             return Outcome(columns_of(repeat, *job.obstacle, {}))
         try:

@@ -13,10 +13,9 @@ from headrace._files import locked
 from headrace._machine.memory import free_bytes
 from headrace._messages import note
 from headrace._metrics import METRICS
-from headrace._trial.calling import Action, call_worker
+from headrace._trial.calling import call_worker
 from headrace._trial.job import Job
 from headrace._trial.provision import UnavailableError
-from headrace._trial.watcher import UNWATCHED, Watcher
 
 # Set for a user's program: if it runs headrace, that must not wait for the trial that it is in.
 ALONE = "HEADRACE_IN_TRIAL"
@@ -41,19 +40,6 @@ def alone(when_busy: Callable[[], None] = say_waiting) -> AbstractContextManager
     return nullcontext() if os.environ.get(ALONE) else locked(_machine_lock(), when_busy)
 
 
-def ask_alone(
-    action: Action,
-    request: Any,
-    preload: str,
-    timeout_s: float,
-    when_busy: Callable[[], None],
-    watcher: Watcher = UNWATCHED,
-) -> dict[str, Any]:
-    """Call a worker once no other measures on this machine."""
-    with alone(when_busy):
-        return call_worker(action, request, preload=preload, timeout_s=timeout_s, watcher=watcher)
-
-
 def failed(repeat: int, reason: str) -> Outcome:
     return Outcome(columns_of(repeat, "failed", reason, {}))
 
@@ -69,10 +55,15 @@ def run_job(job: Job, repeat: int, when_busy: Callable[[], None] = say_waiting) 
                 settings |= stages.enter_context(stage())
         except UnavailableError as error:
             return Outcome(columns_of(repeat, "unavailable", str(error), {}))
-        request = (settings, job.columns)
-        reply = ask_alone(
-            "trial", request, job.library.preload, job.timeout_s, when_busy, job.watcher
-        )
+        with alone(when_busy):
+            reply = call_worker(
+                "trial",
+                (settings, job.columns),
+                preload=job.library.preload,
+                timeout_s=job.timeout_s,
+                environment=job.environment,
+                watcher=job.watcher,
+            )
     if "unsupported" in reply:
         return Outcome(columns_of(repeat, "unsupported", reply["unsupported"], {}))
     failure = reply.get("failure") or _unproved(job, reply)

@@ -110,7 +110,7 @@ def warnings_of(folder):
     [
         ({}, {"steal_share": 0.01, "late_tuples": 0, "kept_up": True}, []),
         ({}, {"oversubscribed": True, "kept_up": False}, ["oversubscribed", "fell behind"]),
-        ({}, {"late_tuples": 3, "steal_share": 0.2}, ["late tuples", "high steal"]),
+        ({}, {"late_tuples": 3, "steal_share": 0.2}, ["late tuples", "disturbed"]),
         (
             {"workload": "shell_model"},
             {"energy_source": "estimated"},

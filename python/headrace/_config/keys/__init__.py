@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from headrace._config.key import Key
 from headrace._config.keys import (
     counters,
+    environment,
     files,
     heaps,
     kernels,
     lookups,
     memory,
     packets,
+    retries,
     signatures,
     streams,
     trials,
@@ -41,14 +43,16 @@ KEYS = {
         *streams.CHANNELS_AND_RATES,
         *files.KEYS,
         *trials.LENGTH,
+        retries.RETRIES,
         *counters.KEYS,
     )
 }
 
 
 def key_names(among: Iterable[str]) -> list[str]:
-    """Return all keys in their order, with those of a kernel's parameters that `among` has."""
-    return [*KEYS, *sorted({name for name in among if name.startswith(kernels.PARAMS)})]
+    """Return all keys in their order, with the variables and kernel's parameters in `among`."""
+    groups = (environment.ENV, kernels.PARAMS)
+    return [*KEYS, *sorted({name for name in among if name.startswith(groups)})]
 
 
 def find_key(name: str) -> Key:
@@ -56,9 +60,11 @@ def find_key(name: str) -> Key:
         return KEYS[name]
     if name.startswith(kernels.PARAMS):
         return kernels.param_key(name)
+    if name.startswith(environment.ENV):
+        return environment.variable_key(name)
     if name.startswith("slurm."):
         raise InputError(f"{name} says where trials run, so it needs sweep or figures --slurm.")
-    if name.startswith(("program.", "env.", "param.")):
+    if name.startswith(("program.", "param.")):
         raise InputError(
             f"{name!r} belongs to a run of a program, which no sweep or experiment file starts. "
             "Use `headrace exec -- PROGRAM`, or `headrace resume` on that run's folder."

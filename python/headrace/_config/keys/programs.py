@@ -1,6 +1,5 @@
 """The keys of `headrace exec`. They are a table apart, so that no other command takes a program."""
 
-import re
 import shlex
 from dataclasses import replace
 
@@ -8,6 +7,7 @@ from headrace._config import values
 from headrace._config.allocators import MALLOCS, is_library_path, split_allocator
 from headrace._config.key import Key
 from headrace._config.keys import KEYS
+from headrace._config.keys.environment import ENV, named_text_key, variable_key
 from headrace._config.values import Count, CountOrTime, ExactTime
 from headrace._errors import InputError
 from headrace._messages import did_you_mean
@@ -19,12 +19,10 @@ SAME_OUTPUT = "program.same_output"
 # The allocator of a program that is run as it is.
 OWN = "own"
 
-_SHARED = ("cpus", "timeline.interval", "perf.events", "repeats", "seed", "timeout")
+_SHARED = ("cpus", "timeline.interval", "perf.events", "repeats", "retries", "seed", "timeout")
 PROGRAM_GROUPS = {
-    "env": "A variable for the program and its --prepare; null leaves it as it is.",
     "param": "Put in for {NAME} in the command, in env values, --input and --prepare.",
 }
-_NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 
 
 def _command(given: object) -> tuple[str, ...]:
@@ -80,15 +78,11 @@ def find_program_key(name: str) -> Key:
     """Find a key that may be given as KEY=VALUE."""
     if name in _TYPED:
         return _TYPED[name]
-    group, _, member = name.partition(".")
-    if name == "env.LD_PRELOAD":
-        raise InputError("env.LD_PRELOAD would change the malloc unproved. Give allocator=PATH.so.")
+    group = name.partition(".")[0]
+    if f"{group}." == ENV:
+        return variable_key(name)
     if group in PROGRAM_GROUPS:
-        if not _NAME.fullmatch(member):
-            raise InputError(
-                f"{name!r} needs a name of letters, digits and _ after the dot: {group}.SIZE=1,2."
-            )
-        return Key(name, values.text_or_number, "", is_text=True, is_verbatim=True)
+        return named_text_key(name, PROGRAM_GROUPS[group])
     problem = "does not apply to a program." if name in KEYS else "is not a key."
     hint = "" if name in KEYS else did_you_mean(name, _TYPED)
     raise InputError(

@@ -1,0 +1,28 @@
+"""What a trial runs under, beyond its keys. Trials that differ in it are never pooled."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from headrace._config.malloc_settings import malloc_settings
+from headrace._machine.facts import machine_facts, machine_label
+from headrace._trial.job import Job
+from headrace._trial.running import Outcome
+
+
+class Conditions:
+    """Those of this machine and this shell."""
+
+    def __init__(self) -> None:
+        self._machine = machine_label(machine_facts())
+
+    def of(self, variables: Mapping[str, str]) -> dict[str, Any]:
+        """Return the result columns of a trial that sets these variables of its own."""
+        return {"machine": self._machine, "malloc_settings": malloc_settings(variables)}
+
+    def unlike(self, columns: Mapping[str, Any], variables: Mapping[str, str]) -> list[str]:
+        """Name those in which a stored trial differs from one that would run now."""
+        return [name for name, now in self.of(variables).items() if columns.get(name) != now]
+
+    def added_to(self, outcome: Outcome, job: Job) -> Outcome:
+        return replace(outcome, columns=outcome.columns | self.of(job.environment))
