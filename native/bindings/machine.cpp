@@ -1,5 +1,6 @@
 #include <pybind11/stl.h>
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,7 +13,9 @@
 #include "headrace/meter/energy.hpp"
 #include "headrace/meter/usage.hpp"
 #include "headrace/platform/cpu.hpp"
+#include "headrace/platform/cpu_places.hpp"
 #include "headrace/platform/membarrier.hpp"
+#include "headrace/platform/sysfs.hpp"
 #include "headrace/platform/topology.hpp"
 #include "lookup/lookup.hpp"
 #include "queues/token_queue.hpp"
@@ -42,6 +45,18 @@ void bind_machine(py::module_& module) {
   module.def("allowed_cpus", allowed_cpus);
   module.def("usable_cores",
              [](const std::vector<int>& cpus) { return usable_cores(cpus.size()); });
+  module.def("sysfs_of_cpus", sysfs_of_cpus);
+  module.def("core_kinds", [](const std::vector<int>& cpus, const std::string& sysfs) {
+    std::map<int, std::vector<int>> kinds;
+    for (const CpuPlace& place : places_of(cpus, sysfs)) kinds[place.kind].push_back(place.cpu);
+    return kinds;
+  });
+  module.def(
+      "pinning_order",
+      [](const std::vector<int>& cpus, bool spread, const std::string& sysfs) {
+        return pinning_order(cpus, spread ? Pinning::spread : Pinning::compact, sysfs);
+      },
+      "cpus"_a, "spread"_a, "sysfs"_a);
   module.def("probe_energy", [](const std::string& sysfs) {
     // Only watching a sensor shows whether it is stuck.
     const Energy energy = [&] {

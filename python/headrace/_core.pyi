@@ -94,6 +94,13 @@ def allowed_cpus() -> list[int]: ...
 def usable_cores(cpus: Sequence[int]) -> int:
     """How many of `cpus` this process can keep busy under its cgroup quota."""
 
+def sysfs_of_cpus(sysfs: str) -> str:
+    """`sysfs` if it describes CPUs, else /sys."""
+
+def core_kinds(cpus: Sequence[int], sysfs: str) -> dict[int, list[int]]:
+    """`cpus` by their kind of core, from 0 for the fastest."""
+
+def pinning_order(cpus: Sequence[int], spread: bool, sysfs: str) -> list[int]: ...
 def probe_energy(sysfs: str) -> dict[str, Any]:
     """Which `source` of energy a trial would use, and the `reason` if that is an estimate."""
 

@@ -164,6 +164,47 @@ TEST(Topology, PinningKnowsSocketsAndHardwareThreads) {
             (std::vector{0, 4, 2, 6, 1, 5, 3, 7}));
 }
 
+TEST(Topology, ThreadsAreMarkedIfTheyMixKindsOrShareACore) {
+  const support::FakeTree tree;  // 6 fast cores of two threads, then 8 slow ones
+  std::vector<int> cpus;
+  for (int cpu = 0; cpu < 20; ++cpu) {
+    const std::string folder = "/devices/system/cpu/cpu" + std::to_string(cpu);
+    tree.write(folder + "/topology/thread_siblings_list", cpu < 12 ? cpu / 2 * 2 : cpu);
+    cpus.push_back(cpu);
+  }
+  tree.write("/devices/cpu_atom/cpus", "12-19");
+  const auto marks = [&](const std::vector<int>& allowed, std::size_t threads, bool pinned) {
+    const auto order = pinning_order(allowed, Pinning::compact, tree.root());
+    const CoreUse use = core_use(order, threads, pinned, tree.root());
+    return std::string(use.mixed ? "mixed" : "") + (use.shared ? "shared" : "");
+  };
+  EXPECT_EQ(marks(cpus, 6, true), "");
+  EXPECT_EQ(marks(cpus, 7, true), "mixed");
+  EXPECT_EQ(marks(cpus, 14, true), "mixed");
+  EXPECT_EQ(marks(cpus, 15, true), "mixedshared");
+  EXPECT_EQ(marks(cpus, 2, false), "mixed");
+  EXPECT_EQ(marks({0, 1}, 1, true), "");
+  EXPECT_EQ(marks({0, 1}, 2, true), "shared");
+  EXPECT_EQ(marks({0, 1, 2, 3}, 2, false), "");
+  EXPECT_EQ(marks({0, 1, 2, 3}, 3, false), "shared");
+  EXPECT_EQ(marks({12, 13}, 5, true), "");
+}
+
+TEST(Topology, AQuotaIsFoundWhereAContainerMountsOnlyItsOwnCgroup) {
+  const support::FakeTree tree;
+  tree.write("/proc/self/cgroup", "3:cpu,cpuacct:/docker/0a1b/service");
+  const auto limit = [&](const std::string& cgroup, int cores) {
+    const std::string folder = "/sys/fs/cgroup/cpu,cpuacct" + cgroup;
+    tree.write(folder + "/cpu.cfs_period_us", 100'000);
+    tree.write(folder + "/cpu.cfs_quota_us", cores * 100'000);
+  };
+  limit("", 8);
+  limit("/docker", 1);  // of containers within this one
+  EXPECT_EQ(usable_cores(64, tree.root()), 8U);
+  limit("/service", 3);
+  EXPECT_EQ(usable_cores(64, tree.root()), 3U);
+}
+
 TEST(Topology, TheTightestQuotaUpToTheRootCapsTheCores) {
   const support::FakeTree tree;
   EXPECT_EQ(usable_cores(64, tree.root()), 64U);

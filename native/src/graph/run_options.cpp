@@ -62,7 +62,7 @@ std::vector<int> RunOptions::cpus_in_pinning_order() const {
   if (!cpus.empty()) {
     std::erase_if(chosen, [this](int cpu) { return std::ranges::find(cpus, cpu) == cpus.end(); });
   }
-  return pinning_order(chosen, find_named(kPinnings, "pinning", pin));
+  return pinning_order(chosen, find_named(kPinnings, "pinning", pin), manager.sysfs);
 }
 
 }  // namespace headrace::detail

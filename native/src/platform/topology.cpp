@@ -7,14 +7,17 @@
 #include <cerrno>
 #include <climits>
 #include <cmath>
+#include <filesystem>
 #include <fstream>
 #include <limits>
 #include <map>
 #include <set>
 #include <sstream>
 #include <system_error>
+#include <tuple>
 #include <utility>
 
+#include "headrace/platform/cpu_places.hpp"
 #include "headrace/platform/sysfs.hpp"
 
 namespace headrace::detail {
@@ -35,6 +38,11 @@ double quota_of(const std::string& cgroup) {
 }
 
 double tightest_quota(const std::string& mount, std::string path) {
+  // A container may be told its path from the host's root, although only the end of it is mounted.
+  std::error_code missing_folder;
+  while (!path.empty() && !std::filesystem::exists(mount + path, missing_folder)) {
+    path.erase(0, path.find('/', 1));
+  }
   double quota = quota_of(mount);
   for (; path.size() > 1 && path.front() == '/'; path.erase(path.rfind('/'))) {
     quota = std::min(quota, quota_of(mount + path));
@@ -42,13 +50,24 @@ double tightest_quota(const std::string& mount, std::string path) {
   return quota;
 }
 
-std::string topology_folder(const std::string& sysfs, int cpu) {
-  return sysfs + "/devices/system/cpu/cpu" + std::to_string(cpu) + "/topology";
+std::size_t count_distinct(const std::vector<CpuPlace>& places, int CpuPlace::* part) {
+  std::set<int> distinct;
+  for (const CpuPlace& place : places) distinct.insert(place.*part);
+  return distinct.size();
 }
 
-/// Core ids can repeat within a socket; the first sibling's number cannot.
-std::int64_t core_of(const std::string& sysfs, int cpu) {
-  return read_integer(topology_folder(sysfs, cpu) + "/thread_siblings_list").value_or(cpu);
+/// One of each `part` in turn, within each of the wider parts that `group` tells apart.
+template <class Group>
+void alternate(std::vector<CpuPlace>& places, Group group, int CpuPlace::* part) {
+  using Key = decltype(group(places.front()));
+  std::map<std::pair<Key, int>, int> taken;
+  std::map<std::tuple<Key, int, int>, CpuPlace> ranked;
+  for (const CpuPlace& place : places) {
+    const int turn = taken[{group(place), place.*part}]++;
+    ranked.emplace(std::tuple(group(place), turn, place.*part), place);
+  }
+  places.clear();
+  for (const auto& [rank, place] : ranked) places.push_back(place);
 }
 
 }  // namespace
@@ -77,37 +96,54 @@ std::size_t usable_cores(std::size_t cpus, const std::string& root) {
     if (controllers.empty()) {
       cores = std::min(cores, tightest_quota(mount, path));
     } else if (("," + controllers + ",").find(",cpu,") != std::string::npos) {
-      cores = std::min(cores, tightest_quota(mount + "/cpu", path));
+      for (const std::string& folder : {std::string("/cpu"), "/" + controllers}) {
+        cores = std::min(cores, tightest_quota(mount + folder, path));
+      }
     }
   }
   return static_cast<std::size_t>(std::max(1.0, std::floor(cores)));
 }
 
 std::size_t physical_cores(std::span<const int> cpus, const std::string& sysfs) {
-  std::set<std::int64_t> cores;
-  for (const int cpu : cpus) cores.insert(core_of(sysfs, cpu));
-  return usable_cores(cores.size());
+  return usable_cores(count_distinct(places_of(cpus, sysfs), &CpuPlace::core));
 }
 
 std::vector<int> pinning_order(std::span<const int> cpus, Pinning pinning,
                                const std::string& sysfs) {
-  std::map<std::pair<std::int64_t, std::int64_t>, std::int64_t> threads_of_core;
-  std::map<std::pair<std::int64_t, std::int64_t>, std::int64_t> cores_of_socket;
-  std::multimap<std::array<std::int64_t, 3>, int> ranked;
-  for (const int cpu : cpus) {
-    const std::int64_t socket =
-        read_integer(topology_folder(sysfs, cpu) + "/physical_package_id").value_or(0);
-    const std::int64_t core = core_of(sysfs, cpu);
-    const std::int64_t sibling = threads_of_core[{socket, core}]++;
-    const std::int64_t place = cores_of_socket[{socket, sibling}]++;
-    ranked.emplace(pinning == Pinning::spread ? std::array{sibling, place, socket}
-                                              : std::array{sibling, socket, place},
-                   cpu);
+  std::vector<CpuPlace> all = places_of(cpus, sysfs);
+  // Below, a node is the wider of the two. With sub-NUMA clusters it is the cache.
+  if (count_distinct(all, &CpuPlace::cache) < count_distinct(all, &CpuPlace::node)) {
+    for (CpuPlace& place : all) std::swap(place.cache, place.node);
+  }
+  std::map<int, int> threads_of_core;
+  std::map<std::pair<int, int>, std::vector<CpuPlace>> tiers;
+  for (const CpuPlace& place : all) {
+    tiers[{threads_of_core[place.core]++, place.kind}].push_back(place);
   }
   std::vector<int> order;
-  order.reserve(cpus.size());
-  for (const auto& [rank, cpu] : ranked) order.push_back(cpu);
+  for (auto& [tier, places] : tiers) {
+    std::ranges::sort(places, {}, [](const CpuPlace& place) {
+      return std::array{place.socket, place.node, place.cache, place.core};
+    });
+    if (pinning == Pinning::spread) {
+      alternate(
+          places, [](const CpuPlace& at) { return std::pair(at.socket, at.node); },
+          &CpuPlace::cache);
+      alternate(places, [](const CpuPlace& at) { return at.socket; }, &CpuPlace::node);
+      alternate(places, [](const CpuPlace&) { return 0; }, &CpuPlace::socket);
+    }
+    for (const CpuPlace& place : places) order.push_back(place.cpu);
+  }
   return order;
+}
+
+CoreUse core_use(std::span<const int> cpus, std::size_t threads, bool pinned,
+                 const std::string& sysfs) {
+  std::vector<CpuPlace> used = places_of(cpus, sysfs);
+  if (pinned && threads < used.size()) used.resize(threads);
+  // The scheduler, too, gives each thread a core of its own for as long as it can.
+  return {.mixed = count_distinct(used, &CpuPlace::kind) > 1,
+          .shared = std::min(threads, used.size()) > count_distinct(used, &CpuPlace::core)};
 }
 
 void confine_this_thread(std::span<const int> cpus) {
