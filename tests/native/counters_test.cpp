@@ -8,6 +8,8 @@
 #include <stdexcept>
 #include <thread>
 
+#include "support.hpp"
+
 namespace headrace::detail {
 namespace {
 
@@ -72,11 +74,42 @@ TEST(Counters, RefuseUnknownEvents) {
   }
 }
 
-TEST(Counters, AreScaledByTheShareOfTimeThatTheyRan) {
+TEST(Counters, OpenARawEventOnEachKindOfCore) {
+  // The software unit stands in for two kinds, and its event 2 counts page faults.
+  const support::FakeTree tree;
+  tree.write("/devices/system/cpu/online", "0-1");
+  for (const std::string unit : {"cpu_core", "cpu_atom", "uncore"}) {
+    const std::string folder = "/bus/event_source/devices/" + unit;
+    tree.write(folder + "/type", 1);
+    tree.write(folder + (unit == "uncore" ? "/cpumask" : "/cpus"), 0);
+  }
+  Counters counters("r2,page-faults", Counters::Scope::from_now, tree.root());
+  if (!counters.read().counts[1].value) GTEST_SKIP() << counters.read().note;
+  counters.start();
+  touch_new_pages();
+  const Counts read = counters.read();
+  const double faults = read.counts[1].value.value_or(0);
+  EXPECT_GE(faults, kPages);
+  EXPECT_NEAR(read.counts[0].value.value_or(0), 2 * faults, faults / 10);
+}
+
+EventTotal total_of(const std::vector<CounterState>& kinds) { return EventTotal(kinds); }
+
+TEST(Counters, KnowTheShareOfTimeThatTheyRan) {
   const CounterState first{.events = 1000, .enabled_ns = 500, .running_ns = 500};
-  EXPECT_EQ((CounterState{1030, 900, 900}.events_since(first)), 30);
-  EXPECT_EQ((CounterState{1030, 900, 600}.events_since(first)), 120);
-  EXPECT_EQ((CounterState{1000, 900, 500}.events_since(first)), std::nullopt);
+  EXPECT_EQ(total_of({CounterState{1030, 900, 900} - first}).events, 30);
+  EXPECT_EQ(total_of({CounterState{1030, 900, 900} - first}).coverage, 1);
+  EXPECT_EQ(total_of({CounterState{1030, 900, 600} - first}).coverage, 0.25);
+  EXPECT_EQ(total_of({CounterState{1000, 900, 500} - first}).coverage, 0);
+}
+
+TEST(Counters, OfSeveralKindsOfCoreAreAddedAndNotScaled) {
+  // Scaled by itself, the first would be 233 million.
+  const EventTotal total = total_of({{1'002'187, 10'000, 43}, {601'499'463, 10'001, 9'957}});
+  EXPECT_EQ(total.events, 602'501'650);
+  EXPECT_EQ(total.coverage, 1);
+  EXPECT_EQ(total_of({{500, 1000, 1000}, {0, 1000, 0}}).coverage, 1);
+  EXPECT_EQ(total_of({{300, 1000, 300}, {100, 1000, 200}}).coverage, 0.5);
 }
 
 }  // namespace

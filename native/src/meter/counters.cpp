@@ -1,8 +1,6 @@
 #include "headrace/meter/counters.hpp"
 
 #include <linux/perf_event.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -102,21 +100,36 @@ std::string column_of(const EventCode& event) {
   return event.is_clock() ? column + "_s" : column;
 }
 
-/// Returns the descriptor, or the negated error.
-int open_counter(const EventCode& event, Counters::Scope scope, bool user_space_only) {
+/// The types of the counting units, of which a hybrid processor has one for each kind of core.
+std::vector<std::uint32_t> core_units(const std::string& sysfs) {
+  const std::string folder = sysfs_of_cpus(sysfs) + "/bus/event_source/devices/";
+  std::vector<std::uint32_t> types;
+  for (const std::string& name : names_in(folder)) {
+    if (read_cpu_list(folder + name + "/cpus").empty()) continue;
+    if (const auto type = read_integer(folder + name + "/type")) types.push_back(*type);
+  }
+  return types;
+}
+
+/// A generic event names its unit in the upper half of its code, and a raw one in its type.
+EventCode on_unit(EventCode event, std::uint32_t unit) {
+  if (event.type == PERF_TYPE_RAW) {
+    event.type = unit;
+  } else {
+    event.config |= std::uint64_t{unit} << 32U;
+  }
+  return event;
+}
+
+PerfEvent open_counter(const EventCode& event, Counters::Scope scope, bool user_space_only) {
   perf_event_attr attributes{};
-  attributes.size = sizeof attributes;
   attributes.type = event.type;
   attributes.config = event.config;
-  attributes.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
   attributes.inherit = 1;
   attributes.disabled = attributes.enable_on_exec = scope == Counters::Scope::from_exec ? 1 : 0;
   attributes.exclude_kernel = attributes.exclude_hv = user_space_only ? 1 : 0;
-  const long opened = syscall(SYS_perf_event_open, &attributes, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-  return opened < 0 ? -errno : static_cast<int>(opened);
+  return PerfEvent(attributes);
 }
-
-bool is_refusal(int opened) { return opened == -EACCES || opened == -EPERM; }
 
 std::string how_to_be_allowed() {
   const auto level = read_integer("/proc/sys/kernel/perf_event_paranoid");
@@ -127,20 +140,15 @@ std::string how_to_be_allowed() {
   return "a security policy forbids it";
 }
 
-std::string why_not_opened(int opened) {
-  if (is_refusal(opened)) {
+std::string why_not_opened(const PerfEvent& event) {
+  if (event.was_refused()) {
     return "not permitted (" + how_to_be_allowed() + "; a container needs --cap-add PERFMON)";
   }
-  if (opened == -ENOENT || opened == -EOPNOTSUPP || opened == -ENODEV || opened == -EINVAL) {
+  const int error = event.error();
+  if (error == ENOENT || error == EOPNOTSUPP || error == ENODEV || error == EINVAL) {
     return "this machine has no such counter";
   }
-  return "perf_event_open failed (" + std::generic_category().message(-opened) + ")";
-}
-
-std::optional<CounterState> state_of(int descriptor) noexcept {
-  CounterState state;  // laid out as `read_format` asks
-  if (descriptor < 0 || ::read(descriptor, &state, sizeof state) != sizeof state) return {};
-  return state;
+  return "perf_event_open failed (" + std::generic_category().message(error) + ")";
 }
 
 }  // namespace
@@ -151,50 +159,91 @@ std::vector<std::string> counter_names() {
   return names;
 }
 
-std::optional<double> CounterState::events_since(const CounterState& earlier) const noexcept {
-  const auto counted = static_cast<double>(events - earlier.events);
-  const std::uint64_t enabled = enabled_ns - earlier.enabled_ns;
-  const std::uint64_t running = running_ns - earlier.running_ns;
-  if (running >= enabled) return counted;
-  if (running == 0) return std::nullopt;
-  return std::round(counted * static_cast<double>(enabled) / static_cast<double>(running));
+EventTotal::EventTotal(std::span<const CounterState> kinds) noexcept {
+  double enabled = 0;
+  double running = 0;
+  for (const CounterState& kind : kinds) {
+    events += static_cast<double>(kind.events);
+    running += static_cast<double>(kind.running_ns);
+    enabled = std::max(enabled, static_cast<double>(kind.enabled_ns));
+  }
+  // Several counters are read one after the other, so their times never quite add up.
+  const double slack = kinds.size() > 1 ? 0.01 : 0;
+  if (running < enabled * (1 - slack)) coverage = running / enabled;
 }
 
 struct Counters::Counter {
-  EventCode event;
-  int descriptor = -1;
-  std::string caveat{};
-  CounterState at_start{};
+  struct Part {
+    PerfEvent counter;
+    CounterState at_start{};
+  };
 
-  void open(Scope scope) {
-    descriptor = open_counter(event, scope, false);
-    if (is_refusal(descriptor) && !event.happens_in_kernel()) {
-      descriptor = open_counter(event, scope, true);
-      // A clock runs on in the kernel all the same.
-      if (!event.is_clock()) caveat = "user space only (" + how_to_be_allowed() + ")";
+  EventCode event;
+  std::vector<Part> parts{};
+  bool lacks_a_kind = false;
+  std::string caveat{};
+
+  void open(Scope scope, const std::vector<std::uint32_t>& units) {
+    if (units.size() > 1 && event.type != PERF_TYPE_SOFTWARE) {
+      for (const std::uint32_t unit : units) add(on_unit(event, unit), scope);
+      lacks_a_kind = parts.size() < units.size();
     }
-    if (descriptor < 0) caveat = why_not_opened(descriptor);
+    // Where the kernel does not let an event name its unit, it chooses one.
+    if (parts.empty()) add(event, scope);
+  }
+
+  void add(const EventCode& code, Scope scope) {
+    PerfEvent counter = open_counter(code, scope, false);
+    const bool user_space_only = counter.was_refused() && !event.happens_in_kernel();
+    if (user_space_only) counter = open_counter(code, scope, true);
+    if (counter.error() != 0) {
+      if (parts.empty()) caveat = why_not_opened(counter);
+      return;
+    }
+    // A clock runs on in the kernel all the same.
+    const bool is_partial = user_space_only && !event.is_clock();
+    caveat = is_partial ? "user space only (" + how_to_be_allowed() + ")" : "";
+    parts.push_back({std::move(counter)});
+  }
+
+  /// The count since the start, and what is wrong with it beyond `caveat`.
+  [[nodiscard]] std::pair<std::optional<double>, std::string> count() const {
+    if (parts.empty()) return {};
+    std::vector<CounterState> spans;
+    for (const Part& part : parts) {
+      const auto state = part.counter.read();
+      if (!state) return {std::nullopt, "could not be read"};
+      spans.push_back(*state - part.at_start);
+    }
+    const EventTotal total(spans);
+    if (total.coverage == 1) return {total.events, ""};
+    if (lacks_a_kind) {
+      return {std::nullopt, "not every kind of core counts it; choose one kind with cpus"};
+    }
+    if (total.coverage == 0) return {std::nullopt, "never got a counter; ask for fewer events"};
+    return {std::round(total.events / total.coverage),
+            "counted for part of the time, and scaled up"};
   }
 };
 
-Counters::Counters(std::string_view events, Scope scope) {
+Counters::Counters(std::string_view events, Scope scope, const std::string& sysfs) {
+  if (events.empty()) return;
   while (!events.empty()) {
     const std::string_view name = events.substr(0, events.find(','));
     counters_.push_back({event_named(std::string(name))});
     events.remove_prefix(std::min(name.size() + 1, events.size()));
   }
-  for (Counter& counter : counters_) counter.open(scope);
+  const std::vector<std::uint32_t> units = core_units(sysfs);
+  for (Counter& counter : counters_) counter.open(scope, units);
 }
 
-Counters::~Counters() {
-  for (const Counter& counter : counters_) {
-    if (counter.descriptor >= 0) close(counter.descriptor);
-  }
-}
+Counters::~Counters() = default;
 
 void Counters::start() noexcept {
   for (Counter& counter : counters_) {
-    counter.at_start = state_of(counter.descriptor).value_or(CounterState{});
+    for (Counter::Part& part : counter.parts) {
+      part.at_start = part.counter.read().value_or(CounterState{});
+    }
   }
 }
 
@@ -202,17 +251,11 @@ Counts Counters::read() const {
   Counts result;
   std::map<std::string, std::string> events_by_caveat;
   for (const Counter& counter : counters_) {
-    const auto remark = [&](const std::string& caveat) {
+    auto [value, flaw] = counter.count();
+    for (const std::string& caveat : {counter.caveat, flaw}) {
+      if (caveat.empty()) continue;
       std::string& names = events_by_caveat[caveat];
       names += (names.empty() ? "" : ", ") + counter.event.name;
-    };
-    const CounterState& first = counter.at_start;
-    const auto last = state_of(counter.descriptor);
-    auto value = last ? last->events_since(first) : std::nullopt;
-    if (!counter.caveat.empty()) remark(counter.caveat);
-    if (counter.descriptor >= 0 && !value) remark("never got a counter; ask for fewer events");
-    if (last && value && *value > static_cast<double>(last->events - first.events)) {
-      remark("counted for part of the time, and scaled up");
     }
     if (value && counter.event.is_clock()) *value /= kSecond;
     result.counts.push_back({column_of(counter.event), value});

@@ -1,6 +1,7 @@
 #include "headrace/meter/energy.hpp"
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <thread>
 #include <utility>
@@ -17,6 +18,9 @@ constexpr double kShortestMeasurableSeconds = 0.01;
 
 // Twice within the 50 ms over which Grace averages, unless it is told otherwise.
 constexpr Nanos kIntegrationPeriod = 25 * kMillisecond;
+
+constexpr std::array kReaders{std::pair("rapl", &powercap_sensors),
+                              std::pair("rapl", &perf_sensors), std::pair("hwmon", &hwmon_sensors)};
 
 using Tallies = std::vector<EnergyTally>;
 
@@ -68,14 +72,21 @@ double estimated_joules(double wall_seconds, double cpu_seconds, std::size_t cpu
          (kBusyWattsPerCpu - kIdleWattsPerCpu) * cpu_seconds;
 }
 
-EnergyMeter::EnergyMeter(const std::string& sysfs) : tallies_(tallies_of(rapl_sensors(sysfs))) {
-  if (obstacle().empty()) return;
-  Tallies hwmon = tallies_of(hwmon_sensors(sysfs));
-  // If neither can be read, RAPL's fault is the one to tell of.
-  if (tallies_.empty() || (!hwmon.empty() && package_fault(hwmon).empty())) {
-    source_ = "hwmon";
-    tallies_ = std::move(hwmon);
+EnergyMeter::EnergyMeter(const std::string& sysfs) {
+  if (powercap_is_masked(sysfs)) obstacle_ = "the container masks /sys/devices/virtual/powercap";
+  for (const auto& [source, find_sensors] : kReaders) {
+    Tallies tallies = tallies_of(find_sensors(sysfs));
+    const std::string fault = package_fault(tallies);
+    if (!tallies.empty() && fault.empty()) {
+      source_ = source;
+      tallies_ = std::move(tallies);
+      return;
+    }
+    // If none can be read, the first fault is the one to tell of.
+    if (obstacle_.empty()) obstacle_ = fault;
   }
+  if (obstacle_.empty())
+    obstacle_ = "this machine has no RAPL counters or hwmon sensors of its CPUs";
 }
 
 void EnergyMeter::start() {
@@ -93,8 +104,7 @@ std::optional<Nanos> EnergyMeter::integration_period() const noexcept {
 }
 
 std::string EnergyMeter::obstacle() const {
-  if (tallies_.empty()) return "this machine has no RAPL counters or hwmon sensors of its CPUs";
-  return package_fault(tallies_);
+  return tallies_.empty() ? obstacle_ : package_fault(tallies_);
 }
 
 double EnergyMeter::counted_joules() const noexcept {

@@ -1,10 +1,19 @@
 #include "headrace/meter/energy_sensor.hpp"
 
+#include <linux/perf_event.h>
+
 #include <algorithm>
+#include <cmath>
+#include <cstdlib>
 #include <filesystem>
+#include <fstream>
+#include <map>
+#include <memory>
 #include <system_error>
 #include <utility>
 
+#include "headrace/meter/perf_event.hpp"
+#include "headrace/platform/cpu_places.hpp"
 #include "headrace/platform/sysfs.hpp"
 
 namespace headrace::detail {
@@ -14,16 +23,17 @@ using Path = std::filesystem::path;
 using Sensors = std::vector<EnergySensor>;
 using Unit = EnergySensor::Unit;
 
-/// Shorter names come first, so that hwmon2 is before hwmon10.
+// More than a package uses between two reads, and a tiny part of a counter's range.
+constexpr std::int64_t kAlikeMicrojoules = 2'000'000;
+
 std::vector<Path> entries_of(const Path& folder) {
   std::vector<Path> entries;
-  std::error_code missing_folder;
-  for (const auto& entry : std::filesystem::directory_iterator(folder, missing_folder)) {
-    entries.push_back(entry.path());
-  }
-  std::ranges::sort(entries, {},
-                    [](const Path& path) { return std::pair(path.native().size(), path); });
+  for (const std::string& name : names_in(folder)) entries.push_back(folder / name);
   return entries;
+}
+
+auto reader_of(const Path& file) {
+  return [file] { return read_integer(file); };
 }
 
 /// What follows `prefix` in the file's first line, if it starts so.
@@ -45,7 +55,7 @@ EnergySensor hwmon_sensor(const Path& device, const std::string& file, const std
                           Unit unit) {
   return {.name = "hwmon sensor " + (device.filename() / file).string(),
           .zone = "package-" + socket,
-          .path = device / file,
+          .read = reader_of(device / file),
           .unit = unit};
 }
 
@@ -82,9 +92,78 @@ void add_ampere(const Path& device, int socket, Sensors& sensors) {
   }
 }
 
+/// AMD's and Hygon's packages have one counter. Kernels from 6.9 until the fix of July 2024 list
+/// it once for each die, as they rightly do where Intel's dies have counters of their own.
+std::optional<bool> vendor_counts_packages(const std::string& cpuinfo) {
+  std::ifstream file(cpuinfo);
+  for (std::string line; std::getline(file, line);) {
+    if (!line.starts_with("vendor_id")) continue;
+    return line.ends_with("AuthenticAMD") || line.ends_with("HygonGenuine");
+  }
+  return std::nullopt;
+}
+
+/// `one` is read on both sides of `other`, in case this thread is held up in between.
+bool read_alike(const EnergySensor& one, const EnergySensor& other) {
+  const std::int64_t before = one.read().value_or(0);
+  const std::int64_t between = other.read().value_or(0);
+  const std::int64_t after = one.read().value_or(0);
+  return std::min(std::abs(between - before), std::abs(after - between)) <= kAlikeMicrojoules;
+}
+
+std::string without_die(const std::string& zone) { return zone.substr(0, zone.find("-die-")); }
+
+/// Keeps one die's sensor for each package, if `share` says that two dies have one counter.
+template <class Share>
+Sensors without_repeats(Sensors sensors, Share share) {
+  std::map<std::string, Sensors> dies;
+  for (const EnergySensor& sensor : sensors) dies[without_die(sensor.zone)].push_back(sensor);
+  const auto divided = std::ranges::find_if(dies, [](const auto& package) {
+    return package.first.starts_with("package") && package.second.size() > 1;
+  });
+  if (divided == dies.end() || !share(divided->second[0], divided->second[1])) return sensors;
+  sensors.clear();
+  for (auto& [zone, repeats] : dies) sensors.emplace_back(std::move(repeats.front())).zone = zone;
+  return sensors;
+}
+
+/// The zones of `cpus` in powercap's words, such as "0" or "0-die-1".
+std::vector<std::string> zone_numbers(const std::vector<int>& cpus, const std::string& sysfs) {
+  std::vector<std::string> packages;
+  for (const CpuPlace& place : places_of(cpus, sysfs))
+    packages.push_back(std::to_string(place.socket));
+  std::vector<std::string> zones;
+  for (auto package = packages.begin(); package != packages.end(); ++package) {
+    const auto die = std::count(packages.begin(), package, *package);
+    const bool has_dies = std::ranges::count(packages, *package) > 1;
+    zones.push_back(has_dies ? *package + "-die-" + std::to_string(die) : *package);
+  }
+  return zones;
+}
+
+/// `event` is a file such as energy-pkg. The kernel keeps its count from wrapping.
+void add_power_event(const Path& event, const std::string& zone, int cpu, Sensors& sensors) {
+  const auto type = read_integer(event.parent_path().parent_path() / "type");
+  const auto code = text_after("event=", event);
+  double joules_per_count = 0;
+  std::ifstream(event.string() + ".scale") >> joules_per_count;
+  if (!type || !code) return;
+  perf_event_attr attributes{};
+  attributes.type = static_cast<std::uint32_t>(*type);
+  attributes.config = std::strtoull(code->c_str(), nullptr, 0);
+  const auto counter = std::make_shared<PerfEvent>(attributes, cpu);
+  const auto read = [counter, joules_per_count]() -> std::optional<std::int64_t> {
+    const auto state = counter->read();
+    if (!state) return std::nullopt;
+    return std::llround(static_cast<double>(state->events) * joules_per_count * 1e6);
+  };
+  sensors.push_back(
+      {.name = "perf event power/" + event.filename().string(), .zone = zone, .read = read});
+}
+
 }  // namespace
 
-Sensors rapl_sensors(const std::string& sysfs) {
+Sensors powercap_sensors(const std::string& sysfs) {
   Sensors sensors;
   for (const Path& folder : entries_of(sysfs + "/class/powercap")) {
     // The intel-rapl-mmio zones repeat these; core, uncore and psys overlap the packages.
@@ -93,10 +172,39 @@ Sensors rapl_sensors(const std::string& sysfs) {
     if (name != "dram" && !name.starts_with("package-")) continue;
     sensors.push_back({.name = "RAPL counter " + folder.filename().string(),
                        .zone = name == "dram" ? dram_zone(folder) : name,
-                       .path = folder / "energy_uj",
+                       .read = reader_of(folder / "energy_uj"),
                        .range = read_integer(folder / "max_energy_range_uj")});
   }
-  return sensors;
+  return without_repeats(std::move(sensors),
+                         [&](const EnergySensor& one, const EnergySensor& other) {
+                           const auto known = vendor_counts_packages(sysfs + "/../proc/cpuinfo");
+                           return known ? *known : read_alike(one, other);
+                         });
+}
+
+bool powercap_is_masked(const std::string& sysfs) {
+  std::error_code missing;
+  const auto leads_nowhere = [&](const Path& link) {
+    return !std::filesystem::exists(link, missing);
+  };
+  return std::filesystem::is_empty(sysfs + "/devices/virtual/powercap", missing) ||
+         std::ranges::any_of(entries_of(sysfs + "/class/powercap"), leads_nowhere);
+}
+
+Sensors perf_sensors(const std::string& sysfs) {
+  const Path unit = sysfs + "/bus/event_source/devices/power";
+  const std::vector<int> cpus = read_cpu_list(unit / "cpumask");
+  const std::vector<std::string> zones = zone_numbers(cpus, sysfs);
+  Sensors sensors;
+  for (std::size_t i = 0; i < cpus.size(); ++i) {
+    add_power_event(unit / "events/energy-pkg", "package-" + zones[i], cpus[i], sensors);
+    add_power_event(unit / "events/energy-ram", "dram-" + zones[i], cpus[i], sensors);
+  }
+  // Events count from their opening, so they all read alike at first.
+  return without_repeats(std::move(sensors), [&](const EnergySensor&, const EnergySensor&) {
+    const auto known = vendor_counts_packages(sysfs + "/../proc/cpuinfo");
+    return known ? *known : vendor_counts_packages("/proc/cpuinfo").value_or(false);
+  });
 }
 
 Sensors hwmon_sensors(const std::string& sysfs) {
@@ -116,7 +224,7 @@ EnergyTally::EnergyTally(EnergySensor sensor) : sensor_(std::move(sensor)) { pol
 
 void EnergyTally::poll() {
   if (!fault_.empty()) return;
-  const auto reading = read_integer(sensor_.path);
+  const auto reading = sensor_.read();
   const Nanos time = now();
   if (!reading || *reading < 0) {
     fault_ = sensor_.name + " cannot be read";

@@ -1,12 +1,13 @@
 """The checks behind `headrace doctor`."""
 
 import re
+import shlex
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from headrace import _core
 from headrace._config.allocators import MALLOCS
+from headrace._config.values import cpu_set
 from headrace._machine.compiler import REMEDY as COMPILER_REMEDY
 from headrace._machine.compiler import find_compiler
 from headrace._machine.facts import build_facts, machine_facts, sysfs_root
@@ -20,6 +21,7 @@ from headrace._trial.jvm_build import Build
 from headrace._trial.mallocs import find_malloc
 
 Finding = dict[str, Any]
+_SHOWN_CPUS = 16
 
 
 def examine() -> list[Finding]:
@@ -66,6 +68,7 @@ def _processor() -> Iterator[Finding]:
         ok=machine["usable_cores"] > 1,
         remedy="Allow two or more: with one, every farm is oversubscribed.",
     )
+    yield from _placement()
     yield _finding(
         "governor",
         machine["governor"] or "not exposed",
@@ -76,17 +79,47 @@ def _processor() -> Iterator[Finding]:
     yield _finding("huge pages", machine["huge_pages"] or "not exposed")
 
 
+def _placement() -> Iterator[Finding]:
+    allowed = _core.allowed_cpus()
+    kinds = [cpu_set(cpus) for cpus in _core.core_kinds(allowed, sysfs_root()).values()]
+    several = f"fastest first, CPUs {'; '.join(kinds)}"
+    yield _finding("kinds of core", several if len(kinds) > 1 else "one")
+    for pin in ("compact", "spread"):
+        order = _core.pinning_order(allowed, spread=pin == "spread", sysfs=sysfs_root())
+        more = ", ..." if len(order) > _SHOWN_CPUS else ""
+        yield _finding(f"pin={pin}", f"CPUs {', '.join(map(str, order[:_SHOWN_CPUS]))}{more}")
+
+
 def _energy() -> Finding:
     energy = _core.probe_energy(sysfs_root())
     if energy["source"] != "estimated":
         return _finding("energy", f"measured by {energy['source']}")
-    remedy = "Use a physical machine with RAPL or hwmon sensors: virtual ones seldom have them."
-    if "cannot be read" in energy["reason"]:
-        files = "powercap/intel-rapl:*/energy_uj"
-        if unreadable := re.match(r"hwmon sensor (\S+?)\d+(_[a-z]+) ", energy["reason"]):
-            files = f"hwmon/{unreadable[1]}*{unreadable[2]}"
-        remedy = f"sudo chmod a+r {Path(sysfs_root(), 'class', files)}"
-    return _finding("energy", f"estimated from CPU time: {energy['reason']}", False, remedy)
+    reason = energy["reason"]
+    return _finding("energy", f"estimated from CPU time: {reason}", False, _energy_remedy(reason))
+
+
+def _energy_remedy(reason: str) -> str:
+    if "masks" in reason:
+        return (
+            "Start the container with --cap-add PERFMON, for perf's power events, or with "
+            "-v /sys:/host/sys:ro -e HEADRACE_SYSFS=/host/sys."
+        )
+    if "cannot be read" not in reason:
+        return "Use a physical machine with RAPL or hwmon sensors: virtual ones seldom have them."
+    if reason.startswith("perf event"):
+        return (
+            "Load the powercap driver (sudo modprobe intel_rapl_msr) and run doctor again, or give "
+            "headrace CAP_PERFMON; a container needs --cap-add PERFMON."
+        )
+    files = "powercap/intel-rapl:*/energy_uj"
+    if unreadable := re.match(r"hwmon sensor (\S+?)\d+(_[a-z]+) ", reason):
+        files = f"hwmon/{unreadable[1]}*{unreadable[2]}"
+    files = f"{shlex.quote(sysfs_root())}/class/{files}"
+    return (
+        "These counters can leak secrets (CVE-2020-8694), so grant them to a group only. Run "
+        "sudo groupadd -f energy && sudo usermod -aG energy $USER, and log in again. Then, after "
+        f"each boot: sudo chgrp energy {files} && sudo chmod g+r {files}"
+    )
 
 
 def _malloc(name: str) -> Finding:

@@ -1,8 +1,11 @@
 """Every reader of energy, on a fake tree and through a whole trial."""
 
 import json
+import os
+from pathlib import Path
 
 import pytest
+from fake_machine import lay_out, regular, write
 from fake_sysfs import MICRO, FakeSysfs
 from harness_support import headrace_command
 
@@ -160,3 +163,95 @@ def test_a_sensor_that_does_not_work_gives_the_labelled_estimate(sysfs, spoilt, 
     assert trial["energy_j"] > 0
     assert (trial["idle_power_w"], zone_watts(trial)) == (None, {})
     assert probed == {"source": "estimated", "reason": trial["energy_note"]}
+
+
+def dies(sysfs, vendor, watts_of_dies):
+    if vendor:
+        write(sysfs.root.parent / "proc/cpuinfo", f"processor\t: 0\nvendor_id\t: {vendor}")
+    for die, watts in enumerate(watts_of_dies):
+        sysfs.rapl(f"intel-rapl:{die:x}", f"package-0-die-{die}", watts)
+
+
+@pytest.mark.parametrize(
+    ("vendor", "starts", "joules"),
+    [
+        ("AuthenticAMD", [0] * 12, {"package0": 200}),
+        ("HygonGenuine", [0, 0], {"package0": 200}),
+        ("GenuineIntel", [0, 0], {"package0_die0": 200, "package0_die1": 200}),
+        (None, [7000] * 12, {"package0": 200}),
+        (None, [7000, 90], {"package0_die0": 200, "package0_die1": 200}),
+    ],
+)
+def test_dies_are_added_only_if_they_have_counters_of_their_own(sysfs, vendor, starts, joules):
+    dies(sysfs, vendor, [0] * len(starts))
+    script = ["sleep 0.02"]
+    for die, start in enumerate(starts):
+        counter = f"powercap/intel-rapl:{die:x}/energy_uj"
+        sysfs.write(counter, start * MICRO)
+        sysfs.write(f"{counter}.next", (start + 200) * MICRO)
+        script.append(f"mv sys/class/{counter}.next sys/class/{counter}")
+    trial = headrace.exec(
+        ["sh", "-c", "; ".join(script)], allocator="glibc", repeats=1, warmup=0
+    ).iloc[0]
+    assert trial["energy_j"] == sum(joules.values())
+    assert {zone: trial[f"{zone}_energy_j"] for zone in joules} == joules
+
+
+def power_events(sysfs, vendor, cpus, unit=1):
+    """The software unit stands in: its event 0 counts nanoseconds, which the scale makes joules."""
+    lay_out(sysfs.root.parent, regular(cores=max(cpus) + 1), cpuinfo=f"vendor_id\t: {vendor}")
+    power = sysfs.root / "bus/event_source/devices/power"
+    write(power / "type", unit)
+    write(power / "cpumask", ",".join(map(str, cpus)))
+    for event, watts in {"pkg": 200, "ram": 10, "cores": 150, "psys": 900}.items():
+        write(power / f"events/energy-{event}", "event=0x00")
+        write(power / f"events/energy-{event}.scale", f"{watts}.0e-9")
+
+
+@pytest.mark.parametrize(
+    ("vendor", "watts"),
+    [
+        ("AuthenticAMD", {"package0": 200, "dram0": 10}),
+        (
+            "GenuineIntel",
+            {"package0_die0": 200, "package0_die1": 200, "dram0_die0": 10, "dram0_die1": 10},
+        ),
+    ],
+)
+def test_the_power_events_of_perf_stand_in_for_unreadable_powercap(sysfs, vendor, watts):
+    cpus = headrace._core.allowed_cpus()[:2]
+    paranoid = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+    may_count = headrace._core.probe_counter("context-switches")[0]
+    if len(cpus) < 2 or not may_count or (os.geteuid() != 0 and paranoid > 0):
+        pytest.skip("needs two CPUs, and the permission to count all that happens on them")
+    sysfs.rapl("intel-rapl:0", "package-0", 500)
+    sysfs.spoil("powercap/intel-rapl:0/energy_uj")
+    power_events(sysfs, vendor, cpus)
+    trial = headrace.run(duration="300ms", **LIGHT)
+    assert trial["energy_source"] == "rapl"
+    assert zone_watts(trial) == pytest.approx(watts, rel=ROUGHLY)
+
+
+def test_power_events_that_cannot_be_opened_give_the_labelled_estimate(sysfs):
+    power_events(sysfs, "GenuineIntel", [0], unit=2**30)
+    finding = doctors_finding()
+    assert "estimated" in finding["found"] and "power/energy-pkg" in finding["found"]
+    assert "PERFMON" in finding["remedy"]
+
+
+def test_doctor_names_the_mask_of_a_container(sysfs):
+    (sysfs.root / "devices/virtual/powercap").mkdir(parents=True)
+    (sysfs.root / "class/powercap").mkdir(parents=True)
+    zone = "../../devices/virtual/powercap/intel-rapl/intel-rapl:0"
+    (sysfs.root / "class/powercap/intel-rapl:0").symlink_to(zone)
+    finding = doctors_finding()
+    assert "masks /sys/devices/virtual/powercap" in finding["found"]
+    assert "HEADRACE_SYSFS" in finding["remedy"] and "physical" not in finding["remedy"]
+
+
+def test_doctor_grants_the_counters_to_a_group_and_not_to_everyone(sysfs):
+    sysfs.rapl("intel-rapl:0", "package-0", 500)
+    sysfs.spoil("powercap/intel-rapl:0/energy_uj")
+    remedy = doctors_finding()["remedy"]
+    assert "chgrp" in remedy and "a+r" not in remedy
+    assert remedy.endswith(f"g+r {sysfs.root}/class/powercap/intel-rapl:*/energy_uj")

@@ -2,23 +2,26 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "headrace/meter/perf_event.hpp"
 
 namespace headrace::detail {
 
 /// perf's names for the kernel's generic events. A raw code such as r01c2 is an event too.
 std::vector<std::string> counter_names();
 
-/// A counter's total, and for how long it was wanted and really had the hardware.
-struct CounterState {
-  std::uint64_t events = 0;
-  std::uint64_t enabled_ns = 0;
-  std::uint64_t running_ns = 0;
+/// An event's count over a span of time, from its counter on each kind of core.
+struct EventTotal {
+  double events = 0;
+  /// The share of the span for which one of them counted. It is less than 1 if they took turns
+  /// with other events, or if threads ran on a kind of core that has no such counter.
+  double coverage = 1;
 
-  /// Scaled up if the counter had to take turns with others; nothing if its turn never came.
-  [[nodiscard]] std::optional<double> events_since(const CounterState& earlier) const noexcept;
+  explicit EventTotal(std::span<const CounterState> kinds) noexcept;
 };
 
 struct Counts {
@@ -42,7 +45,8 @@ class Counters {
 
   /// `events` are names with commas between them. Throws `std::invalid_argument` for an unknown
   /// one; one that this machine or this user cannot count is only noted.
-  explicit Counters(std::string_view events, Scope scope = Scope::from_now);
+  explicit Counters(std::string_view events, Scope scope = Scope::from_now,
+                    const std::string& sysfs = "/sys");
   Counters(const Counters&) = delete;
   Counters& operator=(const Counters&) = delete;
   ~Counters();

@@ -24,8 +24,8 @@ struct Energy {
 /// A model of `cpus` CPUs, for machines that cannot measure.
 double estimated_joules(double wall_seconds, double cpu_seconds, std::size_t cpus) noexcept;
 
-/// Adds up the RAPL counters under `sysfs` or, if they cannot be read, its hwmon sensors. They
-/// count whole sockets, not a process.
+/// Adds up the RAPL counters under `sysfs`, through powercap or else perf, or if they cannot be
+/// read its hwmon sensors. They count whole sockets, not a process.
 class EnergyMeter {
  public:
   explicit EnergyMeter(const std::string& sysfs);
@@ -51,8 +51,9 @@ class EnergyMeter {
   Energy sleep_and_read(Nanos span);
 
  private:
-  std::string source_ = "rapl";
+  std::string source_;
   std::vector<EnergyTally> tallies_;
+  std::string obstacle_;  // why there are no tallies
 };
 
 }  // namespace headrace::detail
