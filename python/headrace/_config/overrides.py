@@ -21,6 +21,11 @@ Axes = dict[str, list[Value | None]]
 
 MOST_TRIALS = 100_000
 _QUOTES = ("'", '"')
+_RANGE_OF_NUMBERS = re.compile(
+    r"(?:(?:sort|shuffle|int|float|str)\( *(?:sweep=)?)*"
+    r"range\((?:start=|stop=|step=|[-+\d.,_ ]|(?<=[\d.])[eE])+\)"
+    r"(?:(?: *, *reverse=\w+)? *\))*"
+)
 
 
 def parse_arguments(arguments: Sequence[str], find: Callable[[str], Key] = find_key) -> Axes:
@@ -97,9 +102,7 @@ def parse_values(key: Key, text: str) -> Iterable[object]:
     if not text:
         raise InputError(f"{key.name}= has no value. Give one, or leave the key out.")
     names_kernel = key.name == "workload" and any(end in text.lower() for end in KERNEL_SUFFIXES)
-    if not (key.is_text or names_kernel) or (
-        key.is_verbatim and re.fullmatch(r"range\([-\d., ]+\)", text)
-    ):
+    if not (key.is_text or names_kernel) or (key.is_verbatim and _RANGE_OF_NUMBERS.fullmatch(text)):
         return _ask_hydra(key, text)
     if text == "," or os.path.isfile(user_path(text)):  # noqa: PTH113 (never raises)
         return [text]
@@ -140,20 +143,20 @@ def _is_escaped(text: str, index: int) -> bool:
 
 
 def _ask_hydra(key: Key, text: str) -> Iterable[object]:
-    from hydra.core.override_parser.overrides_parser import OverridesParser
     from hydra.core.override_parser.types import Glob
     from hydra.errors import HydraException
 
+    from headrace._config.sweep_grammar import parse_override
+
     try:
-        override = OverridesParser.create().parse_overrides([f"key={text}"])[0]
+        override = parse_override(text, MOST_TRIALS + 1)
         value = override.value()
         if isinstance(value, Glob) and isinstance(key.read, Choice):
             return value.filter(list(key.read.options()))
         if not override.is_sweep_override():
             return [value]
         if override.is_discrete_sweep():
-            items = itertools.islice(override.sweep_iterator(), MOST_TRIALS + 1)
-            return [_unquoted(item) for item in items]
+            return [_unquoted(item) for item in override.sweep_iterator()]
     except (HydraException, ValueError, ArithmeticError, RecursionError):
         pass  # Hydra's own message speaks of lexer states.
     raise InputError(

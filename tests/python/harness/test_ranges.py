@@ -1,0 +1,96 @@
+"""Ranges, and the functions that reorder or cast them."""
+
+import itertools
+import random
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+from headrace import InputError
+from headrace._config.experiment_file import load_experiment
+from headrace._config.keys.programs import find_program_key
+from headrace._config.overrides import parse_arguments
+
+pytestmark = pytest.mark.usefixtures("in_tmp_path")
+
+
+def values_of(argument):
+    (values,) = parse_arguments([argument]).values()
+    return values
+
+
+CASES = [
+    ("batch", "sort(range(10,21,4),reverse=true)", [18, 14, 10]),
+    ("batch", "sort(range(20,9,-4))", [12, 16, 20]),
+    ("batch", "sort(sweep=shuffle(range(1,7)))", [1, 2, 3, 4, 5, 6]),
+    ("batch", "int(range(1,7,1.5))", [1, 2, 4, 5]),
+    ("batch", "tag(small,range(start=1,stop=3))", [1, 2]),
+    ("seed", "range(9007199254740993,9007199254740995)", [2**53 + 1, 2**53 + 2]),
+    ("duration", "range(0.1,0.4,0.1)", [0.1, 0.2, 0.3]),
+    ("duration", "range(0.9,0.6,-0.1)", [0.9, 0.8, 0.7]),
+    ("duration", "sort(1s,200ms,3)", [0.2, 1, 3]),
+    ("rate", "sort(2M,max,30k,500)", [500, 30_000, 2_000_000, "max"]),
+]
+
+
+@pytest.mark.parametrize(("key", "text", "values"), CASES)
+def test_a_sweep_has_its_exact_values_on_the_command_line_and_in_a_file(key, text, values):
+    assert values_of(f"{key}={text}") == values
+    Path("study.yaml").write_text(f"sweep:\n  {key}: {text}\n")
+    assert load_experiment("study.yaml").axes[key] == values
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("range(0.1,0.4,0.1)", [0.1, 0.2, 0.3]),
+        ("range(3)", [0, 1, 2]),
+        ("range(1e-3,3e-3,step=1e-3)", [0.001, 0.002]),
+        ("sort(range(10,21,4),reverse=true)", [18, 14, 10]),
+        ("float(range(1,3))", ["1.0", "2.0"]),
+        ("range(n)", ["range(n)"]),
+        ("sum(range(9))", ["sum(range(9))"]),
+    ],
+)
+def test_a_programs_param_sweeps_a_range_of_numbers_and_keeps_other_text(text, values):
+    axes = parse_arguments([f"param.V={text}"], find_program_key)
+    assert axes["param.V"] == values
+
+
+def test_ranges_agree_with_counting_in_decimal():
+    generator = random.Random(1)
+    for _ in range(60):
+        unit = Decimal(10) ** -generator.randint(0, 3)
+        start, stop = (unit * each for each in generator.sample(range(1, 40), 2))
+        step = unit * generator.randint(1, 7) * (1 if start < stop else -1)
+        counted = itertools.count(start, step)
+        values = [float(next(counted))]
+        while min(start, stop) < (value := next(counted)) < max(start, stop):
+            values.append(float(value))
+        text = f"range({start},{stop},{step})"
+        assert values_of(f"duration={text}") == values
+        assert values_of(f"duration=sort({text})") == sorted(values)
+        assert values_of(f"duration=sort({text},reverse=true)") == sorted(values, reverse=True)
+        assert sorted(values_of(f"duration=shuffle(float({text}))")) == sorted(values)
+
+
+def test_a_shuffle_is_the_same_each_time():
+    first, second = (values_of("batch=int(shuffle(range(1,30)))") for _ in range(2))
+    assert first == second != sorted(first)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("shuffle(range(0,1000000000000))", "more than 100,000 values"),
+        ("sort(range(5,1))", "is empty"),
+        ("range(0,inf)", "cannot be read"),
+        ("range(0,1,0.0)", "cannot be read"),
+        ("range(1,3),7", "seed"),
+        ("sort(range(1,3),range(5,7))", "cannot be read"),
+    ],
+)
+def test_a_range_without_end_or_values_is_refused(text, message):
+    with pytest.raises(InputError, match=message):
+        values_of(f"seed={text}")
