@@ -8,7 +8,7 @@ from headrace._config.experiment import Experiment
 from headrace._config.overrides import Axes
 from headrace._errors import InputError
 from headrace._results.figure_index import holds_figures
-from headrace._slurm.commands import cpus_of_nodes, require_slurm
+from headrace._slurm.commands import nodes_for, require_slurm
 from headrace._slurm.completing import resume_on_slurm, sweep_on_slurm
 from headrace._slurm.ledger import was_submitted
 from headrace._slurm.options import Options, read_options
@@ -43,7 +43,8 @@ def checked_figures(
     cores = None
     if slurm is not None:
         require_slurm()
-        cores = None if "cpus" in overrides else cpus_of_nodes(slurm)
+        fewest = min((node.cpus for node in nodes_for(slurm)), default=None)
+        cores = None if "cpus" in overrides else fewest
     return check_figures(names, overrides, scale, out, with_jvm=with_jvm, cores=cores)
 
 

@@ -13,10 +13,18 @@ from headrace._config.grid import repeats_of
 from headrace._messages import counted, note, printable, warn
 from headrace._results.folder import new_folder
 from headrace._results.manifest import read_manifest, write_manifest
-from headrace._results.trials import FAILURES, TRIALS, Slot, Trial, latest_trials
-from headrace._slurm.commands import cpus_of_nodes, require_slurm
+from headrace._results.trials import (
+    FAILURES,
+    TRIALS,
+    Slot,
+    Trial,
+    read_trial,
+    read_trials,
+    trial_path,
+)
+from headrace._slurm.commands import nodes_for, require_slurm
 from headrace._slurm.ledger import Ledger, check_folder
-from headrace._slurm.node import NODE_FACTS, Task, run_round
+from headrace._slurm.node import NODE_FACTS, NODE_HARDWARE, Task, run_round
 from headrace._slurm.options import Options
 from headrace._sweep.progress import Progress
 from headrace._sweep.runs import Completion, begin_run, check_sweep, stored_jobs
@@ -28,7 +36,7 @@ Groups = Mapping[str, Sequence[Path]]
 def sweep_on_slurm(experiment: Experiment, out: Path | None, options: Options) -> Completion:
     require_slurm()
     check_folder(out or Path())
-    cpus_of_nodes(options)
+    nodes_for(options)
     sweep = check_sweep(experiment, out)
     folder = out or new_folder()
     begin_run(sweep, folder)
@@ -70,7 +78,7 @@ def complete(
                 ledger.submit(tasks)
                 note(f"They go on if this command ends. Collect them with: {again}")
                 _wait(ledger, runs, retry_failed=retry_failed)
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, OSError):
             stop = f"scancel --name {ledger.job_name}"
             note(f"The jobs go on. Collect them with `{again}`, or stop them with `{stop}`.")
             raise
@@ -87,9 +95,13 @@ def complete(
     return lost
 
 
-def _latest(run: Path, *, details: bool = False) -> dict[Slot, Trial]:
+def _stored(run: Path) -> dict[Slot, dict[int, Trial]]:
     with redirect_stderr(io.StringIO()):  # Damaged files count as missing.
-        return latest_trials(run, details=details)
+        return read_trials(run, details=False)
+
+
+def _latest(run: Path) -> dict[Slot, Trial]:
+    return {slot: attempts[max(attempts)] for slot, attempts in _stored(run).items()}
 
 
 def _missing(run: Path, *, retry_failed: bool) -> list[Slot]:
@@ -131,8 +143,9 @@ def _wait(ledger: Ledger, runs: Sequence[Path], *, retry_failed: bool) -> None:
 
 def _describe_nodes(run: Path) -> None:
     """A run that never saw the submitting machine is described by its first node."""
-    trials = list(_latest(run, details=True).values())
-    if len(kinds := {trial.columns.get("node_hardware") or "no node" for trial in trials}) > 1:
-        warn(printable(f"The trials of {run} ran on unlike hardware: {'; '.join(sorted(kinds))}."))
-    if trials and all(NODE_FACTS in trial.details for trial in trials):
-        write_manifest(run, replace(read_manifest(run), machine=trials[0].details[NODE_FACTS]))
+    stored = _stored(run)
+    if stored and all(each[max(each)].columns.get(NODE_HARDWARE) for each in stored.values()):
+        slot = min(stored)
+        first = read_trial(trial_path(run, slot, max(stored[slot])))
+        if facts := first.details.get(NODE_FACTS):
+            write_manifest(run, replace(read_manifest(run), machine=facts))

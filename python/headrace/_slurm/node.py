@@ -21,6 +21,7 @@ from headrace._sweep.runs import stored_jobs
 from headrace._sweep.schedule import Run, schedule
 
 NODE_FACTS = "machine"
+NODE_HARDWARE = "node_hardware"
 # Slurm signals a job's processes one by one, so a trial may die of that before we hear of it.
 _SECONDS_FOR_A_SIGNAL = 2
 
@@ -71,6 +72,6 @@ def _with_hardware(trial: Trial) -> Trial:
     parts = [facts["cpu"] or facts["architecture"], counted(facts["usable_cores"], "CPU"), memory]
     return replace(
         trial,
-        columns=trial.columns | {"node_hardware": ", ".join(parts)},
+        columns=trial.columns | {NODE_HARDWARE: ", ".join(parts)},
         details=trial.details | {NODE_FACTS: facts},
     )

@@ -12,6 +12,8 @@ from headrace._messages import did_you_mean
 # By the names that sbatch and submitit know; the time is in minutes.
 Options = dict[str, str | int]
 
+_NAME = re.compile(r"\w[\w.+@-]*", re.ASCII)
+
 
 def split_arguments(arguments: Sequence[str]) -> tuple[list[str], dict[str, str]]:
     """Return the other arguments, and the values of slurm.NAME=VALUE."""
@@ -40,7 +42,8 @@ def read_options(given: Mapping[str, object]) -> Options:
 
 def _name(key: str, value: object) -> str:
     # It goes into a job's script.
-    if isinstance(value, str | int) and re.fullmatch(r"\w[\w.+@-]*", str(value), re.ASCII):
+    names = str(value).split(",") if key == "partition" else [str(value)]
+    if isinstance(value, str | int) and all(map(_NAME.fullmatch, names)):
         return str(value)
     raise InputError(f"{PREFIX}{key}={value!r} is not a name. Give one of letters and digits.")
 
