@@ -1,6 +1,7 @@
 """The flame graph: a box for each function on each stack, as wide as its CPU time."""
 
 import itertools
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -13,8 +14,9 @@ from matplotlib.ticker import PercentFormatter
 from headrace._analysis.units import show_quantity
 from headrace._plots.style import literal
 from headrace._profile.canvas import add_legend, new_figure
+from headrace._profile.namesakes import labelled
 from headrace._profile.results import Profile, ProfiledPoint
-from headrace._profile.symbols import KERNEL, short_name
+from headrace._profile.symbols import KERNEL, LIBRARY_MARK, short_name
 
 _WIDTH_INCHES = 11.0
 _ROW_INCHES = 0.17
@@ -82,7 +84,7 @@ def draw_flame(profile: Profile) -> Figure:
 
 
 def _draw_boxes(ax: Axes, point: ProfiledPoint, boxes: list[Box]) -> None:
-    functions = point.table("functions")
+    (functions,) = labelled([point.table("functions")], "function")
     kinds = dict.fromkeys(functions["function"][functions["library"] == KERNEL], "kernel")
     kinds |= dict.fromkeys(functions["function"][functions["in_allocator"]], "allocator")
     for row, group in itertools.groupby(sorted(boxes, key=lambda b: b.row), lambda b: b.row):
@@ -109,6 +111,6 @@ def _draw_boxes(ax: Axes, point: ProfiledPoint, boxes: list[Box]) -> None:
 
 def _fitted(name: str, room: int) -> str:
     """Give up a name's outer scopes first, then its end."""
-    while len(name) > room and "::" in name:
-        name = name.partition("::")[2]
+    while len(name) > room and (scope := re.search(f"::|{LIBRARY_MARK}", name)):
+        name = name[scope.end() :]
     return name if len(name) <= room else f"{name[: room - 1]}…"

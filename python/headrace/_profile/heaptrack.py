@@ -103,6 +103,7 @@ def _read(trial: Recorded) -> Findings:
         with mmap.mmap(plain.fileno(), 0, prot=mmap.PROT_READ) as content:
             record = HeapRecord(content)
             counts = record.allocations(part.mark if part else None)
+            lacks_end = part is None and not record.is_whole
 
     site_of = functools.cache(lambda trace: _site(record.callers(trace)))
     rows = [
@@ -121,7 +122,7 @@ def _read(trial: Recorded) -> Findings:
         "allocations": int(every["allocations"].sum()),
         "allocated_bytes": int(every["bytes"].sum()),
     }
-    return Findings(tables, totals, list(_notes(job, part)))
+    return Findings(tables, totals, list(_notes(job, part, lacks_end=lacks_end)))
 
 
 def _summed(every: pd.DataFrame, names: list[str]) -> pd.DataFrame:
@@ -139,7 +140,9 @@ def _site(callers: Iterable[Caller]) -> tuple[str, str, str | None]:
     return "[unknown]", "unknown", None
 
 
-def _notes(job: Job, part: MeasuredPart | None) -> Iterator[str]:
+def _notes(job: Job, part: MeasuredPart | None, *, lacks_end: bool) -> Iterator[str]:
+    if lacks_end:
+        yield "The program ended by _exit or exec, so up to a few hundred last calls are missing."
     if part is None:
         yield "heaptrack follows the first process only: none that it starts, and no exec."
     if job.library.preload:

@@ -12,13 +12,16 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
-from headrace._profile.symbols import Frame, frame_of
+from headrace._profile.symbols import Frame, frame_of, library_names
 from headrace._profile.tool import UnreadableRecordError
 
 _FORMATS = (2, 3)
 _DEFINITION = re.compile(rb"\n([sita]) ([^\n]*)")
 _NUMBERS = re.compile(rb"[0-9a-f]+(?: [0-9a-f]+)+")
 _ALLOCATION = re.compile(rb"\n\+ ([0-9a-f]+)")
+_SIGN_OFF = re.compile(rb"\nR [0-9a-f]+\n+(#.*\n)*$")
+_END_BYTES = 200
+_LEAST_RESERVE_BYTES = 2**16
 _DAMAGED = "heaptrack's record is damaged"
 _CHUNK_BYTES = 2**23
 _MARK = "headrace_mark"
@@ -54,6 +57,7 @@ class HeapRecord:
                 self.strings.append(text.decode(errors="replace"))
             elif not (_NUMBERS.fullmatch(rest) and self._define(letter, rest, found.start())):
                 raise UnreadableRecordError(_DAMAGED)
+        self._libraries = library_names(self.strings[each[1]] for each in self._instructions)
 
     def _define(self, letter: bytes, words: bytes, offset: int) -> bool:
         """Return whether it refers only to what came before it, so that every stack ends."""
@@ -75,10 +79,11 @@ class HeapRecord:
         while trace:
             instruction, trace = self._traces[trace]
             _, module, *levels = self._instructions[instruction]
+            library = self._libraries[self.strings[module]]
             for start in range(0, len(levels) or 1, 3):
                 function, file, line = [*levels[start : start + 3], 0, 0, 0][:3]
                 location = f"{PurePath(self.strings[file]).name}:{line}" if file and line else None
-                yield Caller(frame_of(self.strings[function], self.strings[module]), location)
+                yield Caller(frame_of(self.strings[function], library), location)
 
     def allocations(self, marks: Sequence[int] | None) -> dict[Kind, int]:
         """Count those of each kind between two marks, or else all."""
@@ -92,7 +97,20 @@ class HeapRecord:
         if any(int(index, 16) >= len(self._kinds) for index in counts):
             raise UnreadableRecordError(_DAMAGED)
         kinds = {self._kinds[int(index, 16)]: count for index, count in counts.items()}
-        return {kind: count for kind, count in kinds.items() if not self._is_mark(kind)}
+        return {kind: count for kind, count in kinds.items() if not self._is_foreign(kind)}
+
+    @property
+    def is_whole(self) -> bool:
+        """heaptrack signs off with the resident size, unless the program ends without warning."""
+        return _SIGN_OFF.search(self._content[-_END_BYTES:]) is not None
+
+    def _is_foreign(self, kind: Kind) -> bool:
+        """heaptrack brings libstdc++ along, which takes a reserve for exceptions on loading."""
+        libraries = (caller.frame.library for caller in self.callers(kind.trace))
+        is_reserve = next(libraries, "").startswith("libstdc++") and all(
+            library.startswith("ld-") for library in libraries
+        )
+        return (is_reserve and kind.size > _LEAST_RESERVE_BYTES) or self._is_mark(kind)
 
     def _is_mark(self, kind: Kind) -> bool:
         innermost = next(self.callers(kind.trace), None)

@@ -54,7 +54,8 @@ def _read(trial: Recorded) -> Findings:
     moments = [sample.time_ns for sample in samples]
     start_ns, end_ns = part.time_ns if part else (min(moments) - samples[0].period_ns, max(moments))
 
-    malloc_file = Path(job.library.preload).resolve().name if job.library.preload else ""
+    preload = job.library.preload
+    malloc_file = recording.libraries.get(str(Path(preload).resolve()), "") if preload else ""
     allocates = functools.cache(functools.partial(is_allocator, malloc_file=malloc_file))
     times = perf_tables.seconds_by_stack(samples)
     functions = perf_tables.functions_table(times, allocates)

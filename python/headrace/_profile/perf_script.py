@@ -13,10 +13,10 @@ from typing import IO, NamedTuple
 
 from headrace._machine.perf_record import SETTINGS
 from headrace._profile.perf_stream import mended
-from headrace._profile.symbols import KERNEL, Frame, frame_of
+from headrace._profile.symbols import KERNEL, UNKNOWN, Frame, frame_of, library_names
 from headrace._profile.tool import UnreadableRecordError
 
-CUT_OFF = Frame("[callers unknown]", "unknown")
+CUT_OFF = Frame("[callers unknown]", UNKNOWN)
 
 _SCRIPT = (
     *("perf", "script", "--input=-", "--fields=comm,tid,time,period,ip,sym,dso", "--ns"),
@@ -41,6 +41,7 @@ class Sample(NamedTuple):
 class Recording:
     samples: list[Sample] = field(default_factory=list)
     lost: int = 0
+    libraries: dict[str, str] = field(default_factory=dict)  # Their names, by path.
 
 
 def read_samples(raw: Path, span_ns: range | None) -> Recording:
@@ -80,6 +81,7 @@ def _feed(source: IO[bytes], script: IO[bytes]) -> None:
 def parse_script(lines: Iterable[str], span_ns: range | None) -> Recording:
     """Keep the samples within `span_ns`, and none of the launcher's."""
     recording = Recording()
+    # Libraries can be named only once all are known. Until then a frame is a symbol and a path.
     frames: dict[str, Frame | None] = {}
     stacks: dict[Stack, Stack] = {}
     kept: tuple[int, int] | None = None
@@ -87,17 +89,15 @@ def parse_script(lines: Iterable[str], span_ns: range | None) -> Recording:
 
     def end_sample() -> None:
         if kept:
-            stack = tuple(callers)
-            if stack not in stacks:
-                stacks[stack] = _rooted(stack[::-1])
-            recording.samples.append(Sample(*kept, stacks[stack]))
+            stack = tuple(reversed(callers))
+            recording.samples.append(Sample(*kept, stacks.setdefault(stack, stack)))
         callers.clear()
 
     for line in lines:
         if line.startswith("\t"):
             if kept and line not in frames:
                 found = _FRAME.match(line)
-                frames[line] = frame_of(found[1], found[2]) if found else None
+                frames[line] = Frame(found[1], found[2]) if found else None
             if kept and (frame := frames[line]):
                 callers.append(frame)
         elif header := _HEADER.match(line):
@@ -110,15 +110,21 @@ def parse_script(lines: Iterable[str], span_ns: range | None) -> Recording:
             if period and command.strip() != _LAUNCHER and (span_ns is None or time_ns in span_ns):
                 kept = (time_ns, int(period))
     end_sample()
+
+    seen = set(filter(None, frames.values()))
+    recording.libraries = library_names(path for _, path in seen)
+    named = {each: frame_of(each.function, recording.libraries[each.library]) for each in seen}
+    stacks = {stack: _rooted(tuple(named[frame] for frame in stack)) for stack in stacks}
+    recording.samples = [each._replace(stack=stacks[each.stack]) for each in recording.samples]
     return recording
 
 
 def _rooted(stack: Stack) -> Stack:
     """Put a stack that was not unwound to its thread's start under CUT_OFF."""
-    while len(stack) > 1 and stack[0].library == "unknown":
+    while len(stack) > 1 and stack[0].library == UNKNOWN:
         stack = stack[1:]
     if not stack:
-        return CUT_OFF, frame_of(None, "")
+        return CUT_OFF, frame_of(None, UNKNOWN)
     root = stack[0]
     # A stripped C library has no name for the start of a thread; a program's has no user stack
     # during exec and exit.

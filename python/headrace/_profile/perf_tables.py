@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
+from headrace._profile.namesakes import label_of, shared_names
 from headrace._profile.perf_script import CUT_OFF, Sample, Stack
 from headrace._profile.symbols import Frame
 from headrace._profile.tool import ranked
@@ -59,7 +60,10 @@ def libraries_table(functions: pd.DataFrame, allocator: pd.DataFrame) -> pd.Data
 
 
 def stacks_table(times: Times) -> pd.DataFrame:
-    folded = [";".join(frame.function.replace(";", ",") for frame in stack) for stack in times]
+    frames = {frame for stack in times for frame in stack}
+    shared = shared_names(frames)
+    labels = {frame: label_of(frame, shared).replace(";", ",") for frame in frames}
+    folded = [";".join(labels[frame] for frame in stack) for stack in times]
     table = pd.DataFrame({"stack": folded, "cpu_s": list(times.values())})
     return ranked(table.groupby("stack").sum().reset_index(), "cpu_s")
 

@@ -19,6 +19,7 @@ from headrace._plots.style import literal
 from headrace._profile import canvas
 from headrace._profile.flame import draw_flame
 from headrace._profile.heaptrack import SIZE_BINS
+from headrace._profile.namesakes import labelled
 from headrace._profile.results import PER_TUPLE, Profile, ProfiledPoint
 from headrace._profile.symbols import short_name
 
@@ -49,7 +50,9 @@ def leaders(
     tables: Sequence[pd.DataFrame], name: str, columns: Sequence[str]
 ) -> tuple[list[str], list[np.ndarray]]:
     """Return the names that lead in the first column, and for each column a row per table."""
-    sums = [table.groupby(name)[list(columns)].sum().astype(float) for table in tables]
+    sums = [
+        table.groupby(name)[list(columns)].sum().astype(float) for table in labelled(tables, name)
+    ]
     largest = pd.concat([each[columns[0]].abs() for each in sums], axis=1).max(axis=1)
     names = list(
         largest[largest > 0].sort_values(ascending=False, kind="stable").index[:_MOST_BARS]
@@ -142,7 +145,7 @@ def _notable_sites(tables: Sequence[pd.DataFrame]) -> list[str]:
 
 def allocations_by_site(profile: Profile) -> tuple[list[str], np.ndarray]:
     """Return the notable sites, then any others as one, and counts by point, site and size."""
-    tables = [point.table("sizes_by_site") for point in profile.ok_points]
+    tables = labelled([point.table("sizes_by_site") for point in profile.ok_points], "site")
     sites = _notable_sites(tables)
     if any(set(table["site"]) - set(sites) for table in tables):
         sites.append(_OTHER_SITES[0])

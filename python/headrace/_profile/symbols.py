@@ -1,12 +1,17 @@
 """Which functions belong to an allocator, and how to name a function briefly."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import PurePath
 from typing import NamedTuple
 
 KERNEL = "kernel"
 OURS = "headrace"
+UNKNOWN = "unknown"
+LIBRARY_MARK = "`"  # Between a library and its function, as DTrace writes them.
 
+_LINUX = re.compile(r"\[kernel\..*|.*/(vmlinux(-\d[^/]*|\.debug)?|[^/]+\.ko(\.(gz|xz|zst|debug))?)")
 _MALLOC_LIBRARY = re.compile(r"lib(jemalloc|tcmalloc|mimalloc|tbbmalloc|hoard)")
 _MALLOC_FUNCTION = re.compile(
     r"(__GI_)?_*(libc_)?"
@@ -28,13 +33,29 @@ class Frame(NamedTuple):
     library: str
 
 
-def frame_of(symbol: str | None, path: str) -> Frame:
-    """Keep no folder. Code without a symbol goes by its library's name, in brackets."""
-    library = PurePath(path.removesuffix(" (deleted)")).name.strip("[]") or "unknown"
-    if library.startswith(("kernel.", "vmlinux")) or re.search(r"\.ko(\.\w+)?$", library):
-        library = KERNEL
-    elif library.startswith("_core.") and PurePath(path).parent.name == OURS:
-        library = OURS
+def library_names(paths: Iterable[str]) -> dict[str, str]:
+    """Keep no folder. Files that share a name are numbered in the order of their paths."""
+    taken = Counter([KERNEL, OURS, UNKNOWN])
+    names: dict[str, str] = {}
+    for path in sorted(set(paths)):
+        file = PurePath(path.removesuffix(" (deleted)"))
+        if path in ("", "[unknown]"):
+            names[path] = UNKNOWN
+        elif _LINUX.fullmatch(path):
+            names[path] = KERNEL
+        elif file.name.startswith("_core.") and file.parent.name == OURS:
+            names[path] = OURS
+        elif str(file) in names:
+            names[path] = names[str(file)]
+        else:
+            name = file.name.strip("[]") or UNKNOWN
+            taken[name] += 1
+            names[path] = name if taken[name] == 1 else f"{name} #{taken[name]}"
+    return names
+
+
+def frame_of(symbol: str | None, library: str) -> Frame:
+    """Code without a symbol goes by its library's name, in brackets."""
     if symbol in (None, "", "[unknown]"):
         return Frame(f"[{library}]", library)
     return Frame(re.sub(r"@@?(GLIBC|CXXABI|GCC)\w*[\d.]*$", "", str(symbol)), library)
@@ -53,7 +74,11 @@ def is_allocator(frame: Frame, malloc_file: str = "") -> bool:
 
 def short_name(function: str) -> str:
     """Drop a C++ name's return type, parameters, template arguments and our namespace."""
-    text = _NOISE.sub("", function)
+    library, mark, function = function.rpartition(LIBRARY_MARK)
+    return library + mark + _bare_name(_NOISE.sub("", function))
+
+
+def _bare_name(text: str) -> str:
     if text.startswith("[") or not re.search(r"[<(]", text):
         return text
     name, depth, index = "", 0, 0

@@ -9,6 +9,7 @@ import pytest
 from headrace._profile import heaptrack_file, perf_tables
 from headrace._profile.flame import flame_boxes
 from headrace._profile.perf_script import CUT_OFF, Sample, parse_script
+from headrace._profile.pictures import leaders
 from headrace._profile.strace import parse_calls
 from headrace._profile.symbols import Frame, is_allocator, short_name
 
@@ -42,6 +43,43 @@ def test_samples_keep_their_stacks_and_admit_what_is_missing():
     assert [frame.library for frame in recording.samples[0].stack] == ["app", "app", "kernel"]
     part = parse_script(SCRIPT.splitlines(keepends=True), range(2_600_000_000, 4_000_000_000))
     assert ([sample.time_ns for sample in part.samples], part.lost) == ([3_000_000_000], 0)
+
+
+def times_in(*paths):
+    """A second more in the function `work` of each file than in that of the one before."""
+    lines = []
+    for place, path in enumerate(paths, 1):
+        lines += [f"app 8 1.000000000: {place * 10**9}\n", f"\t 10 work ({path})\n", "\n"]
+    return perf_tables.seconds_by_stack(parse_script(lines, None).samples)
+
+
+def test_files_of_one_name_and_linux_are_each_a_library_of_their_own():
+    times = times_in(
+        *("[kernel.kallsyms]", "/cache/kernel.so", "/bin/kernel", "/bin/vmlinux-reader"),
+        *("/new/app", "/old/app", "/old/app (deleted)", "/lib/modules/ext4.ko.xz"),
+    )
+    functions = perf_tables.functions_table(times, is_allocator)
+    seconds = {"kernel": 9, "kernel.so": 2, "kernel #2": 3, "vmlinux-reader": 4}
+    seconds |= {"app": 5, "app #2": 13}
+    assert dict(zip(functions["library"], functions["self_s"], strict=True)) == seconds
+
+    labelled = {f"{library}`work": time for library, time in seconds.items()}
+    names, (bars,) = leaders([functions], "function", ["self_s"])
+    assert dict(zip(names, bars[0], strict=True)) == labelled
+    boxes = flame_boxes(perf_tables.stacks_table(times))
+    towers = {box.function: round(box.share * 36) for box in boxes if "work" in box.function}
+    assert towers == labelled
+
+
+def test_a_function_that_moves_to_another_library_between_points_keeps_its_bar():
+    tables = [perf_tables.functions_table(times_in(each), is_allocator) for each in ("/a", "/b")]
+    assert leaders(tables, "function", ["self_s"])[0] == ["work"]
+
+
+def test_heap_records_keep_files_of_one_name_apart():
+    lines = ["v 10200 2", "s /b/libx.so", "s /a/libx.so", "s work", "i 1 1 3", "i 2 2 3"]
+    record = heaptrack_file.HeapRecord("\n".join([*lines, "t 1 0", "t 2 1", ""]).encode())
+    assert [each.frame.library for each in record.callers(2)] == ["libx.so", "libx.so #2"]
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -115,6 +153,7 @@ def test_a_call_that_others_interrupt_counts_once():
         ("free@plt", "free@plt", True),
         ("headrace::detail::SlabCache::refill", "SlabCache::refill", True),
         ("headrace::ObjectPool<A<int> >::create", "ObjectPool<…>::create", True),
+        ("app #2`int f<int>(int)", "app #2`f<…>", False),
         ("free_list_length", "free_list_length", False),
         ("SlabCache::refill", "SlabCache::refill", False),
         ("void std::vector<A<(B)1> >::grow<int>(int&&) const", "std::vector<…>::grow<…>", False),

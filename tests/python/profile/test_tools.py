@@ -55,6 +55,15 @@ def test_perf_covers_only_the_measured_part_and_names_our_allocators(profile):
     assert ours["function"].str.contains("StreamflowResource::do_allocate").any()
 
 
+@pytest.mark.slow
+def test_perf_keeps_a_users_kernel_apart_from_linux(profile):
+    source = Path(__file__).parents[3] / "experiments" / "kernels" / "top_mean.cpp"
+    functions = profile("perf", workload=str(source), duration="0.3s")["functions"]
+    ours = functions[functions["function"].str.contains("TopMean|headrace::")]
+    assert "kernel.so" in set(ours["library"])
+    assert "kernel" not in set(ours["library"])
+
+
 @pytest.mark.parametrize(
     "allocator",
     [
@@ -82,7 +91,18 @@ def test_the_raw_file_is_heaptracks_own_and_its_report_agrees(profile, subject):
     raw = Path("a b", summary["raw_file"][0])
     report = subprocess.run(["heaptrack_print", "-f", raw], capture_output=True, text=True).stdout
     calls = re.search(r"^calls to allocation functions: (\d+)", report, re.M)
-    assert int(calls[1]) == summary["allocations"][0]
+    assert int(calls[1]) == summary["allocations"][0] + 1  # The reserve of libstdc++.
+
+
+def test_heaptrack_counts_only_the_programs_calls_and_says_when_some_are_lost(profile):
+    Path("c.c").write_text(
+        "#include <stdlib.h>\n#include <unistd.h>\nint main(int count, char** words) {\n"
+        "for (int left = 5000; left; --left) free(malloc(10));\nif (*words[1] == 'q') _exit(0); }"
+    )
+    subprocess.run([os.environ.get("CC", "cc"), "-fno-builtin", "-o", "c", "c.c"], check=True)
+    summary = profile("heaptrack", ["./c", "{END}"], param={"END": ["whole", "quick"]})["summary"]
+    assert summary.loc[0, ["allocations", "allocated_bytes"]].tolist() == [5000, 50_000]
+    assert summary["note"].str.contains("_exit").tolist() == [False, True]
 
 
 def test_heaptrack_counts_what_the_workload_counts_of_its_measured_part(profile):
