@@ -58,6 +58,13 @@ std::vector<Sample> samples() {
       {"extensions", raw_ip,
        "60000000 002e 0040" + kHostsV6 + "2c01 010c 000000000000000000000000" +
            "3300 0001 00000001" + "1101 0000 00000001 00000001" + kUdp},
+      {"PPPoE", ethernet, kMacs + "8100 0007 8864 1100 0001 0020 0021" + kIpv4},
+      {"PPPoE with IPv6", ethernet, kMacs + "8864 1100 0001 0044 0057" + kIpv6},
+      {"two MPLS labels", ethernet, kMacs + "8847 000100ff 000201ff" + kIpv6},
+      {"GRE", raw_ip, "4500 005a 0000 0000 402f 0000" + kHosts + "0000 86dd" + kIpv6},
+      {"Ethernet in GRE with a key", raw_ip,
+       "4500 0048 0000 0000 402f 0000 0b000001 0b000002 2000 6558 00000009" + kMacs + "0800" +
+           kIpv4},
       {"6in4", raw_ip, "4500 0056 0000 0000 4029 0000" + kHosts + kIpv6},
   };
 }

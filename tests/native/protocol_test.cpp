@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <array>
 #include <random>
 #include <set>
 #include <string>
@@ -31,9 +32,13 @@ Protocol protocol_of(const std::vector<std::string>& payloads,
   Identification flow;
   Protocol protocol = Protocol::other;
   bool from_client = false;
+  std::array<std::uint32_t, 2> sent{};
   for (const std::string& payload : payloads) {
     from_client = !from_client;
-    protocol = flow.inspect(segment_of(transport, bytes_of(payload), from_client));
+    Segment segment = segment_of(transport, bytes_of(payload), from_client);
+    segment.sequence = sent[segment.direction()];
+    sent[segment.direction()] += segment.length;
+    protocol = flow.inspect(segment);
   }
   return protocol;
 }
@@ -60,11 +65,55 @@ TEST(Identification, TellsLookalikesApart) {
 
 TEST(Identification, StopsAtTheFirstMatchOrAtItsBound) {
   EXPECT_EQ(protocol_of({"EHLO a\r\n", "SSH-2.0-a\r\n"}), Protocol::smtp);
-  std::vector<std::string> payloads(Identification::kMostPayloads - 1, "?");
+  std::vector<std::string> payloads(Identification::kMostPayloads - 1, "unknown words");
   payloads.insert(payloads.end(), {"", "SSH-2.0-a\r\n"});
   EXPECT_EQ(protocol_of(payloads), Protocol::ssh);
-  payloads.insert(payloads.begin(), "?");
+  payloads.insert(payloads.begin(), "unknown words");
   EXPECT_EQ(protocol_of(payloads), Protocol::other);
+}
+
+TEST(Identification, KeepAlivesDoNotUseUpTheTries) {
+  const std::string stun = "\0\1\0\0\x21\x12\xa4\x42twelve bytes"s;
+  const std::string query = "ab\1\0\0\1\0\0\0\0\0\0\1a\0\0\1\0\1"s;
+  for (const std::string& filler : {"\r\n\r\n"s, "\0"s, "jaK\0"s, std::string(20, ' '), stun}) {
+    const auto after_fillers = [&](const std::string& payload, Transport transport) {
+      std::vector<std::string> payloads(300, filler);
+      payloads.push_back(payload);
+      return protocol_of(payloads, transport);
+    };
+    for (const Transport transport : {Transport::udp, Transport::tcp}) {
+      EXPECT_EQ(after_fillers("REGISTER sip:a SIP/2.0\r\n", transport), Protocol::sip);
+      EXPECT_EQ(after_fillers(query, transport), Protocol::dns);
+    }
+    EXPECT_EQ(after_fillers("GET / HTTP/1.1\r\n", Transport::tcp), Protocol::http);
+    EXPECT_EQ(after_fillers("* OK\r\n", Transport::tcp), Protocol::imap);
+  }
+}
+
+TEST(Identification, ReadsPastEmptyLines) {
+  EXPECT_EQ(protocol_of({"\r\n\r\nREGISTER sip:a SIP/2.0\r\n"}), Protocol::sip);
+  EXPECT_EQ(protocol_of({"\r\nGET / HTTP/1.1\r\n"}), Protocol::http);
+}
+
+TEST(Identification, WaitsAWhileForAFirstSegmentThatOthersOvertook) {
+  const auto after_strays = [](int strays, std::uint32_t stride) {
+    Identification flow;
+    const auto send = [&flow](std::uint32_t sequence, std::string_view text, std::uint8_t flags) {
+      Segment segment = segment_of(Transport::tcp, bytes_of(text));
+      segment.sequence = sequence;
+      segment.flags = flags;
+      return flow.inspect(segment);
+    };
+    send(99, "", kTcpSyn);
+    for (int stray = 0; stray < strays; ++stray) {
+      send(117 + stride * static_cast<std::uint32_t>(stray), "of a body.", kTcpAck);
+    }
+    return send(100, "POST / HTTP/1.1\r\n", kTcpAck);
+  };
+  constexpr int kMostStrays = Identification::kMostPayloads * Identification::kStraysPerPayload;
+  EXPECT_EQ(after_strays(kMostStrays - 1, 10), Protocol::http);
+  EXPECT_EQ(after_strays(kMostStrays - 1, 0), Protocol::http);
+  EXPECT_EQ(after_strays(kMostStrays, 10), Protocol::other);
 }
 
 // Each payload is an allocation of its own, so that a sanitizer sees any read past its end.

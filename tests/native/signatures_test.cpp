@@ -58,7 +58,14 @@ Sightings searched(const Signatures& signatures, std::span<const Packet> packets
 /// A request's body in segments that may come in any order. Its sequence numbers wrap.
 class Upload {
  public:
-  Upload() { send_at(kBody - static_cast<std::uint32_t>(kHead.size()), kHead); }
+  explicit Upload(bool begins_with_head = true) {
+    if (begins_with_head) send_head();
+  }
+
+  Upload& send_head() {
+    send_at(kBody - static_cast<std::uint32_t>(kHead.size()), kHead);
+    return *this;
+  }
 
   Upload& send(std::size_t offset, std::string_view bytes) {
     send_at(kBody + static_cast<std::uint32_t>(offset), bytes);
@@ -96,7 +103,7 @@ class EachMatcher : public testing::TestWithParam<std::string> {
     const Signatures signatures{"virus"};
     const Traffic traffic = upload.traffic();
     const auto matcher = matcher_of(signatures);
-    Inspector inspector(*matcher);
+    Inspector inspector(*matcher, signatures);
     Sightings found = inspected(inspector, traffic.packets());
     EXPECT_EQ(found, searched(signatures, traffic.packets()));
     return found;
@@ -177,14 +184,62 @@ TEST_P(EachMatcher, FollowsSequenceNumbers) {
             (Sightings{{3, {0, 2}}}));
 }
 
+TEST_P(EachMatcher, FindsAMatchWhoseLaterBytesComeFirst) {
+  EXPECT_EQ(viruses_in(Upload().send(3, "us").send(0, "vir")), (Sightings{{2, {0, 5}}}));
+  EXPECT_EQ(viruses_in(Upload().send(4, "s").send(0, "vi").send(2, "ru")),
+            (Sightings{{3, {0, 3}}}));
+  EXPECT_EQ(viruses_in(Upload().send(2, "r").send(0, "vi").send(3, "us")),
+            (Sightings{{3, {0, 2}}}));
+  EXPECT_EQ(viruses_in(Upload().send(1, "virus").send(0, ".")), (Sightings{{1, {0, 5}}}));
+}
+
+TEST_P(EachMatcher, ReportsABodyThatCameFirstOnceItsFlowProvesToBeHttp) {
+  EXPECT_EQ(viruses_in(Upload(false).send(0, "virus")), Sightings{});
+  const Sightings found = viruses_in(Upload(false).send(0, "virus").send_head().send(5, "."));
+  ASSERT_EQ(found.size(), 1U);
+  EXPECT_EQ(found.front().row, 1U);
+}
+
+TEST_P(EachMatcher, FindsWhatTheWholeTextHoldsHoweverItsSegmentsAreShuffled) {
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    std::mt19937_64 random(seed);
+    const std::string text = random_text(600, 2 + seed % 2, random);
+    Signatures signatures(6);
+    for (std::string& each : signatures) each = text.substr(random() % 500, 1 + random() % 40);
+    std::vector<std::pair<std::size_t, std::string>> segments;
+    for (std::size_t first = 0; first < text.size();) {
+      const std::size_t size = 1 + random() % (1 + seed);
+      segments.emplace_back(first, text.substr(first, size + random() % 3));
+      first += size;
+    }
+    std::ranges::shuffle(segments, random);
+    Upload upload;
+    for (const auto& [first, bytes] : segments) upload.send(first, bytes);
+
+    const Traffic traffic = upload.traffic();
+    const auto matcher = matcher_of(signatures);
+    Inspector inspector(*matcher, signatures);
+    const Sightings sightings = inspected(inspector, traffic.packets());
+    Matches found;
+    for (const auto& [row, match] : sightings) {
+      const auto first = static_cast<std::uint32_t>(segments[row - 1].first);
+      found.push_back({match.signature, first + match.end});
+    }
+    std::ranges::sort(found);
+    ASSERT_EQ(found, every_occurrence(signatures, text)) << "seed " << seed;
+    ASSERT_EQ(sightings, searched(signatures, traffic.packets())) << "seed " << seed;
+  }
+}
+
 TEST_P(EachMatcher, AgreesWithTheReferenceOnSegmentsInAnyOrder) {
   std::mt19937_64 random(2);
   const Signatures signatures{"\xff", {"\0\xff\0", 3}, {"\0\0\xff\xff\0", 5}};
   const auto matcher = matcher_of(signatures);
-  Inspector inspector(*matcher);
+  Inspector inspector(*matcher, signatures);
   for (int round = 0; round < 100; ++round) {
-    Upload upload;
+    Upload upload(false);
     for (int segment = 0; segment < 30; ++segment) {
+      if (segment == round % 10) upload.send_head();
       const std::size_t offset = random() % 200;
       upload.send(offset, random_text(1 + random() % 25, 2, random));
     }
@@ -203,7 +258,7 @@ TEST_P(EachMatcher, FindsExactlyWhatWasPlantedInEveryLap) {
   EXPECT_GT(std::ssize(web.planted) - straddling, 5);
   const Traffic traffic(std::move(web.frames));
   const auto matcher = matcher_of(signatures);
-  Inspector inspector(*matcher);
+  Inspector inspector(*matcher, signatures);
   EXPECT_EQ(inspected(inspector, traffic.packets()), web.planted);
   EXPECT_EQ(inspected(inspector, traffic.packets()), web.planted);
 }

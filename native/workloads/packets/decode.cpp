@@ -1,6 +1,7 @@
 #include "packets/decode.hpp"
 
 #include <algorithm>
+#include <bit>
 
 namespace headrace::detail {
 namespace {
@@ -11,6 +12,7 @@ constexpr std::uint8_t kIpv4 = 4;
 constexpr std::uint8_t kIpv6 = 41;
 constexpr std::uint8_t kRouting = 43;
 constexpr std::uint8_t kFragment = 44;
+constexpr std::uint8_t kGre = 47;
 constexpr std::uint8_t kAuthentication = 51;
 constexpr std::uint8_t kNothing = 59;
 constexpr std::uint8_t kDestinationOptions = 60;
@@ -21,7 +23,7 @@ class Decoder {
   Decoder(Bytes frame, Segment& segment) noexcept : rest_(frame), segment_(segment) {}
 
   bool decode(LinkType link) noexcept {
-    // Each step takes at least eight bytes, so this ends.
+    // Each step takes at least four bytes, so this ends.
     for (std::uint8_t next = link_header(link);;) {
       switch (next) {
         case static_cast<std::uint8_t>(Transport::tcp):
@@ -33,6 +35,9 @@ class Decoder {
           break;
         case kIpv6:
           next = ipv6();
+          break;
+        case kGre:
+          next = gre();
           break;
         case kHopByHop:
         case kRouting:
@@ -59,21 +64,58 @@ class Decoder {
       case LinkType::loopback:
         return loopback();
       case LinkType::raw_ip:
-        return !rest_.empty() && rest_[0] >> 4 == 6 ? kIpv6 : kIpv4;
+        return by_ip_version();
     }
     return kNothing;
   }
 
   std::uint8_t by_ether_type(std::size_t header, std::size_t type_at) noexcept {
-    for (; rest_.size() >= header; header = 4, type_at = 2) {
+    while (rest_.size() >= header) {
       const std::uint16_t type = be16(rest_, type_at);
       rest_ = rest_.subspan(header);
       if (type == 0x0800) return kIpv4;
       if (type == 0x86dd) return kIpv6;
+      if (type == 0x8847 || type == 0x8848) return mpls();
+      if (type == 0x8864) return pppoe();
       const bool is_vlan = type == 0x8100 || type == 0x88a8 || type == 0x9100;
-      if (!is_vlan) break;
+      const bool is_bridged_ethernet = type == 0x6558;
+      if (!is_vlan && !is_bridged_ethernet) break;
+      header = is_vlan ? 4 : 14;
+      type_at = header - 2;
     }
     return kNothing;
+  }
+
+  /// Either step refuses what is not its version.
+  [[nodiscard]] std::uint8_t by_ip_version() const noexcept {
+    return !rest_.empty() && rest_[0] >> 4 == 6 ? kIpv6 : kIpv4;
+  }
+
+  /// Labels do not say what follows the last of them.
+  std::uint8_t mpls() noexcept {
+    while (rest_.size() >= 4) {
+      const bool is_last = (rest_[2] & 1) != 0;
+      rest_ = rest_.subspan(4);
+      if (is_last) return by_ip_version();
+    }
+    return kNothing;
+  }
+
+  std::uint8_t pppoe() noexcept {
+    if (rest_.size() < 8) return kNothing;
+    const std::uint16_t protocol = be16(rest_, 6);
+    rest_ = rest_.subspan(8);
+    if (protocol == 0x0021) return kIpv4;
+    return protocol == 0x0057 ? kIpv6 : kNothing;
+  }
+
+  /// A checksum, a key and a sequence number may follow the type. Version 1 is PPTP's.
+  std::uint8_t gre() noexcept {
+    constexpr unsigned kOptionalWords = 0xb000;
+    constexpr unsigned kRoutingOrVersion = 0x4007;
+    if (rest_.size() < 4 || (be16(rest_, 0) & kRoutingOrVersion) != 0) return kNothing;
+    const auto words = static_cast<std::size_t>(std::popcount(be16(rest_, 0) & kOptionalWords));
+    return by_ether_type(4 + 4 * words, 2);
   }
 
   /// The address family is in the capturing host's byte order, and each BSD has its own for IPv6.

@@ -8,9 +8,10 @@ namespace {
 
 using Text = std::string_view;
 
-/// The first line of a payload, around its first space.
+/// A payload's first line that is not empty, around its first space.
 struct Line {
   explicit Line(Bytes payload) noexcept : all(text_of(payload)) {
+    all.remove_prefix(std::min(all.find_first_not_of("\r\n"), all.size()));
     const std::size_t end = all.find('\n');
     is_whole = end != Text::npos;
     all = all.substr(0, end);
@@ -173,11 +174,42 @@ Protocol of_udp(const Segment& segment) noexcept {
   return is_sip(Line(segment.payload)) ? Protocol::sip : Protocol::other;
 }
 
+/// Whether a payload that fits no protocol speaks against them all.
+bool is_evidence(const Segment& segment) noexcept {
+  constexpr std::size_t kShortestOpening = Text("EHLO a\r\n").size();
+  constexpr std::size_t kLongestKeepAlive = 128;
+  constexpr std::uint32_t kStunCookie = 0x2112a442;
+  const Bytes payload = segment.payload;
+  if (payload.size() < kShortestOpening) return false;
+  if (payload.size() > kLongestKeepAlive) return true;
+  // SIP's phones keep a path open with blanks, or with STUN.
+  const auto is_blank = [](std::uint8_t byte) {
+    return byte == '\r' || byte == '\n' || byte == ' ' || byte == 0;
+  };
+  return be32(payload, 4) != kStunCookie && !std::ranges::all_of(payload, is_blank);
+}
+
 }  // namespace
 
 void Identification::look_at(const Segment& segment) noexcept {
-  protocol_ = segment.transport == Transport::tcp ? of_tcp(segment) : of_udp(segment);
-  payloads_left_ = protocol_ == Protocol::other ? payloads_left_ - 1 : 0;
+  const bool is_tcp = segment.transport == Transport::tcp;
+  const bool is_stray = is_tcp && !follows_in_order(segment);
+  if (segment.payload.empty()) return;
+  protocol_ = is_tcp ? of_tcp(segment) : of_udp(segment);
+  if (protocol_ != Protocol::other) {
+    patience_ = 0;
+  } else if (is_evidence(segment)) {
+    patience_ = static_cast<std::int16_t>(patience_ - (is_stray ? 1 : kStraysPerPayload));
+  }
+}
+
+bool Identification::follows_in_order(const Segment& segment) noexcept {
+  const std::size_t side = segment.direction();
+  const bool opens = (segment.flags & kTcpSyn) != 0;
+  if (!opens && has_begun_[side] && segment.sequence != next_sequence_[side]) return false;
+  has_begun_[side] = has_begun_[side] || opens || segment.length != 0;
+  next_sequence_[side] = segment.first_byte() + segment.length;
+  return true;
 }
 
 Protocol Identification::of_tcp(const Segment& segment) noexcept {

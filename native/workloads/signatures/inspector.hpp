@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "packets/decode.hpp"
@@ -14,42 +16,51 @@
 
 namespace headrace::detail {
 
-/// Scans each byte of the HTTP flows that it is given once, when it first arrives. No packet is
-/// held back, so a match is missed if its later bytes overtake its earlier ones.
+/// Finds the matches in the reassembled streams of the HTTP flows that it is given. No packet is
+/// held back: bytes are scanned when they first arrive, and of those behind a hole only as many are
+/// kept as a match across its edge could need.
 class Inspector {
  public:
-  explicit Inspector(const Matcher& matcher) : scanner_(matcher.make_scanner()) {}
+  /// `matcher` was made of `signatures`. Both must outlive this.
+  Inspector(const Matcher& matcher, const Signatures& signatures);
 
-  /// The matches that end in the packet's payload, valid until the next call. As for a
-  /// `FlowTable`, a row that is not above the last begins a new lap.
+  /// The matches that the packet makes known, as `Sighting` has them, valid until the next call. As
+  /// for a `FlowTable`, a row that is not above the last begins a new lap.
   std::span<const Match> inspect(const Packet& packet);
 
  private:
-  static constexpr std::size_t kNoStream = ~std::size_t{0};
-
-  /// Bytes that have not come yet. `stream` has scanned those just before them.
-  struct Gap {
+  /// Bytes that have come, with none missing between them. `stream` has scanned up to their end.
+  struct Run {
     std::int64_t first;
     std::int64_t end;
     std::size_t stream;
+    std::string head{};  // the first `reach_` of them
   };
 
   struct Direction {
-    std::vector<Gap> gaps;    // in order; the last is endless
+    std::vector<Run> runs;    // in order, with a hole between any two
     std::int64_t latest = 0;  // a sequence number that does not wrap
   };
 
   struct Flow {
     Identification identification;
     std::array<Direction, 2> directions;
+    std::vector<Match> unreported;  // until the flow proves to be HTTP
   };
 
+  // These add to `found_`, where a match ends at a sequence number.
   void scan(Direction& direction, const Segment& segment);
+  void extend(Run& run, std::string_view bytes);
+  void join(Run& run, Run& next);
+
   std::size_t new_stream();
 
+  const Signatures& signatures_;
+  std::size_t reach_;  // one less than the longest signature
   std::unique_ptr<Scanner> scanner_;
   FlowTable<Flow> flows_;
   std::vector<Match> found_;
+  std::vector<std::size_t> spare_streams_;
   std::size_t streams_ = 0;
   RowIndex row_ = 0;
 };

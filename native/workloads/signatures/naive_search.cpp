@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -71,34 +72,40 @@ class Candidates {
   unsigned lengths_ = 0;
 };
 
-std::vector<std::vector<Piece>> http_directions(std::span<const Packet> packets) {
-  struct Flow {
+struct TcpFlow {
+  std::array<std::vector<Piece>, 2> directions;
+  std::optional<Piece> proof;  // the first to show that it is HTTP
+};
+
+std::vector<TcpFlow> tcp_flows(std::span<const Packet> packets) {
+  struct Entry {
     Identification identification;
-    std::size_t first_direction = 0;
+    std::size_t number = 0;
   };
-  FlowTable<Flow> flows;
-  std::vector<std::vector<Piece>> directions;
+  FlowTable<Entry> table;
+  std::vector<TcpFlow> flows;
   for (const Packet& packet : packets) {
     const auto segment = decode(packet);
     if (!segment || segment->transport != Transport::tcp) continue;
-    const auto [flow, is_new] = flows.find(segment->flow(), packet.row);
+    const auto [entry, is_new] = table.find(segment->flow(), packet.row);
     if (is_new) {
-      flow.first_direction = directions.size();
-      directions.resize(directions.size() + 2);
+      entry.number = flows.size();
+      flows.emplace_back();
     }
-    if (flow.identification.inspect(*segment) != Protocol::http || segment->payload.empty())
-      continue;
-    std::vector<Piece>& pieces = directions[flow.first_direction + segment->direction()];
+    const bool is_http = entry.identification.inspect(*segment) == Protocol::http;
+    if (segment->payload.empty()) continue;
+    TcpFlow& flow = flows[entry.number];
+    std::vector<Piece>& pieces = flow.directions[segment->direction()];
     // Of the numbers that wrap to this one, the nearest to the last.
     constexpr std::int64_t kWrap = std::int64_t{1} << 32;
     const std::int64_t last = pieces.empty() ? 0 : pieces.back().first;
-    std::int64_t first =
-        std::int64_t{segment->sequence} + ((segment->flags & kTcpSyn) != 0 ? 1 : 0);
+    std::int64_t first = segment->first_byte();
     while (first >= last + kWrap / 2) first -= kWrap;
     while (first < last - kWrap / 2) first += kWrap;
     pieces.push_back({first, text_of(segment->payload), packet.row});
+    if (is_http && !flow.proof) flow.proof = pieces.back();
   }
-  return directions;
+  return flows;
 }
 
 /// Pieces in the order of their first bytes, with no byte missing between them.
@@ -114,18 +121,18 @@ class Run {
     }
   }
 
-  void search(const Signatures& signatures, const Candidates& candidates,
+  void search(const Signatures& signatures, const Candidates& candidates, const Piece& proof,
               const Reporter& report) const {
     for (std::size_t start = 0; start < text_.size(); ++start) {
       candidates.at_start_of(std::string_view(text_).substr(start), signatures, [&](auto id) {
-        std::int64_t place = pieces_.front().first + static_cast<std::int64_t>(start);
-        const Piece* latest = &first_to_bring(place);
-        for (const std::int64_t end = place + std::ssize(signatures[id]); ++place < end;) {
+        const std::int64_t first = pieces_.front().first + static_cast<std::int64_t>(start);
+        const std::int64_t end = first + std::ssize(signatures[id]);
+        const Piece* latest = &proof;
+        for (std::int64_t place = first; place < end; ++place) {
           const Piece& piece = first_to_bring(place);
-          if (piece.row < latest->row) return;
-          latest = &piece;
+          if (piece.row > latest->row) latest = &piece;
         }
-        report({latest->row, {id, static_cast<std::uint32_t>(place - latest->first)}});
+        report({latest->row, {id, static_cast<std::uint32_t>(end - latest->first)}});
       });
     }
   }
@@ -144,21 +151,31 @@ class Run {
   std::int64_t longest_ = 0;
 };
 
+/// Takes the first run off `pieces`, which are in the order of their first bytes.
+Run take_run(std::span<const Piece>& pieces) {
+  std::size_t count = 0;
+  std::int64_t end = pieces.front().end();
+  for (; count < pieces.size() && pieces[count].first <= end; ++count) {
+    end = std::max(end, pieces[count].end());
+  }
+  const auto taken = pieces.first(count);
+  pieces = pieces.subspan(count);
+  return {taken, end};
+}
+
 }  // namespace
 
 void search_naively(std::span<const Packet> packets, const Signatures& signatures,
                     const Reporter& report) {
   const Candidates candidates(signatures);
-  for (std::vector<Piece>& pieces : http_directions(packets)) {
-    std::ranges::sort(pieces, {}, &Piece::first);
-    for (std::span<const Piece> rest = pieces; !rest.empty();) {
-      std::size_t count = 0;
-      std::int64_t end = rest.front().end();
-      for (; count < rest.size() && rest[count].first <= end; ++count) {
-        end = std::max(end, rest[count].end());
+  for (TcpFlow& flow : tcp_flows(packets)) {
+    if (!flow.proof) continue;
+    const Piece proof = *flow.proof;
+    for (std::vector<Piece>& pieces : flow.directions) {
+      std::ranges::sort(pieces, {}, &Piece::first);
+      for (std::span<const Piece> rest = pieces; !rest.empty();) {
+        take_run(rest).search(signatures, candidates, proof, report);
       }
-      Run(rest.first(count), end).search(signatures, candidates, report);
-      rest = rest.subspan(count);
     }
   }
 }

@@ -11,7 +11,7 @@
 namespace headrace::detail {
 
 /// Puts each direction of each HTTP flow together, and compares the signatures at every byte. It
-/// reports, in any order, the matches whose bytes first arrived in order.
+/// reports, in any order, every match. Of a byte that came twice, the first copy counts.
 void search_naively(std::span<const Packet> packets, const Signatures& signatures,
                     const std::function<void(const Sighting&)>& report);
 

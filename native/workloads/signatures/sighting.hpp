@@ -5,7 +5,9 @@
 
 namespace headrace::detail {
 
-/// A match in the traffic. It ends in the payload of the packet at `row` of the lap.
+/// A match in the traffic. The packet at `row` of the lap is the first with which all its bytes
+/// have come and its flow is known as HTTP. Its end counts in sequence numbers from that one's
+/// payload.
 struct Sighting {
   RowIndex row;
   Match match;

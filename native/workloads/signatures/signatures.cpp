@@ -46,7 +46,8 @@ struct Options {
 /// Sends the findings of each packet.
 class ScanWorker final : public Node {
  public:
-  explicit ScanWorker(const Matcher& matcher) : inspector_(matcher) {}
+  ScanWorker(const Matcher& matcher, const Signatures& signatures)
+      : inspector_(matcher, signatures) {}
 
   void process(const Batch& batch) override {
     findings_.clear();
@@ -68,9 +69,11 @@ struct alignas(kFalseSharingRange) SinkTotal {
 };
 
 /// `matcher` is null if the graph is not to run.
-FlowFarm farm_of(const Matcher* matcher, std::deque<SinkTotal>& totals) {
+FlowFarm farm_of(const Matcher* matcher, const Signatures& signatures,
+                 std::deque<SinkTotal>& totals) {
   return {.worker_name = "scanner",
-          .make_worker = [matcher] { return std::make_unique<ScanWorker>(*matcher); },
+          .make_worker =
+              [matcher, &signatures] { return std::make_unique<ScanWorker>(*matcher, signatures); },
           .make_taker = [&totals]() -> ResultTaker {
             return [&total = totals.emplace_back().findings](const Batch& batch) {
               for (const Findings& findings : batch.tuples_as<Findings>()) total.add(findings);
@@ -83,7 +86,7 @@ FlowFarm farm_of(const Matcher* matcher, std::deque<SinkTotal>& totals) {
 Plan plan_signatures(const Settings& settings) {
   [[maybe_unused]] const Options checked(settings);
   std::deque<SinkTotal> totals;
-  return graph_of(farm_of(nullptr, totals), settings).plan;
+  return graph_of(farm_of(nullptr, {}, totals), settings).plan;
 }
 
 Report run_signatures(const Settings& settings, const Columns& columns) {
@@ -98,8 +101,8 @@ Report run_signatures(const Settings& settings, const Columns& columns) {
   const auto matcher = options.make_matcher(signatures);
 
   std::deque<SinkTotal> totals;
-  const StreamTrial trial(graph_of(farm_of(matcher.get(), totals), settings), traffic.lap(),
-                          settings);
+  const StreamTrial trial(graph_of(farm_of(matcher.get(), signatures, totals), settings),
+                          traffic.lap(), settings);
   Findings found;
   for (const SinkTotal& total : totals) found.add(total.findings);
 

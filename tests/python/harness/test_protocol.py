@@ -49,6 +49,15 @@ def test_generated_traffic_has_every_protocol_on_two_threads():
     assert (trial["tuples_in"], trial["threads"]) == (60_000, 2)
 
 
+def test_a_flow_that_opens_with_keep_alives_is_identified():
+    def datagram(payload):
+        header = struct.pack("!2HI2BH2I", 0x4500, 28 + len(payload), 0, 64, 17, 0, 1, 2)
+        return header + struct.pack("!4H", 5060, 5060, 8 + len(payload), 0) + payload
+
+    payloads = [b"\r\n\r\n"] * 8 + [b"REGISTER sip:a.example SIP/2.0\r\n\r\n", b"\r\n\r\n"]
+    assert labels_of(run_on(pcap(map(datagram, payloads), link=101))) == {"sip": 2, "other": 8}
+
+
 def test_flows_is_no_key_of_a_capture():
     assert "protocol.flows" not in job_on(pcap([ETHERNET])).point
 

@@ -1,5 +1,7 @@
 import hashlib
+import itertools
 import struct
+from collections import defaultdict
 from pathlib import Path
 
 import pytest
@@ -75,6 +77,35 @@ def test_a_capture_has_a_match_across_two_packets_and_no_false_one(matcher):
     assert (once.status, once.tuples_in, once.matches) == ("ok", 6, 1)
     laps = scan(**keys, tuples=62, workers=2)
     assert (laps.status, laps.matches) == ("ok", 10)
+
+
+@pytest.mark.parametrize("matcher", MATCHERS)
+def test_a_match_is_found_in_whatever_order_its_packets_come(matcher):
+    parts = [(0, REQUEST + b"a v"), (len(REQUEST) + 3, b"ir"), (len(REQUEST) + 5, b"us, a worm")]
+    orders = enumerate(itertools.permutations(parts), 1001)
+    path = capture(*((port, *part) for port, order in orders for part in order))
+    trial = scan(input={"path": path}, signatures={"path": written(LIST), "matcher": matcher})
+    assert (trial.status, trial.matches) == ("ok", 12)
+
+
+def test_every_seam_of_a_real_capture_that_is_out_of_order_is_matched(real_data):
+    path = real_data / "captures" / "http-2-out-of-order.pcap"
+    rest, payloads = path.read_bytes()[24:], {}
+    while rest:
+        end = 16 + int.from_bytes(rest[8:12], "little")
+        packet, rest = rest[16 + 14 : end], rest[end:]
+        tcp = packet[4 * (packet[0] & 15) : int.from_bytes(packet[2:4])]
+        if payload := tcp[4 * (tcp[12] >> 4) :]:
+            payloads[tcp[:2], int.from_bytes(tcp[4:8])] = payload
+    streams, seams = defaultdict(bytes), []
+    for (port, _), payload in sorted(payloads.items()):
+        seams += [streams[port][-20:] + payload[:20]] * bool(streams[port])
+        streams[port] += payload
+    count = sum(stream.count(seam) for stream in streams.values() for seam in seams)
+    listed = written("\n".join(seam.hex() for seam in seams))
+    trial = scan(input={"path": path}, signatures={"path": listed})
+    assert (trial.status, trial.matches) == ("ok", count)
+    assert count >= 2
 
 
 def test_matches_of_the_warm_up_are_not_counted():
