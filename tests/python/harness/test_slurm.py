@@ -89,6 +89,7 @@ def test_each_round_is_a_job_of_an_array_and_its_trials_record_the_node(cluster,
     trials = headrace.sweep(**TINY, workers=[1, 2], repeats=2, out=folder, slurm=options)
     assert list(trials["status"]) == ["ok"] * 4
     assert trials["node_hardware"].str.contains(f"{trials['cores'][0]} CPU").all()
+    assert trials["machine"].notna().all()
     details = json.loads(Path(trials["trial_file"][0]).read_text())["details"]
     assert details["machine"] == json.loads((folder / "manifest.json").read_text())["machine"]
     assert not Path("x").exists()
@@ -183,7 +184,7 @@ def test_collecting_a_run_does_not_hold_the_details_of_its_trials(cluster):
     manifest["points"][0]["repeats"] = 40
     Path("run/manifest.json").write_text(json.dumps(manifest))
     for repeat in range(40):
-        own = json.dumps(trial | {"started": f"2024-01-01T00:00:{repeat:02}+00:00"})
+        own = json.dumps(trial | {"columns": trial["columns"] | {"repeat": repeat}})
         path.with_name(path.name.replace("-000-", f"-{repeat:03}-")).write_text(own)
     tracemalloc.start()
     try:
