@@ -46,6 +46,7 @@ std::optional<Process> look_at(pid_t id) {
   std::string line = read_about(id, "stat");
   const std::size_t name_end = line.rfind(')');
   if (name_end == std::string::npos) return std::nullopt;
+  const char state = line[name_end + sizeof(") ") - 1];
   std::array<std::int64_t, kResidentPages + 1> fields{};
   char* next = &line[name_end + sizeof(") S") - 1];
   for (std::size_t field = kParent; field < fields.size(); ++field) {
@@ -54,6 +55,8 @@ std::optional<Process> look_at(pid_t id) {
   return Process{.id = id,
                  .parent = static_cast<pid_t>(fields[kParent]),
                  .has_ended = (fields[kFlags] & kExiting) != 0 && fields[kThreads] <= 1,
+                 .is_running = state == 'R',
+                 .is_stopped = state == 'T',
                  .has_not_executed = (fields[kFlags] & kForkedWithoutExec) != 0,
                  .cpu_ticks = fields[kUserTicks] + fields[kSystemTicks],
                  .threads = fields[kThreads],
@@ -74,8 +77,7 @@ Family children_by_parent() {
 
 std::vector<pid_t> listed_children(pid_t parent, bool has_one_thread) {
   std::vector<pid_t> children;
-  for (const pid_t thread :
-       has_one_thread ? std::vector{parent} : ids_in(folder_of(parent) + "task")) {
+  for (const pid_t thread : threads_of(parent, has_one_thread)) {
     std::string list = read_about(parent, "task/" + std::to_string(thread) + "/children");
     char* next = list.data();
     while (const auto id = static_cast<pid_t>(std::strtol(next, &next, 10))) children.push_back(id);
@@ -103,6 +105,10 @@ std::string read_about(pid_t process, const std::string& file) {
   }
   close(descriptor);
   return text;
+}
+
+std::vector<pid_t> threads_of(pid_t process, bool has_one_thread) {
+  return has_one_thread ? std::vector{process} : ids_in(folder_of(process) + "task");
 }
 
 std::vector<Process> descendants() {

@@ -12,6 +12,8 @@ struct Process {
   pid_t id = 0;
   pid_t parent = 0;
   bool has_ended = false;
+  bool is_running = false;
+  bool is_stopped = false;
   bool has_not_executed = false;  ///< since it was forked
   std::int64_t cpu_ticks = 0;
   std::int64_t threads = 0;
@@ -21,6 +23,8 @@ struct Process {
 
 /// A file under /proc/`process`; empty if the process has gone.
 std::string read_about(pid_t process, const std::string& file);
+
+std::vector<pid_t> threads_of(pid_t process, bool has_one_thread);
 
 /// Every descendant of this process, each after its parent.
 std::vector<Process> descendants();

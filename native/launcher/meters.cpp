@@ -46,10 +46,13 @@ void Meters::keep_sampling(Nanos interval) {
   Nanos pause = std::min(kFirstPause, interval);
   Nanos next_sample = detail::now() + pause;
   Nanos next_poll = detail::now() + energy_period;
-  const auto until_due = [&] {
-    return std::chrono::nanoseconds(std::min(next_sample, next_poll) - detail::now());
-  };
-  while (!stop_signal_.wait_for(lock, until_due(), [this] { return stopping_; })) {
+  detail::StopDetector stops;
+  while (!stopping_) {
+    const Nanos due = std::min(next_sample, next_poll);
+    stop_signal_.wait_for(lock, std::chrono::nanoseconds(due - detail::now()),
+                          [this] { return stopping_; });
+    delays_.add_stop(stops.stop_since(due));
+    if (stopping_) return;
     const Nanos time = detail::now();
     if (time >= next_poll) {
       energy_.poll();
@@ -58,7 +61,9 @@ void Meters::keep_sampling(Nanos interval) {
     if (time < next_sample) continue;
     lock.unlock();
     const Nanos before = detail::thread_cpu_time();
-    sampler_.sample();
+    const std::vector<Process> tree = descendants();
+    sampler_.sample(tree);
+    delays_.sample(tree);
     const Nanos spent = detail::thread_cpu_time() - before;
     next_sample = time + std::max(pause, std::min(spent * kPausePerCost, kLongestCostlyPause));
     pause = std::min(2 * pause, interval);
@@ -80,7 +85,7 @@ void Meters::report(Json& report, Nanos start, Nanos end, double cpu_s) {
     const std::scoped_lock lock(mutex_);
     return energy_.read(detail::to_seconds(end - start), cpu_s, cores_);
   }();
-  const auto steal_share = detail::CpuTicks::so_far(cpus_).steal_share_since(ticks_at_start_);
+  const detail::CpuTicks ticks = detail::CpuTicks::so_far(cpus_) - ticks_at_start_;
   stop();
 
   report.set("energy_j", energy.joules).set("energy_source", energy.source);
@@ -89,7 +94,10 @@ void Meters::report(Json& report, Nanos start, Nanos end, double cpu_s) {
   Json zones = Json::object();
   for (const auto& [zone, joules] : energy.zone_joules) zones.set(zone, joules);
   report.set("zones", zones);
-  if (steal_share) report.set("steal_share", *steal_share);
+  if (const auto share = ticks.steal_share()) report.set("steal_share", *share);
+  if (const auto share = disturbance_of(delays_.account(end - start, cpu_s, ticks))) {
+    report.set("disturbed_share", *share).set("disturbed", *share > detail::kMostDisturbance);
+  }
   report.set("cores", cores_);
   sampler_.report(report, start, end);
 }

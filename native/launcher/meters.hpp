@@ -5,6 +5,7 @@
 #include <thread>
 #include <vector>
 
+#include "delays.hpp"
 #include "headrace/meter/energy.hpp"
 #include "headrace/meter/usage.hpp"
 #include "json.hpp"
@@ -37,6 +38,7 @@ class Meters {
   std::size_t cores_;
   detail::CpuTicks ticks_at_start_;
   Sampler sampler_;
+  Delays delays_;
 
   std::mutex mutex_;  // Guards the next two, and is not held while processes are sampled.
   detail::EnergyMeter energy_;

@@ -46,8 +46,7 @@ bool mirrors_parent(const Process& process, const std::vector<Process>& tree) {
 Sampler::Sampler(const std::string& preload)
     : own_executable_(executable_of(getpid()).value_or("")), preload_name_(mapped_name(preload)) {}
 
-void Sampler::sample() {
-  const std::vector<Process> tree = descendants();
+void Sampler::sample(const std::vector<Process>& tree) {
   std::map<pid_t, Life> living;
   std::int64_t bytes = 0;
   std::int64_t threads = 0;

@@ -18,7 +18,7 @@ class Sampler {
   /// `preload` is the library to look for in each process, if any.
   explicit Sampler(const std::string& preload);
 
-  void sample();
+  void sample(const std::vector<Process>& tree);
 
   /// Only the samples from `start` to `end` go into the timeline.
   void report(Json& report, detail::Nanos start, detail::Nanos end);

@@ -29,6 +29,8 @@ constexpr double kIdleCompilerShare = 0.05;
 constexpr std::size_t kIdleRounds = 4;
 constexpr Nanos kWarmUpRound = 250 * kMillisecond;
 constexpr Nanos kLongestWarmUp = 15 * kSecond;
+// Rarely called code is compiled after that, which makes Flink another tenth faster.
+constexpr Nanos kTimeForStragglers = 2 * kSecond;
 
 std::vector<std::string> command_for(const Program& program, const OutsideTask& task,
                                      const Settings& settings, Input& input) {
@@ -75,6 +77,7 @@ class Conductor {
   Conductor(const Program& program, const OutsideTask& task, const Settings& settings)
       : program_(program), task_(task), meters_(settings), positions_(task.sources.size()) {
     for (const Lap& lap : task.sources) all_rows_ += lap.rows();
+    meters_.place(program.plan.threads().size(), false);
     // The JVM's threads inherit both.
     confine_this_thread(settings.run().cpus_in_pinning_order());
     minimise_timer_slack();
@@ -87,17 +90,19 @@ class Conductor {
     const Schedule& schedule = task_.schedule;
     const bool by_time = task_.window.axis == Axis::time;
     send_count(0, {}, "start");
+    const Nanos began = now();
     const auto baseline_bytes = memory_bytes(jvm_->id(), "VmRSS:");
     if (by_time) {
       send_count(static_cast<std::uint64_t>(task_.tuples_to_fill), {}, "fill");
     } else {
       send({.phase = "fill", .tuples = shares_of(0), .fills = true});
     }
-    warm_up({});
+    bool is_steady = warm_up({});
     if (!schedule.pace.is_flat_out()) {
       if (by_time) align();
-      warm_up(schedule.pace);
+      is_steady = warm_up(schedule.pace);
     }
+    send_for(kTimeForStragglers, schedule.pace, "compile");
     if (by_time) align();
     if (schedule.warmup > 0) send_for(schedule.warmup, schedule.pace, "warmup");
 
@@ -109,6 +114,8 @@ class Conductor {
     Report report = report_of(*timed, meters_);
     report.set("baseline_rss_bytes", baseline_bytes);
     report.set("warmup_tuples", untimed_tuples);
+    report.set("warmup_s", to_seconds(timed->start - began));
+    report.set("steady", is_steady);
     report.threads.clear();  // how they spent their time is not known
     report.details["jvm_rounds"] = std::move(rounds_);
     return {.sent = {.tuples_of_source = positions_, .filled = !by_time},
@@ -156,15 +163,17 @@ class Conductor {
     return send({.phase = phase, .tuples = tuples, .pace = pace, .duration = duration});
   }
 
-  void warm_up(const Pace& pace) {
+  /// Returns whether the compilers came to rest.
+  bool warm_up(const Pace& pace) {
     const Nanos deadline = now() + kLongestWarmUp;
     std::deque<double> shares(kIdleRounds, 1);
-    while (std::reduce(shares.begin(), shares.end()) > kIdleCompilerShare * kIdleRounds &&
-           now() < deadline) {
+    while (std::reduce(shares.begin(), shares.end()) > kIdleCompilerShare * kIdleRounds) {
+      if (now() >= deadline) return false;
       send_for(kWarmUpRound, pace, "compile");
       shares.pop_front();
       shares.push_back(compiler_share_);
     }
+    return true;
   }
 
   /// Brings all sources to the point of a slide where filling ended, as in a native trial.
@@ -194,16 +203,19 @@ class Conductor {
     const ProcessUsage before(jvm_->id());
     stretch->start = meters_.start();
     jvm_->send(line_for(order, *stretch));
-    receive_until_drained(*stretch);
+    const Nanos stopped =
+        meters_.await([&](Nanos deadline) { return has_drained_by(deadline, *stretch); });
 
     Reading& reading = stretch->reading = meters_.read();
     const ProcessUsage after(jvm_->id());
     reading.usage = after.since(before);
+    reading.cpus.own += reading.usage.cpu();
+    reading.cpus.stopped = stopped;
     reading.peak_bytes = memory_bytes(jvm_->id(), "VmHWM:");
     const double wall = to_seconds(reading.wall);
     if (!reading.energy.is_measured()) {
-      reading.energy.joules = estimated_joules(
-          wall, to_seconds(reading.usage.user + reading.usage.system), meters_.cores());
+      reading.energy.joules =
+          estimated_joules(wall, to_seconds(reading.usage.cpu()), meters_.cores());
     }
     for (std::size_t source = 0; source < positions_.size(); ++source) {
       SourceRecord& record = stretch->sources[source];
@@ -238,13 +250,8 @@ class Conductor {
     return line.str();
   }
 
-  void receive_until_drained(Stretch& stretch) {
-    for (Nanos next_poll = 0;;) {
-      // An energy counter can wrap.
-      if (const Nanos time = now(); time >= next_poll) {
-        if (std::exchange(next_poll, time + kSecond) != 0) meters_.poll();
-      }
-      if (!jvm_->has_message()) continue;
+  bool has_drained_by(Nanos deadline, Stretch& stretch) {
+    while (now() < deadline && jvm_->has_message_by(deadline)) {
       const auto [kind, words] = jvm_->receive();
       switch (kind) {
         case Message::Kind::result:
@@ -261,9 +268,10 @@ class Conductor {
           break;
         }
         case Message::Kind::drained:
-          return;
+          return true;
       }
     }
+    return false;
   }
 
   /// The words are a key, a last position, the times due, sent and arrived, and then the result.

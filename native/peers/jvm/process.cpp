@@ -8,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
@@ -22,7 +23,6 @@ namespace headrace::detail::jvm {
 namespace {
 
 constexpr int kPipeBytes = 1 << 20;
-constexpr int kPollMilliseconds = 100;
 constexpr std::size_t kWordBytes = sizeof(std::int64_t);
 constexpr std::size_t kHeaderWords = 2;
 
@@ -123,9 +123,10 @@ void Process::send(const std::string& line) {
   }
 }
 
-bool Process::has_message() {
+bool Process::has_message_by(Nanos deadline) {
+  const auto milliseconds = static_cast<int>(std::max<Nanos>(deadline - now(), 0) / kMillisecond);
   pollfd pipe{.fd = messages_.get(), .events = POLLIN, .revents = 0};
-  return bytes_ > next_word_ * kWordBytes || poll(&pipe, 1, kPollMilliseconds) > 0;
+  return bytes_ > next_word_ * kWordBytes || poll(&pipe, 1, milliseconds + 1) > 0;
 }
 
 Message Process::receive() {

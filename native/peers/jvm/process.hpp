@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "headrace/platform/clock.hpp"
+
 namespace headrace::detail::jvm {
 
 /// Owns a file descriptor.
@@ -61,8 +63,8 @@ class Process {
 
   void send(const std::string& line);
 
-  /// Whether `receive` would return without waiting long; it waits a little for that.
-  bool has_message();
+  /// Whether `receive` would return without waiting long; it waits until `deadline` for that.
+  bool has_message_by(Nanos deadline);
 
   /// Valid until the next call.
   Message receive();

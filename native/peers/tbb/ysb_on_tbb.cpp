@@ -61,21 +61,6 @@ Plan plan_on_tbb(const Settings& settings) {
   return plan;
 }
 
-/// The trial counted only the threads that it started, and the messages of its own allocators.
-void count_tbbs_threads(Report& report, std::size_t threads) {
-  const auto cores = static_cast<std::size_t>(std::get<std::int64_t>(report.columns.at("cores")));
-  const auto seconds = [&](const char* column) {
-    return std::get<double>(report.columns.at(column));
-  };
-  report.set("threads", threads);
-  report.set("oversubscribed", threads > cores);
-  report.set("cpu_share",
-             seconds("cpu_s") / seconds("wall_s") / static_cast<double>(std::min(threads, cores)));
-  for (const char* column : {"allocations", "remote_frees", "held_bytes"}) {
-    report.columns[column] = {};
-  }
-}
-
 Report run_on_tbb(const Settings& settings, const Columns& columns) {
   if (!columns.empty()) throw std::invalid_argument("ysb generates its own input");
   const Outline outline(settings);
@@ -96,6 +81,7 @@ Report run_on_tbb(const Settings& settings, const Columns& columns) {
   WindowWork work{.query = {}, .lap = lap_of(traffic)};
   work.query.window = outline.window;
   work.query.sources = outline.sources;
+  work.peer_threads = outline.threads - outline.sources;
   work.start_peer = [&](const Terminals& terminals, const WindowSpec& window,
                         const ResultTaker& take) {
     const auto make_node = [&, terminals,
@@ -111,7 +97,10 @@ Report run_on_tbb(const Settings& settings, const Columns& columns) {
   };
   Report report = run_and_check(std::move(work), settings, check_of_view_counts(),
                                 [](KeyId key) { return key; });
-  count_tbbs_threads(report, outline.threads);
+  // The trial sees only the messages of its own allocators.
+  for (const char* column : {"allocations", "remote_frees", "held_bytes"}) {
+    report.columns[column] = {};
+  }
   return report;
 }
 

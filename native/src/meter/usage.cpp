@@ -68,15 +68,24 @@ CpuTicks CpuTicks::so_far(std::span<const int> cpus) {
     fields >> cpu;
     for (std::int64_t& state : states) fields >> state;
     if (std::ranges::find(cpus, cpu) == cpus.end()) continue;
+    ++ticks.cpus;
+    ticks.busy += states[0] + states[1] + states[2];
     ticks.total = std::accumulate(states.begin(), states.end(), ticks.total);
     ticks.stolen += states.back();
   }
   return ticks;
 }
 
-std::optional<double> CpuTicks::steal_share_since(const CpuTicks& earlier) const noexcept {
-  if (total <= earlier.total) return std::nullopt;
-  return static_cast<double>(stolen - earlier.stolen) / static_cast<double>(total - earlier.total);
+CpuTicks CpuTicks::operator-(const CpuTicks& earlier) const noexcept {
+  return {.cpus = cpus,
+          .total = total - earlier.total,
+          .busy = busy - earlier.busy,
+          .stolen = stolen - earlier.stolen};
+}
+
+std::optional<double> CpuTicks::steal_share() const noexcept {
+  if (total <= 0) return std::nullopt;
+  return static_cast<double>(stolen) / static_cast<double>(total);
 }
 
 std::optional<std::int64_t> resident_bytes() { return status_bytes("VmRSS:"); }

@@ -11,6 +11,7 @@
 #include "trial/meters.hpp"
 #include "trial/schedule.hpp"
 #include "trial/trial_memory.hpp"
+#include "trial/warm_up.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -18,7 +19,6 @@ namespace {
 constexpr long long kMostRounds = 1'000'000'000'000;
 constexpr double kMostAllocations = 1e18;
 constexpr double kAllocatorBytesPerObject = 16;
-constexpr Nanos kPollPeriod = 50 * kMillisecond;
 
 /// A trial's settings, checked.
 class Outline {
@@ -91,31 +91,37 @@ class HeapTrial {
         memory_(settings),
         meters_(settings),
         benchmark_(workload.make(settings, allocators(substitute))),
-        crew_(outline_.threads(), outline_.options) {}
+        crew_(outline_.threads(), outline_.options) {
+    meters_.place(outline_.threads());
+  }
 
-  Report run() {
+  Report run(const Settings& settings) {
     const Schedule& schedule = outline_.schedule;
     perform(&Benchmark::prepare);
     const std::uint64_t prepared = tuples();
+    WarmUp warm_up(settings);
+    // Tasks are one job, as a program would run it, so its start is part of the work.
+    if (!outline_.demand.tasks) warm(warm_up);
     if (schedule.warmup > 0) perform(&Benchmark::run, schedule.warmup);
-    const std::uint64_t untimed = tuples();
+    std::uint64_t untimed = tuples();
     if (outline_.options.uses_static()) reserve_static(*schedule.tuples);
 
     benchmark_->start_timing();
-    renew_shifts(schedule.tuples);
-    meters_.watch([this] { return progress(); });
-    meters_.start();
-    work_shifts(&Benchmark::run, schedule.tuples
-                                     ? std::nullopt
-                                     : std::optional(schedule.duration.value_or(kSecond)));
-    const Reading reading = meters_.read();
-    meters_.watch({});
+    const auto duration =
+        schedule.tuples ? std::nullopt : std::optional(schedule.duration.value_or(kSecond));
+    Reading reading = measure(schedule.tuples, duration);
+    // A benchmark has room for a count of tuples only once.
+    while (duration && warm_up.takes_over(reading, tuples() - untimed)) {
+      untimed = tuples();
+      reading = measure(std::nullopt, duration);
+    }
 
     Report report;
     report.threads = thread_reports();
     meters_.report(report, reading, tuples() - untimed);
     memory_.add_to(report);
     benchmark_->add_to(report);
+    warm_up.report(report, reading);
     report.set("warmup_tuples", untimed - prepared);
     report.set_verdict(fault());
     return report;
@@ -128,6 +134,30 @@ class HeapTrial {
     for (Allocator*& one : all)
       one = &memory_.allocators().for_one_thread(outline_.options.allocator);
     return all;
+  }
+
+  void warm(WarmUp& warm_up) {
+    const Schedule& schedule = outline_.schedule;
+    for (Nanos length = schedule.duration.value_or(0); warm_up.goes_on();) {
+      const std::uint64_t before = tuples();
+      const Reading round = measure(std::nullopt, warm_up.next_round(length));
+      warm_up.add_round(round, tuples() - before);
+      if (!schedule.tuples) continue;
+      const double rounds =
+          static_cast<double>(*schedule.tuples) / static_cast<double>(tuples() - before);
+      length = static_cast<Nanos>(std::min(rounds * static_cast<double>(round.wall), 1e18));
+    }
+  }
+
+  Reading measure(std::optional<std::uint64_t> allocations, std::optional<Nanos> duration) {
+    renew_shifts(allocations);
+    meters_.watch([this] { return progress(); });
+    meters_.start();
+    const Nanos stopped = work_shifts(&Benchmark::run, duration);
+    Reading reading = meters_.read();
+    reading.cpus.stopped = stopped;
+    meters_.watch({});
+    return reading;
   }
 
   void reserve_static(std::uint64_t allocations) {
@@ -153,14 +183,16 @@ class HeapTrial {
     }
   }
 
-  void work_shifts(void (Benchmark::*stage)(Shift&), std::optional<Nanos> duration) {
+  /// Returns how long the process stood still.
+  Nanos work_shifts(void (Benchmark::*stage)(Shift&), std::optional<Nanos> duration) {
     const Nanos end = duration ? now() + *duration : std::numeric_limits<Nanos>::max();
     crew_.start([this, stage](std::size_t thread) { work(stage, shifts_[thread]); });
-    while (!crew_.wait_for(stopped_ ? kPollPeriod : std::min(kPollPeriod, end - now()))) {
+    const Nanos stood_still = meters_.await([&](Nanos deadline) {
       if (now() >= end) stopped_ = true;
-      meters_.poll();
-    }
+      return crew_.wait_for((stopped_ ? deadline : std::min(deadline, end)) - now());
+    });
     for (const Shift& shift : shifts_) count(shift);
+    return stood_still;
   }
 
   void work(void (Benchmark::*stage)(Shift&), Shift& shift) {
@@ -253,7 +285,7 @@ Plan plan_heap_trial(const HeapWorkload& workload, const Settings& settings) {
 
 Report run_heap_trial(const HeapWorkload& workload, const Settings& settings,
                       Allocator* substitute) {
-  return HeapTrial(workload, settings, substitute).run();
+  return HeapTrial(workload, settings, substitute).run(settings);
 }
 
 }  // namespace headrace::detail

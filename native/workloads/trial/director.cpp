@@ -1,6 +1,7 @@
 #include "trial/director.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
 #include <utility>
 
@@ -10,11 +11,8 @@
 namespace headrace::detail {
 namespace {
 
-/// Often enough for any energy counter, and too rarely to disturb the trial.
-constexpr Nanos kPollInterval = 100 * kMillisecond;
-
-constexpr std::uint64_t kFirstBurst = 16;
-constexpr Nanos kShortestCalibration = 10 * kMillisecond;
+constexpr double kFirstBurst = 16;
+constexpr double kBurstGrowth = 4;
 
 // Budgets are generous, so that it is usually the clock that ends a stretch, in its first round.
 // That matters most when paced, where a drain in the middle would add to latency.
@@ -25,9 +23,21 @@ constexpr double kLeastRehearsal = 256;
 constexpr double kLongestRehearsal = 1 << 20;
 constexpr double kSpareStaticBytes = 4 << 20;
 
-std::deque<Supply> supplies_of(std::span<const Lap> sources, const WindowSpec& window) {
+std::size_t bytes_of_copies(const std::deque<Supply>& supplies) {
+  std::size_t bytes = 0;
+  for (const Supply& supply : supplies) bytes += supply.bytes_of_copies();
+  return bytes;
+}
+
+std::deque<Supply> supplies_of(const TimedGraph& graph, const Settings& settings) {
+  std::size_t rows_to_span = 0;
+  if (!Schedule(settings).reads_once()) {
+    for (const Lap& lap : graph.sources) rows_to_span += lap.rows();
+  }
   std::deque<Supply> supplies;
-  for (const Lap& lap : sources) supplies.emplace_back(lap, window);
+  for (const Lap& lap : graph.sources) supplies.emplace_back(lap, graph.window, rows_to_span);
+  require_spare_memory(static_cast<double>(bytes_of_copies(supplies)), free_bytes(settings),
+                       "the inputs of so many sources", "use fewer");
   return supplies;
 }
 
@@ -37,10 +47,12 @@ Director::Director(const TimedGraph& graph, const Settings& settings)
     : sources_(graph.sources),
       sinks_(graph.sinks),
       run_(settings.run()),
-      supplies_(supplies_of(graph.sources, graph.window)),
+      supplies_(supplies_of(graph, settings)),
       meters_(settings),
       memory_(settings),
       runner_(graph.start(terminals(graph.stamps_all))) {
+  meters_.place(runner_.reports().size() + graph.other_threads);
+  meters_.add_to_baseline(bytes_of_copies(supplies_));
   meters_.watch([this] { return progress(); });
 }
 
@@ -68,10 +80,11 @@ void Director::run_round(Stretch& stretch, std::uint64_t budget, Round::Kind kin
   round.budget = budget;
   round.next = &rounds_.emplace_back();
   round.ordered.set();
-  while (!round.drained.wait_until(now() + kPollInterval)) {
-    meters_.poll();
+  stretch.stopped += meters_.await([&](Nanos deadline) {
+    if (round.drained.wait_until(deadline)) return true;
     if (runner_.wait_until(0)) runner_.join();
-  }
+    return false;
+  });
 }
 
 Stretch& Director::add_stretch() {
@@ -93,13 +106,28 @@ Stretch& Director::begin(const Pace& pace, std::optional<Nanos> duration, std::u
   for (std::size_t source = 0; source < sources_.size(); ++source) {
     stretch.sources[source].first_position = supplies_[source].position();
   }
+  if (pace.speedup) set_first_dues(stretch);
   current_ = &stretch;
   stretch.threads = runner_.reports();
   stretch.late_rows = late_rows_;
   return stretch;
 }
 
+/// All sources replay by one clock, which starts at the earliest of their next tuples.
+void Director::set_first_dues(Stretch& stretch) const {
+  for (std::size_t source = 0; source < sources_.size(); ++source) {
+    SourceRecord& record = stretch.sources[source];
+    for (std::size_t other = 0; other < sources_.size(); ++other) {
+      if (sources_[source].rows() == 0 || sources_[other].rows() == 0) continue;
+      const double lead = supplies_[source].arrival_after(record.first_position, supplies_[other],
+                                                          stretch.sources[other].first_position);
+      record.first_due = std::max(record.first_due, lead / stretch.pace.speedup.value_or(1));
+    }
+  }
+}
+
 const Stretch& Director::end(Stretch& stretch) {
+  stretch.reading.cpus.stopped = stretch.stopped;
   const std::vector<ThreadReport> latest = runner_.reports();
   for (std::size_t thread = 0; thread < stretch.threads.size(); ++thread) {
     ThreadTotals& totals = stretch.threads[thread].totals;
@@ -135,19 +163,60 @@ const Stretch& Director::send_one_lap_and_end(const Pace& pace) {
   return end(stretch);
 }
 
-/// Sends ever larger bursts, until one has kept every core busy and was long enough to be timed.
-void Director::calibrate(Nanos duration) {
-  const auto wave = static_cast<double>(std::min(runner_.reports().size(), meters_.cores()));
-  for (double burst = kFirstBurst;;) {
-    const Stretch& seen = send_count(static_cast<std::uint64_t>(burst), {});
+const Stretch& Director::send_burst(double tuples) {
+  const Stretch& seen = send_count(static_cast<std::uint64_t>(std::max(tuples, 1.0)), {});
+  const auto sent = static_cast<double>(seen.tuples_sent());
+  capacity_ = sent / static_cast<double>(seen.reading.wall);
+  if (seen.sink.results > 0) tuples_per_result_ = sent / static_cast<double>(seen.sink.results);
+  return seen;
+}
+
+Nanos Director::expected_length(const Schedule& schedule) const {
+  const double flat_out = static_cast<double>(schedule.tuples.value_or(0)) / capacity_;
+  return schedule.duration.value_or(static_cast<Nanos>(std::min(flat_out, 1e18)));
+}
+
+double Director::tuples_to_spare() const {
+  double within_range = 0;
+  for (const Lap& lap : sources_) within_range += lap.tuples_within_range();
+  return (within_range / 2) - static_cast<double>(tuples_sent());
+}
+
+const Stretch* Director::calibrate(const Schedule& schedule) {
+  const auto wave = static_cast<double>(meters_.busy_cores());
+  for (double burst = kFirstBurst; burst <= tuples_to_spare();) {
+    const Stretch& seen = send_burst(burst);
     const auto results = static_cast<double>(seen.sink.results);
     const Nanos took = seen.reading.wall;
-    capacity_ = burst / static_cast<double>(took);
-    if (results > 0) tuples_for_a_wave_ = burst * std::min(wave / results, 1.0);
-    const bool kernel_was_seen = results >= wave || (results == 0 && took >= duration / 4);
-    if (took >= kShortestCalibration && kernel_was_seen) return;
-    burst *= took < kShortestCalibration || results == 0 ? 4 : std::max(wave / results, 1.5);
+    const Nanos length = expected_length(schedule);
+    const bool is_short = took < WarmUp::shortest_round(length) / 2;
+    const bool kernel_was_seen = results >= wave || (results == 0 && took >= length / 4);
+    if (!is_short && kernel_was_seen) return &seen;
+    burst *= is_short || results == 0 ? kBurstGrowth : std::max(wave / results, 1.5);
   }
+  return nullptr;
+}
+
+void Director::warm(WarmUp& warm_up, const Schedule& schedule, double tuples_per_cycle) {
+  const std::uint64_t before = tuples_sent();
+  const auto affordable = [&] {
+    return std::min(capacity_ * static_cast<double>(warm_up.time_left()), tuples_to_spare());
+  };
+  const Stretch* round = calibrate(schedule);
+  if (round != nullptr) warm_up.add_round(round->reading, round->tuples_sent());
+  while (round != nullptr && warm_up.goes_on()) {
+    // A thread that has had no result to compute has not started up.
+    const double for_all_threads = tuples_per_result_ * static_cast<double>(meters_.threads());
+    const auto time = static_cast<double>(warm_up.next_round(expected_length(schedule)));
+    const double tuples = std::min(std::max(capacity_ * time, for_all_threads), affordable());
+    if (tuples < std::max(tuples_per_result_, 1.0)) break;
+    round = &send_burst(tuples);
+    warm_up.add_round(round->reading, round->tuples_sent());
+  }
+  // So whether a short trial sees a window end does not depend on how long this took.
+  const auto sent = static_cast<double>(tuples_sent() - before);
+  const double rest = std::round(std::ceil(sent / tuples_per_cycle) * tuples_per_cycle) - sent;
+  if (rest >= 1 && rest <= affordable()) send_count(static_cast<std::uint64_t>(rest), {});
 }
 
 const Stretch& Director::send_for(Nanos duration, const Pace& pace) {
@@ -157,14 +226,13 @@ const Stretch& Director::send_for(Nanos duration, const Pace& pace) {
     run_round(stretch, kEndless);
     return end(stretch);
   }
-  if (!capacity_) calibrate(duration);
   Stretch& stretch = begin(pace, duration, kEndless);
   const Nanos& wall = stretch.reading.wall;
+  const double wave = tuples_per_result_ * static_cast<double>(meters_.busy_cores());
   for (;;) {
-    const double allowed = *capacity_ * static_cast<double>(duration - wall) *
+    const double allowed = capacity_ * static_cast<double>(duration - wall) *
                            (pace.is_flat_out() ? kFlatOutBudget : kPacedBudget);
-    run_round(stretch, stretch.tuples_sent() +
-                           static_cast<std::uint64_t>(std::max(allowed, tuples_for_a_wave_)) +
+    run_round(stretch, stretch.tuples_sent() + static_cast<std::uint64_t>(std::max(allowed, wave)) +
                            sources_.size());
     const double seen = static_cast<double>(stretch.tuples_sent()) / static_cast<double>(wall);
     if (pace.is_flat_out()) {
@@ -175,7 +243,7 @@ const Stretch& Director::send_for(Nanos duration, const Pace& pace) {
           std::ranges::max_element(stretch.sources, {}, &SourceRecord::stopped)->stopped;
       if (duration - wall <= std::min(drain, duration / 10)) return end(stretch);
     } else {
-      capacity_ = std::max(*capacity_, seen);
+      capacity_ = std::max(capacity_, seen);
       if (wall >= duration + grace_for(duration) ||
           std::ranges::all_of(stretch.sources, &SourceRecord::sent_all))
         return end(stretch);
@@ -218,8 +286,9 @@ std::optional<std::uint64_t> Director::offered_so_far(const Stretch& stretch) co
   auto due = static_cast<std::uint64_t>(pace.rate.value_or(0) * to_seconds(elapsed));
   for (std::size_t source = 0; !pace.rate && source < sources_.size(); ++source) {
     if (sources_[source].rows() == 0) continue;
-    const Timetable timetable{supplies_[source], stretch.sources[source].first_position, 0,
-                              *pace.speedup};
+    const SourceRecord& record = stretch.sources[source];
+    const Timetable timetable{supplies_[source], record.first_position, 0, *pace.speedup,
+                              record.first_due};
     due += timetable.due_by(elapsed, 0, kEndless / 1024);
   }
   return std::min(due, stretch.tuples);

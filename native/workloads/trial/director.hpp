@@ -15,6 +15,7 @@
 #include "trial/supply.hpp"
 #include "trial/timed_sink.hpp"
 #include "trial/trial_memory.hpp"
+#include "trial/warm_up.hpp"
 
 namespace headrace::detail {
 
@@ -31,6 +32,7 @@ struct TimedGraph {
   std::span<const Lap> sources;
   WindowSpec window{};
   std::size_t sinks = 1;
+  std::size_t other_threads = 0;  ///< that work for the graph, and are not its runner's
 
   /// So slow that every tuple can get a latency stamp without that showing.
   bool stamps_all = false;
@@ -52,8 +54,16 @@ class Director {
   const Stretch& send_count(std::uint64_t tuples, const Pace& pace);
   const Stretch& send_one_lap_and_end(const Pace& pace);
 
+  /// Sends ever larger bursts, until one has kept every core busy and was long enough to be timed.
+  /// Returns that one, or null if the input's times cannot take so many laps.
+  const Stretch* calibrate(const Schedule& schedule);
+
+  /// Sends rounds for as long as `warm_up` wants them, and stops at the point of a cycle of
+  /// `tuples_per_cycle` at which it began.
+  void warm(WarmUp& warm_up, const Schedule& schedule, double tuples_per_cycle);
+
   /// Ends near `duration` however slow the kernel and however much the channels hold, because it
-  /// sends no more than the graph was seen to work off in that time.
+  /// sends no more than the graph was seen to work off in that time. Calibrate it first.
   const Stretch& send_for(Nanos duration, const Pace& pace);
 
   /// Sends some tuples to see what they take of the static allocator, if there is one, and then
@@ -77,7 +87,10 @@ class Director {
   void run_round(Stretch& stretch, std::uint64_t budget, Round::Kind kind = Round::Kind::send);
   [[nodiscard]] Progress progress() const;
   [[nodiscard]] std::optional<std::uint64_t> offered_so_far(const Stretch& stretch) const;
-  void calibrate(Nanos duration);
+  void set_first_dues(Stretch& stretch) const;
+  const Stretch& send_burst(double tuples);
+  [[nodiscard]] Nanos expected_length(const Schedule& schedule) const;
+  [[nodiscard]] double tuples_to_spare() const;
 
   std::span<const Lap> sources_;
   std::size_t sinks_;
@@ -93,8 +106,8 @@ class Director {
   Sent sent_;
   std::uint64_t filling_tuples_ = 0;
 
-  std::optional<double> capacity_;  // tuples a nanosecond
-  double tuples_for_a_wave_ = 1;    // of results, one from each core
+  double capacity_ = 0;  // tuples a nanosecond
+  double tuples_per_result_ = 0;
 
   Runner runner_;  // last, so that its threads are gone before anything that they use
 };

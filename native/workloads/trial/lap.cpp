@@ -40,6 +40,11 @@ void Lap::copy_tuple(std::byte* to, std::size_t row, std::int64_t lap) const {
   std::memcpy(to + *time_offset, &time, sizeof time);
 }
 
+double Lap::tuples_within_range() const noexcept {
+  return static_cast<double>(kWidestSpan) / static_cast<double>(std::max<Position>(time_shift, 1)) *
+         static_cast<double>(rows());
+}
+
 void Lap::check() const {
   const auto fits = [this](auto column) { return column.empty() || column.size() == rows(); };
   const auto unknown = [this](KeyId key) { return key >= key_count && key != kFilteredOut; };
@@ -66,12 +71,25 @@ Position rows_to_fill(KeyId key, KeyId key_count, const WindowSpec& window) {
   return std::min(window.length - 1 - stage, kMostRowsToFill / key_count);
 }
 
-SplitLap::SplitLap(const Lap& whole, std::size_t sources, bool by_key) : parts_(sources, whole) {
+SplitLap::SplitLap(const Lap& whole, std::size_t sources, bool by_key, const WindowSpec& window)
+    : parts_(sources, whole) {
   if (sources == 1) return;
   storage_.resize(sources);
+  std::optional<Position> latest;
+  std::size_t source_of_latest = 0;
   for (std::size_t row = 0; row < whole.rows(); ++row) {
-    const bool follows_key = by_key && whole.key_of(row) != kFilteredOut;
-    Storage& part = storage_[(follows_key ? whole.key_of(row) : row) % sources];
+    const bool is_kept = whole.key_of(row) != kFilteredOut;
+    std::size_t source = (by_key && is_kept ? whole.key_of(row) : row) % sources;
+    if (is_kept && window.axis == Axis::time) {
+      const Position time = whole.times[row];
+      if (!latest || time > *latest) {
+        latest = time;
+        source_of_latest = source;
+      } else if (*latest - time > window.lateness) {
+        source = source_of_latest;  // which has seen the row that makes this one late
+      }
+    }
+    LapStorage& part = storage_[source];
     const auto tuple = whole.tuples.subspan(row * whole.type->size, whole.type->size);
     part.tuples.insert(part.tuples.end(), tuple.begin(), tuple.end());
     if (!whole.keys.empty()) part.keys.push_back(whole.keys[row]);

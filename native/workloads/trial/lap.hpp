@@ -42,10 +42,13 @@ struct Lap {
   /// Copies a row's tuple as it is in lap number `lap`, which may be negative.
   void copy_tuple(std::byte* to, std::size_t row, std::int64_t lap) const;
 
-  /// Copies `count` tuples from `row` on, and adds `shift` to the time in each.
-  void copy_shifted(std::byte* to, std::size_t row, std::size_t count, Position shift) const {
-    copy_shifted_(to, &tuples[row * type->size], count, time_offset.value_or(0), shift);
+  /// Copies `count` of such tuples, and adds `shift` to the time in each.
+  void copy_shifted(std::byte* to, const std::byte* from, std::size_t count, Position shift) const {
+    copy_shifted_(to, from, count, time_offset.value_or(0), shift);
   }
+
+  /// How many tuples can be sent in laps well before their times could pass 64 bits.
+  [[nodiscard]] double tuples_within_range() const noexcept;
 
   /// Throws `std::invalid_argument` if the columns do not agree.
   void check() const;
@@ -102,24 +105,25 @@ Position time_shift_of(std::int64_t lap, Position shift);
 /// slide, as they would be after a long run.
 Position rows_to_fill(KeyId key, KeyId key_count, const WindowSpec& window);
 
+struct LapStorage {
+  std::vector<std::byte> tuples;
+  std::vector<KeyId> keys;
+  std::vector<Position> times;
+};
+
 /// A lap's rows, dealt to several sources.
 class SplitLap {
  public:
-  /// By key, key `k` comes from source `k % sources`; otherwise rows are dealt in turn.
-  SplitLap(const Lap& whole, std::size_t sources, bool by_key);
+  /// By key, key `k` comes from source `k % sources`; otherwise rows are dealt in turn. The rows
+  /// that are late for `window` in the whole lap are just those that are late in the parts.
+  SplitLap(const Lap& whole, std::size_t sources, bool by_key, const WindowSpec& window);
   SplitLap(const SplitLap&) = delete;
   SplitLap& operator=(const SplitLap&) = delete;
 
   [[nodiscard]] const std::vector<Lap>& parts() const noexcept { return parts_; }
 
  private:
-  struct Storage {
-    std::vector<std::byte> tuples;
-    std::vector<KeyId> keys;
-    std::vector<Position> times;
-  };
-
-  std::vector<Storage> storage_;
+  std::vector<LapStorage> storage_;
   std::vector<Lap> parts_;
 };
 

@@ -16,6 +16,19 @@ namespace {
 constexpr Nanos kSettlingTime = 50 * kMillisecond;
 constexpr Nanos kIdleTime = 100 * kMillisecond;
 
+/// Often enough for any energy counter and to notice a stop, and too rarely to disturb the trial.
+constexpr Nanos kPollInterval = 50 * kMillisecond;
+
+/// The kernel brings a thread's time up to date only at ticks and switches. So a reading can hold
+/// microseconds from before its start, which in a very short trial is more than the CPUs have.
+Usage within(Usage usage, Nanos most) {
+  if (usage.cpu() <= most) return usage;
+  const double user_share = static_cast<double>(usage.user) / static_cast<double>(usage.cpu());
+  usage.user = static_cast<Nanos>(user_share * static_cast<double>(most));
+  usage.system = most - usage.user;
+  return usage;
+}
+
 /// The zone package-0-die-1 has the column package0_die1_energy_j.
 std::string column_of(const std::string& zone) {
   std::string column;
@@ -55,6 +68,15 @@ Meters::Meters(const Settings& settings)
     ticker_.emplace([this] { return tick(); });
 }
 
+void Meters::place(std::size_t threads, bool may_be_pinned) {
+  threads_ = threads;
+  if (may_be_pinned && run_.pin != "none") used_cpus_.resize(std::min(threads, cpus_.size()));
+}
+
+void Meters::add_to_baseline(std::size_t bytes) {
+  if (baseline_bytes_) *baseline_bytes_ += static_cast<std::int64_t>(bytes);
+}
+
 void Meters::measure_idle_power() {
   energy_.sleep_and_read(kSettlingTime);
   const Nanos start = now();
@@ -67,16 +89,16 @@ Nanos Meters::tick() {
   const std::scoped_lock lock(mutex_);
   const Nanos time = now();
   energy_.poll();
-  if (timeline_ && time >= timeline_->due()) timeline_->add(snapshot(time, Usage::so_far()));
+  if (timeline_ && time >= timeline_->due()) timeline_->add(snapshot(time, Usage::so_far().cpu()));
   const Nanos next = time + std::min(sampling_interval_.value_or(kSecond),
                                      energy_.integration_period().value_or(kSecond));
   return timeline_ ? std::min(next, timeline_->due()) : next;
 }
 
-Snapshot Meters::snapshot(Nanos time, const Usage& usage) const {
+Snapshot Meters::snapshot(Nanos time, Nanos cpu) const {
   const Progress progress = progress_ ? progress_() : Progress{};
   return {.time = time,
-          .cpu = usage.user + usage.system,
+          .cpu = cpu,
           .counted_joules = energy_.counted_joules(),
           .resident_bytes = resident_bytes(),
           .progress = progress};
@@ -84,12 +106,15 @@ Snapshot Meters::snapshot(Nanos time, const Usage& usage) const {
 
 Nanos Meters::start() {
   const std::scoped_lock lock(mutex_);
-  ticks_at_start_ = CpuTicks::so_far(cpus_);
+  bytes_at_start_ = resident_bytes().value_or(0);
+  peak_at_start_ = peak_resident_bytes().value_or(0);
+  ticks_at_start_ = CpuTicks::so_far(used_cpus_);
   energy_.start();
-  usage_at_start_ = Usage::so_far();
   // The first snapshot is taken before the clock starts, so that it costs the trial nothing.
-  Snapshot first = sampling_interval_ ? snapshot(0, usage_at_start_) : Snapshot{};
+  Snapshot first = sampling_interval_ ? snapshot(0, 0) : Snapshot{};
   counters_.start();
+  usage_at_start_ = Usage::so_far();
+  first.cpu = usage_at_start_.cpu();
   first.time = now();
   if (sampling_interval_) timeline_.emplace(*sampling_interval_, first);
   started_ = mark(first.time);
@@ -102,26 +127,41 @@ ProfileMark Meters::mark(Nanos time) {
   return {.time = time, .number = marks_};
 }
 
-void Meters::poll() {
-  const std::scoped_lock lock(mutex_);
-  energy_.poll();
+Nanos Meters::await(const std::function<bool(Nanos deadline)>& is_done_by) {
+  Nanos stopped = 0;
+  for (;;) {
+    const Nanos deadline = now() + kPollInterval;
+    const bool is_done = is_done_by(deadline);
+    stopped += stops_.stop_since(deadline);
+    if (is_done) return stopped;
+    const std::scoped_lock lock(mutex_);
+    energy_.poll();
+  }
 }
 
 Reading Meters::read() {
   const Nanos time = now();
   const std::scoped_lock lock(mutex_);
+  const Usage usage = Usage::so_far();
   Reading reading;
   reading.first = started_;
   reading.last = mark(time);
   reading.wall = time - started_.time;
   reading.counts = counters_.read();
-  const Usage usage = Usage::so_far();
-  reading.usage = usage - usage_at_start_;
-  reading.energy = energy_.read(to_seconds(reading.wall),
-                                to_seconds(reading.usage.user + reading.usage.system), cores_);
-  if (timeline_) reading.snapshots = timeline_->ending_with(snapshot(time, usage));
-  reading.steal_share = CpuTicks::so_far(cpus_).steal_share_since(ticks_at_start_);
+  reading.usage = within(usage - usage_at_start_, reading.wall * std::ssize(cpus_));
+  reading.energy = energy_.read(to_seconds(reading.wall), to_seconds(reading.usage.cpu()), cores_);
+  if (timeline_) {
+    reading.snapshots =
+        timeline_->ending_with(snapshot(time, usage_at_start_.cpu() + reading.usage.cpu()));
+  }
+  reading.cpus = {.wall = reading.wall,
+                  .own = reading.usage.cpu(),
+                  .ticks = CpuTicks::so_far(used_cpus_) - ticks_at_start_,
+                  .needed = static_cast<double>(busy_cores())};
   reading.peak_bytes = peak_resident_bytes();
+  reading.grown_bytes =
+      std::max({resident_bytes().value_or(0) - bytes_at_start_,
+                reading.peak_bytes.value_or(0) - peak_at_start_, std::int64_t{0}});
   // The kernel's counts are approximate, and may put a peak just under the baseline.
   if (reading.peak_bytes) reading.peak_bytes = std::max(reading.peak_bytes, baseline_bytes_);
   return reading;
@@ -130,12 +170,11 @@ Reading Meters::read() {
 void Meters::report(Report& report, const Reading& reading, std::uint64_t tuples) const {
   const Usage& usage = reading.usage;
   const Energy& energy = reading.energy;
-  const std::size_t threads = report.threads.size();
   const double wall = to_seconds(reading.wall);
   report.set("tuples_in", tuples);
   report.set("wall_s", wall);
   report.set("throughput_per_s", static_cast<double>(tuples) / wall);
-  report.set("cpu_s", to_seconds(usage.user + usage.system));
+  report.set("cpu_s", to_seconds(usage.cpu()));
   report.set("user_s", to_seconds(usage.user));
   report.set("system_s", to_seconds(usage.system));
 
@@ -156,8 +195,8 @@ void Meters::report(Report& report, const Reading& reading, std::uint64_t tuples
     report.details["timeline"] = samples_between(reading.snapshots, energy.is_measured(), cores_);
   }
 
-  const bool oversubscribed = threads > cores_;
-  report.set("threads", threads);
+  const bool oversubscribed = threads_ > cores_;
+  report.set("threads", threads_);
   report.set("cores", cores_);
   report.set("oversubscribed", oversubscribed);
   report.set("spin_yielded", run_.wait == "spin"
@@ -166,7 +205,11 @@ void Meters::report(Report& report, const Reading& reading, std::uint64_t tuples
   report.set("voluntary_switches", usage.voluntary_switches);
   report.set("involuntary_switches", usage.involuntary_switches);
   report.set("core_rtt_ns", round_trip_);
-  report.set("steal_share", reading.steal_share);
+  report.set("steal_share", reading.cpus.ticks.steal_share());
+  if (const auto share = disturbance_of(reading.cpus)) {
+    report.set("disturbed_share", *share);
+    report.set("disturbed", *share > kMostDisturbance);
+  }
 
   report_counts(report, reading.counts);
   if (is_profiled_) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
@@ -8,6 +9,7 @@
 #include <vector>
 
 #include "headrace/meter/counters.hpp"
+#include "headrace/meter/disturbance.hpp"
 #include "headrace/meter/energy.hpp"
 #include "headrace/meter/usage.hpp"
 #include "trial/report.hpp"
@@ -28,8 +30,9 @@ struct Reading {
   Nanos wall = 0;
   Usage usage;
   Energy energy;
-  std::optional<double> steal_share;
+  CpuAccount cpus;
   std::optional<std::int64_t> peak_bytes;
+  std::int64_t grown_bytes = 0;     ///< what resident memory, or its peak, rose by
   std::vector<Snapshot> snapshots;  ///< empty unless the trial is sampled
   Counts counts;
   ProfileMark first;
@@ -49,11 +52,23 @@ class Meters {
     progress_ = std::move(progress);
   }
 
+  /// Says how many threads do the work, before the first start. Pinned ones take the first CPUs.
+  void place(std::size_t threads, bool may_be_pinned = true);
+
+  void add_to_baseline(std::size_t bytes);
+
   /// Starts over, and returns the time from which the meters count.
   Nanos start();
-  void poll();
   Reading read();
 
+  /// Calls `is_done_by` with one near deadline after another, until it returns true, and returns
+  /// how long the process stood still meanwhile. Only for the thread that made the meters.
+  Nanos await(const std::function<bool(Nanos deadline)>& is_done_by);
+
+  [[nodiscard]] std::size_t threads() const noexcept { return threads_; }
+
+  /// The cores that the threads can keep busy.
+  [[nodiscard]] std::size_t busy_cores() const noexcept { return std::min(threads_, cores_); }
   [[nodiscard]] std::size_t cores() const noexcept { return cores_; }
 
   void report(Report& report, const Reading& reading, std::uint64_t tuples) const;
@@ -62,11 +77,14 @@ class Meters {
   void measure_idle_power();
   Nanos tick();
   ProfileMark mark(Nanos time);
-  [[nodiscard]] Snapshot snapshot(Nanos time, const Usage& usage) const;
+  [[nodiscard]] Snapshot snapshot(Nanos time, Nanos cpu) const;
 
   RunOptions run_;
   std::vector<int> cpus_;
   std::size_t cores_;
+  std::size_t threads_ = 1;
+  std::vector<int> used_cpus_ = cpus_;
+  StopDetector stops_;
   std::optional<double> round_trip_;
   std::optional<std::int64_t> baseline_bytes_;
   std::optional<double> idle_watts_;
@@ -81,6 +99,8 @@ class Meters {
   ProfileMark started_;
   Usage usage_at_start_;
   CpuTicks ticks_at_start_;
+  std::int64_t bytes_at_start_ = 0;
+  std::int64_t peak_at_start_ = 0;
   std::optional<Timeline> timeline_;
 
   std::optional<Ticker> ticker_;  // last, so that its thread is gone before anything that it uses

@@ -25,7 +25,8 @@ Schedule::Schedule(const Settings& settings, std::optional<std::uint64_t> fixed_
            .spins = find_named(kPacings, "pacing", settings.get<std::string>("pacing", "sleep"))},
       seeks_sustainable_rate(settings.get("sustainable", false)),
       tuples(fixed_count ? fixed_count : settings.find<std::uint64_t>("tuples")),
-      warmup(settings.time("warmup").value_or(0)) {
+      warmup(settings.time("warmup").value_or(0)),
+      seeks_steady_state(!settings.get("keep_results", false)) {
   if (tuples) {
     require_between("tuples", static_cast<long long>(*tuples), 1, 1LL << 60);
   } else {

@@ -22,6 +22,7 @@ inline constexpr std::uint64_t kEndless = std::numeric_limits<std::uint64_t>::ma
 
 struct alignas(kFalseSharingRange) SourceRecord {
   std::uint64_t first_position = 0;  ///< in the source's supply; set by the director
+  double first_due = 0;              ///< in a replay; likewise
   std::uint64_t tuples = 0;
   std::uint64_t dropped = 0;  ///< under a trace
   Nanos planned = 0;          ///< how long a paced source should take
@@ -55,6 +56,8 @@ struct Stretch {
   std::vector<SourceRecord> sources;
   std::vector<SinkRecord> sinks;
   Reading reading;  ///< when the graph last ran dry
+
+  Nanos stopped = 0;  ///< how long the process stood still, as the director saw it
 
   // Set by the director at the end.
   SinkRecord sink;  ///< all sinks together

@@ -32,7 +32,18 @@ void report_latency(Report& report, const Histogram& latency, const Histogram& t
   report.latency_histogram = latency.buckets();
 }
 
-/// `least_latency` is what the last result takes even with no backlog.
+/// `least_latency` is what the last result takes even with no backlog. Where that, or the grace, is
+/// a large part of the stretch, it could hide a backlog, and there is no telling.
+std::optional<bool> kept_up(const Stretch& stretch, Nanos planned, Nanos least_latency) {
+  if (stretch.pace.is_flat_out()) return std::nullopt;
+  const Nanos overrun = stretch.reading.wall - planned;
+  if (!std::ranges::all_of(stretch.sources, &SourceRecord::sent_all) ||
+      overrun > grace_for(planned) + least_latency) {
+    return false;
+  }
+  return overrun <= planned / 10 ? std::optional(true) : std::nullopt;
+}
+
 void report_pacing(Report& report, const Stretch& stretch, Nanos least_latency) {
   Histogram lag;
   Nanos planned = 0;
@@ -45,9 +56,7 @@ void report_pacing(Report& report, const Stretch& stretch, Nanos least_latency) 
   Nanos cpu = 0;
   for (const ThreadReport& thread : stretch.threads)
     cpu += thread.is_source ? thread.totals.cpu : 0;
-  const bool kept_up = std::ranges::all_of(stretch.sources, &SourceRecord::sent_all) &&
-                       stretch.reading.wall <= planned + grace_for(planned) + least_latency;
-  report.set("kept_up", stretch.pace.is_flat_out() ? std::nullopt : std::optional(kept_up));
+  report.set("kept_up", kept_up(stretch, planned, least_latency));
   report.set("dropped_tuples", stretch.pace.trace ? std::optional(dropped) : std::nullopt);
   report.set("source_lag_p99_us", microseconds_at(lag, 0.99));
   report.set("source_cpu_s", to_seconds(cpu));
@@ -59,10 +68,9 @@ Report report_of(const Stretch& stretch, const Meters& meters) {
   Report report;
   report.threads = stretch.threads;
   meters.report(report, stretch.reading, stretch.tuples_sent());
-  const Usage& usage = stretch.reading.usage;
-  const auto cores = static_cast<double>(std::min(stretch.threads.size(), meters.cores()));
-  report.set("cpu_share",
-             to_seconds(usage.user + usage.system) / to_seconds(stretch.reading.wall) / cores);
+  report.set("cpu_share", to_seconds(stretch.reading.usage.cpu()) /
+                              to_seconds(stretch.reading.wall) /
+                              static_cast<double>(meters.busy_cores()));
   report.set("results_out", stretch.sink.results);
   report.set("late_tuples", stretch.late_rows);
   Histogram latency = stretch.sink.latency[0];

@@ -5,14 +5,58 @@
 #include <utility>
 
 namespace headrace::detail {
+namespace {
 
-Supply::Supply(const Lap& lap, const WindowSpec& window)
-    : lap_(lap), rows_(lap.rows()), window_(window), windows_(window.windows()) {
+/// More than one core's share of any cache, and than any generated input of the default size.
+constexpr std::size_t kMostBytesToSpan = std::size_t{128} << 20;
+
+std::size_t copies_to_span(const Lap& lap, std::size_t rows_to_span) {
+  const std::size_t rows = std::min(rows_to_span, kMostBytesToSpan / lap.type->size);
+  return lap.rows() == 0 ? 1 : std::max<std::size_t>((rows + (lap.rows() / 2)) / lap.rows(), 1);
+}
+
+template <class T>
+std::vector<T> repeated(std::span<const T> column, std::size_t times) {
+  std::vector<T> all;
+  all.reserve(column.size() * times);
+  for (; times != 0; --times) all.insert(all.end(), column.begin(), column.end());
+  return all;
+}
+
+}  // namespace
+
+Supply::Supply(const Lap& lap, const WindowSpec& window, std::size_t rows_to_span)
+    : lap_(lap),
+      rows_(lap.rows()),
+      window_(window),
+      windows_(window.windows()),
+      copies_(copies_to_span(lap, rows_to_span)) {
   if (window.axis == Axis::rows) rows_by_key_ = lap.rows_by_key();
   if (std::ranges::is_sorted(lap.times)) return;
   latest_so_far_.resize(rows_);
   std::partial_sum(lap.times.begin(), lap.times.end(), latest_so_far_.begin(),
                    [](Position latest, Position time) { return std::max(latest, time); });
+}
+
+std::size_t Supply::bytes_of_copies() const noexcept {
+  const std::size_t row_bytes =
+      tuple_bytes_ + (sends_keys_ ? sizeof(KeyId) : 0) + (sends_times_ ? sizeof(Position) : 0);
+  return copies_ > 1 ? copies_ * rows_ * row_bytes : 0;
+}
+
+void Supply::make_copies() {
+  if (copies_ == 1) return;
+  copied_ = {.tuples = repeated(lap_.tuples, copies_),
+             .keys = repeated(lap_.keys, sends_keys_ ? copies_ : 0),
+             .times = repeated(lap_.times, sends_times_ ? copies_ : 0)};
+  choose_copy();
+}
+
+void Supply::choose_copy() {
+  const std::size_t first = static_cast<std::size_t>(laps_) % copies_ * rows_;
+  rows_at_.tuples = &copied_.tuples[first * tuple_bytes_];
+  if (sends_keys_) rows_at_.keys = &copied_.keys[first];
+  if (sends_times_) rows_at_.times = &copied_.times[first];
 }
 
 std::uint64_t Supply::fill_count_windows(Output& out, std::size_t block) {
@@ -63,6 +107,7 @@ void Supply::send_singly(Output& out, std::uint64_t count) {
 void Supply::start_next_lap() {
   row_ = 0;
   shift_ = time_shift_of(++laps_, lap_.time_shift);
+  if (copies_ > 1) choose_copy();
 }
 
 void Supply::shift_times(Batch& batch) {
@@ -71,18 +116,18 @@ void Supply::shift_times(Batch& batch) {
   if (lap_.time_offset) {
     const std::size_t size = lap_.type->size;
     tuples_.resize(std::max(tuples_.size(), count * size));
-    lap_.copy_shifted(tuples_.data(), row_, count, shift);
+    lap_.copy_shifted(tuples_.data(), rows_at_.tuples + (row_ * size), count, shift);
     batch.tuples = tuples_.data();
   }
   if (window_.axis != Axis::time) return;
-  if (lap_.sends_columns) {
+  if (sends_times_) {
     times_.resize(std::max(times_.size(), count));
-    std::ranges::transform(lap_.times.subspan(row_, count), times_.begin(),
+    std::ranges::transform(std::span(rows_at_.times + row_, count), times_.begin(),
                            [shift](Position time) { return time + shift; });
     batch.positions = times_.data();
   }
   const std::size_t last = row_ + count - 1;
-  const Position* const latest = latest_so_far_.empty() ? lap_.times.data() : latest_so_far_.data();
+  const Position* const latest = latest_times();
   __builtin_prefetch(latest + std::min(last + count, rows_ - 1));  // for the next batch
   const Position watermark = latest[last] + shift - window_.lateness;
   if (watermark >= next_window_end_) {
@@ -92,11 +137,11 @@ void Supply::shift_times(Batch& batch) {
   fires_time_windows_ = position() < firing_until_;
 }
 
-double Supply::arrival(std::uint64_t position, std::uint64_t since) const {
-  const std::span<const Position> latest =
-      latest_so_far_.empty() ? lap_.times : std::span(latest_so_far_);
-  const std::uint64_t laps = position / rows_ - since / rows_;
-  const Position within_lap = latest[position % rows_] - latest[since % rows_];
+double Supply::arrival_after(std::uint64_t position, const Supply& other,
+                             std::uint64_t since) const {
+  const auto laps = static_cast<std::int64_t>((position / rows_) - (since / other.rows_));
+  const Position within_lap =
+      latest_times()[position % rows_] - other.latest_times()[since % other.rows_];
   return (static_cast<double>(laps) * static_cast<double>(lap_.time_shift) +
           static_cast<double>(within_lap)) *
          lap_.nanos_per_tick;

@@ -15,7 +15,14 @@ namespace headrace::detail {
 /// One source's endless stream: a lap, over and over.
 class alignas(kFalseSharingRange) Supply {
  public:
-  Supply(const Lap& lap, const WindowSpec& window);
+  /// A share of the input would fit in a cache where the whole does not, and flatter more sources.
+  /// So `lap` is stored as often as it takes to be as large as `rows_to_span`.
+  Supply(const Lap& lap, const WindowSpec& window, std::size_t rows_to_span);
+
+  [[nodiscard]] std::size_t bytes_of_copies() const noexcept;
+
+  /// For the source's own thread, so that they lie in its memory node, and before it sends.
+  void make_copies();
 
   /// Sends the rows that fill count windows before the first lap, and returns how many.
   std::uint64_t fill_count_windows(Output& out, std::size_t block);
@@ -26,9 +33,9 @@ class alignas(kFalseSharingRange) Supply {
       start_next_lap();
     }
     const std::size_t count = std::min(most, rows_ - row_);
-    batch_.tuples = &lap_.tuples[row_ * tuple_bytes_];
+    batch_.tuples = rows_at_.tuples + (row_ * tuple_bytes_);
     batch_.size = static_cast<std::uint32_t>(count);
-    if (sends_keys_) batch_.keys = &lap_.keys[row_];
+    if (sends_keys_) batch_.keys = rows_at_.keys + row_;
     if (!lap_.times.empty()) shift_times(batch_);
     row_ += count;
     return batch_;
@@ -56,7 +63,13 @@ class alignas(kFalseSharingRange) Supply {
 
   /// When the tuple at `position` arrived in the input's own time, in nanoseconds after `since`.
   /// That is the latest time so far, as rows may be out of order.
-  [[nodiscard]] double arrival(std::uint64_t position, std::uint64_t since) const;
+  [[nodiscard]] double arrival(std::uint64_t position, std::uint64_t since) const {
+    return arrival_after(position, *this, since);
+  }
+
+  /// The same after a tuple of another part of the same input.
+  [[nodiscard]] double arrival_after(std::uint64_t position, const Supply& other,
+                                     std::uint64_t since) const;
 
  private:
   /// The tuple that fires a window may come a few after its end, if a filter drops the first ones.
@@ -70,7 +83,18 @@ class alignas(kFalseSharingRange) Supply {
             .key_limit = key_limit_};
   }
 
+  struct Columns {
+    const std::byte* tuples;
+    const KeyId* keys;
+    const Position* times;
+  };
+
+  [[nodiscard]] const Position* latest_times() const noexcept {
+    return latest_so_far_.empty() ? lap_.times.data() : latest_so_far_.data();
+  }
+
   void start_next_lap();
+  void choose_copy();
   void shift_times(Batch& batch);
 
   const Lap lap_;
@@ -80,6 +104,9 @@ class alignas(kFalseSharingRange) Supply {
   const KeyId key_limit_ = lap_.sends_columns ? lap_.key_count : 1;
   const WindowSpec window_;
   const Windows windows_;
+  const bool sends_times_ = lap_.sends_columns && window_.axis == Axis::time;
+  const std::size_t copies_;
+  Columns rows_at_{lap_.tuples.data(), lap_.keys.data(), lap_.times.data()};  // of this lap
   Batch batch_ = view_of(nullptr, nullptr, 0);
   std::atomic<std::uint64_t> published_{0};
   std::size_t row_ = 0;
@@ -92,6 +119,7 @@ class alignas(kFalseSharingRange) Supply {
   std::vector<std::vector<RowIndex>> rows_by_key_;  // under count windows
   std::vector<Position> times_;
   std::vector<std::byte> tuples_;
+  LapStorage copied_;
 };
 
 }  // namespace headrace::detail

@@ -4,29 +4,53 @@
 #include "trial/sustainable.hpp"
 
 namespace headrace::detail {
+namespace {
 
-TimedRun run_schedule(Director& director, const Schedule& schedule, double tuples_per_cycle) {
+void prepare(Director& director, WarmUp& warm_up, const Schedule& schedule,
+             double tuples_per_cycle) {
   const Pace& pace = schedule.pace;
-  if (schedule.warmup > 0 && !schedule.reads_once()) {
+  if (schedule.seeks_steady_state) {
+    director.warm(warm_up, schedule, tuples_per_cycle);
+  } else if (schedule.duration || schedule.warmup > 0) {
+    director.calibrate(schedule);
+  }
+  if (schedule.warmup > 0) {
     const Pace first_step{.rate = pace.trace ? std::max(pace.trace->steps().front().rate, 1.0) : 0,
                           .speedup = {},
                           .spins = pace.spins};
     director.send_for(schedule.warmup, pace.trace ? first_step : pace);
   }
   if (schedule.tuples) director.prepare_static_memory(*schedule.tuples, pace, 2 * tuples_per_cycle);
+}
 
+const Stretch& time_at_own_pace(Director& director, WarmUp& warm_up, const Schedule& schedule) {
+  const Pace& pace = schedule.pace;
+  if (schedule.reads_once()) return director.send_one_lap_and_end(pace);
+  // A paced backlog, and the static allocator, take new memory also in the steady state.
+  const bool shows_start_up = pace.is_flat_out() && !director.run_options().uses_static();
+  for (;;) {
+    const Stretch& timed = schedule.duration ? director.send_for(*schedule.duration, pace)
+                                             : director.send_count(*schedule.tuples, pace);
+    if (!shows_start_up || !warm_up.takes_over(timed.reading, timed.tuples_sent())) return timed;
+  }
+}
+
+}  // namespace
+
+TimedRun run_schedule(Director& director, WarmUp& warm_up, const Schedule& schedule,
+                      double tuples_per_cycle) {
+  if (!schedule.reads_once()) prepare(director, warm_up, schedule, tuples_per_cycle);
   RateSearch search;
   if (schedule.seeks_sustainable_rate) {
-    search = find_sustainable_rate(director, *schedule.duration, pace);
+    search = find_sustainable_rate(director, *schedule.duration, schedule.pace);
   }
-  const Stretch& timed = search.best != nullptr ? *search.best
-                         : schedule.duration    ? director.send_for(*schedule.duration, pace)
-                         : schedule.tuples      ? director.send_count(*schedule.tuples, pace)
-                                                : director.send_one_lap_and_end(pace);
+  const Stretch& timed =
+      search.best != nullptr ? *search.best : time_at_own_pace(director, warm_up, schedule);
 
   TimedRun run{.stretch = timed, .report = report_of(timed, director.meters()), .flaw = {}};
   director.memory().add_to(run.report);
   report_manager(run.report, timed, director.run_options());
+  warm_up.report(run.report, timed.reading);
   run.report.set("warmup_tuples", director.tuples_sent() - timed.tuples_sent());
   run.report.set("sustainable_low_per_s", search.low);
   run.report.set("sustainable_high_per_s", search.high);

@@ -15,6 +15,7 @@ struct TimedRun {
 };
 
 /// Warms the graph up and times it. It takes `tuples_per_cycle` for every node to send something.
-TimedRun run_schedule(Director& director, const Schedule& schedule, double tuples_per_cycle);
+TimedRun run_schedule(Director& director, WarmUp& warm_up, const Schedule& schedule,
+                      double tuples_per_cycle);
 
 }  // namespace headrace::detail

@@ -60,6 +60,7 @@ class TimedSource final : public Node {
 
   void generate() override {
     if (setup_.rows == 0) return;
+    supply_.make_copies();
     minimise_timer_slack();
     for (Round* round = &first_;; round = round->next) {
       out().sleep_until(round->ordered);
@@ -146,7 +147,7 @@ class TimedSource final : public Node {
     const Pace& pace = stretch.pace;
     const Timetable timetable{supply_, record.first_position,
                               pace.rate ? kSecond / share_of_rate(*pace.rate) : 0,
-                              pace.speedup.value_or(1)};
+                              pace.speedup.value_or(1), record.first_due};
     const std::uint64_t total = stretch.duration
                                     ? timetable.due_by(*stretch.duration, 0, kEndless / 4)
                                     : share_of(stretch.tuples);

@@ -16,13 +16,13 @@ struct Timetable {
   std::uint64_t first_position;
   double period;      // between tuples, or 0 for the input's own times
   double speedup;     // of those
-  double offset = 0;  // added to multiples of the period
+  double offset = 0;  // added to every time
 
   [[nodiscard]] Nanos due(std::uint64_t tuple) const noexcept {
     const double time = period != 0
-                            ? offset + static_cast<double>(tuple + 1) * period
+                            ? static_cast<double>(tuple + 1) * period
                             : supply.arrival(first_position + tuple, first_position) / speedup;
-    return static_cast<Nanos>(std::min(time, kFarthestDue));
+    return static_cast<Nanos>(std::min(offset + time, kFarthestDue));
   }
 
   /// How many tuples are due by `time`, if at least `least` are; no more than `most`.

@@ -19,6 +19,8 @@ constexpr double kWasteFactor = 1.07;
 
 }  // namespace
 
+double free_bytes(const Settings& settings) { return settings.get("free_bytes", 4 * kGiB); }
+
 void require_spare_memory(double needed_bytes, double free_bytes, std::string_view what,
                           std::string_view advice) {
   const double usable = kUsableShare * free_bytes;
@@ -31,7 +33,7 @@ void require_spare_memory(double needed_bytes, double free_bytes, std::string_vi
 
 TrialMemory::TrialMemory(const Settings& settings)
     : allocators_(settings.get<std::string>("streamflow.variant", "superpages")),
-      free_bytes_(settings.get("free_bytes", 4 * kGiB)) {}
+      free_bytes_(free_bytes(settings)) {}
 
 void TrialMemory::reserve_static(double bytes, std::size_t threads) {
   const double needed =

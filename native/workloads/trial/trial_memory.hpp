@@ -9,6 +9,8 @@
 
 namespace headrace::detail {
 
+double free_bytes(const Settings& settings);
+
 /// Throws `Unsupported`, saying `what` needs how much and giving `advice`, unless `needed_bytes`
 /// leave a margin of `free_bytes`.
 void require_spare_memory(double needed_bytes, double free_bytes, std::string_view what,

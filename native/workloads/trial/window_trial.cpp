@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <sstream>
+#include <vector>
 
 #include "headrace/pattern/window_plan.hpp"
 #include "trial/timed_run.hpp"
@@ -38,7 +39,7 @@ WindowTrial::WindowTrial(WindowWork work, const Settings& settings)
       settings_(settings),
       schedule_(settings),
       sources_(checked(work_.lap, window(), schedule_.pace), work_.query.sources,
-               work_.splits_by_key || window().axis == Axis::rows) {
+               work_.splits_by_key || window().axis == Axis::rows, window()) {
   WindowSpec& spec = work_.query.window;
   const auto sends_in_vain = [](const Lap& lap) {
     return !lap.keys.empty() &&
@@ -75,7 +76,7 @@ std::size_t WindowTrial::affordable_samples() const {
 Position WindowTrial::time_to_fill() const {
   const WindowSpec& spec = window();
   const Position until_first_window = spec.origin - earliest_;
-  if (spec.slide > spec.length) return until_first_window;
+  if (spec.slide > spec.length) return until_first_window + spec.lateness;
   // Stopping half-way to the second window's end gives a short trial its fair share of windows.
   return until_first_window + spec.length + spec.lateness + spec.slide / 2;
 }
@@ -108,9 +109,11 @@ Report WindowTrial::run(const ResultTaker& take_results) {
   Director director({.sources = sources_.parts(),
                      .window = window(),
                      .sinks = work_.start_peer ? sources_.parts().size() : 1,
+                     .other_threads = work_.peer_threads,
                      .stamps_all = work_.slow_kernel,
                      .start = start},
                     settings_);
+  WarmUp warm_up(settings_);
   if (!schedule_.reads_once()) {
     if (window().axis == Axis::rows) {
       director.fill_count_windows();
@@ -119,7 +122,7 @@ Report WindowTrial::run(const ResultTaker& take_results) {
       director.send_count(static_cast<std::uint64_t>(std::min(rows, kMostTuplesToFill)), {});
     }
   }
-  TimedRun timed = run_schedule(director, schedule_, tuples_between_results());
+  TimedRun timed = run_schedule(director, warm_up, schedule_, tuples_between_results());
   reference_.emplace(sources_.parts(), director.stop(), window());
   late_rows_ = director.late_rows();
   flaw_ = timed.stretch.sink.results == 0 ? advice_on_no_results(timed.stretch) : timed.flaw;
@@ -131,6 +134,30 @@ double WindowTrial::tuples_between_results() const {
   return rows_per(window().slide) / (window().axis == Axis::rows ? work_.lap.key_count : 1);
 }
 
+/// Enough wherever in the input they begin, however unevenly its rows lie in time.
+double WindowTrial::tuples_that_end_a_window() const {
+  const WindowSpec& spec = window();
+  // Many keys end their windows at random, so twenty mean gaps miss all of them once in 10^8 times.
+  if (spec.axis == Axis::rows) {
+    return std::min(2 * rows_per(spec.slide), 20 * tuples_between_results());
+  }
+  const Lap& lap = work_.lap;
+  const Position span = 2 * spec.slide;
+  const auto rows = static_cast<double>(lap.rows());
+  if (span >= lap.time_shift) return rows_per(span) + rows;
+  std::vector<Position> times(lap.times.begin(), lap.times.end());
+  std::ranges::sort(times);
+  const auto time_at = [&](std::size_t row) {
+    return row < times.size() ? times[row] : times[row - times.size()] + lap.time_shift;
+  };
+  std::size_t most = 0;
+  for (std::size_t first = 0, end = 0; first < times.size(); ++first) {
+    while (time_at(end) - times[first] < span) ++end;
+    most = std::max(most, end - first);
+  }
+  return static_cast<double>(most + 1);
+}
+
 std::string WindowTrial::advice_on_no_results(const Stretch& stretch) const {
   std::ostringstream advice;
   advice.precision(4);
@@ -140,10 +167,12 @@ std::string WindowTrial::advice_on_no_results(const Stretch& stretch) const {
               "in laps";
     return advice.str();
   }
-  const double tuples = 2 * tuples_between_results();
+  const double tuples =
+      std::max(tuples_that_end_a_window(), 2 * static_cast<double>(stretch.tuples_sent()));
+  // An unpaced trial may be slower next time.
   const double rate = stretch.pace.rate.value_or(
       static_cast<double>(std::max<std::uint64_t>(stretch.tuples_sent(), 1)) /
-      to_seconds(stretch.reading.wall));
+      to_seconds(2 * stretch.reading.wall));
   advice << "run at least " << static_cast<std::uint64_t>(std::min(std::ceil(tuples), 1e18))
          << " tuples, which is about duration=" << tuples / rate
          << "s here, or shorten the window and its slide";

@@ -34,6 +34,7 @@ struct WindowWork {
 
   /// If set, starts another runtime's graph in place of the query's. It has a sink for each source.
   std::function<Runner(const Terminals&, const WindowSpec&, const ResultTaker&)> start_peer{};
+  std::size_t peer_threads = 0;  ///< that runtime's own, beside those of the runner
 
   /// If set, runs the whole schedule, and of the query only its windows and sources count.
   OutsideRunner run_outside{};
@@ -67,6 +68,7 @@ class WindowTrial {
   Report run_outside(const ResultTaker& take_results);
   [[nodiscard]] double rows_per(Position length) const;
   [[nodiscard]] double tuples_between_results() const;
+  [[nodiscard]] double tuples_that_end_a_window() const;
   [[nodiscard]] Position time_to_fill() const;
   [[nodiscard]] std::string advice_on_no_results(const Stretch& stretch) const;
 

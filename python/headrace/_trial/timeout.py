@@ -8,7 +8,7 @@ from headrace import _core
 from headrace._config.keys.heaps import allocations_in_rounds
 from headrace._inputs.cache import CachedInput
 
-_START_UP_S = 60
+_START_UP_S = 70  # With the longest warm-up.
 _SLOWEST_TUPLES_PER_S = 20_000
 # A tuple can cost an update of, or a result for, every window that holds it.
 _SLOWEST_UPDATES_PER_S = 2_000_000
@@ -53,7 +53,7 @@ class Work:
             timed_s = max(self._timed_tuples / rate, self.replay_s() or 0)
 
         untimed_s = self._untimed_s(slowest_rows_per_s, steps)
-        total_s = min(untimed_s, _LONGEST_UNTIMED_S) + 3 * (timed_s + settings["warmup"])
+        total_s = min(untimed_s, _LONGEST_UNTIMED_S) + 3 * (timed_s + settings.get("warmup", 0))
         return int(min(_START_UP_S + total_s, _LONGEST_S))
 
     def _untimed_s(self, slowest_rows_per_s: float, steps: int) -> float:

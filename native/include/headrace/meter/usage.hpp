@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -19,17 +20,22 @@ struct Usage {
 
   static Usage so_far() noexcept;
   Usage operator-(const Usage& earlier) const noexcept;
+
+  [[nodiscard]] Nanos cpu() const noexcept { return user + system; }
 };
 
 /// The kernel's account of some CPUs' time, in ticks.
 struct CpuTicks {
+  std::size_t cpus = 0;
   std::int64_t total = 0;
+  std::int64_t busy = 0;  ///< with any process, and not with interrupts
   std::int64_t stolen = 0;
 
   static CpuTicks so_far(std::span<const int> cpus);
+  CpuTicks operator-(const CpuTicks& earlier) const noexcept;
 
   /// The share of time that the hypervisor took; nothing if no tick has passed.
-  [[nodiscard]] std::optional<double> steal_share_since(const CpuTicks& earlier) const noexcept;
+  [[nodiscard]] std::optional<double> steal_share() const noexcept;
 };
 
 std::optional<std::int64_t> resident_bytes();

@@ -2,12 +2,16 @@
 
 from headrace._config import patterns, values
 from headrace._config.defaults import workloads
-from headrace._config.key import Key
+from headrace._config.key import Key, Scope
 from headrace._config.keys.heaps import WITHOUT_ROUNDS
 from headrace._config.keys.kernels import WorkloadOrKernel
 from headrace._config.values import Count, Seconds, one_of
 
 _SHORTEST_INTERVAL_S = 0.001
+_UNLESS_READ_ONCE = Scope(
+    "unless a file is read once, which is timed whole; duration or tuples sends it in laps",
+    lambda point: "input.path" not in point or "duration" in point or "tuples" in point,
+)
 
 
 def _sampling_interval(given: object) -> float:
@@ -42,7 +46,9 @@ LENGTH = [
         WITHOUT_ROUNDS, excludes="tuples"),
     Key("tuples", Count(1, 10**15), "How many tuples a trial times, in place of duration.",
         WITHOUT_ROUNDS, excludes="duration"),
-    Key("warmup", Seconds(may_be_zero=True), "Untimed running after the windows have filled."),
+    Key("warmup", Seconds(may_be_zero=True),
+        "More untimed running, at the trial's rate, after the warm-up that ends by itself.",
+        _UNLESS_READ_ONCE, implied=0.0),
     Key("timeline.interval", _sampling_interval,
         "How often a trial samples its rates, power, CPU and memory, for `timeline`. Unset, only "
         "rate=trace samples, every hundredth of duration."),
