@@ -105,14 +105,14 @@ def _identical_pairs(way: str) -> list[list[pd.DataFrame]]:
     return [[run(), run()] for _ in range(PAIRS)]
 
 
-def _raises_alarm(old: pd.DataFrame, new: pd.DataFrame) -> bool:
+def _outcome(old: pd.DataFrame, new: pd.DataFrame) -> str:
     with contextlib.redirect_stderr(io.StringIO()):
-        return bool(headrace.compare(old, new, fail_beyond=5)["fails"].any())
+        return str(headrace.compare(old, new, fail_beyond=5).attrs["outcome"])
 
 
-def _alarms(way: str, speed: float) -> float:
+def _count(outcome: str, way: str, speed: float) -> float:
     return sum(
-        _raises_alarm(old, new.assign(throughput_per_s=speed * new["throughput_per_s"]))
+        _outcome(old, new.assign(throughput_per_s=speed * new["throughput_per_s"])) == outcome
         for old, new in _identical_pairs(way)
     )
 
@@ -120,7 +120,8 @@ def _alarms(way: str, speed: float) -> float:
 def _real_slowdowns_found() -> float:
     """The ring's one stage is its bottleneck, so its speed is inverse to that stage's work."""
     return sum(
-        _raises_alarm(*(_sweep(workload="ring", ring={"cycles": each}) for each in (7000, 10_000)))
+        _outcome(*(_sweep(workload="ring", ring={"cycles": each}) for each in (7000, 10_000)))
+        == "fail"
         for _ in range(REAL_SLOWDOWNS)
     )
 
@@ -131,8 +132,10 @@ def _share(name: str, count: Measure, total: int, **target: Any) -> Comparison:
 
 def _on_pairs(way: str, most: float | None) -> list[Comparison]:
     return [
-        _share(f"{way}, false alarms", lambda: _alarms(way, 1), PAIRS, most=most),
-        _share(f"{way}, 30% taken off", lambda: _alarms(way, 0.7), PAIRS),
+        _share(f"{way}, false alarms", lambda: _count("fail", way, 1), PAIRS, most=most),
+        _share(f"{way}, cannot tell", lambda: _count("cannot tell", way, 1), PAIRS),
+        _share(f"{way}, 30% taken off", lambda: _count("fail", way, 0.7), PAIRS),
+        _share(f"{way}, 30% off but passed", lambda: _count("pass", way, 0.7), PAIRS, most=0),
     ]
 
 

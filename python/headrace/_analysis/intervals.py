@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 Ids = NDArray[np.intp]
+FEWEST_FOR_INTERVAL = 6
 
 
 @cache

@@ -7,8 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from headrace._analysis.digest import Column, Digest, Layout, Note, digest, key_columns
-from headrace._analysis.ranking import Place, rank
+from headrace._analysis.ranking import Place, caveats_of, places_by_time, rivals_among
 from headrace._analysis.ratios import Ratio
+from headrace._analysis.samples import trials_by_point
 from headrace._analysis.summary import Points, numbers
 from headrace._analysis.values import printable, shorten, show_setting
 from headrace._config.keys.programs import COMMAND
@@ -45,10 +46,10 @@ def _caption(points: Points) -> str:
 
 
 def _ranking(points: Points) -> list[Digest]:
-    ranking = rank(points)
-    if len(points.summary) < 2 or not ranking.places:
+    trials, ranking = trials_by_point(points), rivals_among(points)
+    places = places_by_time(trials, ranking)
+    if len(points.summary) < 2 or not places:
         return []
-    places = ranking.places
     order = np.array([place.point for place in places])
     keys = [Column("rank", [str(place.rank) for place in places]), *key_columns(points, order)]
     ratios = [place.to_fastest for place in places]
@@ -56,8 +57,7 @@ def _ranking(points: Points) -> list[Digest]:
         Column("time ratio", [f"{ratio.value:.3f}" if ratio else "1" for ratio in ratios]),
         Column("95% interval", list(map(_span, ratios))),
     ]
-    failures = numbers(points.summary, "failed")[order].tolist()
-    notes = [_notes(place, int(failed)) for place, failed in zip(places, failures, strict=True)]
+    notes = [_notes(place, caveats_of(trials[place.point], "wall_s")) for place in places]
 
     caption = "Ranking by time"
     if ranking.apart:
@@ -65,7 +65,7 @@ def _ranking(points: Points) -> list[Digest]:
     explanations = []
     if ranking.comparisons:
         explanations.append(
-            "Ratios are of geometric means, to the fastest. The intervals allow for "
+            "Ratios are of medians, to the fastest. The intervals allow for "
             f"{counted(ranking.comparisons, 'comparison')}, and a difference is clear if its "
             "interval excludes 1."
         )
@@ -80,7 +80,7 @@ def _span(ratio: Ratio | None) -> str:
     return f"{ratio.low:.3f}–{ratio.high:.3f}" if ratio.high < 1e4 else "very wide"
 
 
-def _notes(place: Place, failed: int) -> list[Note]:
+def _notes(place: Place, caveats: list[str]) -> list[Note]:
     if place.to_fastest is None or place.to_previous is None:
         verdicts = []
     elif math.isnan(place.to_fastest.low):
@@ -89,7 +89,7 @@ def _notes(place: Place, failed: int) -> list[Note]:
         verdicts = [_verdict(place.to_fastest, 1)]
         if place.rank > 2 and (place.to_fastest.is_clear or place.to_previous.is_clear):
             verdicts.append(_verdict(place.to_previous, place.rank - 1))
-    return [Note(text) for text in verdicts + [f"{failed} failed"] * bool(failed)]
+    return [Note(text) for text in verdicts + caveats]
 
 
 def _verdict(ratio: Ratio, other: int) -> str:

@@ -1,15 +1,109 @@
-"""Ranking the points of a user's program by their time."""
+"""Which points compete, and in what order their medians put them."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
-from headrace._analysis.keys import group_ids
+from headrace._analysis.criteria import higher_is_better
+from headrace._analysis.gate import gaps_in, rate_reasons
+from headrace._analysis.keys import CONDITIONS, NULL, Key, find_axes, group_ids, swept_values
 from headrace._analysis.ratios import Ratio, ratio_of
-from headrace._analysis.summary import Points, group_trials, numbers, ran_program, texts
+from headrace._analysis.samples import PointTrials, Sample, trials_by_point
+from headrace._analysis.summary import FAILURES, Points, group_trials, numbers, ran_program, texts
+from headrace._analysis.work import traits_in
 from headrace._config.keys.programs import COMMAND
+from headrace._messages import counted
+from headrace._results.marks import DOUBTS
+
+Named = TypeVar("Named")
+
+# The keys, and groups of keys, that say how work is done. Any other changes the work itself.
+_MEANS = (
+    *("variant", "runtime", "pattern", "workers", "first_workers", "second_workers", "sources"),
+    *("fusion", "inner_fusion", "ordered", "chain", "pin", "cpus", "evaluation", "batch"),
+    *("capacity", "ownership", "allocator", "external_allocator", "streamflow", "pacing"),
+    *("wait", "spin", "backoff2", "backoff3", "managed", "channel.queue", "signatures.matcher"),
+    *("shell_model.pool", "shell_model.shared_pool", "shell_model.small_vector"),
+    *("shell_model.exact_buffers", "lookup.table", "lookup.hash"),
+    *("kernel.flags", "kernel.libs", "kernel.tolerance", "env", "malloc_settings"),
+    *("warmup", "timeout", "timeline", "perf"),
+)
+
+
+@dataclass(frozen=True)
+class Rivals:
+    """Groups of points with an ok trial that do the same work on the same machine.
+
+    `apart` names the keys that tell the groups apart.
+    """
+
+    groups: list[list[int]]
+    apart: list[str]
+
+    @property
+    def comparisons(self) -> int:
+        """The data choose which pairs are shown, so every pair counts."""
+        return sum(math.comb(len(group), 2) for group in self.groups)
+
+
+def rivals_among(points: Points) -> Rivals:
+    summary = points.summary
+    if ran_program(points.trials):
+        # A param may change the work itself, so it is ranked only if nothing else varies.
+        varied = [name for name in points.axes if name not in CONDITIONS]
+        work = [name for name in varied if name.startswith(("param.", COMMAND))]
+        work = [*(work if work != varied else []), *points.keys.keys() & {"machine"}]
+    else:
+        work = [name for name in points.keys if not {name, name.partition(".")[0]} & {*_MEANS}]
+    keys = {name: points.keys[name] for name in work}
+    growing = [name for name, traits in traits_in(summary).items() if traits.workers_add_work]
+    grows = np.isin(texts(summary, "workload"), growing)
+    if grows.any() and (workers := points.keys.get("workers")):
+        keys["workers"] = Key(workers.values, np.where(grows, workers.codes, NULL))
+    # A trace's peak may be a multiple of each point's own capacity.
+    peaks = np.unique(np.nan_to_num(numbers(summary, "trace_peak_per_s")), return_inverse=True)[1]
+    group_of = group_ids([*(key.codes for key in keys.values()), peaks], len(summary))
+
+    groups: dict[int, list[int]] = {}
+    for point in np.flatnonzero(numbers(summary, "trials") > 0).tolist():
+        groups.setdefault(int(group_of[point]), []).append(point)
+    apart = find_axes(keys, [name for name in swept_values(points.trials) if name in keys])
+    if peaks.any() and not apart:
+        apart = points.axes
+    return Rivals([groups[number] for number in sorted(groups)], apart)
+
+
+def fell_behind(trials: PointTrials) -> bool:
+    """Such a point does less work than its rivals, so it has no place among them."""
+    return bool(2 * trials.ok.missed_rate.sum() > len(trials.ok))
+
+
+def rank(trials: Mapping[Named, PointTrials], name: str) -> dict[Named, Sample]:
+    """Return the samples of the points that have one, the best median first."""
+    samples = {point: own.sample(name) for point, own in trials.items()}
+    samples = {point: sample for point, sample in samples.items() if len(sample.values)}
+    # An estimate never competes with a measurement.
+    samples = {point: each for point, each in samples.items() if not each.is_estimate} or samples
+    sign = -1 if higher_is_better(name) else 1
+    return dict(sorted(samples.items(), key=lambda item: sign * item[1].median))
+
+
+def caveats_of(trials: PointTrials, name: str) -> list[str]:
+    """Say in a few words what a point's place rests on, if not on sound trials alone."""
+    failed = len(trials.with_status(*FAILURES))
+    reasons = [*rate_reasons(trials), *gaps_in(trials.sample(name), name)]
+    failures = [f"{failed} of {counted(len(trials), 'trial')} failed"] * bool(failed)
+    return failures + [reason.text for reason in reasons]
+
+
+def hardware_doubts(trials: PointTrials) -> list[str]:
+    """The marks that qualify a number, but do not keep its trials from counting."""
+    marks = (doubt for doubt in DOUBTS if doubt.column not in ("disturbed", "steady"))
+    return [doubt.word for doubt in marks if doubt.raised_by in trials.ok.cells(doubt.column)]
 
 
 @dataclass(frozen=True)
@@ -22,42 +116,18 @@ class Place:
     to_previous: Ratio | None
 
 
-@dataclass(frozen=True)
-class Ranking:
-    """`apart` names the axes whose values are each ranked on their own."""
-
-    places: list[Place]
-    apart: list[str]
-    comparisons: int
-
-
-def rank(points: Points) -> Ranking:
-    """Only ok trials count, so a point that has none has no place."""
-    walls = numbers(points.trials, "wall_s")
-    ok = (texts(points.trials, "status", default="ok") == "ok") & (walls > 0)
-    times = {
-        point: walls[ok & (points.point_of_trial == point)]
-        for point in np.unique(points.point_of_trial[ok]).tolist()
-    }
-    # A param may change the work itself, so it is ranked only if nothing else varies.
-    apart = [name for name in points.axes if name.startswith(("param.", COMMAND))]
-    apart = apart if len(apart) < len(points.axes) else []
-    group_of = group_ids((points.keys[name].codes for name in apart), len(points.summary))
-    groups: dict[int, list[int]] = {}
-    for point in sorted(times, key=lambda each: (group_of[each], np.log(times[each]).mean())):
-        groups.setdefault(int(group_of[point]), []).append(point)
-
-    # The data choose which pairs are shown, so every pair counts as a comparison.
-    comparisons = sum(math.comb(len(group), 2) for group in groups.values())
-    places = []
-    for group in groups.values():
-        places.append(Place(group[0], 1, None, None))
-        for index, point in enumerate(group[1:], 1):
+def places_by_time(trials: Sequence[PointTrials], rivals: Rivals) -> list[Place]:
+    places, comparisons = [], rivals.comparisons
+    for group in rivals.groups:
+        ranked = rank({point: trials[point] for point in group}, "wall_s")
+        samples = list(ranked.values())
+        for index, (point, sample) in enumerate(ranked.items()):
             fastest, previous = (
-                ratio_of(times[point], times[group[other]], comparisons) for other in (0, index - 1)
+                ratio_of(sample, samples[other], comparisons) if index else None
+                for other in (0, index - 1)
             )
             places.append(Place(point, index + 1, fastest, previous))
-    return Ranking(places, apart, comparisons)
+    return places
 
 
 def summarize(trials: pd.DataFrame) -> pd.DataFrame:
@@ -75,7 +145,7 @@ def summarize(trials: pd.DataFrame) -> pd.DataFrame:
         return points.summary
     names = ["rank", "time_ratio", "time_ratio_low", "time_ratio_high"]
     values = np.full((len(points.summary), len(names)), np.nan)
-    for place in rank(points).places:
+    for place in places_by_time(trials_by_point(points), rivals_among(points)):
         ratio = place.to_fastest or Ratio(1, math.nan, math.nan)
         values[place.point] = place.rank, ratio.value, ratio.low, ratio.high
     summary = pd.concat([points.summary, pd.DataFrame(values, columns=names)], axis=1)

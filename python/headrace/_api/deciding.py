@@ -2,10 +2,13 @@
 
 import os
 from collections.abc import Sequence
+from time import monotonic
 from typing import Any
 
 import pandas as pd
 
+from headrace._analysis.gate import CANNOT_TELL, Reason
+from headrace._api.limits import absences, with_limits
 from headrace._api.measuring import requested_experiment
 from headrace._api.reading import Folder, as_frame
 from headrace._compare.judging import Comparison, compare_trials
@@ -24,16 +27,26 @@ def compare(
 ) -> pd.DataFrame:
     """Pair the points of two runs, and return a row for each.
 
-    The columns are the swept keys, the medians `old` and `new`, their `ratio` with `low` and
-    `high`, `detectable_percent` and `verdict`. With `fail_beyond`, a percentage, `fails` marks the
-    points that are clearly worse than that, missing or not comparable. `attrs["metric"]` names the
-    result.
+    The columns are the swept keys, the `metric` that suits the point and whether it is `estimated`,
+    the medians `old` and `new`, their `ratio` with `low` and `high`, `detectable_percent`,
+    `verdict` and `notes`. `attrs["metric"]` names the metric if all points have the same.
+
+    With `fail_beyond`, a percentage, each point has an `outcome`: "pass", "fail" or "cannot tell".
+    `fails` marks all but a pass, and `repeats_needed` is about how many would decide a point.
+    `attrs["outcome"]` is that of the whole comparison.
     """
     comparison = compared(old, new, metric, fail_beyond)
-    if comparison.is_estimate:
-        warn(f"{comparison.metric.name} is an estimate from CPU time, not a measurement.")
-    comparison.table.attrs["metric"] = comparison.metric.name
-    return comparison.table
+    table = comparison.table
+    for name in table["metric"][table["estimated"]].unique():
+        warn(f"{name} is an estimate from CPU time, not a measurement.")
+    for reason in comparison.reasons:
+        warn(f"{reason.text.capitalize()}.")
+    if fail_beyond is None:
+        table = table.drop(columns=["outcome", "fails", "repeats_needed"])
+    else:
+        table.attrs["outcome"] = comparison.outcome
+    table.attrs["metric"] = table["metric"][0] if table["metric"].nunique() == 1 else None
+    return table
 
 
 def compared(
@@ -44,6 +57,12 @@ def compared(
 ) -> Comparison:
     before, after = as_frame(old), as_frame(new)
     comparison = compare_trials(before, after, metric, fail_beyond)
+    for name, given, trials in (("old", old, before), ("new", new, after)):
+        # A frame may have been filtered on purpose.
+        lacks = absences(user_path(given), trials) if isinstance(given, str | os.PathLike) else []
+        for lack in lacks:
+            outcome = lack.outcome if name == "new" else CANNOT_TELL
+            comparison.reasons.append(Reason(outcome, f"in the {name} run, {lack.text}"))
     for caution in cautions_of(comparison, before, after):
         warn(caution)
     return comparison
@@ -77,11 +96,15 @@ def tune(
 
     One value fixes a key, and a list holds those to choose from. `goal` is throughput, latency,
     power or memory, and `require` has limits such as "latency_p99_us<500". The rows are those of
-    `summarize`, after `overrides` and `meets`, which says whether the setting keeps the limits.
+    `summarize`, after `overrides`, `outcome` ("pass", "fail" or "cannot tell") and `meets`, which
+    is true of a pass. `attrs["outcome"]` is that of the first. If the budget ends before a finalist
+    has run, there are no rows, and it is "cannot tell".
     """
+    began = monotonic()
     from headrace._tune.tuning import tune_experiment
 
     folder = None if out is None else user_path(out)
-    tuned = tune_experiment(requested_experiment(experiment, keys), goal, require, budget, folder)
+    requested = with_limits(requested_experiment(experiment, keys), require)
+    tuned = tune_experiment(requested, goal, budget, folder, began)
     note(tuned.text)
     return tuned.finalists

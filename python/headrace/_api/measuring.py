@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from headrace._analysis.requirements import read_requirements
 from headrace._api.dispatching import checked_figures, resume_folder, start_figures, start_sweep
 from headrace._api.displaying import as_prose
+from headrace._api.limits import judge_run, limits_to_resume, with_limits
 from headrace._config.experiment import Experiment
 from headrace._config.experiment_file import load_experiment
 from headrace._config.keys.programs import find_program_key
@@ -19,7 +19,6 @@ from headrace._errors import InputError
 from headrace._files import user_path
 from headrace._results.frame import key_columns, load_frame
 from headrace._slurm.options import Options, read_options
-from headrace._sweep.guarding import guard
 from headrace._sweep.runs import Completion, rehearse, run_once
 
 
@@ -48,15 +47,12 @@ def sweep(
     is stored in `out`, by default a new folder under results/, and the same sweep into the same
     folder resumes it. With `dry_run`, nothing runs and there is a row per point.
 
-    `require` has limits such as "latency_p99_us<500", and `attrs["missed"]` then says where they
-    are missed. `slurm` is True, or holds a partition, time and account.
+    `require` has limits such as "latency_p99_us<500". `attrs["outcome"]` is "pass", "fail" or
+    "cannot tell", as the command's exit status is 0, 1 or 3, and with limits `attrs["missed"]`
+    says all that kept it from a pass. `slurm` is True, or holds a partition, time and account.
     """
-    requirements = read_requirements(require)
-    requested = requested_experiment(experiment, keys)
-    trials = _sweep(requested, out, _slurm_options(slurm), dry_run=dry_run, fail_fast=fail_fast)
-    if requirements and not dry_run:
-        trials.attrs["missed"] = guard(trials, requirements)
-    return trials
+    requested = with_limits(requested_experiment(experiment, keys), require)
+    return _sweep(requested, out, _slurm_options(slurm), dry_run=dry_run, fail_fast=fail_fast)
 
 
 def _slurm_options(slurm: object) -> Options | None:
@@ -86,6 +82,7 @@ def exec_program(
     out: str | os.PathLike[str] | None = None,
     dry_run: bool = False,
     fail_fast: bool = False,
+    require: str | Sequence[str] | None = None,
     **keys: Any,
 ) -> pd.DataFrame:
     """Measure a program under every combination of `keys`, and return a row per trial.
@@ -103,7 +100,7 @@ def exec_program(
     requested = program_experiment(
         axes, command, prepare=prepare, input=input, same_output=same_output
     )
-    return _sweep(requested, out, None, dry_run=dry_run, fail_fast=fail_fast)
+    return _sweep(with_limits(requested, require), out, None, dry_run=dry_run, fail_fast=fail_fast)
 
 
 def _sweep(
@@ -119,13 +116,20 @@ def _sweep(
         _, jobs = rehearse(requested, folder)
         points = pd.DataFrame(key_columns([job.point for job in jobs]))
         return points.assign(status=[job.forecast for job in jobs])
-    return load_frame(start_sweep(requested, folder, slurm, fail_fast=fail_fast).folder)
+    return _judged(start_sweep(requested, folder, slurm, fail_fast=fail_fast), requested.require)
+
+
+def _judged(completion: Completion, limits: list[str]) -> pd.DataFrame:
+    trials = load_frame(completion.folder)
+    judge_run(completion, trials, limits)
+    return trials
 
 
 def resume(
     folder: str | os.PathLike[str],
     *,
     retry_failed: bool = False,
+    require: str | Sequence[str] | None = None,
     slurm: Mapping[str, str] | None = None,
 ) -> pd.DataFrame:
     """Run the trials that a stored sweep lacks, and return all of its trials.
@@ -133,10 +137,14 @@ def resume(
     `retry_failed` also runs again what failed or timed out; the old failure keeps its row. For a
     run of `exec`, this starts the stored command, and says which. A folder of figures gives the
     rows of `figures`. What went to Slurm is continued there, with any changes in `slurm`.
+
+    The run is judged as in `sweep`, on `require` or else on the limits that it began with.
     """
-    done = resume_folder(user_path(folder), slurm or {}, retry_failed=retry_failed)
+    path = user_path(folder)
+    limits = limits_to_resume(path, require)
+    done = resume_folder(path, slurm or {}, retry_failed=retry_failed)
     if isinstance(done, Completion):
-        return load_frame(done.folder)
+        return _judged(done, limits)
     return as_prose(pd.DataFrame(map(asdict, done.figures)))
 
 

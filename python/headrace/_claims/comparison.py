@@ -4,18 +4,25 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from headrace._analysis.criteria import higher_is_better
-from headrace._analysis.intervals import Floats
+from headrace._analysis.gate import FAIL, PASS, within
 from headrace._analysis.ratios import Ratio, product_of
+from headrace._analysis.samples import Sample
 from headrace._analysis.summary import ESTIMATED
 from headrace._analysis.units import show_quantity
-from headrace._claims.evidence import Answer, Evidence, Measure, NoEvidenceError, has_high_steal
+from headrace._claims.evidence import (
+    Answer,
+    Evidence,
+    Measure,
+    NoEvidenceError,
+    has_high_steal,
+    require_alike,
+)
 from headrace._claims.reading import STAND_IN, Bound
 from headrace._config.identity import Identity, work_of
 from headrace._config.values import Point
 from headrace._results.figure_index import FAILS, HOLDS, UNCLEAR, UNTESTABLE, Finding
+from headrace._results.marks import DOUBTS
 from headrace._results.trials import Trial
 
 SAME_POINT = "both sides are the same point"
@@ -50,19 +57,26 @@ class Comparison:
             if self.obstacle:
                 raise NoEvidenceError(self.obstacle)
             chosen = self._chosen(evidence)
+            trials = [trial for group, _ in chosen for trial in group]
+            require_alike(trials, "machine")
         except NoEvidenceError as error:
             return Answer(Finding(self.subject, expected(self.bound, unit), UNTESTABLE, str(error)))
 
-        trials = [trial for group, _ in chosen for trial in group]
-        factors = [(self.measure.values(group), power) for group, power in chosen]
+        factors = [(self.measure.sample(group), power) for group, power in chosen]
         usual, widened = product_of(factors), product_of(factors, questions)
         finding = decide(self.subject, self.bound, usual, widened, unit)
+        marks = list(_marks(trials))
+        if math.isnan(usual.low) and all(len(sample.values) > 1 for sample, _ in factors):
+            finding = replace(finding, verdict=UNCLEAR, reason="")  # Too few of them were sound.
+        if any(map(evidence.has_failures, self.points)) or any(each.lacking for each, _ in factors):
+            marks.append("lost trials")
+            finding = replace(finding, verdict=UNCLEAR) if finding.verdict == HOLDS else finding
         if self.measure.is_energy and any(
             trial.columns.get("energy_source") == ESTIMATED for trial in trials
         ):
             ours = f"{finding.ours}, estimated from CPU time"
             finding = replace(finding, verdict=UNTESTABLE, reason=NEEDS_ENERGY, ours=ours)
-        return Answer(finding, tuple(_marks(trials)), can_be_left_out=False)
+        return Answer(finding, tuple(marks), can_be_left_out=False)
 
     def _chosen(self, evidence: Evidence) -> list[tuple[list[Trial], int]]:
         """A point that stands in two factors is one sample, so its powers are added."""
@@ -77,18 +91,18 @@ class Comparison:
         return [(trials[work], power) for work, power in powers.items() if power]
 
     def _best(self, points: list[Point], evidence: Evidence) -> list[Trial]:
-        candidates: list[tuple[list[Trial], Floats]] = []
+        candidates: list[tuple[list[Trial], Sample]] = []
         problems = []
         for point in points:
             try:
                 trials = evidence.ok_trials(point)
-                candidates.append((trials, self.measure.values(trials)))
+                candidates.append((trials, self.measure.sample(trials)))
             except NoEvidenceError as error:
                 problems.append(error)
         if not candidates:
             raise problems[0]
         choose = max if higher_is_better(self.measure.metric) else min
-        return choose(candidates, key=lambda each: np.median(each[1]))[0]
+        return choose(candidates, key=lambda each: each[1].median)[0]
 
 
 def decide(subject: str, bound: Bound, usual: Ratio, widened: Ratio, unit: str = "") -> Finding:
@@ -98,9 +112,10 @@ def decide(subject: str, bound: Bound, usual: Ratio, widened: Ratio, unit: str =
         reason = "needs two ok trials of each point"
         return Finding(subject, expected(bound, unit), UNTESTABLE, reason, ours, usual.value)
     verdict = UNCLEAR
-    if bound.low < usual.low and usual.high < bound.high:
+    inside = math.nextafter(bound.low, math.inf), math.nextafter(bound.high, -math.inf)
+    if within(usual.low, usual.high, *inside) == PASS:
         verdict = HOLDS
-    elif widened.high <= bound.low or bound.high <= widened.low:
+    elif within(widened.low, widened.high, *inside) == FAIL:
         verdict = FAILS
     ours += f" [{_spelled(usual.low, unit)}, {_spelled(usual.high, unit)}]"
     high = usual.high if math.isfinite(usual.high) else None
@@ -123,8 +138,7 @@ def _spelled(value: float, unit: str) -> str:
 def _marks(trials: list[Trial]) -> Iterator[str]:
     if any(trial.columns.get("stand_in_for") for trial in trials):
         yield STAND_IN
-    if any(trial.columns.get("oversubscribed") for trial in trials):
-        yield "oversubscribed"
+    yield from (doubt.word for doubt in DOUBTS if any(doubt.is_on(t.columns) for t in trials))
     # A trace is meant to exceed what some points can take.
     paced = [trial for trial in trials if trial.keys.get("rate") != "trace"]
     if any(trial.columns.get("kept_up") is False for trial in paced):

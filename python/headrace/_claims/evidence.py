@@ -7,10 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
+import pandas as pd
 
 from headrace._analysis.columns import THROUGHPUT, TIME, find_metric
 from headrace._analysis.intervals import Floats
-from headrace._analysis.ratios import LEAST_COUNT
+from headrace._analysis.keys import CONDITIONS
+from headrace._analysis.samples import PointTrials, Sample
 from headrace._claims.reading import HOURS_IN_DAY, Hours
 from headrace._config.identity import Identity, work_of
 from headrace._config.values import Point
@@ -20,6 +22,9 @@ from headrace._results.trials import FAILURES, Trial, latest_trials
 
 if TYPE_CHECKING:
     from headrace._profile.results import Profile
+
+# A count of zero has no logarithm.
+_LEAST_COUNT = 0.5
 
 
 class NoEvidenceError(Exception):
@@ -33,9 +38,14 @@ class Evidence:
     trials: Mapping[Identity, list[Trial]]
     profile: "Profile | str | None" = None
 
+    def has_failures(self, point: Point) -> bool:
+        trials = self.trials.get(work_of(point), [])
+        return any(trial.columns["status"] in FAILURES for trial in trials)
+
     def ok_trials(self, point: Point) -> list[Trial]:
         trials = self.trials.get(work_of(point), [])
         if ok := [trial for trial in trials if trial.columns["status"] == "ok"]:
+            require_alike(ok, *CONDITIONS)
             return ok
         if not trials:
             raise NoEvidenceError("a point has no stored trial")
@@ -44,6 +54,12 @@ class Evidence:
         # A remedy follows the first sentence, and the run's own warning has given it.
         reason = str(error).partition(". ")[0]
         raise NoEvidenceError(f"every trial failed: {reason}" if status in FAILURES else reason)
+
+
+def require_alike(trials: list[Trial], *names: str) -> None:
+    for name in names:
+        if len({trial.columns.get(name) for trial in trials}) > 1:
+            raise NoEvidenceError(f"the trials differ in their {name}, so they cannot be pooled")
 
 
 def has_high_steal(trials: Iterable[Mapping[str, Any]]) -> bool:
@@ -107,11 +123,11 @@ class Measure:
             metric for name in (self.metric, self.per) if name and (metric := find_metric(name))
         ]
 
-    def values(self, trials: list[Trial]) -> Floats:
+    def sample(self, trials: list[Trial]) -> Sample:
         columns = []
         for metric in self._metrics:
             column = np.array([self._value(trial, metric.name) for trial in trials], dtype=float)
-            column = np.maximum(column, LEAST_COUNT) if metric.kind == "count" else column
+            column = np.maximum(column, _LEAST_COUNT) if metric.kind == "count" else column
             if np.isnan(column).all():
                 raise NoEvidenceError(f"{metric.name} was not measured")
             if (column <= 0).any():
@@ -120,7 +136,13 @@ class Measure:
         values: Floats = columns[0] / columns[1] if self.per else columns[0]
         if np.isnan(values).all():
             raise NoEvidenceError(f"no trial has both {self.metric} and {self.per}")
-        return values[~np.isnan(values)]
+        known = ~np.isnan(values)
+        own = PointTrials.of(pd.DataFrame([trial.columns for trial in trials])[known])
+        # A figure's points run in the same rounds, whichever of its runs holds them.
+        rounds = own.numbers("repeat").tolist()
+        is_timed = any(metric.kind == "number" for metric in self._metrics)
+        loss = own.loss if is_timed else np.zeros(len(own))
+        return Sample(values[known], rounds, loss, lacking=int((~known).sum()))
 
     def _value(self, trial: Trial, name: str) -> float | None:
         if self.hours is None:

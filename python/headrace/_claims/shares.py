@@ -27,6 +27,7 @@ from headrace._errors import InputError
 from headrace._messages import counted
 from headrace._profile.results import ProfiledPoint
 from headrace._results.figure_index import FAILS, HOLDS, UNCLEAR, UNTESTABLE, Finding
+from headrace._results.marks import DOUBTS
 
 _FIELDS = ("share", "among", "of", *RELATIONS, "by", "within")
 _RISK = 0.05
@@ -60,7 +61,7 @@ class Share:
         marks = {
             "reduced": any(trial["threads"] < self.claim.full.cores for trial in trials),
             STAND_IN: any(trial.get("stand_in_for") for trial in trials),
-            "oversubscribed": any(trial.get("oversubscribed") for trial in trials),
+            **{doubt.word: any(map(doubt.is_on, trials)) for doubt in DOUBTS},
             "high steal": has_high_steal(trials),
         }
         return Answer(worst, tuple(filter(marks.get, marks)), can_be_left_out=False)

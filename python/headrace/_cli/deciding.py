@@ -1,13 +1,14 @@
 """The commands that help to choose: compare, explain and tune."""
 
 from pathlib import Path
+from time import monotonic
 from typing import Annotated
 
 import typer
 
 from headrace._cli.measuring import Requirements, read_experiment
 from headrace._cli.printing import print_rows
-from headrace._cli.status import FAILED
+from headrace._cli.status import FAILED, exit_unless_passed
 from headrace._files import user_path
 from headrace._messages import note
 
@@ -25,14 +26,16 @@ def compare(
         typer.Option(
             "--metric",
             metavar="METRIC",
-            help="By default throughput; at a set rate, p99 latency; of a program, its time.",
+            help="By default each point's own: throughput; at a set rate, p99 latency; of a "
+            "program, its time.",
         ),
     ] = None,
     fail_beyond: Annotated[
         float | None,
         typer.Option(
             metavar="PERCENT",
-            help="Exit with 1 if a whole interval is worse than this, or a point is missing.",
+            help="Exit with 0 only if no point is worse by more than this; with 1 if one is, has "
+            "failed or is missing; and with 3 if the trials cannot tell.",
         ),
     ] = None,
 ) -> None:
@@ -46,8 +49,8 @@ def compare(
     comparison = compared(old, new, metric, fail_beyond)
     print_rows(rows_of(comparison))
     print("", *conclusion_of(comparison), sep="\n")
-    if fail_beyond is not None and comparison.table["fails"].any():
-        raise typer.Exit(FAILED)
+    if fail_beyond is not None:
+        exit_unless_passed(comparison.outcome)
 
 
 def explain(
@@ -95,11 +98,12 @@ def tune(
 
     Example: headrace tune rate=1M --goal power --require 'latency_p99_us<500'
     """
+    began = monotonic()
+    from headrace._api.limits import with_limits
     from headrace._tune.tuning import tune_experiment
 
-    experiment = read_experiment(arguments or [])
-    tuned = tune_experiment(experiment, goal, require, budget, out and user_path(out))
+    experiment = with_limits(read_experiment(arguments or []), require)
+    tuned = tune_experiment(experiment, goal, budget, out and user_path(out), began)
     note(tuned.text)
-    if not tuned.finalists["meets"].any():
-        raise typer.Exit(FAILED)
+    exit_unless_passed(tuned.finalists.attrs["outcome"])
     print(tuned.finalists["overrides"].iloc[0])

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from headrace._cli.command import program_in
-from headrace._cli.measuring import DryRun, FailFast, OutFolder, run_experiment
+from headrace._cli.measuring import DryRun, FailFast, OutFolder, Requirements, run_experiment
 from headrace._errors import InputError
 
 Prepare = Annotated[
@@ -38,6 +38,7 @@ def exec_program(
     ] = False,
     dry_run: DryRun = False,
     fail_fast: FailFast = False,
+    require: Requirements = None,
 ) -> None:
     """Measure any program under each malloc, and rank them.
 
@@ -55,4 +56,4 @@ def exec_program(
     experiment = program_experiment(
         axes, command, prepare=prepare, input=source, same_output=same_output
     )
-    run_experiment(experiment, out, dry_run=dry_run, fail_fast=fail_fast)
+    run_experiment(experiment, out, dry_run=dry_run, fail_fast=fail_fast, require=require)

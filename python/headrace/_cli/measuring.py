@@ -9,13 +9,12 @@ import typer
 from headrace._cli.figures import OnSlurm, conclude_figures
 from headrace._cli.printing import print_rows, print_trial, print_trial_as_json
 from headrace._cli.reading import RunFolder, write_all_plots
-from headrace._cli.status import FAILED
+from headrace._cli.status import FAILED, exit_unless_passed
 from headrace._errors import InputError
 from headrace._files import user_path
 from headrace._messages import note, printable, spell, warn
 
 if TYPE_CHECKING:
-    from headrace._analysis.requirements import Requirement
     from headrace._config.experiment import Experiment
     from headrace._slurm.options import Options
     from headrace._sweep.runs import Completion
@@ -31,7 +30,8 @@ Requirements = Annotated[
     typer.Option(
         "--require",
         metavar="COND",
-        help="A limit on an interval's worse end, such as 'latency_p99_us<500'. May be repeated.",
+        help="A limit such as 'latency_p99_us<500'. Exit with 1 if it is missed, and with 3 if the "
+        "trials cannot tell. May be repeated.",
     ),
 ]
 
@@ -96,13 +96,13 @@ def run_experiment(
     require: list[str] | None = None,
     slurm: "Options | None" = None,
 ) -> None:
-    from headrace._analysis.requirements import read_requirements
     from headrace._api.dispatching import start_sweep
+    from headrace._api.limits import with_limits
     from headrace._sweep.runs import rehearse
 
-    folder, requirements = out and user_path(out), read_requirements(require)
+    folder, experiment = out and user_path(out), with_limits(experiment, require)
     if not dry_run:
-        _conclude(start_sweep(experiment, folder, slurm, fail_fast=fail_fast), requirements)
+        _conclude(start_sweep(experiment, folder, slurm, fail_fast=fail_fast), experiment.require)
         return
     grid, jobs = rehearse(experiment, folder)
     print_rows(
@@ -123,22 +123,25 @@ def resume(
     retry_failed: Annotated[
         bool, typer.Option("--retry-failed", help="Also run failed trials again; both are kept.")
     ] = False,
+    require: Requirements = None,
 ) -> None:
     """Run the trials that a sweep, or a folder of figures, lacks.
 
     For a run of `exec` or of a kernel, this runs its code. What went to Slurm is collected, and
-    what was lost there is submitted again.
+    what was lost there is submitted again. Without --require, the run's own limits hold.
     """
     from headrace._api.dispatching import resume_folder
+    from headrace._api.limits import limits_to_resume
     from headrace._slurm.options import split_arguments
     from headrace._sweep.runs import Completion
 
     others, slurm_keys = split_arguments(keys or [])
     if others:
         raise InputError(f"A run keeps its keys, so resume cannot take {others[0]!r}. Drop it.")
+    limits = limits_to_resume(user_path(folder), require)
     done = resume_folder(user_path(folder), slurm_keys, retry_failed=retry_failed)
     if isinstance(done, Completion):
-        _conclude(done, [])
+        _conclude(done, limits)
     else:
         conclude_figures(done)
 
@@ -153,9 +156,9 @@ def read_experiment(arguments: list[str]) -> "Experiment":
     return Experiment(axes=parse_arguments(arguments))
 
 
-def _conclude(completion: "Completion", requirements: "list[Requirement]") -> None:
+def _conclude(completion: "Completion", limits: list[str]) -> None:
+    from headrace._api.limits import judge_run
     from headrace._api.reading import load, show
-    from headrace._sweep.guarding import guard
 
     trials = load(completion.folder)
     show(trials)
@@ -165,5 +168,4 @@ def _conclude(completion: "Completion", requirements: "list[Requirement]") -> No
             note(f"Plots are in {completion.folder / 'plots'}.")
     except Exception as error:  # The trials are stored, and they decide the exit status.
         warn(f"The plots were not all written: {error}")
-    if guard(trials, requirements) or completion.failures:
-        raise typer.Exit(FAILED)
+    exit_unless_passed(judge_run(completion, trials, limits))

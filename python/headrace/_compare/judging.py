@@ -4,47 +4,168 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from headrace._analysis.criteria import higher_is_better
-from headrace._analysis.intervals import Floats
-from headrace._analysis.ratios import LEAST_COUNT, Ratio, ratio_of
-from headrace._analysis.requirements import is_estimate, numeric_metric, ok_trials
-from headrace._analysis.summary import Points, group_trials, numbers, ran_program
-from headrace._analysis.values import is_number
+from headrace._analysis.criteria import CRITERIA, higher_is_better
+from headrace._analysis.gate import (
+    CANNOT_TELL,
+    ESTIMATE_DECIDES_NOTHING,
+    FAIL,
+    NOTHING_JUDGED,
+    PASS,
+    Outcome,
+    Reason,
+    gaps_in,
+    is_unsupported,
+    judge_change,
+    outcome_of,
+    rate_reasons,
+    shortcomings,
+)
+from headrace._analysis.keys import CONDITIONS
+from headrace._analysis.ratios import Ratio, ratio_of, repeats_to_see
+from headrace._analysis.requirements import numeric_metric
+from headrace._analysis.samples import PointTrials, Sample, trials_by_point
+from headrace._analysis.summary import Points, group_trials
+from headrace._analysis.values import is_number, show_value
 from headrace._compare.pairing import pair
 from headrace._errors import InputError
-from headrace._metrics import Metric
 
-MISSING = "missing"
-_ONLY_NEW = "new"
-_UNCLEAR = "no clear difference"
+_NO_RATIO = Ratio(math.nan, math.nan, math.nan)
 _FEW_TRIALS = "too few trials"
-_MIXED_ENERGY = "measured and estimated"
-_UNJUDGED = (MISSING, _FEW_TRIALS, _MIXED_ENERGY)
+_MOST_REPEATS = 100_000
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """`table` has a row per point, which starts with its `axes`."""
+    """`table` has a row per point, which starts with its `axes`.
 
-    metric: Metric
-    is_estimate: bool
+    `reasons` are about the runs as a whole, and `unlike` says what paired points ran under.
+    """
+
     axes: list[str]
     table: pd.DataFrame
     changes: list[str]
+    unlike: list[str]
     fail_beyond: float | None
-
-
-@dataclass(frozen=True)
-class _Side:
-    values: Floats
-    is_estimate: bool
+    reasons: list[Reason]
 
     @property
-    def median(self) -> float:
-        return float(np.median(self.values)) if len(self.values) else math.nan
+    def outcome(self) -> Outcome:
+        return outcome_of([*self.reasons, *(Reason(each, "") for each in self.table["outcome"])])
+
+
+class _Pair:
+    """One point in both runs. A run that lacks it has no trials."""
+
+    def __init__(self, old: PointTrials, new: PointTrials, name: str | None) -> None:
+        self.old, self.new = old, new
+        modes = [trials.mode for trials in (old, new) if len(trials.ok)] or [(old or new).mode]
+        self.metric = name or CRITERIA[modes[0]][0]
+        self._is_unlike = not name and len(set(modes)) > 1
+        self.then, self.now = old.sample(self.metric), new.sample(self.metric)
+
+    @property
+    def obstacle(self) -> tuple[str, Reason | None] | None:
+        """The verdict of a point with no ratio, and its reason unless the trials give one."""
+        if is_unsupported(self.new or self.old):
+            return "unsupported", None
+        if not self.new:
+            return "missing", Reason(FAIL, "the new run lacks it")
+        if not self.old or is_unsupported(self.old):
+            return "new", None
+        if self._is_unlike:
+            advice = "the runs offer their work in different ways, so name a metric"
+            return "not comparable", Reason(CANNOT_TELL, advice)
+        if not len(self.now.values) or not len(self.then.values):
+            return "no old value" if len(self.now.values) else "missing", None
+        if self.then.is_estimate != self.now.is_estimate:
+            return "measured and estimated", self._on_estimate
+        return None
+
+    @property
+    def _on_estimate(self) -> Reason:
+        return Reason(CANNOT_TELL, f"{self.metric} {ESTIMATE_DECIDES_NOTHING}")
+
+    def row(self, comparisons: int, limit: float | None) -> dict[str, Any]:
+        ratio, repeats = _NO_RATIO, math.nan
+        if obstacle := self.obstacle:
+            verdict, reason = obstacle
+        else:
+            ratio = ratio_of(self.now, self.then, comparisons)
+            verdict = _verdict(ratio, higher_is_better(self.metric))
+            reason, repeats = self._judge(ratio, comparisons, limit)
+        reasons = [*filter(None, [reason]), *self._of_trials(is_compared=verdict != "new")]
+        return {
+            "metric": self.metric,
+            "estimated": self.then.is_estimate or self.now.is_estimate,
+            "old": self.then.median,
+            "new": self.now.median,
+            "ratio": ratio.value,
+            "low": ratio.low,
+            "high": ratio.high,
+            "detectable_percent": 100 * math.expm1(min(ratio.margin, 700)),
+            "verdict": verdict,
+            "notes": "; ".join(reason.text for reason in reasons),
+            "outcome": outcome_of(reasons),
+            "fails": outcome_of(reasons) != PASS,
+            "repeats_needed": repeats,
+        }
+
+    def _of_trials(self, *, is_compared: bool) -> list[Reason]:
+        reasons = []
+        for run, trials, sample in (("old", self.old, self.then), ("new", self.new, self.now)):
+            own = shortcomings(trials, [self.metric]) + gaps_in(sample, self.metric) * is_compared
+            if run == "old":  # A baseline that fell behind says nothing against the new run.
+                behind = rate_reasons(trials)
+                own = [Reason(CANNOT_TELL, each.text) if each in behind else each for each in own]
+            reasons += [Reason(each.outcome, f"in the {run} run, {each.text}") for each in own]
+        return reasons
+
+    def _judge(
+        self, ratio: Ratio, comparisons: int, limit: float | None
+    ) -> tuple[Reason | None, float]:
+        if limit is None:
+            return None, math.nan
+        if self.now.is_estimate:
+            return self._on_estimate, math.nan
+        if math.isnan(ratio.low):
+            return Reason(CANNOT_TELL, "it takes two trials that count in each run"), math.nan
+        outcome, bound = judge_change(ratio, self.metric, limit)
+        if outcome != CANNOT_TELL:
+            return Reason(FAIL, f"beyond {limit:g}%") if outcome == FAIL else None, math.nan
+        repeats = _repeats_needed(ratio, bound, [self.then, self.now], comparisons)
+        if repeats > _MOST_REPEATS:
+            advice = f"it is too near for {_MOST_REPEATS:,} repeats to decide"
+        elif math.isnan(repeats):
+            advice = "with zeros or so few sound trials, the repeats that it takes are unknown"
+        else:
+            advice = f"about {repeats:,.0f} repeats would decide it"
+        return Reason(outcome, f"the interval straddles {limit:g}%; {advice}"), repeats
+
+
+def _repeats_needed(ratio: Ratio, bound: float, samples: list[Sample], comparisons: int) -> float:
+    if not all(len(sample.sound) > 1 and sample.sound.all() for sample in samples):
+        return math.nan
+    distance = abs(math.log(ratio.value / bound))
+    if not ratio.is_clear and bound != 1:  # What looks like a change may be noise.
+        distance = min(distance, abs(math.log(bound)))
+    if not distance:
+        return math.inf
+    most = max(len(sample.values) for sample in samples)
+    needed = max(repeats_to_see(distance, samples, comparisons), most + 1)
+    step = 10 ** max(len(str(needed)) - 2, 0)
+    return float(math.ceil(needed / step) * step)
+
+
+def _verdict(ratio: Ratio, higher_is_good: bool | None) -> str:
+    if math.isnan(ratio.low):
+        return _FEW_TRIALS
+    if not ratio.is_clear:
+        return "no clear difference"
+    if higher_is_good is None:
+        return "higher" if ratio.value > 1 else "lower"
+    return "better" if (ratio.value > 1) == higher_is_good else "worse"
 
 
 def compare_trials(
@@ -54,40 +175,31 @@ def compare_trials(
         raise InputError(
             f"{fail_beyond!r} is no limit to fail beyond. Give a percentage below 100."
         )
+    name = name and numeric_metric(name).name
     before, after = group_trials(old), group_trials(new)
-    metric = numeric_metric(name or _usual_metric(before.trials))
     pairing = pair(before, after)
-    axes = list(dict.fromkeys([*before.axes, *after.axes]))
-    points = []
-    for old_row, new_row in pairing.rows:
-        sides = _side(before, old_row, metric), _side(after, new_row, metric)
-        if any(len(side.values) for side in sides):
-            keys = _keys(after, new_row, axes) | _keys(before, old_row, axes)
-            points.append(({name: keys.get(name) for name in axes}, *sides))
-    if not any(len(then.values) for _, then, _ in points):
+    if not pairing.rows:
+        raise InputError("Neither run has a trial, so there is nothing to compare. Resume them.")
+    absent = {None: PointTrials.of(pd.DataFrame())}
+    then, now = ({**absent, **dict(enumerate(trials_by_point(run)))} for run in (before, after))
+    pairs = [_Pair(then[old_row], now[new_row], name) for old_row, new_row in pairing.rows]
+    has_old = any(len(each.then.values) for each in pairs)
+    if name and not has_old and any(each.old.ok for each in pairs):
         raise InputError(
-            f"No ok trial of the old run has {metric.name}, so there is nothing to compare with. "
+            f"No ok trial of the old run has {name}, so there is nothing to compare with. "
             "Choose another metric, or another run."
         )
-    judged = sum(min(len(then.values), len(now.values)) > 1 for _, then, now in points)
-    table = pd.DataFrame(
-        keys | _judge(then, now, metric, max(judged, 1), fail_beyond) for keys, then, now in points
-    )
-    for name in axes:  # So that counts stay whole beside nulls.
-        table[name] = pd.Series([keys[name] for keys, _, _ in points], dtype=object)
-    estimated = any(side.is_estimate for _, *sides in points for side in sides)
-    return Comparison(metric, estimated, axes, table, pairing.changes, fail_beyond)
 
-
-def _usual_metric(trials: pd.DataFrame) -> str:
-    if ran_program(trials):
-        return "wall_s"
-    if np.isfinite(numbers(trials, "sustainable_low_per_s")).any():
-        return "sustainable_low_per_s"
-    # At a set rate, throughput is that rate.
-    ran = np.isfinite(numbers(trials, "throughput_per_s"))
-    is_paced = ran.any() and np.isfinite(numbers(trials, "kept_up")[ran]).all()
-    return "latency_p99_us" if is_paced else "throughput_per_s"
+    judged = sum(not each.obstacle for each in pairs)
+    table = pd.DataFrame(each.row(max(judged, 1), fail_beyond) for each in pairs)
+    axes = list(dict.fromkeys([*before.axes, *after.axes]))
+    keys = [_keys(after, row, axes) | _keys(before, old_row, axes) for old_row, row in pairing.rows]
+    for place, axis in enumerate(axes):  # As objects, so that counts stay whole beside nulls.
+        column = pd.Series([each.get(axis) for each in keys], dtype=object)
+        table.insert(place, axis, column)
+    unlike = list(dict.fromkeys(text for each in pairs for text in _unlike(each)))
+    reasons = [NOTHING_JUDGED] * (not judged)
+    return Comparison(axes, table, pairing.changes, unlike, fail_beyond, reasons)
 
 
 def _keys(points: Points, row: int | None, axes: list[str]) -> dict[str, Any]:
@@ -96,47 +208,13 @@ def _keys(points: Points, row: int | None, axes: list[str]) -> dict[str, Any]:
     return {name: points.keys[name].value(row) for name in axes if name in points.keys}
 
 
-def _side(points: Points, row: int | None, metric: Metric) -> _Side:
-    if row is None:
-        return _Side(np.empty(0), is_estimate=False)
-    trials = ok_trials(points, row)
-    values = numbers(trials, metric.name)
-    values = values[values >= 0] if metric.kind == "count" else values[values > 0]
-    return _Side(values, is_estimate(metric.name, trials))
-
-
-def _judge(
-    old: _Side, new: _Side, metric: Metric, comparisons: int, fail_beyond: float | None
-) -> dict[str, Any]:
-    ratio = Ratio(math.nan, math.nan, math.nan)
-    if not len(old.values) or not len(new.values):
-        verdict = MISSING if len(old.values) else _ONLY_NEW
-    elif old.is_estimate != new.is_estimate:
-        verdict = _MIXED_ENERGY
-    else:
-        sides = (np.where(side.values > 0, side.values, LEAST_COUNT) for side in (new, old))
-        ratio = ratio_of(next(sides), next(sides), comparisons)
-        verdict = _verdict(ratio, higher_is_better(metric.name))
-    row = {
-        "old": old.median,
-        "new": new.median,
-        "ratio": ratio.value,
-        "low": ratio.low,
-        "high": ratio.high,
-        "detectable_percent": 100 * (ratio.high / ratio.value - 1),
-        "verdict": verdict,
-    }
-    if fail_beyond is None:
-        return row
-    is_beyond = ratio.high < 1 - fail_beyond / 100 or ratio.low > 1 + fail_beyond / 100
-    return row | {"fails": verdict in _UNJUDGED or (is_beyond and verdict != "better")}
-
-
-def _verdict(ratio: Ratio, higher_is_good: bool | None) -> str:
-    if math.isnan(ratio.low):
-        return _FEW_TRIALS
-    if not ratio.is_clear:
-        return _UNCLEAR
-    if higher_is_good is None:
-        return "higher" if ratio.value > 1 else "lower"
-    return "better" if (ratio.value > 1) == higher_is_good else "worse"
+def _unlike(pair: _Pair) -> list[str]:
+    """A frame that names no machine did not, for that, run on another."""
+    if not (pair.old.ok and pair.new.ok):
+        return []
+    changes = []
+    for name, null in CONDITIONS.items():
+        then, now = (trials.ok.cells(name)[0] or null for trials in (pair.old, pair.new))
+        if then != now and (name != "machine" or null not in (then, now)):
+            changes.append(f"{name} {show_value(then)} to {show_value(now)}")
+    return changes

@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from headrace._analysis.summary import numbers, texts
+from headrace._analysis.gate import CANNOT_TELL, FAIL, PASS, spell_point
+from headrace._analysis.requirements import numeric_metric
+from headrace._analysis.summary import numbers
 from headrace._analysis.units import show_quantity
 from headrace._analysis.values import show_setting
 from headrace._compare.judging import Comparison
@@ -16,31 +18,37 @@ from headrace._messages import counted, printable, spell
 from headrace._metrics import HIGH_STEAL
 from headrace._results.manifest import read_manifest
 
+_MARKS = {PASS: "", CANNOT_TELL: " (cannot tell)", FAIL: " (fails)"}
+
 
 def rows_of(comparison: Comparison) -> list[dict[str, str]]:
-    unit = comparison.metric.unit
-    return [
-        {printable(name): show_setting(name, row[name]) for name in comparison.axes}
-        | {
-            "old": show_quantity(row["old"], unit),
-            "new": show_quantity(row["new"], unit),
+    rows = []
+    for row in comparison.table.to_dict("records"):
+        unit, mark = numeric_metric(row["metric"]).unit, "~" * row["estimated"]
+        cells = {printable(name): show_setting(name, row[name]) for name in comparison.axes} | {
+            "metric": row["metric"],
+            "old": mark + show_quantity(row["old"], unit),
+            "new": mark + show_quantity(row["new"], unit),
             "new/old": _number(row["ratio"], "{:.3f}"),
             "interval": _number(row["low"], "{:.3f} to ") + _number(row["high"], "{:.3f}", ""),
             "detectable": _number(row["detectable_percent"], "{:.1f}%"),
-            "verdict": row["verdict"] + " (fails)" * bool(row.get("fails")),
+            "verdict": row["verdict"],
         }
-        for row in comparison.table.to_dict("records")
-    ]
+        if comparison.fail_beyond is not None:
+            cells["verdict"] += _MARKS[row["outcome"]]
+        rows.append(cells)
+    return rows
 
 
 def _number(value: float, form: str, otherwise: str = "-") -> str:
-    return otherwise if math.isnan(value) else form.format(value)
+    if math.isnan(value):
+        return otherwise
+    return form.format(value) if value < 1e6 else form.replace("f}", "g}").format(value)
 
 
 def conclusion_of(comparison: Comparison) -> list[str]:
     table, limit = comparison.table, comparison.fail_beyond
-    name = comparison.metric.name + " (estimated from CPU time)" * comparison.is_estimate
-    lines = [f"Medians of {name}, and the ratio of its geometric means."]
+    lines = ["Medians, and their ratio." + " ~ marks an estimate." * bool(table["estimated"].any())]
     detectable = table["detectable_percent"].dropna()
     if len(detectable):
         lines.append(
@@ -49,21 +57,30 @@ def conclusion_of(comparison: Comparison) -> list[str]:
             + f", and {detectable.max():.1f}% at the noisiest point" * (len(detectable) > 1)
             + "."
         )
-    if limit is not None:
-        failing = int(table["fails"].sum())
-        lines.append(
-            f"{failing:,} of {counted(len(table), 'point')} fail: worse by over {limit:g}%, "
-            "missing, or not comparable."
-            if failing
-            else f"No point is clearly worse by over {limit:g}%, and none is missing."
-        )
-    return lines
+    for row in table[table["notes"] != ""].to_dict("records"):
+        point = spell_point({name: row[name] for name in comparison.axes})
+        lines.append(f"{point or 'The point'}: {row['notes']}.")
+    lines += [f"{reason.text.capitalize()}." for reason in comparison.reasons]
+    if limit is None:
+        return lines
+    count = f"{(table['outcome'] == comparison.outcome).sum():,} of {counted(len(table), 'point')}"
+    endings = {
+        PASS: f"Pass: every point that was compared is shown to be within {limit:g}%.",
+        CANNOT_TELL: f"Cannot tell whether every point is within {limit:g}%; {count} undecided.",
+        FAIL: f"Fail: not every point is within {limit:g}%; {count} failed.",
+    }
+    return [*lines, endings[comparison.outcome]]
 
 
 def cautions_of(comparison: Comparison, old: pd.DataFrame, new: pd.DataFrame) -> list[str]:
     cautions = []
     if comparison.changes:
         cautions.append(f"The runs set keys differently: {', '.join(comparison.changes)}.")
+    if comparison.unlike:
+        unlike = "; ".join(comparison.unlike)
+        cautions.append(
+            f"Paired points ran under unlike conditions, so ratios show that: {unlike}."
+        )
     with suppress(KeyError, InputError):  # A frame need not know its folder.
         then, now = (read_manifest(Path(each.attrs["folder"])) for each in (old, new))
         if changes := [
@@ -83,6 +100,4 @@ def cautions_of(comparison: Comparison, old: pd.DataFrame, new: pd.DataFrame) ->
             f"{steal[1].mean():.0%} in the new. On such a machine, start both sweeps at once: "
             "their trials then take turns, and drift hits both alike."
         )
-    if len({*texts(old, "node_hardware"), *texts(new, "node_hardware")} - {""}) > 1:
-        cautions.append("The trials ran on different kinds of node: see their node_hardware.")
     return list(map(printable, cautions))

@@ -11,7 +11,7 @@ from headrace._config.programs import words_of
 from headrace._messages import counted
 from headrace._report.best import best_settings
 from headrace._report.cautions import cautions_of
-from headrace._report.commands import exec_command
+from headrace._report.commands import repeating_command
 from headrace._report.facts import byline, spelled_facts
 from headrace._report.pictures import plots_of
 from headrace._report.stored import StoredRun, read_run
@@ -38,9 +38,7 @@ def run_page(folder: Path) -> dict[str, Any]:
         "failures": failures_table(failures),
         "machine": spelled_facts(manifest.machine),
         "build": spelled_facts(manifest.build),
-        "command": exec_command(manifest.experiment)
-        if run.is_program
-        else "headrace sweep experiment.yaml",
+        "command": repeating_command(run),
         "experiment": None
         if run.is_program
         else yaml.safe_dump(manifest.experiment, sort_keys=False, allow_unicode=True),

@@ -1,21 +1,18 @@
 """A goal with its limits, and how near a setting's trials come to it."""
 
 import math
-import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
 
-import numpy as np
-
+from headrace._analysis.criteria import SUSTAINABLE
+from headrace._analysis.ranking import Named, rank
 from headrace._analysis.requirements import Requirement
+from headrace._analysis.samples import PointTrials
 from headrace._config.values import Point
 from headrace._config.workloads import traits_of
 from headrace._errors import InputError
 from headrace._messages import did_you_mean, warn
 from headrace._metrics import METRICS, Metric
-
-Columns = Mapping[str, Any]
 
 _GOALS = {
     "throughput": "throughput_per_s",
@@ -25,38 +22,29 @@ _GOALS = {
 }
 
 
-class Standing(NamedTuple):
-    """Lower is better. `shortfall` is 0 for a setting that keeps up and meets every limit."""
-
-    shortfall: float
-    cost: float
-
-
 @dataclass(frozen=True)
 class Aim:
     goal: str
     metric: Metric
     requirements: Sequence[Requirement]
 
-    def standing(self, trials: Sequence[Columns]) -> Standing:
-        values = [trial[self.metric.name] for trial in trials]
-        if None in values or any(trial["status"] != "ok" for trial in trials):
-            return Standing(math.inf, math.inf)
-        shortfall = statistics.mean(trial["kept_up"] is False for trial in trials) * 100.0
-        for requirement in self.requirements:
-            if not requirement.is_met_by(value := _worse_end(requirement, trials)):
-                shortfall += max(requirement.excess(value), 1e-9)
-        median = statistics.median(values)
-        return Standing(shortfall, -median if self.goal == "throughput" else median)
+    def best_first(self, trials: Mapping[Named, PointTrials]) -> list[Named]:
+        """Order those that have a value for the goal: by shortfall, and then by that value."""
+        return sorted(rank(trials, self.metric.name), key=lambda each: self.shortfall(trials[each]))
 
-    def risk(self, trials: Sequence[Columns]) -> float:
+    def shortfall(self, trials: PointTrials) -> float:
+        """0 if every trial keeps up and meets the limits. It steers a search, and shows nothing."""
+        behind = 100 * int(trials.ok.missed_rate.sum()) / len(trials)
+        return behind + sum(max(_excess(each, trials), 0) for each in self.requirements)
+
+    def risk(self, trials: PointTrials) -> float:
         """How near the closest limit is; below 0 if all are met."""
-        return max(each.excess(_worse_end(each, trials)) for each in self.requirements)
+        return max(_excess(each, trials) for each in self.requirements)
 
 
-def _worse_end(requirement: Requirement, trials: Sequence[Columns]) -> float:
-    name = requirement.metric.name
-    return requirement.worse_end(np.array([trial.get(name) for trial in trials], dtype=float))
+def _excess(requirement: Requirement, trials: PointTrials) -> float:
+    values = trials.sample(requirement.metric.name).values.tolist()
+    return max(map(requirement.excess, values), default=math.inf)
 
 
 def aim_for(goal: str | None, requirements: Sequence[Requirement], point: Point) -> Aim:
@@ -82,6 +70,4 @@ def aim_for(goal: str | None, requirements: Sequence[Requirement], point: Point)
             "require a throughput_per_s."
         )
     is_searched = goal == "throughput" and rate == "sustainable"
-    return Aim(
-        goal, METRICS["sustainable_low_per_s" if is_searched else _GOALS[goal]], requirements
-    )
+    return Aim(goal, METRICS[SUSTAINABLE if is_searched else _GOALS[goal]], requirements)

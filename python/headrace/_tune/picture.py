@@ -12,12 +12,12 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from headrace._analysis.requirements import is_estimate
-from headrace._analysis.summary import numbers
+from headrace._analysis.summary import ESTIMATED, doubts_of, is_energy, numbers, texts
 from headrace._analysis.units import best_unit
 from headrace._analysis.work import unit_in
 from headrace._metrics import METRICS, Metric
 from headrace._plots.style import NEUTRAL, PaperFigure, literal, paper_styles, series_look
+from headrace._results.marks import DOUBTS
 from headrace._tune.aim import Aim
 
 _AGAINST = {
@@ -61,10 +61,10 @@ def _other_metric(aim: Aim, finalists: pd.DataFrame) -> Metric:
 
 
 def _draw_search(ax: Axes, searched: pd.DataFrame, x: Metric, y: Metric) -> None:
-    behind, crowded = numbers(searched, "kept_up") == 0, numbers(searched, "oversubscribed") == 1
+    behind, doubted = numbers(searched, "kept_up") == 0, doubts_of(searched) > 0
     groups: Sequence[tuple[Any, str, dict[str, Any]]] = [
-        (~behind & ~crowded, "Short trials", {"marker": "o"}),
-        (~behind & crowded, "Short trials, oversubscribed", {"marker": "o", "mfc": "none"}),
+        (~behind & ~doubted, "Short trials", {"marker": "o"}),
+        (~behind & doubted, "Short trials, in doubt", {"marker": "o", "mfc": "none"}),
         (behind, "Did not keep up", {"marker": "x"}),
     ]
     for chosen, label, look in groups:
@@ -84,7 +84,7 @@ def _draw_finalist(ax: Axes, place: int, row: dict[Any, Any], x: Metric, y: Metr
         "markersize": 7,
         "zorder": 9 - place,
     }
-    look |= {"mfc": "white"} if row["oversubscribed"] is True else {}
+    look |= {"mfc": "white"} if any(doubt.is_on(row) for doubt in DOUBTS) else {}
     across, up = (row.get(metric.name, math.nan) for metric in (x, y))
     ax.errorbar(across, up, reach(y), reach(x), label=literal(f"{role}: {row['variant']}"), **look)
 
@@ -93,7 +93,8 @@ def _label(axis: Axis, metric: Metric, rows: pd.DataFrame) -> None:
     values = numbers(rows, metric.name)
     typical = float(np.nanmedian(values)) if np.isfinite(values).any() else 1.0
     size, unit = best_unit(typical, unit_in(rows, metric.name))
-    notes = ", ".join(filter(None, [unit, "estimated" * is_estimate(metric.name, rows)]))
+    is_estimate = is_energy(metric.name) and ESTIMATED in texts(rows, "energy_source")
+    notes = ", ".join(filter(None, [unit, ESTIMATED * is_estimate]))
     axis.set_label_text(f"{metric.label} ({notes})" if notes else metric.label)
     if axis.get_scale() == "log":
         low, high = axis.get_data_interval()

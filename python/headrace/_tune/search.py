@@ -4,17 +4,19 @@ import functools
 import math
 import statistics
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import replace
 from time import monotonic
-from typing import cast
 
+import pandas as pd
+
+from headrace._analysis.samples import PointTrials
 from headrace._results.trials import Trial
 from headrace._sweep.rounds import run_trial
 from headrace._trial.calibration import CalibratedRunner
+from headrace._trial.job import Job
 from headrace._trial.running import say_waiting
 from headrace._trial.timeout import timed_steps
-from headrace._tune.aim import Aim, Columns, Standing
+from headrace._tune.aim import Aim
 from headrace._tune.space import Candidate, Space
 
 _SHORT_S = 0.2
@@ -23,37 +25,47 @@ _MEASURED_AGAIN = 5
 _MOST_TRIALS = 3
 # A very slow setting can take a minute just to fill its windows, and with it the whole budget.
 _PATIENCE, _LEAST_PATIENCE_S = 4, 3
-_TOO_SHORT = "no window was complete"
+# The shares of the time left that a trial gets while there is no leader to go by.
+_FOR_UNKNOWN_LENGTH, _FOR_KNOWN_LENGTH = 0.1, 0.5
 
 
 class Search:
-    """`duration_s` is that of its trials, or None if a count of tuples or the input ends them."""
+    """`duration_s` is that of its trials, or None while they run as the user asked.
 
-    def __init__(self, space: Space, aim: Aim) -> None:
-        self._space, self._aim = space, aim
+    `working` has the candidates whose trials are all ok, the best first.
+    """
+
+    def __init__(self, space: Space, aim: Aim, deadline: float) -> None:
+        self._space, self._aim, self._deadline = space, aim, deadline
         self._seeds = space.seeds()
         self._runner = CalibratedRunner(functools.cache(say_waiting))
-        self._seconds: dict[Candidate, float] = {}
+        self._untimed_s: dict[Candidate, float] = {}
+        self._steps = timed_steps(space.first_job.settings)
+        self._asked_s = _planned_s(space.first_job)
         self.trials: dict[Candidate, list[Trial]] = {}
-        self.full_duration_s = cast(float | None, space.first_job.point.get("duration"))
-        self.duration_s = self.full_duration_s and min(self.full_duration_s, _SHORT_S)
+        self.results: dict[Candidate, PointTrials] = {}
+        self.working: list[Candidate] = []
+        is_long = space.takes_duration and (self._asked_s or 0) > _SHORT_S
+        self.duration_s = _SHORT_S if is_long else None
 
-    def standing(self, candidate: Candidate) -> Standing:
-        return self._aim.standing(self.columns(candidate))
+    @property
+    def leaders(self) -> list[Candidate]:
+        return self.working[:_EXPLORED] or list(self.trials)[:1]
 
-    def columns(self, candidate: Candidate) -> list[Columns]:
-        return [trial.columns for trial in self.trials[candidate]]
-
-    def ranking(self) -> list[Candidate]:
-        return sorted(self.trials, key=self.standing)
+    @property
+    def full_s(self) -> float:
+        """About how long a leader is timed if it runs as the user asked."""
+        if self._asked_s or not self.working:
+            return self._asked_s or self.duration_s or 0
+        tuples, own = _tuples(self._space.first_job), [self.results[each] for each in self.leaders]
+        if self.duration_s and tuples:
+            return statistics.mean(tuples / each.sample("throughput_per_s").median for each in own)
+        return self.duration_s or statistics.mean(each.sample("wall_s").median for each in own)
 
     def trial_s(self, duration_s: float | None) -> float:
-        """About how long one trial of a leading candidate takes, with all that is not timed."""
-        ranking = self.ranking()
-        leaders = self.working(ranking)[:_EXPLORED] or ranking[:1]
-        seconds = statistics.mean(self._seconds[each] for each in leaders)
-        steps = timed_steps(self._space.first_job.settings)
-        return seconds + steps * ((duration_s or 0) - (self.duration_s or 0))
+        """About how long one trial of a leader takes, with all that is not timed."""
+        untimed_s = statistics.mean(self._untimed_s[each] for each in self.leaders)
+        return untimed_s + self._steps * (duration_s or self.full_s)
 
     def step(self) -> bool:
         """Run one trial, unless there is nothing left to learn."""
@@ -61,13 +73,10 @@ class Search:
             self._measure(candidate)
         return candidate is not None
 
-    def working(self, candidates: Iterable[Candidate]) -> list[Candidate]:
-        return [each for each in candidates if self.standing(each).cost < math.inf]
-
     def _next(self) -> Candidate | None:
         if seeds := [seed for seed in self._seeds if seed not in self.trials]:
             return seeds[0]
-        ranking = self.working(self.ranking())
+        ranking = self.working
         # One lucky trial must not lead the search astray.
         if ranking and len(self.trials[ranking[0]]) < 2:
             return ranking[0]
@@ -82,19 +91,42 @@ class Search:
         return next(unsure, None)
 
     def _measure(self, candidate: Candidate) -> None:
-        job, repeat = candidate.job, len(self.trials.get(candidate, []))
-        if self.duration_s and "duration" in job.point:
-            short = {"duration": self.duration_s}
-            job = replace(job, point=job.point | short, settings=job.settings | short)
-        if self.working(self.trials):
-            patience_s = max(round(_PATIENCE * self.trial_s(self.duration_s)), _LEAST_PATIENCE_S)
-            job = replace(job, timeout_s=min(job.timeout_s, patience_s))
+        earlier = self.trials.get(candidate, [])
+        # Flat out, only a trial shows how long a file or a count of tuples takes.
+        is_probe = self._space.takes_duration and not (
+            self._asked_s or self.duration_s or self.working
+        )
+        job = self._space.job_lasting(candidate, self.duration_s)
         began = monotonic()
-        trial = run_trial(job, repeat, self._runner)
-        is_too_short = _TOO_SHORT in (trial.columns["error"] or "")
-        if is_too_short and self.duration_s and self.duration_s < (self.full_duration_s or 0):
-            self.duration_s = min(2 * self.duration_s, self.full_duration_s or 0)
-            self._measure(candidate)
-            return
-        self._seconds[candidate] = monotonic() - began
-        self.trials.setdefault(candidate, []).append(trial)
+        if self.working:
+            patience_s = _PATIENCE * self.trial_s(self.duration_s)
+        else:
+            share = _FOR_UNKNOWN_LENGTH if is_probe else _FOR_KNOWN_LENGTH
+            patience_s = share * (self._deadline - began)
+        timeout_s = min(job.timeout_s, max(round(patience_s), _LEAST_PATIENCE_S))
+        trial = run_trial(replace(job, timeout_s=timeout_s), len(earlier), self._runner)
+        took_s, wall_s = monotonic() - began, trial.columns["wall_s"] or 0
+
+        if is_probe and (trial.columns["status"] == "timeout" or wall_s > 2 * _SHORT_S):
+            self.duration_s = _SHORT_S
+        elif self.duration_s and trial.details.get("too_short"):
+            longer_s = 2 * self.duration_s
+            self.duration_s = longer_s if longer_s < (self._asked_s or math.inf) else None
+        else:
+            self._untimed_s[candidate] = max(took_s - self._steps * wall_s, 0)
+            rows = pd.DataFrame([each.keys | each.columns for each in [*earlier, trial]])
+            self.results[candidate] = PointTrials.of(rows)
+            self.trials[candidate] = [*earlier, trial]
+            whole = {each: own for each, own in self.results.items() if len(own.ok) == len(own)}
+            self.working = self._aim.best_first(whole)
+
+
+def _tuples(job: Job) -> int | None:
+    tuples: int | None = job.settings.get("tuples", job.input and job.input.rows)
+    return tuples
+
+
+def _planned_s(job: Job) -> float | None:
+    """Return how long the job is timed, if that does not depend on its speed."""
+    tuples, rate = _tuples(job), job.settings.get("rate")
+    return job.settings.get("duration") or job.replay_s or (tuples and rate and tuples / rate)

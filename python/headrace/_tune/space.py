@@ -11,6 +11,7 @@ from headrace._config.allocators import MALLOCS
 from headrace._config.experiment import Experiment, layered
 from headrace._config.grid import VARIANT
 from headrace._config.identity import Identity, work_of
+from headrace._config.keys import find_key
 from headrace._config.overrides import Axes
 from headrace._config.patterns import HEAVY_STAGES, WORKERS
 from headrace._config.point import defaults_of, resolve
@@ -53,6 +54,7 @@ class Space:
         points = [resolve(self._given(self._start | change)) for change in [{}, *changes]]
         self._job_of = job_maker(points, fingerprint_files(points, {}))
         self.first_job = self._job_of(points[0])
+        self.takes_duration = find_key("duration").applies.holds(points[0], True)
         self._cores = _core.usable_cores(self.first_job.settings["cpus"])
         self._own = self._own_dimensions()
         self.dimensions = given | self._own
@@ -89,6 +91,12 @@ class Space:
             for other in self._all_at(candidate.place | {name: value} for value in values):
                 if other is not candidate:
                     yield name, other
+
+    def job_lasting(self, candidate: Candidate, duration_s: float | None) -> Job:
+        """With a duration, that ends the trial, and not the input or a count of tuples."""
+        if duration_s is None:
+            return candidate.job
+        return self._job_of(resolve(layered(self.fixed | candidate.keys, {"duration": duration_s})))
 
     def _own_dimensions(self) -> Axes:
         job, experiment = self.first_job, self._experiment

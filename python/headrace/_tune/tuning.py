@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from time import monotonic
@@ -11,31 +11,36 @@ from typing import cast
 import pandas as pd
 
 from headrace._analysis import summarize
+from headrace._analysis.gate import CANNOT_TELL
 from headrace._analysis.requirements import read_requirements
-from headrace._config.experiment import Experiment
+from headrace._config.experiment import Experiment, layered
 from headrace._config.grid import VARIANT, repeats_of
 from headrace._config.key import Key
 from headrace._config.overrides import Axes, spell_axes
 from headrace._config.point import defaults_of
 from headrace._config.values import Point, Seconds
 from headrace._errors import InputError
-from headrace._messages import counted, note, printable, warn
+from headrace._messages import counted, note, printable
 from headrace._plots.files import save_in_all_formats
-from headrace._results.folder import make_folder, new_folder
+from headrace._results.folder import holds_run, make_folder, new_folder
 from headrace._results.frame import load_frame
 from headrace._results.trials import Slot, write_trial
 from headrace._sweep.runs import check_points, opened, run_checked
 from headrace._tune.aim import Aim, aim_for
+from headrace._tune.deadline import until
 from headrace._tune.picture import draw_trade_off
 from headrace._tune.search import Search
 from headrace._tune.space import Candidate, Space
-from headrace._tune.verdict import ranked_finalists, word_verdict
+from headrace._tune.verdict import judge_finalists
 
 _BUDGET = Key("budget", Seconds(least="1s"), "")
+_ALIKE_FOR_ALL = ("rate", "speedup", "trace.peak", "duration", "repeats")
 _FINALISTS = 3
 _FEWEST_REPEATS = 2
 _MOST_FOR_FINALISTS = 0.5
-# For storing the trials and drawing the picture.
+# Trials vary in length, and a disturbed one is run again.
+_SLACK = 1.25
+# For drawing the picture.
 _CLOSING_S = 2
 _SECONDS_BETWEEN_NOTES = 10
 
@@ -47,38 +52,48 @@ class Tuned:
 
 
 def tune_experiment(
-    experiment: Experiment,
-    goal: str | None,
-    require: str | Iterable[str] | None,
-    budget: str | float,
-    out: Path | None,
+    experiment: Experiment, goal: str | None, budget: str | float, out: Path | None, began: float
 ) -> Tuned:
-    began = monotonic()
+    """The budget runs from `began`, by `monotonic`."""
     budget_s = cast(float, _BUDGET.parse(str(budget)))
-    requirements = read_requirements(require)
+    requirements = read_requirements(experiment.require)
     _check(experiment, out)
-    space = Space(experiment)
-    aim = aim_for(goal, requirements, space.first_job.point)
-    search = Search(space, aim)
+    deadline = began + budget_s - min(_CLOSING_S, budget_s / 4)
+    search = None
+    with until(deadline):
+        space = Space(experiment)
+        aim = aim_for(goal, requirements, space.first_job.point)
+        search = Search(space, aim, deadline)
+    if search is None:
+        return _out_of_time(budget_s, "its input and settings were ready")
     folder = make_folder(out) if out else new_folder()
-    deadline = began + budget_s - _CLOSING_S
     note(f"Searching for the best {aim.goal}, for at most {budget_s:g} s.")
     try:
         _search(search, space, deadline)
     finally:
         _store(search, space, folder / "search")
-    finalists = _finalists(search, aim)
-    trials = _confirm(finalists, search, space, deadline, folder / "finalists")
-    ranked = ranked_finalists(trials, aim)
-    overrides = {_name(each): _spelled(space.fixed | each.keys) for each in finalists}
-    ranked.insert(0, "overrides", ranked[VARIANT].map(overrides))
-    text = word_verdict(ranked, trials, aim)
+    if not (finalists := _finalists(search, aim)):
+        return _out_of_time(budget_s, "a trial was long enough to give a result")
+    trials, remarks = _confirm(finalists, search, space, deadline, folder / "finalists")
+    if trials.empty:
+        return _out_of_time(budget_s, f"{printable(_name(finalists[0]))} was run afresh")
+
+    ranked, text = judge_finalists(
+        trials, aim, {_name(each): _spelled(space.fixed | each.keys) for each in finalists}
+    )
     if (ranked["trials"] > 0).any():
         picture = draw_trade_off(aim, summarize(load_frame(folder / "search")), ranked)
-        text += f"\nThe picture is {save_in_all_formats(picture, folder, 'trade-off')[0]}."
+        remarks.append(f"The picture is {save_in_all_formats(picture, folder, 'trade-off')[0]}.")
     ranked.attrs["folder"] = str(folder)
     tried = f"{counted(len(search.trials), 'setting')} tried in {monotonic() - began:.0f} s."
-    return Tuned(ranked, f"\n{tried}\n\n{text}")
+    return Tuned(ranked, "\n".join(["", tried, "", text, *remarks]))
+
+
+def _out_of_time(budget_s: float, awaited: str) -> Tuned:
+    nothing = pd.DataFrame(columns=["overrides", "outcome", "meets"])
+    nothing.attrs["outcome"] = CANNOT_TELL
+    text = f"Cannot tell: the budget of {budget_s:g} s ended before {awaited}. Raise it."
+    return Tuned(nothing, text)
 
 
 def _check(experiment: Experiment, out: Path | None) -> None:
@@ -87,24 +102,24 @@ def _check(experiment: Experiment, out: Path | None) -> None:
     names = [*experiment.axes, *experiment.variant_keys]
     if "output.path" in names:
         raise InputError("output.path would be overwritten by every trial. Leave it out.")
-    for name in {*experiment.swept_keys, *experiment.variant_keys} & {
-        "rate",
-        "duration",
-        "repeats",
-    }:
+    for name in {*experiment.swept_keys, *experiment.variant_keys} & {*_ALIKE_FOR_ALL}:
         raise InputError(f"{name} varies, but all settings must face the same one. Give one value.")
 
 
 def _search(search: Search, space: Space, deadline: float) -> None:
     trials = _FINALISTS * repeats_of(space.first_job.point)
     most_s = _MOST_FOR_FINALISTS * (deadline - monotonic())
-    noted = monotonic()
-    while search.step():
-        finalists_s = min(trials * search.trial_s(search.full_duration_s), most_s)
-        if monotonic() + search.trial_s(search.duration_s) + finalists_s > deadline:
-            return
-        if monotonic() - noted > _SECONDS_BETWEEN_NOTES:
-            leader = printable(_name(search.ranking()[0]))
+    noted, end, goes_on = monotonic(), deadline, True
+    while goes_on:
+        goes_on = False
+        with until(end):
+            goes_on = search.step()
+        if search.working:
+            end = deadline - min(trials * _SLACK * search.trial_s(None), most_s)
+            goes_on &= monotonic() + search.trial_s(search.duration_s) < end
+        goes_on &= monotonic() < end
+        if search.working and monotonic() - noted > _SECONDS_BETWEEN_NOTES:
+            leader = printable(_name(search.working[0]))
             note(f"After {counted(len(search.trials), 'setting')}, the best is {leader}.")
             noted = monotonic()
 
@@ -125,7 +140,7 @@ def _name(candidate: Candidate) -> str:
 
 
 def _experiment(space: Space, keys: Point, variants: Mapping[str, Point]) -> Experiment:
-    given = (space.fixed | keys).items()
+    given = layered(space.fixed, keys).items()
     axes: Axes = {name: [value] for name, value in given if value is not None}
     return Experiment(axes=axes, variants=dict(variants))
 
@@ -149,30 +164,37 @@ def _store(search: Search, space: Space, folder: Path) -> None:
 
 
 def _finalists(search: Search, aim: Aim) -> list[Candidate]:
-    ranking = search.ranking()
-    finalists = search.working(ranking) or ranking[:1]
-    meeting = [each for each in finalists if search.standing(each).shortfall == 0]
+    finalists = list(search.working or search.leaders)
+    meeting = [each for each in search.working if aim.shortfall(search.results[each]) == 0]
     if aim.requirements and meeting:
         # The best settings tend to lie at the limits, where fresh trials may fail them all.
-        finalists.insert(1, min(meeting, key=lambda each: aim.risk(search.columns(each))))
+        finalists.insert(1, min(meeting, key=lambda each: aim.risk(search.results[each])))
     return list(dict.fromkeys(finalists))[:_FINALISTS]
 
 
 def _confirm(
     finalists: Sequence[Candidate], search: Search, space: Space, deadline: float, folder: Path
-) -> pd.DataFrame:
-    """To keep the budget, first shorten the trials, then drop finalists, and then repeats."""
+) -> tuple[pd.DataFrame, list[str]]:
+    """To keep the budget, first shorten the trials, then drop finalists, and then repeats.
+
+    Also return sentences on what was cut.
+    """
     wanted = repeats_of(space.first_job.point)
-    left_s, duration = max(deadline - monotonic(), 0), search.full_duration_s
-    while duration and search.duration_s and duration > search.duration_s:
+    left_s = max(deadline - monotonic(), 0) / _SLACK
+    duration, remarks = None, []
+    while search.duration_s and (duration or search.full_s) > search.duration_s:
         if len(finalists) * wanted * search.trial_s(duration) <= left_s:
             break
-        duration = max(round(0.8 * duration, 2), search.duration_s)
-    trials = int(left_s / search.trial_s(duration))
-    finalists = finalists[: max(trials // wanted, 1)]
-    repeats = min(wanted, max(trials, _FEWEST_REPEATS))
-    if repeats < wanted:
-        warn(f"The budget leaves time for {repeats} of {wanted} repeats. Raise it to be surer.")
-    variants = {_name(each): each.keys for each in finalists}
-    experiment = _experiment(space, {"repeats": repeats, "duration": duration}, variants)
-    return load_frame(run_checked(check_points(experiment, folder), folder).folder)
+        duration = max(round(0.8 * (duration or search.full_s), 2), search.duration_s)
+    affordable = int(left_s / search.trial_s(duration))
+    variants = {_name(each): each.keys for each in finalists[: max(affordable // wanted, 1)]}
+    keys: Point = {"repeats": min(wanted, max(affordable, _FEWEST_REPEATS))}
+    if duration:
+        keys["duration"] = duration
+        remarks.append(f"The budget cut each trial from {search.full_s:.3g} s to {duration:g} s.")
+    with until(deadline):
+        run_checked(check_points(_experiment(space, keys, variants), folder), folder)
+    trials = load_frame(folder) if holds_run(folder) else pd.DataFrame()
+    if len(trials) and (fewest := trials.groupby(VARIANT)["repeat"].nunique().min()) < wanted:
+        remarks.append(f"The budget left time for {fewest} of {wanted} repeats.")
+    return trials, remarks

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import headrace
-from headrace._analysis.ratios import ratio_of
+from headrace._analysis.ratios import ratio_of as ratio_of_samples
+from headrace._analysis.samples import Sample
 
 
 def trials_of(times, keys=("allocator",)):
@@ -18,6 +19,11 @@ def trials_of(times, keys=("allocator",)):
         for repeat, wall_s in enumerate(walls)
     ]
     return pd.DataFrame(rows)
+
+
+def ratio_of(values, base, comparisons=1):
+    samples = (Sample(each, [], np.zeros(len(each))) for each in (values, base))
+    return ratio_of_samples(*samples, comparisons)
 
 
 def around(centre, count=6):

@@ -32,6 +32,7 @@ def test_points_are_paired_and_judged_in_their_metrics_direction():
     table = headrace.compare(old, new, fail_beyond=5).set_index("workers")
     verdicts = ["worse", "better", "worse", "no clear difference", "missing", "new"]
     assert list(table["verdict"]) == verdicts
+    assert list(table["outcome"]) == ["fail", "pass", "pass", "pass", "fail", "pass"]
     assert list(table["fails"]) == [True, False, False, False, True, False]
     assert table["low"][1] < 0.7 < table["high"][1]
 
@@ -96,8 +97,13 @@ def test_bad_options_are_refused(options, message):
 
 
 def plant(folder, name, values):
-    for path, value in zip(sorted(Path(folder, "trials").iterdir()), values, strict=True):
-        edit_json(path, columns=json.loads(path.read_text())["columns"] | {name: value})
+    """Leave one sound trial of each repeat, with these values."""
+    for repeat, value in enumerate(values):
+        path, *again = sorted(Path(folder).glob(f"trials/00000-{repeat:03}-*"))
+        for each in again:
+            each.unlink()
+        sound = {name: value, "disturbed": False, "steady": None}
+        edit_json(path, columns=json.loads(path.read_text())["columns"] | sound)
 
 
 def test_the_command_exits_with_1_on_a_regression_and_warns_of_another_machine():
@@ -115,21 +121,24 @@ def test_the_command_exits_with_1_on_a_regression_and_warns_of_another_machine()
     assert headrace_command("compare", "old", "new", "--fail-beyond", 35).returncode == 0
 
 
-def test_a_requirement_is_judged_on_the_worse_end_of_the_interval():
+def test_a_requirement_is_judged_on_the_interval():
     headrace.sweep(**TINY, repeats=9, out="run")
     plant("run", "latency_p99_us", [100, 200, 300, 400, 450, 460, 470, 600, 5000])
 
-    def missed(*require):
-        return headrace.sweep(**TINY, repeats=9, out="run", require=require).attrs["missed"]
+    def judged(*require):
+        attrs = headrace.sweep(**TINY, repeats=9, out="run", require=require).attrs
+        return attrs["outcome"], " ".join(attrs["missed"])
 
-    assert missed("latency_p99_us<=600", "latency_p99_us < 1ms", "latency_p99_us>0.1k") == []
-    assert missed("latency_p99_us<500") == ["latency_p99_us<500 is missed, at 600 µs"]
-    assert missed("latency_p99_us>200") == ["latency_p99_us>200 is missed, at 200 µs"]
-    assert "cannot be checked" in missed("matches<5")[0]
+    limits = "latency_p99_us<=600", "latency_p99_us < 1ms", "latency_p99_us>0.1k"
+    assert judged(*limits) == ("pass", "")
+    assert judged("latency_p99_us<200") == ("fail", "latency_p99_us<200 is missed, at 450 µs")
+    for limit, said in {"latency_p99_us<500": "200 µs to 600 µs", "matches<5": "matches"}.items():
+        outcome, text = judged(limit)
+        assert (outcome, said in text) == ("cannot tell", True)
     arguments = ["sweep", *TINY_ARGUMENTS, "repeats=9", "--out", "run"]
-    ended = headrace_command(*arguments, "--require", "latency_p99_us<500")
+    ended = headrace_command(*arguments, "--require", "matches<5", "--require", "threads>99")
     assert ended.returncode == 1
-    assert "Not met: latency_p99_us<500" in ended.stderr
+    assert "Not met: threads>99" in ended.stderr
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,9 @@
 import json
 import math
 import shlex
+import signal
+import time
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -13,7 +16,7 @@ from headrace._config.experiment import Experiment
 from headrace._config.overrides import parse_arguments
 from headrace._trial.calibration import CalibratedRunner
 from headrace._trial.running import Outcome, columns_of
-from headrace._tune import space
+from headrace._tune import space, tuning
 from headrace._tune.aim import aim_for
 from headrace._tune.rules import suitable_patterns
 from headrace._tune.search import Search
@@ -24,28 +27,89 @@ FIXED = {"workers": 1, "sources": 1, "wait": "block", "allocator": "glibc", "rep
 FIXED_ARGUMENTS = [f"{name}={value}" for name, value in FIXED.items()]
 
 
-def test_the_winner_keeps_the_limits_on_fresh_trials_and_its_keys_run():
-    keys = ["pattern=key_farm,seq", "batch=1,16,1024", *TINY_ARGUMENTS, *FIXED_ARGUMENTS]
-    limits = ["--require", "threads>1", "--require", "allocations>=2000"]
-    ended = headrace_command("tune", *keys, *limits, "--budget", "5min", "--out", "tuned")
-    assert ended.returncode == 0, ended.stderr
-    trial = json.loads(headrace_command("run", "--json", *shlex.split(ended.stdout)).stdout)
-    assert (trial["pattern"], trial["batch"], trial["keys"]) == ("key_farm", 1, 4)
+@pytest.fixture
+def quiet_machine(monkeypatch):
+    """Trials are real, but what else the machine does marks none of them."""
+    run = CalibratedRunner.run
+
+    def unmarked(*arguments):
+        outcome = run(*arguments)
+        return replace(outcome, columns=outcome.columns | {"disturbed": False, "steady": None})
+
+    monkeypatch.setattr(CalibratedRunner, "run", unmarked)
+
+
+@pytest.mark.usefixtures("quiet_machine")
+def test_the_winner_keeps_the_limits_on_fresh_trials():
+    keys = FIXED | TINY | {"pattern": ["key_farm", "seq"], "batch": [1, 16, 1024], "repeats": 6}
+    limits = ["threads>1", "allocations>=2000"]
+    ranked = headrace.tune(**keys, require=limits, budget="5min", out="tuned")
+    assert ranked.attrs["outcome"] == "pass"
+    assert list(ranked["outcome"]) == ["pass", "fail", "fail"]
+    assert (ranked["pattern"][0], ranked["batch"][0]) == ("key_farm", 1)
 
     searched, finalists = (headrace.load(f"tuned/{name}") for name in ("search", "finalists"))
     assert searched["verified"].all()
     assert set(finalists["variant"]) <= set(searched["variant"])
-    assert list(finalists["variant"].value_counts()) == [2] * 3
+    assert list(finalists["variant"].value_counts()) == [6] * 3
     assert "Winner: pattern=key_farm" in Path("tuned/trade-off.svg").read_text()
 
 
-def test_if_nothing_meets_the_limits_it_says_so_and_shows_the_nearest():
-    keys = ["pattern=seq,key_farm", "batch=16", *TINY_ARGUMENTS, *FIXED_ARGUMENTS]
-    ended = headrace_command("tune", *keys, "--require", "threads>=3", "--budget", "5min")
-    assert (ended.returncode, ended.stdout) == (1, "")
-    text = " ".join(ended.stderr.split())
+def test_only_a_winner_is_printed_and_its_keys_run():
+    keys = ["pattern=key_farm", "batch=16", *TINY_ARGUMENTS, *FIXED_ARGUMENTS, "--budget", "5min"]
+    ended = headrace_command("tune", *keys)
+    assert ended.returncode == 0, ended.stderr
+    trial = json.loads(headrace_command("run", "--json", *shlex.split(ended.stdout)).stdout)
+    assert (trial["pattern"], trial["batch"], trial["keys"]) == ("key_farm", 16, 4)
+    ended = headrace_command("tune", *keys, "--require", "threads>1")
+    assert (ended.returncode, ended.stdout) == (3, "")  # Two repeats show no limit to be met.
+
+
+@pytest.mark.usefixtures("quiet_machine")
+def test_if_nothing_meets_the_limits_it_says_so_and_shows_the_nearest(capsys):
+    keys = FIXED | TINY | {"pattern": ["seq", "key_farm"], "batch": 16}
+    assert headrace.tune(**keys, require="threads>=3", budget="5min").attrs["outcome"] == "fail"
+    text = " ".join(capsys.readouterr().err.split())
     assert "pattern=key_farm" in text.partition("The nearest is:")[2]
     assert "threads>=3 is missed, at 2" in text
+
+
+@pytest.mark.parametrize("pace", [{"rate": "replay", "speedup": 100}, {"rate": 100}])
+def test_an_input_that_takes_longer_than_the_budget_is_cut_to_short_trials(pace, monkeypatch):
+    """Either would take ten minutes, and a window ends only every 0.5 s."""
+    Path("slow.csv").write_text("t,v\n" + "".join(f"{row},1\n" for row in range(60_000)))
+    durations, run = [], CalibratedRunner.run
+
+    def noted(runner, job, repeat):
+        durations.append(job.point["duration"])
+        return run(runner, job, repeat)
+
+    monkeypatch.setattr(CalibratedRunner, "run", noted)
+    source = {"path": "slow.csv", "values": "v"}
+    source |= {"time": "t", "time_unit": "s"} if "speedup" in pace else {}
+    keys = FIXED | pace | {"pattern": "seq", "input": source, "window": {"length": 50, "slide": 50}}
+    monkeypatch.setattr(tuning, "run_checked", stop_at_the_finalists)
+    with pytest.raises(KeyboardInterrupt):
+        headrace.tune(**keys, batch=1, budget="2min", out="tuned")
+    assert durations[0] == 0.2 <= durations[-1] <= 1.6
+    assert set(headrace.load("tuned/search")["status"]) == {"ok"}
+
+
+def stop_at_the_finalists(sweep, _):
+    (job,) = sweep.jobs
+    assert job.point["duration"] * job.point["repeats"] < 120
+    raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize("stuck", ["reading", "trial"])
+def test_the_budget_ends_what_would_never_end(stuck, monkeypatch, capsys):
+    if stuck == "reading":
+        monkeypatch.setattr(space, "fingerprint_files", lambda *_: time.sleep(3600))
+    handler = signal.getsignal(signal.SIGALRM)
+    ranked = headrace.tune(**FIXED, pattern="seq", batch=1, warmup="1h", budget="2s")
+    assert (len(ranked), ranked.attrs["outcome"]) == (0, "cannot tell")
+    assert "the budget of 2 s ended" in capsys.readouterr().err
+    assert signal.getsignal(signal.SIGALRM) == handler
 
 
 def test_a_setting_that_hangs_is_given_up_long_before_its_own_timeout():
@@ -62,7 +126,7 @@ def test_a_setting_that_falls_behind_cannot_win_and_an_estimate_is_called_one(ca
     finalists = headrace.tune(goal="power", **keys)
     assert list(finalists["meets"]) == [False]
     text = capsys.readouterr().err
-    assert "fell behind its rate" in text
+    assert "the rate was held in 0 of 2" in text
     assert "Power is NOT measured" in text
 
 
@@ -88,17 +152,18 @@ def test_the_search_finds_the_top_of_a_model_of_64_cores_in_few_trials(monkeypat
         speed = min(point.get("workers", 0.5), 3 * point["sources"]) / max(job.threads / 64, 1) ** 2
         speed /= 1 + abs(math.log2(point["batch"] / 128)) / 10
         speed *= 1.2 if point["allocator"] == "pool" else 1
-        return Outcome(columns_of(repeat, "ok", None, {"throughput_per_s": speed}))
+        return Outcome(columns_of(repeat, "ok", None, {"throughput_per_s": speed, "wall_s": 0.2}))
 
     monkeypatch.setattr(space._core, "usable_cores", lambda _: 64)
     monkeypatch.setattr(CalibratedRunner, "run", modelled)
     settings = space.Space(Experiment(axes=parse_arguments(["keys=2836"])))
-    search = Search(settings, aim_for(None, [], settings.first_job.point))
+    search = Search(settings, aim_for(None, [], settings.first_job.point), time.monotonic() + 3600)
     for _ in range(120):
         search.step()
     assert math.prod(map(len, settings.dimensions.values())) > 1e6
     # The top has 48 workers, 16 sources and a sink, batches of 128, and pools.
-    assert -search.standing(search.ranking()[0]).cost >= 0.9 * 48 * 1.2 / (65 / 64) ** 2
+    best = search.results[search.working[0]].sample("throughput_per_s").median
+    assert best >= 0.9 * 48 * 1.2 / (65 / 64) ** 2
 
 
 @pytest.mark.parametrize(

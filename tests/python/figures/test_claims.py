@@ -10,9 +10,11 @@ from harness_support import trial_files
 
 import headrace
 from headrace._analysis.ratios import product_of
+from headrace._analysis.samples import Sample
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
+SOUND = {"disturbed": False, "steady": None}
 FIGURE = """
 set: {pattern: seq, keys: 4, window: {length: 20, slide: 5}, repeats: 2}
 variants:
@@ -31,7 +33,9 @@ def judge(claims, figure=FIGURE, **options):
     (made,) = headrace.figures("mine.yaml", out="out", **options).itertuples()
     assert (made.failed, made.error) == (0, None)
     verdicts = pd.read_csv("out/verdicts.csv", keep_default_na=False)
-    verdicts["marks"] = verdicts["marks"].str.replace("(, )?high steal", "", regex=True)
+    verdicts["marks"] = verdicts["marks"].str.replace(
+        "(, )?(high steal|disturbed|not steady)", "", regex=True
+    )
     verdicts["marks"] = verdicts["marks"].str.removeprefix(", ")
     return verdicts.set_index(verdicts.claim.str.removeprefix("mine."))
 
@@ -73,7 +77,7 @@ def test_each_kind_of_test_can_hold_and_fail():
 @pytest.mark.parametrize(("steal", "marks"), [(0.04, ""), (0.2, "high steal")])
 def test_a_verdict_says_when_the_hypervisor_took_much_time(steal, marks):
     judge("  1: {text: x, tests: [{of: long, above: short, metric: tuples_in}]}")
-    rewrite("out/mine", lambda trial: trial["columns"].update(steal_share=steal))
+    rewrite("out/mine", lambda trial: trial["columns"].update(steal_share=steal, **SOUND))
     headrace.figures(out="out", redraw=True)
     assert list(pd.read_csv("out/verdicts.csv", keep_default_na=False)["marks"]) == [marks]
 
@@ -111,7 +115,7 @@ def test_what_the_machine_lacks_is_the_reason(monkeypatch):
     (extra,) = Path("out/claims").iterdir()
     assert set(headrace.load(extra).status) == {"unsupported"}
 
-    rewrite("out/mine", lambda trial: trial["columns"].update(energy_source="rapl"))
+    rewrite("out/mine", lambda trial: trial["columns"].update(energy_source="rapl", **SOUND))
     headrace.figures(out="out", redraw=True)
     assert pd.read_csv("out/verdicts.csv").verdict[2] == "holds"
 
@@ -127,7 +131,7 @@ def test_the_interval_decides_and_not_the_middle():
     def verdicts_at(**speeds):
         def change(trial):
             speed = speeds[trial["keys"]["variant"]][trial["columns"]["repeat"]]
-            trial["columns"]["throughput_per_s"] = speed
+            trial["columns"].update(throughput_per_s=speed, **SOUND)
             samples = {"time_s": [1, 2], "throughput_per_s": [speed, 1e6 / speed]}
             trial["details"]["timeline"] = samples
 
@@ -139,6 +143,29 @@ def test_the_interval_decides_and_not_the_middle():
     assert "1.20 [1.17, 1.23]" in clear.ours["1"]
     noisy = verdicts_at(short=[80, 100, 125], long=[96, 120, 150])
     assert set(noisy.verdict) == {"no clear difference"}
+
+
+def test_a_claim_holds_only_on_trials_that_can_show_it():
+    claims = """
+  ratio: {text: x, tests: [{of: long, above: short}]}
+  level: {text: x, tests: [{of: long, above: 5}]}
+"""
+    judge(claims, repeats=3)
+
+    def verdicts_with(**first_long):
+        def change(trial):
+            is_long, columns = trial["keys"]["variant"] == "long", trial["columns"]
+            columns.update(SOUND, status="ok", machine="A", throughput_per_s=200 if is_long else 99)
+            columns.update(disturbed=True, disturbed_share=0.5)
+            columns.update(first_long if is_long and columns["repeat"] == 0 else {})
+
+        rewrite("out/mine", change)
+        headrace.figures(out="out", redraw=True)
+        return list(pd.read_csv("out/verdicts.csv").verdict)
+
+    assert verdicts_with() == ["holds", "no clear difference"]
+    assert verdicts_with(status="failed")[0] == "no clear difference"
+    assert verdicts_with(machine="B") == ["not testable here"] * 2
 
 
 def test_one_repeat_decides_nothing():
@@ -199,6 +226,7 @@ def test_intervals_on_a_ratio_of_ratios_cover_the_truth():
     covered = 0
     for _ in range(400):
         samples = [m * generator.lognormal(0, s, 4) for m, s in zip(middles, spreads, strict=True)]
+        samples = [Sample(each, [], np.zeros(4)) for each in samples]
         ratio = product_of(list(zip(samples, powers, strict=True)))
         covered += ratio.low < 2 < ratio.high
     assert 368 <= covered <= 394
