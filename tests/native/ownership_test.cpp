@@ -1,3 +1,5 @@
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <headrace/headrace.hpp>
 #include <map>
@@ -23,6 +25,7 @@ class Ledger final : public std::pmr::memory_resource {
 
   std::size_t allocations = 0;
   std::size_t remote_frees = 0;
+  std::size_t largest = 0;
   std::size_t limit = SIZE_MAX;
 
  private:
@@ -36,6 +39,7 @@ class Ledger final : public std::pmr::memory_resource {
     const std::scoped_lock lock(mutex_);
     if (allocations == limit) throw std::bad_alloc();
     ++allocations;
+    largest = std::max(largest, bytes);
     void* block = malloc_resource().allocate(bytes, alignment);
     live_[block] = {bytes, alignment, std::this_thread::get_id()};
     return block;
@@ -164,6 +168,29 @@ TEST_P(Ownerships, EachIsFreedOnceWheneverTheGraphIsCancelled) {
     while (received < cancel_after) std::this_thread::yield();
     runner.cancel();
   }
+}
+
+TEST_P(Ownerships, ATokenOf64BytesIsSmallEnoughForGlibcToFreeWithoutALock) {
+  class Tokens final : public Node {
+    void generate() override {
+      const std::array<std::uint64_t, 8> token{};
+      Batch batch;
+      batch.set_tuples(&token, 1);
+      out().send(batch);
+    }
+    void process(const Batch& /*batch*/) override {}
+  };
+  Plan plan;
+  const NodeId sender = plan.add("sender", 0);
+  plan[sender].external = true;
+  plan.pipeline({Block::of(sender), Block::of(plan.add("receiver", 0))});
+  Ledger ledger;
+  RunOptions options;
+  options.ownership = GetParam();
+  options.external_resource = &ledger;
+  Runner(plan, [](std::size_t /*recipe*/) { return std::make_unique<Tokens>(); }, options).join();
+  EXPECT_GT(ledger.largest, 64U);
+  EXPECT_LE(ledger.largest, 120U);
 }
 
 TEST_P(Ownerships, ExhaustionStopsTheGraphWithBadAlloc) {

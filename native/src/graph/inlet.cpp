@@ -140,7 +140,7 @@ class ChannelInlet final : public Inlet {
       if (time <= input.watermark) return;
       const bool was_lowest = std::exchange(input.watermark, time) == watermark_;
       // All inputs are looked at once for each rise of the lowest, not for each one's watermark.
-      if (was_lowest && --at_watermark_ == 0) advance_watermark(message.stamp());
+      if (was_lowest && --at_watermark_ == 0) advance_watermark(message.rows().stamp);
     } else {
       ++barriers_;
       pass_barrier_if_complete();

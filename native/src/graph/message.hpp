@@ -31,8 +31,10 @@ struct Contents {
             .has_stamps = batch.stamps != nullptr};
   }
 
-  /// A lone row's stamp fits in the header.
-  [[nodiscard]] bool needs_stamp_column() const noexcept { return has_stamps && size > 1; }
+  /// One for each row, one for them all, or none if they are not sampled.
+  [[nodiscard]] std::size_t stamp_count() const noexcept {
+    return has_stamps ? size : batch.stamp ? 1 : 0;
+  }
 
   const Batch& batch;
   std::size_t size = 0;
@@ -44,18 +46,23 @@ struct Contents {
   MessageKind kind = MessageKind::rows;
 };
 
-/// What crosses a channel: this header and the columns of a batch, in one allocation with no
-/// unused room. One keyed `double` fills 64 bytes.
+/// What crosses a channel: this header and the columns of a batch, in one allocation.
+///
+/// The header is small so that a 64-byte tuple takes at most 120 bytes even with a shared pointer's
+/// counts. Above that, glibc locks to free another thread's block, and a comparison of ownership
+/// schemes would measure that lock.
 class Message {
  public:
-  /// Offsets from the header's start, which the positions follow.
+  /// The keys follow the header. Then come the stamps, the positions and the tuples, with no gap
+  /// between them, so that the header need hold only one offset.
   struct Layout {
     [[gnu::always_inline]] explicit Layout(const Contents& contents)
         : alignment(contents.alignment),
-          stamps(sizeof(Message) + (contents.has_positions ? contents.size * sizeof(Position) : 0)),
-          keys(stamps + (contents.needs_stamp_column() ? contents.size * sizeof(Stamp) : 0)),
-          tuples(
-              align_up(keys + (contents.has_keys ? contents.size * sizeof(KeyId) : 0), alignment)),
+          tuples(align_up(sizeof(Message) +
+                              (contents.has_keys ? contents.size * sizeof(KeyId) : 0) +
+                              contents.stamp_count() * sizeof(Stamp) +
+                              (contents.has_positions ? contents.size * sizeof(Position) : 0),
+                          alignment)),
           bytes(tuples + contents.size * contents.batch.type->size) {}
 
     /// For a header that is at `start`, and so may be less aligned than its tuples.
@@ -67,8 +74,6 @@ class Message {
     }
 
     std::size_t alignment;
-    std::size_t stamps;
-    std::size_t keys;
     std::size_t tuples;
     std::size_t bytes;
   };
@@ -76,24 +81,21 @@ class Message {
   /// Fills the room that follows it, as `layout` says.
   [[gnu::always_inline]] Message(const Contents& contents, const Layout& layout)
       : type_(contents.batch.type),
-        stamp_(contents.batch.stamp),
         size_(static_cast<std::uint32_t>(contents.size)),
         key_limit_(contents.batch.key_limit),
         tuples_at_(static_cast<std::uint32_t>(layout.tuples)),
-        kind_(contents.kind) {
+        kind_(contents.kind),
+        flags_(static_cast<std::uint8_t>((contents.has_keys ? kKeys : 0) |
+                                         (contents.has_positions ? kPositions : 0))) {
     const Batch& batch = contents.batch;
-    if (contents.has_positions) {
-      has_positions_ = true;
-      copy_column(at(sizeof(Message)), batch.positions, contents);
-    }
+    if (contents.has_keys) copy_column(at(sizeof(Message)), batch.keys, contents);
+    if (contents.has_positions) copy_column(at(positions_at()), batch.positions, contents);
     if (contents.has_stamps) {
-      has_stamps_ = contents.needs_stamp_column();
-      copy_column(contents.needs_stamp_column() ? at(layout.stamps) : &stamp_, batch.stamps,
-                  contents);
-    }
-    if (contents.has_keys) {
-      keys_at_ = static_cast<std::uint32_t>(layout.keys);
-      copy_column(at(layout.keys), batch.keys, contents);
+      flags_ |= contents.size == 1 ? kOneStamp : kStamps;
+      copy_column(at(stamps_at(contents.size)), batch.stamps, contents);
+    } else if (batch.stamp) {
+      flags_ |= kOneStamp;
+      new (at(stamps_at(1))) Stamp(batch.stamp);
     }
     if (contents.chosen != nullptr) {
       batch.type->gather(at(layout.tuples), batch.tuples, contents.chosen, contents.size);
@@ -124,7 +126,7 @@ class Message {
       throw;
     }
     if (receivers > 1) {
-      message->is_multicast_ = true;
+      message->flags_ |= kMulticast;
       message->owners_.store(static_cast<std::uint16_t>(receivers), std::memory_order_relaxed);
     }
     return message;
@@ -133,7 +135,7 @@ class Message {
   /// Gives up one receiver's share. The last one frees the message.
   void release(Allocator& allocator) noexcept {
     // Release orders our reads before the free; acquire orders the free after the others' reads.
-    if (is_multicast_ && owners_.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+    if (has(kMulticast) && owners_.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
     const TupleType& type = *type_;
     const std::size_t size = bytes();
     this->~Message();
@@ -145,24 +147,34 @@ class Message {
   [[nodiscard]] std::size_t bytes() const noexcept {
     return tuples_at_ + std::size_t{size_} * type_->size;
   }
-  [[nodiscard]] Stamp stamp() const noexcept { return stamp_; }
 
   [[nodiscard]] Batch rows() const noexcept {
-    Batch batch{.type = type_,
-                .tuples = at(tuples_at_),
-                .size = size_,
-                .key_limit = key_limit_,
-                .stamp = stamp_};
-    if (keys_at_ != 0) batch.keys = static_cast<const KeyId*>(at(keys_at_));
-    if (has_positions_) batch.positions = static_cast<const Position*>(at(sizeof(Message)));
-    if (has_stamps_) [[unlikely]] {
-      batch.stamps = static_cast<const Stamp*>(
-          at(sizeof(Message) + (has_positions_ ? size_ * sizeof(Position) : 0)));
-    }
+    Batch batch{.type = type_, .tuples = at(tuples_at_), .size = size_, .key_limit = key_limit_};
+    if (has(kKeys)) batch.keys = static_cast<const KeyId*>(at(sizeof(Message)));
+    if (!has(kPositions | kOneStamp | kStamps)) return batch;
+    if (has(kPositions)) batch.positions = static_cast<const Position*>(at(positions_at()));
+    if (has(kOneStamp)) batch.stamp = *static_cast<const Stamp*>(at(stamps_at(1)));
+    if (has(kStamps)) batch.stamps = static_cast<const Stamp*>(at(stamps_at(size_)));
     return batch;
   }
 
  private:
+  static constexpr unsigned kMulticast = 1;
+  static constexpr unsigned kKeys = 2;
+  static constexpr unsigned kPositions = 4;
+  static constexpr unsigned kOneStamp = 8;
+  static constexpr unsigned kStamps = 16;
+
+  [[nodiscard]] bool has(unsigned flags) const noexcept { return (flags_ & flags) != 0; }
+
+  [[nodiscard]] std::size_t positions_at() const noexcept {
+    return tuples_at_ - (has(kPositions) ? size_ * sizeof(Position) : 0);
+  }
+
+  [[nodiscard]] std::size_t stamps_at(std::size_t count) const noexcept {
+    return positions_at() - count * sizeof(Stamp);
+  }
+
   template <class T>
   static void copy_column(void* to, const T* from, const Contents& contents) {
     if (contents.chosen != nullptr) {
@@ -201,19 +213,15 @@ class Message {
   }
 
   const TupleType* type_;
-  Stamp stamp_;
   std::uint32_t size_;
   KeyId key_limit_;
   std::uint32_t tuples_at_;
-  std::uint32_t keys_at_ = 0;
   std::atomic<std::uint16_t> owners_{1};
   MessageKind kind_;
-  bool is_multicast_ = false;
-  bool has_positions_ = false;
-  bool has_stamps_ = false;
+  std::uint8_t flags_;
 };
 
-static_assert(sizeof(Message) == 48);
+static_assert(sizeof(Message) == 24);
 
 struct MessageReleaser {
   Allocator* allocator;
