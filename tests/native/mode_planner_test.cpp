@@ -24,7 +24,8 @@ ManagerReadings second(const std::vector<double>& idle, std::size_t channels,
       .throughput = throughput,
       .watts = watts};
   for (const double share : idle)
-    readings.nodes.push_back({static_cast<Nanos>(share * kSecond), 0});
+    readings.nodes.push_back(
+        {.for_input = {static_cast<Nanos>(share * kSecond), 0}, .for_room = {}});
   return readings;
 }
 
@@ -40,8 +41,61 @@ TEST(ModePlanner, ChangesNothingWhileTheSlowestNodeHasTimeToSpare) {
 
 TEST(ModePlanner, TimeSpentWaitingForRoomIsNotWork) {
   ManagerReadings readings = second({0, 0, 0}, 2);
-  readings.nodes[0].blocked = readings.nodes[1].blocked = kSecond / 2;
+  readings.nodes[0].for_room.time = readings.nodes[1].for_room.time = kSecond / 2;
   EXPECT_EQ(pipeline_of_three().decide(readings), (Decisions{{nonblocking, 1}}));
+}
+
+TEST(ModePlanner, FallingAsleepAndWakingAreNoTimeToSpare) {
+  const auto decisions_after = [](std::uint64_t sleeps) {
+    ManagerReadings readings = second({0.5, 0.2}, 1);
+    readings.nodes[1].for_input.sleeps = sleeps;
+    return ModePlanner(2, {{0, 1}}, {}, kCosts).decide(readings);
+  };
+  // Each takes 1 µs of the 0.2 s.
+  EXPECT_EQ(decisions_after(140'000), Decisions{});
+  EXPECT_EQ(decisions_after(160'000), (Decisions{{nonblocking, 0}}));
+  EXPECT_EQ(decisions_after(900'000), (Decisions{{nonblocking, 0}}));
+}
+
+/// The source always has a tuple to send, and yet each thread mostly waits for the other to wake.
+ManagerReadings taking_turns(double throughput, double watts) {
+  ManagerReadings readings = second({0, 0.6}, 1, throughput, watts);
+  readings.nodes[0].for_room.time = kSecond * 7 / 10;
+  return readings;
+}
+
+TEST(ModePlanner, TriesTheBusiestNodeOfAGraphThatFallsBehindAlthoughAllWait) {
+  ModePlanner planner(2, {{0, 1}}, {}, kCosts);
+  EXPECT_EQ(planner.decide(taking_turns(1000, 100)), (Decisions{{trial, 0}}));
+  EXPECT_EQ(planner.decide(taking_turns(2000, 150)), (Decisions{{keep, 0}}));
+  EXPECT_EQ(planner.decide(taking_turns(2000, 150)), Decisions{});
+  EXPECT_EQ(planner.decide(second({0.7, 0.6}, 1, 1000)), (Decisions{{blocking, 0}}));
+}
+
+TEST(ModePlanner, ANodeThatWaitsDoesNotPollForNothing) {
+  ModePlanner planner(2, {{0, 1}}, {}, kCosts);
+  planner.decide(taking_turns(1000, 100));
+  EXPECT_EQ(planner.decide(taking_turns(1000, 150)), (Decisions{{roll_back, 0}}));
+  EXPECT_EQ(planner.decide(taking_turns(1000, 100)), Decisions{});
+}
+
+TEST(ModePlanner, ALoopIsLimitedByItsBusiestNodeAlthoughAllWait) {
+  ModePlanner planner(3, {{0, 1}, {1, 2}, {2, 0}}, {}, kCosts);
+  EXPECT_EQ(planner.decide(second({0.8, 0.5, 0.7}, 3)), (Decisions{{trial, 0}, {trial, 1}}));
+}
+
+TEST(ModePlanner, SwitchesAtThePeakOfADayAndBackAtNight) {
+  ModePlanner planner(2, {{0, 1}}, {}, kCosts);
+  std::vector<bool> modes;
+  for (const double rate : {1e4, 2e5, 4e5, 5e5, 6e5, 4e5, 2e5, 1e4}) {
+    // A tuple is 1 µs of work, and a blocking receiver sleeps for each while it has the time.
+    ManagerReadings readings = second({0.9, 1 - rate / 1e6}, 1, rate);
+    const double sleeps = planner.is_nonblocking(0) ? 0 : std::min(rate, 1e6 - rate);
+    readings.nodes[1].for_input.sleeps = static_cast<std::uint64_t>(sleeps);
+    planner.decide(readings);
+    modes.push_back(planner.is_nonblocking(0));
+  }
+  EXPECT_EQ(modes, (std::vector{false, false, false, true, true, true, true, false}));
 }
 
 TEST(ModePlanner, KeepsATrialThatCostsNoMorePowerThanItsGainAllows) {

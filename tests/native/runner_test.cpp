@@ -4,6 +4,7 @@
 #include <chrono>
 #include <functional>
 #include <thread>
+#include <tuple>
 
 #include "headrace/channel/doorbell.hpp"
 #include "headrace/platform/topology.hpp"
@@ -109,6 +110,74 @@ TEST(Runner, ThreadsStayOnTheGivenCpuHoweverManyTheyAre) {
   EXPECT_EQ(start({checks}, options).join()[0].pinned_cpu, options.cpus[0]);
   start({checks, checks, checks, checks}, options).join();
   EXPECT_EQ(confined, 5);
+}
+
+TEST(Runner, AManagerWaitsForItsReleaseAndJudgesNoPause) {
+  if (physical_cores(allowed_cpus()) < 2) GTEST_SKIP() << "needs two cores";
+  RunOptions options;
+  options.wait = "managed";
+  options.manager.held = true;
+  options.manager.costs = BlockingCosts{};
+  options.manager.limits.cap = 1e9;
+  Event paused;
+  Event resumed;
+  const auto floods = [&](Output& out, const Batch&) {
+    while (!paused.is_set()) send_one(out, 1);
+    out.sleep_until(resumed);
+    out.sleep_until(now() + 3600 * kSecond);
+  };
+  const auto dawdles = [](Output&, const Batch&) {
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  };
+  Runner runner = start({floods, dawdles}, options);
+  const auto comes_to = [&](std::size_t nonblocking, Nanos within) {
+    for (const Nanos end = now() + within; now() < end;) {
+      if (runner.nonblocking_channels() == nonblocking) return true;
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    return false;
+  };
+  EXPECT_FALSE(comes_to(1, 50 * kMillisecond));
+  runner.release_manager();
+  ASSERT_TRUE(comes_to(1, 60 * kSecond));
+  paused.set();
+  EXPECT_FALSE(comes_to(0, 150 * kMillisecond));
+  resumed.set();
+  EXPECT_TRUE(comes_to(0, 60 * kSecond));
+}
+
+TEST(Runner, AMessageKeepsEveryMixOfColumns) {
+  const std::vector<double> values = {1, 2, 3};
+  const std::vector<KeyId> keys = {4, 5, 6};
+  const std::vector<Position> positions = {7, 8, 9};
+  const std::vector<Stamp> stamps = {{10, 11}, {}, {12, 13}};
+  const auto rows_of = [](const Batch& batch) {
+    std::vector<std::tuple<double, KeyId, Position, Nanos, Nanos>> rows;
+    rows.reserve(batch.size);
+    for (std::size_t row = 0; row < batch.size; ++row) {
+      rows.emplace_back(batch.tuples_as<double>()[row], batch.key_at(row),
+                        batch.positions != nullptr ? batch.positions[row] : -1,
+                        batch.stamp_at(row).due, batch.stamp_at(row).sent);
+    }
+    return rows;
+  };
+  for (unsigned mix = 0; mix < 64; ++mix) {
+    const auto has = [mix](unsigned bit) { return (mix >> bit & 1U) != 0; };
+    Batch sent{.keys = has(0) ? keys.data() : nullptr,
+               .positions = has(1) ? positions.data() : nullptr,
+               .stamps = has(2) ? stamps.data() : nullptr,
+               .key_limit = 7,
+               .stamp = has(3) ? Stamp{14, 15} : Stamp{}};
+    sent.set_tuples(values.data(), has(4) ? 3 : 1);
+    RunOptions options;
+    options.ownership = has(5) ? "shared_ptr" : "wrapper";
+    decltype(rows_of(sent)) received;
+    start({[&](Output& out, const Batch&) { out.send(sent); },
+           [&](Output&, const Batch& batch) { received = rows_of(batch); }},
+          options)
+        .join();
+    EXPECT_EQ(received, rows_of(sent)) << mix;
+  }
 }
 
 TEST(Runner, NoMessageHoldsMoreThanABatch) {

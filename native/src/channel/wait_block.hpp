@@ -43,6 +43,10 @@ class BlockWait final : public Doorbell {
     rung_.notify_one();
   }
 
+  [[nodiscard]] std::uint64_t sleeps() const noexcept override {
+    return sleeps_.load(std::memory_order_relaxed);
+  }
+
  private:
   static constexpr std::uint32_t kAwake = 1;
   static constexpr std::uint32_t kWaiting = 2;
@@ -53,7 +57,10 @@ class BlockWait final : public Doorbell {
     state_.store(kWaiting, std::memory_order_relaxed);
     // Pairs with the fence in wake(): we see the ringer's item, or the ringer sees kWaiting.
     std::atomic_thread_fence(std::memory_order_seq_cst);
-    if (!ready()) rung_.wait(lock);
+    if (!ready()) {
+      sleeps_.store(sleeps() + 1, std::memory_order_relaxed);
+      rung_.wait(lock);
+    }
     stop_waiting();
   }
 
@@ -77,6 +84,7 @@ class BlockWait final : public Doorbell {
   std::atomic<bool> polling_{false};
   std::mutex mutex_;
   std::condition_variable rung_;
+  std::atomic<std::uint64_t> sleeps_{0};
 };
 
 }  // namespace headrace::detail

@@ -11,6 +11,13 @@ namespace {
 
 constexpr Nanos kLongestBetweenPolls = 100 * kMillisecond;
 
+/// A fiftieth is well under the slack that the planner takes for none.
+constexpr Nanos kSpansPerHarmlessPause = 50;
+
+/// A hundredth of the time for which the stream has flowed, so that a short trial has as many
+/// decisions as it can and a long one has the paper's. Energy counters need the shortest.
+Nanos interval_after(Nanos flowed) { return std::clamp(flowed / 100, 10 * kMillisecond, kSecond); }
+
 /// A program may run for ever.
 constexpr std::size_t kMostEvents = 100'000;
 
@@ -18,6 +25,11 @@ BlockingCosts costs_for(const ManagerOptions& options, const std::vector<int>& c
   if (options.costs) return *options.costs;
   static const BlockingCosts measured = measure_blocking_costs(cpus);
   return measured;
+}
+
+void subtract(ManagerReadings::Waits& waits, const ManagerReadings::Waits& earlier) {
+  waits.time -= earlier.time;
+  waits.sleeps -= earlier.sleeps;
 }
 
 }  // namespace
@@ -33,6 +45,7 @@ Manager::Manager(ManagedGraph graph, const ManagerOptions& options, std::vector<
 
 Manager::~Manager() {
   stopped_.set();
+  release();
   thread_.join();
 }
 
@@ -43,38 +56,62 @@ std::vector<ManagerEvent> Manager::events() const {
 
 void Manager::run() {
   confine_this_thread(cpus_);
+  while (!released_.wait_until(now() + kSecond)) {
+  }
   energy_.start();
   const Nanos between_polls = energy_.integration_period().value_or(kLongestBetweenPolls);
-  for (Totals earlier = totals();;) {
-    for (const Nanos end = earlier.time + interval_; now() < end; energy_.poll()) {
-      if (stopped_.wait_until(std::min(end, now() + between_polls))) return;
-    }
+  Totals earlier = totals();
+  for (Nanos resumed = earlier.time;;) {
+    const Nanos end = earlier.time + interval_.value_or(interval_after(earlier.time - resumed));
+    if (stopped_.wait_until(std::min(end, now() + between_polls))) return;
+    energy_.poll();
     Totals later = totals();
-    const ManagerReadings readings = readings_between(earlier, later);
-    const std::vector<ModeDecision> decisions = planner_.decide(readings);
-    if (!decisions.empty()) set_modes();
-    const std::scoped_lock lock(mutex_);
-    for (const auto [kind, channel] : decisions) {
-      if (events_.size() == kMostEvents) break;
-      events_.push_back({.time = later.time,
-                         .kind = kind,
-                         .sender = graph_.nodes[graph_.ends[channel].sender].name,
-                         .receiver = graph_.nodes[graph_.ends[channel].receiver].name,
-                         .throughput = readings.throughput,
-                         .watts = readings.watts});
+    // Once every source has paused, the graph drains and idles. That says nothing of its load.
+    const auto paused = [&](Nanos before, Nanos after) {
+      return after - before > (later.time - earlier.time) / kSpansPerHarmlessPause;
+    };
+    if (std::ranges::equal(earlier.pauses, later.pauses, paused)) {
+      resumed = later.time;
+    } else if (later.time < end) {
+      continue;
+    } else {
+      act_on(readings_between(earlier, later), later.time);
     }
+    energy_.start();
     earlier = std::move(later);
+  }
+}
+
+void Manager::act_on(const ManagerReadings& readings, Nanos time) {
+  const std::vector<ModeDecision> decisions = planner_.decide(readings);
+  if (!decisions.empty()) set_modes();
+  const std::scoped_lock lock(mutex_);
+  for (const auto [kind, channel] : decisions) {
+    if (events_.size() == kMostEvents) break;
+    events_.push_back({.time = time,
+                       .kind = kind,
+                       .sender = graph_.nodes[graph_.ends[channel].sender].name,
+                       .receiver = graph_.nodes[graph_.ends[channel].receiver].name,
+                       .throughput = readings.throughput,
+                       .watts = readings.watts});
   }
 }
 
 Manager::Totals Manager::totals() const {
   const Usage usage = Usage::so_far();
-  Totals totals{.time = now(), .cpu = usage.user + usage.system, .rows = 0, .readings = {}};
+  Totals totals;
+  totals.time = now();
+  totals.cpu = usage.user + usage.system;
   for (const ManagedGraph::Node& node : graph_.nodes) {
-    totals.readings.nodes.push_back({node.waits->idle.total(), node.waits->blocked.total()});
+    totals.readings.nodes.push_back(
+        {.for_input = {node.waits->idle.total(), node.item_bell->sleeps()},
+         .for_room = {node.waits->blocked.total(), 0}});
+    if (node.is_source) totals.pauses.push_back(node.waits->paused.total());
   }
   for (std::size_t channel = 0; channel < graph_.links.size(); ++channel) {
     const Link::Traffic& traffic = graph_.links[channel]->traffic;
+    totals.readings.nodes[graph_.ends[channel].sender].for_room.sleeps +=
+        graph_.links[channel]->room_bell->sleeps();
     totals.readings.messages.push_back(traffic.messages);
     if (graph_.nodes[graph_.ends[channel].sender].is_source) totals.rows += traffic.rows;
   }
@@ -84,8 +121,8 @@ Manager::Totals Manager::totals() const {
 ManagerReadings Manager::readings_between(const Totals& earlier, const Totals& later) {
   ManagerReadings readings = later.readings;
   for (std::size_t node = 0; node < readings.nodes.size(); ++node) {
-    readings.nodes[node].idle -= earlier.readings.nodes[node].idle;
-    readings.nodes[node].blocked -= earlier.readings.nodes[node].blocked;
+    subtract(readings.nodes[node].for_input, earlier.readings.nodes[node].for_input);
+    subtract(readings.nodes[node].for_room, earlier.readings.nodes[node].for_room);
   }
   for (std::size_t channel = 0; channel < readings.messages.size(); ++channel) {
     readings.messages[channel] -= earlier.readings.messages[channel];
@@ -95,7 +132,6 @@ ManagerReadings Manager::readings_between(const Totals& earlier, const Totals& l
   readings.throughput = static_cast<double>(later.rows - earlier.rows) / seconds;
   readings.watts =
       energy_.read(seconds, to_seconds(later.cpu - earlier.cpu), cores_).joules / seconds;
-  energy_.start();
   return readings;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
@@ -35,6 +36,9 @@ class Manager {
   Manager& operator=(const Manager&) = delete;
   ~Manager();
 
+  /// It reads and decides nothing before this.
+  void release() noexcept { released_.set(); }
+
   [[nodiscard]] std::vector<ManagerEvent> events() const;
 
  private:
@@ -44,19 +48,22 @@ class Manager {
     Nanos cpu = 0;
     std::uint64_t rows = 0;
     ManagerReadings readings;
+    std::vector<Nanos> pauses;  ///< of each source
   };
 
   void run();
   [[nodiscard]] Totals totals() const;
+  void act_on(const ManagerReadings& readings, Nanos time);
   ManagerReadings readings_between(const Totals& earlier, const Totals& later);
   void set_modes();
 
   const ManagedGraph graph_;
-  const Nanos interval_;
+  const std::optional<Nanos> interval_;
   const std::vector<int> cpus_;
   const std::size_t cores_;
   ModePlanner planner_;
   EnergyMeter energy_;
+  Event released_;
   Event stopped_;
   mutable std::mutex mutex_;
   std::vector<ManagerEvent> events_;

@@ -206,7 +206,9 @@ void Output::sleep_until(Nanos deadline) {
 
 void Output::sleep_until(const Event& event) {
   thread_->waits.idle.time([&] {
-    while (!event.wait_until(now() + kCancellationCheck)) throw_if_cancelled();
+    thread_->waits.paused.time([&] {
+      while (!event.wait_until(now() + kCancellationCheck)) throw_if_cancelled();
+    });
   });
   throw_if_cancelled();
 }

@@ -73,6 +73,7 @@ class Runner::Threads {
     if (options_.wait == "managed" && !links_.empty() &&
         options_.obstacle_to_manager(threads_.size()).empty()) {
       manager_.emplace(managed_graph(), options_.manager, cpus_);
+      if (!options_.manager.held) manager_->release();
     }
     running_ = threads_.size();
     // Receivers first, so that no source's tuples wait for a thread to be made.
@@ -105,6 +106,10 @@ class Runner::Threads {
       if (thread.item_bell->is_polling()) channels += thread.inputs.size();
     }
     return channels;
+  }
+
+  void release_manager() noexcept {
+    if (manager_) manager_->release();
   }
 
   [[nodiscard]] std::vector<ManagerEvent> manager_events() const {
@@ -209,6 +214,9 @@ class Runner::Threads {
     }
     first.finish();
     context.publish_totals();
+    // Or those who watch it would take a thread that has ended for one that never rests.
+    thread.waits.idle.wait_for_ever();
+    thread.waits.paused.wait_for_ever();
   }
 
   void join_all() {
@@ -258,6 +266,8 @@ std::vector<ThreadReport> Runner::reports() const { return threads_->reports(); 
 std::size_t Runner::nonblocking_channels() const noexcept {
   return threads_->nonblocking_channels();
 }
+
+void Runner::release_manager() noexcept { threads_->release_manager(); }
 
 std::vector<ManagerEvent> Runner::manager_events() const { return threads_->manager_events(); }
 

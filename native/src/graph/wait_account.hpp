@@ -22,6 +22,9 @@ class WaitAccount {
     return duration;
   }
 
+  /// Starts a wait that never ends.
+  void wait_for_ever() noexcept { word_.store(total() - now(), std::memory_order_relaxed); }
+
   [[nodiscard]] Nanos total() const noexcept {
     const Nanos word = word_.load(std::memory_order_relaxed);
     return word < 0 ? word + now() : word;
@@ -35,6 +38,7 @@ class WaitAccount {
 struct alignas(kFalseSharingRange) WaitAccounts {
   WaitAccount idle;     ///< for input, or for a tuple to be due
   WaitAccount blocked;  ///< for room
+  WaitAccount paused;   ///< the part of `idle` in which the stream was paused, or had ended
 };
 
 }  // namespace headrace::detail

@@ -24,7 +24,7 @@ Backoff Settings::backoff(const std::string& policy, const Backoff& defaults) co
 ManagerOptions Settings::manager() const {
   ManagerOptions options;
   PowerLimits& limits = options.limits;
-  options.interval = time("managed.interval").value_or(options.interval);
+  options.interval = time("managed.interval");
   limits.watts_per_throughput = get("managed.watts_per_throughput", limits.watts_per_throughput);
   limits.cap = find<double>("managed.power_cap");
   limits.pause_intervals = get("managed.pause_intervals", limits.pause_intervals);

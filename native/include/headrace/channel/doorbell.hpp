@@ -78,6 +78,9 @@ class alignas(kFalseSharingRange) Doorbell {
   /// For a policy whose mode is set from outside. One thread may call it, at any time.
   virtual void set_polling(bool /*polling*/) {}
 
+  /// How often the waiter has gone to sleep, under such a policy. Any thread may ask.
+  [[nodiscard]] virtual std::uint64_t sleeps() const noexcept { return 0; }
+
   /// For the waiter to say whether those who ring have time to spare for waking it.
   virtual void note_ringers_slack(bool /*has_slack*/) noexcept {}
 

@@ -26,9 +26,15 @@ struct ChannelEnds {
 
 /// What happened in one interval.
 struct ManagerReadings {
+  /// Time spent waiting, which includes falling asleep and waking.
+  struct Waits {
+    Nanos time = 0;
+    std::uint64_t sleeps = 0;
+  };
+
   struct Node {
-    Nanos idle = 0;     ///< waiting for input
-    Nanos blocked = 0;  ///< waiting for room
+    Waits for_input;
+    Waits for_room;
   };
 
   Nanos interval = 0;
@@ -62,15 +68,22 @@ class ModePlanner {
 
  private:
   struct Trial {
-    std::vector<std::size_t> channels;
+    struct Switch {
+      std::size_t channel;
+      std::size_t slow_node;
+    };
+
+    std::vector<Switch> switches;
     double throughput_before = 0;
     double watts_before = 0;
   };
 
+  class Loads;
+
   /// Returns whether it was rolled back.
   bool judge_trial(const ManagerReadings& readings);
-  void relax_idle_channels(const ManagerReadings& readings);
-  void speed_up_slowest_nodes(const ManagerReadings& readings);
+  void relax_idle_channels(const ManagerReadings& readings, const Loads& loads);
+  void speed_up_slowest_nodes(const ManagerReadings& readings, const Loads& loads);
   void record(ModeDecision::Kind kind, std::size_t channel);
 
   std::vector<ChannelEnds> channels_;

@@ -56,6 +56,8 @@ class Output {
   // These waits count as idle time.
   void spin_until(Nanos deadline);
   void sleep_until(Nanos deadline);
+
+  /// For a source whose stream is paused. A manager does not judge the graph by such a time.
   void sleep_until(const Event& event);
 
  private:

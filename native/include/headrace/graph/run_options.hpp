@@ -18,10 +18,11 @@ enum class Ownership : std::uint8_t { wrapper, shared_ptr, copy };
 
 /// For `wait=managed`.
 struct ManagerOptions {
-  Nanos interval = kSecond;
+  std::optional<Nanos> interval;  ///< if not given, it grows from 10 ms to 1 s as the graph runs
   PowerLimits limits;
   std::optional<BlockingCosts> costs;  ///< if not given, measured once in a process
   std::string sysfs = "/sys";
+  bool held = false;  ///< until `Runner::release_manager`; the channels block meanwhile
 };
 
 /// How a plan is run. None of this changes its results.

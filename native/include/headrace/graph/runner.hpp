@@ -72,7 +72,10 @@ class Runner {
   /// Up to date once a barrier has reached the last node.
   [[nodiscard]] std::vector<ThreadReport> reports() const;
 
-  // Any thread may call these two, at any time.
+  // Any thread may call these three, at any time.
+
+  /// Lets a manager that was held begin. It does nothing otherwise.
+  void release_manager() noexcept;
 
   /// The channels whose receiver would now poll for a while.
   [[nodiscard]] std::size_t nonblocking_channels() const noexcept;
