@@ -1,7 +1,9 @@
 """The hashes of the files that a sweep depends on."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Mapping
+import os
+import shlex
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from headrace._config.allocators import is_library_path, split_allocator
@@ -43,6 +45,23 @@ def fingerprint_sources(
     }
 
 
+def linked_files(words: Sequence[str]) -> list[str]:
+    """Return the libraries that a linker's arguments name, by path or in a folder of -L."""
+    searched = [
+        f"{folder}/lib{name}{suffix}"
+        for folder in option_values("-L", words)
+        for name in option_values("-l", words)
+        for suffix in (".a", ".so")
+    ]
+    return list(filter(os.path.isfile, [*words, *searched]))
+
+
+def option_values(option: str, words: Sequence[str]) -> Iterator[str]:
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        if word.startswith(option):
+            yield word.removeprefix(option) or following
+
+
 def _unchanged(path: str, sha256: str, recorded: Mapping[str, str]) -> str:
     if recorded.get(path, sha256) != sha256:
         raise changed_file(path)
@@ -63,6 +82,8 @@ def _named_files(points: Iterable[Point]) -> Iterator[tuple[str, str]]:
                 yield key, str(point[key])
         if is_kernel(point.get("workload")):
             yield "workload", str(point["workload"])
+        for library in linked_files(shlex.split(str(point.get("kernel.libs", "")))):
+            yield "kernel.libs", library
         malloc = split_allocator(str(point["allocator"]))[1]
         if is_library_path(malloc):
             yield "allocator", malloc

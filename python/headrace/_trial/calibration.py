@@ -17,9 +17,9 @@ from headrace._trial.calling import call_worker
 from headrace._trial.conditions import Conditions
 from headrace._trial.job import Job
 from headrace._trial.running import Outcome, alone, failed, run_job, say_waiting
+from headrace._trial.seals import is_intact, seal
 from headrace._trial.watcher import UNWATCHED
 
-_COSTS = ("blocking_push_ns", "blocking_pop_ns")
 _COSTS_TIMEOUT_S = 120
 _CAPACITY_TRIALS = 5
 _CAPACITY_TRIAL_S = 0.3
@@ -101,9 +101,9 @@ class CalibratedRunner:
         ]
         identity = json.dumps([*setting, request])
         path = cache_folder() / "costs" / f"{hashlib.sha256(identity.encode()).hexdigest()}.json"
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            stored = json.loads(path.read_text())
-            return {name: int(stored[name]) for name in _COSTS}
+        if is_intact(path):
+            stored: dict[str, int] = json.loads(path.read_text())
+            return stored
         with alone(self._when_busy):
             reply = call_worker(
                 "costs",
@@ -117,6 +117,7 @@ class CalibratedRunner:
         with suppress(OSError):  # Without a cache they are measured for each trial.
             path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(path, json.dumps(reply))
+            seal(path)
         return reply
 
 

@@ -9,6 +9,7 @@ from headrace._files import cache_folder, locked, packaged
 from headrace._messages import note, warn
 from headrace._trial.launch import launch
 from headrace._trial.provision import UnavailableError
+from headrace._trial.seals import is_intact, seal
 
 _LONGEST_BUILD_S = 1800
 
@@ -27,10 +28,12 @@ class Build:
         }
         digest = hashlib.sha256(repr(self._sources).encode()).hexdigest()
         self.folder = cache_folder() / "jvm" / f"{runtime}-{digest[:16]}"
+        self._is_done = False
 
     @property
     def is_done(self) -> bool:
-        return self.folder.is_dir()
+        self._is_done = self._is_done or is_intact(self.folder)  # Its libraries are read once.
+        return self._is_done
 
     def ensure(self, maven: str) -> None:
         """Raises UnavailableError."""
@@ -61,7 +64,9 @@ class Build:
                 (work / name).parent.mkdir(parents=True, exist_ok=True)
                 (work / name).write_bytes(text)
             self._run_maven(maven, work / self._runtime)
+            shutil.rmtree(self.folder, ignore_errors=True)
             (work / self._runtime / "target").rename(self.folder)
+            seal(self.folder)
         finally:
             shutil.rmtree(work, ignore_errors=True)
 

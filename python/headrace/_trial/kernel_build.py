@@ -6,7 +6,7 @@ import re
 import shlex
 import subprocess
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,9 +14,11 @@ from headrace import _core
 from headrace._config.defaults import is_kernel
 from headrace._errors import InputError
 from headrace._files import cache_folder, locked, replacing, sha256_of, user_path
+from headrace._inputs.fingerprints import linked_files, option_values
 from headrace._machine.compiler import Compiler
 from headrace._machine.facts import build_facts, machine_facts
 from headrace._messages import note, printable
+from headrace._trial.seals import is_intact, seal
 
 _INSTALLED = Path(_core.__file__).parent
 _OUR_FLAGS = ("-std=c++20", "-O3", "-DNDEBUG", "-g1", "-fPIC", "-fvisibility=hidden", "-pthread")
@@ -44,12 +46,13 @@ def build_kernel(compiler: Compiler, typed: str, flags: str, libs: str) -> Built
     try:
         library.parent.mkdir(parents=True, exist_ok=True)
         with locked(library.with_suffix(".lock"), lambda: note("Waiting for another compiler.")):
-            if not library.exists():
+            if not is_intact(library):
                 note(f"Compiling {printable(typed)}.")
                 with replacing(library) as partial:
                     _run(typed, [*command, "-xnone", "-shared", *linking, "-o", str(partial)])
                     if _survey(typed, command, compiler, linking)[0] != digest:
                         raise InputError(f"{typed} changed while it was compiled. Run again.")
+                seal(library)
     except OSError as error:
         raise InputError(
             f"{typed} cannot be compiled into {cache_folder()}: {error.strerror}. Free some "
@@ -80,14 +83,8 @@ def _is_file(word: str) -> bool:
     return not word.startswith("-") and os.path.isfile(word)  # noqa: PTH113 (never raises)
 
 
-def _values_of(option: str, words: Sequence[str]) -> Iterator[str]:
-    for word, following in zip(words, [*words[1:], ""], strict=False):
-        if word.startswith(option):
-            yield word.removeprefix(option) or following
-
-
 def _library_folders(words: Sequence[str]) -> list[Path]:
-    return list(map(Path, _values_of("-L", words)))
+    return list(map(Path, option_values("-L", words)))
 
 
 def _survey(
@@ -98,12 +95,7 @@ def _survey(
         # The preprocessor's output has every included file, the system's too.
         text = _run(typed, [*command, "-E", "-MMD", "-MT", "kernel", "-MF", rule.name])
         files = _prerequisites(os.fsdecode(Path(rule.name).read_bytes()))
-    archives = [
-        f"{folder}/lib{name}.a"
-        for folder in _library_folders(linking)
-        for name in _values_of("-l", linking)
-    ]
-    linked = [sha256_of(Path(each)) for each in [*linking, *archives] if _is_file(each)]
+    linked = [sha256_of(Path(each)) for each in linked_files(linking)]
     # -march=native means other code on each CPU that shares this cache.
     setting = (compiler, command, linking, linked, machine_facts()["cpu"], build_facts())
     return hashlib.sha256(ascii(setting).encode() + text).hexdigest()[:32], files[1:]

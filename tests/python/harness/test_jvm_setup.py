@@ -165,3 +165,12 @@ def test_a_timeout_leaves_no_jvm_and_no_folder(tools):
     assert headrace.run(**FLINK, timeout="3s").status == "timeout"
     assert not is_alive(tools.hanging_process())
     assert not list(tools.scratch.iterdir())
+
+
+def test_a_build_that_has_changed_in_the_cache_is_made_again(tools, private_cache):
+    tools.maven(f'{BUILDS}; echo whole > "$project/target/Main.class"')
+    headrace.run(**FLINK)
+    (compiled,) = private_cache.glob("jvm/*/Main.class")
+    compiled.write_text("other\n")
+    headrace.run(**FLINK)
+    assert compiled.read_text() == "whole\n"

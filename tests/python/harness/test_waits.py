@@ -104,11 +104,12 @@ def test_the_manager_switches_both_ways_and_its_decisions_are_stored():
 def test_the_costs_of_blocking_are_measured_once_and_cached(private_cache):
     keys = {"workload": "channel", "wait": "managed", "tuples": 10}
     measured = headrace.run(**keys)
-    (path,) = (private_cache / "costs").iterdir()
+    (path,) = (private_cache / "costs").glob("*.json")
     assert json.loads(path.read_text())["blocking_push_ns"] == measured["blocking_push_ns"] > 0
+    written = path.stat().st_mtime_ns
+    assert headrace.run(**keys)["blocking_push_ns"] == measured["blocking_push_ns"]
+    assert path.stat().st_mtime_ns == written
     path.write_text('{"blocking_push_ns": 7, "blocking_pop_ns": 8}')
-    assert headrace.run(**keys)[["blocking_push_ns", "blocking_pop_ns"]].tolist() == [7, 8]
-    path.write_text("{damaged")
     assert headrace.run(**keys)["blocking_push_ns"] > 8
 
 

@@ -42,7 +42,7 @@ def test_a_base_without_x_serves_every_x_and_a_failed_base_leaves_a_gap():
 def test_a_mark_inherits_the_doubts_of_its_base():
     trials = make_trials(1, workers=[1], allocator=ALLOCATORS[:2])
     trials["oversubscribed"] = trials.allocator == "jemalloc"
-    assert chart_of(trials).series[0].oversubscribed.all()
+    assert chart_of(trials).series[0].doubts.all()
 
 
 def test_negative_bars_hang_from_zero_inside_the_axes():

@@ -110,7 +110,9 @@ def warnings_of(folder):
     [
         ({}, {"steal_share": 0.01, "late_tuples": 0, "kept_up": True}, []),
         ({}, {"oversubscribed": True, "kept_up": False}, ["oversubscribed", "fell behind"]),
-        ({}, {"late_tuples": 3, "steal_share": 0.2}, ["late tuples", "disturbed"]),
+        ({}, {"late_tuples": 3, "steal_share": 0.2}, ["disturbed", "late tuples"]),
+        ({}, {"disturbed": True, "steady": False}, ["disturbed", "not steady"]),
+        ({}, {"mixed_cores": True, "shared_cores": True}, ["mixed cores", "shared cores"]),
         (
             {"workload": "shell_model"},
             {"energy_source": "estimated"},
