@@ -104,7 +104,24 @@ def key_column(trials: pd.DataFrame, name: str) -> "pd.Series":
     column = trials[name]
     if name not in CONDITIONS:
         return column
-    return column.astype(object).where(column.notna(), CONDITIONS[name])
+    column = column.astype(object).where(column.notna(), CONDITIONS[name])
+    return _with_cores(column, trials) if name == "machine" and "cores" in trials else column
+
+
+def _with_cores(machines: "pd.Series", trials: pd.DataFrame) -> "pd.Series":
+    """A machine is another where taskset or a quota, and not `cpus`, has left it other cores."""
+    settings = [machines, *([trials["cpus"]] if "cpus" in trials else [])]
+    ids = group_ids((encode(each).codes for each in settings), len(trials))
+    cores = pd.Series(
+        pd.to_numeric(trials["cores"], errors="coerce").to_numpy(float, na_value=np.nan)
+    )
+    alike = cores.groupby(ids)
+    varies = (alike.transform("nunique") > 1).to_numpy()
+    if not varies.any():
+        return machines
+    # A trial that failed may not know its cores.
+    usable = cores.fillna(alike.transform("max")).map(", {:g} usable".format).to_numpy()
+    return machines.mask(varies, machines.astype(str) + usable)
 
 
 def find_keys(

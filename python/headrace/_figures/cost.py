@@ -7,9 +7,9 @@ from headrace._messages import counted
 from headrace._trial.job import Job
 from headrace._trial.jvm import JVM_RUNTIMES
 
-# Starting the process, filling the windows and checking the results.
-_UNTIMED_S = 0.5
-_JVM_START_AND_WARM_UP_S = 12
+# Starting the process, warming up and checking the results.
+_UNTIMED_S = 0.6
+_JVM_START_AND_WARM_UP_S = 14
 
 
 def describe_cost(trials: Sequence[Job]) -> str:
@@ -33,7 +33,7 @@ def describe_cost(trials: Sequence[Job]) -> str:
 
 
 def rough_seconds(trials: Sequence[Job]) -> float:
-    seconds = sum(job.settings.get("duration", 0) + job.settings["warmup"] for job in trials)
+    seconds = sum(job.settings.get("duration", 0) + job.settings.get("warmup", 0) for job in trials)
     on_jvm = sum(job.point.get("runtime") in JVM_RUNTIMES for job in trials)
     return float(seconds + _UNTIMED_S * len(trials) + _JVM_START_AND_WARM_UP_S * on_jvm)
 

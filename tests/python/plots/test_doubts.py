@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from synthetic import make_trials
+from analysis.synthetic import make_trials
 
 import headrace
 from headrace._plots import write_picture
