@@ -46,9 +46,9 @@ def are_copies(trials: pd.DataFrame) -> NDArray[np.bool_]:
         return copies
     # Two failures may well look alike, so they are one only in one run, or in copies of its folder.
     files = _files(trials)
-    first_folders = files["folder"].groupby(contents).transform("first")
-    originals = dict(zip(files["folder"][copies], first_folders[copies], strict=True))
-    files = files.assign(folder=files["folder"].replace(originals), content=contents)
+    folders = pd.Series(pd.factorize(files["folder"])[0])
+    first_holders = folders.groupby(contents).transform("min").where(measured, folders)
+    files = files.assign(folder=first_holders.groupby(folders).transform("min"), content=contents)
     copies |= (files["slot"].notna() & files.duplicated()).to_numpy()
     return copies
 

@@ -34,7 +34,7 @@ def named_files(invocation: Invocation) -> dict[str, Path]:
     names |= {match for pattern in patterns for match in glob.glob(pattern)}  # noqa: PTH207
     files = {}
     for name in sorted({*names, invocation.input or ""}):
-        path = str(user_path(os.path.expandvars(name)))
+        path = str(user_path(os.path.expandvars(name.replace("$PWD/", "./"))))
         file: str | None = path
         # With a PATH for each point, one name would stand for several programs.
         if name == invocation.command[0] or not os.path.isfile(path):  # noqa: PTH113

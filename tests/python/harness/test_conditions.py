@@ -61,7 +61,8 @@ def test_the_shells_malloc_settings_are_named_and_no_other_variable_is(monkeypat
     sweep(repeats=1)
     for format in ("table", "markdown", "latex", "csv", "json"):
         headrace.show("run", format=format)
-        assert "narenas:1,tcache:false" in capsys.readouterr().out, format
+        shown = capsys.readouterr().out.replace(r"\allowbreak{}", "")
+        assert "narenas:1,tcache:false" in shown, format
     page = headrace.report("run").read_text()
     assert "MALLOC_CONF=narenas:1,tcache:false headrace sweep experiment.yaml" in page
     assert "hunter2" not in page + stored_text("run/trials") + Path("run/manifest.json").read_text()
