@@ -8,6 +8,8 @@ from headrace._messages import counted
 
 _LABELS = {
     "cpu": "CPU",
+    "cpu_model": "CPU model",
+    "installed_cpus": "Installed CPUs",
     "cpus": "Allowed CPUs",
     "numa_nodes": "NUMA nodes",
     "memory_bytes": "Memory",

@@ -15,7 +15,7 @@ from headrace._errors import InputError
 from headrace._files import user_path
 from headrace._machine.facts import build_facts, machine_facts
 from headrace._messages import counted, printable, warn
-from headrace._results.manifest import Manifest
+from headrace._results.manifest import Manifest, read_manifest
 from headrace._results.marks import DOUBTS, OVERSUBSCRIBED
 from headrace._sweep.schedule import Run
 from headrace._trial.conditions import Conditions
@@ -176,7 +176,7 @@ def warn_of_changes(manifest: Manifest) -> None:
 
 def check_conditions(run: Run, *, is_answer: bool) -> None:
     """`is_answer`: the stored trials would stand for a measurement that was asked for just now."""
-    conditions = Conditions()
+    conditions = Conditions(read_manifest(run.folder).machine)
     current = [conditions.of(job.environment) for job in run.jobs]
     unlike = {
         name: (trial.columns[name], now)
@@ -196,4 +196,4 @@ def check_conditions(run: Run, *, is_answer: bool) -> None:
 
 
 def _changed(then: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
-    return [name for name in then if now.get(name, then[name]) != then[name]]
+    return [name for name in then if then[name] not in (None, now.get(name, then[name]))]

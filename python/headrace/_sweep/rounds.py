@@ -17,6 +17,7 @@ from headrace._sweep.progress import Progress
 from headrace._sweep.queue import TrialQueue
 from headrace._sweep.schedule import Due, Run
 from headrace._trial.calibration import CalibratedRunner
+from headrace._trial.conditions import Conditions
 from headrace._trial.job import Job
 from headrace._trial.program_files import FileWatch
 from headrace._trial.program_job import ProgramJob
@@ -80,7 +81,8 @@ def warn_of_refusals(refusals: dict[str, str]) -> None:
 
 def _runner_for(runs: Sequence[Run], due: Sequence[Due]) -> CalibratedRunner | ProgramRunner:
     kind = ProgramRunner if due and is_program(due[0].job.point) else CalibratedRunner
-    runner = kind(functools.cache(say_waiting))
+    conditions = Conditions(read_manifest(runs[0].folder).machine if runs else None)
+    runner = kind(functools.cache(say_waiting), conditions)
     stored = [trial for run in runs for each in run.stored.values() for trial in each.values()]
     for trial in [*stored, *(each.spare for each in due if each.spare)]:
         runner.recall(trial.keys, trial.columns)

@@ -35,9 +35,11 @@ class _CalibrationError(Exception):
 class CalibratedRunner:
     """Runs the jobs of one sweep, each capacity being measured once for all of them."""
 
-    def __init__(self, when_busy: Callable[[], None] = say_waiting) -> None:
+    def __init__(
+        self, when_busy: Callable[[], None] = say_waiting, conditions: Conditions | None = None
+    ) -> None:
         self._when_busy = when_busy
-        self._conditions = Conditions()
+        self._conditions = conditions or Conditions()
         self._peaks: dict[object, float] = {}
 
     def recall(self, point: Point, columns: Mapping[str, Any]) -> None:

@@ -5,16 +5,20 @@ from dataclasses import replace
 from typing import Any
 
 from headrace._config.malloc_settings import malloc_settings
-from headrace._machine.facts import machine_facts, machine_label
+from headrace._machine.facts import label_in_run, machine_facts, machine_label
 from headrace._trial.job import Job
 from headrace._trial.running import Outcome
 
 
 class Conditions:
-    """Those of this machine and this shell."""
+    """Those of this machine and this shell. `began_on` has the facts that a run stored."""
 
-    def __init__(self) -> None:
-        self._machine = machine_label(machine_facts())
+    def __init__(self, began_on: Mapping[str, Any] | None = None) -> None:
+        now = machine_facts()
+        try:
+            self._machine = label_in_run(began_on or now, now)
+        except (ValueError, LookupError, TypeError, AttributeError):  # The facts are damaged.
+            self._machine = machine_label(now)
 
     def of(self, variables: Mapping[str, str]) -> dict[str, Any]:
         """Return the result columns of a trial that sets these variables of its own."""

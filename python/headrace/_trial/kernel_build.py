@@ -16,7 +16,7 @@ from headrace._errors import InputError
 from headrace._files import cache_folder, locked, replacing, sha256_of, user_path
 from headrace._inputs.fingerprints import linked_files, option_values
 from headrace._machine.compiler import Compiler
-from headrace._machine.facts import build_facts, machine_facts
+from headrace._machine.facts import build_facts, processor
 from headrace._messages import note, printable
 from headrace._trial.seals import is_intact, seal
 
@@ -97,7 +97,8 @@ def _survey(
         files = _prerequisites(os.fsdecode(Path(rule.name).read_bytes()))
     linked = [sha256_of(Path(each)) for each in linked_files(linking)]
     # -march=native means other code on each CPU that shares this cache.
-    setting = (compiler, command, linking, linked, machine_facts()["cpu"], build_facts())
+    cpu = processor()
+    setting = (compiler, command, linking, linked, cpu.name, cpu.model, cpu.features, build_facts())
     return hashlib.sha256(ascii(setting).encode() + text).hexdigest()[:32], files[1:]
 
 

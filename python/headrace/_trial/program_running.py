@@ -90,9 +90,11 @@ def _launcher_options(job: Job) -> list[str]:
 class ProgramRunner:
     """Runs the jobs of one sweep, which share the output that is expected of them."""
 
-    def __init__(self, when_busy: Callable[[], None] = say_waiting) -> None:
+    def __init__(
+        self, when_busy: Callable[[], None] = say_waiting, conditions: Conditions | None = None
+    ) -> None:
         self._when_busy = when_busy
-        self._conditions = Conditions()
+        self._conditions = conditions or Conditions()
         self._expected_output: str | None = None
         self._warm: set[int] = set()
         self._refusals: dict[int, NotMeasuredError] = {}
