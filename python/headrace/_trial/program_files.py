@@ -19,8 +19,8 @@ _INNER_NAMES = (r"'([^']+)'", r'"([^"]+)"', r"""[^\s'"`=,;:|&<>()@\[\]]+""", r"(
 _FOLDER = re.compile(r"(?<!\S)(?:cd|-C) +([^\s;&|]+)")
 _NOT_STORED = re.compile(r"/(proc|sys|dev(?!/shm/))/")
 
-# Changes whenever a file is written or replaced.
-_Stamp = tuple[int, int, int, int]
+# Changes whenever a file is written or replaced, but not with its mode.
+_Stamp = tuple[int, int, int]
 
 
 def named_files(invocation: Invocation) -> dict[str, Path]:
@@ -114,4 +114,4 @@ def _stamp(file: Path) -> _Stamp | None:
         status = file.stat()
     except OSError:
         return None
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return status.st_ino, status.st_size, status.st_mtime_ns
