@@ -66,6 +66,8 @@ def read_trials(folder: Path, *, details: bool) -> dict[Slot, dict[int, Trial]]:
     A file that is damaged, or holds another trial than its name says, is named and left out. The
     details of a large run take gigabytes; without `details` they are left empty.
     """
+    if not (folder / TRIALS).is_dir():  # A figure that is a profile has no manifest either.
+        return {}
     manifest = read_manifest(folder)
     machine = _label_of(manifest.machine)
     paths = (folder / TRIALS).glob("*.json")

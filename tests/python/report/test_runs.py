@@ -47,7 +47,7 @@ def test_a_lead_is_clear_only_beyond_the_noise(tmp_path, repeats, noise, standin
 
 def test_a_noisy_third_keeps_the_lead_from_being_clear(tmp_path):
     store_run(tmp_path, speeds(first=12e6, second=10e6, wild=9e6))
-    for path, speed in zip(sorted(tmp_path.glob("trials/00002-*")), [3e6, 27e6] * 3, strict=True):
+    for path, speed in zip(sorted(tmp_path.glob("trials/00002-*")), [1e6, 17e6] * 3, strict=True):
         edit_json(
             path, columns=json.loads(path.read_text())["columns"] | {"throughput_per_s": speed}
         )
