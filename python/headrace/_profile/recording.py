@@ -12,6 +12,7 @@ from headrace._profile.results import label_of
 from headrace._profile.store import PointResult
 from headrace._profile.tool import Findings, MeasuredPart, Recorded, Tool, UnreadableRecordError
 from headrace._trial.calibration import CalibratedRunner
+from headrace._trial.conditions import Conditions
 from headrace._trial.job import Job
 from headrace._trial.program_running import ProgramRunner
 from headrace._trial.running import failed
@@ -51,7 +52,8 @@ def record(tool: Tool, job: Job, raw: Path, runner: Runner) -> PointResult:
         recorded = Recorded(raw, job, outcome.columns, part and MeasuredPart(**part))
         return PointResult(outcome.columns, tool.read(recorded))
     except UnreadableRecordError as error:
-        return PointResult(failed(0, printable(str(error))).columns, Findings())
+        columns = failed(0, printable(str(error))).columns
+        return PointResult(columns | Conditions().of(job.environment), Findings())
 
 
 def _watched(job: Job, watcher: Watcher, slowdown: float) -> Job:

@@ -1,15 +1,18 @@
 """From a request to a finished profile: check everything, then run the points that are missing."""
 
+import functools
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from headrace._config.experiment import Experiment
 from headrace._config.keys.programs import OWN
+from headrace._config.malloc_settings import malloc_settings
 from headrace._config.overrides import Axes
 from headrace._config.programs import is_program
 from headrace._errors import InputError
 from headrace._machine.profilers import OBSTACLES
-from headrace._messages import note, warn
+from headrace._messages import note, printable, warn
 from headrace._profile import store
 from headrace._profile.recording import record, runner_for, subject_of
 from headrace._profile.results import Profile, ProfiledPoint, label_of
@@ -18,6 +21,8 @@ from headrace._profile.tools import TOOLS, find_tool
 from headrace._results.folder import new_folder, writing_to
 from headrace._sweep.runs import CheckedSweep, check_sweep
 from headrace._trial.job import Job
+from headrace._trial.program_files import FileWatch, check_unchanged
+from headrace._trial.program_job import ProgramJob
 
 _MOST_POINTS = 7  # As many as there are colours.
 
@@ -47,6 +52,8 @@ def check_profile(tool: str, experiment: Experiment, out: Path | None) -> Checke
         )
     if out:
         store.check_folder(out, tool, sweep.grid.points, sweep.hashes)
+        programs = [job.invocation for job in sweep.jobs if isinstance(job, ProgramJob)]
+        check_unchanged(programs, store.program_files(out))
     missing = [
         job
         for index, job in enumerate(sweep.jobs)
@@ -66,7 +73,20 @@ def run_profile(tool: str, experiment: Experiment, out: Path | None) -> Profile:
     checked = check_profile(tool, experiment, out)
     if checked.obstacle:
         raise InputError(checked.obstacle)
+    if out:
+        _check_malloc_settings(checked, out)
     return complete_profile(checked, out or new_folder())
+
+
+def _check_malloc_settings(checked: CheckedProfile, folder: Path) -> None:
+    for index, job in enumerate(checked.sweep.jobs):
+        if store.is_finished(place := store.point_folder(folder, index)):
+            now = malloc_settings(job.environment)
+            if (then := store.read_result(place).columns.get("malloc_settings", now)) != now:
+                raise InputError(
+                    printable(f"{folder} was profiled with the malloc settings {then or 'default'}")
+                    + ", which have changed. Choose another folder."
+                )
 
 
 def complete_profile(checked: CheckedProfile, folder: Path) -> Profile:
@@ -75,6 +95,8 @@ def complete_profile(checked: CheckedProfile, folder: Path) -> Profile:
     points = []
     with writing_to(folder):
         store.claim_folder(folder, checked.tool, grid.points, checked.sweep.hashes)
+        save = functools.partial(store.write_program_files, folder)
+        watch = FileWatch(store.program_files(folder), save)
         for index, job in enumerate(checked.sweep.jobs):
             swept = {name: job.point.get(name) for name in grid.axes}
             name = label_of(swept) or checked.subject
@@ -88,10 +110,15 @@ def complete_profile(checked: CheckedProfile, folder: Path) -> Profile:
             else:
                 note(f"Profiling {name} with {checked.tool}, into {folder}.")
                 store.start_point(place)
-                store.write_result(place, record(tool, job, raw.absolute(), runner))
+                with watch.around(job.invocation) if isinstance(job, ProgramJob) else nullcontext():
+                    recorded = record(tool, job, raw.absolute(), runner)
+                store.write_result(place, recorded)
                 result = store.read_result(place)
             if result.columns["status"] != "ok" and not job.obstacle:
                 warn(f"{name} has no profile: {result.columns['error']}")
             raw_file = str(raw.relative_to(folder)) if raw.exists() else None
             points.append(ProfiledPoint(result.columns, result.findings, swept, raw_file))
+    settings = dict.fromkeys(filter(None, (each.columns.get("malloc_settings") for each in points)))
+    if settings:
+        note(printable(f"Malloc settings: {'; '.join(settings)}."))
     return Profile(tool, folder, checked.subject, points)

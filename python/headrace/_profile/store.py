@@ -19,6 +19,7 @@ from headrace._results.manifest import timestamp
 REQUEST = "profile.json"
 _FORMAT = 1
 _RESULT = "result.json"
+_FILES = "program_files"
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,17 @@ def claim_folder(folder: Path, tool: str, points: Sequence[Point], inputs: dict[
         facts = {"created": timestamp(), "machine": machine_facts(), "build": build_facts()}
         document = _request(tool, points, inputs) | facts
         write_atomically(folder / REQUEST, json.dumps(document, indent=1) + "\n")
+
+
+def program_files(folder: Path) -> dict[str, str]:
+    """Return the hashes of the files that a profile's program has been seen to read."""
+    path = folder / REQUEST
+    return dict(json.loads(path.read_bytes()).get(_FILES, {})) if path.exists() else {}
+
+
+def write_program_files(folder: Path, hashes: dict[str, str]) -> None:
+    document = json.loads((folder / REQUEST).read_bytes()) | {_FILES: hashes}
+    write_atomically(folder / REQUEST, json.dumps(document, indent=1) + "\n")
 
 
 def _request(tool: str, points: Sequence[Point], inputs: dict[str, str]) -> dict[str, Any]:
