@@ -37,7 +37,8 @@ class Sample:
 
     @property
     def sound(self) -> Floats:
-        return self.values[self.loss == 0]
+        values: Floats = self.values[self.loss == 0]
+        return values
 
 
 class _Columns:
@@ -66,8 +67,7 @@ class PointTrials:
         return len(self._rows)
 
     def numbers(self, name: str) -> Floats:
-        values: Floats = self._columns.numbers(name)[self._rows]
-        return values
+        return self._columns.numbers(name)[self._rows]
 
     def cells(self, name: str) -> list[Any]:
         return list(self._columns.cells(name)[self._rows])

@@ -63,11 +63,12 @@ def conclusion_of(comparison: Comparison) -> list[str]:
     lines += [f"{reason.text.capitalize()}." for reason in comparison.reasons]
     if limit is None:
         return lines
-    count = f"{(table['outcome'] == comparison.outcome).sum():,} of {counted(len(table), 'point')}"
+    count = (table["outcome"] == comparison.outcome).sum()
+    where = f" at {count:,} of {counted(len(table), 'point')}" if count else ""
     endings = {
-        PASS: f"Pass: every point that was compared is shown to be within {limit:g}%.",
-        CANNOT_TELL: f"Cannot tell whether every point is within {limit:g}%; {count} undecided.",
-        FAIL: f"Fail: not every point is within {limit:g}%; {count} failed.",
+        PASS: f"Pass: no point that was compared is worse by over {limit:g}%.",
+        CANNOT_TELL: f"Cannot tell{where}, with a limit of {limit:g}%.",
+        FAIL: f"Fail{where}, with a limit of {limit:g}%.",
     }
     return [*lines, endings[comparison.outcome]]
 

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from time import monotonic
 
-_SOONEST_S = 1e-3
+_SOONEST_S = 0.01
+# Python ignores what is raised while it finalises an object.
+_AGAIN_S = 5
 
 
 class _TimeIsUp(BaseException):
@@ -28,7 +30,7 @@ def until(deadline: float) -> Iterator[None]:
     try:
         with suppress(_TimeIsUp):
             try:
-                signal.setitimer(signal.ITIMER_REAL, max(deadline - began, 10 * _SOONEST_S))
+                signal.setitimer(signal.ITIMER_REAL, max(deadline - began, _SOONEST_S), _AGAIN_S)
                 yield
             finally:
                 signal.setitimer(signal.ITIMER_REAL, 0)
