@@ -21,7 +21,7 @@ from headrace._config.values import Point
 from headrace._config.workloads import traits_of
 from headrace._errors import InputError
 from headrace._explain.advice import advice_for
-from headrace._explain.ceiling import Ceiling, ceiling_of
+from headrace._explain.ceiling import Ceiling, NoCeiling, ceiling_of
 from headrace._explain.picture import draw_graph
 from headrace._explain.threads import Thread, costliest, in_boxes, label_of, measured_threads
 from headrace._files import write_atomically
@@ -34,6 +34,7 @@ from headrace._trial.job import Job
 _REPEATS = 3
 _WIDTH = 100
 _SATURATED = 0.8
+_SHARES = ("busy", "working", "waiting", "blocked")
 
 
 @dataclass(frozen=True)
@@ -58,8 +59,12 @@ def explain_setting(axes: Axes, out: Path | None) -> Explanation:
         return Explanation(pd.DataFrame(), text, len(stored))
 
     threads = measured_threads(job.point, shape_of(job.settings).plan, trials)
-    ceiling = ceiling_of(job.point, threads)
-    findings = [_bottleneck(threads, trials), _ceiling(ceiling, job), *_cautions(threads, trials)]
+    ceiling = ceiling_of(job.point, threads, trials)
+    findings = [
+        _bottleneck(threads, trials),
+        *_other_limits(threads, trials),
+        _ceiling(ceiling, job),
+    ]
     title = printable(shlex.join(spell_axes(axes)) or "The default setting")
     picture = draw_graph(threads, title, findings)
     png, *_ = save_in_all_formats(picture, completion.folder, "graph")
@@ -67,8 +72,8 @@ def explain_setting(axes: Axes, out: Path | None) -> Explanation:
     frame["bottleneck"] = frame["thread"] == costliest(threads).thread
     write_atomically(completion.folder / "graph.csv", to_csv(frame) + "\n")
     frame.attrs = {
-        "ceiling_per_s": ceiling.per_s,
-        "workers_at_ceiling": ceiling.workers,
+        "ceiling_per_s": ceiling.per_s if isinstance(ceiling, Ceiling) else None,
+        "workers_at_ceiling": ceiling.workers if isinstance(ceiling, Ceiling) else None,
         "picture": str(png),
     }
     advice = "".join(f"\n  Try {idea}." for idea in advice_for(given, job, threads))
@@ -101,7 +106,7 @@ def _spans(numbers: Sequence[int]) -> str:
 
 
 def _table(threads: Sequence[Thread]) -> str:
-    rows = [["thread", "nodes", "sends to", "per tuple", "busy", "waiting", "blocked", ""]]
+    rows = [["thread", "nodes", "sends to", "per tuple", *_SHARES, ""]]
     for box in in_boxes(threads):
         thread = costliest(box)
         receivers = _spans([to for each in box for to in each.sends_to])
@@ -111,7 +116,7 @@ def _table(threads: Sequence[Thread]) -> str:
                 label_of(box),
                 receivers and f"-> {receivers}",
                 show_quantity(thread.cost_ns, "ns"),
-                *(f"{share:.0%}" for share in (thread.busy, thread.waiting, thread.blocked)),
+                *(f"{getattr(thread, share):.0%}" for share in _SHARES),
                 "<- bottleneck" * (thread == costliest(threads)),
             ]
         )
@@ -128,7 +133,9 @@ def _bottleneck(threads: Sequence[Thread], trials: Sequence[Trial]) -> str:
     )
 
 
-def _ceiling(ceiling: Ceiling, job: Job) -> str:
+def _ceiling(ceiling: Ceiling | NoCeiling, job: Job) -> str:
+    if isinstance(ceiling, NoCeiling):
+        return f"No ceiling is predicted: {ceiling.reason}."
     text = (
         f"Predicted upper bound, not measured: {show_quantity(ceiling.per_s, 'tuples/s')} on any "
         f"number of cores, set by the serial thread {ceiling.set_by.nodes}."
@@ -144,17 +151,11 @@ def _ceiling(ceiling: Ceiling, job: Job) -> str:
     return text
 
 
-def _cautions(threads: Sequence[Thread], trials: Sequence[Trial]) -> list[str]:
-    columns, cautions = trials[0].columns, []
+def _other_limits(threads: Sequence[Thread], trials: Sequence[Trial]) -> list[str]:
     if all(trial.columns["kept_up"] for trial in trials):
-        cautions.append(
-            "The setting keeps up with its rate, so nothing limits it yet. Costs fall as messages "
-            "fill and wakes grow rare: explain rate=max for the real limit."
-        )
-    if columns["oversubscribed"]:
-        busy = sum(thread.busy for thread in threads)
-        text = f"{len(threads)} threads share {counted(columns['cores'], 'core')}, so the costs "
-        text += "include sleeps and wakes that more cores would spare."
-        is_full = busy > _SATURATED * columns["cores"] and costliest(threads).busy < _SATURATED
-        cautions.append(text + " Here the cores are the limit." * is_full)
-    return cautions
+        return ["The setting keeps up with its rate, so the bottleneck does not limit it yet."]
+    columns = trials[0].columns
+    are_full = sum(thread.working for thread in threads) > _SATURATED * columns["cores"]
+    if columns["oversubscribed"] and are_full and costliest(threads).working < _SATURATED:
+        return ["Here the cores are the limit."]
+    return []

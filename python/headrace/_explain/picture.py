@@ -18,7 +18,7 @@ _WIDTH, _HEIGHT, _GAP, _STEP, _BAR = 1.9, 0.72, 0.55, 0.86, 0.08
 _NARROWEST = 5.5
 _LINE = 0.17
 _CHARACTERS_PER_INCH = 15
-_BOTTLENECK, _BUSY = "#D55E00", "#0072B2"
+_BOTTLENECK, _WORKING = "#D55E00", "#0072B2"
 
 Place = tuple[float, float]
 
@@ -81,12 +81,12 @@ def _draw_edge(ax: Axes, sender: Place, receiver: Place) -> None:
 
 def _draw_box(ax: Axes, box: Sequence[Thread], place: Place, *, is_bottleneck: bool) -> None:
     thread, (x, y) = costliest(box), place
-    corner, colour = (x, y - _HEIGHT / 2), _BOTTLENECK if is_bottleneck else _BUSY
+    corner, colour = (x, y - _HEIGHT / 2), _BOTTLENECK if is_bottleneck else _WORKING
     outline = {"edgecolor": colour, "linewidth": 2} if is_bottleneck else {"edgecolor": NEUTRAL}
     ax.add_patch(Rectangle(corner, _WIDTH, _HEIGHT, facecolor="white", **outline))
-    ax.add_patch(Rectangle(corner, _WIDTH * thread.busy, _BAR, facecolor=colour))
+    ax.add_patch(Rectangle(corner, _WIDTH * thread.working, _BAR, facecolor=colour))
     name = textwrap.wrap(label_of(box), 30, max_lines=3, placeholder=" …")
-    cost = f"{show_quantity(thread.cost_ns, 'ns')} a tuple, {thread.busy:.0%} busy"
+    cost = f"{show_quantity(thread.cost_ns, 'ns')} a tuple, {thread.working:.0%} working"
     ax.text(
         x + _WIDTH / 2, y + _BAR / 2, "\n".join([*name, cost]), ha="center", va="center", size=8
     )

@@ -18,7 +18,10 @@ _MOST_SHOWN_REPLICAS = 8
 
 @dataclass(frozen=True)
 class Thread:
-    """`cost_ns` is for each tuple of the whole input. The three after it are shares of the time."""
+    """`cost_ns` is for each tuple of the whole input. The four after it are shares of the time.
+
+    `busy` is all its CPU time, as in `cpu_share`. `working` leaves out what its waits took of that.
+    """
 
     thread: int
     nodes: str
@@ -26,6 +29,7 @@ class Thread:
     serial: bool
     cost_ns: float
     busy: float
+    working: float
     waiting: float
     blocked: float
 
@@ -53,13 +57,19 @@ def measured_threads(point: Point, plan: str, trials: Sequence[Trial]) -> list[T
     return threads
 
 
-def _reading(trial: Trial, number: int) -> tuple[float, ...]:
+def work_ns(trial: Trial, number: int) -> float:
+    """Return a thread's work for each tuple of the input."""
     totals = trial.details["threads"][number]
     # Time outside waits counts a thread that has lost its core, and CPU time one that spins.
-    work_s = min(totals["busy_s"], totals["cpu_s"])
+    return float(1e9 * min(totals["busy_s"], totals["cpu_s"]) / trial.columns["tuples_in"])
+
+
+def _reading(trial: Trial, number: int) -> tuple[float, ...]:
+    totals, cost_ns = trial.details["threads"][number], work_ns(trial, number)
+    work_s = cost_ns * trial.columns["tuples_in"] / 1e9
     elapsed_s = totals["busy_s"] + totals["idle_s"] + totals["blocked_s"]
-    shares = (each / elapsed_s for each in (work_s, totals["idle_s"], totals["blocked_s"]))
-    return 1e9 * work_s / trial.columns["tuples_in"], *shares
+    times = (totals["cpu_s"], work_s, totals["idle_s"], totals["blocked_s"])
+    return cost_ns, *(min(each / elapsed_s, 1) for each in times)
 
 
 def _is_serial(point: Point, nodes: str) -> bool:

@@ -12,29 +12,37 @@ import headrace
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
-def explain_with_costs(costs_ns, capsys, **keys):
+SOUND = {"wall_s": 1.0, "results_out": 1000, "throughput_per_s": 1e6, "steady": True}
+SOUND |= dict.fromkeys(["oversubscribed", "disturbed", "mixed_cores", "shared_cores"], False)
+FARM = TINY | {"pattern": "win_farm", "workers": 2, "chain": False, "evaluation": "whole"}
+ALONE = TINY | {"pattern": "seq"}
+
+
+def explain_with_costs(costs_ns, capsys, columns=(), starved=(), **keys):
     """Explain a real run whose threads' times were replaced by known ones."""
     headrace.sweep(**keys, repeats=1, out="run")
-    (path,) = Path("run/trials").iterdir()
-    trial = json.loads(path.read_text())
-    for thread, cost_ns in zip(trial["details"]["threads"], costs_ns, strict=True):
-        work_s = cost_ns * trial["columns"]["tuples_in"] / 1e9
-        # It spins while it waits, and that is not work.
-        thread |= {"busy_s": work_s, "idle_s": 3 * work_s, "blocked_s": 0, "cpu_s": 4 * work_s}
-    edit_json(path, details=trial["details"])
+    for path in Path("run/trials").iterdir():
+        trial = json.loads(path.read_text())
+        threads = trial["details"]["threads"]
+        for thread, cost_ns in zip(threads, costs_ns, strict=True):
+            work_s = cost_ns * trial["columns"]["tuples_in"] / 1e9
+            # It spins for a third of its waits, and that is not work.
+            thread |= {"busy_s": work_s, "idle_s": 0, "blocked_s": 0, "cpu_s": 2 * work_s}
+            thread["idle_s" if thread["name"] in starved else "blocked_s"] = 3 * work_s
+        edit_json(path, details=trial["details"], columns=trial["columns"] | SOUND | dict(columns))
     threads = headrace.explain(**keys, repeats=1, out="run")
     return threads, " ".join(capsys.readouterr().out.split())
 
 
-def test_the_ceiling_follows_from_the_costliest_serial_thread(capsys):
-    keys = TINY | {"pattern": "win_farm", "workers": 2, "chain": False, "evaluation": "whole"}
-    threads, text = explain_with_costs([5, 10, 90, 98, 2, 1], capsys, **keys)
+def test_the_ceiling_follows_from_the_costliest_serial_thread_that_has_its_input(capsys):
+    threads, text = explain_with_costs([5, 10, 90, 98, 2, 40], capsys, starved=["sink"], **FARM)
     names = ["source", "emitter", "worker0", "worker1", "collector", "sink"]
     assert list(threads["nodes"]) == names
     assert list(threads["sends_to"]) == [(1,), (2, 3), (4,), (4,), (5,), ()]
     assert list(threads["nodes"][~threads["serial"]]) == ["worker0", "worker1"]
     assert list(threads["nodes"][threads["bottleneck"]]) == ["worker1"]
-    assert list(threads["busy"]) == pytest.approx([0.25] * 6)
+    assert list(threads["busy"]) == pytest.approx([0.5] * 6)
+    assert list(threads["working"]) == pytest.approx([0.25] * 6)
     assert threads.attrs["ceiling_per_s"] == pytest.approx(100e6)
     assert threads.attrs["workers_at_ceiling"] == 20
     for part in (
@@ -44,6 +52,43 @@ def test_the_ceiling_follows_from_the_costliest_serial_thread(capsys):
         "Try workers=4",
     ):
         assert part in text
+
+
+@pytest.mark.parametrize(
+    ("keys", "columns", "reason"),
+    [
+        ({"rate": "200k"}, {}, "rate=max"),
+        ({"rate": "900M"}, {}, "rate=max"),
+        ({}, {"oversubscribed": True}, "sleeps and wakes"),
+        ({}, {"shared_cores": True}, "share one"),
+        ({}, {"disturbed": True}, "quiet machine"),
+        ({}, {"steady": False}, "steady state"),
+        ({}, {"results_out": 3}, "3 results"),
+        ({}, {"wall_s": 0.001}, "too short"),
+    ],
+)
+def test_costs_that_may_be_too_high_give_no_ceiling(keys, columns, reason, capsys):
+    threads, text = explain_with_costs([10], capsys, columns, **ALONE, **keys)
+    assert threads.attrs["ceiling_per_s"] is None
+    assert reason in text
+    assert "upper bound" not in text
+
+
+def test_a_source_that_waits_for_the_graph_to_drain_still_sets_the_ceiling(capsys):
+    threads, _ = explain_with_costs([10, 50], capsys, starved=["source + emitter"], **TINY)
+    assert threads.attrs["ceiling_per_s"] == pytest.approx(100e6)
+
+
+def test_the_ceiling_is_not_below_a_measured_throughput(capsys):
+    threads, _ = explain_with_costs([10], capsys, {"throughput_per_s": 101e6}, **ALONE)
+    assert threads.attrs["ceiling_per_s"] == 101e6
+
+
+def test_a_paced_thread_is_as_busy_as_cpu_share_says():
+    threads = headrace.explain(pattern="seq", rate="200k", duration="0.3s", repeats=1, out="run")
+    cpu_share = headrace.load("run")["cpu_share"].iloc[-1]
+    assert threads["busy"].item() == pytest.approx(cpu_share, abs=0.1)
+    assert threads["working"].item() < threads["busy"].item()
 
 
 def test_more_workers_are_not_advised_where_they_add_work(capsys):
