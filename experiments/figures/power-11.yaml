@@ -1,9 +1,9 @@
 extends: power-day
 description: Protocol identification over a day.
 
-# The offered rate is above blocking's capacity from 14:45 to 19:10, and within 10% of its peak
+# The offered rate is above blocking's capacity from 15:10 to 18:50, and within 10% of its peak
 # from 16:00 to 18:00.
-set: {workload: protocol, trace.peak: 1.8x}
+set: {workload: protocol}
 
 scales:
   quick:
