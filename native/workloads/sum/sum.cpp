@@ -8,6 +8,7 @@
 #include "headrace/window/values.hpp"
 #include "sum/naive_aggregate.hpp"
 #include "sum/number_input.hpp"
+#include "sum/scaled_values.hpp"
 #include "trial/window_trial.hpp"
 
 namespace headrace::detail {
@@ -35,13 +36,16 @@ Report run_sum(const Settings& settings, const Columns& columns) {
 
 Report run_and_check_sum(Query query, const Settings& settings, const Columns& columns,
                          const OutsideRunner& outside) {
-  const NumberInput input(kTupleType<double>, query.window, settings, columns);
+  const std::string aggregate = aggregate_of(settings);
+  const ScaledValues scaled(columns, aggregate);
+  const NumberInput input(kTupleType<double>, query.window, settings, scaled.columns());
+  const auto number = [&](const Cell& result) { return scaled.original_result(result.real()); };
   const ResultCheck<double, Cell> check{
       .fault =
-          [aggregate = aggregate_of(settings)](std::span<const double> window, const Cell& result) {
-            return check_aggregate(aggregate, {window.begin(), window.end()}, result.real());
+          [&](std::span<const double> window, const Cell& result) {
+            return check_aggregate(aggregate, scaled.original_values(window), number(result));
           },
-      .number = &Cell::real};
+      .number = number};
   // Ties in time have an order only within a source, and `first` and `last` depend on it.
   return run_and_check({.query = std::move(query),
                         .lap = input.lap(),

@@ -13,10 +13,12 @@ from headrace import _tables
 from headrace._errors import InputError
 from headrace._files import user_path
 from headrace._messages import warn
-from headrace._tables import ReadOptions, TableFile
+from headrace._tables import ReadOptions
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from headrace._tables import TableFile
 
 
 def _option(metavar: str, help_text: str) -> Any:
@@ -81,6 +83,7 @@ def windows(
     footer: Annotated[str | None, _read_option("footer", "N")] = None,
     decimal: Annotated[str | None, _read_option("decimal", "MARK")] = None,
     date_order: Annotated[str | None, _read_option("date_order", "ORDER")] = None,
+    time_zone: Annotated[str | None, _read_option("time_zone", "ZONE")] = None,
 ) -> None:
     """Aggregate a file's rows over count or time windows.
 
@@ -100,8 +103,11 @@ def windows(
         footer=footer,
         decimal=decimal,
         date_order=date_order,
+        time_zone=time_zone,
     )
     table = _tables.open_table(file, options, spell=_spell)
+    for note in table.notes:
+        warn(f"{table.label} {note}")
     values = _column_names(value or (), table)
     request = Request(
         length=length,
@@ -117,6 +123,7 @@ def windows(
         origin=origin,
         time_unit=time_unit,
         missing_time=missing_time,
+        time_zone=time_zone,
         spell=_spell,
     )
     result, cautions = compute(FileTable(table), request)
@@ -135,7 +142,7 @@ def _check_destination(to: Path, file: str) -> None:
             raise InputError(f"--to {to} is the input, which would be lost. Choose another name.")
 
 
-def _column_names(typed: Sequence[str], table: TableFile) -> list[str]:
+def _column_names(typed: Sequence[str], table: "TableFile") -> list[str]:
     """Split at commas, except in the name of a column that has them."""
     names = []
     for text in typed:

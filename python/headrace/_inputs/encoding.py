@@ -19,6 +19,13 @@ from headrace._inputs.times import TimeColumn
 from headrace._tables import ColumnRequest, TableFile, open_table
 
 _ROWS_PER_BLOCK = 2**20
+_GAP = (
+    "has no finite value, and this workload needs one in every row. Fill it in, or remove the row."
+)
+_ROUNDED = (
+    "has an integer that a trial would round, since it computes in 64-bit floats. Subtract a "
+    "common offset from the column, or use `headrace windows`, which keeps integers exact."
+)
 
 
 def write_columns(source: Source, folder: Path) -> dict[str, Any]:
@@ -32,7 +39,7 @@ def write_columns(source: Source, folder: Path) -> dict[str, Any]:
         )
     times = None
     if source.time is not None:
-        times = TimeColumn(table, source.time, first[-1].type, source.time_unit)
+        times = TimeColumn(table, source, first[-1].type)
     part = Part(source, times)
 
     rows_read = rows = 0
@@ -44,8 +51,9 @@ def write_columns(source: Source, folder: Path) -> dict[str, Any]:
         else:
             places = np.arange(rows_read, rows_read + len(values))
         inside = part.holds(places)
+        _refuse_cells(_rounded(chunk, values) & inside[:, None], rows_read, source, table, _ROUNDED)
         if not source.may_lack_values:
-            _refuse_gaps(~np.isfinite(values) & inside[:, None], rows_read, source, table)
+            _refuse_cells(~np.isfinite(values) & inside[:, None], rows_read, source, table, _GAP)
         rows_read += len(values)
         rows += int(inside.sum())
         _append(folder / "values", values[inside].ravel())
@@ -58,13 +66,16 @@ def write_columns(source: Source, folder: Path) -> dict[str, Any]:
             f"{part.text} selects none of the {rows_read:,} rows of {source.path}. Widen the part."
         )
 
-    index: dict[str, Any] = {"rows": rows, "distinct_keys": 1, "times": None}
+    index: dict[str, Any] = {"rows": rows, "distinct_keys": 1, "times": None, "notes": table.notes}
     if source.key:
         labels = keys.finish()
         feather.write_feather(labels, folder / "labels")
         index["distinct_keys"] = len(labels)
     if times:
-        index["times"] = survey_times(folder / "nanoseconds") | {"zone": times.zone}
+        index["times"] = survey_times(folder / "nanoseconds") | {
+            "zone": times.zone,
+            "offsets_differ": times.offsets_differ,
+        }
     return index
 
 
@@ -96,13 +107,24 @@ def _as_rows(columns: Sequence[pa.Array]) -> NDArray[np.float64]:
     return np.column_stack([column.to_numpy(zero_copy_only=False) for column in floats])
 
 
-def _refuse_gaps(gaps: NDArray[np.bool_], first_row: int, source: Source, table: TableFile) -> None:
-    if gaps.any():
-        row, column = map(int, np.argwhere(gaps)[0])
+def _rounded(columns: Sequence[pa.Array], floats: NDArray[np.float64]) -> NDArray[np.bool_]:
+    rounded = np.zeros(floats.shape, bool)
+    for column, own, marks in zip(columns, floats.T, rounded.T, strict=False):
+        if pa.types.is_integer(column.type) and (large := np.abs(own) >= 2**53).any():
+            # Unsigned, since the largest integers round to 2^63.
+            sizes = np.abs(column.filter(large).to_numpy()).view(np.uint64)
+            marks[large] = np.abs(own[large]).astype(np.uint64) != sizes
+    return rounded
+
+
+def _refuse_cells(
+    bad: NDArray[np.bool_], first_row: int, source: Source, table: TableFile, problem: str
+) -> None:
+    if bad.any():
+        row, column = map(int, np.argwhere(bad)[0])
         raise InputError(
             f"{table.label}, {table.locate(first_row + row)}: column "
-            f"{table.resolve(source.values[column])!r} has no finite value, and this workload "
-            "needs one in every row. Fill it in, or remove the row."
+            f"{table.resolve(source.values[column])!r} {problem}"
         )
 
 

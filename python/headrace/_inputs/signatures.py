@@ -1,10 +1,11 @@
 """A user's list of signatures, from its text to the file that a trial maps."""
 
-import codecs
 import hashlib
 import re
 from dataclasses import dataclass
 from pathlib import Path
+
+import webencodings
 
 from headrace._config.keys.signatures import MOST_SIGNATURES
 from headrace._core import LONGEST_SIGNATURE
@@ -68,9 +69,9 @@ def _text_of(path: str) -> str:
         data = user_path(path).read_bytes()
     except OSError as error:
         raise InputError(f"signatures.path={path} cannot be read: {error.strerror}.") from None
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    # Only names and comments can be beyond ASCII, and neither is used.
-    text = data.decode("utf-16" if is_wide else "utf-8-sig", errors="replace")
+    # Only names and comments can be beyond ASCII, and neither is used. In a signature, the stand-in
+    # for bytes that do not decode is refused as no hex digit.
+    text: str = webencodings.decode(data, "utf-8", errors="replace")[0]
     if "\0" in text:
         raise InputError(f"{path} is not plain text. Unpack it, or save it as UTF-8.")
     return text

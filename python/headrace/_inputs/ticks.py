@@ -62,6 +62,12 @@ def _measures_ns(point: Point, times: Times) -> dict[str, int]:
     length, slide = measures["window.length"], measures["window.slide"]
     origin = 0
     if times.zone and length % _DAY_NS == 0 and slide % _DAY_NS == 0:
+        if times.offsets_differ:
+            raise InputError(
+                f"window.length={point['window.length']} needs local midnights, but the offsets "
+                f"in {point['input.path']} differ, so its zone is not known. Name it, as in "
+                "input.time_zone=UTC."
+            )
         origin = -_steady_offset_ns(point, times, length)
     measures["window.origin"] = (origin - times.earliest_ns) % slide
     return measures
@@ -79,6 +85,7 @@ def _steady_offset_ns(point: Point, times: Times, length_ns: int) -> int:
         raise InputError(
             f"window.length={point['window.length']} follows the midnights of {times.zone}, whose "
             f"clocks change within the windows of {point['input.path']}, and a trial needs days "
-            "of one length. Save the times in UTC, or select a part with input.from and input.to."
+            "of one length. Give input.time_zone=UTC, or select a part with input.from and "
+            "input.to."
         )
     return int(offsets[0].total_seconds()) * 10**9

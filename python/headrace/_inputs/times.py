@@ -12,8 +12,11 @@ from numpy.typing import NDArray
 
 from headrace._config.values import Value
 from headrace._errors import InputError
+from headrace._inputs.source import Source
 from headrace._tables import TableFile
 from headrace._tables.cells import first_true
+from headrace._tables.numbers import decimal_steps
+from headrace._tables.options import check_options
 
 _DIGITS = {"s": 9, "ms": 6, "us": 3, "ns": 0}
 # A little inside int64, so that comparing as floats is safe.
@@ -23,9 +26,9 @@ _FARTHEST_NS = 9.22e18
 class TimeColumn:
     """Converts the chunks of a column, given the type that the reader found for it."""
 
-    def __init__(self, table: TableFile, name: str, kind: pa.DataType, unit: str | None) -> None:
+    def __init__(self, table: TableFile, source: Source, kind: pa.DataType) -> None:
         self._table = table
-        self._name = table.resolve(name)
+        self._name, unit = table.resolve(str(source.time)), source.time_unit
         self._holds_numbers = not pa.types.is_timestamp(kind)
         if self._holds_numbers and unit is None:
             raise InputError(
@@ -38,7 +41,9 @@ class TimeColumn:
                 f"{table.label} holds timestamps. Leave it out."
             )
         self._digits = _DIGITS[unit or kind.unit]
-        self.zone: str | None = None if self._holds_numbers else kind.tz
+        given = check_options(source.options, str).time_zone
+        self.zone: str | None = given if self._holds_numbers else kind.tz
+        self.offsets_differ = table.offsets_differ(self._name)
 
     def nanoseconds(self, cells: pa.Array, first_row: int) -> NDArray[np.int64]:
         self._refuse(cells.is_null(), first_row, "has no time. Fill it in, or remove the row.")
@@ -53,6 +58,8 @@ class TimeColumn:
         )
         if pa.types.is_integer(cells.type):
             return np.asarray(cells.to_numpy() * 10**self._digits, np.int64)
+        if pa.types.is_decimal(cells.type):
+            return np.asarray(decimal_steps(cells, self._digits), np.int64)
         # By way of the shortest decimal, so that 0.3 s lies on the bound of a window of 100ms.
         printed = pc.if_else(pc.less(size, 0.1**self._digits / 2), 0.0, cells).cast(pa.string())
         decimals = printed.cast(pa.decimal128(38, self._digits), safe=False)
@@ -70,7 +77,8 @@ class TimeColumn:
             )
         try:
             moment: Any = pd.Timestamp(given)
-            if moment.tz is None and self.zone:
+            is_local = moment.tz is None
+            if is_local and self.zone:
                 moment = moment.tz_localize(self.zone, ambiguous="NaT", nonexistent="NaT")
             nanoseconds = int(moment.value)
         except (ValueError, OverflowError):
@@ -78,6 +86,11 @@ class TimeColumn:
                 f"{key}={given} is not a time in the years 1678 to 2261. Give one such as "
                 "2024-01-31T09:30."
             ) from None
+        if is_local and self.offsets_differ:
+            raise InputError(
+                f"{key}={given} has no offset, and those in {column} differ. Add one, or name the "
+                "zone, as in input.time_zone=Europe/Berlin."
+            )
         if pd.isna(moment):
             raise InputError(
                 f"{key}={given} is skipped or repeated by the clocks of {self.zone}. Add its "

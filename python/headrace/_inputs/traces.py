@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from headrace._config.values import Point
 from headrace._errors import InputError
+from headrace._messages import warn
 from headrace._tables import ColumnRequest, ReadOptions, TableFile, open_table
 
 Floats = NDArray[np.float64]
@@ -64,6 +65,8 @@ def _read(point: Point) -> tuple[Floats, Floats]:
         each.name: point.get(f"trace.{each.name}") for each in fields(ReadOptions)
     }
     table = open_table(str(point["trace.path"]), ReadOptions(**given), spell="trace.{}=".format)
+    for note in table.notes:
+        warn(f"{table.label} {note}")
     if len(table.columns) < 2:
         raise InputError(
             f"{table.label} has one column, but a trace needs times and rates. Add the other."
@@ -95,6 +98,9 @@ def _columns(table: TableFile, point: Point) -> tuple[str, str]:
         for key in ("trace.time", "trace.rate")
     )
     others = [name for name in table.columns if name not in (time, rate)]
+    # A nameless first column beside named ones is the index that pandas and R write.
+    if others[:1] == ["1"] and len(table.columns) > 2 and table.columns[1] != "2":
+        del others[0]
     time = time or next(filter(_NAME_OF_TIMES.fullmatch, others), others[0])
     return time, rate or next(name for name in others if name != time)
 

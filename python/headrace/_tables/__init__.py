@@ -7,13 +7,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from headrace._tables.options import ReadOptions
-from headrace._tables.table import ColumnRequest, TableFile
 
 if TYPE_CHECKING:
     from headrace._tables.opening import open_table
+    from headrace._tables.table import ColumnRequest, TableFile
     from headrace._tables.writing import check_destination, write_csv, write_table
 else:
     _HOMES = {
+        "ColumnRequest": "table",
+        "TableFile": "table",
         "open_table": "opening",
         "check_destination": "writing",
         "write_csv": "writing",

@@ -3,8 +3,8 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-# With no-break spaces, the NULs of fixed-width exports, stray BOMs and DOS's end-of-file mark.
-BLANKS = " \t\n\r\u00a0\u202f\u3000\ufeff\0\x1a"
+# With no-break spaces, stray BOMs and DOS's end-of-file mark.
+BLANKS = " \t\n\r\u00a0\u202f\u3000\ufeff\x1a"
 
 MISSING = frozenset(
     spelling
@@ -16,6 +16,9 @@ MISSING = frozenset(
 )
 
 
+_LONGEST_QUOTE = 60
+
+
 class BadCell(Exception):
     """A cell of a chunk that cannot be read. `problem` continues a sentence about its text."""
 
@@ -23,6 +26,32 @@ class BadCell(Exception):
         super().__init__(problem)
         self.index = index
         self.problem = problem
+
+
+class Converter:
+    """Leaves a column as it is. Subclasses survey chunks until `settled`, then convert them."""
+
+    offsets_differ = False
+
+    @property
+    def settled(self) -> bool:
+        return True
+
+    def survey(self, cells: pa.Array) -> int | None:
+        """Learn from a chunk. Return the index of a cell that still reads two ways, if any."""
+        return None
+
+    def conclude(self) -> str | None:
+        """End the survey. Return the problem if the doubtful cells stay so."""
+        return None
+
+    def convert(self, cells: pa.Array) -> pa.Array:
+        return cells
+
+
+def quoted(text: str) -> str:
+    """Quote a file's text for a message, shortened if it is long."""
+    return repr(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "...")
 
 
 def trimmed(cells: pa.Array) -> pa.Array:
@@ -43,6 +72,11 @@ def first_true(mask: pa.Array) -> int | None:
     return int(pc.index(mask, True).as_py()) if mask.true_count else None
 
 
+def refuse(bad: pa.Array, problem: str) -> None:
+    if (index := first_true(bad)) is not None:
+        raise BadCell(index, problem)
+
+
 def try_cast(cells: pa.Array, target: pa.DataType) -> pa.Array | None:
     try:
         # Arrow is slow to fail, so a few cells go first.
@@ -52,8 +86,9 @@ def try_cast(cells: pa.Array, target: pa.DataType) -> pa.Array | None:
         return None
 
 
-def first_uncastable(cells: pa.Array, target: pa.DataType) -> int:
-    """Bisect for the cell that makes a cast fail."""
+def cast_or_refuse(cells: pa.Array, target: pa.DataType, problem: str) -> pa.Array:
+    if (converted := try_cast(cells, target)) is not None:
+        return converted
     low, high = 0, len(cells)
     while high - low > 1:
         middle = (low + high) // 2
@@ -61,4 +96,4 @@ def first_uncastable(cells: pa.Array, target: pa.DataType) -> int:
             high = middle
         else:
             low = middle
-    return low
+    raise BadCell(low, problem)

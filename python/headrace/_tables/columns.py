@@ -6,37 +6,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from headrace._tables.cells import (
-    BadCell,
+    Converter,
+    cast_or_refuse,
     first_true,
-    first_uncastable,
     null_where,
     trimmed,
-    try_cast,
     without_missing,
 )
-from headrace._tables.numbers import DecimalClues, NumberColumn, is_number
+from headrace._tables.numbers import NumberColumn, is_number
 from headrace._tables.options import Settings
 from headrace._tables.table import Role
-from headrace._tables.timestamps import TimestampColumn
-
-
-class Converter:
-    """Leaves a column as it is. Subclasses survey chunks until `settled`, then convert them."""
-
-    @property
-    def settled(self) -> bool:
-        return True
-
-    def survey(self, cells: pa.Array) -> int | None:
-        """Learn from a chunk. Return the index of a cell that still reads two ways, if any."""
-        return None
-
-    def conclude(self) -> str | None:
-        """End the survey. Return the problem if the doubtful cells stay so."""
-        return None
-
-    def convert(self, cells: pa.Array) -> pa.Array:
-        return cells
+from headrace._tables.timestamps import TimestampColumn, in_zone
 
 
 class TextKeys(Converter):
@@ -54,9 +34,9 @@ class TextKeys(Converter):
 class ParsedText(Converter):
     """Parses numbers or, for a time column whose first cell is not a number, dates."""
 
-    def __init__(self, role: Role, settings: Settings, clues: DecimalClues) -> None:
+    def __init__(self, role: Role, settings: Settings, points_are_doubtful: bool = False) -> None:
         self._settings = settings
-        self._parser: NumberColumn | TimestampColumn = NumberColumn(settings, clues)
+        self._parser: Converter = NumberColumn(settings, points_are_doubtful, role == "time")
         self._may_be_dates = role == "time"
 
     @property
@@ -72,6 +52,7 @@ class ParsedText(Converter):
         return self._parser.survey(cells)
 
     def conclude(self) -> str | None:
+        self.offsets_differ = self._parser.offsets_differ
         return self._parser.conclude()
 
     def convert(self, cells: pa.Array) -> pa.Array:
@@ -79,8 +60,9 @@ class ParsedText(Converter):
 
 
 class _Cast(Converter):
-    def __init__(self, target: pa.DataType) -> None:
+    def __init__(self, target: pa.DataType, zone: str | None = None) -> None:
         self._target = target
+        self._zone = zone
 
     def convert(self, cells: pa.Array) -> pa.Array:
         if pa.types.is_dictionary(cells.type):
@@ -88,14 +70,11 @@ class _Cast(Converter):
         if pa.types.is_decimal(cells.type) and self._target == pa.float64():
             # Arrow's direct cast can miss the nearest float.
             cells = cells.cast(pa.string())
-        if (converted := try_cast(cells, self._target)) is None:
-            raise BadCell(
-                first_uncastable(cells, self._target),
-                f"does not fit in {self._target}, so it cannot be read exactly. Scale the column.",
-            )
+        problem = f"does not fit in {self._target}, so it cannot be read exactly. Scale the column."
+        converted = cast_or_refuse(cells, self._target, problem)
         if self._target == pa.float64():
             return null_where(pc.is_nan(converted), converted)
-        return converted
+        return in_zone(converted, self._zone)
 
 
 def converter_for_stored(stored: pa.DataType, role: Role, settings: Settings) -> Converter | None:
@@ -106,15 +85,16 @@ def converter_for_stored(stored: pa.DataType, role: Role, settings: Settings) ->
     if role == "key":
         return None if kind.is_nested(stored) else Converter()
     if stored in (pa.string(), pa.large_string(), pa.string_view()):
-        return ParsedText(role, settings, DecimalClues())
+        return ParsedText(role, settings)
     if kind.is_integer(stored) or kind.is_null(stored):
         return _Cast(pa.int64())
     if kind.is_decimal(stored):
-        return _Cast(pa.float64() if stored.scale > 0 else pa.int64())
+        fractional = stored if role == "time" else pa.float64()
+        return _Cast(fractional if stored.scale > 0 else pa.int64())
     if kind.is_floating(stored):
         return _Cast(pa.float64())
     if role == "value":
         return _Cast(pa.int64()) if kind.is_boolean(stored) else None
     if kind.is_date(stored):
-        return _Cast(pa.timestamp("us"))
-    return _Cast(stored) if kind.is_timestamp(stored) else None
+        return _Cast(pa.timestamp("us"), settings.time_zone)
+    return _Cast(stored, settings.time_zone) if kind.is_timestamp(stored) else None

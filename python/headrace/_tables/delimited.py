@@ -1,191 +1,205 @@
-"""CSV and its relatives: Arrow parses the regular blocks, and Python's parser the others."""
+"""CSV and its relatives. Below the header, each row is data, or blank, or an error."""
 
 import re
-import sys
-from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv
 
 from headrace._errors import InputError
-from headrace._tables.cells import BLANKS, trimmed
-from headrace._tables.chunked import Chunk, ChunkedTable, quoted
-from headrace._tables.columns import Converter, ParsedText, TextKeys
+from headrace._messages import counted
+from headrace._tables.cells import Converter, quoted, trimmed
+from headrace._tables.columns import ParsedText, TextKeys
 from headrace._tables.delimiter import (
     declared_delimiter,
     detect_delimiter,
-    sample_records,
-    usual_width,
+    has_commas_within_one_column,
 )
 from headrace._tables.header import find_header
-from headrace._tables.numbers import DecimalClues, marks_in_use
+from headrace._tables.numbers import needs_decimal_comma
 from headrace._tables.options import Settings
-from headrace._tables.records import BrokenQuote, Record, split_records
-from headrace._tables.table import ColumnRequest
+from headrace._tables.records import (
+    Record,
+    sample_records,
+    split_columns,
+    split_records,
+    usual_width,
+    whole_rows,
+)
+from headrace._tables.table import Chunk, ColumnRequest, TableFile
 from headrace._tables.text import LONGEST_ROW_BYTES, Block, Text
 
 _SAMPLE_LINES = 400
 _TOTAL = re.compile(r"(?i)((grand|sub) ?)?(totals?|sum|summe|gesamt|totale|totaal):?")
 
 
-class DelimitedTable(ChunkedTable):
+class DelimitedTable(TableFile):
+    _comma_doubt = ""
+    _is_tidy = False  # A whole pass has shown that the quotes need no check.
+
     def __init__(self, text: Text, settings: Settings) -> None:
         self._text = text
         self._settings = settings
-        lines = _first_lines(text, _SAMPLE_LINES + (settings.header or range(0)).stop)
-        if declared := declared_delimiter(lines):
-            lines[0] = ""
-        if settings.header:
-            titles = min(settings.header.start - 1, len(lines))
-            lines[:titles] = [""] * titles
+        self._option = settings.spell("header")
+        self.notes: list[str] = []
+        top = text.top(_SAMPLE_LINES + (settings.header or range(0)).stop)
+        declared = declared_delimiter(top)
+        top = top.between(settings.header.start if settings.header else 2 if declared else 1)
         named = settings.delimiter or {"tsv": "\t"}.get(settings.format or "")
-        self._delimiter = named or declared or detect_delimiter(lines)
-        records = sample_records(lines, self._delimiter)
+        self._delimiter = named or declared or self._detect_delimiter(top)
+        records = sample_records(top, self._delimiter)
+        if not records and (broken := whole_rows(top, self._delimiter)[1]).line_count:
+            raise self._broken_quote(broken.first_line)
         if not records and not settings.header:
-            self._check_quotes(lines)
             raise InputError(f"{text.label} is empty: it has neither column names nor rows.")
-        header = find_header(records, text.label, settings)
-        if header.names is None:
-            self._check_quotes(lines[: header.data_line - 1])
-        self._data_line = header.data_line
-        self._sample = [record for record in records if record.line >= header.data_line]
-        self._has_header = header.names is not None
+        self._header, self._data_line = find_header(records, text.label, settings)
+        self._sample = [record for record in records if record.line >= self._data_line]
         self._width = usual_width(self._sample or records)
-        super().__init__(text.label, self._names(header.names), self._advice(header.names))
+        super().__init__(text.label, self._names(), self._advice())
         # Without a header, a column that is empty in the sample may fill up later.
-        self._most_cells = len(self.columns) if self._has_header else self._width
-        sample_columns = zip_longest(*(record.cells for record in self._sample), fillvalue="")
-        self._clues = DecimalClues(self._delimiter, marks_in_use(sample_columns))
+        self._most_cells = len(self.columns) if self._header else self._width
+        names = self._header.cells[: self._header.length] if self._header else []
+        # Names such as 0,1 or a lone one may well be data too.
+        self._repeated = names if names[1:] and self._header and not self._header.has_data else []
+        skipped = [row for row in records if row.line < self._data_line and row != self._header]
+        if skipped and settings.header is None:
+            self._note_skipped(skipped)
 
-    def _check_quotes(self, lines: Sequence[str]) -> None:
-        """Keep a first row with a broken quote from passing for a title."""
-        try:
-            list(split_records(lines, 1, self._delimiter))
-        except BrokenQuote as broken:
-            raise self._broken_quote(broken.line) from None
+    def resolve(self, name: str) -> str:
+        # Who asks for the column by its name has shown that the name is no title.
+        if self._comma_doubt and name.strip().isdecimal():
+            raise InputError(f"{self.label} {self._comma_doubt}")
+        return super().resolve(name)
 
-    def _names(self, header: Record | None) -> list[str]:
-        regular = [record for record in self._sample if len(record.cells) == self._width]
-        used = max((record.length for record in regular), default=1)
-        if header is None:
+    def _detect_delimiter(self, top: Block) -> str:
+        if not has_commas_within_one_column(top, self._settings.decimal):
+            return detect_delimiter(top)
+        if self._settings.decimal is None:
+            option = self._settings.spell("delimiter")
+            self._comma_doubt = (
+                f"seems to be one column whose cells hold commas. Confirm that with "
+                f"{option}semicolon, or give {option}comma."
+            )
+            self.notes.append(self._comma_doubt)
+        return ";"
+
+    def _note_skipped(self, rows: Sequence[Record]) -> None:
+        listed = ", ".join(f"line {row.line} ({self._quoted(row)})" for row in rows[:3])
+        if rows[3:]:
+            listed += f" and {len(rows) - 3} more up to line {rows[-1].line}"
+        self.notes.append(
+            f"has a title, notes or units, which are skipped: {listed}. To choose the line of the "
+            f"column names, give {self._option}LINE."
+        )
+
+    def _names(self) -> list[str]:
+        used = max((row.length for row in self._sample if len(row.cells) == self._width), default=1)
+        if self._header is None:
             return [""] * max(used, 1)
-        names = [" ".join(name.split("\n")) for name in header.cells[: max(header.length, used)]]
+        first, *others = self._header.cells[: max(self._header.length, used)]
         # NumPy writes its header as a comment.
-        return [names[0].removeprefix("# "), *names[1:]]
+        return [name.replace("\n", " ") for name in (first.removeprefix("# "), *others)]
 
-    def _advice(self, header: Record | None) -> str:
-        spell = self._settings.spell
-        if header is None:
-            advice = " They go by number because no header was found."
-        else:
-            advice = f" They were read from line {header.line}."
-        advice += f" If that is wrong, give {spell('header')}LINE"
-        return advice + f", {spell('header')}none or {spell('delimiter')}CHARACTER."
-
-    def _advice_on(self, place: int) -> str:
-        if self._sample and place == self._sample[0].line:
-            return f" If this line is not data, say so with {self._settings.spell('header')}LINE."
-        return ""
+    def _advice(self) -> str:
+        origin = "go by number because no header was found"
+        if self._header:
+            origin = f"were read from line {self._header.line}"
+        return (
+            f" They {origin}. If that is wrong, give {self._option}LINE, {self._option}none or "
+            f"{self._settings.spell('delimiter')}CHARACTER."
+        )
 
     def _converter(self, request: ColumnRequest) -> Converter:
         if request.role == "key":
             return TextKeys()
-        return ParsedText(request.role, self._settings, self._clues)
+        # The rest of the file can raise a doubt that 1.234 is a decimal, but never settle one.
+        position = self.columns.index(request.name)
+        own = (cell for row in self._sample for cell in row.cells[position : position + 1])
+        points_are_doubtful = (
+            self._delimiter == ";"
+            or (self._delimiter != "," and any(cell.lstrip("-").isdecimal() for cell in own))
+            or any(needs_decimal_comma(cell) for row in self._sample for cell in row.cells)
+        )
+        return ParsedText(request.role, self._settings, points_are_doubtful)
 
     def _chunks(self, wanted: Sequence[ColumnRequest]) -> Iterator[Chunk]:
         positions = [self.columns.index(request.name) for request in wanted]
         # One chunk is held back, so that a row of totals is reported as such and not as bad cells.
         held = Chunk([pa.array([], pa.string())] * len(self.columns), ())
         for chunk in self._whole_chunks():
-            if len(chunk.places):
-                if len(held.places):
-                    yield Chunk([held.columns[each] for each in positions], held.places)
-                held = chunk
+            if len(held.places):
+                yield Chunk([held.columns[each] for each in positions], held.places)
+            held = chunk
         self._refuse_totals(held)
         yield Chunk([held.columns[each] for each in positions], held.places)
 
     def _whole_chunks(self) -> Iterator[Chunk]:
-        open_row: Block | None = None
+        rest, is_tidy = Block(self._data_line, 0, b""), True
         for block in self._text.blocks():
-            block = block.between(self._data_line, sys.maxsize)
-            if open_row:
-                count = open_row.line_count + block.line_count
-                block = Block(open_row.first_line, count, open_row.data + block.data)
-            chunk, open_row = self._parse_regular(block), None
-            if chunk is None:
-                chunk, open_row = self._parse_irregular(block)
-            yield chunk
-        if open_row:
-            raise self._broken_quote(open_row.first_line)
+            block = raw = rest.then(block.between(self._data_line))
+            if not self._is_tidy:
+                block, rest = whole_rows(raw, self._delimiter)
+                is_tidy &= block == raw
+            if (chunk := self._regular_chunk(block) or self._irregular_chunk(block)).places:
+                yield chunk
+            if len(rest.data) > LONGEST_ROW_BYTES:
+                break
+        if rest.line_count:
+            raise self._broken_quote(rest.first_line)
+        self._is_tidy = is_tidy
 
-    def _parse_regular(self, block: Block) -> Chunk | None:
-        """Return None unless every line is one row of the usual width, quoted in the usual way."""
-        data, width = block.data, self._width
-        if self._delimiter == " " or not len(self.columns) <= width:
-            return None
-        if b'"' in data and (
-            re.search(b' "(?<=[\n ' + re.escape(self._delimiter.encode()) + b'] ")', data)
-            or data.startswith(b' "')
-            or (width == 1 and b'""\n' in data)
+    def _regular_chunk(self, block: Block) -> Chunk | None:
+        """Return None if the block's rows need a look one by one."""
+        columns = split_columns(block, self._delimiter, self._width)
+        if (
+            columns is None
+            or len(columns) < len(self.columns)
+            or (len(columns) == 1 and b'""\n' in block.data)
+            or _starting_with(columns[self._most_cells :], repeat("")).false_count
+            or (self._repeated and _starting_with(columns, self._repeated).true_count)
         ):
             return None
-        names = [str(position) for position in range(width)]
-        try:
-            table = pa.csv.read_csv(
-                # The extra blank line comes back as a row unless a quote is still open.
-                pa.BufferReader(data + b"\n"),
-                pa.csv.ReadOptions(column_names=names, block_size=len(data) + 2, use_threads=False),
-                pa.csv.ParseOptions(delimiter=self._delimiter, ignore_empty_lines=False),
-                pa.csv.ConvertOptions(
-                    column_types=dict.fromkeys(names, pa.string()), check_utf8=False
-                ),
-            )
-        except pa.ArrowInvalid:
-            return None
-        if table.num_rows != block.line_count + 1:
-            return None
-        columns = [_one_array(column)[:-1] for column in table.columns]
-        if any(_is_blank(column).false_count for column in columns[self._most_cells :]):
-            return None
-        return _without_blank_rows(columns, block)
+        lines = range(block.first_line, block.first_line + block.line_count)
+        if not (kept := pc.invert(_starting_with(columns, repeat("")))).false_count:
+            return Chunk(columns, lines)
+        places = block.first_line + np.flatnonzero(kept)
+        return Chunk([column.filter(kept) for column in columns], places.tolist())
 
-    def _parse_irregular(self, block: Block) -> tuple[Chunk, Block | None]:
-        """Also return the last lines, if they are a row that goes on in the next block."""
-        records: list[Record] = []
-        open_row = None
-        try:
-            for record in split_records(block.lines(), block.first_line, self._delimiter):
-                if len(record.cells) != len(self.columns):
-                    self._check_width(record)
-                records.append(record)
-        except BrokenQuote as broken:
-            open_row = block.between(broken.line, sys.maxsize)
-            if not broken.still_open or len(open_row.data) > LONGEST_ROW_BYTES:
-                raise self._broken_quote(broken.line) from None
-        columns = [
-            pa.array([record.cells[position] for record in records], pa.string())
-            for position in range(len(self.columns))
-        ]
-        return Chunk(columns, [record.line for record in records]), open_row
-
-    def _check_width(self, record: Record) -> None:
-        count = len(record.cells)
-        if count >= len(self.columns) and record.length <= self._most_cells:
-            return
-        spell = self._settings.spell
-        if count > len(self.columns):
-            count, remedy = record.length, "Put cells that hold the delimiter in quotes"
-        else:
-            remedy = "Complete the row"
-        raise InputError(
-            f"{self.label}, line {record.line} has {count} cell{'s' * (count != 1)} where the "
-            f"table has {len(self.columns)}: {quoted(self._delimiter.join(record.cells))}. "
-            f"{remedy}, leave out closing lines with {spell('footer')}COUNT, or correct the "
-            f"layout with {spell('header')}LINE or {spell('delimiter')}CHARACTER."
+    def _irregular_chunk(self, block: Block) -> Chunk:
+        records = list(split_records(block, self._delimiter, self._width))
+        for row in records:
+            if self._repeated and row.cells[: len(self._repeated)] == self._repeated:
+                raise InputError(
+                    f"{self.label}, line {row.line} has column names again: {self._quoted(row)}. "
+                    "Remove the line if the columns stay the same, or else split the file there."
+                )
+            if len(row.cells) < len(self.columns) or any(row.cells[self._most_cells :]):
+                count, spell = len(row.cells), self._settings.spell
+                raise InputError(
+                    f"{self.label}, line {row.line} has {counted(count, 'cell')} where the table "
+                    f"has {len(self.columns)}: {self._quoted(row)}. Complete the row or quote its "
+                    f"cells, leave out closing lines with {spell('footer')}COUNT, or correct the "
+                    f"layout with {self._option}LINE or {spell('delimiter')}CHARACTER."
+                )
+        columns = ([row.cells[at] for row in records] for at in range(len(self.columns)))
+        return Chunk(
+            [pa.array(each, pa.string()) for each in columns], [row.line for row in records]
         )
+
+    def _refuse_totals(self, last: Chunk) -> None:
+        if self._settings.footer is not None or len(last.places) == 0:
+            return
+        line, cells = last.places[-1], [trimmed(column[-1]).as_py() for column in last.columns]
+        position, word = next(((at, cell) for at, cell in enumerate(cells) if cell), (0, ""))
+        earlier = (row.cells[position : position + 1] for row in self._sample if row.line < line)
+        if _TOTAL.fullmatch(word) and [word] not in earlier:
+            option = self._settings.spell("footer")
+            raise InputError(
+                f"{self.label}, line {line}, column {self.columns[position]!r}: {word!r} looks "
+                f"like a row of totals. Give {option}1 to leave it out, or {option}0 if it is data."
+            )
 
     def _broken_quote(self, line: int) -> InputError:
         return InputError(
@@ -193,51 +207,14 @@ class DelimitedTable(ChunkedTable):
             'the rows below it would be lost. Close it, and write a quote inside a cell as "".'
         )
 
-    def _refuse_totals(self, last: Chunk) -> None:
-        if self._settings.footer is not None or len(last.places) == 0:
-            return
-        cells = (column[-1].as_py().strip(BLANKS) for column in last.columns)
-        position, word = next(((at, cell) for at, cell in enumerate(cells) if cell), (0, ""))
-        if not _TOTAL.fullmatch(word):
-            return
-        line = last.places[-1]
-        sampled = (record.cells[position : position + 1] for record in self._sample)
-        is_usual = pc.equal(trimmed(last.columns[position]), word).true_count > 1 or any(
-            cells == [word] and record.line != line
-            for cells, record in zip(sampled, self._sample, strict=True)
-        )
-        if not is_usual:
-            option = self._settings.spell("footer")
-            raise InputError(
-                f"{self.label}, line {line}, column {self.columns[position]!r}: {word!r} looks "
-                f"like a row of totals. Give {option}1 to leave it out, or {option}0 if it is data."
-            )
+    def _quoted(self, row: Record) -> str:
+        return quoted(self._delimiter.join(row.cells))
 
 
-def _first_lines(text: Text, count: int) -> list[str]:
-    lines: list[str] = []
-    for block in text.blocks():
-        lines += block.between(1, count + 1).lines()
-        if len(lines) == count:
+def _starting_with(columns: Sequence[pa.Array], cells: Iterable[str]) -> pa.Array:
+    """Mark the rows that start with these cells. Mostly the first column rules out all."""
+    marks = pa.repeat(True, len(columns[0]) if columns else 0)
+    for column, cell in zip(columns, cells, strict=False):
+        if not (marks := pc.and_(marks, pc.equal(trimmed(column), cell))).true_count:
             break
-    return lines
-
-
-def _one_array(column: pa.ChunkedArray) -> pa.Array:
-    return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-
-
-def _is_blank(cells: pa.Array) -> pa.Array:
-    return pc.equal(pc.binary_length(trimmed(cells)), 0)
-
-
-def _without_blank_rows(columns: list[pa.Array], block: Block) -> Chunk:
-    lines = range(block.first_line, block.first_line + block.line_count)
-    blank = pa.scalar(True)
-    for column in columns:
-        blank = pc.and_(blank, _is_blank(column))
-        if not blank.true_count:
-            return Chunk(columns, lines)
-    kept = pc.invert(blank)
-    places = block.first_line + np.flatnonzero(kept.to_numpy(zero_copy_only=False))
-    return Chunk([column.filter(kept) for column in columns], places.tolist())
+    return marks

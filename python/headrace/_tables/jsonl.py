@@ -8,12 +8,10 @@ from typing import Any
 import pyarrow as pa
 
 from headrace._errors import InputError
-from headrace._tables.cells import BLANKS
-from headrace._tables.chunked import Chunk, ChunkedTable, quoted
-from headrace._tables.columns import Converter, ParsedText, TextKeys
-from headrace._tables.numbers import DecimalClues
+from headrace._tables.cells import BLANKS, Converter, quoted
+from headrace._tables.columns import ParsedText, TextKeys
 from headrace._tables.options import Settings
-from headrace._tables.table import ColumnRequest, distinct_names
+from headrace._tables.table import Chunk, ColumnRequest, TableFile, UnfitColumn, distinct_names
 from headrace._tables.text import Text
 
 _SAMPLE_ROWS = 1000
@@ -27,7 +25,7 @@ class _Float(str):
 _DECODER = json.JSONDecoder(parse_float=_Float, parse_int=str, parse_constant=str, strict=False)
 
 
-class JsonLinesTable(ChunkedTable):
+class JsonLinesTable(TableFile):
     """`columns` has the fields of the first rows, and all once a name is not among those."""
 
     def __init__(self, text: Text, settings: Settings) -> None:
@@ -50,7 +48,7 @@ class JsonLinesTable(ChunkedTable):
     def _converter(self, request: ColumnRequest) -> Converter:
         if request.role == "key":
             return TextKeys()
-        return ParsedText(request.role, self._settings, DecimalClues())
+        return ParsedText(request.role, self._settings)
 
     def _chunks(self, wanted: Sequence[ColumnRequest]) -> Iterator[Chunk]:
         rows = self._rows()
@@ -67,7 +65,7 @@ class JsonLinesTable(ChunkedTable):
             elif type(cell) is bool:
                 cells[index] = str(int(cell)) if request.role == "value" else str(cell).lower()
             elif type(cell) is list:
-                raise InputError(
+                raise UnfitColumn(
                     f"{self.label}, line {rows[index][0]}, column {request.name!r} holds a list "
                     "where one value is needed. Choose another column."
                 )

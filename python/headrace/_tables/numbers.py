@@ -1,25 +1,21 @@
 """Numbers as people write them: either decimal mark, grouped digits, several minus signs."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from headrace._tables.cells import (
-    MISSING,
-    BadCell,
-    first_true,
-    first_uncastable,
-    try_cast,
-)
+from headrace._tables.cells import BadCell, Converter, cast_or_refuse, first_true, refuse, try_cast
 from headrace._tables.options import Settings
 
 _OTHER_MARK = {".": ",", ",": "."}
 _MARK_NAMES = {".": "point", ",": "comma"}
 _SPACERS = " '\u2019\u00a0\u202f\u2009"
 _MINUS = "[-\u2212\u2013]"
+# A float holds 15 digits and a mark. Times such as 1700000000.999999999 have more that count.
+_FLOAT_WIDTH = 16
+_LONG_TIME = "^[^0-9]?(?:[0-9][^0-9eE]?){7,}[.,][0-9]+$"
 
 
 def _grammar(mark: str) -> str:
@@ -40,99 +36,80 @@ def is_number(cell: str) -> bool:
     return any(grammar.match(cell) for grammar in _COMPILED.values())
 
 
-def marks_in_use(columns: Iterable[Iterable[str]]) -> frozenset[str]:
-    """Return the decimal marks that sample columns of numbers show beyond doubt."""
-    shown = set()
-    for column in columns:
-        cells = {cell for cell in column if cell not in MISSING}
-        marks = [mark for mark, grammar in _COMPILED.items() if all(map(grammar.match, cells))]
-        if len(marks) == 1:
-            shown.add(marks[0])
-    return frozenset(shown)
+def needs_decimal_comma(cell: str) -> bool:
+    return "," in cell and is_number(cell) and not _COMPILED["."].match(cell)
 
 
-@dataclass(frozen=True)
-class DecimalClues:
-    """What the rest of a file says about a column in which every number reads both ways."""
-
-    delimiter: str = ","
-    marks_elsewhere: frozenset[str] = frozenset()
-
-    def likely_mark(self, seen: str, among_plain_integers: bool) -> str | None:
-        """Pick the decimal mark for cells like 1.234, whose only mark is `seen`."""
-        if seen == "." and self.delimiter == ",":
-            return None if self.marks_elsewhere == {","} else "."
-        if len(self.marks_elsewhere) == 1:
-            return next(iter(self.marks_elsewhere))
-        doubtful = self.marks_elsewhere or among_plain_integers or self.delimiter == ";"
-        return "." if seen == "." and not doubtful else None
+def decimal_steps(decimals: pa.Array, digits: int) -> pa.Array:
+    """Count Arrow's decimals in int64 steps of 10^-digits, rounding down."""
+    floored = pc.round(decimals, digits, "down").cast(pa.decimal128(38, digits))
+    return floored.view(pa.decimal128(38, 0)).cast(pa.int64())
 
 
-class NumberColumn:
-    """Learns a column's decimal mark and type from its cells, then converts them."""
+class NumberColumn(Converter):
+    """Learns a column's decimal mark and type from its own cells, then converts them.
 
-    def __init__(self, settings: Settings, clues: DecimalClues) -> None:
+    With `points_are_doubtful`, a column of cells like 1.234 needs the option as 1,234 always does.
+    """
+
+    def __init__(self, settings: Settings, points_are_doubtful: bool, holds_times: bool) -> None:
         self._settings = settings
-        self._clues = clues
+        self._points_are_doubtful = points_are_doubtful
+        self._holds_times = holds_times
         self._mark = settings.decimal
         self._proof = ""
         # The marks that would make some cell seen so far a float.
         self._fractional: set[str] = set()
-        self._doubtful_marks: set[str] = set()
-        self._has_plain_integers = False
+        self._has_commas = self._has_points = self._has_long_times = False
 
     @property
     def settled(self) -> bool:
-        return self._mark in self._fractional
+        return self._mark in self._fractional and self._has_long_times == self._holds_times
 
     def survey(self, cells: pa.Array) -> int | None:
-        """Learn from a chunk. Return the index of a cell that still reads both ways, if any."""
-        if _are_plain_integers(cells):
-            self._has_plain_integers |= cells.null_count < len(cells)
+        if self._holds_times and (pc.max(pc.binary_length(cells)).as_py() or 0) > _FLOAT_WIDTH:
+            self._has_long_times |= _any_match(cells, _LONG_TIME)
+        if self._mark in self._fractional or _are_plain_integers(cells):
             return None
         if self._mark is None:
             self._look_for_proof(cells)
-        for mark in self._mark or _OTHER_MARK:
-            if pc.match_substring_regex(cells, f"[{mark}eEiI]").true_count:
-                self._fractional.add(mark)
+        marks = self._mark or _OTHER_MARK
+        self._fractional.update(mark for mark in marks if _any_match(cells, f"[{mark}eEiI]"))
         if self._mark is not None:
             self._check(cells, self._mark)
             return None
-        self._has_plain_integers |= pc.ascii_is_decimal(cells).true_count > 0
-        self._doubtful_marks.update(
-            mark for mark in _OTHER_MARK if pc.match_substring(cells, mark).true_count
-        )
+        self._has_commas |= _any_match(cells, ",")
+        self._has_points |= _any_match(cells, "[.]")
         return first_true(pc.match_substring_regex(cells, "[.,]"))
 
     def conclude(self) -> str | None:
-        """End the survey. Return the problem if the doubtful cells stay so."""
-        if self._mark is None and not self._doubtful_marks:
-            self._mark = "."
-        elif self._mark is None and len(self._doubtful_marks) == 1:
-            (seen,) = self._doubtful_marks
-            self._mark = self._clues.likely_mark(seen, self._has_plain_integers)
-        if self._mark is not None:
-            return None
-        option = self._settings.spell("decimal")
-        return (
-            "could have a decimal mark or a thousands separator, and no other cell tells which. "
-            f"Give the decimal mark: {option}point or {option}comma."
-        )
+        is_doubtful = self._has_commas or (self._has_points and self._points_are_doubtful)
+        if self._mark is None and is_doubtful:
+            option = self._settings.spell("decimal")
+            return (
+                "could have a decimal mark or a thousands separator, and no other cell of the "
+                f"column tells which. Give the decimal mark: {option}point or {option}comma."
+            )
+        self._mark = self._mark or "."
+        return None
 
     def convert(self, cells: pa.Array) -> pa.Array:
         assert self._mark is not None
-        if self._mark in self._fractional:
-            floats = try_cast(cells, pa.float64()) if self._mark == "." else None
-            return self._plain(cells, self._mark).cast(pa.float64()) if floats is None else floats
-        if not _are_plain_integers(cells):
-            cells = self._plain(cells, self._mark)
-        if (integers := try_cast(cells, pa.int64())) is None:
-            raise BadCell(
-                first_uncastable(cells, pa.int64()),
+        if self._mark not in self._fractional:
+            return cast_or_refuse(
+                cells if _are_plain_integers(cells) else self._plain(cells, self._mark),
+                pa.int64(),
                 "is not a 64-bit integer, so it cannot be read exactly. "
                 "Scale the column, or add a decimal mark to read it as floats.",
             )
-        return integers
+        if self._mark != "." or (floats := try_cast(cells, pa.float64())) is None:
+            cells = self._plain(cells, self._mark)
+            floats = cells.cast(pa.float64())
+        if self._has_long_times:
+            refuse(pc.greater(pc.abs(floats), 1e28), "is too large for a time. Correct the cell.")
+            return cells.cast(pa.decimal128(38, 9), safe=False)
+        _refuse_changed(cells, floats)
+        return floats
 
     def _look_for_proof(self, cells: pa.Array) -> None:
         misfits = {mark: _first_misfit(cells, mark) for mark in _OTHER_MARK}
@@ -169,6 +146,27 @@ class NumberColumn:
             cells = pc.replace_substring_regex(cells, rf"\(|{_MINUS}", "-")
             cells = pc.replace_substring_regex(cells, "^(.*)-$", r"-\1")
         return cells
+
+
+def _refuse_changed(cells: pa.Array, floats: pa.Array) -> None:
+    """A float may round a fraction, but not overflow, nor stand for another integer."""
+    if not (large := pc.greater_equal(pc.abs(floats), 2.0**53)).true_count:
+        return
+    overflows = pc.and_(pc.is_inf(floats), pc.match_substring_regex(cells, "[0-9]"))
+    refuse(overflows, "is too large for a float. Scale the column.")
+    whole = pc.and_(large, pc.match_substring_regex(cells, "^[-+]?[0-9]+$"))
+    for index in pc.indices_nonzero(whole).to_pylist():
+        number = floats[index].as_py()
+        if Decimal(cells[index].as_py()) not in (Decimal(number), Decimal(repr(number))):
+            raise BadCell(
+                index,
+                "would be rounded, since other cells make this a column of floats. Write all of "
+                "them as integers, or add a decimal mark to this one.",
+            )
+
+
+def _any_match(cells: pa.Array, pattern: str) -> bool:
+    return bool(pc.match_substring_regex(cells, pattern).true_count)
 
 
 def _are_plain_integers(cells: pa.Array) -> bool:

@@ -28,10 +28,8 @@ _OTHER_FORMATS = {
     "a Git LFS pointer to a file": re.compile(rb"version https://git-lfs"),
 }
 _OLD_OFFICE_START = b"\xd0\xcf\x11\xe0"
-_CONTROL_BYTES = re.compile(rb"[\x00-\x08\x0e-\x19]")
 # Past a comment or a code fence, so that the error is about that line.
 _JSON_OBJECT_NEAR_START = re.compile(rb'(\s*(#|//|```).*\n)*\s*\{\s*["}]')
-_WHAT_IS_READ = "headrace reads CSV, TSV, Parquet, Feather 2 and JSON Lines."
 
 
 def open_table(
@@ -56,23 +54,16 @@ def open_table(
         )
     if head.startswith(_OLD_OFFICE_START):
         raise spreadsheet_refusal(source.label)
+    for kind, start in _OTHER_FORMATS.items():
+        if settings.format is None and start.match(head):
+            raise InputError(
+                f"{source.label} is {kind}, not a table file. headrace reads CSV, TSV, Parquet, "
+                "Feather 2 and JSON Lines."
+            )
     text = Text(source, settings)
-    if settings.format is None:
-        _refuse_other_formats(source.label, head, text)
     if settings.format == "jsonl" or (settings.format is None and _starts_as_json(text)):
         return JsonLinesTable(text, settings)
     return DelimitedTable(text, settings)
-
-
-def _refuse_other_formats(label: str, head: bytes, text: Text) -> None:
-    for kind, start in _OTHER_FORMATS.items():
-        if start.match(head):
-            raise InputError(f"{label} is {kind}, not a table file. {_WHAT_IS_READ}")
-    # NULs alone may be the padding of a fixed-width export.
-    controls = _CONTROL_BYTES.findall(head)
-    is_binary = len(set(controls)) > 2 or (controls and len(controls) == len(head))
-    if is_binary and not text.is_wide:
-        raise InputError(f"{label} is neither text nor a known table format. {_WHAT_IS_READ}")
 
 
 def _starts_as_json(text: Text) -> bool:

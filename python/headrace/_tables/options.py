@@ -5,6 +5,9 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import Any
+from zoneinfo import available_timezones
+
+import webencodings
 
 from headrace._errors import InputError
 
@@ -25,7 +28,7 @@ class ReadOptions:
     """How to read a file, as the user typed it. None means: detect it."""
 
     format: str | None = _option("The file's format.", "csv", "tsv", "parquet", "feather", "jsonl")
-    encoding: str | None = _option("The text encoding, such as utf-8, utf-16 or windows-1252.")
+    encoding: str | None = _option("The encoding of text that is not UTF-8, such as windows-1252.")
     delimiter: str | None = _option(
         "What separates cells: comma, semicolon, tab, pipe, space or any one character."
     )
@@ -36,6 +39,9 @@ class ReadOptions:
     decimal: str | None = _option("The decimal mark of numbers.", *DECIMAL_NAMES)
     date_order: str | None = _option(
         "The order of day, month and year in dates such as 01/02/03.", "dmy", "mdy", "ymd"
+    )
+    time_zone: str | None = _option(
+        "The zone whose clocks and days the times follow, such as Europe/Berlin, UTC or +01:00."
     )
 
 
@@ -49,12 +55,13 @@ class Settings:
 
     spell: Spell
     format: str | None
-    encoding: str | None
+    encoding: webencodings.Encoding | None
     delimiter: str | None
     header: range | None
     footer: int | None
     decimal: str | None
     date_order: str | None
+    time_zone: str | None
 
 
 def check_options(options: ReadOptions, spell: Spell) -> Settings:
@@ -81,9 +88,17 @@ def _parse_word(text: str) -> str:
     return text.strip().lower()
 
 
-def _parse_encoding(text: str) -> str:
-    "".encode(text)  # Refuses codecs that are not for text, such as hex.
-    return codecs.lookup(text).name
+def _parse_encoding(text: str) -> webencodings.Encoding:
+    if known := webencodings.lookup(text):
+        return known
+    "".encode(text, "ignore")  # Refuses codecs that are not for text, such as hex.
+    return webencodings.Encoding(text, codecs.lookup(text))
+
+
+def _parse_time_zone(text: str) -> str:
+    if re.fullmatch("[-+]([01][0-9]|2[0-3]):[0-5][0-9]", text):
+        return text
+    return {name.lower(): name for name in available_timezones()}[_parse_word(text)]
 
 
 def _parse_delimiter(text: str) -> str:
@@ -121,4 +136,5 @@ _PARSERS: dict[str, tuple[Callable[[str], object], str]] = {
     "header": (_parse_header, "a line number from 1, a range of lines such as 1-2, or none"),
     "footer": (_parse_footer, "a number of lines, 0 or more"),
     "decimal": (_parse_decimal, "point or comma"),
+    "time_zone": (_parse_time_zone, "a zone such as Europe/Berlin, UTC or +01:00"),
 }

@@ -1,10 +1,13 @@
 """A text file as numbered blocks of whole lines, in UTF-8 with LF line ends."""
 
 import codecs
-import re
+import sys
 from collections import deque
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import cached_property
+from typing import NamedTuple, cast
+
+import webencodings
 
 from headrace._errors import InputError
 from headrace._tables.options import Settings
@@ -13,15 +16,9 @@ from headrace._tables.source import Source
 BLOCK_BYTES = 1 << 22
 LONGEST_ROW_BYTES = 1 << 26
 
-# UTF-32 comes first, because its little-endian mark starts with that of UTF-16.
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
-_BEYOND_ASCII = re.compile(rb"[\x80-\xff]+")
+# No text holds a NUL, so one can stand for bytes that do not decode, until their line is known.
+_AS_NUL = "headrace.nul"
+codecs.register_error(_AS_NUL, lambda error: ("\0", len(cast(UnicodeDecodeError, error).object)))
 
 
 class Block(NamedTuple):
@@ -33,120 +30,72 @@ class Block(NamedTuple):
         # str.splitlines would also split on form feeds and Unicode separators.
         return self.data.decode().split("\n")[:-1]
 
-    def between(self, start: int, stop: int) -> "Block":
+    def then(self, later: "Block") -> "Block":
+        return Block(self.first_line, self.line_count + later.line_count, self.data + later.data)
+
+    def between(self, start: int, stop: int = sys.maxsize) -> "Block":
         """Keep the lines numbered from `start` up to, but without, `stop`."""
         data, count = self.data, self.line_count
         before = min(max(start - self.first_line, 0), count)
         after = min(max(self.first_line + count - stop, 0), count - before)
+        kept = count - before - after
         if before:
-            data = data.split(b"\n", before)[-1]
+            data = data.split(b"\n", before)[-1] if kept else b""
         if after:
-            data = data.rsplit(b"\n", after + 1)[0] + b"\n" if before + after < count else b""
-        return Block(self.first_line + before, count - before - after, data)
+            data = b"\n".join([*data.split(b"\n", kept)[:kept], b""])
+        return Block(self.first_line + before, kept, data)
 
 
 class Text:
-    """Decodes a source. Without a mark or an option, the first line beyond ASCII decides."""
+    """A source in UTF-8, or in the encoding that its byte-order mark or the option names."""
 
     def __init__(self, source: Source, settings: Settings) -> None:
         self.label = source.label
         self._source = source
         self._settings = settings
-        self._encoding = _evident_encoding(source.head(4096), settings.encoding)
-        self._guess: str | None = None
-
-    @property
-    def is_wide(self) -> bool:
-        """Whether characters take several bytes, any of which may look like a control code."""
-        return str(self._encoding).startswith(("utf-16", "utf-32"))
 
     def blocks(self) -> Iterator[Block]:
         """Yield the file without its footer."""
-        stop = self._footer_start(self._settings.footer) if self._settings.footer else None
-        for block in self._all_blocks():
-            yield block if stop is None else block.between(1, stop)
+        return (block.between(1, self._footer_line) for block in self._all_blocks())
 
-    def _footer_start(self, footer_lines: int) -> int:
-        last: deque[int] = deque(maxlen=footer_lines)
-        for block in self._all_blocks():
+    def top(self, line_count: int) -> Block:
+        top = Block(1, 0, b"")
+        for block in self.blocks():
+            if (top := top.then(block.between(1, line_count + 1))).line_count == line_count:
+                break
+        return top
+
+    @cached_property
+    def _footer_line(self) -> int:
+        last: deque[int] = deque(maxlen=self._settings.footer)
+        for block in self._all_blocks() if self._settings.footer else ():
             numbered = enumerate(block.data.split(b"\n"), block.first_line)
             last.extend(number for number, line in numbered if line.strip(b' \t,;|"\x1a'))
-        return last[0] if last else 1
+        return last[0] if last else sys.maxsize
 
     def _all_blocks(self) -> Iterator[Block]:
-        decoder = None
-        if self._encoding not in (None, "utf-8"):
-            decoder = codecs.getincrementaldecoder(str(self._encoding))()
+        decoder = webencodings.IncrementalDecoder(self._settings.encoding or "utf-8", _AS_NUL)
         line, rest, ended = 1, b"", False
         with self._source.open() as stream:
             while not ended:
-                data = stream.read(BLOCK_BYTES)
-                ended = not data
-                if decoder:
-                    data = self._transcode(decoder, data, line)
-                data, rest = _whole_lines(rest + data, ended)
+                ended = not (data := stream.read(BLOCK_BYTES))
+                text = decoder.decode(data, final=ended)
+                data, rest = _whole_lines(rest + text.encode(), ended)
+                if "\0" in text:
+                    line += data.partition(b"\0")[0].count(b"\n")
+                    raise self._not_text(line, decoder.encoding.name)
                 if len(rest) > LONGEST_ROW_BYTES:
                     raise InputError(f"{self.label}, line {line} is too long to be a table's row.")
-                if line == 1:
-                    data = data.removeprefix(codecs.BOM_UTF8)
                 if count := data.count(b"\n"):
-                    yield Block(line, count, data if decoder else self._as_utf8(data, line))
+                    yield Block(line, count, data)
                     line += count
 
-    def _transcode(self, decoder: codecs.IncrementalDecoder, data: bytes, line: int) -> bytes:
-        try:
-            return decoder.decode(data, final=not data).encode()
-        except UnicodeError as error:
-            if isinstance(error, UnicodeDecodeError):
-                before = error.object[: error.start]
-                line += before.decode(str(self._encoding), "replace").count("\n")
-            raise self._undecodable(line, f"is not {self._encoding} text") from None
-
-    def _as_utf8(self, data: bytes, line: int) -> bytes:
-        if data.isascii():
-            return data
-        encoding = self._encoding or self._guess or self._guess_encoding(data, line)
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError as error:
-            line += data.count(b"\n", 0, error.start)
-            raise self._undecodable(line, f"is not {encoding} text") from None
-        if encoding == "utf-8":
-            return data
-        for number, cells in enumerate(data.split(b"\n"), line):
-            if not cells.isascii() and _is_utf8(cells):
-                raise self._undecodable(number, "is in UTF-8, but earlier lines are not")
-        return text.encode()
-
-    def _guess_encoding(self, data: bytes, line: int) -> str:
-        numbered = enumerate(data.split(b"\n"), line)
-        number, first = next((number, cells) for number, cells in numbered if not cells.isascii())
-        if _is_utf8(first):
-            self._guess = "utf-8"
-            return self._guess
-        # Western words have an accent here and there. Other scripts fill whole words.
-        runs = [len(run) for run in _BEYOND_ASCII.findall(data)]
-        if 2 * sum(run for run in runs if run > 2) > sum(runs):
-            raise self._undecodable(number, "is neither UTF-8 nor Western European text")
-        self._guess = "windows-1252"
-        return self._guess
-
-    def _undecodable(self, line: int, problem: str) -> InputError:
+    def _not_text(self, line: int, encoding: str) -> InputError:
         option = self._settings.spell("encoding")
         return InputError(
-            f"{self.label}, line {line} {problem}. Name the file's encoding, as in "
-            f"{option}windows-1252, {option}windows-1251 or {option}shift-jis, or save it as UTF-8."
+            f"{self.label}, line {line} is not {encoding} text. Name the file's encoding, as in "
+            f"{option}windows-1252 or {option}utf-16le, or save the table as CSV in UTF-8."
         )
-
-
-def _evident_encoding(head: bytes, named: str | None) -> str | None:
-    marked = next((name for mark, name in _MARKS.items() if head.startswith(mark)), None)
-    if marked or named not in (None, "utf-16"):
-        return marked or named
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if named or (abs(even - odd) > len(head) / 8 and min(even, odd) < len(head) / 16):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return None
 
 
 def _whole_lines(data: bytes, ended: bool) -> tuple[bytes, bytes]:
@@ -160,11 +109,3 @@ def _whole_lines(data: bytes, ended: bool) -> tuple[bytes, bytes]:
     if b"\r" in lines:
         lines = lines.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
     return lines, rest
-
-
-def _is_utf8(data: bytes) -> bool:
-    try:
-        data.decode()
-    except UnicodeDecodeError:
-        return False
-    return True

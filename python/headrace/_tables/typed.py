@@ -6,17 +6,16 @@ from collections.abc import Iterator, Sequence
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from headrace._errors import InputError
-from headrace._tables.chunked import Chunk, ChunkedTable
-from headrace._tables.columns import Converter, converter_for_stored
+from headrace._tables.cells import Converter
+from headrace._tables.columns import converter_for_stored
 from headrace._tables.options import Settings
 from headrace._tables.source import Source
-from headrace._tables.table import ColumnRequest
+from headrace._tables.table import Chunk, ColumnRequest, TableFile, UnfitColumn
 
 CHUNK_ROWS = 1 << 17
 
 
-class _TypedTable(ChunkedTable):
+class _TypedTable(TableFile):
     _place_word = "row"
 
     def __init__(self, source: Source, settings: Settings) -> None:
@@ -41,7 +40,7 @@ class _TypedTable(ChunkedTable):
         if converter := converter_for_stored(stored, request.role, self._settings):
             return converter
         needed = {"key": "single values", "value": "numbers", "time": "numbers or timestamps"}
-        raise InputError(
+        raise UnfitColumn(
             f"{self.label}, column {request.name!r} holds {stored}, but a {request.role} column "
             f"needs {needed[request.role]}. Choose another column, or convert this one."
         )

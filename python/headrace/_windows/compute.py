@@ -1,6 +1,7 @@
 """From a table and a request to the result."""
 
 from collections.abc import Hashable, Mapping
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -14,6 +15,7 @@ from headrace._windows import engine
 from headrace._windows.axis import Axis, RowAxis, TimeAxis, row_axis
 from headrace._windows.blocks import Array
 from headrace._windows.callables import WindowArrays, name_of
+from headrace._windows.float_range import mend_range
 from headrace._windows.frame import frame_of
 from headrace._windows.keys import Keys, numbered, own_ids
 from headrace._windows.patterns import column_threads, pattern_settings
@@ -87,7 +89,7 @@ class _Query:
             for aggregate in self._request.aggregates:
                 computed = {}  # Frees the last call's bounds: every call gives the same ones.
                 computed = self._run(keys, values, aggregate)
-                aggregates.append(values.result(aggregate, computed))
+                aggregates.append(self._results(keys, values, aggregate, computed))
         ids = computed["keys"]
         starts, ends = self._axis.bounds(computed["starts"])
         if isinstance(self._axis, RowAxis):
@@ -99,16 +101,27 @@ class _Query:
             aggregates += [arrays.apply(function, self._values) for function in functions]
         return [*keys.columns_of(ids), starts, ends, rows, *aggregates], computed["late"]
 
+    def _results(self, keys: Keys, values: Values, aggregate: str, computed: dict[str, Any]) -> Any:
+        results = values.result(aggregate, computed)
+        return mend_range(
+            results, values, aggregate, lambda other: self._run(keys, other, aggregate)["values"]
+        )
+
     def _compute_columns(self, threads: int) -> list[Array]:
         shape, columns = (self._axis.length, self._axis.slide), list[Array]()
+
+        def fold(aggregate: str, values: Values) -> Array:
+            with engine.errors_as_input_errors():
+                found = _core.window_column(values.numbers, *shape, aggregate, threads, not columns)
+            if not columns:
+                columns.extend([found["starts"], found["ends"], found["rows"]])
+            results: Array = found["values"]
+            return results
+
         for values in self._values:
             for aggregate in self._request.aggregates:
-                with engine.errors_as_input_errors():
-                    found = _core.window_column(
-                        values.numbers, *shape, aggregate, threads, not columns
-                    )
-                columns = columns or [found["starts"], found["ends"], found["rows"]]
-                columns.append(found["values"])
+                results = fold(aggregate, values)
+                columns.append(mend_range(results, values, aggregate, partial(fold, aggregate)))
         return columns
 
     def _run(self, keys: Keys, values: Values, aggregate: str) -> dict[str, Any]:

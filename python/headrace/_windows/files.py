@@ -5,11 +5,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from headrace._errors import InputError
 from headrace._tables import ColumnRequest, TableFile
 from headrace._tables.cells import without_missing
 from headrace._tables.numbers import is_number
-from headrace._tables.table import Role
+from headrace._tables.table import Role, UnfitColumn
 from headrace._windows.plain import holds_numbers
 from headrace._windows.table import Column, Table
 
@@ -20,6 +19,7 @@ class FileTable(Table):
     def __init__(self, file: TableFile) -> None:
         super().__init__(file.columns)
         self._file = file
+        self.notes = [f"{file.label} {note}" for note in file.notes]
 
     def find(self, name: Any) -> int:
         return self._file.columns.index(self._file.resolve(str(name)))
@@ -31,8 +31,10 @@ class FileTable(Table):
         requests = [ColumnRequest(self._file.columns[position], role) for position, role in wanted]
         chunks = [[_compact(cells) for cells in chunk] for chunk in self._file.read(requests)]
         return [
-            Column(request.name, pa.chunked_array(parts))
-            for request, parts in zip(requests, zip(*chunks, strict=True), strict=True)
+            Column(
+                name, pa.chunked_array(parts), role == "time" and self._file.offsets_differ(name)
+            )
+            for (name, role), parts in zip(requests, zip(*chunks, strict=True), strict=True)
         ]
 
     def holds_numbers(self, position: int) -> bool:
@@ -40,7 +42,7 @@ class FileTable(Table):
         name = self._file.columns[position]
         try:
             [cells] = next(self._file.read([ColumnRequest(name, "key")]))
-        except InputError:
+        except UnfitColumn:
             return False
         if not pa.types.is_string(cells.type):
             return holds_numbers(Column(name, pa.chunked_array([cells])))

@@ -32,6 +32,7 @@ def windows(
     origin: float | str | date | timedelta | None = None,
     time_unit: str | None = None,
     missing_time: str = "error",
+    time_zone: str | None = None,
     **read_options: str | int,
 ) -> pd.DataFrame:
     """Aggregate each key's rows over windows of `length` that start every `slide`.
@@ -52,9 +53,12 @@ def windows(
         lateness: Drop, with a warning, the rows that are more than this behind the largest time
             before them. None drops nothing.
         partial: Also give the count windows that the input leaves incomplete.
-        origin: A time at which a window starts; by default 0, or the start of 1970.
+        origin: A time at which a window starts; by default 0, or the start of 1970. For local
+            days, a duration such as "6h" counts from midnight.
         time_unit: "s", "ms", "us" or "ns", for a column of numbers that count from 1970.
         missing_time: "error", or "drop" to leave out such rows with a warning.
+        time_zone: The zone whose days the windows follow, such as "Europe/Berlin"; by default the
+            time column's own.
         **read_options: For a path: format, encoding, delimiter, header, footer, decimal and
             date_order.
 
@@ -80,8 +84,12 @@ def windows(
         origin=origin,
         time_unit=time_unit,
         missing_time=missing_time,
+        time_zone=time_zone,
     )
-    result, cautions = compute(table_of(data, _as_read_options(read_options)), request)
+    table = table_of(data, _as_read_options({**read_options, "time_zone": request.time_zone}))
+    for note in table.notes:
+        warnings.warn(note, stacklevel=2)
+    result, cautions = compute(table, request)
     for caution in cautions:
         warnings.warn(caution, stacklevel=2)
     return result

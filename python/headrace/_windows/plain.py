@@ -3,7 +3,7 @@
 import numbers
 from collections.abc import Iterable
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from decimal import Decimal
 from typing import Any
 
@@ -27,6 +27,10 @@ class Plain:
     values: Array
     missing: Array | None = None
     zone: tzinfo | None = None
+
+
+NO_ONE_ZONE = timezone(timedelta(0), "UTC")
+"""Stands, by identity, for the zone of times whose offsets differ."""
 
 
 class _NotPlain(Exception):
@@ -187,11 +191,11 @@ def _from_present_objects(cells: Array) -> Plain:
 def _common_zone(zones: Iterable[tzinfo | None]) -> tzinfo | None:
     # By identity first, since some zones cannot be hashed.
     first, *others = {id(zone): zone for zone in zones}.values()
-    if all(zone == first for zone in others):
+    if all(zone == first and zone is not NO_ONE_ZONE for zone in others):
         return first
     if None in (first, *others):
         raise _NotPlain
-    return UTC
+    return NO_ONE_ZONE
 
 
 def _joined(pieces: Iterable[Plain]) -> Plain:

@@ -11,7 +11,7 @@ from headrace._config.patterns import PATTERNS, WORKERS
 from headrace._config.windows import AGGREGATES
 from headrace._errors import InputError
 from headrace._messages import did_you_mean
-from headrace._tables.options import Spell, spell_as_keyword
+from headrace._tables.options import ReadOptions, Spell, check_options, spell_as_keyword
 from headrace._windows.amounts import SECONDS_IN, Amount, parse_amount
 
 _LONGEST_COUNT = 2**62
@@ -34,6 +34,7 @@ class Request:
     origin: Any = None
     time_unit: str | None = None
     missing_time: str = "error"
+    time_zone: str | None = None
     spell: Spell = spell_as_keyword
     _amounts: dict[str, Amount] = field(default_factory=dict, init=False, compare=False)
 
@@ -43,6 +44,8 @@ class Request:
         self._check_choice("missing_time", self.missing_time, ("error", "drop"))
         if self.time_unit is not None:
             self._check_choice("time_unit", self.time_unit, tuple(SECONDS_IN))
+        zone = check_options(ReadOptions(time_zone=self.time_zone), self.spell).time_zone
+        object.__setattr__(self, "time_zone", zone)
         if not isinstance(self.partial, bool | np.bool_):
             raise self.refusal("partial", "is not a flag. Give True or False.")
         self._check_workers()
@@ -132,6 +135,6 @@ class Request:
                 raise self.refusal(
                     name, "is not a number of rows. Give a whole number from 1 to 2^62."
                 )
-        for name in ("lateness", "origin", "time_unit"):
+        for name in ("lateness", "origin", "time_unit", "time_zone"):
             if getattr(self, name) is not None:
                 raise self.refusal(name, f"is for time windows. {give_time}, or leave it out.")

@@ -24,7 +24,7 @@ def table_of(data: Any, options: ReadOptions) -> Table:
     if isinstance(data, str | os.PathLike):
         return FileTable(open_table(data, options))
     for option, given in vars(options).items():
-        if given is not None:
+        if given is not None and option != "time_zone":
             raise InputError(f"{option}={given!r} is for files, not for this data. Leave it out.")
     if isinstance(data, pd.Series):
         data = data.to_frame(_UNNAMED if data.name is None else data.name)

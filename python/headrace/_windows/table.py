@@ -21,6 +21,7 @@ class Column:
 
     name: Hashable
     cells: Any
+    offsets_differ: bool = False
 
     def __str__(self) -> str:
         return f"column {self.name!r}"
@@ -32,6 +33,8 @@ class Column:
 
 class Table(ABC):
     """Columns by position. Those of an index follow the others, and are never chosen unasked."""
+
+    notes: Sequence[str] = ()
 
     def __init__(self, names: Sequence[Hashable], index_names: Sequence[Hashable] = ()) -> None:
         self.own_columns = len(names)

@@ -17,7 +17,7 @@ from headrace._windows.axis import TimeAxis, timely_rows
 from headrace._windows.blocks import Array, extremes, mapped, selected
 from headrace._windows.local_days import ROOM_PER_DAY, LocalDays
 from headrace._windows.request import Request
-from headrace._windows.times import Times, in_steps, origin_in_steps
+from headrace._windows.times import Times, check_one_zone, in_steps, origin_in_steps
 
 _LARGEST = 2**63 - 1
 _LONGEST = 2**60
@@ -36,6 +36,8 @@ class _Ruler:
         self._length = in_steps("length", request, times)
         self._slide = in_steps("slide", request, times)
         self._by_local_days = self._has_local_days()
+        if self._by_local_days:
+            check_one_zone(request, times, "length", "local midnights")
         origin = origin_in_steps(request, times, on_wall_clock=self._by_local_days)
         fixed_offset = times.zone.utcoffset(None) if times.zone else None
         if self._by_local_days and fixed_offset is not None and times.step_s:
@@ -130,7 +132,7 @@ class _Ruler:
             return ticks, *_span_and_lateness(ticks)
         ticks, factor = times.steps, int(self._per_step)
         if factor > 1:
-            limit = _LARGEST if self._unit else _EXACT_IN_FLOATS
+            limit = _LARGEST if self._unit or times.steps_per_number > 1 else _EXACT_IN_FLOATS
             if self._farthest * factor > limit or factor > limit:
                 raise self._out_of_range()
             ticks = mapped(lambda block: block * factor, np.int64, ticks)
@@ -187,6 +189,9 @@ class _Ruler:
             marks = self._per_step / float_ticks.FINE
             starts = float_ticks.time_of(starts // float_ticks.FINE, marks)
             ends = float_ticks.time_of(ends // float_ticks.FINE, marks)
+        elif self._times.steps_per_number > 1:
+            per_number = int(self._per_step) * self._times.steps_per_number
+            return _quotients(starts, per_number), _quotients(ends, per_number)
         elif self._per_step > 1:
             return starts / int(self._per_step), ends / int(self._per_step)
         if stored != starts.dtype and _holds(stored, starts) and _holds(stored, ends):
@@ -213,6 +218,13 @@ class _Ruler:
 def _span_and_lateness(ticks: Array) -> tuple[int, int]:
     earliest, latest, worst_lateness = _core.time_spread(ticks) if len(ticks) else (0, 0, 0)
     return latest - earliest, worst_lateness
+
+
+def _quotients(ticks: Array, divisor: int) -> Array:
+    """The nearest floats, even of ticks that a float could not hold."""
+    common = np.gcd(ticks, divisor)
+    quotients: Array = (ticks // common) / (divisor // common)
+    return quotients
 
 
 def _narrowed(keep: Array | None, among_kept: Array) -> Array:

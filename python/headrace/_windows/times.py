@@ -3,28 +3,35 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import date, tzinfo
+from datetime import UTC, date, tzinfo
 from fractions import Fraction
 from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from headrace import _core
 from headrace._errors import InputError
+from headrace._tables.numbers import decimal_steps
 from headrace._windows.amounts import SECONDS_IN, parse_amount, seconds_per_step, steps_of
 from headrace._windows.blocks import Array, contiguous, extremes, mapped, selected
 from headrace._windows.float_ticks import as_printed
-from headrace._windows.plain import Plain, plain
+from headrace._windows.plain import NO_ONE_ZONE, Plain, arrow_form, plain
 from headrace._windows.request import Request
 from headrace._windows.table import Column
 
+_DIGITS_BELOW: dict[str | None, int] = {"ms": 6, "us": 3, "ns": 0}
 _NOT_A_TIME = np.iinfo(np.int64).min
 
 
 @dataclass(frozen=True)
 class Times:
-    """The rows that have a time, as int64 or float64 `steps` of the column's unit."""
+    """The rows that have a time, as int64 or float64 `steps`.
+
+    A step is the column's unit, except that long decimals have several `steps_per_number`.
+    """
 
     label: str
     steps: Array
@@ -36,9 +43,12 @@ class Times:
     meaning: Literal["number", "datetime64", "timedelta64"]
     step_s: Fraction | None
     zone: tzinfo | None
+    offsets_differ: bool
+    steps_per_number: int
 
 
 def read_times(column: Column, request: Request, locate: Callable[[int], str]) -> Times:
+    column, steps_per_number = _with_exact_decimals(column, request)
     read = _plain_times(column, request)
     stored, keep = read.values.dtype.newbyteorder("="), None
     steps = _steps_of(read.values, column)
@@ -64,6 +74,7 @@ def read_times(column: Column, request: Request, locate: Callable[[int], str]) -
             "Correct or remove it."
         )
     meaning, step_s = _meaning_of(stored, request, is_blank=not len(steps))
+    offsets_differ = column.offsets_differ or read.zone is NO_ONE_ZONE
     return Times(
         label=str(column),
         steps=steps,
@@ -73,15 +84,17 @@ def read_times(column: Column, request: Request, locate: Callable[[int], str]) -
         keep=keep,
         stored=stored,
         meaning=meaning,
-        step_s=step_s,
-        zone=read.zone,
+        step_s=step_s and step_s / steps_per_number,
+        zone=_zone_of(read, column, request),
+        offsets_differ=offsets_differ and request.time_zone is None,
+        steps_per_number=steps_per_number,
     )
 
 
 def in_steps(name: str, request: Request, times: Times) -> Fraction:
     amount = request.amount(name)
     if not amount.in_seconds:
-        return amount.number
+        return amount.number * times.steps_per_number
     if times.step_s is None:
         raise request.refusal(
             name,
@@ -102,15 +115,11 @@ def origin_in_steps(request: Request, times: Times, *, on_wall_clock: bool) -> F
                 f"is a date, but the {times.label} holds none. Give one of its own values.",
             )
         return in_steps("origin", request, times)
-    if parse_amount(request.origin) is None:
-        moment = _origin_as_moment(request, times)
-    elif on_wall_clock:
-        since_1970_ns = in_steps("origin", request, times) * times.step_s / SECONDS_IN["ns"]
-        if abs(since_1970_ns) >= 2**63:
-            raise request.refusal("origin", "is too far from 1970. Give a date such as 2024-01-31.")
-        moment = pd.Timestamp(math.floor(since_1970_ns), tz="UTC")
-    else:
+    if parse_amount(request.origin) is not None:
         return in_steps("origin", request, times)
+    moment = _origin_as_moment(request, times)
+    if moment.tz is None:
+        check_one_zone(request, times, "origin", "an offset or a zone")
     if on_wall_clock and moment.tz is not None:
         moment = moment.tz_convert(times.zone).tz_localize(None)
     elif not on_wall_clock and moment.tz is None and times.zone is not None:
@@ -138,6 +147,43 @@ def _origin_as_moment(request: Request, times: Times) -> pd.Timestamp:
             "origin", f"has a zone, but the {times.label} has none. Give a time without one."
         )
     return moment
+
+
+def check_one_zone(request: Request, times: Times, name: str, needs: str) -> None:
+    if times.offsets_differ:
+        raise request.refusal(
+            name,
+            f"needs {needs}, but the offsets in the {times.label} differ, so its zone is not "
+            f"known. Name it, as in {request.option('time_zone', 'Europe/Berlin')} or "
+            f"{request.option('time_zone', 'UTC')}.",
+        )
+
+
+def _zone_of(read: Plain, column: Column, request: Request) -> tzinfo | None:
+    if request.time_zone is None:
+        return UTC if read.zone is NO_ONE_ZONE else read.zone
+    if read.zone is None and request.time_unit is None and len(read.values):
+        raise request.refusal(
+            "time_zone",
+            f"needs instants, but the {column} holds {column.type_name}. Give numbers their unit, "
+            f"as in {request.option('time_unit', 's')}, and timestamps a zone with tz_localize.",
+        )
+    return pd.DatetimeTZDtype(tz=request.time_zone).tz
+
+
+def _with_exact_decimals(column: Column, request: Request) -> tuple[Column, int]:
+    """Turn decimals with more digits than a float has into integers. Also return the factor."""
+    cells = arrow_form(column.cells)
+    if cells is None or not pa.types.is_decimal(cells.type):
+        return column, 1
+    largest = pc.max(pc.abs(cells)).as_py() or 0
+    digits = min(cells.type.scale, _DIGITS_BELOW.get(request.time_unit, 9))
+    while digits >= 0 and largest * 10**digits >= 2**62:
+        digits -= 1
+    if digits < 0 or cells.type.scale == 0 or largest * 10**digits < 10**15:
+        return column, 1
+    steps = pa.chunked_array(decimal_steps(chunk, digits) for chunk in cells.chunks)
+    return Column(column.name, steps), 10**digits
 
 
 def _plain_times(column: Column, request: Request) -> Plain:

@@ -15,7 +15,7 @@ TIME_FORMATS = [
     "%Y-%m-%dT%H:%M:%S",
     "%Y/%m/%d %H:%M:%S",
     "%d.%m.%Y %H:%M:%S",
-    "%d/%m/%y %H:%M:%S",
+    "%m/%d/%y %H:%M:%S",
     "%m/%d/%Y %I:%M:%S %p",
     "%b %d, %Y %I:%M:%S %p",
 ]
@@ -68,7 +68,7 @@ def saved_in_random_dialect(rng, rows, names, has_header):
         writer.writerow([spelt(name, row[name]) for name in names] + trailing)
         if rng.random() < 0.1:
             writer.writerow(rng.choice([[], [""] * len(names)]))
-    content = stream.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16", "cp1252"]))
+    content = stream.getvalue().encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"]))
     return rng.choice([bytes, gzip.compress])(content)
 
 

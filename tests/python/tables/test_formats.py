@@ -99,7 +99,7 @@ def test_a_pipe_reads_like_a_file(read, tmp_path, form):
         (zipped({"a.csv": "", "b.csv": ""}), "holds 2 files (a.csv, b.csv)"),
         (b'[\n {"v": 1}\n]', "one JSON array"),
         (b"<!DOCTYPE html>\n<p>Not found", "HTML"),
-        (bytes(range(256)), "neither text nor a known table format"),
+        (bytes(range(256)), "line 1 is not utf-8 text"),
         (b'{"v": 1}\n{"v": \n', "line 2 is not one JSON object"),
         (b'// note\n{"v": 1}\n', "line 1 is not one JSON object"),
         (b'{"v": 1}\n\n{"v": [2]}\n', "line 3, column 'v' holds a list"),

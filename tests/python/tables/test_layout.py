@@ -23,9 +23,6 @@ SAVED_AS = {
     "no final newline": CLEAN.rstrip(),
     "bom": codecs.BOM_UTF8 + CLEAN.encode(),
     "utf-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
-    "utf-16 without a mark": CLEAN.encode("utf-16-be"),
-    "utf-32": CLEAN.encode("utf-32"),
-    "windows-1252": CLEAN.encode("cp1252"),
     "separate accents": CLEAN.replace("ü", "u\u0308"),
     "title": "Trades, by day\n\n" + CLEAN,
     "padded title": "Trades,,\n,,\n" + CLEAN,
@@ -33,6 +30,9 @@ SAVED_AS = {
     "comments": "# one, two, three\n" + CLEAN,
     "header as a comment": "# " + CLEAN,
     "group names": "what,how much,how much\n" + CLEAN,
+    "title above spaces": "Trades of the last day\n" + CLEAN.replace(",", " "),
+    "comments above spaces": "# made by me\n# seed 42\n# " + CLEAN.replace(",", " "),
+    "a trailing delimiter in some rows": CLEAN.replace("20\n", "20,\n"),
     "dashes for units": "id,price,size\n,-,-\n" + BODY,
     "units": "id,price,size\n,[EUR],-\n" + BODY,
     "blank rows": CLEAN.replace("10\n", "10\n\n  \n,,\n") + ",,\n\n",
@@ -63,7 +63,7 @@ def test_a_first_row_with_a_missing_cell_is_not_a_header(read, first):
     assert read(f"{first}\nb,2\nc,3\n", "1:key", "2:value") == [["a", "b", "c"], [None, 2, 3]]
 
 
-@pytest.mark.parametrize("notes", ["Source,lab\nRows,2\n\n", "Made,2024-01-31\n\n", "Rows:,2\n"])
+@pytest.mark.parametrize("notes", ["Made,2024-01-31\n\n", "Rows:,2\n"])
 def test_notes_as_wide_as_the_table_are_skipped(read, notes):
     assert read(notes + "k,v\na,1\nb,2\n", "k:key", "v:value") == [["a", "b"], [1, 2]]
 
@@ -94,7 +94,7 @@ def test_numbers_that_may_be_names_are_asked_about(read, refusal, names):
 def test_a_second_row_of_text_is_asked_about(read, refusal):
     file = "id,price,size\nname,EUR,lots\n" + BODY
     message = refusal(file, *COLUMNS)
-    assert "line 2, column 'price': 'EUR'" in message
+    assert "line 2 could hold column names or data: 'name, EUR, lots'" in message
     assert "--header 1-2" in message
     assert read(file, *COLUMNS, header="1-2") == CELLS
 
@@ -140,6 +140,7 @@ def test_quoted_cells_hold_delimiters_quotes_and_line_breaks(read, tiny_chunks):
         ('k,v\na,1\n"b,2\nc,3\n', 3),
         ('k,v\na,1\n"b,2\n"c",3\n', 3),
         ('v,k\n1,a\n2,"b\n', 3),
+        ('k,v\na,1\nb,"1"2\n', 3),
         ('"a,1\nb,2\nc,3\n', 1),
     ],
 )
@@ -152,23 +153,71 @@ def test_rows_are_located_by_their_line(opened, tiny_chunks):
     assert [table.locate(row) for row in (0, 1, 2, 32)] == [f"line {n}" for n in (4, 7, 9, 39)]
 
 
-def test_a_late_accent_settles_the_encoding(read, tiny_chunks):
-    file = ("k,v\n" + "a,1\n" * 500 + "café €,2\n").encode("cp1252")
-    assert read(file, "k:key")[0][-1] == "café €"
-
-
-@pytest.mark.parametrize(("key", "encoding"), [("Москва", "cp1251"), ("東京都", "shift-jis")])
-def test_another_script_is_not_passed_off_as_western(read, refusal, key, encoding):
-    file = f"k,v\na,1\n{key},2\n".encode(encoding)
-    assert "line 3" in refusal(file, "k:key")
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("key", "encoding"),
+    [
+        ("Plzeň", "windows-1250"),
+        ("café €", "cp1252"),
+        ("Москва", "cp1251"),
+        ("東京都", "shift-jis"),
+        ("Zürich", "cp850"),
+    ],
+)
+def test_text_that_is_not_utf8_needs_its_encoding(
+    read, refusal, tiny_chunks, key, encoding, line_end
+):
+    file = ("k,v\n" + "a,1\n" * 20 + f"{key},2\n").replace("\n", line_end).encode(encoding)
+    assert "line 22 is not utf-8 text" in refusal(file, "k:key")
     assert "--encoding" in refusal(file, "k:key")
-    assert read(file, "k:key", encoding=encoding) == [["a", key]]
+    assert read(file, "k:key", encoding=encoding)[0][-1] == key
 
 
-@pytest.mark.parametrize("encodings", [("utf-8", "cp1252"), ("cp1252", "utf-8")])
-def test_mixed_encodings_are_refused(refusal, encodings):
-    file = b"k,v\n" + b"".join("café,1\n".encode(each) for each in encodings)
-    assert "line 3" in refusal(file, "k:key")
+@pytest.mark.parametrize("encoding", ["utf-16le", "utf-16be", "utf-32-le"])
+def test_wide_text_without_a_mark_needs_its_encoding(read, refusal, encoding):
+    file = "k,v\na,10\n".encode(encoding)
+    assert "line 1 is not utf-8 text" in refusal(file)
+    assert read(file, "v:value", encoding=encoding) == [[10]]
+
+
+def test_a_mark_overrules_the_encoding_and_a_half_character_is_refused(read, refusal):
+    assert read(CLEAN.encode("utf-16"), *COLUMNS, encoding="windows-1252") == CELLS
+    assert "line 4 is not utf-16le text" in refusal(CLEAN.encode("utf-16")[:-1], *COLUMNS)
+
+
+@pytest.mark.parametrize(
+    ("file", "line"),
+    [
+        ("k,v\na,1\nk,v\nb,2\n", 3),
+        ("k,v\na,NA\nk,v,w\nb,2,3\nc,4,5\n", 3),
+        ("a,1\nk,v\nb,2\nc,3\n", 2),
+        ("Source,lab\nRows,2\n\nk,v\na,1\nb,2\n", 4),
+        ("v\n1\nv,w\n2,3\n4,5\n6,7\n", 3),
+    ],
+)
+def test_rows_above_a_later_header_are_not_taken_for_a_title(refusal, file, line):
+    assert f"line {line}" in refusal(file, "1:key", *["2:value"] * (file[0] != "v"))
+
+
+def test_a_repeated_header_is_not_counted_as_a_row(refusal):
+    assert "line 3 has column names again" in refusal("k,v\na,1\nk,v\nb,2\n", "k:key")
+
+
+@pytest.mark.parametrize("first", ["a,12 kg", "a,$5", "a,5%", "a,#DIV/0!", "b,oops", ",0"])
+def test_a_first_row_that_may_be_spoilt_data_is_not_taken_for_names(refusal, first):
+    assert "line 1 could hold column names or data" in refusal(f"{first}\nb,2\nc,3\n")
+
+
+def test_keys_that_look_like_labels_are_data(read):
+    assert read("drive,free\nC:,5\nD:,3\n", "free:value") == [[5, 3]]
+    assert read("C:,5\nD:,3\n", "2:value") == [[5, 3]]
+
+
+def test_commas_below_a_single_name_are_pointed_out(opened, refusal):
+    assert "--delimiter comma" in refusal("Title\n1,5\n2,25\n", "1:value")
+    assert "--delimiter comma" in opened("v\n1,5\n2,25\n").notes[0]
+    assert not opened("v\n1,5\n2,25\n", decimal="comma").notes
+    assert opened("Title\n\n1,5\n2,25\n").columns == ["1", "2"]
 
 
 def test_a_header_alone_gives_one_empty_chunk(read):
@@ -176,7 +225,7 @@ def test_a_header_alone_gives_one_empty_chunk(read):
 
 
 def test_names_resolve_exactly_then_loosely_then_by_number(opened):
-    table = opened("Price,price,Day Volume,1,x,x,\na,b,c,d,e,f,g\n")
+    table = opened("Price,price,Day Volume,1,x,x,\na,b,c,d,e,f,g\n", header="1")
     assert table.columns == ["Price", "price", "Day Volume", "1", "x (5)", "x (6)", "7"]
     typed = ["price", "dayvolume", "day_volume", "1", "2", "6"]
     found = ["price", "Day Volume", "Day Volume", "1", "price", "x (6)"]

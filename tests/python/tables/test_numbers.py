@@ -58,10 +58,23 @@ def test_three_decimals_in_a_clean_file_are_decimals(read, delimiter):
     assert read(column("1.234", "5.678", delimiter=delimiter), "v:value") == [[1.234, 5.678]]
 
 
-def test_other_columns_settle_the_mark(read, refusal):
-    assert read("v;w\n1.234;0,5\n", "v:value") == [[1234]]
-    assert read("v;w\n1.234;0.5\n", "v:value") == [[1.234]]
-    assert "--decimal" in refusal('v,w\n1.234,"0,5"\n', "v:value")
+@pytest.mark.parametrize(
+    "file", ["v;w\n1.234;0,5\n", "v;w\n1.234;0.5\n", 'v,w\n1.234,"0,5"\n', "v\tw\n1,234\t0.5\n"]
+)
+def test_other_columns_never_settle_the_mark(refusal, file):
+    assert "--decimal point or --decimal comma" in refusal(file, "v:value")
+
+
+@pytest.mark.parametrize(
+    ("cell", "problem"), [("1e400", "is too large"), ("1700000000000000001", "would be rounded")]
+)
+def test_a_float_column_gives_no_cell_another_value(refusal, cell, problem):
+    assert f"line 3, column 'v': '{cell}' {problem}" in refusal(column("0.5", cell), "v:value")
+
+
+def test_large_integers_that_are_floats_may_stand_among_floats(read):
+    cells = ["0.5", str(2**70), "123456789012345670000", "-inf"]
+    assert read(column(*cells), "v:value") == [list(map(float, cells))]
 
 
 @pytest.mark.parametrize("first", ["1", "1.5"])

@@ -102,5 +102,20 @@ def test_a_bad_time_is_named(refusal, first, second, problem):
     assert problem in message
 
 
+@pytest.mark.parametrize("mark", "/.-")
+def test_a_short_year_may_come_first_with_any_separator(read, refusal, mark):
+    file = column("24/01/30", "24/01/31", "24/02/01").replace("/", mark)
+    assert "--date-order dmy or --date-order ymd" in refusal(file, "t:time")
+    assert read(file, "t:time", date_order="ymd")[0][-1] == datetime(2024, 2, 1)
+
+
+def test_times_without_an_offset_follow_the_clocks_of_the_given_zone(read, refusal):
+    times = read(column("2024-07-01 14:00"), "t:time", time_zone="europe/berlin")
+    assert times == [[datetime(2024, 7, 1, 12, tzinfo=UTC)]]
+    for cell in ("2024-03-31 02:30", "27.10.2024 02:30"):
+        message = refusal(column(cell), "t:time", time_zone="Europe/Berlin")
+        assert f"line 2, column 't': '{cell}' is skipped or repeated" in message
+
+
 def test_a_wrong_order_option_is_named(refusal):
     assert "with --date-order mdy" in refusal(column("31/01/2024"), "t:time", date_order="mdy")

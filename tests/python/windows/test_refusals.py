@@ -69,7 +69,6 @@ FRAME = pd.DataFrame(
         ({"time": "at", "length": "1d", "origin": "01/02/2024"}, "is not a time"),
         ({"time": "at", "length": "1d", "origin": "2024-01-01T00:00Z"}, "has a zone"),
         ({"time": "berlin", "length": "1h", "origin": "2023-10-29T02:30"}, "Add its offset"),
-        ({"time": "berlin", "length": "1d", "origin": 10**30}, "too far from 1970"),
         ({"time": "berlin", "length": "4000000d"}, "years 1 to 9999"),
     ],
     ids=str,

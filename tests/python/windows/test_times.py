@@ -284,3 +284,17 @@ def test_lateness_over_local_days_is_elapsed_time():
     assert sums(times, "1d", lateness="20min")["sum"].tolist() == [3]
     with pytest.warns(UserWarning, match="1 late row"):
         assert sums(times, "1d", lateness="19min").attrs["late"] == 1
+
+
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "America/New_York", "+05:30"])
+def test_a_duration_as_origin_counts_from_local_midnight(zone):
+    data = {"t": pd.to_datetime(["2024-01-10 06:30"]).tz_localize(zone), "v": [1]}
+    origins = {
+        "6h": "2024-01-10 06:00",
+        "-2h": "2024-01-09 22:00",
+        0: "2024-01-10",
+        None: "2024-01-10",
+    }
+    for origin, start in origins.items():
+        result = windows(data, "1d", time="t", origin=origin)
+        assert result["start"][0] == pd.Timestamp(start, tz=zone)
