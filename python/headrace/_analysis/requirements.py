@@ -2,16 +2,11 @@
 
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-import pandas as pd
-
 from headrace._analysis.summary import (
-    ESTIMATED,
     NUMERIC_METRICS,
-    is_energy,
-    texts,
 )
 from headrace._analysis.units import multiples_of
 from headrace._errors import InputError
@@ -82,11 +77,3 @@ def _requirement(text: object) -> Requirement:
         )
     limit = float(parts["number"].replace("_", "")) * units[unit]
     return Requirement(parts[0].strip(), metric, parts["relation"], limit)
-
-
-def is_estimate(name: str, trials: pd.DataFrame) -> bool:
-    return is_energy(name) and ESTIMATED in texts(trials, "energy_source")
-
-
-def missed_requirements(trials: pd.DataFrame, requirements: Sequence[Requirement]) -> list[str]:
-    raise NotImplementedError
