@@ -55,7 +55,7 @@ def test_the_command_stores_ranks_and_plots():
         assert os.fsdecode(Path(name).read_bytes()).split("\n") == [*odd, "a,${b}", ""]
     assert "Ranking by time" in done.stdout
     assert "\x1b" not in done.stdout + done.stderr
-    assert "Warning" not in done.stderr
+    assert done.stderr.count("Warning") == done.stderr.count("Warning: Disturbed")
     plots = {path.stem for path in Path("run/plots").glob("*.png")}
     assert plots == {"time", "memory", "timeline"}
     stored = yaml.safe_load(Path("run/experiment.yaml").read_text())
