@@ -36,7 +36,6 @@ backoff3:
   nap: 50us
   sleep: 1ms
 managed:
-  interval: 1s
   watts_per_throughput: 1
   pause_intervals: 10
 batch: 1024

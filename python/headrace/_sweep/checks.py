@@ -23,7 +23,8 @@ from headrace._trial.job import Job
 
 _LARGEST_SMALL_BATCH = 16
 _LONGEST_QUIET_REPLAY_S = 60
-_FEWEST_MANAGED_INTERVALS = 20
+_FEWEST_MANAGED_INTERVALS = 5
+_SHORTEST_MANAGED_INTERVAL_S = 0.01
 
 
 def check_output(points: Sequence[Point], trials: int) -> None:
@@ -116,19 +117,17 @@ def _warn_of_idle_managers(jobs: Sequence[Job]) -> None:
             f"wait=managed turns its manager off at {counted(len(off), 'point')}, whose channels "
             f"stay blocking: {off[-1].obstacle_to_manager}."
         )
-    timed = [job for job in jobs if not job.obstacle_to_manager and "duration" in job.point]
-    _warn_of_few_intervals([(job.settings["duration"], job.point) for job in timed])
 
 
-def _warn_of_few_intervals(trials: Sequence[tuple[float, Point]]) -> None:
-    """`trials` are managed, and each has its length in seconds."""
-    for seconds, point in sorted(trials, key=lambda trial: trial[0]):
-        interval = cast(float, point["managed.interval"])
-        if seconds < _FEWEST_MANAGED_INTERVALS * interval * (1 - 1e-9):
+def _warn_of_few_intervals(trials: Sequence[tuple[Point, Mapping[str, Any]]]) -> None:
+    for point, columns in trials:
+        interval = cast(float, point.get("managed.interval", _SHORTEST_MANAGED_INTERVAL_S))
+        if columns["manager"] == "on" and columns["wall_s"] < _FEWEST_MANAGED_INTERVALS * interval:
             warn(
-                f"A managed trial of {seconds:.3g} s is shorter than {_FEWEST_MANAGED_INTERVALS} "
-                f"of its intervals of {interval:g} s, so it mostly shows blocking channels. Make "
-                "it longer, or lower managed.interval."
+                f"A managed trial of {columns['wall_s']:.3g} s is shorter than "
+                f"{_FEWEST_MANAGED_INTERVALS} intervals of {interval:g} s, so much of it shows "
+                "blocking channels. Make it longer"
+                f"{', or leave managed.interval out' * ('managed.interval' in point)}."
             )
             return
 
@@ -141,13 +140,7 @@ def warn_of_results(trials: Sequence[tuple[Point, Mapping[str, Any]]]) -> None:
             where = "this trial" if len(trials) == 1 else f"{count:,} of {len(trials):,} trials"
             warn(f"{doubt.word.capitalize()}. {doubt.explanation.format(f'in {where}')}")
     _warn_of_late_tuples([columns["late_tuples"] for _, columns in trials])
-    _warn_of_few_intervals(
-        [
-            (columns["wall_s"], point)
-            for point, columns in trials
-            if columns["manager"] == "on" and "duration" not in point
-        ]
-    )
+    _warn_of_few_intervals(trials)
 
 
 def _warn_of_late_tuples(counts: Sequence[int | None]) -> None:

@@ -21,8 +21,10 @@ from headrace._trial.seals import is_intact, seal
 from headrace._trial.watcher import UNWATCHED
 
 _COSTS_TIMEOUT_S = 120
-_CAPACITY_TRIALS = 5
+_CAPACITY_TRIALS = 3
 _CAPACITY_TRIAL_S = 0.3
+_CAPACITY_SEARCHES = 2
+_CAPACITY_SEARCH = {"sustainable": True, "duration": 0.1}
 _PEAK = "trace_peak_per_s"
 # Points that differ only in these are offered the same rates.
 _SERIES_KEYS = ("variant", "wait", "spin", "backoff2", "backoff3", "managed", "timeline", "timeout")
@@ -92,7 +94,14 @@ class CalibratedRunner:
                     f"as a rate: {columns['error']}"
                 )
             rates.append(columns["throughput_per_s"])
-        return float(statistics.median(rates))
+        # A policy that is slower on full channels, as `block` is, sustains more than it takes flat
+        # out. A stall can only spoil a search, so the best counts.
+        search = replace(flat_out, settings=settings | _CAPACITY_SEARCH)
+        sustained = (
+            run_job(search, repeat, self._when_busy).columns["sustainable_low_per_s"] or 0
+            for repeat in range(_CAPACITY_SEARCHES)
+        )
+        return float(max(statistics.median(rates), *sustained))
 
     def _blocking_costs(self, job: Job) -> dict[str, int]:
         request = {name: job.settings[name] for name in ("cpus", "pin")}

@@ -1,12 +1,14 @@
 """rate=trace: the curves, their peaks, and what is dropped."""
 
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 from harness_support import TINY, job_of, trial_files
 
 import headrace
+from headrace._trial import calibration
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -112,3 +114,18 @@ def test_real_traces_are_read_whole(real_data, name, rows):
     values = pd.read_csv(path)["value"]
     assert len(settings["trace.ends"]) == rows
     assert settings["trace.rates"] == pytest.approx((values / values.max()).tolist())
+
+
+@pytest.mark.parametrize(("sustained", "capacity"), [(5000.0, 5000), (900.0, 2000), (None, 2000)])
+def test_a_capacity_is_the_most_that_is_carried_flat_out_or_paced(sustained, capacity, monkeypatch):
+    run_job = calibration.run_job
+
+    def with_known_rates(job, *arguments):
+        if "trace.rates" in job.settings:
+            return run_job(job, *arguments)
+        low = sustained if job.settings.get("sustainable") else None
+        columns = {"status": "ok", "throughput_per_s": 2000.0, "sustainable_low_per_s": low}
+        return SimpleNamespace(columns=columns)
+
+    monkeypatch.setattr(calibration, "run_job", with_known_rates)
+    assert headrace.run(**TRACE, duration="0.1s")["trace_peak_per_s"] == 1.5 * capacity

@@ -82,7 +82,6 @@ def test_the_manager_switches_both_ways_and_its_decisions_are_stored():
         batch=1,
         capacity=16_384,  # So that the worker has a backlog even while the source lacks a core.
         wait="managed",
-        managed={"interval": "20ms"},
         rate="trace",
         trace={"path": "burst.csv", "peak": "10M"},
         duration="2s",
@@ -123,11 +122,28 @@ def test_the_manager_is_off_on_two_hardware_threads_of_one_core(monkeypatch, cap
 
 @pytest.mark.usefixtures("two_cores")
 @pytest.mark.parametrize(
-    ("keys", "warns"),
-    [({"duration": "190ms"}, True), ({"duration": "200ms"}, False), ({"tuples": 10}, True)],
+    "keys",
+    [
+        {},
+        {"tuples": 1_000_000},
+        {"input.path": "values.csv", "input.values": "value"},
+        {"rate": "trace", "trace.peak": "10M"},
+    ],
+    ids=["duration", "tuples", "file", "trace"],
 )
-def test_a_trial_of_under_twenty_intervals_gets_a_warning(keys, warns, capsys):
-    headrace.run(workload="channel", wait="managed", managed={"interval": "10ms"}, **keys)
-    assert (
-        "shorter than 20 of its intervals" in " ".join(capsys.readouterr().err.split())
-    ) == warns
+def test_the_manager_acts_with_no_key_of_its_own(keys):
+    if "input.path" in keys:
+        Path("values.csv").write_text("value\n" + "".join(f"{n % 997}\n" for n in range(1_000_000)))
+    slow = {"aggregate": "median", "keys": 1, "window": {"length": 10_000, "slide": 1}}
+    headrace.sweep(
+        wait="managed", timeline={"interval": "10ms"}, repeats=1, out="run", **slow, **keys
+    )
+    trial = json.loads(max(Path("run/trials").glob("*.json")).read_text())
+    assert any(trial["details"]["timeline"]["nonblocking_channels"])
+
+
+@pytest.mark.usefixtures("two_cores")
+def test_an_interval_that_is_given_holds_and_is_warned_of_if_too_long(capsys):
+    trial = headrace.run(workload="channel", wait="managed", managed={"interval": 60}, tuples="1M")
+    assert trial["managed.interval"] == 60 and trial["mode_switches"] == 0
+    assert "shows blocking channels" in " ".join(capsys.readouterr().err.split())

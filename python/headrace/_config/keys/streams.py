@@ -54,7 +54,7 @@ CHANNELS_AND_RATES = _for_streams([
         "The trace's highest rate: tuples a second, or a multiple of a measured capacity.", _TRACED,
         for_engine=False),
     Key("trace.capacity_of", waits.POLICY,
-        "The wait policy under which that capacity is measured, flat out.", _RELATIVE_PEAK,
+        "The wait policy under which that capacity is measured.", _RELATIVE_PEAK,
         for_engine=False),
     Key("pacing", one_of(sleep="", spin=""), "What the source does when it is ahead.", _PACED),
 ])

@@ -46,7 +46,9 @@ KEYS = [
     Key("backoff3.nap", _SLEEP, "The length of a nap.", _with("backoff3")),
     Key("backoff3.sleep", _SLEEP, "The sleep between polls after the naps.", _with("backoff3")),
 
-    Key("managed.interval", Seconds(least="10ms"), "How often the manager reads and decides.",
+    Key("managed.interval", Seconds(least="10ms"),
+        "How often the manager reads and decides. By default, a hundredth of the time so far, "
+        "from 10 ms to 1 s.",
         _with("managed")),
     Key("managed.watts_per_throughput", Number(0, 10**6),
         "Percent more power that a switch to nonblocking may cost for each percent of throughput.",
