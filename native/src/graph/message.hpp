@@ -28,12 +28,8 @@ struct Contents {
             .alignment = message_alignment(*batch.type),
             .has_keys = batch.keys != nullptr,
             .has_positions = batch.positions != nullptr,
-            .has_stamps = batch.stamps != nullptr};
-  }
-
-  /// One for each row, one for them all, or none if they are not sampled.
-  [[nodiscard]] std::size_t stamp_count() const noexcept {
-    return has_stamps ? size : batch.stamp ? 1 : 0;
+            .has_stamps = batch.stamps != nullptr,
+            .has_one_stamp = static_cast<bool>(batch.stamp)};
   }
 
   const Batch& batch;
@@ -43,6 +39,7 @@ struct Contents {
   bool has_keys = false;
   bool has_positions = false;
   bool has_stamps = false;
+  bool has_one_stamp = false;  ///< for all rows; a message that is not sampled has no room for one
   MessageKind kind = MessageKind::rows;
 };
 
@@ -58,11 +55,12 @@ class Message {
   struct Layout {
     [[gnu::always_inline]] explicit Layout(const Contents& contents)
         : alignment(contents.alignment),
-          tuples(align_up(sizeof(Message) +
-                              (contents.has_keys ? contents.size * sizeof(KeyId) : 0) +
-                              contents.stamp_count() * sizeof(Stamp) +
-                              (contents.has_positions ? contents.size * sizeof(Position) : 0),
-                          alignment)),
+          tuples(align_up(
+              sizeof(Message) + (contents.has_keys ? contents.size * sizeof(KeyId) : 0) +
+                  (contents.has_stamps ? contents.size : std::size_t{contents.has_one_stamp}) *
+                      sizeof(Stamp) +
+                  (contents.has_positions ? contents.size * sizeof(Position) : 0),
+              alignment)),
           bytes(tuples + contents.size * contents.batch.type->size) {}
 
     /// For a header that is at `start`, and so may be less aligned than its tuples.
@@ -85,17 +83,16 @@ class Message {
         key_limit_(contents.batch.key_limit),
         tuples_at_(static_cast<std::uint32_t>(layout.tuples)),
         kind_(contents.kind),
-        flags_(static_cast<std::uint8_t>((contents.has_keys ? kKeys : 0) |
-                                         (contents.has_positions ? kPositions : 0))) {
+        flags_(flags_of(contents)) {
     const Batch& batch = contents.batch;
     if (contents.has_keys) copy_column(at(sizeof(Message)), batch.keys, contents);
-    if (contents.has_positions) copy_column(at(positions_at()), batch.positions, contents);
+    const std::size_t positions =
+        layout.tuples - (contents.has_positions ? contents.size * sizeof(Position) : 0);
+    if (contents.has_positions) copy_column(at(positions), batch.positions, contents);
     if (contents.has_stamps) {
-      flags_ |= contents.size == 1 ? kOneStamp : kStamps;
-      copy_column(at(stamps_at(contents.size)), batch.stamps, contents);
-    } else if (batch.stamp) {
-      flags_ |= kOneStamp;
-      new (at(stamps_at(1))) Stamp(batch.stamp);
+      copy_column(at(positions - contents.size * sizeof(Stamp)), batch.stamps, contents);
+    } else if (contents.has_one_stamp) {
+      new (at(positions - sizeof(Stamp))) Stamp(batch.stamp);
     }
     if (contents.chosen != nullptr) {
       batch.type->gather(at(layout.tuples), batch.tuples, contents.chosen, contents.size);
@@ -151,10 +148,16 @@ class Message {
   [[nodiscard]] Batch rows() const noexcept {
     Batch batch{.type = type_, .tuples = at(tuples_at_), .size = size_, .key_limit = key_limit_};
     if (has(kKeys)) batch.keys = static_cast<const KeyId*>(at(sizeof(Message)));
-    if (!has(kPositions | kOneStamp | kStamps)) return batch;
-    if (has(kPositions)) batch.positions = static_cast<const Position*>(at(positions_at()));
-    if (has(kOneStamp)) batch.stamp = *static_cast<const Stamp*>(at(stamps_at(1)));
-    if (has(kStamps)) batch.stamps = static_cast<const Stamp*>(at(stamps_at(size_)));
+    std::size_t offset = tuples_at_;
+    if (has(kPositions)) {
+      offset -= size_ * sizeof(Position);
+      batch.positions = static_cast<const Position*>(at(offset));
+    }
+    if (has(kOneStamp | kStamps)) [[unlikely]] {
+      const auto* end = static_cast<const Stamp*>(at(offset));
+      if (has(kOneStamp)) batch.stamp = *(end - 1);
+      if (has(kStamps)) batch.stamps = end - size_;
+    }
     return batch;
   }
 
@@ -167,12 +170,14 @@ class Message {
 
   [[nodiscard]] bool has(unsigned flags) const noexcept { return (flags_ & flags) != 0; }
 
-  [[nodiscard]] std::size_t positions_at() const noexcept {
-    return tuples_at_ - (has(kPositions) ? size_ * sizeof(Position) : 0);
-  }
-
-  [[nodiscard]] std::size_t stamps_at(std::size_t count) const noexcept {
-    return positions_at() - count * sizeof(Stamp);
+  [[gnu::always_inline]] static std::uint8_t flags_of(const Contents& contents) noexcept {
+    unsigned flags = (contents.has_keys ? kKeys : 0) | (contents.has_positions ? kPositions : 0);
+    if (contents.has_stamps) {
+      flags |= contents.size == 1 ? kOneStamp : kStamps;
+    } else if (contents.has_one_stamp) {
+      flags |= kOneStamp;
+    }
+    return static_cast<std::uint8_t>(flags);
   }
 
   template <class T>

@@ -23,8 +23,12 @@ void in_pieces(std::size_t size, std::size_t most, Send send) {
 void send_signal(MessageKind kind, Position time, Stamp stamp, Link& link, ThreadContext& thread) {
   Batch signal{.stamp = stamp};
   signal.set_tuples(&time, 1);
-  hand_over({.batch = signal, .size = 1, .alignment = alignof(Message), .kind = kind}, link,
-            thread);
+  hand_over({.batch = signal,
+             .size = 1,
+             .alignment = alignof(Message),
+             .has_one_stamp = static_cast<bool>(stamp),
+             .kind = kind},
+            link, thread);
 }
 
 // What these know of a row beforehand makes the layout of its message a few constants.
@@ -32,6 +36,14 @@ void send_signal(MessageKind kind, Position time, Stamp stamp, Link& link, Threa
 [[gnu::noinline, gnu::flatten]] void send_row(const Batch& batch, Link& link,
                                               ThreadContext& thread) {
   hand_over(Contents::of(batch, 1), link, thread);
+}
+
+template <class LinkAt>
+[[gnu::noinline, gnu::flatten]] void send_unstamped_row(const Batch& batch, std::size_t receivers,
+                                                        LinkAt link_at, ThreadContext& thread) {
+  Contents contents = Contents::of(batch, 1);
+  contents.has_stamps = contents.has_one_stamp = false;
+  hand_over(contents, receivers, link_at, thread);
 }
 
 template <bool kKeyed>
@@ -45,14 +57,21 @@ template <bool kKeyed>
 [[gnu::noinline, gnu::flatten]] void send_plain_rows_singly(const Batch& batch, Link& link,
                                                             ThreadContext& thread) {
   const std::size_t stride = batch.type->size;
+  const bool stamped = static_cast<bool>(batch.stamp);
   Batch row = batch;
   for (std::size_t left = batch.size; left != 0; --left) {
-    hand_over({.batch = row, .size = 1, .alignment = alignof(Message), .has_keys = kKeyed}, link,
-              thread);
+    hand_over({.batch = row,
+               .size = 1,
+               .alignment = alignof(Message),
+               .has_keys = kKeyed,
+               .has_one_stamp = stamped},
+              link, thread);
     row.tuples = static_cast<const std::byte*>(row.tuples) + stride;
     if (kKeyed) ++row.keys;
   }
 }
+
+bool is_stamped(const Batch& batch) { return batch.stamps != nullptr || batch.stamp; }
 
 bool is_plain(const Batch& batch) {
   return batch.positions == nullptr && batch.stamps == nullptr &&
@@ -94,8 +113,11 @@ void Output::run_on(ThreadContext& thread) noexcept {
 void Output::send_one_row(const Batch& batch, Link& link) {
   if (link.slots && SlotChannel::fits(batch)) {
     send_row_in_slot(batch, *link.slots, *thread_);
-  } else if (!is_plain(batch)) {
+  } else if (is_stamped(batch)) {
     send_row(batch, link, *thread_);
+  } else if (!is_plain(batch)) {
+    send_unstamped_row(
+        batch, 1, [&link](std::size_t /*index*/) -> Link& { return link; }, *thread_);
   } else if (batch.keys != nullptr) {
     send_plain_row<true>(batch, link, *thread_);
   } else {
@@ -149,6 +171,8 @@ void Output::send_to_several(const Batch& batch, std::span<const LaneIndex> lane
     return;
   }
   const auto link_at = [&](std::size_t index) -> Link& { return *lanes_[lanes[index]].link; };
+  if (batch.size == 1 && !is_stamped(batch))
+    return send_unstamped_row(batch, lanes.size(), link_at, *thread_);
   in_pieces(batch.size, thread_->batch, [&](std::size_t first, std::size_t count) {
     const Batch piece = batch.slice(first, count);
     count == 1 ? hand_over(Contents::of(piece, 1), lanes.size(), link_at, *thread_)

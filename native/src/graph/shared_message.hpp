@@ -9,7 +9,7 @@ namespace headrace::detail {
 
 /// A message whose address `std::allocate_shared` chooses.
 struct PlacedMessage : Message {
-  [[gnu::always_inline]] PlacedMessage(const Contents& contents, const Layout& layout)
+  PlacedMessage(const Contents& contents, const Layout& layout)
       : Message(contents, layout.placed_at(this)) {}
 };
 
@@ -42,7 +42,7 @@ struct AllocatorWithTail {
 };
 
 /// The counts, the header and the columns are one allocation, as a wrapper's are.
-[[gnu::always_inline]] inline SharedMessage share(const Contents& contents, Allocator& allocator) {
+[[gnu::flatten]] inline SharedMessage share(const Contents& contents, Allocator& allocator) {
   const Message::Layout layout(contents);
   const std::size_t tail = layout.bytes - sizeof(Message) + layout.alignment - alignof(Message);
   return std::allocate_shared<PlacedMessage>(AllocatorWithTail<PlacedMessage>(allocator, tail),
