@@ -179,7 +179,8 @@ void supervise(const Request& request) {
     throw std::system_error(errno, std::generic_category(), "cannot supervise the program");
   }
 
-  const detail::Counters counters(request.events, detail::Counters::Scope::from_exec);
+  const detail::Counters counters(request.events, detail::Counters::Scope::from_exec,
+                                  request.sysfs.value_or("/sys"));
   // Until its release, the child can be given whatever must watch it from its exec on.
   const Child child(request);
   std::optional<Meters> meters;

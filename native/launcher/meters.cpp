@@ -20,11 +20,12 @@ constexpr Nanos kLongestCostlyPause = detail::kSecond;
 }  // namespace
 
 Meters::Meters(const Request& request)
-    : cpus_(request.cpus.empty() ? detail::allowed_cpus() : request.cpus),
+    : sysfs_(request.sysfs.value_or("/sys")),
+      cpus_(request.cpus.empty() ? detail::allowed_cpus() : request.cpus),
       cores_(detail::usable_cores(cpus_.size())),
       ticks_at_start_(detail::CpuTicks::so_far(cpus_)),
       sampler_(request.preload),
-      energy_(request.sysfs.value_or("/sys")) {
+      energy_(sysfs_) {
   energy_.start();
   thread_ = std::thread([this, interval = request.interval] { keep_sampling(interval); });
 }
@@ -99,6 +100,8 @@ void Meters::report(Json& report, Nanos start, Nanos end, double cpu_s) {
     report.set("disturbed_share", *share).set("disturbed", *share > detail::kMostDisturbance);
   }
   report.set("cores", cores_);
+  const detail::CoreUse use = detail::core_use(cpus_, sampler_.most_threads(), false, sysfs_);
+  report.set("mixed_cores", use.mixed).set("shared_cores", use.shared);
   sampler_.report(report, start, end);
 }
 

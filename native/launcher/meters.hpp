@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -34,6 +35,7 @@ class Meters {
   void keep_out_of_the_way() const;
   void stop();
 
+  std::string sysfs_;
   std::vector<int> cpus_;
   std::size_t cores_;
   detail::CpuTicks ticks_at_start_;

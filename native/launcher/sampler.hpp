@@ -20,6 +20,10 @@ class Sampler {
 
   void sample(const std::vector<Process>& tree);
 
+  [[nodiscard]] std::size_t most_threads() const noexcept {
+    return static_cast<std::size_t>(most_threads_);
+  }
+
   /// Only the samples from `start` to `end` go into the timeline.
   void report(Json& report, detail::Nanos start, detail::Nanos end);
 

@@ -38,6 +38,8 @@ class alignas(kFalseSharingRange) Estate {
     shift.allocations += slots_.size();
   }
 
+  void draw_from(QuickRandom random) noexcept { random_ = random; }
+
   /// The life of one thread. Returns whether there is work left for another.
   bool serve(Shift& shift) {
     ++owner_;
@@ -164,10 +166,11 @@ class Succession {
 
 class Larson final : public Benchmark {
  public:
-  Larson(const Settings& settings, std::span<Allocator* const> allocators) {
+  Larson(const Settings& settings, std::span<Allocator* const> allocators)
+      : seed_(settings.seed()) {
     const Parameters parameters(settings);
     for (Allocator* allocator : allocators) {
-      estates_.emplace_back(*allocator, parameters, QuickRandom(settings.seed(), estates_.size()));
+      estates_.emplace_back(*allocator, parameters, QuickRandom(seed_, estates_.size()));
     }
   }
 
@@ -179,6 +182,13 @@ class Larson final : public Benchmark {
   void prepare(Shift& shift) override { estates_[shift.thread].fill(shift); }
   void run(Shift& shift) override { Succession(estates_[shift.thread], shift).run(); }
 
+  /// The seed alone decides what is timed, however long the warm-up was.
+  void start_timing() override {
+    for (std::size_t thread = 0; thread < estates_.size(); ++thread) {
+      estates_[thread].draw_from(QuickRandom(seed_, estates_.size() + thread));
+    }
+  }
+
   std::string inspect(Shift& shift) override {
     std::vector<HeapObject> all;
     for (const Estate& estate : estates_) estate.list_in(all, shift);
@@ -188,6 +198,7 @@ class Larson final : public Benchmark {
   }
 
  private:
+  std::uint64_t seed_;
   std::vector<Estate> estates_;
 };
 

@@ -108,11 +108,12 @@ Report run_signatures(const Settings& settings, const Columns& columns) {
 
   const ExpectedFindings expected(traffic.packets(), trial.tuples_sent(), signatures, web.planted);
   Report report = trial.report(expected.fault_in(found));
-  // A search for the sustainable rate may send more after the part that it reports.
-  if (settings.get("sustainable", false)) return report;
-  const auto untimed = std::get<std::int64_t>(report.columns.at("warmup_tuples"));
-  report.set("matches",
-             found.matches - expected.in_first(static_cast<std::uint64_t>(untimed)).matches);
+  const auto count = [&](const char* column) {
+    return static_cast<std::uint64_t>(std::get<std::int64_t>(report.columns.at(column)));
+  };
+  const std::uint64_t untimed = count("warmup_tuples");
+  report.set("matches", expected.in_first(untimed + count("tuples_in")).matches -
+                            expected.in_first(untimed).matches);
   return report;
 }
 

@@ -58,6 +58,7 @@ Director::Director(const TimedGraph& graph, const Settings& settings)
 
 Terminals Director::terminals(bool stamps_all) {
   for (const Lap& lap : sources_) all_rows_ += lap.rows();
+  run_.manager.held = true;
   run_.allocators = &memory_.allocators();
   Round& first = rounds_.front();
   const auto source = [this, &first, stamps_all](std::size_t index, std::size_t block) {
@@ -103,6 +104,7 @@ Stretch& Director::begin(const Pace& pace, std::optional<Nanos> duration, std::u
   stretch.pace = pace;
   stretch.duration = duration;
   stretch.tuples = tuples;
+  stretch.tuples_before = tuples_sent();
   for (std::size_t source = 0; source < sources_.size(); ++source) {
     stretch.sources[source].first_position = supplies_[source].position();
   }
@@ -197,7 +199,7 @@ const Stretch* Director::calibrate(const Schedule& schedule) {
   return nullptr;
 }
 
-void Director::warm(WarmUp& warm_up, const Schedule& schedule, double tuples_per_cycle) {
+void Director::warm(WarmUp& warm_up, const Schedule& schedule, double period) {
   const std::uint64_t before = tuples_sent();
   const auto affordable = [&] {
     return std::min(capacity_ * static_cast<double>(warm_up.time_left()), tuples_to_spare());
@@ -213,9 +215,9 @@ void Director::warm(WarmUp& warm_up, const Schedule& schedule, double tuples_per
     round = &send_burst(tuples);
     warm_up.add_round(round->reading, round->tuples_sent());
   }
-  // So whether a short trial sees a window end does not depend on how long this took.
+  // So what a short trial sees of its input does not depend on how long this took.
   const auto sent = static_cast<double>(tuples_sent() - before);
-  const double rest = std::round(std::ceil(sent / tuples_per_cycle) * tuples_per_cycle) - sent;
+  const double rest = std::round(std::ceil(sent / period) * period) - sent;
   if (rest >= 1 && rest <= affordable()) send_count(static_cast<std::uint64_t>(rest), {});
 }
 
@@ -261,7 +263,8 @@ void Director::prepare_static_memory(std::uint64_t tuples, const Pace& pace, dou
   const std::size_t before = memory_.allocators().rehearsed_static_bytes();
   send_count(static_cast<std::uint64_t>(sample), pace_matters ? pace : Pace{});
   const auto taken = static_cast<double>(memory_.allocators().rehearsed_static_bytes() - before);
-  memory_.reserve_static(taken * all / sample * (pace_matters ? 2 : 1.1) + kSpareStaticBytes,
+  const double margin = pace.is_flat_out() ? 1.1 : 2;  // paced messages carry more stamps
+  memory_.reserve_static(taken * all / sample * margin + kSpareStaticBytes,
                          runner_.reports().size());
 }
 

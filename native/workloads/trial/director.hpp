@@ -58,9 +58,11 @@ class Director {
   /// Returns that one, or null if the input's times cannot take so many laps.
   const Stretch* calibrate(const Schedule& schedule);
 
-  /// Sends rounds for as long as `warm_up` wants them, and stops at the point of a cycle of
-  /// `tuples_per_cycle` at which it began.
-  void warm(WarmUp& warm_up, const Schedule& schedule, double tuples_per_cycle);
+  /// Sends rounds for as long as `warm_up` wants them, and in all a multiple of `period` tuples.
+  void warm(WarmUp& warm_up, const Schedule& schedule, double period);
+
+  /// Until then it decides nothing, since the rounds so far were not at the trial's pace.
+  void release_manager() noexcept { runner_.release_manager(); }
 
   /// Ends near `duration` however slow the kernel and however much the channels hold, because it
   /// sends no more than the graph was seen to work off in that time. Calibrate it first.
@@ -77,9 +79,9 @@ class Director {
   [[nodiscard]] const TrialMemory& memory() const noexcept { return memory_; }
   [[nodiscard]] const RunOptions& run_options() const noexcept { return run_; }
   [[nodiscard]] std::uint64_t late_rows() const noexcept { return late_rows_; }
-  [[nodiscard]] std::uint64_t tuples_sent() const noexcept;
 
  private:
+  [[nodiscard]] std::uint64_t tuples_sent() const noexcept;
   Terminals terminals(bool stamps_all);
   Stretch& add_stretch();
   Stretch& begin(const Pace& pace, std::optional<Nanos> duration, std::uint64_t tuples);

@@ -58,7 +58,8 @@ Meters::Meters(const Settings& settings)
       sampling_interval_(sampling_interval(settings)),
       is_profiled_(settings.get("profiled", false)),
       energy_(settings.get<std::string>("sysfs", "/sys")),
-      counters_(settings.get<std::string>("perf.events", "")) {
+      counters_(settings.get<std::string>("perf.events", ""), Counters::Scope::from_now,
+                run_.manager.sysfs) {
   membarrier_available();  // registers now, while that is quick
   measure_idle_power();
   if (cpus_.size() > 1) round_trip_ = core_round_trip(cpus_[0], cpus_[1]);
@@ -199,6 +200,9 @@ void Meters::report(Report& report, const Reading& reading, std::uint64_t tuples
   report.set("threads", threads_);
   report.set("cores", cores_);
   report.set("oversubscribed", oversubscribed);
+  const CoreUse use = core_use(used_cpus_, threads_, false, run_.manager.sysfs);
+  report.set("mixed_cores", use.mixed);
+  report.set("shared_cores", use.shared);
   report.set("spin_yielded", run_.wait == "spin"
                                  ? std::optional(oversubscribed && run_.waiting.spin_yields)
                                  : std::nullopt);

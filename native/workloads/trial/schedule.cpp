@@ -24,14 +24,14 @@ Schedule::Schedule(const Settings& settings, std::optional<std::uint64_t> fixed_
            .speedup = factor_of(settings, "speedup"),
            .spins = find_named(kPacings, "pacing", settings.get<std::string>("pacing", "sleep"))},
       seeks_sustainable_rate(settings.get("sustainable", false)),
-      tuples(fixed_count ? fixed_count : settings.find<std::uint64_t>("tuples")),
-      warmup(settings.time("warmup").value_or(0)),
-      seeks_steady_state(!settings.get("keep_results", false)) {
+      tuples(fixed_count ? fixed_count : settings.find<std::uint64_t>("tuples")) {
   if (tuples) {
     require_between("tuples", static_cast<long long>(*tuples), 1, 1LL << 60);
   } else {
     duration = settings.time("duration");
   }
+  if (!reads_once()) warmup = settings.time("warmup").value_or(0);
+  seeks_steady_state = !reads_once() && !settings.get("keep_results", false);
   if (!tuples && settings.run().uses_static()) {
     throw Unsupported(
         "the static allocator takes all its memory before the clock starts, so it must know how "

@@ -40,7 +40,7 @@ struct Schedule {
   Nanos warmup = 0;                     ///< beyond what it takes to become steady
 
   /// Not if the results are kept, since they would hold as many windows as the warm-up happened to.
-  bool seeks_steady_state = true;
+  bool seeks_steady_state = false;
 };
 
 }  // namespace headrace::detail

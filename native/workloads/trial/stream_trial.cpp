@@ -52,7 +52,8 @@ StreamTrial::StreamTrial(const StreamGraph& graph, const Lap& lap, const Setting
   Director director(
       {.sources = {&lap, 1}, .sinks = graph.sinks_, .stamps_all = slow, .start = start}, settings);
   WarmUp warm_up(settings);
-  TimedRun timed = run_schedule(director, warm_up, schedule, 1);
+  const auto period = static_cast<double>(schedule.tuples ? lap.rows() : 1);
+  TimedRun timed = run_schedule(director, warm_up, schedule, {.period = period});
   tuples_sent_ = director.stop().tuples_of_source.front();
   report_ = std::move(timed.report);
   flaw_ = std::move(timed.flaw);

@@ -49,6 +49,7 @@ struct Stretch {
   Pace pace;
   std::optional<Nanos> duration;
   std::uint64_t tuples = kEndless;
+  std::uint64_t tuples_before = 0;  ///< of all earlier stretches
 
   std::once_flag started;
   std::atomic<Nanos> start{0};  ///< set by the first source to begin

@@ -6,21 +6,21 @@
 namespace headrace::detail {
 namespace {
 
-void prepare(Director& director, WarmUp& warm_up, const Schedule& schedule,
-             double tuples_per_cycle) {
+void prepare(Director& director, WarmUp& warm_up, const Schedule& schedule, Rhythm rhythm) {
   const Pace& pace = schedule.pace;
   if (schedule.seeks_steady_state) {
-    director.warm(warm_up, schedule, tuples_per_cycle);
+    director.warm(warm_up, schedule, rhythm.period);
   } else if (schedule.duration || schedule.warmup > 0) {
     director.calibrate(schedule);
   }
+  director.release_manager();
   if (schedule.warmup > 0) {
     const Pace first_step{.rate = pace.trace ? std::max(pace.trace->steps().front().rate, 1.0) : 0,
                           .speedup = {},
                           .spins = pace.spins};
     director.send_for(schedule.warmup, pace.trace ? first_step : pace);
   }
-  if (schedule.tuples) director.prepare_static_memory(*schedule.tuples, pace, 2 * tuples_per_cycle);
+  if (schedule.tuples) director.prepare_static_memory(*schedule.tuples, pace, 2 * rhythm.cycle);
 }
 
 const Stretch& time_at_own_pace(Director& director, WarmUp& warm_up, const Schedule& schedule) {
@@ -38,8 +38,8 @@ const Stretch& time_at_own_pace(Director& director, WarmUp& warm_up, const Sched
 }  // namespace
 
 TimedRun run_schedule(Director& director, WarmUp& warm_up, const Schedule& schedule,
-                      double tuples_per_cycle) {
-  if (!schedule.reads_once()) prepare(director, warm_up, schedule, tuples_per_cycle);
+                      Rhythm rhythm) {
+  prepare(director, warm_up, schedule, rhythm);
   RateSearch search;
   if (schedule.seeks_sustainable_rate) {
     search = find_sustainable_rate(director, *schedule.duration, schedule.pace);
@@ -51,7 +51,7 @@ TimedRun run_schedule(Director& director, WarmUp& warm_up, const Schedule& sched
   director.memory().add_to(run.report);
   report_manager(run.report, timed, director.run_options());
   warm_up.report(run.report, timed.reading);
-  run.report.set("warmup_tuples", director.tuples_sent() - timed.tuples_sent());
+  run.report.set("warmup_tuples", timed.tuples_before);
   run.report.set("sustainable_low_per_s", search.low);
   run.report.set("sustainable_high_per_s", search.high);
   if (schedule.seeks_sustainable_rate && !search.low) {

@@ -14,8 +14,13 @@ struct TimedRun {
   std::string flaw;  ///< why its figures mean nothing; empty if they do
 };
 
-/// Warms the graph up and times it. It takes `tuples_per_cycle` for every node to send something.
-TimedRun run_schedule(Director& director, WarmUp& warm_up, const Schedule& schedule,
-                      double tuples_per_cycle);
+/// Counts of tuples.
+struct Rhythm {
+  double cycle = 1;   ///< for every node to send something
+  double period = 1;  ///< after which the work repeats, as far as it does
+};
+
+/// Warms the graph up and times it.
+TimedRun run_schedule(Director& director, WarmUp& warm_up, const Schedule& schedule, Rhythm rhythm);
 
 }  // namespace headrace::detail

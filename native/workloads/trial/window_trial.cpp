@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <sstream>
 #include <vector>
 
@@ -17,6 +18,7 @@ constexpr double kFewestSamples = 3;
 constexpr double kMostSamples = 1024;
 
 constexpr double kMostTuplesToFill = 2e9;
+constexpr double kLongestPeriod = 1 << 16;
 
 Lap checked(const Lap& lap, const WindowSpec& window, const Pace& pace) {
   lap.check();
@@ -122,7 +124,8 @@ Report WindowTrial::run(const ResultTaker& take_results) {
       director.send_count(static_cast<std::uint64_t>(std::min(rows, kMostTuplesToFill)), {});
     }
   }
-  TimedRun timed = run_schedule(director, warm_up, schedule_, tuples_between_results());
+  TimedRun timed = run_schedule(director, warm_up, schedule_,
+                                {.cycle = tuples_between_results(), .period = period()});
   reference_.emplace(sources_.parts(), director.stop(), window());
   late_rows_ = director.late_rows();
   flaw_ = timed.stretch.sink.results == 0 ? advice_on_no_results(timed.stretch) : timed.flaw;
@@ -132,6 +135,19 @@ Report WindowTrial::run(const ResultTaker& take_results) {
 /// Keys end their count windows in turn, and their time windows all at once.
 double WindowTrial::tuples_between_results() const {
   return rows_per(window().slide) / (window().axis == Axis::rows ? work_.lap.key_count : 1);
+}
+
+/// Whole laps that end all windows where they began, if those are few; else the same windows' ends.
+double WindowTrial::period() const {
+  const Lap& lap = work_.lap;
+  if (static_cast<double>(lap.rows()) > kLongestPeriod) return tuples_between_results();
+  Position step = window().axis == Axis::time ? lap.time_shift : 0;
+  if (window().axis == Axis::rows) {
+    for (const auto& rows : lap.rows_by_key()) step = std::gcd(step, std::ssize(rows));
+  }
+  const Position laps = window().slide / std::gcd(step, window().slide);
+  const double tuples = static_cast<double>(laps) * static_cast<double>(lap.rows());
+  return tuples <= kLongestPeriod ? tuples : tuples_between_results();
 }
 
 /// Enough wherever in the input they begin, however unevenly its rows lie in time.

@@ -68,6 +68,7 @@ class WindowTrial {
   Report run_outside(const ResultTaker& take_results);
   [[nodiscard]] double rows_per(Position length) const;
   [[nodiscard]] double tuples_between_results() const;
+  [[nodiscard]] double period() const;
   [[nodiscard]] double tuples_that_end_a_window() const;
   [[nodiscard]] Position time_to_fill() const;
   [[nodiscard]] std::string advice_on_no_results(const Stretch& stretch) const;
