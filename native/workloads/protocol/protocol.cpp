@@ -92,8 +92,7 @@ Report run_protocol_on(const LabelledTraffic& input, const Settings& settings) {
   for (const Tally& tally : tallies) seen.add(tally);
   const std::string fault = seen.difference_from(tally_of(input.labels, 0, trial.tuples_sent()));
   Report report = trial.report(fault);
-  // A search for the sustainable rate may send more after the part that it reports.
-  if (fault.empty() && !settings.get("sustainable", false)) add_counts(report, input.labels);
+  if (fault.empty()) add_counts(report, input.labels);
   return report;
 }
 
