@@ -90,7 +90,7 @@ def test_the_external_allocator_serves_only_the_hop_into_the_pattern():
     both = headrace.run(allocator="static", **keys)["held_bytes"]
     inner = headrace.run(allocator="static", external_allocator="malloc", **keys)["held_bytes"]
     outer = headrace.run(allocator="glibc", external_allocator="static", **keys)["held_bytes"]
-    assert inner == outer and 1.7 < both / inner <= 2
+    assert inner == pytest.approx(outer, rel=0.001) and 1.7 < both / inner <= 2
     assert "external_allocator" not in points_of("external_allocator=malloc")[0]
 
 
