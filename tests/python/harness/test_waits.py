@@ -135,11 +135,8 @@ def test_the_manager_acts_with_no_key_of_its_own(keys):
     if "input.path" in keys:
         Path("values.csv").write_text("value\n" + "".join(f"{n % 997}\n" for n in range(1_000_000)))
     slow = {"aggregate": "median", "keys": 1, "window": {"length": 10_000, "slide": 1}}
-    headrace.sweep(
-        wait="managed", timeline={"interval": "10ms"}, repeats=1, out="run", **slow, **keys
-    )
-    trial = json.loads(max(Path("run/trials").glob("*.json")).read_text())
-    assert any(trial["details"]["timeline"]["nonblocking_channels"])
+    trial = headrace.run(wait="managed", **slow, **keys)
+    assert trial["verified"] and trial["mode_switches"] > 0
 
 
 @pytest.mark.usefixtures("two_cores")
