@@ -144,7 +144,7 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
         ("malloc_library", "Malloc library", "", "text",
          "The library that really served malloc."),
         ("malloc_settings", "Malloc settings", "", "text",
-         "The variables that tuned that malloc, such as MALLOC_CONF, from the shell or env.NAME."),
+         "The variables that tune any malloc, such as MALLOC_CONF, from the shell or env.NAME."),
     ],
     "program": [
         ("exit_code", "Exit code", "", "count",

@@ -2,6 +2,8 @@
 #include <unistd.h>
 
 #include "headrace/meter/disturbance.hpp"
+#include "heap/heap_trial.hpp"
+#include "sum/sum.hpp"
 #include "trial/warm_up.hpp"
 #include "trial_support.hpp"
 
@@ -55,6 +57,20 @@ TEST(WarmUp, TakesOverATimedPartThatGrewButNoneThatWasOnlyFast) {
   EXPECT_TRUE(warm_up.takes_over(busy_second(200 * kMiB), 100));
   EXPECT_FALSE(warm_up.takes_over(busy_second(), 100));
   EXPECT_TRUE(is_steady(warm_up));
+}
+
+TEST(WarmUp, LeavesEveryResultCheckedAndTheTimedPartWhole) {
+  const Settings settings(Keys{{"warms_up", true},
+                               {"free_bytes", 128.0 * kMiB},
+                               {"keys", 5},
+                               {"sources", 2},
+                               {"tuples", 2000},
+                               {"recycle.objects", 100}});
+  for (const Report& report : {run_sum(settings, {}), run_heap_trial(kRecycle, settings)}) {
+    EXPECT_EQ(failure_of(report), "");
+    EXPECT_EQ(column<std::int64_t>(report, "tuples_in"), 2000);
+    EXPECT_NO_THROW(column<bool>(report, "steady"));
+  }
 }
 
 /// Times are in hundredths of the second that the trial takes.

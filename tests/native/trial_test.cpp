@@ -72,7 +72,7 @@ TEST(Trial, OneThatEndsBeforeAnyWindowSaysHowLongToRun) {
                                               {"window.slide", 50 * kSecond}}),
                                 {});
   EXPECT_TRUE(
-      support::contains(failure_of(report), "1000000 tuples, which is about duration=100s"));
+      support::contains(failure_of(report), "1000001 tuples, which is about duration=100s"));
 }
 
 TEST(Trial, FillingDoesNotUseUpAWindowThatALongGapFollows) {

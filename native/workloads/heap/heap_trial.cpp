@@ -101,7 +101,7 @@ class HeapTrial {
     const std::uint64_t prepared = tuples();
     WarmUp warm_up(settings);
     // Tasks are one job, as a program would run it, so its start is part of the work.
-    if (!outline_.demand.tasks) warm(warm_up);
+    if (schedule.seeks_steady_state && !outline_.demand.tasks) warm(warm_up);
     if (schedule.warmup > 0) perform(&Benchmark::run, schedule.warmup);
     std::uint64_t untimed = tuples();
     if (outline_.options.uses_static()) reserve_static(*schedule.tuples);

@@ -37,10 +37,8 @@ struct Schedule {
   bool seeks_sustainable_rate = false;  ///< then `duration` is that of each step of the search
   std::optional<Nanos> duration;
   std::optional<std::uint64_t> tuples;  ///< if set, `duration` is not
-  Nanos warmup = 0;                     ///< beyond what it takes to become steady
-
-  /// Not if the results are kept, since they would hold as many windows as the warm-up happened to.
   bool seeks_steady_state = false;
+  Nanos warmup = 0;  ///< beyond what that takes
 };
 
 }  // namespace headrace::detail

@@ -8,7 +8,9 @@ namespace {
 
 void prepare(Director& director, WarmUp& warm_up, const Schedule& schedule, Rhythm rhythm) {
   const Pace& pace = schedule.pace;
-  if (schedule.seeks_steady_state) {
+  // Less than a cycle has no steady state, and a warm-up could use up its only window.
+  const bool is_stream = !schedule.tuples || static_cast<double>(*schedule.tuples) >= rhythm.cycle;
+  if (schedule.seeks_steady_state && is_stream) {
     director.warm(warm_up, schedule, rhythm.period);
   } else if (schedule.duration || schedule.warmup > 0) {
     director.calibrate(schedule);

@@ -74,7 +74,9 @@ def _keys() -> Rows:
             "applies": key.applies.text,
             "description": key.help,
         }
-        for name, key in ((name, find_key(name)) for name in key_names([f"{PARAMS}NAME"]))
+        for name, key in (
+            (name, find_key(name)) for name in key_names([f"{PARAMS}NAME", "env.NAME"])
+        )
     ]
     others = [
         (f"{group}.NAME", "to exec and profile", text) for group, text in PROGRAM_GROUPS.items()

@@ -86,6 +86,8 @@ def _job(
     settings = engine_settings(point) | {
         "sysfs": sysfs_root(),
         "keep_results": "output.path" in point,
+        # A file of results would otherwise hold as many windows as the warm-up happened to take.
+        "warms_up": "output.path" not in point,
     }
     columns, tick_ns, span_ticks = {}, None, None
     if cached:
