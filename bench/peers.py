@@ -30,8 +30,8 @@ COMPARISONS = [
         batch=1,
         capacity=4096,
     ),
-    _to("one worker / Flink", _speed("flink", warmup="2s"), 30),
-    _to("one worker / Storm", _speed("storm", warmup="2s")),
+    _to("one worker / Flink", _speed("flink"), 30),
+    _to("one worker / Storm", _speed("storm")),
     # One thread is the best for latency, here and on TBB.
     *(
         Comparison(

@@ -10,8 +10,8 @@ variants:
 
 with_jvm:
   variants:
-    Flink: {runtime: flink, warmup: 2s}
-    Storm: {runtime: storm, warmup: 2s}
+    Flink: {runtime: flink}
+    Storm: {runtime: storm}
 
 # Unchained, n sources and n workers take 4n + 2 threads. Flink and Storm take 2n.
 scales:

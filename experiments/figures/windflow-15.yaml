@@ -10,7 +10,7 @@ variants:
 
 with_jvm:
   variants:
-    Flink: {runtime: flink, warmup: 2s}
+    Flink: {runtime: flink}
 
 # A farm of n replicas takes n + 4 threads.
 scales:

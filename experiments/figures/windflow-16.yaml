@@ -10,7 +10,7 @@ variants:
 
 with_jvm:
   variants:
-    Flink: {runtime: flink, warmup: 2s, first_workers: 5}
+    Flink: {runtime: flink, first_workers: 5}
 
 # PF(1,m) takes m + 4 threads.
 scales:

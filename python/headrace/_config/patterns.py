@@ -1,9 +1,11 @@
 """The window patterns, and which keys make a difference to each."""
 
+from typing import cast
+
 from headrace import _core
 from headrace._config.key import Scope
 from headrace._config.values import Count, Point
-from headrace._config.windows import windows_overlap
+from headrace._config.windows import by_time, magnitude, windows_overlap
 from headrace._errors import InputError
 
 PATTERNS = {
@@ -46,6 +48,18 @@ def _has_two_stages(point: Point) -> bool:
 
 def _deals_windows(point: Point) -> bool:
     return _levels(point)[0] == "win_farm" and point["workers"] != 1
+
+
+def rows_to_feed_all_replicas(point: Point) -> int:
+    """How far a win_farm must send ahead of a busy replica, to give each of the others a window."""
+    if not _deals_windows(point) or (by_time(point) and "time_step" not in point):
+        return 0
+    length, slide = magnitude(point["window.length"]), magnitude(point["window.slide"])
+    others = cast(int, point["workers"]) - 1
+    if not by_time(point):
+        return min(others * slide, length)
+    slides = others // cast(int, point.get("keys", 1))  # All keys' windows end at once.
+    return min(slides * slide, length) // magnitude(point["time_step"])
 
 
 def _has_parallel_second_stage(point: Point) -> bool:

@@ -1,13 +1,15 @@
 """From the keys that were given to a point: those that apply, with the values in effect."""
 
 import functools
+import math
+from typing import cast
 
 from headrace._config.allocators import split_allocator
 from headrace._config.defaults import raw_defaults
 from headrace._config.experiment import layered
 from headrace._config.inputs import check_input
 from headrace._config.keys import find_key, key_names
-from headrace._config.patterns import with_heavy_stage
+from headrace._config.patterns import rows_to_feed_all_replicas, with_heavy_stage
 from headrace._config.queues import with_carrier_in_effect
 from headrace._config.runtimes import runtime_of
 from headrace._config.settings import engine_settings, shape_of
@@ -18,7 +20,8 @@ from headrace._errors import InputError
 
 FUSION_KEYS = ("inner_fusion", "fusion")
 # Keys whose defaults give way to other keys.
-CONDITIONAL_DEFAULTS = ("duration", "window.slide", "window.lateness")
+CONDITIONAL_DEFAULTS = ("capacity", "duration", "window.slide", "window.lateness")
+_MOST_DEFAULT_CAPACITY = 4096
 _TIMED_RATES = {"sustainable": "tries each rate for", "trace": "is squeezed into"}
 
 
@@ -43,6 +46,10 @@ def resolve(given: Point) -> Point:
     check_input(point)
     _check_rate(point)
     point = with_carrier_in_effect(_applying(point, has_channels=True))
+    if kind == "windows" and "capacity" in point and "capacity" not in given:
+        usual_batch = cast(int, defaults_of(_workload_in(given))["batch"])
+        messages = math.ceil(rows_to_feed_all_replicas(point) / usual_batch)
+        point["capacity"] = max(cast(int, point["capacity"]), min(messages, _MOST_DEFAULT_CAPACITY))
 
     shape = shape_of(engine_settings(point))
     if shape.unsupported:

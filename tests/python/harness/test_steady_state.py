@@ -1,11 +1,13 @@
 """A trial measures what it says: the steady state, at its rate, on the input as it is."""
 
+import math
 import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from harness_support import points_of
 
 import headrace
 
@@ -129,3 +131,9 @@ def test_the_advice_on_too_few_tuples_works_when_followed(keys):
     assert short["status"] == "failed"
     advised = int(re.search(r"at least (\d+) tuples", short["error"])[1])
     assert headrace.run(tuples=advised, **keys)["status"] == "ok"
+
+
+def test_the_default_channels_of_a_win_farm_hold_a_slide_for_each_other_replica():
+    points = points_of("workload=skyline", "workers=2,64")
+    assert [point["capacity"] for point in points] == [64, math.ceil(63 * 3000 / 1024)]
+    assert points_of("workload=skyline", "workers=64", "capacity=8")[0]["capacity"] == 8
