@@ -12,11 +12,7 @@ from headrace._errors import InputError
 from headrace._messages import counted
 from headrace._tables.cells import Converter, quoted, trimmed
 from headrace._tables.columns import ParsedText, TextKeys
-from headrace._tables.delimiter import (
-    declared_delimiter,
-    detect_delimiter,
-    has_commas_within_one_column,
-)
+from headrace._tables.delimiter import declared_delimiter, detect_delimiter, mark_within_one_column
 from headrace._tables.header import find_header
 from headrace._tables.numbers import needs_decimal_comma
 from headrace._tables.options import Settings
@@ -36,7 +32,7 @@ _TOTAL = re.compile(r"(?i)((grand|sub) ?)?(totals?|sum|summe|gesamt|totale|totaa
 
 
 class DelimitedTable(TableFile):
-    _comma_doubt = ""
+    _doubt = ""  # Whether this is really one column.
     _is_tidy = False  # A whole pass has shown that the quotes need no check.
 
     def __init__(self, text: Text, settings: Settings) -> None:
@@ -69,20 +65,20 @@ class DelimitedTable(TableFile):
 
     def resolve(self, name: str) -> str:
         # Who asks for the column by its name has shown that the name is no title.
-        if self._comma_doubt and name.strip().isdecimal():
-            raise InputError(f"{self.label} {self._comma_doubt}")
+        if self._doubt and name.strip().isdecimal():
+            raise InputError(f"{self.label} {self._doubt}")
         return super().resolve(name)
 
     def _detect_delimiter(self, top: Block) -> str:
-        if not has_commas_within_one_column(top, self._settings.decimal):
+        if not (mark := mark_within_one_column(top, self._settings.decimal)):
             return detect_delimiter(top)
         if self._settings.decimal is None:
             option = self._settings.spell("delimiter")
-            self._comma_doubt = (
-                f"seems to be one column whose cells hold commas. Confirm that with "
-                f"{option}semicolon, or give {option}comma."
+            self._doubt = (
+                f"seems to be one column whose cells hold {mark}s. Confirm that with "
+                f"{option}semicolon, or give {option}{mark}."
             )
-            self.notes.append(self._comma_doubt)
+            self.notes.append(self._doubt)
         return ";"
 
     def _note_skipped(self, rows: Sequence[Record]) -> None:

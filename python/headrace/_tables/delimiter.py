@@ -29,14 +29,19 @@ def detect_delimiter(top: Block) -> str:
     return next((each for each, row in splits if row.cells[1:] and row.has_data), ",")
 
 
-def has_commas_within_one_column(top: Block, decimal: str | None) -> bool:
-    """Recognise cells such as 1,5 right below a single name, or with the decimal comma given."""
+def mark_within_one_column(top: Block, decimal: str | None) -> str | None:
+    """Name the mark in cells such as 1,5 or 1 234 that stand right below a single name."""
     name, *lines = [line.strip() for line in top.data.decode().strip().split("\n")]
     is_named = not set(name) & set(_CANDIDATES) and any(lines[:1])
+    if not all(is_datum(line) for line in lines if set(line) & set(_CANDIDATES)):
+        return None
+    if (is_named or decimal == ",") and any("," in line for line in lines):
+        return "comma"
+    spaced = [line for line in lines if " " in line and not looks_like_date(line)]
     return (
-        (is_named or decimal == ",")
-        and any("," in line for line in lines)
-        and all(is_datum(line) for line in lines if set(line) & set(_CANDIDATES))
+        "space"
+        if is_named and " " not in name and spaced[:1] and all(map(is_number, spaced))
+        else None
     )
 
 
@@ -51,6 +56,9 @@ def _score(top: Block, delimiter: str) -> int:
 def _is_aligned_by_spaces(top: Block) -> bool:
     records = sample_records(top, " ")
     rows = [each.cells for each in records[len(records) // 2 :] if not each.is_comment]
-    if not rows or looks_like_date(" ".join(rows[-1])):
+    if not rows or min(map(len, rows)) < 2 or looks_like_date(" ".join(rows[-1])):
         return False
-    return min(map(len, rows)) > 1 and any(map(is_number, rows[-1]))
+    # A lone word right above cells such as `Room 1` names one column.
+    first, second = (*records, records[0])[:2]
+    is_one_column = len(first.cells) == 1 and second.has_data and second.line == first.line + 1
+    return any(map(is_number, rows[-1])) and not is_one_column

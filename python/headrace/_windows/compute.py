@@ -15,6 +15,7 @@ from headrace._windows import engine
 from headrace._windows.axis import Axis, RowAxis, TimeAxis, row_axis
 from headrace._windows.blocks import Array
 from headrace._windows.callables import WindowArrays, name_of
+from headrace._windows.files import FileTable
 from headrace._windows.float_range import mend_range
 from headrace._windows.frame import frame_of
 from headrace._windows.keys import Keys, numbered, own_ids
@@ -55,7 +56,7 @@ class _Query:
         else:
             times = read_times(selection.time, request, table.locate)
             self._axis = time_axis(times, request)
-            self._caution_about_bare_numbers(times)
+            self._caution_about_bare_numbers(times, isinstance(table, FileTable))
         self._values = [
             read_values(column, request.aggregate, self._axis.keep) for column in selection.values
         ] or [values_for_counting(self._axis.rows)]
@@ -168,7 +169,7 @@ class _Query:
                 )
         return [*names, *results]
 
-    def _caution_about_bare_numbers(self, times: Times) -> None:
+    def _caution_about_bare_numbers(self, times: Times, from_file: bool) -> None:
         """Whether timestamps count in us or ns is seldom the user's choice, or known to them."""
         if times.stored.kind not in "Mm":
             return
@@ -176,6 +177,11 @@ class _Query:
             if getattr(self._request, name) is None:
                 continue
             if (amount := self._request.amount(name)).number and not amount.in_seconds:
+                if from_file:
+                    raise self._request.refusal(
+                        name,
+                        f"has no unit, but the {times.label} holds times. Give one, as in 10s.",
+                    )
                 self._cautions.append(
                     f"{self._request.shown(name)} has no unit, so it counts in that of the "
                     f"{times.label}, which is {times.stored}. To be sure, give one, as in 10s."

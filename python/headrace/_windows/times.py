@@ -2,8 +2,10 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, date, tzinfo
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any, Literal
 
@@ -174,6 +176,9 @@ def _zone_of(read: Plain, column: Column, request: Request) -> tzinfo | None:
 def _with_exact_decimals(column: Column, request: Request) -> tuple[Column, int]:
     """Turn decimals with more digits than a float has into integers. Also return the factor."""
     cells = arrow_form(column.cells)
+    if cells is None and len(column.cells) and isinstance(column.cells[0], Decimal):
+        with suppress(pa.ArrowException, TypeError):  # Among other objects they are floats.
+            cells = pa.chunked_array([pa.array(column.cells, from_pandas=True)])
     if cells is None or not pa.types.is_decimal(cells.type):
         return column, 1
     largest = pc.max(pc.abs(cells)).as_py() or 0

@@ -213,6 +213,13 @@ def test_keys_that_look_like_labels_are_data(read):
     assert read("C:,5\nD:,3\n", "2:value") == [[5, 3]]
 
 
+def test_spaces_below_a_single_name_do_not_split_it(read, refusal):
+    assert read("v\n5\n1 234\n2 345\n", "v:value") == [[5, 1234, 2345]]
+    assert read("name\nRoom 1\nRoom 2\n", "name:key") == [["Room 1", "Room 2"]]
+    assert "--delimiter space" in refusal("Title\n1 234\n2 345\n", "1:value")
+    assert read("Title\nt v\n1 234\n2 345\n", "v:value") == [[234, 345]]
+
+
 def test_commas_below_a_single_name_are_pointed_out(opened, refusal):
     assert "--delimiter comma" in refusal("Title\n1,5\n2,25\n", "1:value")
     assert "--delimiter comma" in opened("v\n1,5\n2,25\n").notes[0]

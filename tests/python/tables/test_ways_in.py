@@ -1,6 +1,7 @@
 """`windows`, `input.path` and `trace.path` read a file alike, or refuse it in their own words."""
 
 import warnings
+from decimal import Decimal
 from pathlib import Path
 
 import pandas as pd
@@ -179,6 +180,20 @@ def test_a_time_keeps_more_digits_than_a_float_has(content, unit, length):
     assert [each["sum"].tolist()[-2:] for each in (timed, bare, trial)] == [[1, 2]] * 3
     assert timed["start"].iloc[-1] == trial["start"].iloc[-1] == pd.Timestamp(1700000001, unit="s")
     assert bare["start"].iloc[-1] == 1700000001 * length
+
+
+def test_decimals_in_memory_and_in_parquet_keep_their_digits_too():
+    times = [Decimal("1700000000.999999999"), Decimal("1700000000.999999998"), Decimal(1700000001)]
+    frame = pd.DataFrame({"t": times, "v": [1, 2, 4]})
+    frame.to_parquet("in.parquet")
+    for data in (frame, "in.parquet"):
+        result = headrace.windows(data, "1s", time="t", time_unit="s", aggregate="first")
+        assert result["first"].tolist() == [2, 4]
+
+
+def test_a_length_over_the_timestamps_of_a_file_needs_a_unit():
+    with pytest.raises(headrace.InputError, match="length=60 has no unit"):
+        headrace.windows(save("t,v\n2024-01-31,1\n"), 60, time="t")
 
 
 def test_a_trial_refuses_integers_that_it_would_round():
