@@ -97,6 +97,7 @@ def _columns(table: TableFile, point: Point) -> tuple[str, str]:
         table.resolve(str(point[key])) if key in point else None
         for key in ("trace.time", "trace.rate")
     )
+    rate = rate or next((n for n in table.columns if n != time and n.lower() == "rate"), None)
     others = [name for name in table.columns if name not in (time, rate)]
     # A nameless first column beside named ones is the index that pandas and R write.
     if others[:1] == ["1"] and len(table.columns) > 2 and table.columns[1] != "2":

@@ -189,8 +189,8 @@ class DelimitedTable(TableFile):
             return
         line, cells = last.places[-1], [trimmed(column[-1]).as_py() for column in last.columns]
         position, word = next(((at, cell) for at, cell in enumerate(cells) if cell), (0, ""))
-        earlier = (row.cells[position : position + 1] for row in self._sample if row.line < line)
-        if _TOTAL.fullmatch(word) and [word] not in earlier:
+        # In the first row it would have nothing to add up, so there it is a key.
+        if _TOTAL.fullmatch(word) and not any(word in row.cells for row in self._sample[:1]):
             option = self._settings.spell("footer")
             raise InputError(
                 f"{self.label}, line {line}, column {self.columns[position]!r}: {word!r} looks "

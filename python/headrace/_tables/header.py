@@ -52,6 +52,8 @@ class _Detector:
             names = next(
                 (row for row in self._records if 2 * row.length > self._length), self._body[0]
             )
+            if any(map(_SPOILT_NUMBER.fullmatch, _texts(names, range(self._width)))):
+                raise self._doubt(names, "none")
             return (None, names.line) if self._recurs(names) else (names, names.last_line + 1)
         below_notes = dropwhile(self._may_be_note, self._records)
         first = next((row for row in below_notes if row.has_data), self._data[0])
@@ -86,9 +88,12 @@ class _Detector:
             return True
         if not row.has_data or is_datum(row.cells[0]):
             return row.length < 2 and not row.has_data
+        is_narrow = len(row.cells) < self._width
+        # Rows that all start with a number or a date cannot start with a label.
+        if 0 in self._columns_of_data(self._body, 0.5 if is_narrow else 1):
+            return row.length == 2
         has_dates = any(looks_like_date(cell) for each in self._body for cell in each.cells[1:2])
-        is_like_row = has_dates or any(map(is_number, row.cells))
-        return len(row.cells) == 2 < self._length or not is_like_row
+        return row.length == 2 and not is_number(row.cells[1]) and (is_narrow or not has_dates)
 
     def _may_name(self, row: Record, first: Record) -> bool:
         is_wide = row.length == self._length if row.is_comment else 2 * row.length > first.length

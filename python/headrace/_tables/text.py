@@ -93,8 +93,8 @@ class Text:
     def _not_text(self, line: int, encoding: str) -> InputError:
         option = self._settings.spell("encoding")
         return InputError(
-            f"{self.label}, line {line} is not {encoding} text. Name the file's encoding, as in "
-            f"{option}windows-1252 or {option}utf-16le, or save the table as CSV in UTF-8."
+            f"{self.label}, line {line} is not {encoding} text, or holds a NUL. Name the file's "
+            f"encoding, as in {option}windows-1252 or {option}utf-16le, or save it as CSV in UTF-8."
         )
 
 

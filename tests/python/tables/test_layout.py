@@ -115,7 +115,8 @@ def test_totals_are_neither_counted_nor_dropped_unasked(read, refusal, tiny_chun
     assert read(file + "Printed on Monday\n", *COLUMNS, footer="2") == CELLS
 
 
-def test_a_key_that_is_often_total_is_data(read):
+def test_a_total_in_the_first_row_is_a_key_but_subtotals_are_not(read, refusal):
+    assert "--footer 1" in refusal("k,v\na,1\nTotal,1\nb,2\nTotal,2\n", "v:value")
     assert read("k,v\ntotal,1\nused,2\ntotal,3\n", "v:value") == [[1, 2, 3]]
 
 
@@ -190,6 +191,7 @@ def test_a_mark_overrules_the_encoding_and_a_half_character_is_refused(read, ref
     [
         ("k,v\na,1\nk,v\nb,2\n", 3),
         ("k,v\na,NA\nk,v,w\nb,2,3\nc,4,5\n", 3),
+        ("a,1\nb,2\nk,v,w\nc,3,7\nd,4,7\ne,5,7\n", 1),
         ("a,1\nk,v\nb,2\nc,3\n", 2),
         ("Source,lab\nRows,2\n\nk,v\na,1\nb,2\n", 4),
         ("v\n1\nv,w\n2,3\n4,5\n6,7\n", 3),
@@ -206,6 +208,14 @@ def test_a_repeated_header_is_not_counted_as_a_row(refusal):
 @pytest.mark.parametrize("first", ["a,12 kg", "a,$5", "a,5%", "a,#DIV/0!", "b,oops", ",0"])
 def test_a_first_row_that_may_be_spoilt_data_is_not_taken_for_names(refusal, first):
     assert "line 1 could hold column names or data" in refusal(f"{first}\nb,2\nc,3\n")
+
+
+def test_a_table_of_nothing_but_spoilt_numbers_loses_no_row(refusal):
+    assert "line 1 could hold column names or data" in refusal("a,12 kg\nb,13 kg\n")
+
+
+def test_a_label_above_a_column_of_numbers_is_a_note(read):
+    assert read("Rate,100\nGain,2\nt,v\n1,10\n2,20\n", "v:value") == [[10, 20]]
 
 
 def test_keys_that_look_like_labels_are_data(read):

@@ -31,9 +31,7 @@ def random_file(rng):
             is_regular = False
             wider = [*names, rng.choice("wx")]
             names = rng.choice([names, wider, wider, names[: max(len(names) - 1, position + 1)]])
-            rows += [rng.choice([names, names, [name.upper() for name in names]])] * (
-                has_header and rng.random() < 0.7
-            )
+            rows += rng.choice([[], [names], [names], [[name.upper() for name in names]]])
         if rng.random() < 0.15:
             rows.append(rng.choice([[], [""] * len(names)]))
         values.append(None if values and rng.random() < 0.1 else rng.randrange(10, 1000))

@@ -149,8 +149,9 @@ def test_a_trace_in_local_time_counts_the_hours_that_passed():
     assert job.settings["trace.ends"] == pytest.approx([1 / 3, 2 / 3, 1])
 
 
-def test_the_index_that_pandas_writes_is_not_taken_for_a_rate():
-    job = job_of("rate=trace", "trace.path=" + save(",time,load\n0,10,8\n1,20,4\n"))
+@pytest.mark.parametrize("content", [",time,load\n0,10,8\n1,20,4\n", "Rate,hour\n8,10\n4,30\n"])
+def test_neither_an_index_nor_the_times_are_taken_for_the_rate(content):
+    job = job_of("rate=trace", f"trace.path={save(content)}")
     assert job.settings["trace.rates"] == [1, 0.5]
 
 
