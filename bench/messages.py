@@ -8,7 +8,7 @@ from collections.abc import Callable
 from bench.comparison import Comparison, Measure
 from bench.engine import millions_a_second, trial
 from bench.programs import baseline
-from headrace._trial.mallocs import find_malloc
+from headrace._run.trial.mallocs import find_malloc
 
 MALLOCS = ("glibc", "jemalloc", "tcmalloc", "mimalloc", "tbb")
 

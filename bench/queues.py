@@ -4,7 +4,7 @@ from typing import Any
 
 from bench.comparison import Comparison, Measure
 from bench.engine import millions_a_second
-from headrace._config.queues import OURS, QUEUE_LIBRARIES
+from headrace._schema.queues import OURS, QUEUE_LIBRARIES
 
 # Tokens in a message, and messages in the channel. A library's queue holds as many tokens.
 SHAPES: dict[str, dict[str, Any]] = {

@@ -6,36 +6,36 @@ import typing as _typing
 from headrace._errors import InputError
 
 if _typing.TYPE_CHECKING:
-    from headrace._analysis import summarize
-    from headrace._api.deciding import compare, explain, tune
-    from headrace._api.inspecting import doctor
-    from headrace._api.inspecting import list_topic as list
-    from headrace._api.measuring import exec_program as exec
-    from headrace._api.measuring import figures, resume, run, sweep
-    from headrace._api.profiling import profile
-    from headrace._api.reading import load, plot, show, timeline
-    from headrace._api.reporting import report
+    from headrace._api.catalog import doctor
+    from headrace._api.catalog import list_topic as list
+    from headrace._api.decisions import compare, explain, tune
+    from headrace._api.profiles import profile
+    from headrace._api.reports import report
+    from headrace._api.results import load, plot, show, timeline
+    from headrace._api.sweeps import exec_program as exec
+    from headrace._api.sweeps import figures, resume, run, sweep
+    from headrace._stats.ranking import summarize
     from headrace._windows import windows
 else:
     # Imported on first use, so that the command line does not wait for pandas.
     _HOMES = {
-        "compare": ("_api.deciding", "compare"),
-        "doctor": ("_api.inspecting", "doctor"),
-        "exec": ("_api.measuring", "exec_program"),
-        "explain": ("_api.deciding", "explain"),
-        "figures": ("_api.measuring", "figures"),
-        "list": ("_api.inspecting", "list_topic"),
-        "load": ("_api.reading", "load"),
-        "plot": ("_api.reading", "plot"),
-        "profile": ("_api.profiling", "profile"),
-        "report": ("_api.reporting", "report"),
-        "resume": ("_api.measuring", "resume"),
-        "run": ("_api.measuring", "run"),
-        "show": ("_api.reading", "show"),
-        "summarize": ("_analysis", "summarize"),
-        "sweep": ("_api.measuring", "sweep"),
-        "timeline": ("_api.reading", "timeline"),
-        "tune": ("_api.deciding", "tune"),
+        "compare": ("_api.decisions", "compare"),
+        "doctor": ("_api.catalog", "doctor"),
+        "exec": ("_api.sweeps", "exec_program"),
+        "explain": ("_api.decisions", "explain"),
+        "figures": ("_api.sweeps", "figures"),
+        "list": ("_api.catalog", "list_topic"),
+        "load": ("_api.results", "load"),
+        "plot": ("_api.results", "plot"),
+        "profile": ("_api.profiles", "profile"),
+        "report": ("_api.reports", "report"),
+        "resume": ("_api.sweeps", "resume"),
+        "run": ("_api.sweeps", "run"),
+        "show": ("_api.results", "show"),
+        "summarize": ("_stats.ranking", "summarize"),
+        "sweep": ("_api.sweeps", "sweep"),
+        "timeline": ("_api.results", "timeline"),
+        "tune": ("_api.decisions", "tune"),
         "windows": ("_windows", "windows"),
     }
 

@@ -5,7 +5,7 @@ import subprocess
 from dataclasses import dataclass
 from xml.etree import ElementTree
 
-from headrace._config.values import cpu_set
+from headrace._schema.values import cpu_set
 
 
 @dataclass

@@ -8,11 +8,11 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-from headrace._config.experiment import Experiment
-from headrace._config.grid import expand
-from headrace._config.overrides import parse_arguments
-from headrace._inputs.fingerprints import fingerprint_files
-from headrace._trial.job import prepare_jobs
+from headrace._io.inputs.fingerprints import fingerprint_files
+from headrace._run.trial.job import prepare_jobs
+from headrace._schema.experiment import Experiment
+from headrace._schema.grid import expand
+from headrace._schema.overrides import parse_arguments
 
 REPOSITORY = Path(__file__).parents[2]
 HEADRACE = [sys.executable, "-m", "headrace"]

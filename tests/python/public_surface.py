@@ -8,7 +8,7 @@ import typer.main
 
 import headrace
 from headrace._cli import _app
-from headrace._tables import ReadOptions
+from headrace._schema.read_options import ReadOptions
 
 PINNED = Path(__file__).with_suffix(".txt")
 

@@ -1,5 +1,5 @@
 """The Python calls that `headrace` exports."""
 
-from headrace._api.displaying import register_formatters
+from headrace._api.notebook import register_formatters
 
 register_formatters()

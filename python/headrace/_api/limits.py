@@ -6,7 +6,12 @@ from pathlib import Path
 
 import pandas as pd
 
-from headrace._analysis.gate import (
+from headrace._errors import InputError
+from headrace._messages import counted, note
+from headrace._run.sweep.runs import Completion
+from headrace._schema.experiment import Experiment
+from headrace._schema.grid import repeats_of
+from headrace._stats.gate import (
     CANNOT_TELL,
     FAIL,
     PASS,
@@ -15,15 +20,10 @@ from headrace._analysis.gate import (
     judge_points,
     outcome_of,
 )
-from headrace._analysis.requirements import read_requirements
-from headrace._config.experiment import Experiment
-from headrace._config.grid import repeats_of
-from headrace._errors import InputError
-from headrace._messages import counted, note
-from headrace._results.figure_index import holds_figures
-from headrace._results.manifest import read_manifest
-from headrace._results.trials import TRIAL_FILE
-from headrace._sweep.runs import Completion
+from headrace._stats.requirements import read_requirements
+from headrace._store.figure_index import holds_figures
+from headrace._store.manifest import read_manifest
+from headrace._store.trials import TRIAL_FILE
 
 Limits = str | Iterable[str] | None
 _LEADS = {PASS: "Passed over", CANNOT_TELL: "Cannot tell", FAIL: "Not met"}

@@ -7,15 +7,15 @@ from typing import Annotated
 import typer
 
 from headrace._cli import (
-    deciding,
-    executing,
+    catalog,
+    decisions,
     figures,
-    inspecting,
-    measuring,
-    profiling,
-    reading,
-    reporting,
-    windowing,
+    profiles,
+    programs,
+    reports,
+    results,
+    sweeps,
+    windows,
 )
 from headrace._cli.command import Command, EndsInProgram, MayEndInProgram
 from headrace._cli.status import BAD_INPUT, FAILED
@@ -32,24 +32,24 @@ _app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 _COMMANDS: dict[str, Callable[..., None]] = {
-    "run": measuring.run,
-    "sweep": measuring.sweep,
-    "resume": measuring.resume,
-    "show": reading.show,
-    "plot": reading.plot,
-    "report": reporting.report,
-    "compare": deciding.compare,
-    "explain": deciding.explain,
-    "tune": deciding.tune,
+    "run": sweeps.run,
+    "sweep": sweeps.sweep,
+    "resume": sweeps.resume,
+    "show": results.show,
+    "plot": results.plot,
+    "report": reports.report,
+    "compare": decisions.compare,
+    "explain": decisions.explain,
+    "tune": decisions.tune,
     "figures": figures.figures,
-    "windows": windowing.windows,
-    "list": inspecting.list_topic,
-    "doctor": inspecting.doctor,
+    "windows": windows.windows,
+    "list": catalog.list_topic,
+    "doctor": catalog.doctor,
 }
 for _name, _function in _COMMANDS.items():
     _app.command(_name, cls=Command)(_function)
-_app.command("exec", cls=EndsInProgram)(executing.exec_program)
-_app.command(cls=MayEndInProgram)(profiling.profile)
+_app.command("exec", cls=EndsInProgram)(programs.exec_program)
+_app.command(cls=MayEndInProgram)(profiles.profile)
 
 
 def _print_version(is_asked: bool) -> None:

@@ -31,7 +31,7 @@ class Command(TyperCommand):
             self._refuse_key_as_flag(name.removeprefix("--"), value)
 
     def _refuse_key_as_flag(self, name: str, value: str) -> None:
-        from headrace._config.keys import KEYS
+        from headrace._schema.keys import KEYS
 
         if name in KEYS and any("KEY=V" in (each.metavar or "") for each in self.params):
             raise InputError(f"{name} is a key, not a flag. Write {name}={value or 'VALUE'}.")

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from headrace._cli.printing import print_rows
+from headrace._cli.output import print_rows
 from headrace._cli.status import FAILED
 from headrace._files import user_path
 from headrace._messages import counted, note
 
 if TYPE_CHECKING:
-    from headrace._figures.making import Made
+    from headrace._tools.figures.figures import Made
 
 OnSlurm = Annotated[
     bool,
@@ -60,10 +60,10 @@ def figures(
 
     Example: headrace figures windflow-17 repeats=3 --out results/skyline
     """
-    from headrace._config.experiment_file import load_experiment
-    from headrace._config.overrides import parse_arguments
-    from headrace._figures.selection import select_figures
-    from headrace._slurm.options import options_if_asked, split_arguments
+    from headrace._run.slurm.options import options_if_asked, split_arguments
+    from headrace._schema.experiment_file import load_experiment
+    from headrace._schema.overrides import parse_arguments
+    from headrace._tools.figures.selection import select_figures
 
     typed, slurm_keys = split_arguments(arguments or [])
     options = options_if_asked(slurm, slurm_keys)
@@ -78,9 +78,9 @@ def figures(
         )
         return
 
-    from headrace._api.dispatching import checked_figures, start_figures
-    from headrace._figures.making import rehearse_figures
-    from headrace._figures.redrawing import redraw_figures
+    from headrace._api.dispatch import checked_figures, start_figures
+    from headrace._tools.figures.figures import rehearse_figures
+    from headrace._tools.figures.stored import redraw_figures
 
     folder = out and user_path(out)
     if redraw and not dry_run:

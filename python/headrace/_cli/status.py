@@ -8,7 +8,7 @@ _UNDECIDED = 3
 
 
 def exit_unless_passed(outcome: str) -> None:
-    from headrace._analysis.gate import FAIL, PASS
+    from headrace._stats.gate import FAIL, PASS
 
     if outcome != PASS:
         raise typer.Exit(FAILED if outcome == FAIL else _UNDECIDED)

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from headrace import _core
-from headrace._config.values import cpu_numbers, cpu_set
 from headrace._files import sha256_of
 from headrace._machine.processor import Processor
 from headrace._messages import counted
+from headrace._schema.values import cpu_numbers, cpu_set
 
 _LIBRARIES = ("hydra-core", "matplotlib", "numpy", "pandas", "pyarrow")
 _HARDWARE = ("architecture", "cpu", "cpu_model", "installed_cpus", "numa_nodes")

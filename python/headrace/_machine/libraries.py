@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from headrace import _core
-from headrace._config.queues import QUEUE_LIBRARIES
-from headrace._config.values import Point
+from headrace._schema.queues import QUEUE_LIBRARIES
+from headrace._schema.values import Point
 
 
 @dataclass(frozen=True)

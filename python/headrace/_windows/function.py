@@ -10,7 +10,7 @@ import pandas as pd
 
 from headrace._errors import InputError
 from headrace._messages import did_you_mean
-from headrace._tables import ReadOptions
+from headrace._schema.read_options import ReadOptions
 from headrace._windows.compute import compute
 from headrace._windows.request import Request
 from headrace._windows.sources import table_of

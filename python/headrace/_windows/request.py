@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from headrace._config.patterns import PATTERNS, WORKERS
-from headrace._config.windows import AGGREGATES
 from headrace._errors import InputError
 from headrace._messages import did_you_mean
-from headrace._tables.options import ReadOptions, Spell, check_options, spell_as_keyword
+from headrace._schema.patterns import PATTERNS, WORKERS
+from headrace._schema.read_options import ReadOptions, Spell, check_options, spell_as_keyword
+from headrace._schema.windows import AGGREGATES
 from headrace._windows.amounts import SECONDS_IN, Amount, parse_amount
 
 _LONGEST_COUNT = 2**62

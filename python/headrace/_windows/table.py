@@ -8,8 +8,8 @@ from typing import Any
 import pandas as pd
 
 from headrace._errors import InputError
+from headrace._io.tables.table import Role
 from headrace._messages import did_you_mean
-from headrace._tables.table import Role
 from headrace._windows.request import Request
 
 _MOST_NAMES_LISTED = 40

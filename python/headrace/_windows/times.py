@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from headrace import _core
 from headrace._errors import InputError
-from headrace._tables.numbers import decimal_steps
+from headrace._io.tables.numbers import decimal_steps
 from headrace._windows.amounts import SECONDS_IN, parse_amount, seconds_per_step, steps_of
 from headrace._windows.blocks import Array, contiguous, extremes, mapped, selected
 from headrace._windows.float_ticks import as_printed

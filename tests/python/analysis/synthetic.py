@@ -5,7 +5,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from headrace._metrics import METRICS
+from headrace._schema.metrics import METRICS
 
 DEFAULTS = {
     "workload": "sum",

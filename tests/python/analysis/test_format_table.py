@@ -6,9 +6,9 @@ import pytest
 from analysis.synthetic import make_trials, spoil
 from rich.cells import cell_len
 
-from headrace._analysis import format_table
-from headrace._analysis.units import show_quantity
 from headrace._errors import InputError
+from headrace._render.tables.formats import format_table
+from headrace._stats.units import show_quantity
 
 
 def row_with(text, word):

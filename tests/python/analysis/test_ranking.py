@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import headrace
-from headrace._analysis.ratios import ratio_of as ratio_of_samples
-from headrace._analysis.samples import Sample
+from headrace._stats.ratios import ratio_of as ratio_of_samples
+from headrace._stats.samples import Sample
 
 
 def trials_of(times, keys=("allocator",)):

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from analysis.synthetic import make_trials, spoil, without_attrs
 
-from headrace._analysis import summarize
-from headrace._analysis.intervals import interval_rank
-from headrace._analysis.summary import group_trials
 from headrace._errors import InputError
+from headrace._stats.intervals import interval_rank
+from headrace._stats.ranking import summarize
+from headrace._stats.summary import group_trials
 
 VARIANTS = {
     "ours": {"allocator": "slab", "ownership": "wrapper"},

@@ -5,7 +5,7 @@ from analysis.synthetic import make_trials
 from matplotlib.figure import Figure
 
 import headrace
-from headrace._analysis import format_table
+from headrace._render.tables.formats import format_table
 
 
 @pytest.mark.parametrize(

@@ -12,8 +12,8 @@ from harness_support import TINY, edit_json, headrace_command
 from report.folders import cards, page_of, section, store_run, words
 
 import headrace
-from headrace._analysis.gate import judge_points, outcome_of
-from headrace._analysis.requirements import read_requirements
+from headrace._stats.gate import judge_points, outcome_of
+from headrace._stats.requirements import read_requirements
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 

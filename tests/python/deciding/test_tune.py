@@ -12,14 +12,14 @@ import pytest
 from harness_support import TINY, TINY_ARGUMENTS, faulty_malloc, headrace_command, job_of
 
 import headrace
-from headrace._config.experiment import Experiment
-from headrace._config.overrides import parse_arguments
-from headrace._trial.calibration import CalibratedRunner
-from headrace._trial.running import Outcome, columns_of
-from headrace._tune import space, tuning
-from headrace._tune.aim import aim_for
-from headrace._tune.rules import suitable_patterns
-from headrace._tune.search import Search
+from headrace._run.trial.calibration import CalibratedRunner
+from headrace._run.trial.outcome import Outcome, columns_of
+from headrace._schema.experiment import Experiment
+from headrace._schema.overrides import parse_arguments
+from headrace._tools.tune import space, tuner
+from headrace._tools.tune.aim import aim_for
+from headrace._tools.tune.rules import suitable_patterns
+from headrace._tools.tune.search import Search
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -88,7 +88,7 @@ def test_an_input_that_takes_longer_than_the_budget_is_cut_to_short_trials(pace,
     source = {"path": "slow.csv", "values": "v"}
     source |= {"time": "t", "time_unit": "s"} if "speedup" in pace else {}
     keys = FIXED | pace | {"pattern": "seq", "input": source, "window": {"length": 50, "slide": 50}}
-    monkeypatch.setattr(tuning, "run_checked", stop_at_the_finalists)
+    monkeypatch.setattr(tuner, "run_checked", stop_at_the_finalists)
     with pytest.raises(KeyboardInterrupt):
         headrace.tune(**keys, batch=1, budget="2min", out="tuned")
     assert durations[0] == 0.2 <= durations[-1] <= 1.6

@@ -9,8 +9,8 @@ import pytest
 from harness_support import trial_files
 
 import headrace
-from headrace._analysis.ratios import product_of
-from headrace._analysis.samples import Sample
+from headrace._stats.ratios import product_of
+from headrace._stats.samples import Sample
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 

@@ -8,7 +8,7 @@ import pytest
 from harness_support import edit_json, headrace_command, trial_files
 
 import headrace
-from headrace._config.experiment_file import load_experiment
+from headrace._schema.experiment_file import load_experiment
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 

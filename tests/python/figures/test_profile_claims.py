@@ -8,15 +8,15 @@ import pytest
 
 import headrace
 from headrace import InputError
-from headrace._claims.evidence import Evidence
-from headrace._claims.judging import judge
-from headrace._claims.planning import plan_claims
-from headrace._config.experiment_file import load_experiment
 from headrace._machine.profilers import OBSTACLES
-from headrace._profile.results import Profile, ProfiledPoint
-from headrace._profile.tool import Findings
-from headrace._profile.tools import TOOLS
-from headrace._results.figure_index import FAILS, HOLDS, UNCLEAR, UNTESTABLE, read_index
+from headrace._schema.experiment_file import load_experiment
+from headrace._store.figure_index import FAILS, HOLDS, UNCLEAR, UNTESTABLE, read_index
+from headrace._tools.figures.claims.evidence import Evidence
+from headrace._tools.figures.claims.questions import plan_claims
+from headrace._tools.figures.claims.verdicts import judge
+from headrace._tools.profile.results import Profile, ProfiledPoint
+from headrace._tools.profile.tool import Findings
+from headrace._tools.profile.tools import TOOLS
 
 PERIOD_S = 0.001
 
@@ -135,7 +135,7 @@ def test_a_misspelled_name_is_not_a_small_share(in_tmp_path):
 def test_a_real_profile_is_judged_and_a_missing_profiler_gets_its_remedy(in_tmp_path, monkeypatch):
     if obstacle := OBSTACLES["heaptrack"]():
         pytest.skip(". ".join(obstacle))
-    monkeypatch.setattr("headrace._figures.profiles.save_in_all_formats", lambda *_: [])
+    monkeypatch.setattr("headrace._tools.figures.profiles.save_in_all_formats", lambda *_: [])
     Path("mine.yaml").write_text("extends: thesis-2.4\nclaims: {1: null}")
     keys = {"out": "f", "shell_model": {"scale": 0.02}}
     headrace.figures("mine.yaml", **keys)

@@ -6,13 +6,13 @@ import pytest
 from harness_support import REPOSITORY, headrace_command
 
 from headrace import InputError
-from headrace._claims.comparison import Comparison
-from headrace._config.experiment_file import SCALES, load_experiment, shipped_figures
-from headrace._config.identity import work_of
-from headrace._figures.checking import check_figure, read_figure
-from headrace._figures.selection import select_figures
-from headrace._results.figure_index import Request, read_index
-from headrace._sweep.runs import check_sweep
+from headrace._run.sweep.runs import check_sweep
+from headrace._schema.experiment_file import SCALES, load_experiment, shipped_figures
+from headrace._schema.identity import work_of
+from headrace._store.figure_index import Request, read_index
+from headrace._tools.figures.checks import check_figure, read_figure
+from headrace._tools.figures.claims.comparison import Comparison
+from headrace._tools.figures.selection import select_figures
 
 # Each paper's figures, with their numbers of claims.
 CATALOGUE = {

@@ -14,21 +14,21 @@ from pathlib import Path
 import atheris
 
 from headrace import InputError
-from headrace._analysis.requirements import read_requirements
-from headrace._config.keys import KEYS
-from headrace._config.overrides import parse_arguments, spell_axes
-from headrace._inputs.captures import write_capture
-from headrace._inputs.signatures import read_signatures
-from headrace._inputs.source import Source
-from headrace._profile.heaptrack_file import HeapRecord
-from headrace._profile.perf_script import parse_script
-from headrace._profile.perf_stream import mended
-from headrace._profile.strace import parse_calls
-from headrace._profile.symbols import is_allocator, short_name
-from headrace._profile.tool import UnreadableRecordError
-from headrace._slurm.options import read_options
-from headrace._tables import ColumnRequest
-from headrace._tables.opening import open_table
+from headrace._io.inputs.captures import write_capture
+from headrace._io.inputs.signatures import read_signatures
+from headrace._io.inputs.source import Source
+from headrace._io.tables import ColumnRequest
+from headrace._io.tables.reader import open_table
+from headrace._run.slurm.options import read_options
+from headrace._schema.keys import KEYS
+from headrace._schema.overrides import parse_arguments, spell_axes
+from headrace._stats.requirements import read_requirements
+from headrace._tools.profile.heaptrack_file import HeapRecord
+from headrace._tools.profile.perf_script import parse_script
+from headrace._tools.profile.perf_stream import mended
+from headrace._tools.profile.strace import parse_calls
+from headrace._tools.profile.symbols import is_allocator, short_name
+from headrace._tools.profile.tool import UnreadableRecordError
 from headrace._windows.amounts import parse_amount
 
 QUANTITIES = [

@@ -12,8 +12,8 @@ import pytest
 from harness_support import TINY, TINY_ARGUMENTS, headrace_command
 
 import headrace
-from headrace._metrics import METRICS
-from headrace._sweep.progress import Progress
+from headrace._run.sweep.progress import Progress
+from headrace._schema.metrics import METRICS
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -121,7 +121,7 @@ def test_doctor_gives_a_remedy_for_whatever_is_missing(monkeypatch, tmp_path):
 def test_progress_shows_the_time_left_and_redraws_only_on_a_terminal(monkeypatch, capsys):
     def shown():
         clock = iter([0, 0, 30, 60, 90])
-        monkeypatch.setattr("headrace._sweep.progress.monotonic", lambda: next(clock))
+        monkeypatch.setattr("headrace._run.sweep.progress.monotonic", lambda: next(clock))
         with Progress(3) as progress:
             for failure in (None, "it broke", None):
                 progress.advance(failure)

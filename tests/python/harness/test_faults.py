@@ -19,7 +19,7 @@ from harness_support import (
 )
 
 import headrace
-from headrace._trial.launch import launch
+from headrace._run.trial.launch import launch
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 MIB = 2**20

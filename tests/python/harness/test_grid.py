@@ -8,9 +8,9 @@ import pytest
 from harness_support import points_of
 
 from headrace import InputError
-from headrace._config.experiment_file import load_experiment
-from headrace._config.grid import expand
-from headrace._config.overrides import parse_arguments, parse_keywords
+from headrace._schema.experiment_file import load_experiment
+from headrace._schema.grid import expand
+from headrace._schema.overrides import parse_arguments, parse_keywords
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -173,7 +173,7 @@ def test_a_bad_experiment_is_refused_with_the_reason(text, message):
 def test_composing_leaves_a_callers_hydra_in_place(tmp_path):
     from hydra import compose, initialize_config_dir
 
-    from headrace._config import defaults
+    from headrace._schema import defaults
 
     (tmp_path / "theirs.yaml").write_text("answer: 42")
     defaults._compose.cache_clear()

@@ -10,7 +10,7 @@ import pytest
 from harness_support import headrace_command
 
 import headrace
-from headrace._inputs.encoding import _KeyEncoder
+from headrace._io.inputs.arrays import _KeyEncoder
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 WINDOW = {"length": 2, "slide": 2}

@@ -17,7 +17,7 @@ from harness_support import (
 )
 
 import headrace
-from headrace._metrics import METRICS
+from headrace._schema.metrics import METRICS
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 JOULE = 10**6

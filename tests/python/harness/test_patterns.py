@@ -7,7 +7,7 @@ import pytest
 from harness_support import TINY, headrace_command, points_of
 
 import headrace
-from headrace._config.patterns import PATTERNS
+from headrace._schema.patterns import PATTERNS
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 ALL_PATTERNS = f"pattern={','.join(PATTERNS)}"

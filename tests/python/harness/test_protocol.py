@@ -18,8 +18,8 @@ from captures import (
 from harness_support import job_of, points_of
 
 import headrace
-from headrace._inputs.captures import write_capture
-from headrace._inputs.source import Source
+from headrace._io.inputs.captures import write_capture
+from headrace._io.inputs.source import Source
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 

@@ -5,7 +5,7 @@ from harness_support import TINY, job_of, points_of
 
 import headrace
 from headrace import _core
-from headrace._config.queues import QUEUE_LIBRARIES
+from headrace._schema.queues import QUEUE_LIBRARIES
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 

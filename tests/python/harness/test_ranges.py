@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from headrace import InputError
-from headrace._config.experiment_file import load_experiment
-from headrace._config.keys.programs import find_program_key
-from headrace._config.overrides import parse_arguments
+from headrace._schema.experiment_file import load_experiment
+from headrace._schema.keys.programs import find_program_key
+from headrace._schema.overrides import parse_arguments
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 

@@ -13,7 +13,7 @@ from harness_support import TINY, TINY_ARGUMENTS, edit_json, headrace_command, t
 
 import headrace
 from headrace._files import locked
-from headrace._metrics import METRICS
+from headrace._schema.metrics import METRICS
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -78,9 +78,9 @@ def test_s3_sweeps_started_in_one_second_get_a_folder_each():
     script = (
         "import sys, time\n"
         "time.strftime = lambda *_: 'the-same-second'\n"
-        "from headrace._config.experiment import Experiment\n"
-        "from headrace._config.overrides import parse_arguments\n"
-        "from headrace._sweep.runs import run_sweep\n"
+        "from headrace._schema.experiment import Experiment\n"
+        "from headrace._schema.overrides import parse_arguments\n"
+        "from headrace._run.sweep.runs import run_sweep\n"
         "run_sweep(Experiment(axes=parse_arguments(sys.argv[1:])), None, fail_fast=False)"
     )
     command = [sys.executable, "-c", script, "repeats=2", *TINY_ARGUMENTS]
@@ -174,7 +174,7 @@ def test_a_sweep_says_once_that_it_waits(monkeypatch, capsys):
         with locked(path):
             yield
 
-    monkeypatch.setattr("headrace._trial.running.locked", always_contended)
+    monkeypatch.setattr("headrace._run.trial.outcome.locked", always_contended)
     assert len(headrace.sweep(**TINY, repeats=3, out="run")) == 3
     assert capsys.readouterr().err.count("Waiting for another headrace trial") == 1
 

@@ -9,7 +9,7 @@ from harness_support import headrace_command, library_without_malloc, points_of
 
 import headrace
 from headrace import _core
-from headrace._inputs.signatures import read_signatures
+from headrace._io.inputs.signatures import read_signatures
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 

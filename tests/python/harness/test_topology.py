@@ -11,7 +11,7 @@ from fake_machine import Cpu, lay_out, read_with_hwloc, regular
 
 import headrace
 from headrace import _core
-from headrace._results.trials import read_trials
+from headrace._store.trials import read_trials
 
 needs_hwloc = pytest.mark.skipif(not shutil.which("lstopo-no-graphics"), reason="needs hwloc-nox")
 

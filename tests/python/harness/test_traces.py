@@ -8,7 +8,7 @@ import pytest
 from harness_support import TINY, job_of, trial_files
 
 import headrace
-from headrace._trial import calibration
+from headrace._run.trial import calibration
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 

@@ -7,7 +7,7 @@ import pytest
 from harness_support import job_of, points_of
 
 import headrace
-from headrace._config.defaults import workload_names
+from headrace._schema.defaults import workload_names
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 WINDOW_KEYS = ("window.length", "window.slide")

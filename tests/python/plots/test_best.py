@@ -6,10 +6,10 @@ import pytest
 from analysis.synthetic import make_trials, spoil
 
 import headrace
-from headrace._plots import check_spec, write_picture
-from headrace._plots.arranging import build_chart
-from headrace._plots.data import plotted_data
-from headrace._plots.spec import read_spec
+from headrace._render.plots import check_spec, write_picture
+from headrace._render.plots.arrangement import build_chart
+from headrace._render.plots.data import plotted_data
+from headrace._render.plots.spec import read_spec
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 RESULTS = {"glibc": {1: 3.0, 2: 5.0, 4: 4.0}, "slab": {1: 7.0, 2: 6.0, 4: 9.0}}

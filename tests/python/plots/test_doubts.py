@@ -5,7 +5,7 @@ import pytest
 from analysis.synthetic import make_trials
 
 import headrace
-from headrace._plots import write_picture
+from headrace._render.plots import write_picture
 
 
 @pytest.mark.parametrize(

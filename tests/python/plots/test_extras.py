@@ -6,11 +6,11 @@ from analysis.synthetic import make_trials, spoil
 from matplotlib.colors import to_rgba
 
 from headrace import InputError
-from headrace._plots import write_picture
-from headrace._plots.arranging import build_chart
-from headrace._plots.data import plotted_data
-from headrace._plots.plotting import draw_charts
-from headrace._plots.spec import read_spec
+from headrace._render.plots import write_picture
+from headrace._render.plots.arrangement import build_chart
+from headrace._render.plots.data import plotted_data
+from headrace._render.plots.figure import draw_charts
+from headrace._render.plots.spec import read_spec
 
 TRIALS = make_trials(1, workers=[1, 2], allocator=["glibc", "hoard", "slab"])
 WITHOUT_HOARD = spoil(TRIALS, TRIALS.allocator == "hoard", status="unavailable")

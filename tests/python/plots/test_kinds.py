@@ -10,10 +10,10 @@ from analysis.synthetic import make_trials, spoil
 from harness_support import TINY, edit_json, headrace_command
 
 import headrace
-from headrace._plots.arranging import build_chart
-from headrace._plots.data import plotted_data
-from headrace._plots.plotting import draw_charts
-from headrace._plots.spec import read_spec
+from headrace._render.plots.arrangement import build_chart
+from headrace._render.plots.data import plotted_data
+from headrace._render.plots.figure import draw_charts
+from headrace._render.plots.spec import read_spec
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 SCALING = make_trials(workers=[2, 4, 8], allocator=["glibc", "slab"], cores=4)

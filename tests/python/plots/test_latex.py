@@ -6,12 +6,12 @@ import pytest
 from analysis.synthetic import make_trials, spoil
 
 from headrace import summarize
-from headrace._analysis import format_table
-from headrace._analysis.latex import Cell, Table, tables_to_latex, to_latex
-from headrace._analysis.latex_text import escape
-from headrace._plots.arranging import build_chart
-from headrace._plots.spec import read_spec
-from headrace._plots.tabulating import tabulate
+from headrace._render.plots.arrangement import build_chart
+from headrace._render.plots.spec import read_spec
+from headrace._render.plots.tables import tabulate
+from headrace._render.tables.formats import format_table
+from headrace._render.tables.latex import Cell, Table, tables_to_latex, to_latex
+from headrace._render.tables.latex_text import escape
 
 HOSTILE = [r"\input{x}", "[1pt]a", "*b", "$5%&#", "a_b^c~d", "<i>|", "^^5cend", "--x", "}{", '!`"']
 

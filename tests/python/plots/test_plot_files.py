@@ -5,10 +5,10 @@ from analysis.synthetic import make_trials, spoil
 from matplotlib.figure import Figure
 
 from headrace._errors import InputError
-from headrace._plots import check_spec, save_figure, write_plots
-from headrace._plots.arranging import build_chart
-from headrace._plots.plotting import draw_charts
-from headrace._plots.spec import read_spec
+from headrace._render.plots import check_spec, save_figure, write_plots
+from headrace._render.plots.arrangement import build_chart
+from headrace._render.plots.figure import draw_charts
+from headrace._render.plots.spec import read_spec
 
 KEYS = ["workers", "allocator", "rate", "window.length"]
 TRIALS = make_trials(1, workers=[1, 2])

@@ -34,7 +34,7 @@ def needs():
 @pytest.fixture
 def profile(needs, in_tmp_path, monkeypatch):
     """`headrace.profile`, without the pictures, which take most of its time."""
-    monkeypatch.setattr("headrace._api.profiling.write_all", lambda _: None)
+    monkeypatch.setattr("headrace._api.profiles.write_all", lambda _: None)
 
     def run(tool, *arguments, **keys):
         needs(tool)

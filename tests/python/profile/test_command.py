@@ -11,9 +11,9 @@ from harness_support import TINY, headrace_command
 
 import headrace
 from headrace import InputError
-from headrace._config.experiment_file import SCALES, load_experiment
-from headrace._figures.profiles import check_profile_figure
-from headrace._figures.selection import select_figures
+from headrace._schema.experiment_file import SCALES, load_experiment
+from headrace._tools.figures.profiles import check_profile_figure
+from headrace._tools.figures.selection import select_figures
 
 SMALL = {"shell_model": {"scale": 0.01}}
 

@@ -7,7 +7,7 @@ from harness_support import TINY
 
 import headrace
 from headrace import InputError, _core
-from headrace._extra_metrics import extra_metric
+from headrace._schema.extra_metrics import extra_metric
 
 EVENTS = {"events": "page-faults,task-clock,context-switches,cycles"}
 

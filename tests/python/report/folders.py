@@ -5,9 +5,9 @@ import json
 import re
 
 import headrace
-from headrace._results.figure_index import FigureIndex, FigureRecord, Request, write_index
-from headrace._results.manifest import Manifest, write_manifest
-from headrace._results.trials import Slot, trial_path
+from headrace._store.figure_index import FigureIndex, FigureRecord, Request, write_index
+from headrace._store.manifest import Manifest, write_manifest
+from headrace._store.trials import Slot, trial_path
 
 MARKUP = '</script><img src=x onerror="window.ran=1">{{7*7}}\'&amp;'
 MACHINE = {"cpu": "Imaginary 9000", "usable_cores": 2, "memory_bytes": 2**34, "turbo": None}

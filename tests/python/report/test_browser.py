@@ -5,7 +5,7 @@ from report.chromium import chromium_tab
 from report.folders import MARKUP, SVG, failing, record, store_figures, store_run
 
 import headrace
-from headrace._results.figure_index import FAILS, HOLDS, UNCLEAR, Finding, Verdict
+from headrace._store.figure_index import FAILS, HOLDS, UNCLEAR, Finding, Verdict
 
 pytestmark = pytest.mark.browser
 LONG = "unbroken" * 20

@@ -13,8 +13,8 @@ from harness_support import REPOSITORY, edit_json, headrace_command
 from report.folders import cards, commands, failing, page_of, section, speeds, store_run, words
 
 import headrace
-from headrace._config.keys.programs import find_program_key
-from headrace._config.overrides import parse_arguments
+from headrace._schema.keys.programs import find_program_key
+from headrace._schema.overrides import parse_arguments
 
 
 def test_the_command_reports_a_run_of_format_1(in_tmp_path):

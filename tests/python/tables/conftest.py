@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 from headrace import InputError
-from headrace._tables import ColumnRequest, ReadOptions, open_table, text, typed
+from headrace._io.tables import ColumnRequest, ReadOptions, open_table, text, typed
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from headrace._tables import text
+from headrace._io.tables import text
 
 KEYS = ["NA", "007", "null", "Zürich", "a,b", "x;y", 'say "hi"', "two\nlines", "a|b", "1.5", None]
 TIME_FORMATS = [

@@ -19,7 +19,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from headrace import InputError
-from headrace._tables import ColumnRequest, ReadOptions
+from headrace._io.tables import ColumnRequest, ReadOptions
 
 TABLE = pa.table({"k": ["NA", "007", None], "v": [1.5, None, 3.0]})
 CELLS = list(TABLE.to_pydict().values())
@@ -186,6 +186,6 @@ def test_options_overrule_detection(read, refusal):
 
 
 def test_the_options_load_without_the_heavy_libraries():
-    code = "import sys; from headrace._tables import ReadOptions; print(*sys.modules)"
+    code = "import sys; from headrace._io.tables import ReadOptions; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"pyarrow", "pandas"} & set(loaded)

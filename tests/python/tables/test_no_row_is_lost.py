@@ -6,7 +6,7 @@ import warnings
 import pytest
 
 import headrace
-from headrace._tables import text
+from headrace._io.tables import text
 
 TITLES = [["Report"], ["Trades", "by day"], ["Made", "2024-01-31"], ["# a comment"], ["Rows:", "7"]]
 CELLS = {

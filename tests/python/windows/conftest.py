@@ -5,7 +5,7 @@ from functools import partial
 import pytest
 
 import headrace
-from headrace._config.patterns import PATTERNS
+from headrace._schema.patterns import PATTERNS
 from headrace._windows import blocks, size
 
 

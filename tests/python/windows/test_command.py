@@ -70,7 +70,7 @@ def test_parquet_holds_what_the_function_returns(command):
 def test_every_argument_and_reading_option_is_a_flag(command):
     help_text = command("--help")[1]
     arguments = list(inspect.signature(headrace.windows).parameters)[1:-1]
-    for name in [*arguments, *headrace._tables.ReadOptions.__dataclass_fields__]:
+    for name in [*arguments, *headrace._io.tables.ReadOptions.__dataclass_fields__]:
         assert f"--{name.replace('_', '-')} " in help_text
 
 

@@ -13,8 +13,8 @@ import pandas as pd
 import pytest
 
 from headrace import _core
-from headrace._config.patterns import PATTERNS
-from headrace._tables import ReadOptions
+from headrace._schema.patterns import PATTERNS
+from headrace._schema.read_options import ReadOptions
 from headrace._windows import size
 from headrace._windows.compute import compute
 from headrace._windows.request import AGGREGATES, Request

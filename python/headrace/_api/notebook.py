@@ -1,0 +1,207 @@
+"""How results look in Jupyter. They stay plain pandas objects, and other frames look as before."""
+
+from collections.abc import Callable
+from html import escape
+from typing import Any
+
+import pandas as pd
+
+from headrace._jupyter import notebook_shell
+from headrace._messages import counted
+from headrace._render.tables.digest import Digest, Note, digest
+from headrace._render.tables.program_digest import program_digests
+from headrace._schema.extra_metrics import extra_metric
+from headrace._schema.keys import KEYS
+from headrace._schema.keys.programs import PROGRAM_KEYS
+from headrace._schema.metrics import METRICS
+from headrace._stats.keys import CONDITIONS
+from headrace._stats.summary import group_trials, ran_program
+from headrace._store.marks import DOUBTS
+from headrace._store.trials import TRIAL_FILE
+
+# A frame or a row that has all of these is made of trials or points.
+_SIGNATURE = {"status", "verified", "throughput_per_s", "energy_source"}
+_OUTCOME = ("repeat", "trials", "status", "error")
+_COSTS = ("power_w", "energy_source", "peak_rss_bytes")
+_OF_WORKLOADS = (
+    *_OUTCOME,
+    *("throughput_per_s", "throughput_per_s_low", "throughput_per_s_high", "latency_p99_us"),
+    *_COSTS,
+)
+_OF_PROGRAMS = (*_OUTCOME, "wall_s", "wall_s_low", "wall_s_high", "rank", "time_ratio", *_COSTS)
+# column: the value that says that there is nothing to tell
+_WARNINGS = {
+    "failed": 0,
+    **{each.column: not each.raised_by for each in DOUBTS},
+    "kept_up": True,
+}
+_PROFILE_ROWS = 20
+_PROSE = "_prose"
+_OF_PROFILE = "_of_profile"
+_LEFT = "text-align: left"
+
+
+def as_prose(frame: pd.DataFrame) -> pd.DataFrame:
+    """Mark a frame of sentences, which Jupyter would cut short."""
+    if notebook_shell():
+        frame.attrs[_PROSE] = True
+    return frame
+
+
+def as_sections(tables: dict[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """Mark a profile's tables, whose dict Jupyter would show as one run of text."""
+    if notebook_shell():
+        for table in tables.values():
+            table.attrs[_OF_PROFILE] = True
+    return tables
+
+
+def register_formatters() -> None:
+    if shell := notebook_shell():
+        formatter = shell.display_formatter.formatters["text/html"]
+        _register(formatter, pd.DataFrame, _frame_html)
+        _register(formatter, pd.Series, _trial_html)
+        _register(formatter, dict, _profile_html)
+
+
+def table_html(trials: pd.DataFrame, per_trial: bool) -> str:
+    """Return the table that `show` prints."""
+    points = group_trials(trials, every_row=per_trial)
+    is_program = ran_program(points.trials)
+    parts = program_digests(points, per_trial) if is_program else [digest(points, per_trial)]
+    return _without_maths("".join(map(_digest_html, parts)))
+
+
+def _digest_html(content: Digest) -> str:
+    notes = [", ".join(map(_word, row)) for row in content.notes]
+    columns = [(column.heading, column.cells, _LEFT) for column in content.keys]
+    columns += [(column.heading, column.cells, "white-space: nowrap") for column in content.results]
+    if any(notes):
+        columns.append(("notes", notes, _LEFT))
+    headings, cells, styles = zip(*columns, strict=True)
+    rows = [_row("td", row, styles) for row in zip(*cells, strict=True)]
+    table = _table(_row("th", headings, styles), rows)
+    return _small(content.caption) + table + _small(*content.explanations)
+
+
+def _word(note: Note) -> str:
+    return f"{note.text} ({note.reason})" if note.reason else note.text
+
+
+def _without_maths(html: str) -> str:
+    """Jupyter would typeset a user's text between two dollar signs."""
+    return f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'
+
+
+def _register(formatter: Any, kind: type, ours: Callable[[Any], str | None]) -> None:
+    earlier = formatter.for_type(kind)
+
+    def html(value: Any) -> Any:
+        usual = earlier or getattr(type(value), "_repr_html_", lambda _: None)
+        own = ours(value)
+        return _without_maths(own) if own else usual(value)
+
+    formatter.for_type(kind, html)
+
+
+def _frame_html(frame: pd.DataFrame) -> str | None:
+    if frame.attrs.get(_PROSE):
+        return _prose_html(frame)
+    # Only where pandas would leave columns out anyway, and keep the first and the last.
+    room = pd.get_option("display.max_columns")
+    if not room or frame.shape[1] <= room or not _is_ours(frame.columns) or frame.empty:
+        return None
+    shown = frame[_telling_columns(frame)]
+    table = shown.to_html(
+        max_rows=pd.get_option("display.max_rows"), float_format=_number, notebook=True
+    )
+    counts = f"{counted(len(frame), 'row')}; {shown.shape[1]} of {frame.shape[1]} columns are shown"
+    return table + _small(f"{counts}. All are in .columns.")
+
+
+def _telling_columns(frame: pd.DataFrame) -> list[Any]:
+    """The keys that vary, the main results, the warnings and what the user has added."""
+    others = [name for name in frame if not _is_result(str(name))]
+    fixed = [
+        name
+        for name in others
+        if (name in KEYS or name in PROGRAM_KEYS)
+        and name not in frame.attrs.get("axes", ())
+        and (name in frame.attrs.get("variant_keys", ()) or len(set(map(str, frame[name]))) == 1)
+    ]
+    main = _OF_PROGRAMS if ran_program(frame) else _OF_WORKLOADS
+    warned = [
+        name
+        for name, usual in _WARNINGS.items()
+        if name in frame and (frame[name].dropna() != usual).any()
+    ]
+    return [
+        *(name for name in others if name not in fixed),
+        *(name for name in main if name in frame and frame[name].notna().any()),
+        *(name for name in CONDITIONS if name in frame and frame[name].nunique(dropna=False) > 1),
+        *warned,
+    ]
+
+
+def _is_result(name: str) -> bool:
+    base = name.removesuffix("_low").removesuffix("_high")
+    return bool({name, base} & {*METRICS, *_OF_PROGRAMS, *_WARNINGS, TRIAL_FILE}) or bool(
+        extra_metric(base)
+    )
+
+
+def _trial_html(trial: "pd.Series[Any]") -> str | None:
+    """All that a trial has, in columns, where pandas would show the first and last five."""
+    if not _is_ours(trial.index) or len(trial) <= (pd.get_option("display.max_rows") or len(trial)):
+        return None
+    items = "".join(
+        f'<div style="break-inside: avoid"><b>{escape(str(name))}</b> {escape(_text(value))}</div>'
+        for name, value in trial.dropna().items()
+    )
+    return f'<div style="columns: 18em">{items}</div>' + _small("Null entries are not shown.")
+
+
+def _profile_html(tables: dict[Any, Any]) -> str | None:
+    if not all(isinstance(t, pd.DataFrame) and t.attrs.get(_OF_PROFILE) for t in tables.values()):
+        return None
+    return "".join(
+        f"<h4>{escape(str(name))}</h4>"
+        + table.to_html(max_rows=_PROFILE_ROWS, float_format=_number, show_dimensions="truncate")
+        for name, table in tables.items()
+    )
+
+
+def _is_ours(names: "pd.Index[Any]") -> bool:
+    return names.is_unique and set(names) >= _SIGNATURE
+
+
+def _prose_html(frame: pd.DataFrame) -> str:
+    styles = [_LEFT] * (frame.shape[1] + 1)
+    rows = [_row("td", map(_text, row), styles) for row in frame.itertuples(name=None)]
+    return _table(_row("th", map(_text, [frame.index.name, *frame.columns]), styles), rows)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    if pd.isna(value) is True:
+        return ""
+    return _number(value) if isinstance(value, float) else str(value)
+
+
+def _number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+
+
+def _row(tag: str, cells: Any, styles: Any) -> str:
+    parts = zip(cells, styles, strict=True)
+    return "".join(f'<{tag} style="{style}">{escape(cell)}</{tag}>' for cell, style in parts)
+
+
+def _table(heading: str, rows: list[str]) -> str:
+    body = "".join(f"<tr>{row}</tr>" for row in rows)
+    return f"<table><thead><tr>{heading}</tr></thead><tbody>{body}</tbody></table>"
+
+
+def _small(*lines: str) -> str:
+    return f"<p><small>{'<br>'.join(map(escape, lines))}</small></p>"

@@ -1,0 +1,42 @@
+"""The call that profiles a workload or a program."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from headrace._api.notebook import as_sections
+from headrace._files import user_path
+from headrace._messages import warn
+from headrace._schema.overrides import parse_keywords
+from headrace._tools.profile.pictures import write_all
+from headrace._tools.profile.profile import run_profile
+from headrace._tools.profile.request import profile_experiment
+
+
+def profile(
+    tool: str,
+    command: Sequence[str | bytes | os.PathLike[str] | int | float] | None = None,
+    *,
+    prepare: str | Sequence[str] | None = None,
+    input: str | os.PathLike[str] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    **keys: Any,
+) -> dict[str, pd.DataFrame]:
+    """Run a workload, or `command`, under perf, heaptrack or strace, and return tables by name.
+
+    `keys` are those of `sweep`, or with a command those of `exec`, as are `prepare` and `input`.
+    Each point runs once. `summary` has a row for each, with its `status`; `difference` compares
+    each with the first. Of a workload, only the measured part counts. The tables, their plots and
+    the tool's raw files are stored in `out`, by default a new folder under results/, and the same
+    call into the same folder reads them again. A tool that cannot run here raises InputError.
+    """
+    experiment = profile_experiment(
+        lambda find: parse_keywords(keys, lists_sweep=True, find=find), command, prepare, input
+    )
+    made = run_profile(tool, experiment, None if out is None else user_path(out))
+    for note in made.notes:
+        warn(note)
+    write_all(made)
+    return as_sections(made.tables)

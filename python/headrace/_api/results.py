@@ -1,0 +1,100 @@
+"""The calls that read stored runs. They run no trial and none of a run's content."""
+
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from headrace._api.notebook import table_html
+from headrace._files import user_path
+from headrace._jupyter import display, notebook_shell, prints_to_cell
+from headrace._render.tables.formats import format_table
+from headrace._stats.timeline import timeline as samples_of
+from headrace._store.frame import load_frame
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+Folder = str | os.PathLike[str]
+
+
+def load(folder: Folder) -> pd.DataFrame:
+    """Return a row per finished trial of a run: its keys, the result columns and `trial_file`.
+
+    A key is null in the rows where it does not apply. The run may be unfinished. A disturbed trial
+    that was run again keeps its row, which summaries and plots leave out.
+    """
+    return load_frame(user_path(folder))
+
+
+def show(run: pd.DataFrame | Folder, *, format: str = "table", trials: bool = False) -> None:
+    """Print a run as table, csv, json, markdown or latex: a row per point, or else per trial.
+
+    Jupyter shows the table as HTML.
+    """
+    frame = as_frame(run)
+    text = format_table(frame, format, per_trial=trials)
+    if format == "table" and len(frame) and notebook_shell() and prints_to_cell(sys.stdout):
+        display(text, table_html(frame, trials))
+    else:
+        print(text)
+
+
+def timeline(trials: pd.DataFrame | Folder) -> pd.DataFrame:
+    """Return a row per sample of the ok trials, which `timeline.interval` or `rate=trace` takes.
+
+    The columns are the keys that vary, `repeat`, `time_s`, `offered_per_s`, `throughput_per_s`,
+    `power_w`, `tuples_per_j`, `cpu_cores`, `rss_bytes` and `nonblocking_channels`, then the
+    trial's `energy_source`, its flags such as `disturbed`, and `trial_file`. `plot` draws it.
+    """
+    return samples_of(as_frame(trials))
+
+
+def plot(
+    run: pd.DataFrame | Folder,
+    x: str | None = None,
+    y: str | Sequence[str] | None = None,
+    by: str | Sequence[str] | None = None,
+    *,
+    kind: str = "line",
+    best: str | None = None,
+    annotate: str | None = None,
+    ax: "Axes | None" = None,
+    labels: Mapping[Any, str] | None = None,
+    size: tuple[float, float] | None = None,
+    style: str | os.PathLike[str] | None = None,
+) -> "Figure":
+    """Plot the medians and intervals of the column `y` against `x`, a series per `by`.
+
+    `y` defaults to throughput, and `x` and `by` to the swept keys; `x` may also be a result, such
+    as threads. `kind` is line, bar or speedup; or box or percentiles, which take no `y` and show
+    the latencies of all a point's trials together. `best` names a key, such as workers, of which
+    each mark keeps the value with the best `y`; `annotate` writes that key, or a result, above the
+    marks. `labels` renames values, `size` is in inches, and `style` is a Matplotlib style file.
+    With `ax`, the plot is drawn there.
+
+    `kind="timeline"`, or a frame from `timeline`, draws samples against time, with a panel for
+    each column in `y`.
+    """
+    from headrace._render import plots
+
+    return plots.plot(
+        as_frame(run),
+        x,
+        y,
+        by,
+        kind=kind,
+        best=best,
+        annotate=annotate,
+        ax=ax,
+        labels=labels,
+        size=size,
+        style=style,
+    )
+
+
+def as_frame(run: pd.DataFrame | Folder) -> pd.DataFrame:
+    return load(run) if isinstance(run, str | os.PathLike) else run

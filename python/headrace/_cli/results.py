@@ -1,0 +1,99 @@
+"""The commands that read stored runs."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from headrace._files import user_path
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+RunFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a sweep.")]
+
+
+def show(
+    folder: RunFolder,
+    format: Annotated[
+        str, typer.Option("--format", metavar="FORMAT", help="table, csv, json, markdown or latex.")
+    ] = "table",
+    trials: Annotated[
+        bool, typer.Option("--trials", help="A row per trial, not per point.")
+    ] = False,
+) -> None:
+    """Print a run's medians and intervals."""
+    from headrace._api import results
+
+    results.show(folder, format=format, trials=trials)
+
+
+def plot(
+    folder: RunFolder,
+    x: Annotated[
+        str | None, typer.Option("--x", metavar="KEY", help="A key, or a result such as threads.")
+    ] = None,
+    y: Annotated[
+        str | None,
+        typer.Option(
+            "--y", metavar="METRIC", help="See `headrace list metrics`. A timeline takes A,B."
+        ),
+    ] = None,
+    by: Annotated[str | None, typer.Option(metavar="KEY", help="A series for each value.")] = None,
+    kind: Annotated[
+        str | None,
+        typer.Option(
+            "--kind",
+            metavar="KIND",
+            help="line, bar or speedup; box or percentiles of latency; timeline.",
+        ),
+    ] = None,
+    to: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A PNG, SVG or PDF file; by default in DIR/plots."),
+    ] = None,
+    size: Annotated[
+        str | None, typer.Option(metavar="WxH", help="In inches, such as 3.5x2.5.")
+    ] = None,
+    style: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A Matplotlib style file.")
+    ] = None,
+) -> None:
+    """Plot a run and print the files' paths.
+
+    Without --x, --y, --by, --kind or --to, this writes all the plots of the run's experiment.
+    """
+    from headrace._api.results import load
+    from headrace._render.plots import plot, save_figure, write_plots
+    from headrace._render.plots.spec import read_size
+
+    folder = user_path(folder)
+    trials = load(folder)
+    inches = None if size is None else read_size(size)
+    spec = {
+        name: value for name, value in {"x": x, "y": y, "by": by, "kind": kind}.items() if value
+    }
+    if to:
+        written = [user_path(to)]
+        figure = plot(trials, x, y, by, kind=kind or "line", size=inches, style=style)
+        save_figure(figure, written[0])
+    elif spec:
+        written = write_plots(trials, folder / "plots", [spec], size=inches, style=style)
+    else:
+        written = write_all_plots(trials, folder, inches, style)
+    for path in written:
+        print(path)
+
+
+def write_all_plots(
+    trials: "pd.DataFrame",
+    folder: Path,
+    size: tuple[float, float] | None = None,
+    style: str | None = None,
+) -> list[Path]:
+    """Write the plots of the run's experiment or, if it names none, the default ones."""
+    from headrace._render.plots import write_plots
+    from headrace._store.manifest import read_manifest
+
+    specs = read_manifest(folder).experiment.get("plots", ())
+    return write_plots(trials, folder / "plots", specs, size=size, style=style)

@@ -1,0 +1,162 @@
+"""The command that computes windows over a file."""
+
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from headrace._errors import InputError
+from headrace._files import user_path
+from headrace._io import tables
+from headrace._messages import warn
+from headrace._schema.read_options import ReadOptions
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from headrace._io.tables import TableFile
+
+
+def _option(metavar: str, help_text: str) -> Any:
+    return typer.Option(metavar=metavar, help=help_text)
+
+
+def _read_option(name: str, metavar: str) -> Any:
+    about = ReadOptions.__dataclass_fields__[name].metadata
+    choices = f" One of {', '.join(about['choices'])}." if "choices" in about else ""
+    return typer.Option(_spell(name).strip(), metavar=metavar, help=about["help"] + choices)
+
+
+def _spell(name: str) -> str:
+    return f"--{name.replace('_', '-')} "
+
+
+def windows(
+    file: Annotated[
+        str, typer.Argument(metavar="FILE", help="CSV, TSV, Parquet, Feather or JSON Lines.")
+    ],
+    length: Annotated[
+        str, _option("L", "Rows in a window; with --time, a number or a duration such as 10ms.")
+    ],
+    slide: Annotated[
+        str | None, _option("S", "From one window's start to the next; by default the length.")
+    ] = None,
+    key: Annotated[list[str] | None, _option("C,D", "Columns whose values group the rows.")] = None,
+    time: Annotated[str | None, _option("C", "The column that makes these time windows.")] = None,
+    value: Annotated[
+        list[str] | None, _option("C,D", "Columns to aggregate; by default the only numeric one.")
+    ] = None,
+    aggregate: Annotated[
+        list[str] | None,
+        _option("A,B", "count, sum, mean (default), min, max, var, std, first, last or median."),
+    ] = None,
+    to: Annotated[
+        Path | None, _option("FILE", "A CSV or Parquet file, in place of standard output.")
+    ] = None,
+    pattern: Annotated[str, _option("NAME", "See `headrace list patterns`.")] = "auto",
+    workers: Annotated[
+        int | None, _option("N", "By default the usable cores, when that pays.")
+    ] = None,
+    lateness: Annotated[
+        str | None, _option("T", "Drop rows that are further behind; by default none is dropped.")
+    ] = None,
+    partial: Annotated[
+        bool, typer.Option("--partial", help="Also give incomplete count windows.")
+    ] = False,
+    origin: Annotated[
+        str | None, _option("T", "A time at which a window starts, such as 2024-01-31T09:30.")
+    ] = None,
+    time_unit: Annotated[
+        str | None, _option("UNIT", "s, ms, us or ns, for numbers that count from 1970.")
+    ] = None,
+    missing_time: Annotated[
+        str, _option("ACTION", "For a row without a time: error or drop.")
+    ] = "error",
+    format: Annotated[str | None, _read_option("format", "NAME")] = None,
+    encoding: Annotated[str | None, _read_option("encoding", "NAME")] = None,
+    delimiter: Annotated[str | None, _read_option("delimiter", "CHAR")] = None,
+    header: Annotated[str | None, _read_option("header", "LINE")] = None,
+    footer: Annotated[str | None, _read_option("footer", "N")] = None,
+    decimal: Annotated[str | None, _read_option("decimal", "MARK")] = None,
+    date_order: Annotated[str | None, _read_option("date_order", "ORDER")] = None,
+    time_zone: Annotated[str | None, _read_option("time_zone", "ZONE")] = None,
+) -> None:
+    """Aggregate a file's rows over count or time windows.
+
+    Example: headrace windows trades.csv --time time --length 1min --value price
+    """
+    from headrace._windows.compute import compute
+    from headrace._windows.files import FileTable
+    from headrace._windows.request import Request
+
+    if to is not None:
+        _check_destination(to, file)
+    options = ReadOptions(
+        format=format,
+        encoding=encoding,
+        delimiter=delimiter,
+        header=header,
+        footer=footer,
+        decimal=decimal,
+        date_order=date_order,
+        time_zone=time_zone,
+    )
+    table = tables.open_table(file, options, spell=_spell)
+    for note in table.notes:
+        warn(f"{table.label} {note}")
+    values = _column_names(value or (), table)
+    request = Request(
+        length=length,
+        slide=slide,
+        key=_column_names(key or (), table),
+        time=time,
+        value=values[0] if len(values) == 1 else values or None,
+        aggregate=[name.strip() for names in aggregate or ["mean"] for name in names.split(",")],
+        pattern=pattern,
+        workers=workers,
+        lateness=lateness,
+        partial=partial,
+        origin=origin,
+        time_unit=time_unit,
+        missing_time=missing_time,
+        time_zone=time_zone,
+        spell=_spell,
+    )
+    result, cautions = compute(FileTable(table), request)
+    for caution in cautions:
+        warn(caution)
+    if to is None:
+        _print_csv(result)
+    else:
+        tables.write_table(result, to)
+
+
+def _check_destination(to: Path, file: str) -> None:
+    tables.check_destination(to)
+    with suppress(OSError):
+        if user_path(to).samefile(user_path(file)):
+            raise InputError(f"--to {to} is the input, which would be lost. Choose another name.")
+
+
+def _column_names(typed: Sequence[str], table: "TableFile") -> list[str]:
+    """Split at commas, except in the name of a column that has them."""
+    names = []
+    for text in typed:
+        try:
+            names.append(table.resolve(text))
+        except InputError:
+            names += text.split(",")
+    return names
+
+
+def _print_csv(result: "pd.DataFrame") -> None:
+    try:
+        tables.write_csv(result, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        # The reader, such as `head`, has what it wants. Python flushes once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,48 @@
+"""What a point asks of a file."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from headrace._files import user_path
+from headrace._schema.read_options import ReadOptions
+from headrace._schema.values import Point, Value, column_names
+from headrace._schema.workloads import traits_of
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file as the user named it, and what to read. `bounds` are input.from and input.to."""
+
+    path: str
+    key: tuple[str, ...]
+    values: tuple[str, ...]
+    may_lack_values: bool
+    time: str | None
+    time_unit: str | None
+    bounds: tuple[Value | None, Value | None]
+    options: ReadOptions
+
+    @classmethod
+    def of(cls, point: Point) -> "Source":
+        def text(name: str) -> str | None:
+            value = point.get(f"input.{name}")
+            return None if value is None else str(value)
+
+        return (Capture if traits_of(point).reads_captures else cls)(
+            path=str(point["input.path"]),
+            key=column_names(point.get("input.key")),
+            values=column_names(point.get("input.values")),
+            may_lack_values=traits_of(point).skips_missing_values,
+            time=text("time"),
+            time_unit=text("time_unit"),
+            bounds=(point.get("input.from"), point.get("input.to")),
+            options=ReadOptions(**{each.name: text(each.name) for each in fields(ReadOptions)}),
+        )
+
+    @property
+    def file(self) -> Path:
+        return user_path(self.path)
+
+
+class Capture(Source):
+    """A file of packets, which is read whole."""

@@ -1,0 +1,98 @@
+"""The commands that repeat a run or a folder of figures."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import pandas as pd
+
+from headrace._messages import printable
+from headrace._render.pages.stored import StoredRun
+from headrace._schema.experiment_file import shipped_figures
+from headrace._schema.keys.environment import ENV
+from headrace._schema.keys.programs import COMMAND, INPUT, PREPARE, SAME_OUTPUT
+from headrace._schema.malloc_settings import variables_in
+from headrace._stats.summary import numbers, texts
+from headrace._store.figure_index import FigureIndex
+
+_BARE_VALUE = re.compile(r"(?!null$)[\w./+-]+", re.ASCII | re.IGNORECASE)
+# The text of env.NAME and param.NAME is taken as it is, unless it reads as a sweep or as quoted.
+_BARE_TEXT = re.compile(r"""(?!null$|['"])[^,(\[{]+""")
+
+
+def repeating_command(run: StoredRun) -> str:
+    command = "headrace sweep experiment.yaml"
+    if run.is_program:
+        command = exec_command(run.manifest.experiment)
+    inherited = sorted(_inherited_variables(run.trials).items())
+    return " ".join([*(f"{name}={_quoted(value)}" for name, value in inherited), command])
+
+
+def _inherited_variables(trials: pd.DataFrame) -> dict[str, str]:
+    """Return the malloc settings that came from the shell, as they were in the first round."""
+    first = trials[numbers(trials, "repeat") == 0]
+    inherited = {}
+    for row, settings in enumerate(texts(first, "malloc_settings")):
+        with suppress(ValueError):  # Someone else's run may hold any text.
+            for name, value in variables_in(settings).items():
+                if ENV + name not in first or pd.isna(first[ENV + name].iloc[row]):
+                    inherited[name] = value
+    return inherited
+
+
+def exec_command(experiment: Mapping[str, Any]) -> str:
+    fixed = dict(experiment["set"])
+    program = fixed.pop(COMMAND)
+    flags = ["--same-output"] * bool(fixed.pop(SAME_OUTPUT, False))
+    for name, flag in ((PREPARE, "--prepare"), (INPUT, "--input")):
+        flags += [flag, fixed.pop(name)] if name in fixed else []
+    flags += [word for limit in experiment.get("require", []) for word in ("--require", limit)]
+    axes = experiment.get("sweep", {}) | {name: [value] for name, value in fixed.items()}
+    keys = [
+        f"{name}={','.join(_typed(name, each) for each in values)}" for name, values in axes.items()
+    ]
+    return _joined(["headrace", "exec", *keys, *flags, "--", *program])
+
+
+def _typed(name: str, value: object) -> str:
+    """Spell a value in Hydra's grammar."""
+    if value is None:
+        return "null"
+    if isinstance(value, list):
+        return f"[{','.join(_typed(name, each) for each in value)}]"
+    bare = _BARE_TEXT if name.startswith(("env.", "param.")) else _BARE_VALUE
+    if bare.fullmatch(text := str(value)):
+        return text
+    from hydra.core.override_parser.types import Quote, QuotedString
+
+    return QuotedString(text, Quote.double).with_quotes()
+
+
+def figure_commands(index: FigureIndex) -> list[str]:
+    """Return a command for each set of options."""
+    sources: dict[tuple[str, ...], list[str]] = {}
+    for figure in index.figures.values():
+        source = figure.request.source
+        as_argument = f"./{source}" if source.startswith("-") else source
+        sources.setdefault(tuple(figure.request.options), []).append(as_argument)
+    everything = set(shipped_figures())
+    return [
+        _joined(["headrace", "figures", *(() if set(names) == everything else names), *options])
+        for options, names in sources.items()
+    ]
+
+
+def _joined(words: Iterable[str]) -> str:
+    return " ".join(map(_quoted, words))
+
+
+def _quoted(word: str) -> str:
+    if printable(word) == word:
+        return shlex.quote(word)
+    # A page cannot hold a control character, or a byte that is not UTF-8, as it is.
+    plain = set(range(0x20, 0x7F)) - set(b"'\\")
+    escaped = (chr(byte) if byte in plain else f"\\{byte:03o}" for byte in os.fsencode(word))
+    return f"$'{''.join(escaped)}'"

@@ -1,0 +1,163 @@
+"""What the page of a folder of figures says."""
+
+import csv
+import os
+from collections import Counter
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from headrace._errors import InputError
+from headrace._messages import counted
+from headrace._render.pages.cautions import OBSTACLES, Caution, cautions_of
+from headrace._render.pages.commands import figure_commands
+from headrace._render.pages.facts import byline, spelled_facts
+from headrace._render.pages.pictures import Picture, stored_picture
+from headrace._render.pages.privacy import inside, shareable
+from headrace._render.pages.stored import read_run
+from headrace._render.pages.tables import Table, data_table, failures_of, failures_table
+from headrace._store.figure_index import (
+    CLAIM_RUNS,
+    HOLDS,
+    VERDICTS,
+    FigureIndex,
+    FigureRecord,
+    Verdict,
+    read_index,
+)
+from headrace._store.manifest import MANIFEST
+from headrace._store.trials import FAILURES, TRIALS
+from headrace._tools.profile.store import REQUEST, is_finished, point_folder, read_result
+
+# Shared out among the figures.
+_PICTURE_BYTES = 3_000_000
+
+
+@dataclass(frozen=True)
+class Troubles:
+    """`failures` counts trials by their point's name, their status and their reason."""
+
+    cautions: list[Caution] = field(default_factory=list)
+    failures: Counter[tuple[str, str, str]] = field(default_factory=Counter)
+
+    @property
+    def table(self) -> Table | None:
+        return failures_table(self.failures)
+
+
+@dataclass(frozen=True)
+class ShownFigure:
+    name: str
+    description: str
+    verdicts: list[Verdict]
+    picture: Picture
+    data: Table | None
+    own: Troubles
+    of_claims: Troubles
+
+
+def figures_page(folder: Path) -> dict[str, Any]:
+    index = read_index(folder)
+    # Several figures may share the run of their claims.
+    claim_runs = {
+        name: _troubles(folder, index, CLAIM_RUNS, name)
+        for name in {record.claim_run for record in index.figures.values()}
+        if name
+    }
+    figures = [
+        _figure(folder, index, name, claim_runs.get(record.claim_run or "", Troubles()))
+        for name, record in index.figures.items()
+    ]
+    counts = Counter(each.verdict for figure in figures for each in figure.verdicts)
+    runs = [*(figure.own for figure in figures), *claim_runs.values()]
+    scales = " and ".join(dict.fromkeys(each.request.scale for each in index.figures.values()))
+    size = f"{counted(len(figures), 'figure')}{f' at {scales} scale' * bool(scales)}"
+    return {
+        "title": "Figures and verdicts",
+        "byline": [size, *byline(index.created, index.machine)],
+        "verdicts": VERDICTS,
+        "counts": counts,
+        "unjudged": [
+            name for name, each in index.figures.items() if each.error and not each.verdicts
+        ],
+        "figures": figures,
+        "failed": sum(run.failures.total() for run in runs),
+        "machine": spelled_facts(index.machine),
+        "build": spelled_facts(index.build),
+        "commands": figure_commands(index),
+    }
+
+
+def _figure(folder: Path, index: FigureIndex, name: str, of_claims: Troubles) -> ShownFigure:
+    record = index.figures[name]
+    picture = data = None
+    own = _troubles(folder, index, name)
+    if not record.error:  # Otherwise any picture is left from an earlier attempt.
+        picture = stored_picture(folder, name, _PICTURE_BYTES // len(index.figures))
+        try:
+            path = inside(folder, f"{name}.csv")
+            data = data_table(path) if path and path.is_file() else None
+        except (OSError, csv.Error):
+            own.cautions.append(Caution("unreadable", f"{name}.csv cannot be read."))
+    why = _shareable(record.error or "The folder has no readable picture of it.", record)
+    return ShownFigure(
+        name,
+        record.description,
+        [_shown_verdict(each, record) for each in record.verdicts],
+        picture or Picture(name, note=f"Not drawn. {why[:1].upper()}{why[1:]}"),
+        data,
+        own,
+        of_claims,
+    )
+
+
+def _shareable(message: str, record: FigureRecord) -> str:
+    return shareable(message, "\n".join([record.request.source, *record.request.keys]))
+
+
+def _shown_verdict(verdict: Verdict, record: FigureRecord) -> Verdict:
+    """Put first the findings that decide the verdict, as the page folds away the later ones."""
+    findings = [replace(each, reason=_shareable(each.reason, record)) for each in verdict.findings]
+    findings.sort(key=lambda each: (each.verdict != verdict.verdict, each.verdict == HOLDS))
+    return replace(verdict, reason=_shareable(verdict.reason, record), findings=findings)
+
+
+def _troubles(folder: Path, index: FigureIndex, *names: str) -> Troubles:
+    try:
+        if inside(folder, *names, REQUEST):
+            return _of_profile(folder.joinpath(*names))
+        if not (inside(folder, *names, MANIFEST) and inside(folder, *names, TRIALS)):
+            return Troubles()
+        run = read_run(folder.joinpath(*names))
+        cautions = cautions_of(run)
+        if run.manifest.machine != index.machine:
+            text = "Its run began on a machine that differs from the one described below."
+            cautions.append(Caution("another machine", text))
+        if run.manifest.build.get("engine_sha256") != index.build.get("engine_sha256"):
+            text = "Its run began with a build that differs from the one described below."
+            cautions.append(Caution("another build", text))
+        return Troubles(cautions, failures_of(run))
+    except InputError as error:
+        message = str(error).replace(f"{folder}{os.sep}", "")
+        return Troubles([Caution("unreadable", shareable(message))])
+
+
+def _of_profile(folder: Path) -> Troubles:
+    troubles = Troubles()
+    places = point_folder(folder, 0).parent
+    numbers = sorted(int(each.name) for each in places.glob("*") if each.name.isdecimal())
+    for number in numbers:
+        place = point_folder(folder, number)
+        if not (is_finished(place) and inside(folder, str(place.relative_to(folder)))):
+            continue
+        result = read_result(place)
+        status, error = result.columns["status"], shareable(result.columns.get("error") or "")
+        cautions = [Caution("profile", shareable(note)) for note in result.findings.notes]
+        if status in FAILURES:
+            troubles.failures[f"point {number}", status, error] += 1
+        elif status in OBSTACLES:
+            cautions.append(Caution(status, error))
+        if imitated := result.columns.get("stand_in_for"):
+            cautions.append(Caution("stand-in", f"The workload is a stand-in for {imitated}."))
+        troubles.cautions.extend(each for each in cautions if each not in troubles.cautions)
+    return troubles

@@ -1,0 +1,106 @@
+"""From a folder to its page."""
+
+import base64
+import hashlib
+import os
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from markupsafe import Markup
+
+from headrace._errors import InputError
+from headrace._files import write_atomically
+from headrace._messages import counted, printable
+from headrace._render.pages.figures_page import figures_page
+from headrace._render.pages.run_page import run_page
+from headrace._store.figure_index import INDEX, holds_figures
+from headrace._store.manifest import DAMAGE, MANIFEST
+from headrace._tools.profile.store import REQUEST
+
+_TEMPLATES = Path(__file__).with_name("templates")
+
+
+def write_report(folder: Path, to: Path | None = None) -> Path:
+    """Write the page to `to`, or to report.html in `folder`, and return its path."""
+    if to is not None:
+        _check_destination(to)
+    path = to or folder / "report.html"
+    page = _page_of(folder)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, page)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write the report {str(path)!r}: {error.strerror}. Choose another place with "
+            "--to."
+        ) from None
+    return path
+
+
+def _check_destination(path: Path) -> None:
+    if os.path.isdir(path):  # noqa: PTH112 (never raises)
+        raise InputError(
+            f"{str(path)!r} is a folder, but a report is one file. Give a name such as "
+            f"{path / 'report.html'}."
+        )
+    # This also keeps a slip of the hand from replacing a run's own files.
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(
+            f"A report is an HTML page, but its name is {str(path)!r}. End it in .html."
+        )
+
+
+def _page_of(folder: Path) -> str:
+    if not os.path.isdir(folder):  # noqa: PTH112 (never raises)
+        raise InputError(f"{folder} is not a folder. Give that of a sweep, of exec or of figures.")
+    try:
+        if holds_figures(folder):
+            return _render("figures.html", figures_page(folder))
+        if (folder / MANIFEST).exists():
+            return _render("run.html", run_page(folder))
+    except InputError:
+        raise
+    except DAMAGE as error:
+        raise InputError(
+            f"{folder} holds something that headrace does not write ({error!r}), so a file in it "
+            "may be damaged. Restore it from a copy."
+        ) from error
+    if (folder / REQUEST).exists():
+        raise InputError(
+            f"{folder} is a profile, which has no report. Its tables and pictures are in that "
+            "folder; for a report, give that of a sweep, of exec or of figures."
+        )
+    raise InputError(
+        f"{folder} has no {MANIFEST} and no {INDEX}, so there is nothing to report. Give the "
+        "folder of a sweep, of exec or of figures."
+    )
+
+
+def _render(template: str, content: dict[str, Any]) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(_TEMPLATES),
+        autoescape=True,
+        finalize=_visible,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["counted"] = counted
+    style, script = ((_TEMPLATES / name).read_text("utf-8") for name in ("page.css", "page.js"))
+    policy = (
+        f"default-src 'none'; img-src data:; style-src {_hash_source(style)}; "
+        f"script-src {_hash_source(script)}; base-uri 'none'; form-action 'none'"
+    )
+    own = {"style": Markup(style), "script": Markup(script), "policy": Markup(policy)}
+    return environment.get_template(template).render(content | own) + "\n"
+
+
+def _visible(value: object) -> object:
+    """Spell out what would reorder the text around it, or is not UTF-8."""
+    is_text = isinstance(value, str) and not isinstance(value, Markup)
+    return printable(str(value), keep="\n") if is_text else value
+
+
+def _hash_source(text: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

@@ -1,0 +1,63 @@
+"""What the page of a sweep, or of a program's runs, says."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from headrace._messages import counted
+from headrace._render.pages.best import best_settings
+from headrace._render.pages.cautions import cautions_of
+from headrace._render.pages.commands import repeating_command
+from headrace._render.pages.facts import byline, spelled_facts
+from headrace._render.pages.pictures import plots_of
+from headrace._render.pages.stored import StoredRun, read_run
+from headrace._render.pages.tables import failures_of, failures_table, results_table
+from headrace._schema.programs import words_of
+from headrace._stats.values import shorten, show_setting
+
+_LONGEST_TITLE = 120
+
+
+def run_page(folder: Path) -> dict[str, Any]:
+    run = read_run(folder)
+    manifest, failures = run.manifest, failures_of(run)
+    contests, unranked = best_settings(run)
+    size = f"{counted(len(manifest.points), 'point')}, {counted(int(run.ok.sum()), 'ok trial')}"
+    return {
+        "title": manifest.experiment.get("description") or _title(run),
+        "byline": [size, *byline(manifest.created, manifest.machine)],
+        "contests": contests,
+        "unranked": unranked,
+        "plots": plots_of(run),
+        "results": results_table(run),
+        "fixed_keys": _fixed_keys(run),
+        "cautions": cautions_of(run),
+        "failed": failures.total(),
+        "failures": failures_table(failures),
+        "machine": spelled_facts(manifest.machine),
+        "build": spelled_facts(manifest.build),
+        "command": repeating_command(run),
+        "experiment": None
+        if run.is_program
+        else yaml.safe_dump(manifest.experiment, sort_keys=False, allow_unicode=True),
+    }
+
+
+def _title(run: StoredRun) -> str:
+    points = run.manifest.points
+    if run.is_program:
+        return f"Runs of {shorten(shlex.join(words_of(points[0])), _LONGEST_TITLE)}"
+    workloads = ", ".join(dict.fromkeys(str(point.get("workload")) for point in points))
+    axes = ", ".join(name for name in run.manifest.axes if name != "workload")
+    return f"Sweep of {workloads}{f' over {axes}' * bool(axes)}"
+
+
+def _fixed_keys(run: StoredRun) -> list[str]:
+    fixed = run.manifest.experiment.get("set", {})
+    return [
+        f"{name}={show_setting(name, value)}"
+        for name, value in fixed.items()
+        if name not in run.manifest.variant_keys and not name.startswith("program.")
+    ]

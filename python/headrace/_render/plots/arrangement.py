@@ -1,0 +1,160 @@
+"""From trials to a chart: which points are drawn, where, and under what names."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from headrace._errors import InputError
+from headrace._render.plots.absences import NotInstalledError, find_gaps, why_absent
+from headrace._render.plots.best import keep_best
+from headrace._render.plots.chart import Chart, Panel, Series, XAxis
+from headrace._render.plots.groups import Groups, keep_wanted, name_series, name_value
+from headrace._render.plots.kinds import derive
+from headrace._render.plots.links import merge_linked_keys
+from headrace._render.plots.relative import base_points, find_base, percent_above
+from headrace._render.plots.roles import assign_roles
+from headrace._render.plots.spec import Spec, check_names
+from headrace._render.plots.timelines import build_timeline
+from headrace._schema.metrics import METRICS
+from headrace._stats.intervals import Floats, Ids
+from headrace._stats.keys import (
+    NULL,
+    Key,
+    find_axes,
+    find_keys,
+    is_recorded,
+    swept_values,
+)
+from headrace._stats.summary import (
+    ESTIMATED,
+    NUMERIC_METRICS,
+    Points,
+    as_trials,
+    doubts_of,
+    group_trials,
+    is_energy,
+    numbers,
+    ran_program,
+    texts,
+)
+from headrace._stats.units import best_unit
+from headrace._stats.values import is_number, meaning, show_value
+from headrace._stats.work import unit_in
+
+
+def build_chart(trials: pd.DataFrame, spec: Spec, one_panel: bool = False) -> Chart:
+    """Arrange the medians of `spec.y`. With `one_panel`, would-be panels are further series."""
+    if spec.kind == "timeline":
+        return build_timeline(trials, spec, one_panel)
+    trials = as_trials(trials)
+    if spec.y == Spec.y and ran_program(trials):  # A program has no throughput.
+        spec = replace(spec, y="wall_s")
+    points = _select_points(trials, spec)
+    roles = assign_roles(points, spec)
+    points = keep_best(points, roles, spec)
+    summary = points.summary
+    y = numbers(summary, spec.y)
+    estimated = (texts(summary, "energy_source") == ESTIMATED) & is_energy(spec.y)
+
+    if spec.x in NUMERIC_METRICS:
+        axis, x = _measured_axis(points, spec.x)
+        y = np.where(np.isfinite(x), y, np.nan)
+    else:
+        axis, x = _key_axis(points, roles.x, spec)
+    low, high = numbers(summary, f"{spec.y}_low"), numbers(summary, f"{spec.y}_high")
+    doubts, behind = doubts_of(summary), numbers(summary, "kept_up") == 0
+    base = None
+    if spec.relative_to is not None:
+        bases = base_points(points, roles, spec, estimated)
+        y, low, high = percent_above(y, low, high, bases)
+        # What casts doubt on the base casts it on the percentage.
+        doubts, behind = doubts | doubts[bases], behind | behind[bases]
+        name, code = find_base(points, spec)
+        base = name_series(name, points.keys[name], code, spec)
+    groups = Groups(points, roles, spec, np.isfinite(y), estimated, one_panel)
+
+    def series(rows: Ids) -> Series:
+        rows = rows[np.argsort(x[rows])]
+        label = groups.label(rows[0])
+        drawn = np.isfinite(y[rows])
+        marks = doubts[rows] * drawn, behind[rows] & drawn
+        index = int(groups.series_ids[rows[0]])
+        return Series(index, label, rows, x[rows], y[rows], low[rows], high[rows], *marks)
+
+    panels = []
+    for title, members in groups.panels():
+        inside = np.concatenate(members)
+        flags = estimated[inside][np.isfinite(y[inside])].tolist()
+        around = groups.around(inside[0])
+        absent = why_absent(points, groups.series_of(around))
+        gaps = {} if axis.categories is None else find_gaps(points, around, x)
+        panels.append(Panel(title, flags, list(map(series, members)), absent=absent, gaps=gaps))
+    return derive(
+        Chart(spec, points, axis, panels, base, why_absent(points, groups.empty_panels()))
+    )
+
+
+def _key_axis(points: Points, name: str | None, spec: Spec) -> tuple[XAxis, Floats]:
+    """Return the axis, and each point's place on it."""
+    key = Key([""], np.zeros(len(points.summary), np.intp)) if name is None else points.keys[name]
+    values, unit = key.values, ""
+    if spec.xscale and not spec.has_columns and {meaning(each)[0] for each in values} == {"time"}:
+        seconds = [float(meaning(each)[1]) for each in values]
+        factor, unit = best_unit(min(filter(None, seconds), default=1), "s")
+        values = [round(each / factor, 9) for each in seconds]
+    if all(map(is_number, values)) and not spec.has_columns:
+        return XAxis(name, values, unit=unit), np.array([*values, np.nan], np.float64)[key.codes]
+
+    categories = [name_value(name or "", each, spec) for each in values]
+    # A line can run across the plot where x does not apply; a bar or a box needs its own place.
+    elsewhere = len(values) if spec.has_columns else np.nan
+    if spec.has_columns and NULL in key.codes:
+        categories.append(show_value(None))
+    places = np.array([*range(len(values)), elsewhere], np.float64)
+    return XAxis(name, values, categories), places[key.codes]
+
+
+def _measured_axis(points: Points, name: str) -> tuple[XAxis, Floats]:
+    x = numbers(points.summary, name)
+    values = np.unique(x[np.isfinite(x)]).tolist()
+    estimated = is_energy(name) and ESTIMATED in texts(points.summary, "energy_source")
+    return XAxis(name, values, unit=unit_in(points.summary, name), estimated=estimated), x
+
+
+def has_values(trials: pd.DataFrame, y: str) -> bool:
+    ok = texts(trials, "status", default="ok") == "ok"
+    return bool(np.isfinite(numbers(trials, y)[ok]).any())
+
+
+def _select_points(trials: pd.DataFrame, spec: Spec) -> Points:
+    if trials.empty:
+        raise InputError("There are no trials to plot. Run some, or loosen the filter.")
+    others = [name for name in trials.columns if not is_recorded(name)]
+    check_names(spec, others, [] if spec.y in METRICS else _own_results(trials, others))
+    trials = keep_wanted(merge_linked_keys(trials, spec), spec.where)
+    if not has_values(trials, spec.y):
+        any_ok = "ok" in texts(trials, "status", default="ok")
+        why = "it is null in every ok trial" if any_ok else "no trial is ok"
+        advice = "Choose another y." if any_ok else "The table of the run gives the reasons."
+        what = spec.y
+        if spec.shows_distribution:
+            what, advice = "latency", "The table of the run shows what was measured."
+        error = NotInstalledError if set(texts(trials, "status")) == {"unavailable"} else InputError
+        raise error(f"There is no {what} to plot: {why}. {advice}")
+    points = group_trials(trials, settings=spec.chosen_keys, measured=[spec.y])
+    if spec.x in NUMERIC_METRICS:
+        both = numbers(points.summary, spec.x) + numbers(points.summary, spec.y)
+        if not np.isfinite(both).any():
+            raise InputError(f"No point has both {spec.x} and {spec.y}. Choose another x.")
+    elif spec.x is not None and not points.keys[spec.x].values:
+        raise InputError(f"x={spec.x!r} applies to none of these trials. Choose another key.")
+    if spec.best is not None and not points.keys[spec.best].values:
+        raise InputError(f"best={spec.best!r} applies to none of these trials. Choose another key.")
+    return points
+
+
+def _own_results(trials: pd.DataFrame, others: list[str]) -> list[str]:
+    """Return the numeric columns that can be y. An axis cannot: its points would be pooled."""
+    axes = find_axes(find_keys(trials), swept_values(trials))
+    return [name for name in others if trials[name].dtype.kind in "iuf" and name not in axes]

@@ -1,0 +1,86 @@
+"""A plot as plain data: panels of series of points."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+
+from headrace._render.plots.spec import Spec
+from headrace._stats.intervals import Floats, Ids
+from headrace._stats.summary import Mask, Points
+
+
+@dataclass(frozen=True)
+class Series:
+    """Marks in order of x. `x` is NaN where its key does not apply, `y` where no trial is ok.
+
+    `points` has each mark's row in the summary. `low` and `high` bound the median `y`, except in
+    a box plot, where they are the extremes and `quartiles` has a pair for each mark. A mark
+    with any bit in `doubts` is hollow.
+    """
+
+    index: int
+    label: str
+    points: Ids
+    x: Floats
+    y: Floats
+    low: Floats
+    high: Floats
+    doubts: Ids
+    fell_behind: Mask
+    quartiles: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Panel:
+    """In a timeline, it shows the sampled `column` over grey `references`, as part of a `stack`.
+
+    `absent` says why a series has no ok trial here, and `gaps` why a category has none.
+    """
+
+    title: str
+    estimated: list[bool]
+    series: list[Series]
+    column: str | None = None
+    stack: int | None = None
+    references: list[Series] = field(default_factory=list)
+    absent: dict[str, str] = field(default_factory=dict)
+    gaps: dict[int, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class XAxis:
+    """With `categories`, a series' x values are indexes into them.
+
+    `unit` is that of times placed by size, or of a measured column.
+    """
+
+    name: str | None
+    values: list[Hashable]
+    categories: list[str] | None = None
+    unit: str = ""
+    estimated: bool = False
+
+
+@dataclass(frozen=True)
+class Chart:
+    spec: Spec
+    points: Points
+    x: XAxis
+    panels: list[Panel]
+    base: str | None = None  # The name of the series above which y is a percentage.
+    absent: dict[str, str] = field(default_factory=dict)  # Why whole panels are left out.
+
+    @property
+    def series(self) -> list[Series]:
+        return [series for panel in self.panels for series in panel.series]
+
+    @property
+    def stacks(self) -> list[list[Panel]]:
+        if self.spec.kind != "timeline":
+            return [[panel] for panel in self.panels]
+        return [list(stack) for _, stack in groupby(self.panels, lambda panel: panel.stack)]
+
+    def like(self, panel: Panel) -> "Chart":
+        """Return the part of the chart that has the same y as `panel`."""
+        panels = [each for each in self.panels if each.column == panel.column]
+        return replace(self, spec=replace(self.spec, y=panel.column or self.spec.y), panels=panels)

@@ -1,0 +1,182 @@
+"""From trials to a figure."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import matplotlib.style
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+
+from headrace._errors import InputError
+from headrace._render.plots.arrangement import build_chart
+from headrace._render.plots.chart import Chart, Panel
+from headrace._render.plots.legends import legend_entries
+from headrace._render.plots.marks import draw_panel
+from headrace._render.plots.panel_layout import Cell, Placement
+from headrace._render.plots.scales import can_share_y, set_x_axis, set_y_axis, y_values
+from headrace._render.plots.spec import Size, read_spec
+from headrace._render.plots.style import (
+    PaperFigure,
+    StyleFile,
+    literal,
+    paper_styles,
+    user_settings,
+)
+from headrace._render.plots.text_fit import (
+    add_axes_legend,
+    add_figure_legends,
+    fit_ticks,
+    fit_titles,
+    wrap_to_fit,
+)
+from headrace._stats.summary import is_timeline
+from headrace._stats.work import stand_in_note
+
+_SMALLEST_PANEL_INCHES = 0.5
+
+
+def plot(
+    trials: pd.DataFrame,
+    x: str | None = None,
+    y: str | Sequence[str] | None = None,
+    by: str | Sequence[str] | None = None,
+    *,
+    kind: str = "line",
+    best: str | None = None,
+    annotate: str | None = None,
+    ax: Axes | None = None,
+    labels: Mapping[Any, str] | None = None,
+    size: Size | None = None,
+    style: StyleFile | None = None,
+) -> Figure:
+    """Plot the median of `y`, with its 95% interval, against the key `x`: a series per `by`.
+
+    `x` and `by` default to keys that vary. Any other key that varies makes panels, or further
+    series when drawing into `ax`, except that of the key `best` each mark keeps its best value.
+    `annotate` writes that key or a result above the marks. `labels` renames values, `size` is
+    (width, height) in inches and `style` is a matplotlib style file. Raises InputError if there
+    is nothing to draw.
+    """
+    if is_timeline(trials):
+        if kind not in ("line", "timeline"):
+            raise InputError(
+                f"kind={kind} compares whole trials, but this frame is a timeline. Pass what "
+                "headrace.load returns, or leave kind out."
+            )
+        kind = "timeline"
+    content = {"x": x, "y": y, "by": by, "kind": kind, "best": best, "annotate": annotate}
+    spec = read_spec(content | {"labels": labels, "size": size})
+    if ax is None:
+        return draw_charts([build_chart(trials, spec)], style)
+    if not isinstance(ax, Axes):
+        raise InputError(f"ax is a {type(ax).__name__}, but must be one Axes. Pass one of them.")
+    if size is not None:
+        raise InputError("size sets the size of a new figure, but ax has one. Give only one.")
+    return _draw_into(ax, build_chart(trials, spec, one_panel=True), style)
+
+
+def draw_charts(charts: Sequence[Chart], style: StyleFile | None) -> Figure:
+    """Return a new figure of all the charts' panels. Without a size, it grows to hold them."""
+    charts = _with_common_looks(charts) if len(charts) > 1 else charts
+    size = next((chart.spec.size for chart in charts if chart.spec.size), None)
+    styles = paper_styles(style)
+    placement = Placement(charts, size)
+    with matplotlib.style.context(styles):
+        figure = PaperFigure(styles, figsize=placement.size)
+        for cell, axes in placement.add_axes(figure):
+            _draw_cell(cell, axes, title_of(cell.chart) if len(charts) > 1 else None)
+        if len(charts) == 1 and (title := title_of(charts[0])):
+            wrap_to_fit(figure.suptitle(literal(title)), figure.bbox.width * 0.96)
+        _lay_out(figure, charts, placement.rows, grow=size is None)
+    return figure
+
+
+def title_of(chart: Chart) -> str | None:
+    title, note = chart.spec.title, stand_in_note(chart.points.summary)
+    if not note or (title and "stand-in" in title.lower()):
+        return title
+    return f"{title} ({note})" if title else note
+
+
+def _draw_cell(cell: Cell, axes: list[Axes], heading: str | None) -> None:
+    for ax, panel in zip(axes, cell.panels, strict=True):
+        chart = cell.chart.like(panel)
+        set_x_axis(ax, chart)
+        sharing = chart.panels if can_share_y(chart.panels) else [panel]
+        set_y_axis(ax, y_values(sharing), panel, chart)
+        draw_panel(ax, panel, chart)
+    axes[0].set_title(literal(", ".join(filter(None, [heading, cell.panels[0].title]))))
+    for ax in axes[:-1]:
+        ax.set_xlabel("")
+        ax.tick_params(labelbottom=False)
+    if len(axes) > 1:
+        axes[0].figure.align_ylabels(axes)
+
+
+def _with_common_looks(charts: Sequence[Chart]) -> list[Chart]:
+    """Number series by their labels, so that one legend serves every chart."""
+    ordered = (each for chart in charts for each in sorted(chart.series, key=lambda s: s.index))
+    labels = list(dict.fromkeys(series.label for series in ordered))
+
+    def renumbered(panel: Panel) -> Panel:
+        return replace(
+            panel, series=[replace(each, index=labels.index(each.label)) for each in panel.series]
+        )
+
+    return [replace(chart, panels=list(map(renumbered, chart.panels))) for chart in charts]
+
+
+def _lay_out(figure: Figure, charts: Sequence[Chart], rows: int, grow: bool) -> None:
+    legend_inches = add_figure_legends(figure, *legend_entries(charts))
+    categories = [chart.x.categories for chart in charts for _ in chart.panels]
+    engine = ConstrainedLayoutEngine()
+
+    def arrange(further_inches: float) -> None:
+        if grow:
+            figure.set_figheight(figure.get_figheight() + further_inches)
+        share = legend_inches / figure.get_figheight()
+        with warnings.catch_warnings(record=True) as complaints:
+            warnings.simplefilter("always")
+            engine.set(rect=(0, share, 1, 1 - share))
+            engine.execute(figure)
+        smallest = min(min(ax.bbox.size) for ax in figure.axes) / figure.dpi
+        collapsed = any("collapsed" in str(each.message) for each in complaints)
+        if collapsed or share >= 1 or smallest < _SMALLEST_PANEL_INCHES:
+            width, height = figure.get_size_inches()
+            raise InputError(
+                f"The panels, labels and legend do not fit in {width:g}x{height:g} inches. "
+                "Give a larger size or shorter labels, or plot fewer trials at once."
+            )
+
+    # Fitting text needs the panels' sizes, and they depend on the text: guess first, then refine.
+    for ax, names in zip(figure.axes, categories, strict=True):
+        fit_ticks(ax, names)
+    tick_pixels = max(label.get_window_extent().height for label in ax.get_xticklabels())
+    figure.set_layout_engine(engine)
+    arrange(legend_inches + rows * max(0, tick_pixels / figure.dpi - 0.15))
+    for ax, names in zip(figure.axes, categories, strict=True):
+        fit_ticks(ax, names)
+        fit_titles(ax)
+    arrange(0)
+
+
+def _draw_into(ax: Axes, chart: Chart, style: StyleFile | None) -> Figure:
+    figure = ax.figure.figure
+    (panel,) = chart.panels
+    chart = chart.like(panel)
+    with matplotlib.style.context(user_settings(style)):
+        set_x_axis(ax, chart)
+        set_y_axis(ax, y_values([panel]), panel, chart)
+        draw_panel(ax, panel, chart)
+        if not ax.get_title() and (title := title_of(chart)):
+            ax.set_title(literal(title))
+        if figure.get_layout_engine() is not None:
+            figure.draw_without_rendering()
+        fit_ticks(ax, chart.x.categories)
+        fit_titles(ax)
+        add_axes_legend(ax, *legend_entries([chart]))
+    return figure

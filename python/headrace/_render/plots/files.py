@@ -1,0 +1,190 @@
+"""Writing figures to files."""
+
+import io
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import matplotlib.style
+import pandas as pd
+from matplotlib.figure import Figure
+
+from headrace._errors import InputError
+from headrace._files import replacing, write_atomically
+from headrace._render.plots.absences import NOT_INSTALLED, NotInstalledError
+from headrace._render.plots.arrangement import build_chart, has_values
+from headrace._render.plots.chart import Chart
+from headrace._render.plots.data import plotted_data
+from headrace._render.plots.figure import draw_charts
+from headrace._render.plots.spec import Size, Spec, read_size, read_spec
+from headrace._render.plots.style import REQUIRED, StyleFile, user_settings
+from headrace._render.plots.tables import tabulate
+from headrace._render.tables.export import to_csv
+from headrace._render.tables.latex import Table, tables_to_latex
+from headrace._stats.summary import as_trials, ran_program
+from headrace._stats.timeline import were_sampled
+
+# Without dates, the same trials give the same bytes.
+_METADATA: dict[str, dict[str, None]] = {
+    "png": {},
+    "svg": {"Date": None},
+    "pdf": {"CreationDate": None},
+}
+_DEFAULT_PLOTS = {
+    "throughput_per_s": "throughput",
+    "latency_p99_us": "latency",
+    "power_w": "power",
+    "peak_rss_bytes": "memory",
+}
+_PLOTS_OF_PROGRAMS = [
+    Spec(y="wall_s", kind="bar", name="time"),
+    Spec(y="peak_rss_bytes", kind="bar", name="memory"),
+]
+_LONGEST_NAME = 60
+
+
+def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
+    """Write PNG, SVG or PDF, as the suffix says. The file appears whole or not at all."""
+    path = Path(path)
+    kind = path.suffix.lower().removeprefix(".")
+    if kind not in _METADATA:
+        raise InputError(
+            f"Cannot tell a plot format from the name {str(path)!r}. End it in .png, .svg or .pdf."
+        )
+    content = io.BytesIO()
+    with matplotlib.style.context(REQUIRED):
+        figure.savefig(content, format=kind, metadata=_METADATA[kind])
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as partial:
+            partial.write_bytes(content.getvalue())
+    except OSError as error:
+        raise InputError(
+            f"Cannot write the plot {str(path)!r}: {error.strerror}. Choose another place."
+        ) from None
+
+
+def write_plots(
+    trials: pd.DataFrame,
+    folder: str | os.PathLike[str],
+    specs: Iterable[Mapping[str, Any]] = (),
+    *,
+    size: Size | None = None,
+    style: StyleFile | None = None,
+) -> list[Path]:
+    """Write each plot as PNG, SVG and PDF, and return the paths. `size` overrides the specs'.
+
+    Without specs, plot those of throughput, p99 latency, power and peak memory that have values,
+    and any timeline. A plot that cannot be drawn raises InputError, after the others are written.
+    """
+    trials = as_trials(trials)
+    plots = read_specs(trials, specs)
+    if size is not None:
+        plots = [replace(spec, size=read_size(size)) for spec in plots]
+    user_settings(style)  # a bad style is one error, and not one for each plot
+
+    paths = []
+    problems: dict[str, list[str]] = {}
+    for spec, name in zip(plots, _file_names(plots), strict=True):
+        try:
+            figure = draw_charts([build_chart(trials, spec)], style)
+        except InputError as error:
+            problems.setdefault(str(error), []).append(name)
+            continue
+        paths += save_in_all_formats(figure, Path(folder), name)
+    if problems:
+        lines = (f"Did not plot {', '.join(names)}. {why}" for why, names in problems.items())
+        raise InputError("\n".join(lines))
+    return paths
+
+
+def outdated_files(old: Iterable[Mapping[str, Any]], new: Iterable[Mapping[str, Any]]) -> list[str]:
+    """Name the files of the `old` entries of an experiment's plots that are now gone or changed."""
+    try:
+        then, now = ([read_spec(each) for each in entries] for entries in (old, new))
+    except InputError:  # Then none was drawn.
+        return []
+    current = dict(zip(_file_names(now), now, strict=True))
+    return [
+        f"{name}.{kind}"
+        for name, spec in zip(_file_names(then), then, strict=True)
+        if current.get(name) != spec
+        for kind in _METADATA
+    ]
+
+
+def write_picture(
+    trials: pd.DataFrame, folder: Path, name: str, specs: Iterable[Mapping[str, Any]]
+) -> list[Path]:
+    """Write all the plots as panels of one picture, in every format, and as CSV and LaTeX."""
+    # With no ok trial there is no default plot, and building any one says so.
+    charts = _installed_charts(trials, read_specs(trials, specs) or [Spec()])
+    paths = save_in_all_formats(draw_charts(charts, None), folder, name)
+    table = folder / f"{name}.csv"
+    write_atomically(table, to_csv(plotted_data(charts)) + "\n")
+    return [*paths, table, *write_latex(tabulate(charts), folder, name)]
+
+
+def _installed_charts(trials: pd.DataFrame, plots: list[Spec]) -> list[Chart]:
+    """A plot of nothing but what is not installed becomes a note on the others."""
+    charts: list[Chart] = []
+    absent = {}
+    for number, spec in enumerate(plots, 1):
+        try:
+            charts.append(build_chart(trials, spec))
+        except NotInstalledError:
+            if number == len(plots) and not charts:
+                raise
+            absent[spec.title or f"Plot {number}"] = NOT_INSTALLED
+    return [*charts[:-1], replace(charts[-1], absent=charts[-1].absent | absent)]
+
+
+def write_latex(tables: list[Table], folder: Path, name: str) -> list[Path]:
+    """Write one file of all the tables, if there are any."""
+    if not tables:
+        return []
+    path = folder / f"{name}.tex"
+    write_atomically(path, tables_to_latex(tables))
+    return [path]
+
+
+def read_specs(trials: pd.DataFrame, specs: Iterable[Mapping[str, Any]]) -> list[Spec]:
+    plots = [read_spec(each) for each in specs]
+    if plots:
+        return plots
+    wanted = _PLOTS_OF_PROGRAMS if ran_program(trials) else [Spec(y=y) for y in _DEFAULT_PLOTS]
+    plots = [spec for spec in wanted if has_values(trials, spec.y)]
+    return [*plots, Spec(kind="timeline")] if were_sampled(trials) else plots
+
+
+def save_in_all_formats(figure: Figure, folder: Path, name: str) -> list[Path]:
+    # The layout is final, and redoing it would double the cost of each file.
+    figure.set_layout_engine("none")
+    paths = [folder / f"{name}.{kind}" for kind in _METADATA]
+    for path in paths:
+        save_figure(figure, path)
+    return paths
+
+
+def _file_names(plots: list[Spec]) -> list[str]:
+    """Return a distinct name for each plot that is safe in any folder and any shell."""
+    names: list[str] = []
+    for spec in plots:
+        wanted = spec.name or _default_name(spec)
+        stem = re.sub(r"[^\w-]+", "-", wanted)[:_LONGEST_NAME].strip("-") or "plot"
+        name, number = stem, 1
+        while name.casefold() in map(str.casefold, names):
+            number += 1
+            name = f"{stem}-{number}"
+        names.append(name)
+    return names
+
+
+def _default_name(spec: Spec) -> str:
+    if spec.kind == "timeline":
+        return "-".join([*(_DEFAULT_PLOTS.get(name, name) for name in spec.stacked), spec.kind])
+    subject = "latency" if spec.shows_distribution else _DEFAULT_PLOTS.get(spec.y, spec.y)
+    return subject if spec.kind == "line" else f"{subject}-{spec.kind}"

@@ -1,0 +1,66 @@
+"""The legend entries that explain series and marks."""
+
+from collections.abc import Sequence
+
+import matplotlib
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.lines import Line2D
+
+from headrace._render.plots.absences import absence_notes
+from headrace._render.plots.chart import Chart, Series
+from headrace._render.plots.columns import hatched_swatch
+from headrace._render.plots.curves import REFERENCE
+from headrace._render.plots.extras import is_extra
+from headrace._render.plots.marks import IDEAL, annotation_label, cross, look_of
+from headrace._render.plots.style import NEUTRAL, Settings, literal
+from headrace._store.marks import Doubt, raised
+
+_NO_MARK: Settings = {"linestyle": "none"}
+
+
+def legend_entries(charts: Sequence[Chart]) -> tuple[list[Artist], list[Artist]]:
+    """Return labelled handles for the series, and for each kind of mark that the charts have."""
+    named = {
+        series.index: _handle(series, chart)
+        for chart in charts
+        for series in chart.series
+        if series.label
+    }
+    marks: dict[str, Settings] = {}
+    masks = [series.doubts for chart in charts for series in chart.series]
+    doubts = raised(np.bitwise_or.reduce(np.concatenate([[0], *masks])))
+    for chart in charts:
+        marks |= _explained_marks(chart, doubts)
+    marks |= {literal(note): _NO_MARK for note in absence_notes(charts)}
+    mark_handles: list[Artist] = [
+        Line2D([], [], label=text, **look) for text, look in marks.items()
+    ]
+    return [named[index] for index in sorted(named)], mark_handles
+
+
+def _handle(series: Series, chart: Chart) -> Artist:
+    if chart.spec.has_columns and is_extra(series.label):
+        return hatched_swatch(series)
+    return Line2D([], [], label=literal(series.label), **look_of(series, chart))
+
+
+def _explained_marks(chart: Chart, doubts: list[Doubt]) -> dict[str, Settings]:
+    spec = chart.spec
+    neutral: Settings = {"color": NEUTRAL, "linestyle": "none"}
+    marks: dict[str, Settings] = {}
+    if any(np.isfinite(series.low).any() for series in chart.series):
+        text = "minimum, quartiles, maximum" if spec.kind == "box" else "95% interval"
+        marks[text] = neutral | {"marker": "|", "markersize": 9}
+    if spec.kind == "speedup":
+        marks["ideal"] = IDEAL
+    if any(panel.references for panel in chart.panels):
+        marks["offered rate"] = REFERENCE
+    if spec.annotate:
+        marks[annotation_label(spec.annotate)] = neutral | {"marker": "$n$", "markeredgewidth": 0}
+    if any(series.doubts.any() for series in chart.series):
+        hollow = {"marker": "s" if spec.has_columns else "o", "markerfacecolor": "white"}
+        marks[", or ".join(doubt.legend for doubt in doubts)] = neutral | hollow
+    if any(series.fell_behind.any() for series in chart.series):
+        marks["did not keep up"] = cross(matplotlib.rcParams["lines.markersize"])
+    return marks

@@ -1,0 +1,234 @@
+"""Scales, ticks and labels of axes. Data keep their stored units; only tick labels are scaled."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib import ticker
+from matplotlib.axes import Axes
+
+from headrace._errors import InputError
+from headrace._render.plots.chart import Chart, Panel, XAxis
+from headrace._render.plots.style import literal
+from headrace._schema.metrics import METRICS
+from headrace._stats.columns import CHANNEL_MODES, find_metric
+from headrace._stats.intervals import Floats
+from headrace._stats.units import best_unit
+from headrace._stats.values import TIME_KEYS, show_value
+from headrace._stats.work import unit_in
+
+_LOG_Y_RATIO = 100
+_LOG_X_RATIO = 16
+_SHARED_Y_RATIO = 5
+_CLOSEST_TICKS = 0.07
+_KEY_LABELS = {
+    "rate": "Input rate (tuples/s)",
+    "batch": "Batch (tuples)",
+    "capacity": "Capacity (messages)",
+    "cpus": "CPUs",
+}
+_KIND_LABELS = {"speedup": "Speedup", "box": "Latency", "percentiles": "Latency"}
+_WINDOW_KEYS = ("window.length", "window.slide")
+_LARGE_NUMBERS = {"k": "thousands", "M": "millions", "G": "billions", "T": "trillions"}
+
+
+class _ScaledLocator(ticker.AutoLocator):
+    """Ticks that are round in the unit on show, which for MiB is no power of ten."""
+
+    def __init__(self, factor: float, whole: bool = False) -> None:
+        super().__init__()
+        self.set_params(steps=[1, 2, 5, 10], integer=whole)
+        self._factor = factor
+
+    def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
+        ticks = super().tick_values(vmin / self._factor, vmax / self._factor)
+        return [tick * self._factor for tick in ticks]
+
+
+class _ScaledLogLocator(ticker.LogLocator):
+    def __init__(self, factor: float, subs: Sequence[float]) -> None:
+        super().__init__(subs=subs, numticks=12)
+        self._factor = factor
+
+    def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
+        ticks = super().tick_values(vmin / self._factor, vmax / self._factor)
+        return [tick * self._factor for tick in ticks]
+
+
+class _ScaledFormatter(ticker.Formatter):
+    def __init__(self, factor: float) -> None:
+        self._factor = factor
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return self.fix_minus(f"{x / self._factor:.10g}")
+
+
+class _KeyFormatter(ticker.Formatter):
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return show_value(x)
+
+
+def y_values(panels: Sequence[Panel]) -> Floats:
+    """Return every median and end of an interval."""
+    lines = [line for each in panels for line in (*each.series, *each.references)]
+    parts = [part for line in lines for part in (line.y, line.low, line.high)]
+    values: Floats = np.concatenate(parts)
+    return values[np.isfinite(values)]
+
+
+def can_share_y(panels: Sequence[Panel]) -> bool:
+    """One scale makes panels comparable, unless it would flatten some of them."""
+    tops = [np.abs(y_values([panel])).max() for panel in panels]
+    return bool(max(tops) <= _SHARED_Y_RATIO * min(tops))
+
+
+def set_y_axis(ax: Axes, values: Floats, panel: Panel, chart: Chart) -> None:
+    """Fit the axis to `values`: logarithmic for a wide range, else from zero."""
+    spec = chart.spec
+    if spec.kind == "speedup":
+        values = np.append(values, [np.nanmax(each.x) / each.x[0] for each in panel.series])
+    least, most = float(values.min()), float(values.max())
+    wide = most >= _LOG_Y_RATIO * least and spec.kind not in ("bar", "speedup", "timeline")
+    log = _is_log("y", spec.yscale, least, wanted=wide and chart.base is None)
+    headroom = 0.16 if spec.annotate else 0.08
+    typical = (least * most) ** 0.5 * 3 if log else max(most, -least) / 2
+    factor, label = y_heading(typical, panel, chart)
+
+    ax.set_yscale("log" if log else "linear")
+    if log:
+        margin = max(most / least, 4) ** headroom
+        ax.set_ylim(least / margin, most * margin)
+        labelled = (1,) if most / least > 200 else (1, 2, 5) if most / least > 3 else range(1, 10)
+        ax.yaxis.set_major_locator(_ScaledLogLocator(factor, labelled))
+        ax.yaxis.set_minor_locator(_ScaledLogLocator(factor, range(2, 10)))
+        ax.yaxis.set_minor_formatter(ticker.NullFormatter())
+    else:
+        margin = headroom * (max(most, 0) - min(least, 0)) or 1
+        ax.set_ylim(least - margin if least < 0 else 0, max(most, 0) + margin)
+        ax.yaxis.set_major_locator(_ScaledLocator(factor, whole=spec.y == CHANNEL_MODES))
+    ax.yaxis.set_major_formatter(_ScaledFormatter(factor))
+    ax.set_ylabel(literal(label))
+
+
+def y_heading(typical: float, panel: Panel, chart: Chart) -> tuple[float, str]:
+    """Return the multiple of y's unit in which `typical` reads best, and y's name with it."""
+    spec = chart.spec
+    metric = None if spec.kind == "speedup" else find_metric(spec.y)
+    rows = chart.points.summary.iloc[np.concatenate([each.points for each in panel.series])]
+    factor, unit = best_unit(typical, unit_in(rows, spec.y) if metric else "")
+    unit = _LARGE_NUMBERS.get(unit, unit)
+    label = _KIND_LABELS.get(spec.kind, metric.label if metric else spec.y)
+    if chart.base is not None:
+        factor, unit, label = 1, "%", f"{label} above {chart.base}"
+    # A label of the user's replaces the name only: the unit and "estimated" always show.
+    label = spec.ylabel or label
+    if any(panel.estimated):
+        label += ", estimated" if all(panel.estimated) else ", partly estimated"
+    return factor, f"{label} ({unit})" if unit else label
+
+
+def x_heading(axis: XAxis, typed: str | None, unit: str) -> str:
+    name = axis.name or ""
+    words = name.replace(".", " ").replace("_", " ")
+    usual = METRICS[name].label if name in METRICS else _KEY_LABELS.get(name)
+    if name.startswith(("env.", "param.")):
+        usual = name.partition(".")[2]
+    label = (typed or usual or words[:1].upper() + words[1:]) + ", estimated" * axis.estimated
+    if not (unit or typed) and axis.categories is None:
+        unit = "s" if name in TIME_KEYS else "tuples" if name in _WINDOW_KEYS else ""
+    return f"{label} ({unit})" if unit else label
+
+
+def set_x_axis(ax: Axes, chart: Chart) -> None:
+    """Place categories evenly, and numbers on the scale that spreads them best."""
+    axis, spec = chart.x, chart.spec
+    ax.set_xlabel(literal(x_heading(axis, spec.xlabel, axis.unit)))
+    if axis.categories is not None:
+        ax.set_xticks(range(len(axis.categories)), [literal(each) for each in axis.categories])
+        ax.set_xlim(-0.5, len(axis.categories) - 0.5)
+        return
+    values = np.sort(np.array(axis.values, dtype=np.float64))
+    if spec.kind == "percentiles":
+        _set_percentile_axis(ax, values[-1])
+    elif spec.kind == "timeline":
+        _set_time_axis(ax, values[0], values[-1], spec.xlabel)
+    elif axis.name in METRICS and (axis.unit or np.any(values % 1)):
+        _set_quantity_axis(ax, values, chart)
+    else:
+        _set_count_axis(ax, values, spec.xscale or ("linear" if spec.kind == "speedup" else None))
+
+
+def _set_percentile_axis(ax: Axes, highest: float) -> None:
+    """Give each further nine the same width, so that the tail can be read."""
+
+    def nines(percent: Any) -> Any:
+        return -np.log10(np.maximum(1 - np.asarray(percent) / 100, 1e-15))
+
+    def percent(count: Any) -> Any:
+        return 100 * (1 - 10.0 ** -np.asarray(count))
+
+    ax.set_xscale("function", functions=(nines, percent))
+    reach = max(float(nines(highest)), 1)
+    ticks = [0, *[50] * (reach < 4), *percent(np.arange(1, int(reach + 1e-6) + 1))]
+    ax.set_xticks(ticks, [f"{tick:.12g}" for tick in ticks])
+    ax.set_xlim(percent(-0.03 * reach), percent(1.04 * reach))
+
+
+def _set_time_axis(ax: Axes, first: float, last: float, typed: str | None) -> None:
+    """Start at zero, unless the user has cut the beginning off."""
+    factor, unit = best_unit(last, "s")
+    ax.set_xlabel(literal(f"{typed or 'Time'} ({unit})"))
+    start = first if last > first > last / 10 else 0
+    ax.set_xlim(start, last + 0.01 * (last - start))
+    ax.xaxis.set_major_locator(_ScaledLocator(factor))
+    ax.xaxis.set_major_formatter(_ScaledFormatter(factor))
+
+
+def _set_quantity_axis(ax: Axes, values: Floats, chart: Chart) -> None:
+    """Measured values are not round, so the ticks are not at them."""
+    least, most = values[0], values[-1]
+    log = _is_log("x", chart.spec.xscale, least, wanted=most >= _LOG_Y_RATIO * least)
+    factor, unit = best_unit((least * most) ** 0.5 * 3 if log else most / 2, chart.x.unit)
+    ax.set_xlabel(literal(x_heading(chart.x, chart.spec.xlabel, _LARGE_NUMBERS.get(unit, unit))))
+    if log:
+        ax.set_xscale("log")
+        ax.set_xlim(least / 1.5, most * 1.5)
+        labelled = (1,) if most / least > 200 else (1, 2, 5)
+        ax.xaxis.set_major_locator(_ScaledLogLocator(factor, labelled))
+        ax.xaxis.set_minor_locator(ticker.NullLocator())
+    else:
+        ax.set_xlim(min(least, 0), 1.06 * most or 1)
+        ax.xaxis.set_major_locator(_ScaledLocator(factor))
+    ax.xaxis.set_major_formatter(_ScaledFormatter(factor))
+
+
+def _set_count_axis(ax: Axes, values: Floats, scale: str | None) -> None:
+    least, most = values[0], values[-1]
+    wide = most >= _LOG_X_RATIO * least > 0
+    log = _is_log("x", scale, least, wide and _gap(np.log(values)) > _gap(values))
+    places = np.log(values) if log else values
+    if log:
+        ax.set_xscale("log", base=2 if np.all(np.log2(values) % 1 == 0) else 10)
+        ax.xaxis.set_minor_locator(ticker.NullLocator())
+    if _gap(places) >= _CLOSEST_TICKS:
+        ax.set_xticks(values)
+    elif not log:
+        whole = bool(np.all(values % 1 == 0))
+        ax.xaxis.set_major_locator(ticker.MaxNLocator("auto", steps=[1, 2, 5, 10], integer=whole))
+    ax.xaxis.set_major_formatter(_KeyFormatter())
+    margin = (places[-1] - places[0]) * max(0.06, 0.4 / len(values)) or 1
+    limits = np.array([places[0] - margin, places[-1] + margin])
+    ax.set_xlim(*(np.exp(limits) if log else limits))
+
+
+def _gap(places: Floats) -> float:
+    """Return the narrowest gap between neighbours, as a share of the whole range."""
+    return float(np.diff(places).min() / np.ptp(places)) if len(places) > 1 else 1.0
+
+
+def _is_log(axis: str, asked: str | None, least: float, wanted: bool) -> bool:
+    if asked == "log" and least <= 0:
+        raise InputError(
+            f"{axis}scale=log cannot show the value {least:g}. Use {axis}scale=linear."
+        )
+    return asked == "log" if asked else bool(wanted and least > 0)

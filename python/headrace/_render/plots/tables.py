@@ -1,0 +1,116 @@
+"""What a picture shows, as tables for a paper."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from headrace._render.plots.chart import Chart, Panel, Series
+from headrace._render.plots.figure import title_of
+from headrace._render.plots.marks import annotation, annotation_label, marked_percentiles
+from headrace._render.plots.scales import x_heading, y_heading
+from headrace._render.tables.latex import Cell, Table
+from headrace._schema.metrics import METRICS
+from headrace._stats.intervals import Ids
+from headrace._stats.summary import ESTIMATED, is_energy, texts
+from headrace._stats.units import best_unit, three_digits
+from headrace._stats.values import show_value
+from headrace._store.marks import DOUBTS, raised
+
+_MARKS = {
+    "e": "Estimated from CPU time, not measured.",
+    **{doubt.letter: f"{doubt.legend.capitalize()}." for doubt in DOUBTS},
+    "k": "The source did not keep up.",
+}
+# A place on x, infinite where x does not apply, and how many marks of its series are there before.
+_Place = tuple[float, int]
+
+
+def tabulate(charts: Sequence[Chart]) -> list[Table]:
+    """Return a table for each panel. A timeline has too many samples for one."""
+    shown = (chart for chart in charts if chart.spec.kind != "timeline")
+    return [_table(panel, chart) for chart in shown for panel in chart.panels]
+
+
+def _table(panel: Panel, chart: Chart) -> Table:
+    sizes = np.abs(np.concatenate([each.y for each in panel.series]))
+    sizes = sizes[sizes > 0]
+    factor, heading = y_heading(float(np.median(sizes)) if len(sizes) else 0, panel, chart)
+    series = [(each.label, dict(_cells(each, chart, factor))) for each in panel.series]
+    places = sorted({place for _, cells in series for place in cells})
+    series += [(label, dict.fromkeys(places, Cell(None))) for label in panel.absent]
+    x_name, x_values = _name_places(places, chart)
+    labels = [label for label, _ in series]
+    grid = [[cells.get(place, Cell("")) for place in places] for _, cells in series]
+
+    title = ", ".join(filter(None, [title_of(chart), panel.title]))
+    notes = _notes(panel, chart, [cell for row in grid for cell in row])
+    if labels == [""]:
+        return Table(title, x_name, x_values, "", [(heading, grid[0])], notes, _MARKS)
+    # A page has more room for rows than for columns.
+    if len(series) <= len(places):
+        columns = list(zip(labels, grid, strict=True))
+        return Table(title, x_name, x_values, heading, columns, notes, _MARKS)
+    columns = list(zip(x_values, map(list, zip(*grid, strict=True)), strict=True))
+    heading += f", by {x_name}" if x_name else ""
+    return Table(title, "", labels, heading, columns, notes, _MARKS)
+
+
+def _cells(series: Series, chart: Chart, factor: float) -> Iterator[tuple[_Place, Cell]]:
+    spec = chart.spec
+    rows: Ids = np.arange(len(series.x))
+    if spec.kind == "percentiles":
+        rows = marked_percentiles(series)
+    estimated = (texts(chart.points.summary, "energy_source") == ESTIMATED) & is_energy(spec.y)
+    ends = np.array([series.low, series.high]).T if series.quartiles is None else series.quartiles
+    seen: Counter[float] = Counter()
+    for row in rows.tolist():
+        x, point = float(np.nan_to_num(series.x[row], nan=np.inf)), int(series.points[row])
+        cell = Cell(None)
+        if np.isfinite(series.y[row]):
+            details = []
+            if np.isfinite(ends[row]).all():
+                details.append(f"[{', '.join(three_digits(end / factor) for end in ends[row])}]")
+            if spec.annotate and (text := annotation(chart.points, point, spec.annotate)):
+                details.append(f"({text})")
+            doubts = "".join(doubt.letter for doubt in raised(series.doubts[row]))
+            marks = "e" * bool(estimated[point]) + doubts + "k" * bool(series.fell_behind[row])
+            cell = Cell(three_digits(series.y[row] / factor), marks, " ".join(details))
+        yield (x, seen[x]), cell
+        seen[x] += 1
+
+
+def _name_places(places: list[_Place], chart: Chart) -> tuple[str, list[str]]:
+    axis = chart.x
+    factor, unit = 1.0, axis.unit
+    is_quantity = axis.name in METRICS and bool(unit)
+    if is_quantity:
+        factor, unit = best_unit(float(np.median(np.array(axis.values, np.float64))), unit)
+
+    def name(x: float) -> str:
+        if np.isinf(x):
+            return show_value(None)
+        if axis.categories is not None:
+            return axis.categories[int(x)]
+        return three_digits(x / factor) if is_quantity else show_value(x)
+
+    return x_heading(axis, chart.spec.xlabel, unit), [name(x) for x, _ in places]
+
+
+def _notes(panel: Panel, chart: Chart, cells: list[Cell]) -> list[str]:
+    spec, notes = chart.spec, []
+    points = np.concatenate([each.points[np.isfinite(each.y)] for each in panel.series])
+    counts = chart.points.summary["trials"].to_numpy()[points]
+    trials = " to ".join(map(str, sorted({counts.min(), counts.max()})))
+    if spec.kind == "box":
+        notes.append("Median latencies, with the quartiles in brackets.")
+    elif spec.kind != "percentiles":
+        bounded = any(np.isfinite(each.low).any() for each in panel.series)
+        counted = "One trial a point" if trials == "1" else f"From medians of {trials} trials"
+        notes.append(counted + ", with 95% intervals in brackets" * bounded + ".")
+    if spec.annotate:
+        notes.append(f"In parentheses: {annotation_label(spec.annotate)}.")
+    if any(cell.number is None for cell in cells):
+        notes.append("A dash stands for no result.")
+    gaps = {(chart.x.categories or [])[place]: why for place, why in panel.gaps.items()}
+    return notes + [f"{name}: {why}." for name, why in (panel.absent | gaps | chart.absent).items()]

@@ -1,0 +1,1 @@
+"""From points to trials, on this machine or on Slurm."""

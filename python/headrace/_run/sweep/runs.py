@@ -1,0 +1,271 @@
+"""One trial, a new sweep or the rest of an old one: from the request to the finished work."""
+
+import io
+import shlex
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, redirect_stderr
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from headrace._errors import InputError
+from headrace._io.inputs.fingerprints import fingerprint_files, fingerprint_sources
+from headrace._jupyter import notebook_shell
+from headrace._machine.facts import build_facts, machine_facts
+from headrace._messages import counted, note
+from headrace._run.sweep.checks import (
+    check_conditions,
+    check_jobs,
+    check_output,
+    warn_of_changes,
+    warn_of_results,
+)
+from headrace._run.sweep.programs import announce_commands, program_grid
+from headrace._run.sweep.revision import revised
+from headrace._run.sweep.rounds import run_due, warn_of_refusals
+from headrace._run.sweep.schedule import Run, schedule
+from headrace._run.trial.calibration import CalibratedRunner
+from headrace._run.trial.job import Job, prepare_jobs
+from headrace._run.trial.program_job import prepare_program_jobs
+from headrace._schema.experiment import Experiment
+from headrace._schema.grid import VARIANT, Grid, expand, repeats_of
+from headrace._schema.identity import Identity, identity_of
+from headrace._schema.keys import find_key, key_names
+from headrace._schema.keys.programs import find_stored_program_key
+from headrace._schema.overrides import Axes
+from headrace._schema.programs import is_program
+from headrace._schema.values import Point
+from headrace._store.folder import furnish, holds_run, new_folder, start_run, writing_to
+from headrace._store.manifest import Manifest, read_manifest, timestamp
+from headrace._store.trials import FAILURES, read_trials
+
+
+@dataclass(frozen=True)
+class Completion:
+    """`failures` counts the repeats whose latest attempt failed or timed out."""
+
+    folder: Path
+    failures: int
+
+
+def run_once(axes: Axes) -> dict[str, Any]:
+    """Run one trial; return the keys that apply to it, then its result columns."""
+    experiment = Experiment(axes=axes | {"repeats": [1]})
+    if swept := experiment.swept_keys:
+        raise InputError(
+            f"{swept[0]} has several values, but `run` runs one trial. Give one, or use `sweep`."
+        )
+    if axes.get("retries", [None]) != [None]:
+        raise InputError("retries is set, but `run` runs one trial. Leave it out, or use `sweep`.")
+    (job,), _ = _prepare(expand(experiment).points, {})
+    keys = {name: value for name, value in job.point.items() if name != "repeats"}
+    columns = CalibratedRunner().run(job, repeat=0).columns
+    if columns["status"] in ("unsupported", "unavailable"):
+        raise InputError(f"Nothing can run: {columns['error']}")
+    warn_of_results([(job.point, columns)])
+    return keys | columns
+
+
+@dataclass(frozen=True)
+class CheckedSweep:
+    """A sweep in which nothing is left to refuse. `hashes` are those of its input files."""
+
+    grid: Grid
+    jobs: list[Job]
+    hashes: dict[str, str]
+
+
+def check_sweep(experiment: Experiment, out: Path | None) -> CheckedSweep:
+    grid = _checked_grid(_with_stored_defaults(experiment, out))
+    if experiment.require:  # Stored with the run, so that `resume` judges it too.
+        grid.experiment["require"] = experiment.require
+    return CheckedSweep(grid, *_prepare(grid.points, _recorded_inputs(out, grid)))
+
+
+def rehearse(experiment: Experiment, out: Path | None) -> tuple[Grid, list[Job]]:
+    """Check all that a sweep would, and run nothing."""
+    sweep = check_sweep(experiment, out)
+    trials = sum(repeats_of(job.point) for job in sweep.jobs if not job.obstacle)
+    note(f"{counted(len(sweep.jobs), 'point')}, {counted(trials, 'trial')}. Nothing was run.")
+    return sweep.grid, sweep.jobs
+
+
+def check_points(experiment: Experiment, out: Path | None) -> CheckedSweep:
+    """As `check_sweep`, for points that we chose: all may be unable to run, and nothing warns."""
+    with redirect_stderr(io.StringIO()):
+        grid = expand(experiment)
+        return CheckedSweep(grid, *_jobs(grid.points, _recorded_inputs(out, grid)))
+
+
+def run_sweep(experiment: Experiment, out: Path | None, *, fail_fast: bool) -> Completion:
+    return run_checked(check_sweep(experiment, out), out, fail_fast=fail_fast)
+
+
+def run_checked(sweep: CheckedSweep, out: Path | None, *, fail_fast: bool = False) -> Completion:
+    with opened(sweep, out or new_folder(), is_answer=True) as run:
+        return _complete(run, retry_failed=False, fail_fast=fail_fast)
+
+
+def foreseen(sweep: CheckedSweep, folder: Path | None) -> Run:
+    """Return the run as `opened` would, but write nothing."""
+    if folder and holds_run(folder):
+        return _run_in(folder, _manifest_of_same_sweep(folder, sweep.grid), sweep.jobs)
+    return Run(folder or Path(), sweep.jobs, list(sweep.grid.axes), {})
+
+
+@contextmanager
+def opened(sweep: CheckedSweep, folder: Path, *, is_answer: bool = False) -> Iterator[Run]:
+    """Start the run in `folder` unless it is there already, and be its only writer."""
+    with writing_to(folder):
+        if holds_run(folder):
+            manifest = _manifest_of_same_sweep(folder, sweep.grid)
+            warn_of_changes(manifest)
+        else:
+            manifest = _new_manifest(sweep.grid, sweep.hashes)
+            start_run(folder, manifest)
+        run = _run_in(folder, manifest, sweep.jobs)
+        check_conditions(run, is_answer=is_answer and not schedule([run]))
+        furnish(folder, revised(folder, manifest, sweep.grid.experiment), _sources_of(sweep.jobs))
+        yield run
+
+
+def begin_run(sweep: CheckedSweep, folder: Path) -> None:
+    """For trials that others add. An existing run is not locked, as they may be writing."""
+    if holds_run(folder):
+        revised(folder, read_manifest(folder), sweep.grid.experiment)
+    else:
+        with opened(sweep, folder):
+            pass
+
+
+def resume_sweep(folder: Path, *, retry_failed: bool) -> Completion:
+    manifest = read_manifest(folder)
+    jobs = stored_jobs(manifest)
+    check_jobs(jobs)
+    with writing_to(folder):
+        warn_of_changes(manifest)
+        furnish(folder, manifest, _sources_of(jobs))
+        run = Run(folder, jobs, list(manifest.axes), read_trials(folder, details=False))
+        check_conditions(run, is_answer=False)
+        return _complete(run, retry_failed=retry_failed, fail_fast=False)
+
+
+def stored_jobs(manifest: Manifest) -> list[Job]:
+    """Raises InputError if a file has changed since the run began."""
+    runs_program = any(map(is_program, manifest.points[:1]))
+    find = find_stored_program_key if runs_program else find_key
+    for point in manifest.points:
+        for name in point.keys() - {VARIANT}:
+            find(name).parse(point[name])  # A later version may know keys that we do not.
+    if runs_program:
+        announce_commands(manifest.points)
+    return _jobs(manifest.points, manifest.inputs)[0]
+
+
+def _complete(run: Run, *, retry_failed: bool, fail_fast: bool) -> Completion:
+    due = schedule([run], retry_failed=retry_failed)
+    note(f"{counted(sum(each.takes_time for each in due), 'trial')} to run in {run.folder}.")
+    try:
+        refusals = run_due([run], due, fail_fast=fail_fast)
+    except (KeyboardInterrupt, OSError):
+        folder = str(run.folder)
+        call = f".resume({folder!r})" if notebook_shell() else f" resume {shlex.quote(folder)}"
+        note(f"Finished trials are kept. Continue with: headrace{call}")
+        raise
+    statuses = list(map(run.status, run.stored))
+    if refusals and not {"ok", *FAILURES} & set(statuses):
+        raise InputError(f"Nothing can run: {next(iter(refusals.values()))}")
+    warn_of_refusals(refusals)
+    return Completion(run.folder, sum(status in FAILURES for status in statuses))
+
+
+def _with_stored_defaults(experiment: Experiment, out: Path | None) -> Experiment:
+    """Before it had channel.queue, workload=channel started from slab, not from slots."""
+    if not (out and holds_run(out)) or "allocator" in [*experiment.axes, *experiment.variant_keys]:
+        return experiment
+    stored = read_manifest(out).points
+    if any(point.get("workload") == "channel" and "channel.queue" not in point for point in stored):
+        return experiment.overridden({"allocator": ["slab"]})
+    return experiment
+
+
+def _checked_grid(experiment: Experiment) -> Grid:
+    if is_program(experiment.axes):
+        return program_grid(experiment)
+    if experiment.plots:
+        from headrace._render.plots import check_spec
+        from headrace._stats.keys import CONDITIONS
+
+        names = key_names([*experiment.axes, *experiment.variant_keys, *experiment.links])
+        for spec in experiment.plots:
+            check_spec(spec, [*names, *CONDITIONS, *[VARIANT] * bool(experiment.variants)])
+    grid = expand(experiment)
+    if any(spec.get("kind") == "timeline" for spec in experiment.plots) and not any(
+        "timeline.interval" in point or point.get("rate") == "trace" for point in grid.points
+    ):
+        raise InputError("A plot is a timeline, but no trial takes samples. Set timeline.interval.")
+    return grid
+
+
+def _prepare(
+    points: Sequence[Point], recorded: Mapping[str, str]
+) -> tuple[list[Job], dict[str, str]]:
+    jobs, hashes = _jobs(points, recorded)
+    check_jobs(jobs)
+    return jobs, hashes
+
+
+def _jobs(points: Sequence[Point], recorded: Mapping[str, str]) -> tuple[list[Job], dict[str, str]]:
+    check_output(points, sum(map(repeats_of, points)))
+    jobs: Sequence[Job]
+    if any(map(is_program, points)):
+        jobs, hashes = prepare_program_jobs(points, recorded)
+    else:
+        hashes = fingerprint_files(points, recorded)
+        jobs = prepare_jobs(points, hashes)
+        hashes |= fingerprint_sources(_sources_of(jobs), recorded)
+    return list(jobs), hashes
+
+
+def _sources_of(jobs: Sequence[Job]) -> dict[str, bytes]:
+    return {path: content for job in jobs for path, content in job.sources.items()}
+
+
+def _recorded_inputs(out: Path | None, grid: Grid) -> Mapping[str, str]:
+    return _manifest_of_same_sweep(out, grid).inputs if out and holds_run(out) else {}
+
+
+def _manifest_of_same_sweep(folder: Path, grid: Grid) -> Manifest:
+    manifest = read_manifest(folder)
+    then, now = set(map(identity_of, manifest.points)), set(map(identity_of, grid.points))
+    if then != now:
+        names = sorted({name for name, _ in _items(then) ^ _items(now)})
+        difference = f" (it differs in {', '.join(names)})" if names else ""
+        raise InputError(
+            f"{folder} holds a different sweep{difference}, and a run is never overwritten. "
+            "Choose another folder."
+        )
+    return manifest
+
+
+def _run_in(folder: Path, manifest: Manifest, jobs: Sequence[Job]) -> Run:
+    by_point = {identity_of(job.point): job for job in jobs}
+    ordered = [by_point[identity_of(point)] for point in manifest.points]
+    return Run(folder, ordered, list(manifest.axes), read_trials(folder, details=False))
+
+
+def _items(identities: Iterable[Identity]) -> set[tuple[str, object]]:
+    return {item for identity in identities for item in identity}
+
+
+def _new_manifest(grid: Grid, hashes: dict[str, str]) -> Manifest:
+    return Manifest(
+        created=timestamp(),
+        machine=machine_facts(),
+        build=build_facts(),
+        inputs=hashes,
+        experiment=grid.experiment,
+        axes=grid.axes,
+        variant_keys=grid.variant_keys,
+        points=grid.points,
+    )

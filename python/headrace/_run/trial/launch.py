@@ -1,0 +1,83 @@
+"""Running a program under the native launcher, which outlives none of its descendants."""
+
+import json
+import os
+import socket
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any
+
+from headrace import _core
+from headrace._run.trial.watcher import UNWATCHED, Watcher
+
+_KEPT_OUTPUT_BYTES = 2000
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How a program ended. A negative `exit_code` is the signal that killed it."""
+
+    exit_code: int
+    timed_out: bool
+    usage: dict[str, Any]
+    last_output: str
+
+
+def launch(
+    command: Sequence[str],
+    *,
+    timeout_s: float,
+    preload: str = "",
+    environment: Mapping[str, str] | None = None,
+    stdin: bytes | IO[bytes] = b"",
+    stdout: IO[bytes] | None = None,
+    options: Sequence[str] = (),
+    pass_fds: Sequence[int] = (),
+    watcher: Watcher = UNWATCHED,
+) -> Ending:
+    """Run `command` with `preload` as its only preloaded library, and wait for it.
+
+    `environment` adds variables, and `options` are the launcher's. The last output is that of
+    standard error, and of standard output unless that has its own file.
+    """
+    launcher = Path(_core.__file__).parent / "bin" / "headrace-launcher"
+    variables = {**watcher.variables(preload), **(environment or {})}
+    words = [word for item in variables.items() for word in ("--env", "=".join(item))]
+    if words := [*words, *options]:
+        words.append("--")
+    inherited = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
+    ours, theirs = socket.socketpair()
+    # Files, since a pipe would fill; nameless ones, so that kill -9 leaves no litter.
+    with ours, theirs, tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as output:
+        if isinstance(stdin, bytes):
+            source.write(stdin)
+            source.seek(0)
+        arguments = [str(theirs.fileno()), repr(timeout_s), preload, *words, *command]
+        process = subprocess.Popen(
+            [*watcher.wrapper, launcher, *arguments],
+            stdin=source if isinstance(stdin, bytes) else stdin,
+            stdout=stdout or output,
+            stderr=output,
+            env=inherited,
+            pass_fds=[theirs.fileno(), *pass_fds],
+            start_new_session=True,  # Ctrl-C comes to us alone, and is never a failed trial.
+        )
+        try:
+            theirs.close()
+            with ours.makefile("rb") as reports:
+                report = reports.readline()
+        finally:
+            ours.shutdown(socket.SHUT_WR)  # Cancels the program, if it still runs.
+            process.wait()
+        if not report:
+            return Ending(process.returncode, False, {}, _tail(output))
+        usage = json.loads(report)
+        return Ending(usage.pop("exit_code"), usage.pop("timed_out"), usage, _tail(output))
+
+
+def _tail(file: IO[bytes]) -> str:
+    file.seek(max(file.seek(0, os.SEEK_END) - _KEPT_OUTPUT_BYTES, 0))
+    return file.read().decode(errors="replace")

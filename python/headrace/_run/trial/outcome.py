@@ -1,0 +1,104 @@
+"""Running a job once, and deciding what its numbers are worth."""
+
+import os
+import tempfile
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack, nullcontext
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from headrace._files import locked
+from headrace._machine.memory import free_bytes
+from headrace._messages import note
+from headrace._run.trial.job import Job
+from headrace._run.trial.provision import UnavailableError
+from headrace._run.trial.worker_process import call_worker
+from headrace._schema.extra_metrics import extra_metric
+from headrace._schema.metrics import METRICS
+
+# Set for a user's program: if it runs headrace, that must not wait for the trial that it is in.
+ALONE = "HEADRACE_IN_TRIAL"
+# A wrong answer has no speed: all that a failed trial keeps is where it ran.
+_KEPT_ON_FAILURE = ("threads", "cores", "oversubscribed", "malloc_library")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`columns` has every result column; `details` is what fits in none."""
+
+    columns: dict[str, Any]
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+def say_waiting() -> None:
+    note("Waiting for another headrace trial to end.")
+
+
+def alone(when_busy: Callable[[], None] = say_waiting) -> AbstractContextManager[None]:
+    """Wait until no other trial measures on this machine, and keep the others waiting."""
+    return nullcontext() if os.environ.get(ALONE) else locked(_machine_lock(), when_busy)
+
+
+def failed(repeat: int, reason: str) -> Outcome:
+    return Outcome(columns_of(repeat, "failed", reason, {}))
+
+
+def run_job(job: Job, repeat: int, when_busy: Callable[[], None] = say_waiting) -> Outcome:
+    if job.obstacle:
+        return Outcome(columns_of(repeat, *job.obstacle, {}))
+
+    with ExitStack() as stages:
+        settings = job.settings | {"free_bytes": float(free_bytes())}
+        try:
+            for stage in job.stages:
+                settings |= stages.enter_context(stage())
+        except UnavailableError as error:
+            return Outcome(columns_of(repeat, "unavailable", str(error), {}))
+        with alone(when_busy):
+            reply = call_worker(
+                "trial",
+                (settings, job.columns),
+                preload=job.library.preload,
+                timeout_s=job.timeout_s,
+                environment=job.environment,
+                watcher=job.watcher,
+            )
+    if "unsupported" in reply:
+        return Outcome(columns_of(repeat, "unsupported", reply["unsupported"], {}))
+    failure = reply.get("failure") or _unproved(job, reply)
+    if reply.get("malloc_library"):
+        reply["malloc_library"] = Path(reply["malloc_library"]).name
+    if failure:
+        kept = {name: reply.get(name) for name in _KEPT_ON_FAILURE}
+        status = "timeout" if reply.get("timed_out") else "failed"
+        details = {"too_short": True} if reply.get("results_out") == 0 else {}
+        return Outcome(columns_of(repeat, status, failure, kept), details)
+
+    if "output.path" in job.point:
+        from headrace._run.trial.output import write_output
+
+        write_output(job, reply["results"])
+    return Outcome(columns_of(repeat, "ok", None, reply), reply["details"])
+
+
+def _unproved(job: Job, reply: dict[str, Any]) -> str | None:
+    server = next(iter(job.watcher.preload), job.library.server)
+    if reply["malloc_library"] != server:
+        served, wanted = Path(reply["malloc_library"]).name, Path(server).name
+        return f"{served} served malloc, not {wanted}"
+    return None if reply["verified"] else "no result was checked"
+
+
+def columns_of(
+    repeat: int, status: str, error: str | None, measured: dict[str, Any]
+) -> dict[str, Any]:
+    outcome = {"repeat": repeat, "status": status, "error": error, "verified": status == "ok"}
+    names = [*METRICS, *filter(extra_metric, measured)]
+    return {name: measured.get(name) for name in names} | outcome
+
+
+def _machine_lock() -> Path:
+    # Not under TMPDIR, which differs from one user or job to the next.
+    folder = "/tmp" if os.access("/tmp", os.W_OK) else tempfile.gettempdir()
+    return Path(folder, "headrace-trial.lock")

@@ -1,0 +1,72 @@
+"""An experiment: the keys that it sets and sweeps, its variants and its plots."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from headrace._errors import InputError
+from headrace._schema.keys import find_key
+from headrace._schema.overrides import Axes
+from headrace._schema.values import Point
+
+
+@dataclass(frozen=True)
+class Experiment:
+    description: str = ""
+    axes: Axes = field(default_factory=dict)
+    variants: dict[str, Point] = field(default_factory=dict)
+    plots: list[dict[str, Any]] = field(default_factory=list)
+    # For a figure that is a profile: the tool under `with`, and its picture under `show`.
+    profile: dict[str, str] = field(default_factory=dict)
+    # Keys that take another key's value at each point, each with that other key.
+    links: dict[str, str] = field(default_factory=dict)
+    # As YAML gave them, by number. None drops a claim of the experiment that is extended.
+    claims: dict[str, Any] = field(default_factory=dict)
+    # Limits as they were typed, such as "latency_p99_us<500".
+    require: list[str] = field(default_factory=list)
+
+    @property
+    def variant_keys(self) -> list[str]:
+        return list(dict.fromkeys(name for variant in self.variants.values() for name in variant))
+
+    @property
+    def swept_keys(self) -> list[str]:
+        return [name for name, values in self.axes.items() if len(values) > 1]
+
+    def extended(self, addition: "Experiment") -> "Experiment":
+        axes = {name: values for name, values in self.axes.items() if name not in addition.links}
+        return Experiment(
+            description=addition.description or self.description,
+            axes=layered(axes, addition.axes),
+            variants=self.variants | addition.variants,
+            plots=self.plots + addition.plots,
+            profile=addition.profile or self.profile,
+            links=self.links | addition.links,
+            claims=self.claims | addition.claims,
+            require=self.require + addition.require,
+        )
+
+    def linked(self, given: Point) -> Point:
+        """Add the keys that follow another, unless they have a value of their own."""
+        return {
+            follower: find_key(follower).parse(given.get(leader))
+            for follower, leader in self.links.items()
+        } | given
+
+    def overridden(self, axes: Axes) -> "Experiment":
+        self.refuse_variant_keys(axes)
+        return replace(self, axes=layered(self.axes, axes))
+
+    def refuse_variant_keys(self, names: Iterable[str]) -> None:
+        for name in names:
+            if name in self.variant_keys:
+                raise InputError(
+                    f"{name} is set by the experiment's variants, whose names would then be "
+                    f"wrong. Leave {name} out, or change the variants."
+                )
+
+
+def layered(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
+    """Merge two layers of keys. A key above also displaces the key that it excludes."""
+    displaced = {find_key(name).excludes for name in above if above[name] not in (None, [None])}
+    return {name: value for name, value in below.items() if name not in displaced} | above

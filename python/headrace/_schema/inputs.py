@@ -1,0 +1,75 @@
+"""A point's input, generated or a file: which keys make a difference to it, and what it needs."""
+
+from headrace._errors import InputError
+from headrace._messages import spell
+from headrace._schema.key import Scope
+from headrace._schema.values import Point, column_names
+from headrace._schema.windows import by_time
+from headrace._schema.workloads import traits_of
+
+
+def reads_file(point: Point) -> bool:
+    return "input.path" in point
+
+
+def needs_times(point: Point) -> bool:
+    return by_time(point) or point["rate"] == "replay" or traits_of(point).always_reads_times
+
+
+def check_input(point: Point) -> None:
+    if not reads_file(point):
+        return
+    traits = traits_of(point)
+    workload, path = f"workload={point['workload']}", f"input.path={point['input.path']}"
+    if not traits.reads_files:
+        raise InputError(
+            f"{workload} generates its own events, so it cannot read {path}. Leave that out, or "
+            "choose another workload."
+        )
+    if (named := len(column_names(point.get("input.values")))) > traits.most_value_columns:
+        most = "one" if traits.most_value_columns == 1 else f"up to {traits.most_value_columns}"
+        raise InputError(
+            f"input.values={spell(point['input.values'])} names {named} columns, but {workload} "
+            f"reads {most}. Name fewer."
+        )
+    if "input.time" in point or traits.reads_captures:
+        return
+    if point["rate"] == "replay":
+        raise InputError(
+            f"rate=replay follows the input's own times, so {path} needs input.time, the column "
+            "of times. Give that, or a rate in tuples a second."
+        )
+    if by_time(point) and not traits.spaces_rows_without_times:
+        raise InputError(
+            f"window.length={point['window.length']} is a time, so {path} needs input.time, the "
+            "column of times. Give that, or a count of tuples as the length."
+        )
+
+
+def _has_time_column(point: Point) -> bool:
+    return reads_file(point) and "input.time" in point
+
+
+def _uses_time_column(point: Point) -> bool:
+    is_cut = "input.from" in point or "input.to" in point
+    return _has_time_column(point) and (needs_times(point) or is_cut)
+
+
+FROM_FILE = Scope("with a table in input.path", reads_file)
+GENERATED_KEYS = Scope(
+    "without input.path, to workloads that have a key",
+    lambda point: traits_of(point).keyed and not reads_file(point),
+)
+KEYS_FROM_FILE = Scope(
+    "with input.path, to workloads that have a key",
+    lambda point: traits_of(point).keyed and reads_file(point),
+)
+GENERATED_TIMES = Scope(
+    "to time windows, rate=replay and algotrader, unless input.time gives the times",
+    lambda point: needs_times(point) and not _has_time_column(point),
+)
+TIMES_FROM_FILE = Scope(
+    "with input.path, to time windows, rate=replay, algotrader, input.from and input.to",
+    _uses_time_column,
+)
+WITH_TIME_COLUMN = Scope("where input.time does", _uses_time_column)

@@ -1,0 +1,81 @@
+"""The table of keys. Validation, `headrace list` and docs/reference.md all follow from it."""
+
+from collections.abc import Iterable
+
+from headrace._errors import InputError
+from headrace._messages import did_you_mean
+from headrace._schema.key import Key
+from headrace._schema.keys import (
+    counters,
+    environment,
+    files,
+    heaps,
+    kernels,
+    lookups,
+    memory,
+    packets,
+    retries,
+    signatures,
+    streams,
+    trials,
+    windows,
+    workloads,
+)
+from headrace._schema.metrics import METRICS
+
+KEYS = {
+    key.name: key
+    for key in (
+        *trials.WORK,
+        *windows.PATTERN,
+        *trials.THREADS,
+        *windows.STAGES,
+        *streams.CHAINING,
+        *trials.PLACEMENT,
+        *windows.QUERY,
+        *workloads.KEYS,
+        *kernels.KEYS,
+        *packets.KEYS,
+        *signatures.KEYS,
+        *heaps.KEYS,
+        *lookups.KEYS,
+        *memory.KEYS,
+        *streams.CHANNELS_AND_RATES,
+        *files.KEYS,
+        *trials.LENGTH,
+        retries.RETRIES,
+        *counters.KEYS,
+    )
+}
+
+
+def key_names(among: Iterable[str]) -> list[str]:
+    """Return all keys in their order, with the variables and kernel's parameters in `among`."""
+    groups = (environment.ENV, kernels.PARAMS)
+    return [*KEYS, *sorted({name for name in among if name.startswith(groups)})]
+
+
+def find_key(name: str) -> Key:
+    if name in KEYS:
+        return KEYS[name]
+    if name.startswith(kernels.PARAMS):
+        return kernels.param_key(name)
+    if name.startswith(environment.ENV):
+        return environment.variable_key(name)
+    if name.startswith("slurm."):
+        raise InputError(f"{name} says where trials run, so it needs sweep or figures --slurm.")
+    if name.startswith(("program.", "param.")):
+        raise InputError(
+            f"{name!r} belongs to a run of a program, which no sweep or experiment file starts. "
+            "Use `headrace exec -- PROGRAM`, or `headrace resume` on that run's folder."
+        )
+    if members := [key for key in KEYS if key.startswith(f"{name}.")]:
+        raise InputError(f"{name!r} is a group of keys. Set one of {', '.join(members)}.")
+    if name in METRICS:
+        hint = {"threads": " Set workers.", "cores": " Set cpus."}.get(name, "")
+        raise InputError(
+            f"{name!r} is a result, not a key.{hint} `headrace list keys` names those."
+        )
+    raise InputError(
+        f"{name!r} is not a key.{did_you_mean(name, KEYS)} `headrace list keys` names them all."
+    )

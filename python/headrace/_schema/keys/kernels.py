@@ -1,0 +1,63 @@
+"""The keys of a user's own kernel, and the `workload` key that may name its file."""
+
+import re
+import shlex
+
+from headrace._errors import InputError
+from headrace._schema import values
+from headrace._schema.defaults import is_kernel
+from headrace._schema.key import Key, Scope
+from headrace._schema.values import Choice, Number
+
+PARAMS = "kernel.params."
+
+_KERNELS = Scope("to a kernel's .cpp file", lambda point: is_kernel(point["workload"]))
+
+
+class WorkloadOrKernel(Choice):
+    def __call__(self, given: object) -> str:
+        if is_kernel(given):
+            return values.text(given)
+        try:
+            return super().__call__(given)
+        except ValueError as error:
+            raise ValueError(f"{error} A kernel of your own is a .cpp file.") from None
+
+
+def _words(given: object) -> str:
+    """Read arguments of the compiler, as a list or quoted as in a shell. No shell sees them."""
+    if isinstance(given, list | tuple):
+        return shlex.join(map(values.text, given))
+    text = values.text(given)
+    try:
+        shlex.split(text)
+    except ValueError:
+        raise ValueError("has a quote that is not closed. Close it.") from None
+    return text
+
+
+# fmt: off
+KEYS = [
+    Key("kernel.flags", _words, "Options for the compiler, after -O3: '-march=native -Iinclude'.",
+        _KERNELS, for_engine=False, is_text=True, takes_list=True),
+    Key("kernel.libs", _words, "Libraries to link: '-Llib -lfit', or their files.",
+        _KERNELS, for_engine=False, is_text=True, takes_list=True),
+    Key("kernel.tolerance", Number(0, 1),
+        "The share by which a result may differ from that of the kernel's own sequential run.",
+        _KERNELS),
+]
+# fmt: on
+
+
+def param_key(name: str) -> Key:
+    if not re.fullmatch(r"[A-Za-z_]\w*", name.removeprefix(PARAMS), re.ASCII):
+        raise InputError(f"{name!r} needs a name of letters, digits and _: {PARAMS}degree=1,2.")
+    return Key(
+        name,
+        values.text_or_number,
+        "A value for the kernel's `params.get`.",
+        _KERNELS,
+        for_engine=False,
+        is_text=True,
+        is_verbatim=True,
+    )

@@ -1,0 +1,63 @@
+"""The keys of channels, and of the rate at which tuples enter them."""
+
+from dataclasses import fields
+
+from headrace._schema import values
+from headrace._schema.key import Key, Scope, only_for
+from headrace._schema.keys import waits
+from headrace._schema.read_options import ReadOptions
+from headrace._schema.values import Count, Number, one_of
+
+_REPLAYED = Scope("with rate=replay", lambda point: point["rate"] == "replay")
+_PACED = Scope("unless rate=max", lambda point: point["rate"] != "max")
+_TRACED = Scope("with rate=trace", lambda point: point["rate"] == "trace")
+_TRACE_FILE = Scope(
+    "with rate=trace and trace.path",
+    lambda point: point["rate"] == "trace" and "trace.path" in point,
+)
+_RELATIVE_PEAK = Scope(
+    "with rate=trace, where trace.peak is a multiple",
+    lambda point: point["rate"] == "trace" and isinstance(point["trace.peak"], str),
+)
+
+
+def _for_streams(keys: list[Key]) -> list[Key]:
+    return only_for(("windows", "stream"), "to streaming workloads", keys)
+
+
+# fmt: off
+CHAINING = _for_streams([
+    Key("chain", values.flag, "Run light nodes on a neighbour's thread, not on their own."),
+])
+
+CHANNELS_AND_RATES = _for_streams([
+    *waits.KEYS,
+    Key("batch", Count(1, 10**6), "Most tuples in a message."),
+    Key("capacity", Count(1, 10**6),
+        "Messages that a channel holds. The default grows where a win_farm needs more to keep all "
+        "its replicas busy.", waits.ON_CHANNELS),
+
+    Key("rate", values.rate,
+        "Tuples a second; max for as many as the graph takes; sustainable to search for the most "
+        "at which no backlog grows; replay to follow the input's own times; or trace to follow a "
+        "curve of rates, dropping what is not sent in time."),
+    Key("speedup", Number(0.001, 10**12), "How many times faster than its own times the input is "
+        "replayed.", _REPLAYED),
+    Key("trace.path", values.text,
+        "A table of times and rates, squeezed into duration; by default a built-in day.", _TRACED,
+        for_engine=False, is_text=True),
+    Key("trace.time", values.text, "The column of times; by default one named so, or the first.",
+        _TRACE_FILE, for_engine=False, is_text=True),
+    Key("trace.rate", values.text, "The column of rates; by default the first other one.",
+        _TRACE_FILE, for_engine=False, is_text=True),
+    *(Key(f"trace.{option.name}", values.text, f"As input.{option.name}, for the trace.",
+          _TRACE_FILE, for_engine=False, is_text=True) for option in fields(ReadOptions)),
+    Key("trace.peak", values.peak,
+        "The trace's highest rate: tuples a second, or a multiple of a measured capacity.", _TRACED,
+        for_engine=False),
+    Key("trace.capacity_of", waits.POLICY,
+        "The wait policy under which that capacity is measured.", _RELATIVE_PEAK,
+        for_engine=False),
+    Key("pacing", one_of(sleep="", spin=""), "What the source does when it is ahead.", _PACED),
+])
+# fmt: on

@@ -1,0 +1,62 @@
+"""The keys that every workload has."""
+
+from headrace._schema import patterns, values
+from headrace._schema.defaults import workloads
+from headrace._schema.key import Key, Scope
+from headrace._schema.keys.heaps import WITHOUT_ROUNDS
+from headrace._schema.keys.kernels import WorkloadOrKernel
+from headrace._schema.values import Count, Seconds, one_of
+
+_SHORTEST_INTERVAL_S = 0.001
+_UNLESS_READ_ONCE = Scope(
+    "unless a file is read once, which is timed whole; duration or tuples sends it in laps",
+    lambda point: "input.path" not in point or "duration" in point or "tuples" in point,
+)
+
+
+def _sampling_interval(given: object) -> float:
+    seconds = Seconds()(given)
+    if seconds < _SHORTEST_INTERVAL_S:
+        raise ValueError("would measure mostly the sampling itself. Give 1ms or more.")
+    return seconds
+
+
+# fmt: off
+WORK = [
+    Key("workload", WorkloadOrKernel(workloads),
+        "The work that is measured: one of these, or a .cpp file with a kernel of your own."),
+]
+
+THREADS = [
+    Key("workers", patterns.WORKERS,
+        "Replicas of the outermost pattern; in a pane_farm or win_mapreduce that is not nested, "
+        "those of its heavy stage (windows, or map). Without windows, a benchmark's threads or "
+        "stages.", patterns.REPLICATED),
+]
+
+PLACEMENT = [
+    Key("pin", one_of(compact="", spread="", none=""), "How threads are placed on CPUs."),
+    Key("cpus", values.cpu_set, "The CPUs to use, such as 0-11; by default all that are allowed.",
+        takes_list=True),
+]
+
+LENGTH = [
+    Key("duration", Seconds(),
+        "How long a trial, or each step of rate=sustainable, is timed, in place of tuples.",
+        WITHOUT_ROUNDS, excludes="tuples"),
+    Key("tuples", Count(1, 10**15), "How many tuples a trial times, in place of duration.",
+        WITHOUT_ROUNDS, excludes="duration"),
+    Key("warmup", Seconds(may_be_zero=True),
+        "More untimed running, at the trial's rate, after the warm-up that ends by itself.",
+        _UNLESS_READ_ONCE, implied=0.0),
+    Key("timeline.interval", _sampling_interval,
+        "How often a trial samples its rates, power, CPU and memory, for `timeline`. Unset, only "
+        "rate=trace samples, every hundredth of duration."),
+    Key("repeats", Count(1, 100_000),
+        "Trials of each point of a sweep; 6 is the fewest that bound a median at 95%.",
+        for_engine=False),
+    Key("seed", Count(0, 2**63 - 1), "Seeds the input, the checked sample and the trials' order."),
+    Key("timeout", Seconds(), "When a trial is killed; by default it follows from the work.",
+        for_engine=False),
+]
+# fmt: on

@@ -1,0 +1,58 @@
+"""The keys of window queries and their patterns."""
+
+from headrace._schema import inputs, patterns, values
+from headrace._schema.key import Key, Scope, in_workloads, only_for
+from headrace._schema.runtimes import NATIVE, RUNTIMES
+from headrace._schema.values import Count, CountOrTime, ExactTime, Number, one_of
+from headrace._schema.windows import AGGREGATES, by_time
+
+_BY_TIME = Scope("to time windows", by_time)
+_EXTENT = CountOrTime(Count(1, 2**40), ExactTime("1ns", "365d"))
+
+
+def for_windows(keys: list[Key]) -> list[Key]:
+    return only_for(("windows",), "to workloads with windows", keys)
+
+
+# fmt: off
+PATTERN = for_windows([
+    Key("runtime", one_of(**{name: runtime.help for name, runtime in RUNTIMES.items()}),
+        "What runs the query: this engine, or a peer.", implied=NATIVE),
+    Key("pattern", one_of(**patterns.PATTERNS), "How the windows are spread over threads."),
+])
+
+STAGES = for_windows([
+    Key("first_workers", patterns.WORKERS, "Replicas of the first stage: panes, or map.",
+        patterns.TWO_STAGES),
+    Key("second_workers", patterns.WORKERS, "Replicas of the second stage: windows, or reduce.",
+        patterns.TWO_STAGES),
+    Key("sources", Count(1, 256), "Replicas of the source, each with its own share of the keys."),
+    Key("fusion", Count(0, 2), "How far the nodes of the outermost pattern are merged.",
+        patterns.FUSIBLE),
+    Key("inner_fusion", Count(0, 2), "How far the nodes of the nested pattern are merged.",
+        patterns.INNER_FUSIBLE),
+    Key("ordered", values.flag, "Deliver each key's results in the order of their windows.",
+        patterns.REORDERING),
+])
+
+QUERY = for_windows([
+    Key("window.length", _EXTENT, "A window's extent, in tuples of one key or in event time."),
+    Key("window.slide", _EXTENT,
+        "From one window's start to the next. By default window.length, where the workload's own "
+        "slide does not suit that."),
+    Key("window.lateness", CountOrTime(Count(0, 2**40), ExactTime("0s", "365d")),
+        "How far a tuple may lag behind the latest time without being dropped. For a file, its "
+        "own worst lag by default.", _BY_TIME),
+    Key("aggregate", one_of(**dict.fromkeys(AGGREGATES, "")), "What is computed for each window.",
+        in_workloads("sum")),
+    Key("evaluation", one_of(auto="", incremental="", whole=""),
+        "auto shares work between windows; incremental updates each open window for each tuple; "
+        "whole computes a window once it is complete."),
+    Key("keys", Count(1, 10**7), "Distinct keys of generated input: for ysb, its campaigns.",
+        inputs.GENERATED_KEYS),
+    Key("skew", Number(0, 10), "Zipf exponent of generated keys; 0 is uniform.",
+        inputs.GENERATED_KEYS),
+    Key("time_step", ExactTime("1ns", "10s"),
+        "Event time from one tuple to the next, whatever the rate.", inputs.GENERATED_TIMES),
+])
+# fmt: on

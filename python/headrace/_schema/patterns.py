@@ -1,0 +1,86 @@
+"""The window patterns, and which keys make a difference to each."""
+
+from typing import cast
+
+from headrace import _core
+from headrace._errors import InputError
+from headrace._schema.key import Scope
+from headrace._schema.values import Count, Point
+from headrace._schema.windows import by_time, magnitude, windows_overlap
+
+PATTERNS = {
+    "key_farm": "Replicas of the window operator, each with its own share of the keys.",
+    "seq": "One window operator.",
+    "win_farm": "Replicas that take each key's windows in turn.",
+    "pane_farm": "One stage computes the panes that windows share, and a second the windows.",
+    "win_mapreduce": "One stage computes shares of each window's tuples, and a second merges them.",
+    "win_farm.pane_farm": "A win_farm whose replicas are pane_farms.",
+    "win_farm.win_mapreduce": "A win_farm whose replicas are win_mapreduces.",
+    "key_farm.pane_farm": "A key_farm whose replicas are pane_farms.",
+    "key_farm.win_mapreduce": "A key_farm whose replicas are win_mapreduces.",
+}
+WORKERS = Count(1, _core.MOST_WORKERS)
+# The stage that `workers` sets when the pattern is not nested.
+HEAVY_STAGES = {"pane_farm": "second_workers", "win_mapreduce": "first_workers"}
+
+
+def with_heavy_stage(point: Point) -> Point:
+    """Give `workers` and the heavy stage's own key the one value that they come to."""
+    stage = HEAVY_STAGES.get(str(point.get("pattern")))
+    if stage is None:
+        return point
+    counts = {point["workers"], point[stage]} - {1}
+    if len(counts) > 1:
+        raise InputError(
+            f"workers={point['workers']} and {stage}={point[stage]} both set the same stage of "
+            f"{point['pattern']}, but differ. Give only one of them."
+        )
+    return point | dict.fromkeys(("workers", stage), counts.pop() if counts else 1)
+
+
+def _levels(point: Point) -> list[str]:
+    return str(point["pattern"]).split(".")
+
+
+def _has_two_stages(point: Point) -> bool:
+    return _levels(point)[-1] in HEAVY_STAGES
+
+
+def _deals_windows(point: Point) -> bool:
+    return _levels(point)[0] == "win_farm" and point["workers"] != 1
+
+
+def rows_to_feed_all_replicas(point: Point) -> int:
+    """How far a win_farm must send ahead of a busy replica, to give each of the others a window."""
+    if not _deals_windows(point) or (by_time(point) and "time_step" not in point):
+        return 0
+    length, slide = magnitude(point["window.length"]), magnitude(point["window.slide"])
+    others = cast(int, point["workers"]) - 1
+    if not by_time(point):
+        return min(others * slide, length)
+    slides = others // cast(int, point.get("keys", 1))  # All keys' windows end at once.
+    return min(slides * slide, length) // magnitude(point["time_step"])
+
+
+def _has_parallel_second_stage(point: Point) -> bool:
+    return _has_two_stages(point) and point["second_workers"] != 1
+
+
+def multicasts(point: Point) -> bool:
+    deals_panes = _levels(point)[-1] == "pane_farm" and _has_parallel_second_stage(point)
+    return windows_overlap(point) and (_deals_windows(point) or deals_panes)
+
+
+REPLICATED = Scope("unless pattern=seq", lambda point: point.get("pattern") != "seq")
+TWO_STAGES = Scope("to pane_farm and win_mapreduce, nested or not", _has_two_stages)
+FUSIBLE = Scope(
+    "to pane_farm, win_mapreduce and nested patterns, where it changes the threads",
+    _has_two_stages,
+)
+INNER_FUSIBLE = Scope(
+    "to nested patterns, where it changes the threads", lambda point: len(_levels(point)) > 1
+)
+REORDERING = Scope(
+    "where several replicas of a win_farm or of a second stage share a key's windows",
+    lambda point: _deals_windows(point) or _has_parallel_second_stage(point),
+)

@@ -1,0 +1,74 @@
+"""From a point to the settings that the engine takes, and what the engine makes of them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from headrace import _core
+from headrace._errors import InputError
+from headrace._schema.allocators import split_allocator
+from headrace._schema.defaults import is_kernel
+from headrace._schema.keys import KEYS
+from headrace._schema.values import Point, column_names, cpu_numbers, cpu_set
+from headrace._schema.windows import MEASURES, by_time, magnitude
+from headrace._schema.workloads import traits_of
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The thread graph of a point, or why the point can have none."""
+
+    threads: int = 0
+    channels: int = 0
+    plan: str = ""
+    obstacle_to_manager: str = ""
+    unsupported: str | None = None
+
+
+def engine_settings(point: Point) -> dict[str, Any]:
+    """Event time is in nanoseconds here, as generated input has it."""
+    settings: dict[str, Any] = {
+        name: value
+        for name, value in point.items()
+        if value is not None and name in KEYS and KEYS[name].for_engine
+    }
+    if is_kernel(point["workload"]):
+        settings["workload"] = "kernel"
+    settings["window.by_time"] = by_time(point)
+    for name in settings.keys() & {*MEASURES, "time_step"}:
+        settings[name] = magnitude(settings[name])
+    settings["allocator"] = split_allocator(settings["allocator"])[0]
+    settings["cpus"] = cpus_of(point)
+    rate = settings.pop("rate", "max")
+    if rate == "sustainable":
+        settings["sustainable"] = True
+    elif rate == "trace":
+        # Any trace gives the same threads. A job has the real one.
+        settings |= {"trace.ends": [1.0], "trace.rates": [1.0]}
+    elif not isinstance(rate, str):
+        settings["rate"] = float(rate)
+    if (setting := traits_of(point).value_columns_setting) and "input.values" in point:
+        settings[setting] = len(column_names(point["input.values"]))
+    return settings
+
+
+def shape_of(settings: dict[str, Any]) -> Shape:
+    try:
+        described = _core.describe_trial(settings)
+    except _core.Unsupported as error:
+        return Shape(unsupported=str(error))
+    except ValueError as error:
+        raise InputError(str(error)) from None
+    return Shape(**described)
+
+
+def cpus_of(point: Point) -> list[int]:
+    allowed = _core.allowed_cpus()
+    if point.get("cpus") is None:
+        return allowed
+    cpus = cpu_numbers(point["cpus"])
+    if forbidden := sorted(set(cpus) - set(allowed)):
+        raise InputError(
+            f"cpus={point['cpus']} includes {cpu_set(forbidden)}, which this process may not use. "
+            f"Choose from {cpu_set(allowed)}."
+        )
+    return cpus

@@ -1,0 +1,57 @@
+"""What the harness must know of a workload: the `traits` of its file in configs/workload/."""
+
+import functools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from headrace._schema.defaults import raw_traits
+from headrace._schema.values import Point
+
+# A query over windows, another graph of threads and channels, or threads that only allocate.
+Kind = Literal["windows", "stream", "heap"]
+
+
+@dataclass(frozen=True)
+class Traits:
+    kind: Kind = "windows"
+    # Keys of its kind that make no difference to it.
+    ignored_keys: Sequence[str] = ()
+    # What its tuples are called, if not tuples or, in the kind heap, allocations.
+    counts: str | None = None
+    # The program that it only imitates, which tables and plots must say.
+    stand_in_for: str | None = None
+    # Every further worker is a further stop for each tuple, and takes no work from the others.
+    workers_add_work: bool = False
+
+    # The value column of output.path, unless the key `aggregate` names it.
+    result: str | None = None
+    keyed: bool = True
+
+    reads_files: bool = True
+    # input.path is a pcap or pcapng file, not a table.
+    reads_captures: bool = False
+    most_value_columns: int = 1
+    # The setting that tells the engine how many columns input.values names.
+    value_columns_setting: str | None = None
+    skips_missing_values: bool = False
+
+    # The function looks at event times, even under count windows.
+    always_reads_times: bool = False
+    # A file without input.time gets times that are time_step apart.
+    spaces_rows_without_times: bool = False
+
+    # A window that is longer than this many default slides tumbles, unless a slide is given.
+    most_default_overlap: float = math.inf
+    # How slowly a window's rows may be computed, or checked, before that counts as a hang.
+    slowest_rows_per_s: float = 2_000_000
+
+
+@functools.cache
+def traits_named(workload: str) -> Traits:
+    return Traits(**raw_traits(workload))
+
+
+def traits_of(point: Point) -> Traits:
+    return traits_named(str(point["workload"]))

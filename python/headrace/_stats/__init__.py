@@ -1,0 +1,1 @@
+"""Summaries, ratios, rankings and gates, from frames alone."""

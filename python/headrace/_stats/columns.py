@@ -1,0 +1,30 @@
+"""The columns of a timeline, and what is known of any result column."""
+
+from headrace._schema.extra_metrics import extra_metric
+from headrace._schema.metrics import METRICS, Metric
+
+TIME = "time_s"
+OFFERED = "offered_per_s"
+THROUGHPUT = "throughput_per_s"
+CHANNEL_MODES = "nonblocking_channels"
+
+# fmt: off
+SAMPLED = {
+    metric.name: metric
+    for metric in (
+        Metric(OFFERED, "pacing", "Offered rate", "tuples/s", "number",
+               "Tuples that fell due, per second."),
+        METRICS[THROUGHPUT],
+        METRICS["power_w"],
+        METRICS["tuples_per_j"],
+        Metric("cpu_cores", "work", "CPU", "cores", "number", "CPU seconds per second."),
+        Metric("rss_bytes", "memory", "Memory", "B", "count", "Resident set size."),
+        Metric(CHANNEL_MODES, "machine", "Nonblocking channels", "", "count",
+               "Channels whose ends spin instead of sleeping."),
+    )
+}
+# fmt: on
+
+
+def find_metric(name: str) -> Metric | None:
+    return METRICS.get(name) or SAMPLED.get(name) or extra_metric(name)

@@ -1,0 +1,58 @@
+"""The rows of a frame that must not count: copies of a trial, and trials that were run again."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from headrace._stats.keys import find_keys, group_ids, is_recorded
+from headrace._store.marks import DISTURBED
+from headrace._store.trials import TRIAL_FILE
+
+# Two trials do not agree in these by chance.
+_FINGERPRINT = ("wall_s", "throughput_per_s")
+_FILE_NAME = r"(?s)^(?P<folder>.*?)(?P<slot>\d+-\d+)-(?P<attempt>\d+)\.json$"
+
+
+def are_replaced(trials: pd.DataFrame) -> NDArray[np.bool_]:
+    """Find the disturbed trials that a later attempt, which is ok, stands for."""
+    if not {TRIAL_FILE, DISTURBED.column, "status"} <= {*trials.columns}:
+        return np.zeros(len(trials), bool)
+    disturbed = trials[DISTURBED.column].isin([True]).to_numpy()
+    if not disturbed.any():
+        return disturbed
+    files = _files(trials)
+    attempts = files["attempt"].astype(float).where(trials["status"].isin(["ok"]).to_numpy())
+    latest = attempts.groupby([files["folder"], files["slot"]], dropna=False).transform("max")
+    replaced: NDArray[np.bool_] = disturbed & (attempts < latest).to_numpy()
+    return replaced
+
+
+def are_copies(trials: pd.DataFrame) -> NDArray[np.bool_]:
+    """Find the rows that repeat an earlier one in every key and result, from whatever file."""
+    fingerprint = [name for name in _FINGERPRINT if name in trials]
+    if "repeat" not in trials or not fingerprint:
+        return np.zeros(len(trials), bool)
+    measured = trials[fingerprint].notna().any(axis=1).to_numpy()
+    is_suspect = measured & trials.duplicated(["repeat", *fingerprint]).to_numpy()
+    if not is_suspect.any() and (TRIAL_FILE not in trials or trials[TRIAL_FILE].is_unique):
+        return np.zeros(len(trials), bool)
+
+    results = [name for name in trials.columns if is_recorded(name) and name != TRIAL_FILE]
+    codes = [key.codes for key in find_keys(trials).values()]
+    codes += [pd.factorize(trials[name])[0] for name in results]
+    contents = pd.Series(group_ids(codes, len(trials)))
+    copies: NDArray[np.bool_] = measured & contents.duplicated().to_numpy()
+    if TRIAL_FILE not in trials:
+        return copies
+    # Two failures may well look alike, so they are one only in one run, or in copies of its folder.
+    files = _files(trials)
+    folders = pd.Series(pd.factorize(files["folder"])[0])
+    first_holders = folders.groupby(contents).transform("min").where(measured, folders)
+    files = files.assign(folder=first_holders.groupby(folders).transform("min"), content=contents)
+    copies |= (files["slot"].notna() & files.duplicated()).to_numpy()
+    return copies
+
+
+def _files(trials: pd.DataFrame) -> pd.DataFrame:
+    paths = pd.Series(list(map(str, trials[TRIAL_FILE])), dtype=object)
+    return paths.str.extract(_FILE_NAME)

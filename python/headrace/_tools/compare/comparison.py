@@ -1,0 +1,220 @@
+"""The ratio of each pair of points, and what it means."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from headrace._errors import InputError
+from headrace._stats.criteria import CRITERIA, higher_is_better
+from headrace._stats.gate import (
+    CANNOT_TELL,
+    ESTIMATE_DECIDES_NOTHING,
+    FAIL,
+    NOTHING_JUDGED,
+    PASS,
+    Outcome,
+    Reason,
+    gaps_in,
+    is_unsupported,
+    judge_change,
+    outcome_of,
+    rate_reasons,
+    shortcomings,
+)
+from headrace._stats.keys import CONDITIONS
+from headrace._stats.ratios import Ratio, ratio_of, repeats_to_see
+from headrace._stats.requirements import numeric_metric
+from headrace._stats.samples import PointTrials, Sample, trials_by_point
+from headrace._stats.summary import Points, group_trials
+from headrace._stats.values import is_number, show_value
+from headrace._tools.compare.pairs import pair
+
+_NO_RATIO = Ratio(math.nan, math.nan, math.nan)
+_FEW_TRIALS = "too few trials"
+_MOST_REPEATS = 100_000
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """`table` has a row per point, which starts with its `axes`.
+
+    `reasons` are about the runs as a whole, and `unlike` says what paired points ran under.
+    """
+
+    axes: list[str]
+    table: pd.DataFrame
+    changes: list[str]
+    unlike: list[str]
+    fail_beyond: float | None
+    reasons: list[Reason]
+
+    @property
+    def outcome(self) -> Outcome:
+        return outcome_of([*self.reasons, *(Reason(each, "") for each in self.table["outcome"])])
+
+
+class _Pair:
+    """One point in both runs. A run that lacks it has no trials."""
+
+    def __init__(self, old: PointTrials, new: PointTrials, name: str | None) -> None:
+        self.old, self.new = old, new
+        modes = [trials.mode for trials in (old, new) if len(trials.ok)] or [(old or new).mode]
+        self.metric = name or CRITERIA[modes[0]][0]
+        self._is_unlike = not name and len(set(modes)) > 1
+        self.then, self.now = old.sample(self.metric), new.sample(self.metric)
+
+    @property
+    def obstacle(self) -> tuple[str, Reason | None] | None:
+        """The verdict of a point with no ratio, and its reason unless the trials give one."""
+        if is_unsupported(self.new or self.old):
+            return "unsupported", None
+        if not self.new:
+            return "missing", Reason(FAIL, "the new run lacks it")
+        if not self.old or is_unsupported(self.old):
+            return "new", None
+        if self._is_unlike:
+            advice = "the runs offer their work in different ways, so name a metric"
+            return "not comparable", Reason(CANNOT_TELL, advice)
+        if not len(self.now.values) or not len(self.then.values):
+            return "no old value" if len(self.now.values) else "missing", None
+        if self.then.is_estimate != self.now.is_estimate:
+            return "measured and estimated", self._on_estimate
+        return None
+
+    @property
+    def _on_estimate(self) -> Reason:
+        return Reason(CANNOT_TELL, f"{self.metric} {ESTIMATE_DECIDES_NOTHING}")
+
+    def row(self, comparisons: int, limit: float | None) -> dict[str, Any]:
+        ratio, repeats = _NO_RATIO, math.nan
+        if obstacle := self.obstacle:
+            verdict, reason = obstacle
+        else:
+            ratio = ratio_of(self.now, self.then, comparisons)
+            verdict = _verdict(ratio, higher_is_better(self.metric))
+            reason, repeats = self._judge(ratio, comparisons, limit)
+        reasons = [*filter(None, [reason]), *self._of_trials(is_compared=verdict != "new")]
+        return {
+            "metric": self.metric,
+            "estimated": self.then.is_estimate or self.now.is_estimate,
+            "old": self.then.median,
+            "new": self.now.median,
+            "ratio": ratio.value,
+            "low": ratio.low,
+            "high": ratio.high,
+            "detectable_percent": 100 * math.expm1(min(ratio.margin, 700)),
+            "verdict": verdict,
+            "notes": "; ".join(reason.text for reason in reasons),
+            "outcome": outcome_of(reasons),
+            "fails": outcome_of(reasons) != PASS,
+            "repeats_needed": repeats,
+        }
+
+    def _of_trials(self, *, is_compared: bool) -> list[Reason]:
+        reasons = []
+        for run, trials, sample in (("old", self.old, self.then), ("new", self.new, self.now)):
+            own = shortcomings(trials, [self.metric]) + gaps_in(sample, self.metric) * is_compared
+            if run == "old":  # A baseline that fell behind says nothing against the new run.
+                behind = rate_reasons(trials)
+                own = [Reason(CANNOT_TELL, each.text) if each in behind else each for each in own]
+            reasons += [Reason(each.outcome, f"in the {run} run, {each.text}") for each in own]
+        return reasons
+
+    def _judge(
+        self, ratio: Ratio, comparisons: int, limit: float | None
+    ) -> tuple[Reason | None, float]:
+        if limit is None:
+            return None, math.nan
+        if self.now.is_estimate:
+            return self._on_estimate, math.nan
+        if math.isnan(ratio.low):
+            return Reason(CANNOT_TELL, "it takes two trials that count in each run"), math.nan
+        outcome, bound = judge_change(ratio, self.metric, limit)
+        if outcome != CANNOT_TELL:
+            return Reason(FAIL, f"beyond {limit:g}%") if outcome == FAIL else None, math.nan
+        repeats = _repeats_needed(ratio, bound, [self.then, self.now], comparisons)
+        if repeats > _MOST_REPEATS:
+            advice = f"it is too near for {_MOST_REPEATS:,} repeats to decide"
+        elif math.isnan(repeats):
+            advice = "with zeros or so few sound trials, the repeats that it takes are unknown"
+        else:
+            advice = f"about {repeats:,.0f} repeats would decide it"
+        return Reason(outcome, f"the interval straddles {limit:g}%; {advice}"), repeats
+
+
+def _repeats_needed(ratio: Ratio, bound: float, samples: list[Sample], comparisons: int) -> float:
+    if not all(len(sample.sound) > 1 and sample.sound.all() for sample in samples):
+        return math.nan
+    distance = abs(math.log(ratio.value / bound))
+    if not ratio.is_clear and bound != 1:  # What looks like a change may be noise.
+        distance = min(distance, abs(math.log(bound)))
+    if not distance:
+        return math.inf
+    most = max(len(sample.values) for sample in samples)
+    needed = max(repeats_to_see(distance, samples, comparisons), most + 1)
+    step = 10 ** max(len(str(needed)) - 2, 0)
+    return float(math.ceil(needed / step) * step)
+
+
+def _verdict(ratio: Ratio, higher_is_good: bool | None) -> str:
+    if math.isnan(ratio.low):
+        return _FEW_TRIALS
+    if not ratio.is_clear:
+        return "no clear difference"
+    if higher_is_good is None:
+        return "higher" if ratio.value > 1 else "lower"
+    return "better" if (ratio.value > 1) == higher_is_good else "worse"
+
+
+def compare_trials(
+    old: pd.DataFrame, new: pd.DataFrame, name: str | None, fail_beyond: float | None
+) -> Comparison:
+    if fail_beyond is not None and not (is_number(fail_beyond) and 0 <= fail_beyond < 100):
+        raise InputError(
+            f"{fail_beyond!r} is no limit to fail beyond. Give a percentage below 100."
+        )
+    name = name and numeric_metric(name).name
+    before, after = group_trials(old), group_trials(new)
+    pairing = pair(before, after)
+    if not pairing.rows:
+        raise InputError("Neither run has a trial, so there is nothing to compare. Resume them.")
+    absent = {None: PointTrials.of(pd.DataFrame())}
+    then, now = ({**absent, **dict(enumerate(trials_by_point(run)))} for run in (before, after))
+    pairs = [_Pair(then[old_row], now[new_row], name) for old_row, new_row in pairing.rows]
+    has_old = any(len(each.then.values) for each in pairs)
+    if name and not has_old and any(each.old.ok for each in pairs):
+        raise InputError(
+            f"No ok trial of the old run has {name}, so there is nothing to compare with. "
+            "Choose another metric, or another run."
+        )
+
+    judged = sum(not each.obstacle for each in pairs)
+    table = pd.DataFrame(each.row(max(judged, 1), fail_beyond) for each in pairs)
+    axes = list(dict.fromkeys([*before.axes, *after.axes]))
+    keys = [_keys(after, row, axes) | _keys(before, old_row, axes) for old_row, row in pairing.rows]
+    for place, axis in enumerate(axes):  # As objects, so that counts stay whole beside nulls.
+        column = pd.Series([each.get(axis) for each in keys], dtype=object)
+        table.insert(place, axis, column)
+    unlike = list(dict.fromkeys(text for each in pairs for text in _unlike(each)))
+    reasons = [NOTHING_JUDGED] * (not judged)
+    return Comparison(axes, table, pairing.changes, unlike, fail_beyond, reasons)
+
+
+def _keys(points: Points, row: int | None, axes: list[str]) -> dict[str, Any]:
+    if row is None:
+        return {}
+    return {name: points.keys[name].value(row) for name in axes if name in points.keys}
+
+
+def _unlike(pair: _Pair) -> list[str]:
+    """A frame that names no machine did not, for that, run on another."""
+    if not (pair.old.ok and pair.new.ok):
+        return []
+    changes = []
+    for name, null in CONDITIONS.items():
+        then, now = (trials.ok.cells(name)[0] or null for trials in (pair.old, pair.new))
+        if then != now and (name != "machine" or null not in (then, now)):
+            changes.append(f"{name} {show_value(then)} to {show_value(now)}")
+    return changes

@@ -1,0 +1,161 @@
+"""From a setting to its explanation."""
+
+import shlex
+import statistics
+import textwrap
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import cast
+
+import pandas as pd
+
+from headrace._errors import InputError
+from headrace._files import write_atomically
+from headrace._messages import aligned, counted, printable
+from headrace._render.plots.files import save_in_all_formats
+from headrace._render.tables.export import to_csv
+from headrace._run.sweep.runs import check_sweep, run_checked
+from headrace._run.trial.job import Job
+from headrace._schema.experiment import Experiment
+from headrace._schema.overrides import Axes, spell_axes
+from headrace._schema.point import resolve
+from headrace._schema.runtimes import NATIVE
+from headrace._schema.settings import shape_of
+from headrace._schema.values import Point
+from headrace._schema.workloads import traits_of
+from headrace._stats.units import show_quantity
+from headrace._store.trials import Trial, latest_trials
+from headrace._tools.explain.advice import advice_for
+from headrace._tools.explain.ceiling import Ceiling, NoCeiling, ceiling_of
+from headrace._tools.explain.picture import draw_graph
+from headrace._tools.explain.threads import Thread, costliest, in_boxes, label_of, measured_threads
+
+_REPEATS = 3
+_WIDTH = 100
+_SATURATED = 0.8
+_SHARES = ("busy", "working", "waiting", "blocked")
+
+
+@dataclass(frozen=True)
+class Explanation:
+    threads: pd.DataFrame
+    text: str
+    failures: int
+
+
+def explain_setting(axes: Axes, out: Path | None) -> Explanation:
+    experiment = Experiment(axes={"repeats": [_REPEATS], **axes})
+    if swept := experiment.swept_keys:
+        raise InputError(f"{swept[0]} has several values, but `explain` takes one setting.")
+    given = {name: values[0] for name, values in axes.items()}
+    _check_has_graph(resolve(given))
+    sweep = check_sweep(experiment, out)
+    (job,), completion = sweep.jobs, run_checked(sweep, out)
+    stored = list(latest_trials(completion.folder, details=True).values())
+    trials = [trial for trial in stored if trial.columns["status"] == "ok"]
+    if not trials:
+        text = printable(f"No trial was ok, so nothing is explained: {stored[0].columns['error']}")
+        return Explanation(pd.DataFrame(), text, len(stored))
+
+    threads = measured_threads(job.point, shape_of(job.settings).plan, trials)
+    ceiling = ceiling_of(job.point, threads, trials)
+    findings = [
+        _bottleneck(threads, trials),
+        *_other_limits(threads, trials),
+        _ceiling(ceiling, job),
+    ]
+    title = printable(shlex.join(spell_axes(axes)) or "The default setting")
+    picture = draw_graph(threads, title, findings)
+    png, *_ = save_in_all_formats(picture, completion.folder, "graph")
+    frame = pd.DataFrame(map(asdict, threads))
+    frame["bottleneck"] = frame["thread"] == costliest(threads).thread
+    write_atomically(completion.folder / "graph.csv", to_csv(frame) + "\n")
+    frame.attrs = {
+        "ceiling_per_s": ceiling.per_s if isinstance(ceiling, Ceiling) else None,
+        "workers_at_ceiling": ceiling.workers if isinstance(ceiling, Ceiling) else None,
+        "picture": str(png),
+    }
+    advice = "".join(f"\n  Try {idea}." for idea in advice_for(given, job, threads))
+    first, *others = (textwrap.fill(finding, _WIDTH) for finding in findings)
+    parts = [_table(threads), first + advice, *others, f"The picture is {png}."]
+    return Explanation(frame, "\n\n".join(parts), completion.failures)
+
+
+def _check_has_graph(point: Point) -> None:
+    if traits_of(point).kind == "heap":
+        raise InputError(
+            f"The threads of workload={point['workload']} have no channels, so there is no graph "
+            "to explain. Use `headrace profile --with perf` to see where their time goes."
+        )
+    for name in ("runtime", "channel.queue"):
+        if point.get(name, NATIVE) != NATIVE:
+            raise InputError(f"{name}={point[name]} has threads that we cannot read. Leave it out.")
+
+
+def _median(trials: Sequence[Trial], name: str) -> float:
+    return float(statistics.median(trial.columns[name] for trial in trials))
+
+
+def _spans(numbers: Sequence[int]) -> str:
+    ordered = sorted(set(numbers))
+    is_run = len(ordered) > 2 and ordered[-1] - ordered[0] == len(ordered) - 1
+    if len(ordered) > 8 and not is_run:
+        return f"{ordered[0]}, {ordered[1]} ... {ordered[-1]}"
+    return f"{ordered[0]}-{ordered[-1]}" if is_run else ", ".join(map(str, ordered))
+
+
+def _table(threads: Sequence[Thread]) -> str:
+    rows = [["thread", "nodes", "sends to", "per tuple", *_SHARES, ""]]
+    for box in in_boxes(threads):
+        thread = costliest(box)
+        receivers = _spans([to for each in box for to in each.sends_to])
+        rows.append(
+            [
+                _spans([each.thread for each in box]),
+                label_of(box),
+                receivers and f"-> {receivers}",
+                show_quantity(thread.cost_ns, "ns"),
+                *(f"{getattr(thread, share):.0%}" for share in _SHARES),
+                "<- bottleneck" * (thread == costliest(threads)),
+            ]
+        )
+    return aligned(rows)
+
+
+def _bottleneck(threads: Sequence[Thread], trials: Sequence[Trial]) -> str:
+    slowest = costliest(threads)
+    speed = show_quantity(_median(trials, "throughput_per_s"), "tuples/s")
+    return (
+        f"Bottleneck: {slowest.nodes} (thread {slowest.thread}), at "
+        f"{show_quantity(slowest.cost_ns, 'ns')} for each tuple of the input. Measured throughput: "
+        f"{speed}, the median of {counted(len(trials), 'trial')}."
+    )
+
+
+def _ceiling(ceiling: Ceiling | NoCeiling, job: Job) -> str:
+    if isinstance(ceiling, NoCeiling):
+        return f"No ceiling is predicted: {ceiling.reason}."
+    text = (
+        f"Predicted upper bound, not measured: {show_quantity(ceiling.per_s, 'tuples/s')} on any "
+        f"number of cores, set by the serial thread {ceiling.set_by.nodes}."
+    )
+    if ceiling.workers is None:
+        return text + " No thread's work is divided among workers here."
+    if ceiling.workers == 1:
+        return text + " One worker is enough to reach it."
+    text += f" About {ceiling.workers:,} workers would reach it, with a core each."
+    keys = cast(int, job.settings.get("keys", 1))
+    if str(job.point.get("pattern")).startswith("key_farm") and keys < ceiling.workers:
+        text += f" But a key_farm can use only one for each of the {counted(keys, 'key')}."
+    return text
+
+
+def _other_limits(threads: Sequence[Thread], trials: Sequence[Trial]) -> list[str]:
+    if all(trial.columns["kept_up"] for trial in trials):
+        return ["The setting keeps up with its rate, so the bottleneck does not limit it yet."]
+    columns = trials[0].columns
+    are_full = sum(thread.working for thread in threads) > _SATURATED * columns["cores"]
+    if columns["oversubscribed"] and are_full and costliest(threads).working < _SATURATED:
+        return ["Here the cores are the limit."]
+    return []

@@ -1,0 +1,103 @@
+"""A setting's threads, with what each was measured to do."""
+
+import re
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from headrace._schema.values import Point
+from headrace._schema.workloads import traits_of
+from headrace._store.trials import Trial
+
+_LINE = re.compile(r"\d+: (?P<nodes>.*?)(?: -> (?P<receivers>[\d, ]+))?")
+# The nodes whose number `workers` sets.
+_REPLICAS = {"pane_farm": "window", "win_mapreduce": "map"}
+_FARMED = "worker|identifier|scanner"
+_MOST_SHOWN_REPLICAS = 8
+
+
+@dataclass(frozen=True)
+class Thread:
+    """`cost_ns` is for each tuple of the whole input. The four after it are shares of the time.
+
+    `busy` is all its CPU time, as in `cpu_share`. `working` leaves out what its waits took of that.
+    """
+
+    thread: int
+    nodes: str
+    sends_to: tuple[int, ...]
+    serial: bool
+    cost_ns: float
+    busy: float
+    working: float
+    waiting: float
+    blocked: float
+
+    @property
+    def kind(self) -> str:
+        """Its nodes without their numbers, which its replicas share."""
+        return re.sub(r"\d+", "", self.nodes)
+
+
+def measured_threads(point: Point, plan: str, trials: Sequence[Trial]) -> list[Thread]:
+    threads = []
+    for number, line in enumerate(plan.splitlines()):
+        parts = _LINE.fullmatch(line)
+        assert parts
+        readings = [_reading(trial, number) for trial in trials]
+        threads.append(
+            Thread(
+                number,
+                parts["nodes"],
+                tuple(map(int, re.findall(r"\d+", parts["receivers"] or ""))),
+                _is_serial(point, parts["nodes"]),
+                *map(statistics.median, zip(*readings, strict=True)),
+            )
+        )
+    return threads
+
+
+def work_ns(trial: Trial, number: int) -> float:
+    """Return a thread's work for each tuple of the input."""
+    totals = trial.details["threads"][number]
+    # Time outside waits counts a thread that has lost its core, and CPU time one that spins.
+    return float(1e9 * min(totals["busy_s"], totals["cpu_s"]) / trial.columns["tuples_in"])
+
+
+def _reading(trial: Trial, number: int) -> tuple[float, ...]:
+    totals, cost_ns = trial.details["threads"][number], work_ns(trial, number)
+    work_s = cost_ns * trial.columns["tuples_in"] / 1e9
+    elapsed_s = totals["busy_s"] + totals["idle_s"] + totals["blocked_s"]
+    times = (totals["cpu_s"], work_s, totals["idle_s"], totals["blocked_s"])
+    return cost_ns, *(min(each / elapsed_s, 1) for each in times)
+
+
+def _is_serial(point: Point, nodes: str) -> bool:
+    """Whether more workers would leave its work as it is."""
+    if traits_of(point).workers_add_work or nodes.startswith("source"):
+        return True
+    replica = _REPLICAS.get(str(point.get("pattern")), _FARMED)
+    return not any(re.match(rf"({replica})\d*($|\.)", node) for node in nodes.split(" + "))
+
+
+def costliest(threads: Sequence[Thread]) -> Thread:
+    return max(threads, key=lambda thread: thread.cost_ns)
+
+
+def in_boxes(threads: Sequence[Thread]) -> list[list[Thread]]:
+    """Each thread alone, except that many replicas share a box."""
+    kinds: dict[str, list[Thread]] = {}
+    for thread in threads:
+        kinds.setdefault(thread.kind, []).append(thread)
+    boxes = [
+        box
+        for replicas in kinds.values()
+        for box in (
+            [replicas] if len(replicas) > _MOST_SHOWN_REPLICAS else [[each] for each in replicas]
+        )
+    ]
+    return sorted(boxes, key=lambda box: box[0].thread)
+
+
+def label_of(box: Sequence[Thread]) -> str:
+    return box[0].nodes if len(box) == 1 else f"{box[0].kind} (costliest of {len(box)})"

@@ -1,0 +1,105 @@
+"""Everything that can be wrong with a figure, found before its first trial."""
+
+import hashlib
+import io
+from collections.abc import Sequence
+from contextlib import redirect_stderr
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from headrace._errors import InputError
+from headrace._messages import spell
+from headrace._run.sweep.runs import CheckedSweep, check_points, check_sweep
+from headrace._schema.experiment import Experiment
+from headrace._schema.experiment_file import load_experiment
+from headrace._schema.identity import work_of
+from headrace._schema.overrides import Axes, parse_arguments
+from headrace._schema.values import Point
+from headrace._store.figure_index import CLAIM_RUNS, Request
+from headrace._tools.figures.claims.questions import Plan, plan_claims
+from headrace._tools.figures.profiles import check_profile_figure
+from headrace._tools.figures.selection import select_figures
+from headrace._tools.profile.profile import CheckedProfile
+
+
+@dataclass(frozen=True)
+class Figure:
+    """`claim_sweep` has the points that only its claims need, and `claim_run` names their run."""
+
+    name: str
+    request: Request
+    experiment: Experiment
+    plans: list[Plan]
+    sweep: CheckedSweep | None = None
+    profile: CheckedProfile | None = None
+    claim_sweep: CheckedSweep | None = None
+    claim_run: str | None = None
+    warnings: str = ""
+
+    def sweeps(self) -> dict[Path, CheckedSweep]:
+        """Each by its place in the folder of figures."""
+        places = [Path(self.name), Path(CLAIM_RUNS, self.claim_run or "")]
+        both = zip(places, [self.sweep, self.claim_sweep], strict=True)
+        return {place: sweep for place, sweep in both if sweep}
+
+
+def read_figure(name: str, path: Path, request: Request, overrides: Axes) -> Figure:
+    def load(*, with_jvm: bool) -> Experiment:
+        return load_experiment(path, request.scale, with_jvm=with_jvm, cores=request.cores)
+
+    experiment = load(with_jvm=request.with_jvm)
+    variants = load(with_jvm=True).variants | experiment.variants
+    try:
+        experiment = experiment.overridden(overrides)
+        plans = plan_claims(experiment, variants, request.cores, with_jvm=request.with_jvm)
+    except InputError as error:
+        raise InputError(f"In the figure {name}: {error}") from None
+    return Figure(name, request, experiment, plans)
+
+
+def stored_figure(name: str, request: Request) -> Figure:
+    (path,) = select_figures([request.source]).values()
+    return read_figure(name, path, request, parse_arguments(request.keys))
+
+
+def check_figure(figure: Figure, out: Path | None) -> Figure:
+    folder = out and out / figure.name
+    try:
+        # Warnings wait for their figure's heading, which says what they are about.
+        with redirect_stderr(io.StringIO()) as warnings:
+            if figure.experiment.profile:
+                figure = replace(figure, profile=check_profile_figure(figure.experiment, folder))
+            else:
+                figure = replace(figure, sweep=check_sweep(figure.experiment, folder))
+        figure = _with_claim_sweep(figure, out)
+    except InputError as error:
+        raise InputError(f"In the figure {figure.name}: {error}") from None
+    return replace(figure, warnings=warnings.getvalue())
+
+
+def _with_claim_sweep(figure: Figure, out: Path | None) -> Figure:
+    drawn = set(map(work_of, figure.sweep.grid.points)) if figure.sweep else set()
+    needed = {work_of(point): point for plan in figure.plans for point in plan.points}
+    points = [point for work, point in needed.items() if work not in drawn]
+    if not points:
+        return figure
+    experiment = Experiment(
+        description=f"The points that only the claims of {figure.name} need.",
+        axes={"repeats": [points[0]["repeats"]]},
+        variants=_as_variants(points),
+    )
+    # An edited claim gets a new run, which takes the trials that it can from the old one.
+    digest = hashlib.sha256(repr(sorted(map(repr, points))).encode()).hexdigest()
+    name = f"{figure.name}-{digest[:8]}"
+    sweep = check_points(experiment, out and out / CLAIM_RUNS / name)
+    return replace(figure, claim_sweep=sweep, claim_run=name)
+
+
+def _as_variants(points: Sequence[Point]) -> dict[str, Point]:
+    """Name each point by the keys in which it differs from another."""
+    variants = {}
+    for point in points:
+        keys = {name: value for name, value in point.items() if name != "repeats"}
+        own = [name for name in keys if any(other.get(name) != keys[name] for other in points)]
+        variants[" ".join(f"{name}={spell(keys[name])}" for name in own) or "defaults"] = keys
+    return variants

@@ -1,0 +1,182 @@
+"""From a claim to the comparisons that this machine can make."""
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from headrace._errors import InputError
+from headrace._messages import counted, spell
+from headrace._run.trial.jvm import JVM_RUNTIMES
+from headrace._schema.experiment import Experiment, layered
+from headrace._schema.grid import check_size
+from headrace._schema.identity import work_of
+from headrace._schema.overrides import Axes
+from headrace._schema.point import resolve
+from headrace._schema.values import Point
+from headrace._stats.criteria import higher_is_better
+from headrace._tools.figures.claims.claim import Check, Claim, Hours, Side, Test, read_claims
+from headrace._tools.figures.claims.comparison import Comparison, Factor
+from headrace._tools.figures.claims.evidence import Measure, Question
+from headrace._tools.figures.claims.shares import read_share
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`obstacle` says why there are no questions."""
+
+    claim: Claim
+    questions: list[Question] = field(default_factory=list)
+    is_reduced: bool = False
+    obstacle: str = ""
+
+    @property
+    def points(self) -> list[Point]:
+        return [point for question in self.questions for point in question.points]
+
+
+@dataclass(frozen=True)
+class _Leaf:
+    """A side with one variant, and one value of each of its keys but `best`."""
+
+    variant: str | None
+    keys: Axes
+    best: str | None
+
+
+_NOTHING = _Leaf(None, {}, None)
+# The factors of a value, each with its power.
+_Terms = list[tuple[_Leaf, int]]
+
+
+def plan_claims(
+    experiment: Experiment, variants: Mapping[str, Point], cores: int, *, with_jvm: bool
+) -> list[Plan]:
+    """`variants` has those of `with_jvm` too, so that a claim can say what it lacks."""
+    planner = _Planner(experiment, variants, with_jvm)
+    plans = []
+    for claim in read_claims(experiment.claims, variants):
+        try:
+            plans.append(planner.plan(claim, cores))
+        except InputError as error:
+            raise InputError(f"In the claim {claim.number}: {error}") from None
+    return plans
+
+
+@dataclass(frozen=True)
+class _Planner:
+    experiment: Experiment
+    variants: Mapping[str, Point]
+    with_jvm: bool
+
+    def plan(self, claim: Claim, cores: int) -> Plan:
+        if not claim.full.tests:
+            return Plan(claim, obstacle=claim.absent)
+        checks = [check for check in (claim.full, claim.reduced) if check]
+        shares = [self._shares(check, claim) for check in checks]
+        for check, of_profile in zip(checks, shares, strict=True):
+            if check.cores <= cores:
+                questions = self._questions(check) + of_profile
+                return Plan(claim, questions, is_reduced=check is not claim.full)
+        return Plan(claim, obstacle=f"needs {counted(claim.full.cores, 'core')}")
+
+    def _questions(self, check: Check) -> list[Question]:
+        tests = [test for test in check.tests if isinstance(test, Test)]
+        return [question for test in tests for question in self._comparisons(test, check)]
+
+    def _shares(self, check: Check, claim: Claim) -> list[Question]:
+        tool = self.experiment.profile.get("with")
+        return [read_share(test, claim, tool) for test in check.tests if isinstance(test, dict)]
+
+    def _comparisons(self, test: Test, check: Check) -> list[Comparison]:
+        common: Axes = {}
+        for layer in [*check.layers, test.keys]:
+            common = layered(common, layer)
+        swept = {
+            name: values
+            for name, values in layered(self.experiment.axes, common).items()
+            if len(values) > 1
+        }
+        firsts = [terms for side in test.sides for terms in self._expand(side, _NOTHING)]
+        seconds = [terms for side in test.others for terms in self._expand(side, _NOTHING)] or [[]]
+        check_size(len(firsts) * len(seconds) * math.prod(map(len, swept.values())))
+
+        distinct: dict[object, Comparison] = {}
+        parts: Sequence[Hours | None] = test.hours or [None]
+        for first, second, hours in itertools.product(firsts, seconds, parts):
+            terms = first + _inverted(second)
+            measure = Measure(test.metric, test.per, hours)
+            names = " / ".join(_name(each) for each in (first, second) if each)
+            free = {
+                name: values
+                for name, values in swept.items()
+                if any(name not in leaf.keys and name != leaf.best for leaf, _ in terms)
+            }
+            for at in _combinations(free):
+                factors = [
+                    Factor(self._points(leaf, common, at, measure), power) for leaf, power in terms
+                ]
+                subject = ", ".join(filter(None, [measure.label, names, _spelled(at)]))
+                comparison = Comparison(
+                    subject, measure, factors, test.bound, self._obstacle(factors)
+                )
+                key = (hours, *(tuple(map(work_of, factor.points)) for factor in factors))
+                distinct.setdefault(key, comparison)
+        return list(distinct.values())
+
+    def _points(self, leaf: _Leaf, common: Axes, at: Axes, measure: Measure) -> list[Point]:
+        """Return the leaf's point, or those among which `best` chooses."""
+        variant = self.variants[leaf.variant] if leaf.variant is not None else {}
+        at = {name: values for name, values in at.items() if name != leaf.best}
+        swept_by_figure = {name: at[name] for name in at if name not in common}
+        axes = layered(self.experiment.axes, swept_by_figure)
+        axes = layered(axes, {name: [value] for name, value in variant.items()})
+        axes = layered(axes, common | {name: at[name] for name in at if name in common})
+        axes = layered(axes, leaf.keys)
+        if leaf.best:
+            if leaf.best not in axes:
+                raise InputError(f"best={leaf.best} is no key that has values here. List some.")
+            if higher_is_better(measure.metric) is None:
+                raise InputError(f"best cannot tell if more or less {measure.metric} is better.")
+        return [
+            resolve(self.experiment.linked({name: value for name, (value,) in keys.items()}))
+            for keys in _combinations(axes)
+        ]
+
+    def _obstacle(self, factors: list[Factor]) -> str:
+        runtimes = {point.get("runtime") for factor in factors for point in factor.points}
+        return "needs --with-jvm" if runtimes & set(JVM_RUNTIMES) and not self.with_jvm else ""
+
+    def _expand(self, side: Side, parent: _Leaf) -> Iterator[_Terms]:
+        best = side.best or (None if parent.best in side.keys else parent.best)
+        listed = {name: values for name, values in side.keys.items() if name != best}
+        variants: Sequence[str | None] = side.variants or [parent.variant]
+        for variant, keys in itertools.product(variants, _combinations(listed)):
+            own = self.variants[str(variant)] if side.variants else {}
+            inherited = {name: values for name, values in parent.keys.items() if name not in own}
+            leaf = _Leaf(variant, layered(inherited, side.keys | keys), best)
+            for divisor in self._expand(side.over, leaf) if side.over else [[]]:
+                yield [(leaf, 1), *_inverted(divisor)]
+
+
+def _inverted(terms: _Terms) -> _Terms:
+    return [(leaf, -power) for leaf, power in terms]
+
+
+def _combinations(axes: Axes) -> Iterator[Axes]:
+    for values in itertools.product(*axes.values()):
+        yield {name: [value] for name, value in zip(axes, values, strict=True)}
+
+
+def _name(terms: _Terms) -> str:
+    (leaf, _), *divisor = terms
+    if divisor:
+        return f"({_name([(leaf, 1)])} / {_name(divisor)})"
+    if leaf.best:
+        others = {name: values for name, values in leaf.keys.items() if name != leaf.best}
+        return f"{_name([(replace(leaf, keys=others, best=None), 1)])} at its best".lstrip()
+    return " ".join(filter(None, [leaf.variant, _spelled(leaf.keys)]))
+
+
+def _spelled(keys: Axes) -> str:
+    return " ".join(f"{name}={spell(value)}" for name, (value,) in keys.items())

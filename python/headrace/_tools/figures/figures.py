@@ -1,0 +1,174 @@
+"""Checking every figure, then running and drawing them, with those that share trials together."""
+
+import io
+import shlex
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack, redirect_stderr
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from headrace import _core
+from headrace._errors import InputError
+from headrace._jupyter import notebook_shell
+from headrace._messages import note, printable
+from headrace._run.sweep.rounds import run_due, warn_of_refusals
+from headrace._run.sweep.runs import foreseen, opened
+from headrace._run.sweep.schedule import schedule
+from headrace._run.trial.job import Job
+from headrace._schema.overrides import Axes, spell_axes
+from headrace._schema.settings import cpus_of
+from headrace._store.figure_index import FigureRecord, Request, read_index
+from headrace._store.folder import make_folder, new_folder
+from headrace._store.manifest import MANIFEST
+from headrace._tools.figures.checks import Figure, check_figure, read_figure, stored_figure
+from headrace._tools.figures.conclusion import MadeFigure, conclude
+from headrace._tools.figures.cost import describe_cost, rough_seconds
+from headrace._tools.figures.profiles import copy_equal_profile
+from headrace._tools.figures.records import store_record, stored_records, write_overviews
+from headrace._tools.figures.selection import select_figures, source_of
+from headrace._tools.figures.shared_trials import families, spare_trials
+from headrace._tools.profile.profile import complete_profile
+from headrace._tools.profile.results import Profile
+
+
+@dataclass(frozen=True)
+class Made:
+    """`overviews` are the files that cover all figures. `lost` counts what Slurm left undone."""
+
+    figures: list[MadeFigure]
+    overviews: list[Path]
+    lost: int = 0
+
+
+def check_figures(
+    names: Sequence[str],
+    overrides: Axes,
+    scale: str,
+    out: Path | None,
+    *,
+    with_jvm: bool,
+    cores: int | None = None,
+) -> list[Figure]:
+    """Bad input in any figure is refused before the first trial. `cores` are another machine's."""
+    if out and (out / MANIFEST).exists():
+        raise InputError(
+            f"{out} is one run, but figures need a folder of runs. Give its parent, or a new one."
+        )
+    records = stored_records(out)
+    cores = cores or min(
+        _core.usable_cores(cpus_of({"cpus": each})) for each in overrides.get("cpus", [None])
+    )
+    figures = []
+    for name, path in select_figures(names).items():
+        # A figure that has begun keeps its points, wherever it is continued.
+        fitted_to = records[name].request.cores if name in records else cores
+        request = Request(source_of(path), spell_axes(overrides), scale, with_jvm, fitted_to)
+        figures.append(check_figure(read_figure(name, path, request, overrides), out))
+    obstacles = [figure.profile and figure.profile.obstacle for figure in figures]
+    if all(obstacles):
+        raise InputError(f"Nothing can run: {'; '.join(dict.fromkeys(map(str, obstacles)))}")
+    return figures
+
+
+def rehearse_figures(figures: Sequence[Figure], out: Path | None) -> list[dict[str, Any]]:
+    """Return a row for each figure. A shared trial counts for the first figure that needs it."""
+    missing = _missing_trials(figures, out)
+    note(describe_cost([job for jobs in missing.values() for job in jobs]) + " Nothing was run.")
+    return [
+        {
+            "figure": figure.name,
+            "claims": len(figure.plans),
+            "trials": len(missing[figure.name]),
+            "rough_s": round(rough_seconds(missing[figure.name])),
+        }
+        for figure in figures
+    ]
+
+
+def begun_figures(out: Path) -> list[Figure]:
+    """Return the figures of a folder, as they were asked for."""
+    return [
+        check_figure(stored_figure(name, record.request), out)
+        for name, record in read_index(out).figures.items()
+    ]
+
+
+def begin_figures(figures: Sequence[Figure], out: Path) -> None:
+    begun = stored_records(out)
+    for figure in figures:
+        if figure.name not in begun:
+            description = figure.experiment.description
+            record = FigureRecord(figure.request, description, figure.claim_run, "Unfinished.")
+            store_record(out, figure.name, record)
+
+
+def make_figures(
+    figures: Sequence[Figure], out: Path | None, *, retry_failed: bool = False
+) -> Made:
+    note(describe_cost([job for jobs in _missing_trials(figures, out).values() for job in jobs]))
+    folder = make_folder(out) if out else new_folder()
+    again = f"the same command with --out {shlex.quote(str(folder))}"
+    if notebook_shell():
+        again = f"the same call with out={str(folder)!r}"
+    begin_figures(figures, folder)
+    made = {}
+    try:
+        for family in families(figures):
+            profiles = _run(family, folder, retry_failed=retry_failed)
+            for figure in family:
+                made[figure.name] = conclude(figure, folder, profiles.get(figure.name))
+    except (KeyboardInterrupt, OSError):
+        note(f"Finished trials are kept. To continue, give {again}")
+        raise
+    overviews = write_overviews(folder)
+    if out is None:
+        note(f"To draw them again without running trials, give {again}")
+    return Made([made[figure.name] for figure in figures], overviews)
+
+
+def _missing_trials(figures: Sequence[Figure], out: Path | None) -> dict[str, list[Job]]:
+    missing = {figure.name: _missing_profiles(figure) for figure in figures}
+    with redirect_stderr(io.StringIO()):  # Running names the damaged files again.
+        owners = {
+            foreseen(sweep, out and out / place): figure.name
+            for figure in figures
+            for place, sweep in figure.sweeps().items()
+        }
+    spares = spare_trials(out, figures) if schedule(list(owners)) else {}
+    for due in schedule(list(owners), spares=spares):
+        if due.takes_time:
+            missing[owners[due.places[0][0]]].append(due.job)
+    return missing
+
+
+def _missing_profiles(figure: Figure) -> list[Job]:
+    return list(figure.profile.missing) if figure.profile and not figure.profile.obstacle else []
+
+
+def _run(family: Sequence[Figure], out: Path, *, retry_failed: bool) -> dict[str, Profile | str]:
+    """Run what is missing. For a figure that is a profile, return that or its obstacle."""
+    note("")
+    profiles: dict[str, Profile | str] = {}
+    for figure in family:
+        name, description = figure.name, figure.experiment.description
+        note(printable(f"{name}: {description}" if description else name))
+        if figure.profile and figure.profile.obstacle:
+            profiles[name] = figure.profile.obstacle
+            continue
+        sys.stderr.write(figure.warnings)
+        if figure.profile:
+            copy_equal_profile(figure.profile, out / name)
+            profiles[name] = complete_profile(figure.profile, out / name)
+    with ExitStack() as stack:
+        runs = [
+            stack.enter_context(opened(sweep, out / place))
+            for figure in family
+            for place, sweep in figure.sweeps().items()
+        ]
+        if schedule(runs, retry_failed=retry_failed):
+            spares = {} if retry_failed else spare_trials(out, family)
+            due = schedule(runs, retry_failed=retry_failed, spares=spares)
+            warn_of_refusals(run_due(runs, due))
+    return profiles

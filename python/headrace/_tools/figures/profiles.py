@@ -1,0 +1,60 @@
+"""The figures that show one picture of a profile."""
+
+import json
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from headrace._errors import InputError
+from headrace._machine.facts import build_facts, machine_facts
+from headrace._messages import did_you_mean, warn
+from headrace._render.plots.files import save_in_all_formats, write_latex
+from headrace._schema.experiment import Experiment
+from headrace._tools.profile import store
+from headrace._tools.profile.pictures import PICTURES, write_all_tables, write_table
+from headrace._tools.profile.profile import CheckedProfile, check_profile
+from headrace._tools.profile.results import Profile
+from headrace._tools.profile.tables import TABLES
+from headrace._tools.profile.tools import find_tool
+
+
+def check_profile_figure(experiment: Experiment, folder: Path | None) -> CheckedProfile:
+    tool, picture = experiment.profile["with"], experiment.profile["show"]
+    if picture not in (pictures := [*find_tool(tool).pictures, "difference"]):
+        raise InputError(
+            f"{tool} has no picture {picture!r}.{did_you_mean(picture, pictures)} Choose from "
+            f"{', '.join(pictures)}."
+        )
+    if experiment.plots:
+        raise InputError("`plots:` draws a sweep, but this is a profile. Keep one of the two.")
+    checked = check_profile(tool, experiment, folder)
+    if picture == "difference" and len(checked.sweep.jobs) < 2:
+        raise InputError("A difference takes two points, and there is one. Sweep a key.")
+    return checked
+
+
+def copy_equal_profile(checked: CheckedProfile, folder: Path) -> None:
+    """Start `folder` from the same profile beside it, if this build made one on this machine."""
+    if folder.exists():
+        return
+    here = json.loads(json.dumps({"machine": machine_facts(), "build": build_facts()}))
+    for request in sorted(folder.parent.glob(f"*/{store.REQUEST}")):
+        with suppress(InputError):
+            other, sweep = request.parent, checked.sweep
+            store.check_folder(other, checked.tool, sweep.grid.points, sweep.hashes)
+            if here.items() <= json.loads(request.read_bytes()).items():
+                shutil.copytree(other, folder, symlinks=True)
+                return
+
+
+def write_profile_picture(profile: Profile, folder: Path, name: str, shown: str) -> list[Path]:
+    """Write the picture in every format, its data as CSV, and any table of it as LaTeX."""
+    write_all_tables(profile)
+    picture = PICTURES[shown]
+    if picture.table not in profile.tables:
+        raise InputError("Too few of its points have a profile.")
+    for note in profile.notes:
+        warn(note)
+    paths = save_in_all_formats(picture.draw(profile), folder, name)
+    paths.append(write_table(profile.tables[picture.table], folder, name))
+    return paths + write_latex(TABLES[shown](profile) if shown in TABLES else [], folder, name)

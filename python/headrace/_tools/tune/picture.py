@@ -1,0 +1,103 @@
+"""The trade-off between the goal and one other result."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib.style
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
+
+from headrace._render.plots.style import NEUTRAL, PaperFigure, literal, paper_styles, series_look
+from headrace._schema.metrics import METRICS, Metric
+from headrace._stats.summary import ESTIMATED, doubts_of, is_energy, numbers, texts
+from headrace._stats.units import best_unit
+from headrace._stats.work import unit_in
+from headrace._store.marks import DOUBTS
+from headrace._tools.tune.aim import Aim
+
+_AGAINST = {
+    "throughput": ("latency_p99_us", "peak_rss_bytes"),
+    "latency": ("power_w",),
+    "power": ("latency_p99_us", "throughput_per_s"),
+    "memory": ("latency_p99_us", "throughput_per_s"),
+}
+_WIDEST_LINEAR = 8
+
+
+def draw_trade_off(aim: Aim, searched: pd.DataFrame, finalists: pd.DataFrame) -> Figure:
+    """Both frames are summaries, and `finalists` has the best first."""
+    x, y = _other_metric(aim, finalists), aim.metric
+    styles = paper_styles(None)
+    with matplotlib.style.context(styles):
+        figure = PaperFigure(styles, figsize=(6.4, 4.6), layout="constrained")
+        ax = figure.add_subplot()
+        _draw_search(ax, searched, x, y)
+        for place, row in enumerate(finalists.to_dict("records")):
+            _draw_finalist(ax, place, row, x, y)
+        for each in aim.requirements:
+            look: dict[str, Any] = {"color": NEUTRAL, "linestyle": "--", "label": each.text}
+            if each.metric in (x, y):
+                (ax.axvline if each.metric == x else ax.axhline)(each.limit, **look)
+        both = pd.concat([searched, finalists])
+        for axis, metric, set_scale in ((ax.xaxis, x, ax.set_xscale), (ax.yaxis, y, ax.set_yscale)):
+            low, high = axis.get_data_interval()
+            set_scale("log" if 0 < low * _WIDEST_LINEAR < high else "linear")
+            _label(axis, metric, both)
+        figure.legend(loc="outside lower center")
+        figure.draw_without_rendering()
+    return figure
+
+
+def _other_metric(aim: Aim, finalists: pd.DataFrame) -> Metric:
+    limited = [each.metric for each in aim.requirements if each.metric != aim.metric]
+    choices = [*limited, *(METRICS[name] for name in _AGAINST[aim.goal])]
+    known = (each for each in choices if np.isfinite(numbers(finalists, each.name)).any())
+    return next(known, choices[-1])
+
+
+def _draw_search(ax: Axes, searched: pd.DataFrame, x: Metric, y: Metric) -> None:
+    behind, doubted = numbers(searched, "kept_up") == 0, doubts_of(searched) > 0
+    groups: Sequence[tuple[Any, str, dict[str, Any]]] = [
+        (~behind & ~doubted, "Short trials", {"marker": "o"}),
+        (~behind & doubted, "Short trials, in doubt", {"marker": "o", "mfc": "none"}),
+        (behind, "Did not keep up", {"marker": "x"}),
+    ]
+    for chosen, label, look in groups:
+        if chosen.any():
+            places = (numbers(searched, metric.name)[chosen] for metric in (x, y))
+            ax.plot(*places, linestyle="none", color="0.6", markersize=4, label=label, **look)
+
+
+def _draw_finalist(ax: Axes, place: int, row: dict[Any, Any], x: Metric, y: Metric) -> None:
+    def reach(metric: Metric) -> list[list[float]]:
+        middle, low, high = (row.get(metric.name + end, math.nan) for end in ("", "_low", "_high"))
+        return [[middle - low], [high - middle]]
+
+    role = "Finalist" if place else "Winner" if row["meets"] else "Nearest"
+    look: dict[str, Any] = series_look(place) | {
+        "linestyle": "none",
+        "markersize": 7,
+        "zorder": 9 - place,
+    }
+    look |= {"mfc": "white"} if any(doubt.is_on(row) for doubt in DOUBTS) else {}
+    across, up = (row.get(metric.name, math.nan) for metric in (x, y))
+    ax.errorbar(across, up, reach(y), reach(x), label=literal(f"{role}: {row['variant']}"), **look)
+
+
+def _label(axis: Axis, metric: Metric, rows: pd.DataFrame) -> None:
+    values = numbers(rows, metric.name)
+    typical = float(np.nanmedian(values)) if np.isfinite(values).any() else 1.0
+    size, unit = best_unit(typical, unit_in(rows, metric.name))
+    is_estimate = is_energy(metric.name) and ESTIMATED in texts(rows, "energy_source")
+    notes = ", ".join(filter(None, [unit, ESTIMATED * is_estimate]))
+    axis.set_label_text(f"{metric.label} ({notes})" if notes else metric.label)
+    if axis.get_scale() == "log":
+        low, high = axis.get_data_interval()
+        axis.set_major_locator(LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5)))
+        axis.set_minor_formatter(NullFormatter())
+    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value / size:,.10g}"))
