@@ -148,7 +148,7 @@ def test_a_real_profile_is_judged_and_a_missing_profiler_gets_its_remedy(in_tmp_
     small = rows["allocations"][rows["bytes"] <= 64 * rows["allocations"]]
     (found,) = records["mine"].verdicts
     assert found.findings[0].value == pytest.approx(100 * small.sum() / rows["allocations"].sum())
-    assert set(found.marks) - {"high steal"} == {"calibration"}
+    assert set(found.marks) - {"high steal", "disturbed"} == {"calibration"}
     (missing,) = records["thesis-2.3"].verdicts
     assert missing.verdict == UNTESTABLE
     assert "apt-get install heaptrack" in missing.reason

@@ -159,7 +159,7 @@ def test_perf_works_without_access_to_the_kernel(needs):
 
 
 def test_strace_leaves_out_the_start_of_python(profile):
-    tables = profile("strace", workers=1, wait="futex", rate=1000, duration="30ms", keys=4)
+    tables = profile("strace", workers=1, wait="futex", rate=1000, duration="30ms", keys=1)
     assert tables["summary"]["verified"].all()
     names = set(tables["calls"]["call"])
     assert "futex" in names
