@@ -24,7 +24,7 @@ TIDY = Path(clang_tidy.__file__).parent / "data/bin/clang-tidy"
 CONFIGS = (".clang-tidy", "tests/native/.clang-tidy")
 FLAGS = [
     *("-std=c++20", "-Wall", "-Wextra"),
-    *(f"-Inative/{folder}" for folder in ("include", "workloads", "tables", "peers")),
+    *(f"-Inative/{folder}" for folder in ("", "include", "workloads", "tables", "peers")),
     *(f"-isystem{folder}" for folder in (pybind11.get_include(), sysconfig.get_path("include"))),
     *(f'-DHEADRACE_{name}=""' for name in ("COMMIT", "COMPILER", "BUILD_TYPE")),
 ]
@@ -48,7 +48,7 @@ def part_of(source: Path) -> str:
 
 
 def groups_in(part: str, sources: list[Path]) -> list[list[Path]]:
-    folders = part if part == "native/src" else f"{part};native/workloads"
+    folders = part if part == "native/src" else f"{part};native/trial;native/workloads"
     settings = [f"-DSOURCES={';'.join(map(str, sources))}", f"-DFOLDERS={folders}"]
     command = ["cmake", *settings, f"-DMOST={GROUP_SIZE}", "-P", "native/join_sources.cmake"]
     groups = subprocess.run(command, capture_output=True, text=True, check=True).stderr

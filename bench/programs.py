@@ -24,9 +24,11 @@ def baseline(name: str) -> Path:
     return compile_cpp(
         ROOT / "bench" / f"{name}.cpp",
         "-march=native",
+        f"-I{ROOT}/native",
         f"-I{ROOT}/native/include",
         f"-I{ROOT}/native/workloads",
         f"{engine}/workloads/libheadrace_workloads.a",
+        f"{engine}/trial/libheadrace_trial.a",
         f"{engine}/src/libheadrace.a",
     )
 

@@ -34,6 +34,7 @@ include(join_sources.cmake)
 
 add_subdirectory(src)
 if(HEADRACE_PYTHON OR HEADRACE_TESTS)
+  add_subdirectory(trial)
   add_subdirectory(workloads)
   add_subdirectory(peers)
 endif()

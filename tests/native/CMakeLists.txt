@@ -11,7 +11,7 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(headrace_tests ${sources})
-join_sources(headrace_tests 8 ${PROJECT_SOURCE_DIR}/workloads)
+join_sources(headrace_tests 8 ${PROJECT_SOURCE_DIR}/workloads ${PROJECT_SOURCE_DIR}/trial)
 target_precompile_headers(headrace_tests PRIVATE ${common_headers} <gtest/gtest.h> <random> <thread>)
 # The library is optimised all the same, and this halves the time to build the tests.
 target_compile_options(headrace_tests PRIVATE $<$<CONFIG:Release>:-O1>)

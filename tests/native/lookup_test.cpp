@@ -84,13 +84,13 @@ std::string verdict_on(std::size_t capacity = kEntries + kInserts) {
                                              .seed = 1,
                                              .xxhash = false});
   const std::atomic<bool> stopped = false;
-  Shift shift;
-  shift.quota = 4 * kInserts;
-  shift.stopped = &stopped;
-  benchmark.prepare(shift);
-  benchmark.run(shift);
-  benchmark.conclude(shift);
-  return benchmark.inspect(shift);
+  ThreadWork work;
+  work.quota = 4 * kInserts;
+  work.stopped = &stopped;
+  benchmark.prepare(work);
+  benchmark.run(work);
+  benchmark.conclude(work);
+  return benchmark.inspect(work);
 }
 
 TEST(Lookup, InsertsExactlyItsShare) {

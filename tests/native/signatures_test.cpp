@@ -20,7 +20,7 @@ namespace headrace::detail {
 namespace {
 
 using Matches = std::vector<Match>;
-using Sightings = std::vector<Sighting>;
+using Detections = std::vector<Detection>;
 
 std::string random_text(std::size_t size, unsigned letters, std::mt19937_64& random) {
   std::string text(size, '\0');
@@ -39,8 +39,8 @@ Matches every_occurrence(const Signatures& signatures, const std::string& text) 
   return all;
 }
 
-Sightings inspected(Inspector& inspector, std::span<const Packet> packets) {
-  Sightings all;
+Detections inspected(Inspector& inspector, std::span<const Packet> packets) {
+  Detections all;
   for (const Packet& packet : packets) {
     for (const Match match : inspector.inspect(packet)) all.push_back({packet.row, match});
   }
@@ -48,9 +48,10 @@ Sightings inspected(Inspector& inspector, std::span<const Packet> packets) {
   return all;
 }
 
-Sightings searched(const Signatures& signatures, std::span<const Packet> packets) {
-  Sightings all;
-  search_naively(packets, signatures, [&](const Sighting& sighting) { all.push_back(sighting); });
+Detections searched(const Signatures& signatures, std::span<const Packet> packets) {
+  Detections all;
+  search_naively(packets, signatures,
+                 [&](const Detection& detection) { all.push_back(detection); });
   std::ranges::sort(all);
   return all;
 }
@@ -99,12 +100,12 @@ class EachMatcher : public testing::TestWithParam<std::string> {
   }
 
   /// Where "virus" ends, by the inspector and by the reference alike.
-  static Sightings viruses_in(const Upload& upload) {
+  static Detections viruses_in(const Upload& upload) {
     const Signatures signatures{"virus"};
     const Traffic traffic = upload.traffic();
     const auto matcher = matcher_of(signatures);
     Inspector inspector(*matcher, signatures);
-    Sightings found = inspected(inspector, traffic.packets());
+    Detections found = inspected(inspector, traffic.packets());
     EXPECT_EQ(found, searched(signatures, traffic.packets()));
     return found;
   }
@@ -173,29 +174,29 @@ TEST_P(EachMatcher, FindsTheLongestSignature) {
 }
 
 TEST_P(EachMatcher, FollowsSequenceNumbers) {
-  EXPECT_EQ(viruses_in(Upload().send(0, "a vir").send(5, "us")), (Sightings{{2, {0, 2}}}));
+  EXPECT_EQ(viruses_in(Upload().send(0, "a vir").send(5, "us")), (Detections{{2, {0, 2}}}));
   // A segment is missing, comes late or comes again.
-  EXPECT_EQ(viruses_in(Upload().send(0, "vir").send(9, "us")), Sightings{});
-  EXPECT_EQ(viruses_in(Upload().send(2, "vir").send(0, "us")), Sightings{});
-  EXPECT_EQ(viruses_in(Upload().send(0, "us vir").send(0, "us vir")), Sightings{});
-  EXPECT_EQ(viruses_in(Upload().send(0, "virus").send(0, "virus")), (Sightings{{1, {0, 5}}}));
-  EXPECT_EQ(viruses_in(Upload().send(0, "vir").send(1, "irus")), (Sightings{{2, {0, 4}}}));
+  EXPECT_EQ(viruses_in(Upload().send(0, "vir").send(9, "us")), Detections{});
+  EXPECT_EQ(viruses_in(Upload().send(2, "vir").send(0, "us")), Detections{});
+  EXPECT_EQ(viruses_in(Upload().send(0, "us vir").send(0, "us vir")), Detections{});
+  EXPECT_EQ(viruses_in(Upload().send(0, "virus").send(0, "virus")), (Detections{{1, {0, 5}}}));
+  EXPECT_EQ(viruses_in(Upload().send(0, "vir").send(1, "irus")), (Detections{{2, {0, 4}}}));
   EXPECT_EQ(viruses_in(Upload().send(0, "vir").send(5, "..").send(3, "us")),
-            (Sightings{{3, {0, 2}}}));
+            (Detections{{3, {0, 2}}}));
 }
 
 TEST_P(EachMatcher, FindsAMatchWhoseLaterBytesComeFirst) {
-  EXPECT_EQ(viruses_in(Upload().send(3, "us").send(0, "vir")), (Sightings{{2, {0, 5}}}));
+  EXPECT_EQ(viruses_in(Upload().send(3, "us").send(0, "vir")), (Detections{{2, {0, 5}}}));
   EXPECT_EQ(viruses_in(Upload().send(4, "s").send(0, "vi").send(2, "ru")),
-            (Sightings{{3, {0, 3}}}));
+            (Detections{{3, {0, 3}}}));
   EXPECT_EQ(viruses_in(Upload().send(2, "r").send(0, "vi").send(3, "us")),
-            (Sightings{{3, {0, 2}}}));
-  EXPECT_EQ(viruses_in(Upload().send(1, "virus").send(0, ".")), (Sightings{{1, {0, 5}}}));
+            (Detections{{3, {0, 2}}}));
+  EXPECT_EQ(viruses_in(Upload().send(1, "virus").send(0, ".")), (Detections{{1, {0, 5}}}));
 }
 
 TEST_P(EachMatcher, ReportsABodyThatCameFirstOnceItsFlowProvesToBeHttp) {
-  EXPECT_EQ(viruses_in(Upload(false).send(0, "virus")), Sightings{});
-  const Sightings found = viruses_in(Upload(false).send(0, "virus").send_head().send(5, "."));
+  EXPECT_EQ(viruses_in(Upload(false).send(0, "virus")), Detections{});
+  const Detections found = viruses_in(Upload(false).send(0, "virus").send_head().send(5, "."));
   ASSERT_EQ(found.size(), 1U);
   EXPECT_EQ(found.front().row, 1U);
 }
@@ -219,15 +220,15 @@ TEST_P(EachMatcher, FindsWhatTheWholeTextHoldsHoweverItsSegmentsAreShuffled) {
     const Traffic traffic = upload.traffic();
     const auto matcher = matcher_of(signatures);
     Inspector inspector(*matcher, signatures);
-    const Sightings sightings = inspected(inspector, traffic.packets());
+    const Detections detections = inspected(inspector, traffic.packets());
     Matches found;
-    for (const auto& [row, match] : sightings) {
+    for (const auto& [row, match] : detections) {
       const auto first = static_cast<std::uint32_t>(segments[row - 1].first);
       found.push_back({match.signature, first + match.end});
     }
     std::ranges::sort(found);
     ASSERT_EQ(found, every_occurrence(signatures, text)) << "seed " << seed;
-    ASSERT_EQ(sightings, searched(signatures, traffic.packets())) << "seed " << seed;
+    ASSERT_EQ(detections, searched(signatures, traffic.packets())) << "seed " << seed;
   }
 }
 
@@ -251,7 +252,7 @@ TEST_P(EachMatcher, AgreesWithTheReferenceOnSegmentsInAnyOrder) {
 TEST_P(EachMatcher, FindsExactlyWhatWasPlantedInEveryLap) {
   const Signatures signatures = generate_signatures(300, 5);
   WebTraffic web = generate_web_traffic(signatures, 80, 5);
-  const auto straddling = std::ranges::count_if(web.planted, [&](const Sighting& plant) {
+  const auto straddling = std::ranges::count_if(web.planted, [&](const Detection& plant) {
     return plant.match.end < signatures[plant.match.signature].size();
   });
   EXPECT_GT(straddling, 5);
@@ -272,7 +273,7 @@ TEST(Signatures, AFarmOfWorkersSharesOneMatcher) {
 
 TEST(Signatures, TheCheckFindsEachKindOfFault) {
   const Traffic traffic = Upload().send(0, "a virus").traffic();
-  const auto fault_with = [&](const Matches& second_lap, const Sightings& planted = {}) {
+  const auto fault_with = [&](const Matches& second_lap, const Detections& planted = {}) {
     Findings found;
     found.add(Findings::in_packet(0), 2);
     found.add(Findings::in_packet(1, Matches{{0, 7}}));

@@ -54,7 +54,7 @@ TEST(Video, ChainingDecidesTheThreads) {
 }
 
 TEST(Video, KeepsTheOrderAtAnyBatchAndCapacity) {
-  constexpr std::int64_t kFrames = Reel::kFrames + 1500;
+  constexpr std::int64_t kFrames = FrameRing::kFrames + 1500;
   for (const auto& [batch, capacity] : {std::pair{1, 1}, {7, 2}, {1, 20'000}, {1'000'000, 64}}) {
     const Report report = run_video(video({{"workers", 5},
                                            {"chain", batch == 1},
@@ -71,18 +71,18 @@ class VideoCheck : public testing::Test {
  protected:
   VideoCheck() {
     for (std::size_t number = 0; number < clip.size(); ++number) {
-      convert_to_grey(clip[number], reel[number], best_vector_isa());
+      convert_to_grey(clip[number], ring[number], best_vector_isa());
     }
   }
 
   std::string fault_after(const std::vector<std::uint64_t>& numbers) {
-    FrameCheck check(clip, reel);
+    FrameCheck check(clip, ring);
     for (const std::uint64_t number : numbers) check.see({number, &clip[number]});
     return check.fault(clip.size());
   }
 
   std::vector<RgbFrame> clip = generate_clip(3, 1);
-  Reel reel;
+  FrameRing ring;
 };
 
 TEST_F(VideoCheck, FindsFramesThatAreLostRepeatedOrSwapped) {
@@ -93,15 +93,15 @@ TEST_F(VideoCheck, FindsFramesThatAreLostRepeatedOrSwapped) {
 }
 
 TEST_F(VideoCheck, FindsOneWrongPixel) {
-  reel[1].pixels.back() ^= 4;
+  ring[1].pixels.back() ^= 4;
   EXPECT_EQ(fault_after({0, 1, 2}), "frame 1 has a wrong pixel in row 63");
 }
 
-TEST_F(VideoCheck, FindsAWrongFrameThatIsNoLongerOnTheReel) {
-  FrameCheck check(clip, reel);
-  const GreyFrame right = std::exchange(reel[0], reel[1]);
+TEST_F(VideoCheck, FindsAWrongFrameThatIsNoLongerInTheRing) {
+  FrameCheck check(clip, ring);
+  const GreyFrame right = std::exchange(ring[0], ring[1]);
   check.see({0, clip.data()});
-  reel[0] = right;
+  ring[0] = right;
   EXPECT_EQ(check.fault(1), "frame 0 has a wrong pixel in row 0");
 }
 

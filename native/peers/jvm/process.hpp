@@ -43,7 +43,7 @@ class Input {
 };
 
 struct Message {
-  /// As in experiments/jvm/common/Messages.java.
+  /// As in native/peers/java/common/Messages.java.
   enum class Kind : std::uint8_t { result, lag, source, drained };
 
   Kind kind;

@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "headrace/window/values.hpp"
-#include "jvm/conductor.hpp"
+#include "jvm/jvm_driver.hpp"
 #include "skyline/input.hpp"
 #include "skyline/skyline.hpp"
 #include "sum/sum.hpp"
@@ -103,7 +103,7 @@ jvm::Program program_for(const Settings& settings) {
 
 /// Borrows both.
 OutsideRunner runner_of(const jvm::Program& program, const Settings& settings) {
-  return [&](const OutsideTask& task) { return jvm::conduct(program, task, settings); };
+  return [&](const OutsideTask& task) { return jvm::drive(program, task, settings); };
 }
 
 Report run_ysb_on_jvm(const Settings& settings) {

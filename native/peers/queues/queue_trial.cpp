@@ -26,10 +26,10 @@ struct StampNote {
 };
 
 /// What the two threads share.
-struct Crossing {
+struct SharedState {
   static constexpr std::size_t kFewestNotes = 8192;
 
-  Crossing(std::unique_ptr<TokenQueue> queue, std::size_t batch)
+  SharedState(std::unique_ptr<TokenQueue> queue, std::size_t batch)
       : queue(std::move(queue)), notes(std::max(2 * batch, kFewestNotes)) {}
 
   const std::unique_ptr<TokenQueue> queue;
@@ -65,7 +65,7 @@ class PollingNode : public Node {
 
 class Pusher final : public PollingNode {
  public:
-  Pusher(Crossing& crossing, std::size_t batch) : crossing_(crossing), is_single_(batch == 1) {}
+  Pusher(SharedState& shared, std::size_t batch) : shared_(shared), is_single_(batch == 1) {}
 
   void process(const Batch& batch) override {
     if (rounds_ == 0) throw std::logic_error("the popper starts only after a first, empty round");
@@ -75,7 +75,7 @@ class Pusher final : public PollingNode {
       note({sent_, batch.size, batch.stamp});
     }
     sent_ += batch.size;
-    TokenQueue& queue = *crossing_.queue;
+    TokenQueue& queue = *shared_.queue;
     for (auto tokens = batch.tuples_as<SmallToken>();;) {
       const std::size_t pushed =
           is_single_ ? queue.push_singly(tokens) : queue.push_together(tokens);
@@ -90,17 +90,17 @@ class Pusher final : public PollingNode {
   void on_barrier() override {
     out().barrier();
     // Pairs with the load in Popper: whoever sees a round end sees all its tokens.
-    crossing_.ended_rounds.store(++rounds_, std::memory_order_release);
+    shared_.ended_rounds.store(++rounds_, std::memory_order_release);
   }
 
  private:
   void note(const StampNote& note) {
-    Ring<StampNote>& notes = crossing_.notes;
+    Ring<StampNote>& notes = shared_.notes;
     if (!notes.has_room(1)) poll_until(thread().waits.blocked, [&] { return notes.has_room(1); });
     notes.push(note);
   }
 
-  Crossing& crossing_;
+  SharedState& shared_;
   const bool is_single_;
   std::uint64_t sent_ = 0;
   std::uint64_t rounds_ = 0;
@@ -110,15 +110,15 @@ class Pusher final : public PollingNode {
 /// their stamps, so that they need not be copied.
 class Popper final : public PollingNode {
  public:
-  explicit Popper(Crossing& crossing) : crossing_(crossing), gathering_(crossing.queue->capacity) {}
+  explicit Popper(SharedState& shared) : shared_(shared), gathering_(shared.queue->capacity) {}
 
   /// The barrier that ends one round starts the wait for the next.
   void on_barrier() override {
     out().barrier();
     ++rounds_;
-    TokenQueue& queue = *crossing_.queue;
+    TokenQueue& queue = *shared_.queue;
     const auto has_ended = [this] {
-      return crossing_.ended_rounds.load(std::memory_order_acquire) > rounds_;
+      return shared_.ended_rounds.load(std::memory_order_acquire) > rounds_;
     };
     for (;;) {
       // The engine's receiver pauses too, which makes a queue two or three times as fast.
@@ -127,7 +127,7 @@ class Popper final : public PollingNode {
       }
       // Read first: only a queue that is empty after the round's end has no more of it.
       const bool ended = has_ended();
-      const std::size_t popped = queue.pop_all(crossing_.receipt);
+      const std::size_t popped = queue.pop_all(shared_.receipt);
       gathering_.fit_to(popped);
       if (popped != 0) {
         gathering_.note_items(popped);
@@ -145,8 +145,8 @@ class Popper final : public PollingNode {
   void tell_sink() {
     // atomic_queue orders nothing after a pop, and the notes were published before their tokens.
     std::atomic_thread_fence(std::memory_order_acquire);
-    Ring<StampNote>& notes = crossing_.notes;
-    std::uint64_t arrived = crossing_.receipt.tokens;
+    Ring<StampNote>& notes = shared_.notes;
+    std::uint64_t arrived = shared_.receipt.tokens;
     std::uint64_t stamped = 0;
     while (notes.has_item()) {
       const StampNote note = notes.front(1).front();
@@ -169,7 +169,7 @@ class Popper final : public PollingNode {
     told_ = arrived;
   }
 
-  Crossing& crossing_;
+  SharedState& shared_;
   Gathering gathering_;
   std::uint64_t rounds_ = 0;
   std::uint64_t told_ = 0;
@@ -188,15 +188,14 @@ std::size_t capacity_of(const Settings& settings) {
   return tokens;
 }
 
-/// `crossing` is used only when the graph runs.
-StreamGraph graph_of(const Settings& settings, Crossing* crossing) {
+/// `shared` is used only when the graph runs.
+StreamGraph graph_of(const Settings& settings, SharedState* shared) {
   StreamGraph graph(settings);
   const std::size_t batch = settings.run().batch;
   const NodeId source = graph.add_source(batch);
   const NodeId pusher =
-      graph.add("push", [crossing, batch] { return std::make_unique<Pusher>(*crossing, batch); });
-  const NodeId popper =
-      graph.add("pop", [crossing] { return std::make_unique<Popper>(*crossing); });
+      graph.add("push", [shared, batch] { return std::make_unique<Pusher>(*shared, batch); });
+  const NodeId popper = graph.add("pop", [shared] { return std::make_unique<Popper>(*shared); });
   const NodeId sink = graph.add_sink("sink", [](const Batch& /*arrivals*/) {});
   graph.plan.pipeline({Block::of(source), Block::of(pusher), Block::of(popper), Block::of(sink)});
   graph.plan.fuse_into_senders(pusher);
@@ -216,9 +215,9 @@ Plan plan_trial(const Settings& settings) {
 
 Report run_trial(const Settings& settings, const Columns& /*columns*/) {
   plan_trial(settings);
-  Crossing crossing(make_token_queue(library_of(settings), capacity_of(settings)),
-                    settings.run().batch);
-  return run_on_small_tokens(graph_of(settings, &crossing), crossing.receipt, settings);
+  SharedState shared(make_token_queue(library_of(settings), capacity_of(settings)),
+                     settings.run().batch);
+  return run_on_small_tokens(graph_of(settings, &shared), shared.receipt, settings);
 }
 
 }  // namespace

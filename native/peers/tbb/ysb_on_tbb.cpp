@@ -5,7 +5,7 @@
 
 #include "headrace/platform/arguments.hpp"
 #include "tbb/graph_feed.hpp"
-#include "trial/director.hpp"
+#include "trial/driver.hpp"
 #include "trial/tbb_module.hpp"
 #include "ysb/query.hpp"
 
@@ -13,8 +13,8 @@ namespace headrace::detail {
 namespace {
 
 /// A trial's settings, checked.
-struct Outline {
-  explicit Outline(const Settings& settings)
+struct TrialSetup {
+  explicit TrialSetup(const Settings& settings)
       : window(ysb_window(settings)),
         sources(settings.get<std::size_t>("sources", 1)),
         threads(settings.workers()) {
@@ -53,9 +53,9 @@ struct Outline {
 };
 
 Plan plan_on_tbb(const Settings& settings) {
-  const Outline outline(settings);
-  Plan plan = outline.sources_plan();
-  for (std::size_t thread = outline.sources; thread < outline.threads; ++thread) {
+  const TrialSetup setup(settings);
+  Plan plan = setup.sources_plan();
+  for (std::size_t thread = setup.sources; thread < setup.threads; ++thread) {
     plan.add("tbb" + std::to_string(thread), 0);
   }
   return plan;
@@ -63,25 +63,25 @@ Plan plan_on_tbb(const Settings& settings) {
 
 Report run_on_tbb(const Settings& settings, const Columns& columns) {
   if (!columns.empty()) throw std::invalid_argument("ysb generates its own input");
-  const Outline outline(settings);
+  const TrialSetup setup(settings);
   const AdTraffic traffic(settings);
   const CampaignTable table(traffic.ads);
   const RunOptions options = settings.run();
   const std::vector<int> cpus = options.cpus_in_pinning_order();
-  const bool pinned = options.pin != "none" && outline.threads <= cpus.size();
+  const bool pinned = options.pin != "none" && setup.threads <= cpus.size();
   const auto pool = tbb_module().make_pool({.table = &table,
                                             .campaigns = traffic.campaigns,
                                             .batch = options.batch,
-                                            .sources = outline.sources,
-                                            .threads = outline.threads,
+                                            .sources = setup.sources,
+                                            .threads = setup.threads,
                                             .cpus = cpus,
                                             .pinned = pinned});
-  WindowMerger merger(outline.sources, traffic.campaigns);
+  WindowMerger merger(setup.sources, traffic.campaigns);
 
   WindowWork work{.query = {}, .lap = lap_of(traffic)};
-  work.query.window = outline.window;
-  work.query.sources = outline.sources;
-  work.peer_threads = outline.threads - outline.sources;
+  work.query.window = setup.window;
+  work.query.sources = setup.sources;
+  work.peer_threads = setup.threads - setup.sources;
   work.start_peer = [&](const Terminals& terminals, const WindowSpec& window,
                         const ResultTaker& take) {
     const auto make_node = [&, terminals,
@@ -93,7 +93,7 @@ Report run_on_tbb(const Settings& settings, const Columns& columns) {
     };
     RunOptions run = terminals.run;
     if (!pinned) run.pin = "none";
-    return Runner(outline.sources_plan(), make_node, run);
+    return Runner(setup.sources_plan(), make_node, run);
   };
   Report report = run_and_check(std::move(work), settings, check_of_view_counts(),
                                 [](KeyId key) { return key; });

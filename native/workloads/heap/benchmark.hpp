@@ -21,8 +21,8 @@
 namespace headrace::detail {
 
 /// One thread's part in one stage of a trial: what it may do, and what it did.
-struct alignas(kFalseSharingRange) Shift {
-  /// How many of `wanted` allocations to make next; 0 once the shift is over. Time never runs out
+struct alignas(kFalseSharingRange) ThreadWork {
+  /// How many of `wanted` allocations to make next; 0 once the work is over. Time never runs out
   /// before the first, so even the shortest trial measures something.
   std::uint64_t grant(std::uint64_t wanted) noexcept {
     published_allocations.store(allocations, std::memory_order_relaxed);
@@ -55,9 +55,9 @@ class Benchmark {
   virtual ~Benchmark() = default;
 
   /// Each thread calls these in turn, and `run` once more for a warm-up. Only `run` is timed.
-  virtual void prepare(Shift& /*shift*/) {}
-  virtual void run(Shift& shift) = 0;
-  virtual void conclude(Shift& /*shift*/) {}
+  virtual void prepare(ThreadWork& /*work*/) {}
+  virtual void run(ThreadWork& work) = 0;
+  virtual void conclude(ThreadWork& /*work*/) {}
 
   /// Called once, after any warm-up, while no thread works.
   virtual void start_timing() {}
@@ -66,7 +66,7 @@ class Benchmark {
   virtual void add_to(Report& /*report*/) const {}
 
   /// Checks and frees what the threads have left. Returns the fault, if there is one.
-  virtual std::string inspect(Shift& /*shift*/) { return ""; }
+  virtual std::string inspect(ThreadWork& /*work*/) { return ""; }
 };
 
 /// What is known of a benchmark before it runs.

@@ -24,12 +24,12 @@ struct Parameters {
 
 struct alignas(kFalseSharingRange) ObjectBlock {
   std::vector<void*> objects;
-  std::size_t count = 0;  // none ends the consumer's shift
+  std::size_t count = 0;  // none ends the consumer's work
   Mark first_mark = 0;
 };
 
 /// What the producer shares with one consumer.
-struct Hatch {
+struct Mailbox {
   std::array<ObjectBlock, kBlocksPerConsumer> blocks;
   std::unique_ptr<Doorbell> consumer_bell;
   alignas(kFalseSharingRange) std::atomic<std::uint64_t> filled{0};
@@ -51,62 +51,62 @@ class Consume final : public Benchmark {
   Consume(const Settings& settings, std::span<Allocator* const> allocators)
       : allocator_(*allocators.front()),
         parameters_(settings),
-        hatches_(settings.pattern().workers) {
+        mailboxes_(settings.pattern().workers) {
     const std::size_t cores = usable_cores(settings.run().cpus_in_pinning_order().size());
-    const WaitSettings waiting{.oversubscribed = hatches_.size() + 1 > cores};
+    const WaitSettings waiting{.oversubscribed = mailboxes_.size() + 1 > cores};
     producer_bell_ = make_doorbell("adaptive", waiting);
-    for (Hatch& hatch : hatches_) {
-      hatch.consumer_bell = make_doorbell("adaptive", waiting);
-      for (ObjectBlock& block : hatch.blocks) block.objects.resize(parameters_.objects);
+    for (Mailbox& mailbox : mailboxes_) {
+      mailbox.consumer_bell = make_doorbell("adaptive", waiting);
+      for (ObjectBlock& block : mailbox.blocks) block.objects.resize(parameters_.objects);
     }
   }
 
-  void run(Shift& shift) override {
-    if (shift.thread != 0) {
-      consume(hatches_[shift.thread - 1], shift);
+  void run(ThreadWork& work) override {
+    if (work.thread != 0) {
+      consume(mailboxes_[work.thread - 1], work);
       return;
     }
     try {
-      produce(shift);
+      produce(work);
     } catch (...) {
-      dismiss_consumers(shift);
+      dismiss_consumers(work);
       throw;
     }
-    dismiss_consumers(shift);
+    dismiss_consumers(work);
   }
 
  private:
-  void produce(Shift& shift) {
+  void produce(ThreadWork& work) {
     for (;;) {
-      for (Hatch& hatch : hatches_) {
-        const std::uint64_t count = shift.grant(parameters_.objects);
+      for (Mailbox& mailbox : mailboxes_) {
+        const std::uint64_t count = work.grant(parameters_.objects);
         if (count == 0) return;
-        fill(empty_block(hatch, shift), count, shift.allocations * kMarkFactor);
-        hand_over(hatch);
-        shift.allocations += count;
-        shift.remote_frees += count;
+        fill(empty_block(mailbox, work), count, work.allocations * kMarkFactor);
+        hand_over(mailbox);
+        work.allocations += count;
+        work.remote_frees += count;
       }
     }
   }
 
-  void dismiss_consumers(Shift& shift) {
-    for (Hatch& hatch : hatches_) {
-      empty_block(hatch, shift).count = 0;
-      hand_over(hatch);
+  void dismiss_consumers(ThreadWork& work) {
+    for (Mailbox& mailbox : mailboxes_) {
+      empty_block(mailbox, work).count = 0;
+      hand_over(mailbox);
     }
   }
 
-  ObjectBlock& empty_block(Hatch& hatch, Shift& shift) {
-    const std::uint64_t filled = hatch.filled.load(std::memory_order_relaxed);
-    wait_at(*producer_bell_, shift.blocked, [&] {
-      return filled - hatch.emptied.load(std::memory_order_acquire) < kBlocksPerConsumer;
+  ObjectBlock& empty_block(Mailbox& mailbox, ThreadWork& work) {
+    const std::uint64_t filled = mailbox.filled.load(std::memory_order_relaxed);
+    wait_at(*producer_bell_, work.blocked, [&] {
+      return filled - mailbox.emptied.load(std::memory_order_acquire) < kBlocksPerConsumer;
     });
-    return hatch.blocks[filled % kBlocksPerConsumer];
+    return mailbox.blocks[filled % kBlocksPerConsumer];
   }
 
-  static void hand_over(Hatch& hatch) {
-    hatch.filled.fetch_add(1, std::memory_order_release);
-    hatch.consumer_bell->ring(hatch.producer_tally);
+  static void hand_over(Mailbox& mailbox) {
+    mailbox.filled.fetch_add(1, std::memory_order_release);
+    mailbox.consumer_bell->ring(mailbox.producer_tally);
   }
 
   void fill(ObjectBlock& block, std::size_t count, Mark first_mark) {
@@ -141,23 +141,23 @@ class Consume final : public Benchmark {
     return damaged;
   }
 
-  void consume(Hatch& hatch, Shift& shift) {
+  void consume(Mailbox& mailbox, ThreadWork& work) {
     for (bool dismissed = false; !dismissed;) {
-      const std::uint64_t emptied = hatch.emptied.load(std::memory_order_relaxed);
-      wait_at(*hatch.consumer_bell, shift.idle,
-              [&] { return hatch.filled.load(std::memory_order_acquire) != emptied; });
-      const ObjectBlock& block = hatch.blocks[emptied % kBlocksPerConsumer];
-      shift.damaged += free_objects(block);
-      shift.frees += block.count;
+      const std::uint64_t emptied = mailbox.emptied.load(std::memory_order_relaxed);
+      wait_at(*mailbox.consumer_bell, work.idle,
+              [&] { return mailbox.filled.load(std::memory_order_acquire) != emptied; });
+      const ObjectBlock& block = mailbox.blocks[emptied % kBlocksPerConsumer];
+      work.damaged += free_objects(block);
+      work.frees += block.count;
       dismissed = block.count == 0;
-      hatch.emptied.store(emptied + 1, std::memory_order_release);
-      producer_bell_->ring(hatch.consumer_tally);
+      mailbox.emptied.store(emptied + 1, std::memory_order_release);
+      producer_bell_->ring(mailbox.consumer_tally);
     }
   }
 
   Allocator& allocator_;
   Parameters parameters_;
-  std::vector<Hatch> hatches_;
+  std::vector<Mailbox> mailboxes_;
   std::unique_ptr<Doorbell> producer_bell_;
 };
 

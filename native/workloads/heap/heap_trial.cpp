@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "headrace/platform/arguments.hpp"
-#include "heap/crew.hpp"
+#include "heap/thread_pool.hpp"
 #include "trial/meters.hpp"
 #include "trial/schedule.hpp"
 #include "trial/trial_memory.hpp"
@@ -21,9 +21,9 @@ constexpr double kMostAllocations = 1e18;
 constexpr double kAllocatorBytesPerObject = 16;
 
 /// A trial's settings, checked.
-class Outline {
+class TrialSetup {
  public:
-  Outline(const HeapWorkload& workload, const Settings& settings)
+  TrialSetup(const HeapWorkload& workload, const Settings& settings)
       : name(workload.name),
         options(settings.run()),
         workers(settings.workers()),
@@ -87,24 +87,24 @@ class Outline {
 class HeapTrial {
  public:
   HeapTrial(const HeapWorkload& workload, const Settings& settings, Allocator* substitute)
-      : outline_(workload, settings),
+      : setup_(workload, settings),
         memory_(settings),
         meters_(settings),
         benchmark_(workload.make(settings, allocators(substitute))),
-        crew_(outline_.threads(), outline_.options) {
-    meters_.place(outline_.threads());
+        pool_(setup_.threads(), setup_.options) {
+    meters_.place(setup_.threads());
   }
 
   Report run(const Settings& settings) {
-    const Schedule& schedule = outline_.schedule;
+    const Schedule& schedule = setup_.schedule;
     perform(&Benchmark::prepare);
     const std::uint64_t prepared = tuples();
     WarmUp warm_up(settings);
     // Tasks are one job, as a program would run it, so its start is part of the work.
-    if (schedule.seeks_steady_state && !outline_.demand.tasks) warm(warm_up);
+    if (schedule.seeks_steady_state && !setup_.demand.tasks) warm(warm_up);
     if (schedule.warmup > 0) perform(&Benchmark::run, schedule.warmup);
     std::uint64_t untimed = tuples();
-    if (outline_.options.uses_static()) reserve_static(*schedule.tuples);
+    if (setup_.options.uses_static()) reserve_static(*schedule.tuples);
 
     benchmark_->start_timing();
     const auto duration =
@@ -129,15 +129,15 @@ class HeapTrial {
 
  private:
   std::vector<Allocator*> allocators(Allocator* substitute) {
-    std::vector<Allocator*> all(outline_.allocating_threads(), substitute);
+    std::vector<Allocator*> all(setup_.allocating_threads(), substitute);
     if (substitute != nullptr) return all;
     for (Allocator*& one : all)
-      one = &memory_.allocators().for_one_thread(outline_.options.allocator);
+      one = &memory_.allocators().for_one_thread(setup_.options.allocator);
     return all;
   }
 
   void warm(WarmUp& warm_up) {
-    const Schedule& schedule = outline_.schedule;
+    const Schedule& schedule = setup_.schedule;
     for (Nanos length = schedule.duration.value_or(0); warm_up.goes_on();) {
       const std::uint64_t before = tuples();
       const Reading round = measure(std::nullopt, warm_up.next_round(length));
@@ -150,10 +150,10 @@ class HeapTrial {
   }
 
   Reading measure(std::optional<std::uint64_t> allocations, std::optional<Nanos> duration) {
-    renew_shifts(allocations);
+    reset_work(allocations);
     meters_.watch([this] { return progress(); });
     meters_.start();
-    const Nanos stopped = work_shifts(&Benchmark::run, duration);
+    const Nanos stopped = run_stage(&Benchmark::run, duration);
     Reading reading = meters_.read();
     reading.cpus.stopped = stopped;
     meters_.watch({});
@@ -161,96 +161,95 @@ class HeapTrial {
   }
 
   void reserve_static(std::uint64_t allocations) {
-    const Demand& demand = outline_.demand;
+    const Demand& demand = setup_.demand;
     // The check after the clock has stopped may allocate another round.
     const double objects = static_cast<double>(allocations) + demand.live_objects;
-    memory_.reserve_static(demand.sizes.bytes_of(objects), 2 * outline_.threads());
+    memory_.reserve_static(demand.sizes.bytes_of(objects), 2 * setup_.threads());
   }
 
-  void perform(void (Benchmark::*stage)(Shift&), std::optional<Nanos> duration = std::nullopt) {
-    renew_shifts(std::nullopt);
-    work_shifts(stage, duration);
+  void perform(void (Benchmark::*stage)(ThreadWork&),
+               std::optional<Nanos> duration = std::nullopt) {
+    reset_work(std::nullopt);
+    run_stage(stage, duration);
   }
 
-  void renew_shifts(std::optional<std::uint64_t> allocations) {
+  void reset_work(std::optional<std::uint64_t> allocations) {
     stopped_ = false;
-    for (std::size_t thread = 0; thread < shifts_.size(); ++thread) {
-      Shift& shift = *std::construct_at(&shifts_[thread]);
-      shift.thread = thread;
-      shift.stopped = &stopped_;
-      shift.quota = allocations ? outline_.share_of(thread, *allocations)
-                                : std::numeric_limits<std::uint64_t>::max();
+    for (std::size_t thread = 0; thread < work_.size(); ++thread) {
+      ThreadWork& work = *std::construct_at(&work_[thread]);
+      work.thread = thread;
+      work.stopped = &stopped_;
+      work.quota = allocations ? setup_.share_of(thread, *allocations)
+                               : std::numeric_limits<std::uint64_t>::max();
     }
   }
 
   /// Returns how long the process stood still.
-  Nanos work_shifts(void (Benchmark::*stage)(Shift&), std::optional<Nanos> duration) {
+  Nanos run_stage(void (Benchmark::*stage)(ThreadWork&), std::optional<Nanos> duration) {
     const Nanos end = duration ? now() + *duration : std::numeric_limits<Nanos>::max();
-    crew_.start([this, stage](std::size_t thread) { work(stage, shifts_[thread]); });
+    pool_.start([this, stage](std::size_t thread) { run_thread(stage, work_[thread]); });
     const Nanos stood_still = meters_.await([&](Nanos deadline) {
       if (now() >= end) stopped_ = true;
-      return crew_.wait_for((stopped_ ? deadline : std::min(deadline, end)) - now());
+      return pool_.wait_for((stopped_ ? deadline : std::min(deadline, end)) - now());
     });
-    for (const Shift& shift : shifts_) count(shift);
+    for (const ThreadWork& work : work_) count(work);
     return stood_still;
   }
 
-  void work(void (Benchmark::*stage)(Shift&), Shift& shift) {
+  void run_thread(void (Benchmark::*stage)(ThreadWork&), ThreadWork& work) {
     const Nanos start = now();
     const Nanos cpu_at_start = thread_cpu_time();
     try {
-      (*benchmark_.*stage)(shift);
+      (*benchmark_.*stage)(work);
     } catch (const std::bad_alloc& error) {
       stopped_ = true;
-      throw std::runtime_error(outline_.name_of(shift.thread) + " of " + outline_.name +
+      throw std::runtime_error(setup_.name_of(work.thread) + " of " + setup_.name +
                                " ran out of memory (" + error.what() + ")");
     } catch (...) {
       stopped_ = true;
       throw;
     }
-    shift.cpu += thread_cpu_time() - cpu_at_start;
-    shift.elapsed = now() - start;
+    work.cpu += thread_cpu_time() - cpu_at_start;
+    work.elapsed = now() - start;
   }
 
   [[nodiscard]] Progress progress() const {
     Progress progress;
-    for (const Shift& shift : shifts_) {
-      const auto& done = outline_.demand.tasks ? shift.tasks : shift.published_allocations;
+    for (const ThreadWork& work : work_) {
+      const auto& done = setup_.demand.tasks ? work.tasks : work.published_allocations;
       progress.tuples += done.load(std::memory_order_relaxed);
     }
     return progress;
   }
 
-  [[nodiscard]] std::uint64_t tuples() const {
-    return outline_.demand.tasks ? tasks_ : allocations_;
-  }
+  [[nodiscard]] std::uint64_t tuples() const { return setup_.demand.tasks ? tasks_ : allocations_; }
 
-  void count(const Shift& shift) {
-    tasks_ += shift.tasks;
-    allocations_ += shift.allocations;
-    frees_ += shift.frees;
-    damaged_ += shift.damaged;
+  void count(const ThreadWork& work) {
+    tasks_ += work.tasks;
+    allocations_ += work.allocations;
+    frees_ += work.frees;
+    damaged_ += work.damaged;
   }
 
   [[nodiscard]] std::vector<ThreadReport> thread_reports() const {
     std::vector<ThreadReport> reports;
-    reports.reserve(shifts_.size());
-    for (const Shift& shift : shifts_) {
-      reports.push_back({.name = outline_.name_of(shift.thread),
-                         .pinned_cpu = crew_.cpu_of(shift.thread),
-                         .totals = {.busy = shift.elapsed - shift.idle - shift.blocked,
-                                    .idle = shift.idle,
-                                    .blocked = shift.blocked,
-                                    .cpu = shift.cpu,
-                                    .allocations = shift.allocations,
-                                    .remote_frees = shift.remote_frees}});
+    reports.reserve(work_.size());
+    for (const ThreadWork& work : work_) {
+      reports.push_back({.name = setup_.name_of(work.thread),
+                         .pinned_cpu = pool_.cpu_of(work.thread),
+                         .totals = {.busy = work.elapsed - work.idle - work.blocked,
+                                    .idle = work.idle,
+                                    .blocked = work.blocked,
+                                    .cpu = work.cpu,
+                                    .allocations = work.allocations,
+                                    .remote_frees = work.remote_frees}});
     }
     return reports;
   }
 
   std::string fault() {
     perform(&Benchmark::conclude);
-    Shift last;
+    ThreadWork last;
     std::string found = benchmark_->inspect(last);
     count(last);
     if (damaged_ != 0) return std::to_string(damaged_) + " objects were overwritten while live";
@@ -260,12 +259,12 @@ class HeapTrial {
   }
 
   alignas(kFalseSharingRange) std::atomic<bool> stopped_{false};
-  const Outline outline_;
+  const TrialSetup setup_;
   TrialMemory memory_;
-  std::vector<Shift> shifts_{outline_.threads()};  // before the meters, whose thread reads them
+  std::vector<ThreadWork> work_{setup_.threads()};  // before the meters, whose thread reads them
   Meters meters_;
   std::unique_ptr<Benchmark> benchmark_;
-  Crew crew_;
+  ThreadPool pool_;
   std::uint64_t tasks_ = 0;
   std::uint64_t allocations_ = 0;
   std::uint64_t frees_ = 0;
@@ -275,10 +274,10 @@ class HeapTrial {
 }  // namespace
 
 Plan plan_heap_trial(const HeapWorkload& workload, const Settings& settings) {
-  const Outline outline(workload, settings);
+  const TrialSetup setup(workload, settings);
   Plan plan;
-  for (std::size_t thread = 0; thread < outline.threads(); ++thread) {
-    plan.add(outline.name_of(thread), thread);
+  for (std::size_t thread = 0; thread < setup.threads(); ++thread) {
+    plan.add(setup.name_of(thread), thread);
   }
   return plan;
 }

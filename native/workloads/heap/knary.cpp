@@ -58,7 +58,7 @@ struct Subtree {
   TreeNode* root = nullptr;
   Mark mark = 0;
   Allocator* allocator = nullptr;
-  Shift* builder = nullptr;
+  ThreadWork* builder = nullptr;
 };
 
 /// Stands in for the original's work stealing: a thread leaves a subtree here, and frees the one
@@ -68,24 +68,24 @@ struct alignas(kFalseSharingRange) Market {
   Subtree offer;
 };
 
-class Forester {
+class TreeWorker {
  public:
-  Forester(const Parameters& parameters, Allocator& allocator, Shift& shift)
+  TreeWorker(const Parameters& parameters, Allocator& allocator, ThreadWork& work)
       : parameters_(parameters),
         node_size_(TreeNode::size_for(parameters.fanout)),
         allocator_(allocator),
-        shift_(shift) {}
+        work_(work) {}
 
   /// A tree of fewer `nodes` than a whole one lacks its last branches.
   void build_and_fell(std::uint64_t nodes, Mark mark, Market& market) {
-    traded_ = {.mark = mark, .allocator = &allocator_, .builder = &shift_};
+    traded_ = {.mark = mark, .allocator = &allocator_, .builder = &work_};
     for (int level = 0; level < kTradedLevel; ++level) {
       traded_.mark = mark_of_child(traded_.mark, 0);
     }
     nodes_left_ = nodes;
     TreeNode* root = build(mark, parameters_.depth);
-    shift_.allocations += nodes - nodes_left_;
-    shift_.frees += fell(root, mark, parameters_.depth, allocator_);
+    work_.allocations += nodes - nodes_left_;
+    work_.frees += fell(root, mark, parameters_.depth, allocator_);
     if (traded_.root != nullptr) trade(market);
   }
 
@@ -153,7 +153,7 @@ class Forester {
     }
     if (levels_below != 0) return fell_branch(node, mark, levels_below, allocator);
     if (node->seal != mark) [[unlikely]] {
-      ++shift_.damaged;
+      ++work_.damaged;
     }
     allocator.deallocate(node, node_size_, kObjectAlignment);
     return 1;
@@ -165,7 +165,7 @@ class Forester {
     Mark seal = mark;
     for (const TreeNode* child : children) seal += reinterpret_cast<std::uintptr_t>(child);
     if (seal != node->seal) [[unlikely]] {
-      ++shift_.damaged;
+      ++work_.damaged;
       return 0;
     }
     std::uint64_t freed = 1;
@@ -181,14 +181,14 @@ class Forester {
     if (subtree.root == nullptr) return;
     const std::uint64_t freed =
         fell(subtree.root, subtree.mark, parameters_.depth - kTradedLevel, *subtree.allocator);
-    shift_.frees += freed;
-    if (subtree.builder != &shift_) subtree.builder->remote_frees += freed;
+    work_.frees += freed;
+    if (subtree.builder != &work_) subtree.builder->remote_frees += freed;
   }
 
   const Parameters parameters_;
   const std::size_t node_size_;
   Allocator& allocator_;
-  Shift& shift_;
+  ThreadWork& work_;
   std::uint64_t nodes_left_ = 0;
   Subtree traded_;  // `fell` sets it aside on meeting its mark
 };
@@ -200,18 +200,18 @@ class Knary final : public Benchmark {
         seed_(settings.seed()),
         allocators_(allocators.begin(), allocators.end()) {}
 
-  void run(Shift& shift) override {
-    Forester forester(parameters_, *allocators_[shift.thread], shift);
-    QuickRandom random(seed_, shift.thread);
+  void run(ThreadWork& work) override {
+    TreeWorker tree_worker(parameters_, *allocators_[work.thread], work);
+    QuickRandom random(seed_, work.thread);
     try {
-      while (const std::uint64_t nodes = shift.grant(parameters_.nodes)) {
-        forester.build_and_fell(nodes, random.next(), market_);
+      while (const std::uint64_t nodes = work.grant(parameters_.nodes)) {
+        tree_worker.build_and_fell(nodes, random.next(), market_);
       }
     } catch (...) {
-      forester.clear(market_);
+      tree_worker.clear(market_);
       throw;
     }
-    forester.clear(market_);
+    tree_worker.clear(market_);
   }
 
  private:

@@ -27,42 +27,42 @@ struct Parameters {
 };
 
 /// The objects that one thread after another works on.
-class alignas(kFalseSharingRange) Estate {
+class alignas(kFalseSharingRange) ObjectSet {
  public:
-  Estate(Allocator& allocator, const Parameters& parameters, QuickRandom random)
+  ObjectSet(Allocator& allocator, const Parameters& parameters, QuickRandom random)
       : allocator_(allocator), parameters_(parameters), random_(random) {}
 
-  void fill(Shift& shift) {
+  void fill(ThreadWork& work) {
     slots_.resize(parameters_.objects);
     for (Slot& slot : slots_) slot.occupy(allocator_, parameters_.sizes.draw(random_), owner_);
-    shift.allocations += slots_.size();
+    work.allocations += slots_.size();
   }
 
   void draw_from(QuickRandom random) noexcept { random_ = random; }
 
   /// The life of one thread. Returns whether there is work left for another.
-  bool serve(Shift& shift) {
+  bool serve(ThreadWork& work) {
     ++owner_;
     std::uint64_t left = parameters_.replacements;
-    while (const std::uint64_t count = shift.grant(std::min(left, kMostReplacementsUnchecked))) {
-      replace(count, shift);
+    while (const std::uint64_t count = work.grant(std::min(left, kMostReplacementsUnchecked))) {
+      replace(count, work);
       left -= count;
     }
-    return shift.grant(1) != 0;
+    return work.grant(1) != 0;
   }
 
-  void list_in(std::vector<HeapObject>& objects, Shift& shift) const {
+  void list_in(std::vector<HeapObject>& objects, ThreadWork& work) const {
     for (const Slot& slot : slots_) {
       objects.push_back({.address = slot.address, .size = slot.size});
-      shift.damaged += slot.is_damaged() ? 1 : 0;
+      work.damaged += slot.is_damaged() ? 1 : 0;
     }
   }
 
-  void free_all(Shift& shift) {
+  void free_all(ThreadWork& work) {
     for (Slot& slot : slots_) {
       if (slot.address == nullptr) continue;
       slot.vacate(allocator_);
-      ++shift.frees;
+      ++work.frees;
     }
   }
 
@@ -88,35 +88,35 @@ class alignas(kFalseSharingRange) Estate {
     std::uint32_t owner = 0;
   };
 
-  void replace(std::uint64_t count, Shift& shift) {
+  void replace(std::uint64_t count, ThreadWork& work) {
     QuickRandom random = random_;
     std::uint64_t inherited = 0;
     for (std::uint64_t left = count; left != 0; --left) {
       Slot& slot = slots_[random.below(parameters_.objects)];
       if (slot.is_damaged()) [[unlikely]] {
-        ++shift.damaged;
+        ++work.damaged;
       }
       inherited += slot.owner != owner_ ? 1 : 0;
       slot.vacate(allocator_);
       slot.occupy(allocator_, parameters_.sizes.draw(random), owner_);
     }
     random_ = random;
-    shift.allocations += count;
-    shift.frees += count;
-    shift.remote_frees += inherited;
+    work.allocations += count;
+    work.frees += count;
+    work.remote_frees += inherited;
   }
 
   Allocator& allocator_;
   Parameters parameters_;
   QuickRandom random_;
   std::vector<Slot> slots_;
-  std::uint32_t owner_ = 0;  // counts the threads that have had the estate
+  std::uint32_t owner_ = 0;  // counts the threads that have had the set
 };
 
 /// Threads that each start the next. They inherit the CPUs of the one that calls `run`.
-class Succession {
+class ThreadChain {
  public:
-  Succession(Estate& estate, Shift& shift) : estate_(estate), shift_(shift) {}
+  ThreadChain(ObjectSet& object_set, ThreadWork& work) : object_set_(object_set), work_(work) {}
 
   void run() {
     start_heir();
@@ -143,8 +143,8 @@ class Succession {
   void live() noexcept {
     try {
       outlive_predecessor();
-      const bool goes_on = estate_.serve(shift_);
-      shift_.cpu += thread_cpu_time();
+      const bool goes_on = object_set_.serve(work_);
+      work_.cpu += thread_cpu_time();
       if (goes_on) {
         start_heir();
         return;
@@ -155,8 +155,8 @@ class Succession {
     ended_.set();
   }
 
-  Estate& estate_;
-  Shift& shift_;
+  ObjectSet& object_set_;
+  ThreadWork& work_;
   std::mutex mutex_;
   std::thread previous_;
   std::thread latest_;
@@ -170,36 +170,36 @@ class Larson final : public Benchmark {
       : seed_(settings.seed()) {
     const Parameters parameters(settings);
     for (Allocator* allocator : allocators) {
-      estates_.emplace_back(*allocator, parameters, QuickRandom(seed_, estates_.size()));
+      object_sets_.emplace_back(*allocator, parameters, QuickRandom(seed_, object_sets_.size()));
     }
   }
 
   ~Larson() override {
-    Shift uncounted;
-    for (Estate& estate : estates_) estate.free_all(uncounted);
+    ThreadWork uncounted;
+    for (ObjectSet& object_set : object_sets_) object_set.free_all(uncounted);
   }
 
-  void prepare(Shift& shift) override { estates_[shift.thread].fill(shift); }
-  void run(Shift& shift) override { Succession(estates_[shift.thread], shift).run(); }
+  void prepare(ThreadWork& work) override { object_sets_[work.thread].fill(work); }
+  void run(ThreadWork& work) override { ThreadChain(object_sets_[work.thread], work).run(); }
 
   /// The seed alone decides what is timed, however long the warm-up was.
   void start_timing() override {
-    for (std::size_t thread = 0; thread < estates_.size(); ++thread) {
-      estates_[thread].draw_from(QuickRandom(seed_, estates_.size() + thread));
+    for (std::size_t thread = 0; thread < object_sets_.size(); ++thread) {
+      object_sets_[thread].draw_from(QuickRandom(seed_, object_sets_.size() + thread));
     }
   }
 
-  std::string inspect(Shift& shift) override {
+  std::string inspect(ThreadWork& work) override {
     std::vector<HeapObject> all;
-    for (const Estate& estate : estates_) estate.list_in(all, shift);
+    for (const ObjectSet& object_set : object_sets_) object_set.list_in(all, work);
     std::string fault(fault_among(std::move(all)));
-    for (Estate& estate : estates_) estate.free_all(shift);
+    for (ObjectSet& object_set : object_sets_) object_set.free_all(work);
     return fault;
   }
 
  private:
   std::uint64_t seed_;
-  std::vector<Estate> estates_;
+  std::vector<ObjectSet> object_sets_;
 };
 
 Demand demand_of(const Settings& settings) {

@@ -23,7 +23,7 @@ class alignas(kFalseSharingRange) Recycler {
 
   void make_room() { objects_.resize(parameters_.objects); }
 
-  void allocate(std::size_t count, Shift& shift) {
+  void allocate(std::size_t count, ThreadWork& work) {
     // Copies stay in registers across the calls.
     Allocator& allocator = allocator_;
     const SizeRange sizes = parameters_.sizes;
@@ -40,15 +40,15 @@ class alignas(kFalseSharingRange) Recycler {
     }
     live_ = count;
     random_ = random;
-    shift.allocations += count;
+    work.allocations += count;
   }
 
-  void free_all(Shift& shift) {
+  void free_all(ThreadWork& work) {
     Allocator& allocator = allocator_;
     for (const HeapObject& object : live()) {
       allocator.deallocate(object.address, object.size, kObjectAlignment);
     }
-    shift.frees += live_;
+    work.frees += live_;
     live_ = 0;
   }
 
@@ -73,33 +73,33 @@ class Recycle final : public Benchmark {
   }
 
   ~Recycle() override {
-    Shift uncounted;
+    ThreadWork uncounted;
     for (Recycler& recycler : recyclers_) recycler.free_all(uncounted);
   }
 
-  void prepare(Shift& shift) override { recyclers_[shift.thread].make_room(); }
+  void prepare(ThreadWork& work) override { recyclers_[work.thread].make_room(); }
 
-  void run(Shift& shift) override {
-    Recycler& recycler = recyclers_[shift.thread];
-    while (const std::uint64_t count = shift.grant(parameters_.objects)) {
-      recycler.allocate(count, shift);
-      recycler.free_all(shift);
+  void run(ThreadWork& work) override {
+    Recycler& recycler = recyclers_[work.thread];
+    while (const std::uint64_t count = work.grant(parameters_.objects)) {
+      recycler.allocate(count, work);
+      recycler.free_all(work);
     }
   }
 
   /// Timed objects are never touched, so one more round is there to be checked.
-  void conclude(Shift& shift) override {
-    recyclers_[shift.thread].allocate(parameters_.objects, shift);
+  void conclude(ThreadWork& work) override {
+    recyclers_[work.thread].allocate(parameters_.objects, work);
   }
 
-  std::string inspect(Shift& shift) override {
+  std::string inspect(ThreadWork& work) override {
     std::vector<HeapObject> all;
     all.reserve(recyclers_.size() * parameters_.objects);
     for (const Recycler& recycler : recyclers_) {
       all.insert(all.end(), recycler.live().begin(), recycler.live().end());
     }
     std::string fault(fault_among(std::move(all)));
-    for (Recycler& recycler : recyclers_) recycler.free_all(shift);
+    for (Recycler& recycler : recyclers_) recycler.free_all(work);
     return fault;
   }
 

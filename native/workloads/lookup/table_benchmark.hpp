@@ -39,22 +39,22 @@ class TableBenchmark final : public Benchmark {
     }
   }
 
-  void prepare(Shift& shift) override {
-    Worker& worker = workers_[shift.thread];
+  void prepare(ThreadWork& part) override {
+    Worker& worker = workers_[part.thread];
     while (worker.next_new - first_ < work_.entries) insert_new(worker);
   }
 
-  [[gnu::flatten]] void run(Shift& shift) override {
-    Worker& worker = workers_[shift.thread];
+  [[gnu::flatten]] void run(ThreadWork& part) override {
+    Worker& worker = workers_[part.thread];
     // The table has room only for the inserts of the timed part, so a warm-up makes none.
-    const bool is_counted = shift.quota != std::numeric_limits<std::uint64_t>::max();
+    const bool is_counted = part.quota != std::numeric_limits<std::uint64_t>::max();
     const std::uint64_t share = is_counted ? work_.insert_share : 0;
     // Copies stay in registers across the calls.
     const std::uint64_t first = first_;
     const std::uint32_t entries = work_.entries;
     QuickRandom random = worker.random;
     std::uint64_t insert_due = 0;
-    while (const std::uint64_t count = shift.grant(kOperationsPerGrant)) {
+    while (const std::uint64_t count = part.grant(kOperationsPerGrant)) {
       for (std::uint64_t left = count; left != 0; --left) {
         insert_due += share;
         if (insert_due >= LookupWork::kWhole) [[unlikely]] {
@@ -65,20 +65,20 @@ class TableBenchmark final : public Benchmark {
         }
       }
       // The trial counts operations as objects that came and went.
-      shift.allocations += count;
-      shift.frees += count;
+      part.allocations += count;
+      part.frees += count;
     }
     worker.random = random;
   }
 
-  void conclude(Shift& shift) override {
-    Worker& worker = workers_[shift.thread];
-    for (std::uint64_t at = first_ + shift.thread; at != worker.next_new; at += work_.threads) {
+  void conclude(ThreadWork& part) override {
+    Worker& worker = workers_[part.thread];
+    for (std::uint64_t at = first_ + part.thread; at != worker.next_new; at += work_.threads) {
       if (!holds(at)) ++worker.wrong_answers;
     }
   }
 
-  std::string inspect(Shift& /*shift*/) override {
+  std::string inspect(ThreadWork& /*part*/) override {
     std::uint64_t wrong = 0;
     for (const Worker& worker : workers_) wrong += worker.wrong_answers;
     if (wrong == 0) return "";

@@ -44,7 +44,7 @@ Remedies remedies_of(const Settings& settings) {
 }
 
 /// What pools ask of malloc counts as allocations too.
-class PoolSupply final : public Allocator {
+class PoolAllocator final : public Allocator {
  public:
   /// Books the chunks taken since the last call. The pools' destructors free them.
   void charge(Heap& heap) noexcept {
@@ -80,7 +80,7 @@ class ShellModel final : public Benchmark {
       : problem_(size_of(settings), settings.seed()),
         allocators_(allocators.begin(), allocators.end()),
         values_(problem_.size.blocks, std::numeric_limits<double>::quiet_NaN()),
-        model_(problem_, remedies_of(settings), supply_) {}
+        model_(problem_, remedies_of(settings), allocator_) {}
 
   void start_timing() override {
     is_timed_ = true;
@@ -89,18 +89,18 @@ class ShellModel final : public Benchmark {
   }
 
   /// A warm-up goes round the matrix until it is stopped, and keeps only the coefficients.
-  void run(Shift& shift) override {
-    Heap heap{*allocators_[shift.thread]};
-    for (std::uint64_t done = 1; !shift.stopped->load(std::memory_order_relaxed); ++done) {
+  void run(ThreadWork& work) override {
+    Heap heap{*allocators_[work.thread]};
+    for (std::uint64_t done = 1; !work.stopped->load(std::memory_order_relaxed); ++done) {
       const std::uint64_t block = next_block_.fetch_add(1, std::memory_order_relaxed);
       if (is_timed_ && block >= values_.size()) break;
       const double value = calculate_block(model_, heap, block % values_.size());
       if (is_timed_) values_[block] = value;
-      shift.tasks.store(done, std::memory_order_relaxed);
+      work.tasks.store(done, std::memory_order_relaxed);
     }
-    supply_.charge(heap);
-    shift.allocations = heap.allocations;
-    shift.frees = heap.frees;
+    allocator_.charge(heap);
+    work.allocations = heap.allocations;
+    work.frees = heap.frees;
     bytes_ += heap.bytes;
   }
 
@@ -109,14 +109,14 @@ class ShellModel final : public Benchmark {
     report.set("stand_in_for", std::string("LSU3shell"));
   }
 
-  void conclude(Shift& shift) override {
+  void conclude(ThreadWork& work) override {
     std::call_once(reference_made_, [this] { reference_.emplace(problem_); });
-    for (std::size_t block = shift.thread; block < values_.size(); block += allocators_.size()) {
+    for (std::size_t block = work.thread; block < values_.size(); block += allocators_.size()) {
       if (!reference_->accepts(block, values_[block])) ++wrong_blocks_;
     }
   }
 
-  std::string inspect(Shift& /*shift*/) override {
+  std::string inspect(ThreadWork& /*work*/) override {
     if (wrong_blocks_ == 0) return "";
     return std::to_string(wrong_blocks_) + " of " + std::to_string(values_.size()) +
            " blocks differ from the reference";
@@ -127,7 +127,7 @@ class ShellModel final : public Benchmark {
   const std::vector<Allocator*> allocators_;
   std::vector<double> values_;
   bool is_timed_ = false;
-  PoolSupply supply_;
+  PoolAllocator allocator_;
   Model model_;
 
   alignas(kFalseSharingRange) std::atomic<std::uint64_t> next_block_{0};

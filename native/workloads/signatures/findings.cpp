@@ -7,16 +7,16 @@
 namespace headrace::detail {
 
 ExpectedFindings::ExpectedFindings(std::span<const Packet> lap, std::uint64_t sent,
-                                   const Signatures& signatures, std::span<const Sighting> planted)
+                                   const Signatures& signatures, std::span<const Detection> planted)
     : sent_(sent) {
   const auto packets = lap.first(std::min<std::uint64_t>(lap.size(), sent));
   of_row_.reserve(packets.size());
   for (const Packet& packet : packets) of_row_.push_back(Findings::in_packet(packet.row));
   overlooked_plants_ = std::ranges::count_if(
-      planted, [&](const Sighting& plant) { return plant.row < packets.size(); });
-  search_naively(packets, signatures, [&](const Sighting& sighting) {
-    of_row_[sighting.row].add(sighting);
-    if (std::ranges::binary_search(planted, sighting)) --overlooked_plants_;
+      planted, [&](const Detection& plant) { return plant.row < packets.size(); });
+  search_naively(packets, signatures, [&](const Detection& detection) {
+    of_row_[detection.row].add(detection);
+    if (std::ranges::binary_search(planted, detection)) --overlooked_plants_;
   });
 }
 

@@ -7,7 +7,7 @@
 
 #include "packets/flow_key.hpp"
 #include "packets/packet.hpp"
-#include "signatures/sighting.hpp"
+#include "signatures/detection.hpp"
 
 namespace headrace::detail {
 
@@ -23,10 +23,10 @@ struct Findings {
     return findings;
   }
 
-  void add(const Sighting& sighting) noexcept {
+  void add(const Detection& detection) noexcept {
     ++matches;
-    checksum += stirred(stirred(std::uint64_t{sighting.row} << 32 | sighting.match.end) +
-                        sighting.match.signature);
+    checksum += stirred(stirred(std::uint64_t{detection.row} << 32 | detection.match.end) +
+                        detection.match.signature);
   }
 
   void add(const Findings& other, std::uint64_t times = 1) noexcept {
@@ -41,7 +41,7 @@ class ExpectedFindings {
  public:
   /// `planted` is in order.
   ExpectedFindings(std::span<const Packet> lap, std::uint64_t sent, const Signatures& signatures,
-                   std::span<const Sighting> planted);
+                   std::span<const Detection> planted);
 
   [[nodiscard]] Findings in_first(std::uint64_t packets) const;
 

@@ -24,8 +24,8 @@ class Inspector {
   /// `matcher` was made of `signatures`. Both must outlive this.
   Inspector(const Matcher& matcher, const Signatures& signatures);
 
-  /// The matches that the packet makes known, as `Sighting` has them, valid until the next call. As
-  /// for a `FlowTable`, a row that is not above the last begins a new lap.
+  /// The matches that the packet makes known, as `Detection` has them, valid until the next call.
+  /// As for a `FlowTable`, a row that is not above the last begins a new lap.
   std::span<const Match> inspect(const Packet& packet);
 
  private:

@@ -15,7 +15,7 @@
 namespace headrace::detail {
 namespace {
 
-using Reporter = std::function<void(const Sighting&)>;
+using Reporter = std::function<void(const Detection&)>;
 
 struct Piece {
   std::int64_t first;

@@ -5,13 +5,13 @@
 #include <vector>
 
 #include "packets/frames.hpp"
-#include "signatures/sighting.hpp"
+#include "signatures/detection.hpp"
 
 namespace headrace::detail {
 
 struct WebTraffic {
   Frames frames;
-  std::vector<Sighting> planted;  ///< in order
+  std::vector<Detection> planted;  ///< in order
 };
 
 /// Whole HTTP connections, whose bodies hold some signatures, inside a packet or across two, and

@@ -22,8 +22,8 @@ std::string wrong_pixels(std::uint64_t number, std::size_t row) {
 
 }  // namespace
 
-FrameCheck::FrameCheck(std::span<const RgbFrame> clip, const Reel& reel)
-    : clip_(clip), reel_(reel), expected_(clip.size()) {
+FrameCheck::FrameCheck(std::span<const RgbFrame> clip, const FrameRing& ring)
+    : clip_(clip), ring_(ring), expected_(clip.size()) {
   std::ranges::transform(clip, expected_.begin(), naive_grey);
 }
 
@@ -41,7 +41,8 @@ void FrameCheck::see(const FrameTicket& ticket) {
 std::string FrameCheck::fault(std::uint64_t sent) const {
   if (!first_fault_.empty()) return first_fault_;
   if (seen_ != sent) return "got " + std::to_string(seen_) + " frames, not " + std::to_string(sent);
-  for (auto number = sent - std::min<std::uint64_t>(sent, Reel::kFrames); number < sent; ++number) {
+  for (auto number = sent - std::min<std::uint64_t>(sent, FrameRing::kFrames); number < sent;
+       ++number) {
     for (std::size_t row = 0; row < kFrameSide; ++row) {
       if (!row_is_right(number, row)) return wrong_pixels(number, row);
     }
@@ -50,7 +51,7 @@ std::string FrameCheck::fault(std::uint64_t sent) const {
 }
 
 bool FrameCheck::row_is_right(std::uint64_t number, std::size_t row) const noexcept {
-  const std::uint8_t* got = &reel_[number].pixels[row * kFrameSide];
+  const std::uint8_t* got = &ring_[number].pixels[row * kFrameSide];
   const std::uint8_t* expected = &expected_[number % expected_.size()].pixels[row * kFrameSide];
   std::uint8_t worst = 0;
   for (std::size_t pixel = 0; pixel < kFrameSide; ++pixel) {

@@ -8,14 +8,14 @@
 namespace headrace::detail {
 namespace {
 
-/// Far shorter than the workers take over half a reel.
+/// Far shorter than the workers take over half a ring.
 constexpr Nanos kNap = 100 * kMicrosecond;
 constexpr Nanos kSpinBetweenYields = 5 * kMicrosecond;
 
 class FrameEmitter final : public Node {
  public:
-  FrameEmitter(const Reel& reel, std::size_t turn, const RunOptions& options)
-      : reel_(reel),
+  FrameEmitter(const FrameRing& ring, std::size_t turn, const RunOptions& options)
+      : ring_(ring),
         spins_(options.wait == "spin"),
         yields_(options.waiting.spin_yields),
         tickets_(turn) {}
@@ -25,7 +25,7 @@ class FrameEmitter final : public Node {
     for (std::size_t first = 0; first < frames.size();) {
       const std::size_t count = std::min(tickets_.size(), frames.size() - first);
       if (next_ + count > limit_) [[unlikely]] {
-        wait_for_half_the_reel();
+        wait_for_half_the_ring();
       }
       Batch turn = batch.slice(first, count);
       for (std::size_t row = 0; row < count; ++row) tickets_[row] = {next_++, frames[first++]};
@@ -36,8 +36,8 @@ class FrameEmitter final : public Node {
   }
 
  private:
-  void wait_for_half_the_reel() {
-    for (limit_ = reel_.limit(); limit_ < next_ + Reel::kFrames / 2; limit_ = reel_.limit()) {
+  void wait_for_half_the_ring() {
+    for (limit_ = ring_.limit(); limit_ < next_ + FrameRing::kFrames / 2; limit_ = ring_.limit()) {
       if (spins_) {
         out().spin_until(now() + kSpinBetweenYields);
         if (yields_) std::this_thread::yield();
@@ -47,7 +47,7 @@ class FrameEmitter final : public Node {
     }
   }
 
-  const Reel& reel_;
+  const FrameRing& ring_;
   const bool spins_;
   const bool yields_;
   std::vector<FrameTicket> tickets_;
@@ -58,17 +58,17 @@ class FrameEmitter final : public Node {
 
 class GreyWorker final : public Node {
  public:
-  explicit GreyWorker(Reel& reel) : reel_(reel) {}
+  explicit GreyWorker(FrameRing& ring) : ring_(ring) {}
 
   void process(const Batch& batch) override {
     for (const FrameTicket& ticket : batch.tuples_as<FrameTicket>()) {
-      convert_to_grey(*ticket.frame, reel_[ticket.number], isa_);
+      convert_to_grey(*ticket.frame, ring_[ticket.number], isa_);
     }
     out().send(batch);
   }
 
  private:
-  Reel& reel_;
+  FrameRing& ring_;
   const VectorIsa isa_ = best_vector_isa();
 };
 
@@ -79,7 +79,7 @@ class FrameCollector final : public Node {
     if (tickets.front().number != next_) return hold(batch);
     next_ += tickets.size();
     out().send(batch);
-    while (const std::size_t count = std::exchange(run_lengths_[next_ % Reel::kFrames], 0)) {
+    while (const std::size_t count = std::exchange(run_lengths_[next_ % FrameRing::kFrames], 0)) {
       send_held(count);
     }
   }
@@ -88,15 +88,15 @@ class FrameCollector final : public Node {
   void hold(const Batch& batch) {
     const auto tickets = batch.tuples_as<FrameTicket>();
     for (std::size_t row = 0; row < tickets.size(); ++row) {
-      const std::size_t place = tickets.front().number % Reel::kFrames + row;
+      const std::size_t place = tickets.front().number % FrameRing::kFrames + row;
       held_[place] = tickets[row];
       stamps_[place] = batch.stamp_at(row);
     }
-    run_lengths_[tickets.front().number % Reel::kFrames] = batch.size;
+    run_lengths_[tickets.front().number % FrameRing::kFrames] = batch.size;
   }
 
   void send_held(std::size_t count) {
-    const std::size_t place = next_ % Reel::kFrames;
+    const std::size_t place = next_ % FrameRing::kFrames;
     // The sampled rows of a batch are all of them, or none.
     Batch run{.stamps = stamps_[place] ? &stamps_[place] : nullptr};
     run.set_tuples(&held_[place], count);
@@ -105,23 +105,23 @@ class FrameCollector final : public Node {
   }
 
   std::uint64_t next_ = 0;
-  std::vector<std::uint32_t> run_lengths_ = std::vector<std::uint32_t>(Reel::kFrames);
-  // Longer than the reel, so that a run which wraps around it stays in one piece.
-  std::vector<FrameTicket> held_{2 * Reel::kFrames};
-  std::vector<Stamp> stamps_{2 * Reel::kFrames};
+  std::vector<std::uint32_t> run_lengths_ = std::vector<std::uint32_t>(FrameRing::kFrames);
+  // Longer than the ring, so that a run which wraps around it stays in one piece.
+  std::vector<FrameTicket> held_{2 * FrameRing::kFrames};
+  std::vector<Stamp> stamps_{2 * FrameRing::kFrames};
 };
 
 }  // namespace
 
 std::size_t frames_per_turn(std::size_t batch, std::size_t workers) noexcept {
-  return std::clamp<std::size_t>(Reel::kFrames / (2 * workers), 1, batch);
+  return std::clamp<std::size_t>(FrameRing::kFrames / (2 * workers), 1, batch);
 }
 
-NodePtr make_frame_emitter(const Reel& reel, std::size_t turn, const RunOptions& options) {
-  return std::make_unique<FrameEmitter>(reel, turn, options);
+NodePtr make_frame_emitter(const FrameRing& ring, std::size_t turn, const RunOptions& options) {
+  return std::make_unique<FrameEmitter>(ring, turn, options);
 }
 
-NodePtr make_grey_worker(Reel& reel) { return std::make_unique<GreyWorker>(reel); }
+NodePtr make_grey_worker(FrameRing& ring) { return std::make_unique<GreyWorker>(ring); }
 
 NodePtr make_frame_collector() { return std::make_unique<FrameCollector>(); }
 

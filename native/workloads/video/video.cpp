@@ -12,14 +12,14 @@
 namespace headrace::detail {
 namespace {
 
-/// A prime, so that what the reel held before never looks right.
+/// A prime, so that what the ring held before never looks right.
 constexpr std::size_t kClipFrames = 251;
 
 /// A batch ends with the lap, so that holds the clip often enough for the longest.
-constexpr std::size_t kClipsPerLap = Reel::kFrames / kClipFrames;
+constexpr std::size_t kClipsPerLap = FrameRing::kFrames / kClipFrames;
 
-/// `reel` and `check` are null if the graph is not to run.
-StreamGraph graph_of(const Settings& settings, Reel* reel, FrameCheck* check) {
+/// `ring` and `check` are null if the graph is not to run.
+StreamGraph graph_of(const Settings& settings, FrameRing* ring, FrameCheck* check) {
   StreamGraph graph(settings);
   const PatternOptions pattern = settings.pattern();
   require_between("workers", static_cast<long long>(pattern.workers), 1, kMostWorkers);
@@ -28,17 +28,17 @@ StreamGraph graph_of(const Settings& settings, Reel* reel, FrameCheck* check) {
 
   const NodeId source = graph.add_source(turn);
   const NodeId emitter =
-      graph.add("emitter", [=] { return make_frame_emitter(*reel, turn, options); });
+      graph.add("emitter", [=] { return make_frame_emitter(*ring, turn, options); });
   std::vector<Block> workers;
   workers.reserve(pattern.workers);
   while (workers.size() < pattern.workers) {
     workers.push_back(Block::of(graph.add("worker" + std::to_string(workers.size()),
-                                          [reel] { return make_grey_worker(*reel); })));
+                                          [ring] { return make_grey_worker(*ring); })));
   }
   const NodeId collector = graph.add("collector", make_frame_collector);
-  const NodeId sink = graph.add_sink("sink", [reel, check](const Batch& batch) {
+  const NodeId sink = graph.add_sink("sink", [ring, check](const Batch& batch) {
     for (const FrameTicket& ticket : batch.tuples_as<FrameTicket>()) check->see(ticket);
-    reel->release_before(check->seen());
+    ring->release_before(check->seen());
   });
 
   Plan& plan = graph.plan;
@@ -62,9 +62,9 @@ Report run_video(const Settings& settings, const Columns& /*columns*/) {
   Lap lap;
   lap.set_tuples<const RgbFrame*>(frames);
 
-  Reel reel;
-  FrameCheck check(clip, reel);
-  const StreamTrial trial(graph_of(settings, &reel, &check), lap, settings);
+  FrameRing ring;
+  FrameCheck check(clip, ring);
+  const StreamTrial trial(graph_of(settings, &ring, &check), lap, settings);
   return trial.report(check.fault(trial.tuples_sent()));
 }
 

@@ -16,7 +16,7 @@ from headrace._schema.values import Point
 
 JVM_RUNTIMES = ("flink", "storm")
 
-# The JVM's start, and the longest warm-up of native/peers/jvm/conductor.cpp.
+# The JVM's start, and the longest warm-up of native/peers/jvm/jvm_driver.cpp.
 _SET_UP_S = 100
 _MEBIBYTE = 2**20
 _YOUNG_MIB_PER_THREAD = 128

@@ -19,7 +19,7 @@ class Build:
 
     def __init__(self, runtime: str) -> None:
         self._runtime = runtime
-        root = packaged("experiments") / "jvm" / "common"
+        root = packaged("java") / "common"
         self._sources = {
             f"{folder}/{path.name}": path.read_bytes()
             for folder in ("common", runtime)

@@ -24,6 +24,6 @@ struct Program {
 };
 
 /// Starts the JVM that `settings` give the command of, warms it up, and times it.
-OutsideRun conduct(const Program& program, const OutsideTask& task, const Settings& settings);
+OutsideRun drive(const Program& program, const OutsideTask& task, const Settings& settings);
 
 }  // namespace headrace::detail::jvm

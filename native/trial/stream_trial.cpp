@@ -49,15 +49,15 @@ StreamTrial::StreamTrial(const StreamGraph& graph, const Lap& lap, const Setting
     };
     return Runner(graph.plan, make, terminals.run);
   };
-  Director director(
-      {.sources = {&lap, 1}, .sinks = graph.sinks_, .stamps_all = slow, .start = start}, settings);
+  Driver driver({.sources = {&lap, 1}, .sinks = graph.sinks_, .stamps_all = slow, .start = start},
+                settings);
   WarmUp warm_up(settings);
   const auto period = static_cast<double>(schedule.tuples ? lap.rows() : 1);
-  TimedRun timed = run_schedule(director, warm_up, schedule, {.period = period});
-  tuples_sent_ = director.stop().tuples_of_source.front();
+  TimedRun timed = run_schedule(driver, warm_up, schedule, {.period = period});
+  tuples_sent_ = driver.stop().tuples_of_source.front();
   report_ = std::move(timed.report);
   flaw_ = std::move(timed.flaw);
-  if (timed.stretch.tuples_sent() == 0) {
+  if (timed.phase.tuples_sent() == 0) {
     flaw_ = "no tuple was due before the trial ended; raise rate or duration";
   }
 }

@@ -1,4 +1,4 @@
-#include "jvm/conductor.hpp"
+#include "jvm/jvm_driver.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -15,7 +15,7 @@
 #include "headrace/window/values.hpp"
 #include "jvm/process.hpp"
 #include "jvm/process_usage.hpp"
-#include "trial/stretch_report.hpp"
+#include "trial/phase_report.hpp"
 
 namespace headrace::detail::jvm {
 namespace {
@@ -71,10 +71,10 @@ std::vector<std::string> command_for(const Program& program, const OutsideTask& 
   return command;
 }
 
-/// Sends one stretch after another through the JVM, as a `Director` does through a graph.
-class Conductor {
+/// Sends one phase after another through the JVM, as a `Driver` does through a graph.
+class JvmDriver {
  public:
-  Conductor(const Program& program, const OutsideTask& task, const Settings& settings)
+  JvmDriver(const Program& program, const OutsideTask& task, const Settings& settings)
       : program_(program), task_(task), meters_(settings), positions_(task.sources.size()) {
     for (const Lap& lap : task.sources) all_rows_ += lap.rows();
     meters_.place(program.plan.threads().size(), false);
@@ -153,11 +153,11 @@ class Conductor {
     return pace.rate && rows > 0 ? kSecond * static_cast<double>(all_rows_) / rows / *pace.rate : 0;
   }
 
-  std::unique_ptr<Stretch> send_count(std::uint64_t tuples, const Pace& pace, const char* phase) {
+  std::unique_ptr<Phase> send_count(std::uint64_t tuples, const Pace& pace, const char* phase) {
     return send({.phase = phase, .tuples = shares_of(tuples), .pace = pace});
   }
 
-  std::unique_ptr<Stretch> send_for(Nanos duration, const Pace& pace, const char* phase) {
+  std::unique_ptr<Phase> send_for(Nanos duration, const Pace& pace, const char* phase) {
     const double due = pace.rate ? *pace.rate * to_seconds(duration) : kMostTuples;
     const Counts tuples = shares_of(static_cast<std::uint64_t>(std::min(due, kMostTuples)));
     return send({.phase = phase, .tuples = tuples, .pace = pace, .duration = duration});
@@ -194,19 +194,19 @@ class Conductor {
   }
 
   /// Returns once the JVM has drained.
-  std::unique_ptr<Stretch> send(const Order& order) {
-    auto stretch = std::make_unique<Stretch>();
-    stretch->pace = order.pace;
-    stretch->duration = order.duration;
-    stretch->sources.resize(positions_.size());
-    stretch->threads.resize(program_.plan.threads().size());
+  std::unique_ptr<Phase> send(const Order& order) {
+    auto phase = std::make_unique<Phase>();
+    phase->pace = order.pace;
+    phase->duration = order.duration;
+    phase->sources.resize(positions_.size());
+    phase->threads.resize(program_.plan.threads().size());
     const ProcessUsage before(jvm_->id());
-    stretch->start = meters_.start();
-    jvm_->send(line_for(order, *stretch));
+    phase->start = meters_.start();
+    jvm_->send(line_for(order, *phase));
     const Nanos stopped =
-        meters_.await([&](Nanos deadline) { return has_drained_by(deadline, *stretch); });
+        meters_.await([&](Nanos deadline) { return has_drained_by(deadline, *phase); });
 
-    Reading& reading = stretch->reading = meters_.read();
+    Reading& reading = phase->reading = meters_.read();
     const ProcessUsage after(jvm_->id());
     reading.usage = after.since(before);
     reading.cpus.own += reading.usage.cpu();
@@ -218,53 +218,53 @@ class Conductor {
           estimated_joules(wall, to_seconds(reading.usage.cpu()), meters_.cores());
     }
     for (std::size_t source = 0; source < positions_.size(); ++source) {
-      SourceRecord& record = stretch->sources[source];
+      SourceRecord& record = phase->sources[source];
       record.sent_all = record.tuples == order.tuples[source];
       if (!order.fills) positions_[source] += record.tuples;
     }
-    tuples_sent_ += stretch->tuples_sent();
+    tuples_sent_ += phase->tuples_sent();
     compiler_share_ = to_seconds(after.compiling_since(before)) / wall;
     rounds_["phase"].emplace_back(order.phase);
     rounds_["wall_s"].emplace_back(wall);
-    rounds_["tuples"].emplace_back(static_cast<std::int64_t>(stretch->tuples_sent()));
+    rounds_["tuples"].emplace_back(static_cast<std::int64_t>(phase->tuples_sent()));
     rounds_["compiler_cpu_s"].emplace_back(compiler_share_ * wall);
-    return stretch;
+    return phase;
   }
 
-  /// What Trial.java reads. Also notes in `stretch` how long its sources should take.
-  std::string line_for(const Order& order, Stretch& stretch) const {
+  /// What Trial.java reads. Also notes in `phase` how long its sources should take.
+  std::string line_for(const Order& order, Phase& phase) const {
     const bool paced = !order.pace.is_flat_out();
     std::ostringstream sources;
     sources << std::hexfloat;
     for (std::size_t source = 0; source < positions_.size(); ++source) {
       const double period = period_of(source, order.pace);
-      stretch.sources[source].planned = order.duration.value_or(
+      phase.sources[source].planned = order.duration.value_or(
           static_cast<Nanos>(std::min(period * static_cast<double>(order.tuples[source]), 4e18)));
       sources << ' ' << order.tuples[source] << ' ' << period;
     }
-    const Nanos end = stretch.start + order.duration.value_or(0);
+    const Nanos end = phase.start + order.duration.value_or(0);
     const Nanos deadline = order.duration ? end + (paced ? grace_for(*order.duration) : 0) : kNever;
     std::ostringstream line;
-    line << order.fills << ' ' << stretch.start << ' ' << end << ' ' << deadline << sources.str()
+    line << order.fills << ' ' << phase.start << ' ' << end << ' ' << deadline << sources.str()
          << '\n';
     return line.str();
   }
 
-  bool has_drained_by(Nanos deadline, Stretch& stretch) {
+  bool has_drained_by(Nanos deadline, Phase& phase) {
     while (now() < deadline && jvm_->has_message_by(deadline)) {
       const auto [kind, words] = jvm_->receive();
       switch (kind) {
         case Message::Kind::result:
-          take_result(words, stretch.sink);
+          take_result(words, phase.sink);
           break;
         case Message::Kind::lag:
-          stretch.sources.front().lag.record(words[0]);
+          phase.sources.front().lag.record(words[0]);
           break;
         case Message::Kind::source: {
           const auto source = static_cast<std::size_t>(words[0]);
-          stretch.sources.at(source).tuples = static_cast<std::uint64_t>(words[1]);
-          stretch.threads.at(source).is_source = true;
-          stretch.threads.at(source).totals.cpu = words[2];
+          phase.sources.at(source).tuples = static_cast<std::uint64_t>(words[1]);
+          phase.threads.at(source).is_source = true;
+          phase.threads.at(source).totals.cpu = words[2];
           break;
         }
         case Message::Kind::drained:
@@ -300,8 +300,8 @@ class Conductor {
 
 }  // namespace
 
-OutsideRun conduct(const Program& program, const OutsideTask& task, const Settings& settings) {
-  return Conductor(program, task, settings).run();
+OutsideRun drive(const Program& program, const OutsideTask& task, const Settings& settings) {
+  return JvmDriver(program, task, settings).run();
 }
 
 }  // namespace headrace::detail::jvm

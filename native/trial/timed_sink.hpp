@@ -4,7 +4,7 @@
 #include <functional>
 
 #include "headrace/graph/node.hpp"
-#include "trial/stretch.hpp"
+#include "trial/phase.hpp"
 
 namespace headrace::detail {
 

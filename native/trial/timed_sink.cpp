@@ -11,11 +11,11 @@ class TimedSink final : public Node {
       : index_(index), take_(std::move(take)), round_(&first), meters_(meters) {}
 
   void process(const Batch& batch) override {
-    Stretch& stretch = *round_->stretch;
-    SinkRecord& record = stretch.sinks[index_];
+    Phase& phase = *round_->phase;
+    SinkRecord& record = phase.sinks[index_];
     record.results += batch.size;
     if (batch.stamps != nullptr || batch.stamp) [[unlikely]] {
-      time_and_take(batch, stretch, record);
+      time_and_take(batch, phase, record);
     } else {
       take_(batch);
     }
@@ -23,20 +23,19 @@ class TimedSink final : public Node {
 
   void on_barrier() override {
     Round& round = *std::exchange(round_, round_->next);
-    Stretch& stretch = *round.stretch;
-    const std::size_t sinks = stretch.sinks.size();
+    Phase& phase = *round.phase;
+    const std::size_t sinks = phase.sinks.size();
     if (++round.drained_sinks < sinks) return;
-    stretch.reading = meters_.read();
+    phase.reading = meters_.read();
     round.drained.set();
   }
 
   void finish() override { on_barrier(); }
 
  private:
-  [[gnu::noinline]] void time_and_take(const Batch& batch, const Stretch& stretch,
-                                       SinkRecord& record) {
+  [[gnu::noinline]] void time_and_take(const Batch& batch, const Phase& phase, SinkRecord& record) {
     const Nanos time = now();
-    const Nanos middle = stretch.start + stretch.duration.value_or(0) / 2;
+    const Nanos middle = phase.start + phase.duration.value_or(0) / 2;
     const std::size_t stamps = batch.stamps != nullptr ? batch.size : 1;
     const std::size_t results_per_stamp = batch.stamps != nullptr ? 1 : batch.size;
     for (std::size_t row = 0; row < stamps; ++row) {

@@ -10,16 +10,16 @@
 #include "headrace/graph/runner.hpp"
 #include "headrace/pattern/query.hpp"
 #include "trial/lap.hpp"
+#include "trial/looped_input.hpp"
+#include "trial/phase.hpp"
 #include "trial/reference.hpp"
-#include "trial/stretch.hpp"
-#include "trial/supply.hpp"
 #include "trial/timed_sink.hpp"
 #include "trial/trial_memory.hpp"
 #include "trial/warm_up.hpp"
 
 namespace headrace::detail {
 
-/// What a director gives a workload to complete its graph with.
+/// What a driver gives a workload to complete its graph with.
 struct Terminals {
   Query::SourceFactory source;
   std::function<NodePtr(std::size_t index, ResultTaker take)> sink;
@@ -27,7 +27,7 @@ struct Terminals {
   RunOptions run;
 };
 
-/// A workload's graph, as a director sees it.
+/// A workload's graph, as a driver sees it.
 struct TimedGraph {
   std::span<const Lap> sources;
   WindowSpec window{};
@@ -40,23 +40,23 @@ struct TimedGraph {
   std::function<Runner(const Terminals&)> start;
 };
 
-/// Keeps a graph running, and sends one stretch after another through it.
-class Director {
+/// Keeps a graph running, and sends one phase after another through it.
+class Driver {
  public:
-  Director(const TimedGraph& graph, const Settings& settings);
-  Director(const Director&) = delete;
-  Director& operator=(const Director&) = delete;
-  ~Director() { meters_.watch({}); }
+  Driver(const TimedGraph& graph, const Settings& settings);
+  Driver(const Driver&) = delete;
+  Driver& operator=(const Driver&) = delete;
+  ~Driver() { meters_.watch({}); }
 
   // Each of these returns once the graph has drained, and throws what a node threw.
 
   void fill_count_windows();
-  const Stretch& send_count(std::uint64_t tuples, const Pace& pace);
-  const Stretch& send_one_lap_and_end(const Pace& pace);
+  const Phase& send_count(std::uint64_t tuples, const Pace& pace);
+  const Phase& send_one_lap_and_end(const Pace& pace);
 
   /// Sends ever larger bursts, until one has kept every core busy and was long enough to be timed.
   /// Returns that one, or null if the input's times cannot take so many laps.
-  const Stretch* calibrate(const Schedule& schedule);
+  const Phase* calibrate(const Schedule& schedule);
 
   /// Sends rounds for as long as `warm_up` wants them, and in all a multiple of `period` tuples.
   void warm(WarmUp& warm_up, const Schedule& schedule, double period);
@@ -66,7 +66,7 @@ class Director {
 
   /// Ends near `duration` however slow the kernel and however much the channels hold, because it
   /// sends no more than the graph was seen to work off in that time. Calibrate it first.
-  const Stretch& send_for(Nanos duration, const Pace& pace);
+  const Phase& send_for(Nanos duration, const Pace& pace);
 
   /// Sends some tuples to see what they take of the static allocator, if there is one, and then
   /// reserves that for `tuples`. A fair sample needs at least `least_sample`.
@@ -83,14 +83,14 @@ class Director {
  private:
   [[nodiscard]] std::uint64_t tuples_sent() const noexcept;
   Terminals terminals(bool stamps_all);
-  Stretch& add_stretch();
-  Stretch& begin(const Pace& pace, std::optional<Nanos> duration, std::uint64_t tuples);
-  const Stretch& end(Stretch& stretch);
-  void run_round(Stretch& stretch, std::uint64_t budget, Round::Kind kind = Round::Kind::send);
+  Phase& add_phase();
+  Phase& begin(const Pace& pace, std::optional<Nanos> duration, std::uint64_t tuples);
+  const Phase& end(Phase& phase);
+  void run_round(Phase& phase, std::uint64_t budget, Round::Kind kind = Round::Kind::send);
   [[nodiscard]] Progress progress() const;
-  [[nodiscard]] std::optional<std::uint64_t> offered_so_far(const Stretch& stretch) const;
-  void set_first_dues(Stretch& stretch) const;
-  const Stretch& send_burst(double tuples);
+  [[nodiscard]] std::optional<std::uint64_t> offered_so_far(const Phase& phase) const;
+  void set_first_dues(Phase& phase) const;
+  const Phase& send_burst(double tuples);
   [[nodiscard]] Nanos expected_length(const Schedule& schedule) const;
   [[nodiscard]] double tuples_to_spare() const;
 
@@ -98,13 +98,13 @@ class Director {
   std::size_t sinks_;
   RunOptions run_;
   std::uint64_t all_rows_ = 0;
-  std::deque<Supply> supplies_;  // before the meters, so that they are part of the baseline
+  std::deque<LoopedInput> inputs_;  // before the meters, so that they are part of the baseline
   Meters meters_;
   TrialMemory memory_;
   std::atomic<std::uint64_t> late_rows_{0};
-  std::deque<Stretch> stretches_;
+  std::deque<Phase> phases_;
   std::deque<Round> rounds_ = std::deque<Round>(1);  // the last is yet to be ordered
-  std::atomic<const Stretch*> current_{nullptr};
+  std::atomic<const Phase*> current_{nullptr};
   Sent sent_;
   std::uint64_t filling_tuples_ = 0;
 

@@ -17,7 +17,7 @@ struct FrameTicket {
 
 /// The output video: a ring of the latest grey frames. A frame enters the farm only once its place
 /// here is free, which bounds memory however far one worker falls behind.
-class Reel {
+class FrameRing {
  public:
   static constexpr std::size_t kFrames = 8192;
 

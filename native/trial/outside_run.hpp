@@ -8,10 +8,10 @@
 #include <span>
 
 #include "trial/lap.hpp"
+#include "trial/phase.hpp"
 #include "trial/reference.hpp"
 #include "trial/report.hpp"
 #include "trial/schedule.hpp"
-#include "trial/stretch.hpp"
 #include "trial/timed_sink.hpp"
 
 namespace headrace::detail {
@@ -27,7 +27,7 @@ struct OutsideTask {
 
 struct OutsideRun {
   Sent sent;
-  std::unique_ptr<Stretch> timed;
+  std::unique_ptr<Phase> timed;
   Report report;
 };
 

@@ -13,11 +13,11 @@
 namespace headrace::detail {
 
 /// One source's endless stream: a lap, over and over.
-class alignas(kFalseSharingRange) Supply {
+class alignas(kFalseSharingRange) LoopedInput {
  public:
   /// A share of the input would fit in a cache where the whole does not, and flatter more sources.
   /// So `lap` is stored as often as it takes to be as large as `rows_to_span`.
-  Supply(const Lap& lap, const WindowSpec& window, std::size_t rows_to_span);
+  LoopedInput(const Lap& lap, const WindowSpec& window, std::size_t rows_to_span);
 
   [[nodiscard]] std::size_t bytes_of_copies() const noexcept;
 
@@ -68,7 +68,7 @@ class alignas(kFalseSharingRange) Supply {
   }
 
   /// The same after a tuple of another part of the same input.
-  [[nodiscard]] double arrival_after(std::uint64_t position, const Supply& other,
+  [[nodiscard]] double arrival_after(std::uint64_t position, const LoopedInput& other,
                                      std::uint64_t since) const;
 
  private:

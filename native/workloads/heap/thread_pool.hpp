@@ -15,14 +15,14 @@
 namespace headrace::detail {
 
 /// Pinned threads that do one job after another, and so keep what an allocator holds for them.
-class Crew {
+class ThreadPool {
  public:
   using Job = std::function<void(std::size_t thread)>;
 
-  Crew(std::size_t threads, const RunOptions& options);
-  Crew(const Crew&) = delete;
-  Crew& operator=(const Crew&) = delete;
-  ~Crew();
+  ThreadPool(std::size_t threads, const RunOptions& options);
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+  ~ThreadPool();
 
   /// -1 if the scheduler places it.
   [[nodiscard]] int cpu_of(std::size_t thread) const { return pinned_ ? cpus_[thread] : -1; }

@@ -1,4 +1,4 @@
-#include "trial/supply.hpp"
+#include "trial/looped_input.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -25,7 +25,7 @@ std::vector<T> repeated(std::span<const T> column, std::size_t times) {
 
 }  // namespace
 
-Supply::Supply(const Lap& lap, const WindowSpec& window, std::size_t rows_to_span)
+LoopedInput::LoopedInput(const Lap& lap, const WindowSpec& window, std::size_t rows_to_span)
     : lap_(lap),
       rows_(lap.rows()),
       window_(window),
@@ -38,13 +38,13 @@ Supply::Supply(const Lap& lap, const WindowSpec& window, std::size_t rows_to_spa
                    [](Position latest, Position time) { return std::max(latest, time); });
 }
 
-std::size_t Supply::bytes_of_copies() const noexcept {
+std::size_t LoopedInput::bytes_of_copies() const noexcept {
   const std::size_t row_bytes =
       tuple_bytes_ + (sends_keys_ ? sizeof(KeyId) : 0) + (sends_times_ ? sizeof(Position) : 0);
   return copies_ > 1 ? copies_ * rows_ * row_bytes : 0;
 }
 
-void Supply::make_copies() {
+void LoopedInput::make_copies() {
   if (copies_ == 1) return;
   copied_ = {.tuples = repeated(lap_.tuples, copies_),
              .keys = repeated(lap_.keys, sends_keys_ ? copies_ : 0),
@@ -52,14 +52,14 @@ void Supply::make_copies() {
   choose_copy();
 }
 
-void Supply::choose_copy() {
+void LoopedInput::choose_copy() {
   const std::size_t first = static_cast<std::size_t>(laps_) % copies_ * rows_;
   rows_at_.tuples = &copied_.tuples[first * tuple_bytes_];
   if (sends_keys_) rows_at_.keys = &copied_.keys[first];
   if (sends_times_) rows_at_.times = &copied_.times[first];
 }
 
-std::uint64_t Supply::fill_count_windows(Output& out, std::size_t block) {
+std::uint64_t LoopedInput::fill_count_windows(Output& out, std::size_t block) {
   std::vector<std::byte> tuples(block * lap_.type->size);
   std::vector<KeyId> keys(block);
   const KeyId* sent_keys = sends_keys_ ? keys.data() : nullptr;
@@ -84,7 +84,7 @@ std::uint64_t Supply::fill_count_windows(Output& out, std::size_t block) {
   return sent;
 }
 
-void Supply::send_singly(Output& out, std::uint64_t count) {
+void LoopedInput::send_singly(Output& out, std::uint64_t count) {
   const std::size_t stride = tuple_bytes_;
   const std::size_t key_stride = sends_keys_ ? 1 : 0;
   while (count != 0) {
@@ -104,13 +104,13 @@ void Supply::send_singly(Output& out, std::uint64_t count) {
   }
 }
 
-void Supply::start_next_lap() {
+void LoopedInput::start_next_lap() {
   row_ = 0;
   shift_ = time_shift_of(++laps_, lap_.time_shift);
   if (copies_ > 1) choose_copy();
 }
 
-void Supply::shift_times(Batch& batch) {
+void LoopedInput::shift_times(Batch& batch) {
   const std::size_t count = batch.size;
   const Position shift = shift_;
   if (lap_.time_offset) {
@@ -137,8 +137,8 @@ void Supply::shift_times(Batch& batch) {
   fires_time_windows_ = position() < firing_until_;
 }
 
-double Supply::arrival_after(std::uint64_t position, const Supply& other,
-                             std::uint64_t since) const {
+double LoopedInput::arrival_after(std::uint64_t position, const LoopedInput& other,
+                                  std::uint64_t since) const {
   const auto laps = static_cast<std::int64_t>((position / rows_) - (since / other.rows_));
   const Position within_lap =
       latest_times()[position % rows_] - other.latest_times()[since % other.rows_];

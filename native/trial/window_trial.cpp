@@ -108,27 +108,27 @@ Report WindowTrial::run(const ResultTaker& take_results) {
     query.late_rows = terminals.late_rows;
     return plan.emplace(std::move(query), settings_.pattern(), terminals.run).start();
   };
-  Director director({.sources = sources_.parts(),
-                     .window = window(),
-                     .sinks = work_.start_peer ? sources_.parts().size() : 1,
-                     .other_threads = work_.peer_threads,
-                     .stamps_all = work_.slow_kernel,
-                     .start = start},
-                    settings_);
+  Driver driver({.sources = sources_.parts(),
+                 .window = window(),
+                 .sinks = work_.start_peer ? sources_.parts().size() : 1,
+                 .other_threads = work_.peer_threads,
+                 .stamps_all = work_.slow_kernel,
+                 .start = start},
+                settings_);
   WarmUp warm_up(settings_);
   if (!schedule_.reads_once()) {
     if (window().axis == Axis::rows) {
-      director.fill_count_windows();
+      driver.fill_count_windows();
     } else {
       const double rows = rows_per(time_to_fill());
-      director.send_count(static_cast<std::uint64_t>(std::min(rows, kMostTuplesToFill)), {});
+      driver.send_count(static_cast<std::uint64_t>(std::min(rows, kMostTuplesToFill)), {});
     }
   }
-  TimedRun timed = run_schedule(director, warm_up, schedule_,
+  TimedRun timed = run_schedule(driver, warm_up, schedule_,
                                 {.cycle = tuples_between_results(), .period = period()});
-  reference_.emplace(sources_.parts(), director.stop(), window());
-  late_rows_ = director.late_rows();
-  flaw_ = timed.stretch.sink.results == 0 ? advice_on_no_results(timed.stretch) : timed.flaw;
+  reference_.emplace(sources_.parts(), driver.stop(), window());
+  late_rows_ = driver.late_rows();
+  flaw_ = timed.phase.sink.results == 0 ? advice_on_no_results(timed.phase) : timed.flaw;
   return std::move(timed.report);
 }
 
@@ -174,7 +174,7 @@ double WindowTrial::tuples_that_end_a_window() const {
   return static_cast<double>(most + 1);
 }
 
-std::string WindowTrial::advice_on_no_results(const Stretch& stretch) const {
+std::string WindowTrial::advice_on_no_results(const Phase& phase) const {
   std::ostringstream advice;
   advice.precision(4);
   advice << "no window was complete before the trial ended, so nothing could be checked; ";
@@ -184,11 +184,11 @@ std::string WindowTrial::advice_on_no_results(const Stretch& stretch) const {
     return advice.str();
   }
   const double tuples =
-      std::max(tuples_that_end_a_window(), 2 * static_cast<double>(stretch.tuples_sent()));
+      std::max(tuples_that_end_a_window(), 2 * static_cast<double>(phase.tuples_sent()));
   // An unpaced trial may be slower next time.
-  const double rate = stretch.pace.rate.value_or(
-      static_cast<double>(std::max<std::uint64_t>(stretch.tuples_sent(), 1)) /
-      to_seconds(2 * stretch.reading.wall));
+  const double rate = phase.pace.rate.value_or(
+      static_cast<double>(std::max<std::uint64_t>(phase.tuples_sent(), 1)) /
+      to_seconds(2 * phase.reading.wall));
   advice << "run at least " << static_cast<std::uint64_t>(std::min(std::ceil(tuples), 1e18))
          << " tuples, which is about duration=" << tuples / rate
          << "s here, or shorten the window and its slide";

@@ -1,4 +1,4 @@
-#include "trial/director.hpp"
+#include "trial/driver.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -14,7 +14,7 @@ namespace {
 constexpr double kFirstBurst = 16;
 constexpr double kBurstGrowth = 4;
 
-// Budgets are generous, so that it is usually the clock that ends a stretch, in its first round.
+// Budgets are generous, so that it is usually the clock that ends a phase, in its first round.
 // That matters most when paced, where a drain in the middle would add to latency.
 constexpr double kFlatOutBudget = 1.1;
 constexpr double kPacedBudget = 1.5;
@@ -23,40 +23,40 @@ constexpr double kLeastRehearsal = 256;
 constexpr double kLongestRehearsal = 1 << 20;
 constexpr double kSpareStaticBytes = 4 << 20;
 
-std::size_t bytes_of_copies(const std::deque<Supply>& supplies) {
+std::size_t bytes_of_copies(const std::deque<LoopedInput>& inputs) {
   std::size_t bytes = 0;
-  for (const Supply& supply : supplies) bytes += supply.bytes_of_copies();
+  for (const LoopedInput& input : inputs) bytes += input.bytes_of_copies();
   return bytes;
 }
 
-std::deque<Supply> supplies_of(const TimedGraph& graph, const Settings& settings) {
+std::deque<LoopedInput> inputs_of(const TimedGraph& graph, const Settings& settings) {
   std::size_t rows_to_span = 0;
   if (!Schedule(settings).reads_once()) {
     for (const Lap& lap : graph.sources) rows_to_span += lap.rows();
   }
-  std::deque<Supply> supplies;
-  for (const Lap& lap : graph.sources) supplies.emplace_back(lap, graph.window, rows_to_span);
-  require_spare_memory(static_cast<double>(bytes_of_copies(supplies)), free_bytes(settings),
+  std::deque<LoopedInput> inputs;
+  for (const Lap& lap : graph.sources) inputs.emplace_back(lap, graph.window, rows_to_span);
+  require_spare_memory(static_cast<double>(bytes_of_copies(inputs)), free_bytes(settings),
                        "the inputs of so many sources", "use fewer");
-  return supplies;
+  return inputs;
 }
 
 }  // namespace
 
-Director::Director(const TimedGraph& graph, const Settings& settings)
+Driver::Driver(const TimedGraph& graph, const Settings& settings)
     : sources_(graph.sources),
       sinks_(graph.sinks),
       run_(settings.run()),
-      supplies_(supplies_of(graph, settings)),
+      inputs_(inputs_of(graph, settings)),
       meters_(settings),
       memory_(settings),
       runner_(graph.start(terminals(graph.stamps_all))) {
   meters_.place(runner_.reports().size() + graph.other_threads);
-  meters_.add_to_baseline(bytes_of_copies(supplies_));
+  meters_.add_to_baseline(bytes_of_copies(inputs_));
   meters_.watch([this] { return progress(); });
 }
 
-Terminals Director::terminals(bool stamps_all) {
+Terminals Driver::terminals(bool stamps_all) {
   for (const Lap& lap : sources_) all_rows_ += lap.rows();
   run_.manager.held = true;
   run_.allocators = &memory_.allocators();
@@ -64,9 +64,9 @@ Terminals Director::terminals(bool stamps_all) {
   const auto source = [this, &first, stamps_all](std::size_t index, std::size_t block) {
     std::uint64_t rows_before = 0;
     for (const Lap& lap : sources_.first(index)) rows_before += lap.rows();
-    return make_timed_source({index, supplies_[index], sources_[index].rows(), rows_before,
-                              all_rows_, block, stamps_all},
-                             first, meters_);
+    return make_timed_source(
+        {index, inputs_[index], sources_[index].rows(), rows_before, all_rows_, block, stamps_all},
+        first, meters_);
   };
   const auto sink = [this, &first](std::size_t index, ResultTaker take) {
     return make_timed_sink(index, std::move(take), first, meters_);
@@ -74,120 +74,120 @@ Terminals Director::terminals(bool stamps_all) {
   return {.source = source, .sink = sink, .late_rows = &late_rows_, .run = run_};
 }
 
-void Director::run_round(Stretch& stretch, std::uint64_t budget, Round::Kind kind) {
+void Driver::run_round(Phase& phase, std::uint64_t budget, Round::Kind kind) {
   Round& round = rounds_.back();
   round.kind = kind;
-  round.stretch = &stretch;
+  round.phase = &phase;
   round.budget = budget;
   round.next = &rounds_.emplace_back();
   round.ordered.set();
-  stretch.stopped += meters_.await([&](Nanos deadline) {
+  phase.stopped += meters_.await([&](Nanos deadline) {
     if (round.drained.wait_until(deadline)) return true;
     if (runner_.wait_until(0)) runner_.join();
     return false;
   });
 }
 
-Stretch& Director::add_stretch() {
-  Stretch& stretch = stretches_.emplace_back();
-  stretch.sources.resize(sources_.size());
-  stretch.sinks.resize(sinks_);
-  return stretch;
+Phase& Driver::add_phase() {
+  Phase& phase = phases_.emplace_back();
+  phase.sources.resize(sources_.size());
+  phase.sinks.resize(sinks_);
+  return phase;
 }
 
-Stretch& Director::begin(const Pace& pace, std::optional<Nanos> duration, std::uint64_t tuples) {
-  Stretch& stretch = add_stretch();
-  Stretch& empty = add_stretch();
+Phase& Driver::begin(const Pace& pace, std::optional<Nanos> duration, std::uint64_t tuples) {
+  Phase& phase = add_phase();
+  Phase& empty = add_phase();
   // An empty round makes every thread tell its time up to just now.
   run_round(empty, 0);
-  stretches_.pop_back();
-  stretch.pace = pace;
-  stretch.duration = duration;
-  stretch.tuples = tuples;
-  stretch.tuples_before = tuples_sent();
+  phases_.pop_back();
+  phase.pace = pace;
+  phase.duration = duration;
+  phase.tuples = tuples;
+  phase.tuples_before = tuples_sent();
   for (std::size_t source = 0; source < sources_.size(); ++source) {
-    stretch.sources[source].first_position = supplies_[source].position();
+    phase.sources[source].first_position = inputs_[source].position();
   }
-  if (pace.speedup) set_first_dues(stretch);
-  current_ = &stretch;
-  stretch.threads = runner_.reports();
-  stretch.late_rows = late_rows_;
-  return stretch;
+  if (pace.speedup) set_first_dues(phase);
+  current_ = &phase;
+  phase.threads = runner_.reports();
+  phase.late_rows = late_rows_;
+  return phase;
 }
 
 /// All sources replay by one clock, which starts at the earliest of their next tuples.
-void Director::set_first_dues(Stretch& stretch) const {
+void Driver::set_first_dues(Phase& phase) const {
   for (std::size_t source = 0; source < sources_.size(); ++source) {
-    SourceRecord& record = stretch.sources[source];
+    SourceRecord& record = phase.sources[source];
     for (std::size_t other = 0; other < sources_.size(); ++other) {
       if (sources_[source].rows() == 0 || sources_[other].rows() == 0) continue;
-      const double lead = supplies_[source].arrival_after(record.first_position, supplies_[other],
-                                                          stretch.sources[other].first_position);
-      record.first_due = std::max(record.first_due, lead / stretch.pace.speedup.value_or(1));
+      const double lead = inputs_[source].arrival_after(record.first_position, inputs_[other],
+                                                        phase.sources[other].first_position);
+      record.first_due = std::max(record.first_due, lead / phase.pace.speedup.value_or(1));
     }
   }
 }
 
-const Stretch& Director::end(Stretch& stretch) {
-  stretch.reading.cpus.stopped = stretch.stopped;
+const Phase& Driver::end(Phase& phase) {
+  phase.reading.cpus.stopped = phase.stopped;
   const std::vector<ThreadReport> latest = runner_.reports();
-  for (std::size_t thread = 0; thread < stretch.threads.size(); ++thread) {
-    ThreadTotals& totals = stretch.threads[thread].totals;
+  for (std::size_t thread = 0; thread < phase.threads.size(); ++thread) {
+    ThreadTotals& totals = phase.threads[thread].totals;
     totals = latest[thread].totals - totals;
   }
-  for (const SinkRecord& sink : stretch.sinks) stretch.sink.merge(sink);
-  stretch.manager_events = runner_.manager_events();
-  std::erase_if(stretch.manager_events,
-                [&](const ManagerEvent& event) { return event.time < stretch.start; });
-  stretch.late_rows = late_rows_ - stretch.late_rows;
-  return stretch;
+  for (const SinkRecord& sink : phase.sinks) phase.sink.merge(sink);
+  phase.manager_events = runner_.manager_events();
+  std::erase_if(phase.manager_events,
+                [&](const ManagerEvent& event) { return event.time < phase.start; });
+  phase.late_rows = late_rows_ - phase.late_rows;
+  return phase;
 }
 
-void Director::fill_count_windows() {
-  Stretch& stretch = add_stretch();
-  run_round(stretch, 0, Round::Kind::fill_count_windows);
-  filling_tuples_ = stretch.tuples_sent();
-  stretches_.pop_back();
+void Driver::fill_count_windows() {
+  Phase& phase = add_phase();
+  run_round(phase, 0, Round::Kind::fill_count_windows);
+  filling_tuples_ = phase.tuples_sent();
+  phases_.pop_back();
   sent_.filled = true;
 }
 
-const Stretch& Director::send_count(std::uint64_t tuples, const Pace& pace) {
-  Stretch& stretch = begin(pace, std::nullopt, tuples);
-  run_round(stretch, tuples);
-  return end(stretch);
+const Phase& Driver::send_count(std::uint64_t tuples, const Pace& pace) {
+  Phase& phase = begin(pace, std::nullopt, tuples);
+  run_round(phase, tuples);
+  return end(phase);
 }
 
-const Stretch& Director::send_one_lap_and_end(const Pace& pace) {
-  Stretch& stretch = begin(pace, std::nullopt, all_rows_);
-  run_round(stretch, all_rows_, Round::Kind::send_and_end);
+const Phase& Driver::send_one_lap_and_end(const Pace& pace) {
+  Phase& phase = begin(pace, std::nullopt, all_rows_);
+  run_round(phase, all_rows_, Round::Kind::send_and_end);
   runner_.join();
   sent_.ended = true;
-  return end(stretch);
+  return end(phase);
 }
 
-const Stretch& Director::send_burst(double tuples) {
-  const Stretch& seen = send_count(static_cast<std::uint64_t>(std::max(tuples, 1.0)), {});
+const Phase& Driver::send_burst(double tuples) {
+  const Phase& seen = send_count(static_cast<std::uint64_t>(std::max(tuples, 1.0)), {});
   const auto sent = static_cast<double>(seen.tuples_sent());
   capacity_ = sent / static_cast<double>(seen.reading.wall);
   if (seen.sink.results > 0) tuples_per_result_ = sent / static_cast<double>(seen.sink.results);
   return seen;
 }
 
-Nanos Director::expected_length(const Schedule& schedule) const {
+Nanos Driver::expected_length(const Schedule& schedule) const {
   const double flat_out = static_cast<double>(schedule.tuples.value_or(0)) / capacity_;
   return schedule.duration.value_or(static_cast<Nanos>(std::min(flat_out, 1e18)));
 }
 
-double Director::tuples_to_spare() const {
+double Driver::tuples_to_spare() const {
   double within_range = 0;
   for (const Lap& lap : sources_) within_range += lap.tuples_within_range();
   return (within_range / 2) - static_cast<double>(tuples_sent());
 }
 
-const Stretch* Director::calibrate(const Schedule& schedule) {
+const Phase* Driver::calibrate(const Schedule& schedule) {
   const auto wave = static_cast<double>(meters_.busy_cores());
   for (double burst = kFirstBurst; burst <= tuples_to_spare();) {
-    const Stretch& seen = send_burst(burst);
+    const Phase& seen = send_burst(burst);
     const auto results = static_cast<double>(seen.sink.results);
     const Nanos took = seen.reading.wall;
     const Nanos length = expected_length(schedule);
@@ -199,12 +199,12 @@ const Stretch* Director::calibrate(const Schedule& schedule) {
   return nullptr;
 }
 
-void Director::warm(WarmUp& warm_up, const Schedule& schedule, double period) {
+void Driver::warm(WarmUp& warm_up, const Schedule& schedule, double period) {
   const std::uint64_t before = tuples_sent();
   const auto affordable = [&] {
     return std::min(capacity_ * static_cast<double>(warm_up.time_left()), tuples_to_spare());
   };
-  const Stretch* round = calibrate(schedule);
+  const Phase* round = calibrate(schedule);
   if (round != nullptr) warm_up.add_round(round->reading, round->tuples_sent());
   while (round != nullptr && warm_up.goes_on()) {
     // A thread that has had no result to compute has not started up.
@@ -221,39 +221,39 @@ void Director::warm(WarmUp& warm_up, const Schedule& schedule, double period) {
   if (rest >= 1 && rest <= affordable()) send_count(static_cast<std::uint64_t>(rest), {});
 }
 
-const Stretch& Director::send_for(Nanos duration, const Pace& pace) {
+const Phase& Driver::send_for(Nanos duration, const Pace& pace) {
   if (pace.trace) {
     // It drops what it cannot send, so no more than the channels hold is left at its end.
-    Stretch& stretch = begin(pace, duration, kEndless);
-    run_round(stretch, kEndless);
-    return end(stretch);
+    Phase& phase = begin(pace, duration, kEndless);
+    run_round(phase, kEndless);
+    return end(phase);
   }
-  Stretch& stretch = begin(pace, duration, kEndless);
-  const Nanos& wall = stretch.reading.wall;
+  Phase& phase = begin(pace, duration, kEndless);
+  const Nanos& wall = phase.reading.wall;
   const double wave = tuples_per_result_ * static_cast<double>(meters_.busy_cores());
   for (;;) {
     const double allowed = capacity_ * static_cast<double>(duration - wall) *
                            (pace.is_flat_out() ? kFlatOutBudget : kPacedBudget);
-    run_round(stretch, stretch.tuples_sent() + static_cast<std::uint64_t>(std::max(allowed, wave)) +
-                           sources_.size());
-    const double seen = static_cast<double>(stretch.tuples_sent()) / static_cast<double>(wall);
+    run_round(phase, phase.tuples_sent() + static_cast<std::uint64_t>(std::max(allowed, wave)) +
+                         sources_.size());
+    const double seen = static_cast<double>(phase.tuples_sent()) / static_cast<double>(wall);
     if (pace.is_flat_out()) {
       capacity_ = seen;
       // Another round is not worth its drain if that would take most of the time that is left.
       const Nanos drain =
-          stretch.start + wall -
-          std::ranges::max_element(stretch.sources, {}, &SourceRecord::stopped)->stopped;
-      if (duration - wall <= std::min(drain, duration / 10)) return end(stretch);
+          phase.start + wall -
+          std::ranges::max_element(phase.sources, {}, &SourceRecord::stopped)->stopped;
+      if (duration - wall <= std::min(drain, duration / 10)) return end(phase);
     } else {
       capacity_ = std::max(capacity_, seen);
       if (wall >= duration + grace_for(duration) ||
-          std::ranges::all_of(stretch.sources, &SourceRecord::sent_all))
-        return end(stretch);
+          std::ranges::all_of(phase.sources, &SourceRecord::sent_all))
+        return end(phase);
     }
   }
 }
 
-void Director::prepare_static_memory(std::uint64_t tuples, const Pace& pace, double least_sample) {
+void Driver::prepare_static_memory(std::uint64_t tuples, const Pace& pace, double least_sample) {
   if (!run_.uses_static()) return;
   const auto all = static_cast<double>(tuples);
   const double sample = std::min(
@@ -268,10 +268,10 @@ void Director::prepare_static_memory(std::uint64_t tuples, const Pace& pace, dou
                          runner_.reports().size());
 }
 
-Progress Director::progress() const {
+Progress Driver::progress() const {
   Progress progress;
-  for (const Supply& supply : supplies_) progress.tuples += supply.published_position();
-  if (const Stretch* stretch = current_) progress.offered = offered_so_far(*stretch);
+  for (const LoopedInput& input : inputs_) progress.tuples += input.published_position();
+  if (const Phase* phase = current_) progress.offered = offered_so_far(*phase);
   // A back-off is in neither mode.
   if (!run_.wait.starts_with("backoff")) {
     progress.nonblocking_channels = runner_.nonblocking_channels();
@@ -279,38 +279,38 @@ Progress Director::progress() const {
   return progress;
 }
 
-std::optional<std::uint64_t> Director::offered_so_far(const Stretch& stretch) const {
-  const Pace& pace = stretch.pace;
+std::optional<std::uint64_t> Driver::offered_so_far(const Phase& phase) const {
+  const Pace& pace = phase.pace;
   if (pace.is_flat_out()) return std::nullopt;
-  const Nanos start = stretch.start;
+  const Nanos start = phase.start;
   if (start == 0) return 0;
-  const Nanos elapsed = std::min(now() - start, stretch.duration.value_or(INT64_MAX));
+  const Nanos elapsed = std::min(now() - start, phase.duration.value_or(INT64_MAX));
   if (pace.trace) return static_cast<std::uint64_t>(pace.trace->due_by(elapsed));
   auto due = static_cast<std::uint64_t>(pace.rate.value_or(0) * to_seconds(elapsed));
   for (std::size_t source = 0; !pace.rate && source < sources_.size(); ++source) {
     if (sources_[source].rows() == 0) continue;
-    const SourceRecord& record = stretch.sources[source];
-    const Timetable timetable{supplies_[source], record.first_position, 0, *pace.speedup,
+    const SourceRecord& record = phase.sources[source];
+    const Timetable timetable{inputs_[source], record.first_position, 0, *pace.speedup,
                               record.first_due};
     due += timetable.due_by(elapsed, 0, kEndless / 1024);
   }
-  return std::min(due, stretch.tuples);
+  return std::min(due, phase.tuples);
 }
 
-std::uint64_t Director::tuples_sent() const noexcept {
+std::uint64_t Driver::tuples_sent() const noexcept {
   std::uint64_t tuples = filling_tuples_;
-  for (const Stretch& stretch : stretches_) tuples += stretch.tuples_sent();
+  for (const Phase& phase : phases_) tuples += phase.tuples_sent();
   return tuples;
 }
 
-Sent Director::stop() {
+Sent Driver::stop() {
   runner_.cancel();
   rounds_.back().ordered.set();  // so that the sources notice at once
   runner_.join();
   sent_.tuples_of_source.assign(sources_.size(), 0);
-  for (const Stretch& stretch : stretches_) {
+  for (const Phase& phase : phases_) {
     for (std::size_t source = 0; source < sources_.size(); ++source) {
-      sent_.tuples_of_source[source] += stretch.sources[source].tuples;
+      sent_.tuples_of_source[source] += phase.sources[source].tuples;
     }
   }
   return sent_;

@@ -1,4 +1,4 @@
-#include "heap/crew.hpp"
+#include "heap/thread_pool.hpp"
 
 #include <chrono>
 #include <utility>
@@ -7,7 +7,7 @@
 
 namespace headrace::detail {
 
-Crew::Crew(std::size_t threads, const RunOptions& options)
+ThreadPool::ThreadPool(std::size_t threads, const RunOptions& options)
     : cpus_(options.cpus_in_pinning_order()),
       pinned_(options.pin != "none" && threads <= cpus_.size()) {
   try {
@@ -23,9 +23,9 @@ Crew::Crew(std::size_t threads, const RunOptions& options)
   }
 }
 
-Crew::~Crew() { dismiss(); }
+ThreadPool::~ThreadPool() { dismiss(); }
 
-void Crew::start(Job job) {
+void ThreadPool::start(Job job) {
   {
     const std::scoped_lock lock(mutex_);
     job_ = std::move(job);
@@ -35,7 +35,7 @@ void Crew::start(Job job) {
   job_started_.notify_all();
 }
 
-bool Crew::wait_for(Nanos time) {
+bool ThreadPool::wait_for(Nanos time) {
   std::unique_lock lock(mutex_);
   if (!job_ended_.wait_for(lock, std::chrono::nanoseconds(time), [&] { return working_ == 0; })) {
     return false;
@@ -44,13 +44,13 @@ bool Crew::wait_for(Nanos time) {
   return true;
 }
 
-void Crew::run(Job job) {
+void ThreadPool::run(Job job) {
   start(std::move(job));
   while (!wait_for(kSecond)) {
   }
 }
 
-void Crew::serve(std::size_t thread) {
+void ThreadPool::serve(std::size_t thread) {
   std::unique_lock lock(mutex_);
   for (std::uint64_t done = 0;; ++done) {
     job_started_.wait(lock, [&] { return jobs_ > done || dismissed_; });
@@ -68,7 +68,7 @@ void Crew::serve(std::size_t thread) {
   }
 }
 
-void Crew::dismiss() noexcept {
+void ThreadPool::dismiss() noexcept {
   {
     const std::scoped_lock lock(mutex_);
     dismissed_ = true;

@@ -71,7 +71,7 @@ class WindowTrial {
   [[nodiscard]] double period() const;
   [[nodiscard]] double tuples_that_end_a_window() const;
   [[nodiscard]] Position time_to_fill() const;
-  [[nodiscard]] std::string advice_on_no_results(const Stretch& stretch) const;
+  [[nodiscard]] std::string advice_on_no_results(const Phase& phase) const;
 
   WindowWork work_;
   const Settings& settings_;

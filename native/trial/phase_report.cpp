@@ -1,4 +1,4 @@
-#include "trial/stretch_report.hpp"
+#include "trial/phase_report.hpp"
 
 #include <algorithm>
 
@@ -33,62 +33,60 @@ void report_latency(Report& report, const Histogram& latency, const Histogram& t
 }
 
 /// `least_latency` is what the last result takes even with no backlog. Where that, or the grace, is
-/// a large part of the stretch, it could hide a backlog, and there is no telling.
-std::optional<bool> kept_up(const Stretch& stretch, Nanos planned, Nanos least_latency) {
-  if (stretch.pace.is_flat_out()) return std::nullopt;
-  const Nanos overrun = stretch.reading.wall - planned;
-  if (!std::ranges::all_of(stretch.sources, &SourceRecord::sent_all) ||
+/// a large part of the phase, it could hide a backlog, and there is no telling.
+std::optional<bool> kept_up(const Phase& phase, Nanos planned, Nanos least_latency) {
+  if (phase.pace.is_flat_out()) return std::nullopt;
+  const Nanos overrun = phase.reading.wall - planned;
+  if (!std::ranges::all_of(phase.sources, &SourceRecord::sent_all) ||
       overrun > grace_for(planned) + least_latency) {
     return false;
   }
   return overrun <= planned / 10 ? std::optional(true) : std::nullopt;
 }
 
-void report_pacing(Report& report, const Stretch& stretch, Nanos least_latency) {
+void report_pacing(Report& report, const Phase& phase, Nanos least_latency) {
   Histogram lag;
   Nanos planned = 0;
   std::uint64_t dropped = 0;
-  for (const SourceRecord& source : stretch.sources) {
+  for (const SourceRecord& source : phase.sources) {
     lag.merge(source.lag);
     dropped += source.dropped;
     planned = std::max(planned, source.planned);
   }
   Nanos cpu = 0;
-  for (const ThreadReport& thread : stretch.threads)
-    cpu += thread.is_source ? thread.totals.cpu : 0;
-  report.set("kept_up", kept_up(stretch, planned, least_latency));
-  report.set("dropped_tuples", stretch.pace.trace ? std::optional(dropped) : std::nullopt);
+  for (const ThreadReport& thread : phase.threads) cpu += thread.is_source ? thread.totals.cpu : 0;
+  report.set("kept_up", kept_up(phase, planned, least_latency));
+  report.set("dropped_tuples", phase.pace.trace ? std::optional(dropped) : std::nullopt);
   report.set("source_lag_p99_us", microseconds_at(lag, 0.99));
   report.set("source_cpu_s", to_seconds(cpu));
 }
 
 }  // namespace
 
-Report report_of(const Stretch& stretch, const Meters& meters) {
+Report report_of(const Phase& phase, const Meters& meters) {
   Report report;
-  report.threads = stretch.threads;
-  meters.report(report, stretch.reading, stretch.tuples_sent());
-  report.set("cpu_share", to_seconds(stretch.reading.usage.cpu()) /
-                              to_seconds(stretch.reading.wall) /
+  report.threads = phase.threads;
+  meters.report(report, phase.reading, phase.tuples_sent());
+  report.set("cpu_share", to_seconds(phase.reading.usage.cpu()) / to_seconds(phase.reading.wall) /
                               static_cast<double>(meters.busy_cores()));
-  report.set("results_out", stretch.sink.results);
-  report.set("late_tuples", stretch.late_rows);
-  Histogram latency = stretch.sink.latency[0];
-  latency.merge(stretch.sink.latency[1]);
-  report_latency(report, latency, stretch.sink.transit);
-  report_pacing(report, stretch, latency.quantile(0).value_or(0));
+  report.set("results_out", phase.sink.results);
+  report.set("late_tuples", phase.late_rows);
+  Histogram latency = phase.sink.latency[0];
+  latency.merge(phase.sink.latency[1]);
+  report_latency(report, latency, phase.sink.transit);
+  report_pacing(report, phase, latency.quantile(0).value_or(0));
   return report;
 }
 
-void report_manager(Report& report, const Stretch& stretch, const RunOptions& options) {
+void report_manager(Report& report, const Phase& phase, const RunOptions& options) {
   if (options.wait != "managed") return;
-  const std::string obstacle = options.obstacle_to_manager(stretch.threads.size());
+  const std::string obstacle = options.obstacle_to_manager(phase.threads.size());
   report.set("manager", obstacle.empty() ? "on" : "off: " + obstacle);
   if (!obstacle.empty()) return;
   Report::Table& table = report.details["manager_decisions"];
   std::int64_t switches = 0;
-  for (const ManagerEvent& event : stretch.manager_events) {
-    table["time_s"].emplace_back(to_seconds(event.time - stretch.start));
+  for (const ManagerEvent& event : phase.manager_events) {
+    table["time_s"].emplace_back(to_seconds(event.time - phase.start));
     table["decision"].emplace_back(std::string(name_of(event.kind)));
     table["sender"].emplace_back(event.sender);
     table["receiver"].emplace_back(event.receiver);

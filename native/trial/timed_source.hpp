@@ -4,14 +4,14 @@
 #include <cstdint>
 
 #include "headrace/graph/node.hpp"
-#include "trial/stretch.hpp"
-#include "trial/supply.hpp"
+#include "trial/looped_input.hpp"
+#include "trial/phase.hpp"
 
 namespace headrace::detail {
 
 struct SourceSetup {
   std::size_t index;
-  Supply& supply;
+  LoopedInput& input;
 
   // A source's share of any count or rate is that of its rows among all the sources'.
   std::uint64_t rows;

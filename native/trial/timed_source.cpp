@@ -56,11 +56,11 @@ class Sampler {
 class TimedSource final : public Node {
  public:
   TimedSource(const SourceSetup& setup, Round& first, Meters& meters)
-      : setup_(setup), supply_(setup.supply), first_(first), meters_(meters) {}
+      : setup_(setup), input_(setup.input), first_(first), meters_(meters) {}
 
   void generate() override {
     if (setup_.rows == 0) return;
-    supply_.make_copies();
+    input_.make_copies();
     minimise_timer_slack();
     for (Round* round = &first_;; round = round->next) {
       out().sleep_until(round->ordered);
@@ -72,22 +72,22 @@ class TimedSource final : public Node {
 
  private:
   void carry_out(const Round& round) {
-    Stretch& stretch = *round.stretch;
-    SourceRecord& record = stretch.sources[setup_.index];
-    std::call_once(stretch.started, [&] { stretch.start = meters_.start(); });
-    sampler_.pick_one_in(blocks_per_stamp(stretch, stretch.pace.rate));
+    Phase& phase = *round.phase;
+    SourceRecord& record = phase.sources[setup_.index];
+    std::call_once(phase.started, [&] { phase.start = meters_.start(); });
+    sampler_.pick_one_in(blocks_per_stamp(phase, phase.pace.rate));
     if (round.kind == Round::Kind::fill_count_windows) {
-      record.tuples = supply_.fill_count_windows(out(), setup_.block);
-    } else if (stretch.pace.is_flat_out()) {
+      record.tuples = input_.fill_count_windows(out(), setup_.block);
+    } else if (phase.pace.is_flat_out()) {
       send_flat_out(record, share_of(round.budget),
-                    stretch.duration ? stretch.start + *stretch.duration : kNever);
-    } else if (stretch.pace.trace) {
-      send_trace(record, stretch);
+                    phase.duration ? phase.start + *phase.duration : kNever);
+    } else if (phase.pace.trace) {
+      send_trace(record, phase);
     } else {
-      send_paced(record, share_of(round.budget), stretch);
+      send_paced(record, share_of(round.budget), phase);
     }
     record.stopped = now();
-    supply_.publish_position();
+    input_.publish_position();
   }
 
   /// Rounding the running total, not each part, makes the sources' shares add up.
@@ -103,33 +103,33 @@ class TimedSource final : public Node {
     return rate * static_cast<double>(setup_.rows) / static_cast<double>(setup_.all_rows);
   }
 
-  [[nodiscard]] std::uint64_t blocks_per_stamp(const Stretch& stretch,
+  [[nodiscard]] std::uint64_t blocks_per_stamp(const Phase& phase,
                                                std::optional<double> rate) const noexcept {
-    if (setup_.stamps_all || stretch.pace.speedup) return 1;
-    const std::uint64_t tuples = supply_.graph_sends_singly() ? kTokensPerStamp : kTuplesPerStamp;
+    if (setup_.stamps_all || phase.pace.speedup) return 1;
+    const std::uint64_t tuples = input_.graph_sends_singly() ? kTokensPerStamp : kTuplesPerStamp;
     auto blocks = static_cast<double>(std::max(kBlocksPerStamp, tuples / setup_.block));
     if (rate) blocks = std::min(blocks, share_of_rate(*rate) / kPacedStampsPerSecond);
     return std::min(static_cast<std::uint64_t>(blocks),
-                    share_of(stretch.tuples) / setup_.block / kStampsInShortRun);
+                    share_of(phase.tuples) / setup_.block / kStampsInShortRun);
   }
 
   /// A short cut for single tuples up to the next stamp. Returns how many it sent.
   std::uint64_t send_unstamped(std::uint64_t most) {
-    if (setup_.block != 1 || !supply_.is_timeless()) return 0;
+    if (setup_.block != 1 || !input_.is_timeless()) return 0;
     const std::uint64_t count = sampler_.skip(most);
-    supply_.send_singly(out(), count);
+    input_.send_singly(out(), count);
     return count;
   }
 
   [[gnu::noinline]] void send_flat_out(SourceRecord& record, std::uint64_t budget, Nanos deadline) {
     std::uint64_t sent = record.tuples;
     const std::uint64_t block = setup_.block;
-    Supply& supply = supply_;
+    LoopedInput& input = input_;
     while (sent < budget) {
       sent += send_unstamped(budget - sent - 1);
-      const Batch& batch = supply.next(std::min(block, budget - sent));
+      const Batch& batch = input.next(std::min(block, budget - sent));
       sent += batch.size;
-      if (!sampler_.pick() && !supply.fires_time_windows()) [[likely]] {
+      if (!sampler_.pick() && !input.fires_time_windows()) [[likely]] {
         out().send(batch);
         continue;
       }
@@ -137,61 +137,60 @@ class TimedSource final : public Node {
       Batch stamped = batch;
       stamped.stamp = {.due = time, .sent = time};
       out().send(stamped);
-      supply.publish_position();
+      input.publish_position();
       if (time >= deadline) break;
     }
     record.tuples = sent;
   }
 
-  void send_paced(SourceRecord& record, std::uint64_t budget, const Stretch& stretch) {
-    const Pace& pace = stretch.pace;
-    const Timetable timetable{supply_, record.first_position,
+  void send_paced(SourceRecord& record, std::uint64_t budget, const Phase& phase) {
+    const Pace& pace = phase.pace;
+    const Timetable timetable{input_, record.first_position,
                               pace.rate ? kSecond / share_of_rate(*pace.rate) : 0,
                               pace.speedup.value_or(1), record.first_due};
-    const std::uint64_t total = stretch.duration
-                                    ? timetable.due_by(*stretch.duration, 0, kEndless / 4)
-                                    : share_of(stretch.tuples);
-    record.planned = stretch.duration.value_or(total != 0 ? timetable.due(total - 1) : 0);
-    const Nanos end = stretch.start + record.planned;
+    const std::uint64_t total = phase.duration ? timetable.due_by(*phase.duration, 0, kEndless / 4)
+                                               : share_of(phase.tuples);
+    record.planned = phase.duration.value_or(total != 0 ? timetable.due(total - 1) : 0);
+    const Nanos end = phase.start + record.planned;
     // A source that falls behind gives up soon after its time, unless it was given a count.
-    const Nanos deadline = stretch.duration ? end + grace_for(record.planned) : kNever;
-    send_as_due(record, timetable, std::min(total, budget), deadline, stretch);
+    const Nanos deadline = phase.duration ? end + grace_for(record.planned) : kNever;
+    send_as_due(record, timetable, std::min(total, budget), deadline, phase);
     record.sent_all = record.tuples == total;
     if (record.sent_all && now() < end) out().sleep_until(end);
   }
 
-  /// What is not sent by the end of its step is never taken from the supply.
-  void send_trace(SourceRecord& record, const Stretch& stretch) {
-    const Nanos start = stretch.start;
-    for (const Trace::Step& step : stretch.pace.trace->steps()) {
+  /// What is not sent by the end of its step is never taken from the input.
+  void send_trace(SourceRecord& record, const Phase& phase) {
+    const Nanos start = phase.start;
+    for (const Trace::Step& step : phase.pace.trace->steps()) {
       const auto due = static_cast<std::uint64_t>(share_of_rate(step.due_by(step.end)));
       const std::uint64_t limit = due - record.dropped;
       if (limit == record.tuples) continue;
       const double period = kSecond / share_of_rate(step.rate);
       const double tuples_ahead =
           static_cast<double>(record.dropped) - share_of_rate(step.due_before);
-      const Timetable timetable{supply_, 0, period, 1,
+      const Timetable timetable{input_, 0, period, 1,
                                 static_cast<double>(step.start) + tuples_ahead * period};
-      sampler_.pick_one_in(blocks_per_stamp(stretch, step.rate));
-      send_as_due(record, timetable, limit, start + step.end + kGraceOfStep, stretch);
+      sampler_.pick_one_in(blocks_per_stamp(phase, step.rate));
+      send_as_due(record, timetable, limit, start + step.end + kGraceOfStep, phase);
       record.dropped += limit - record.tuples;
     }
-    record.planned = *stretch.duration;
+    record.planned = *phase.duration;
     record.sent_all = record.dropped == 0;
     if (now() < start + record.planned) out().sleep_until(start + record.planned);
   }
 
   /// Until `record` counts `limit` tuples, or the source is still behind at `deadline`.
   void send_as_due(SourceRecord& record, const Timetable& timetable, std::uint64_t limit,
-                   Nanos deadline, const Stretch& stretch) {
-    const Nanos start = stretch.start;
+                   Nanos deadline, const Phase& phase) {
+    const Nanos start = phase.start;
     std::uint64_t known_due = record.tuples;
     for (Nanos time = now(); record.tuples < limit && time < deadline;) {
       const bool caught_up = record.tuples == known_due;
       if (caught_up) {
         time = now();
         if (const Nanos due = start + timetable.due(known_due); time < due) {
-          stretch.pace.spins ? out().spin_until(due) : out().sleep_until(due);
+          phase.pace.spins ? out().spin_until(due) : out().sleep_until(due);
           time = now();
           deadline = std::max(deadline, time + kGraceOfStep);
         }
@@ -199,16 +198,16 @@ class TimedSource final : public Node {
       }
       const std::uint64_t unstamped = send_unstamped(known_due - record.tuples - 1);
       record.tuples += unstamped;
-      Batch batch = supply_.next(std::min<std::uint64_t>(setup_.block, known_due - record.tuples));
+      Batch batch = input_.next(std::min<std::uint64_t>(setup_.block, known_due - record.tuples));
       const bool sampled = sampler_.pick();
-      if (sampled || supply_.fires_time_windows()) {
+      if (sampled || input_.fires_time_windows()) {
         if (!caught_up || unstamped != 0) time = now();
         stamp(batch, timetable, record.tuples, start, time);
         if (sampled) record_lag(record, batch);
       }
       out().send(batch);
       record.tuples += batch.size;
-      supply_.publish_position();
+      input_.publish_position();
     }
   }
 
@@ -233,7 +232,7 @@ class TimedSource final : public Node {
   }
 
   const SourceSetup setup_;
-  Supply& supply_;
+  LoopedInput& input_;
   Round& first_;
   Meters& meters_;
   Sampler sampler_;

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "headrace/graph/plan.hpp"
-#include "trial/director.hpp"
+#include "trial/driver.hpp"
 #include "trial/report.hpp"
 
 namespace headrace::detail {

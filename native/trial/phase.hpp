@@ -1,6 +1,6 @@
 #pragma once
 
-// What a trial's director, its sources and its sinks tell each other.
+// What a trial's driver, its sources and its sinks tell each other.
 
 #include <array>
 #include <atomic>
@@ -21,7 +21,7 @@ namespace headrace::detail {
 inline constexpr std::uint64_t kEndless = std::numeric_limits<std::uint64_t>::max();
 
 struct alignas(kFalseSharingRange) SourceRecord {
-  std::uint64_t first_position = 0;  ///< in the source's supply; set by the director
+  std::uint64_t first_position = 0;  ///< in the source's input; set by the driver
   double first_due = 0;              ///< in a replay; likewise
   std::uint64_t tuples = 0;
   std::uint64_t dropped = 0;  ///< under a trace
@@ -45,11 +45,11 @@ struct alignas(kFalseSharingRange) SinkRecord {
 };
 
 /// A span of time at one pace, measured from its first tuple to its last result.
-struct Stretch {
+struct Phase {
   Pace pace;
   std::optional<Nanos> duration;
   std::uint64_t tuples = kEndless;
-  std::uint64_t tuples_before = 0;  ///< of all earlier stretches
+  std::uint64_t tuples_before = 0;  ///< of all earlier phases
 
   std::once_flag started;
   std::atomic<Nanos> start{0};  ///< set by the first source to begin
@@ -58,9 +58,9 @@ struct Stretch {
   std::vector<SinkRecord> sinks;
   Reading reading;  ///< when the graph last ran dry
 
-  Nanos stopped = 0;  ///< how long the process stood still, as the director saw it
+  Nanos stopped = 0;  ///< how long the process stood still, as the driver saw it
 
-  // Set by the director at the end.
+  // Set by the driver at the end.
   SinkRecord sink;  ///< all sinks together
   std::vector<ThreadReport> threads;
   std::uint64_t late_rows = 0;
@@ -73,7 +73,7 @@ struct Stretch {
   }
 };
 
-/// One order to the sources, after which the graph drains. A stretch takes one or a few.
+/// One order to the sources, after which the graph drains. A phase takes one or a few.
 struct Round {
   /// Sources do not end their input unless they read it once, since closing all the windows that
   /// are still open is no part of a steady stream's work.
@@ -81,8 +81,8 @@ struct Round {
 
   Event ordered;  ///< the fields below are valid once this is set
   Kind kind = Kind::send;
-  Stretch* stretch = nullptr;
-  std::uint64_t budget = 0;  ///< of tuples, for all sources and the whole stretch so far
+  Phase* phase = nullptr;
+  std::uint64_t budget = 0;  ///< of tuples, for all sources and the whole phase so far
   Round* next = nullptr;
 
   std::atomic<std::size_t> drained_sinks{0};

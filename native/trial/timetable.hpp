@@ -4,15 +4,15 @@
 #include <cstdint>
 
 #include "headrace/platform/clock.hpp"
-#include "trial/supply.hpp"
+#include "trial/looped_input.hpp"
 
 namespace headrace::detail {
 
-/// When each of one source's tuples in a stretch is due, in nanoseconds after its start.
+/// When each of one source's tuples in a phase is due, in nanoseconds after its start.
 struct Timetable {
   static constexpr double kFarthestDue = 4e18;
 
-  const Supply& supply;
+  const LoopedInput& input;
   std::uint64_t first_position;
   double period;      // between tuples, or 0 for the input's own times
   double speedup;     // of those
@@ -21,7 +21,7 @@ struct Timetable {
   [[nodiscard]] Nanos due(std::uint64_t tuple) const noexcept {
     const double time = period != 0
                             ? static_cast<double>(tuple + 1) * period
-                            : supply.arrival(first_position + tuple, first_position) / speedup;
+                            : input.arrival(first_position + tuple, first_position) / speedup;
     return static_cast<Nanos>(std::min(offset + time, kFarthestDue));
   }
 

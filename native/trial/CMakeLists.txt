@@ -1,0 +1,8 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(headrace_trial STATIC ${sources})
+target_include_directories(headrace_trial PUBLIC ..)
+target_precompile_headers(headrace_trial REUSE_FROM headrace)
+if(HEADRACE_SANITIZE)
+  join_sources(headrace_trial 20)
+endif()
+target_link_libraries(headrace_trial PUBLIC headrace ${CMAKE_DL_LIBS})
