@@ -9,10 +9,9 @@ import pandas as pd
 from headrace._api.notebook import as_sections
 from headrace._files import user_path
 from headrace._messages import warn
+from headrace._render.profiles.pictures import write_all
 from headrace._schema.overrides import parse_keywords
-from headrace._tools.profile.pictures import write_all
-from headrace._tools.profile.profile import run_profile
-from headrace._tools.profile.request import profile_experiment
+from headrace._tools.profile import profile_experiment, run_profile
 
 
 def profile(

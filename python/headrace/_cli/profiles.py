@@ -16,7 +16,7 @@ from headrace._messages import note, warn
 if TYPE_CHECKING:
     import pandas as pd
 
-    from headrace._tools.profile.results import Profile
+    from headrace._run.profilers.results import Profile
 
 _ROWS = 10
 _LONGEST_NAME = 56
@@ -55,10 +55,9 @@ def profile(
 
     Example: headrace profile --with perf workload=knary allocator=glibc,pool
     """
+    from headrace._render.profiles.pictures import write_all
     from headrace._schema.overrides import parse_arguments
-    from headrace._tools.profile.pictures import write_all
-    from headrace._tools.profile.profile import run_profile
-    from headrace._tools.profile.request import profile_experiment
+    from headrace._tools.profile import profile_experiment, run_profile
 
     experiment = profile_experiment(
         lambda find: parse_arguments(keys or [], find), program_in(context) or None, prepare, source
@@ -104,9 +103,9 @@ def _cells(row: Mapping[Any, Any], unit: str = "") -> dict[str, str]:
 
 
 def _cell(name: str, value: Any, unit: str) -> str:
+    from headrace._run.profilers.symbols import short_name
     from headrace._stats.units import show_quantity
     from headrace._stats.values import plain, printable, shorten
-    from headrace._tools.profile.symbols import short_name
 
     value = plain(value)
     if not isinstance(value, int | float):

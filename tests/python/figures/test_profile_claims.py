@@ -9,14 +9,14 @@ import pytest
 import headrace
 from headrace import InputError
 from headrace._machine.profilers import OBSTACLES
+from headrace._run.profilers.recording import TOOLS
+from headrace._run.profilers.results import Profile, ProfiledPoint
 from headrace._schema.experiment_file import load_experiment
 from headrace._store.figure_index import FAILS, HOLDS, UNCLEAR, UNTESTABLE, read_index
+from headrace._store.profiles import Findings
 from headrace._tools.figures.claims.evidence import Evidence
 from headrace._tools.figures.claims.questions import plan_claims
 from headrace._tools.figures.claims.verdicts import judge
-from headrace._tools.profile.results import Profile, ProfiledPoint
-from headrace._tools.profile.tool import Findings
-from headrace._tools.profile.tools import TOOLS
 
 PERIOD_S = 0.001
 

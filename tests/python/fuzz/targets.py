@@ -19,16 +19,16 @@ from headrace._io.inputs.signatures import read_signatures
 from headrace._io.inputs.source import Source
 from headrace._io.tables import ColumnRequest
 from headrace._io.tables.reader import open_table
+from headrace._run.profilers.heaptrack_file import HeapRecord
+from headrace._run.profilers.perf_script import parse_script
+from headrace._run.profilers.perf_stream import mended
+from headrace._run.profilers.strace import parse_calls
+from headrace._run.profilers.symbols import is_allocator, short_name
+from headrace._run.profilers.tool import UnreadableRecordError
 from headrace._run.slurm.options import read_options
 from headrace._schema.keys import KEYS
 from headrace._schema.overrides import parse_arguments, spell_axes
 from headrace._stats.requirements import read_requirements
-from headrace._tools.profile.heaptrack_file import HeapRecord
-from headrace._tools.profile.perf_script import parse_script
-from headrace._tools.profile.perf_stream import mended
-from headrace._tools.profile.strace import parse_calls
-from headrace._tools.profile.symbols import is_allocator, short_name
-from headrace._tools.profile.tool import UnreadableRecordError
 from headrace._windows.amounts import parse_amount
 
 QUANTITIES = [

@@ -6,12 +6,12 @@ from collections import Counter
 import pandas as pd
 import pytest
 
-from headrace._tools.profile import heaptrack_file, perf_tables
-from headrace._tools.profile.flame import flame_boxes
-from headrace._tools.profile.perf_script import CUT_OFF, Sample, parse_script
-from headrace._tools.profile.pictures import leaders
-from headrace._tools.profile.strace import parse_calls
-from headrace._tools.profile.symbols import Frame, is_allocator, short_name
+from headrace._render.profiles.flame import flame_boxes
+from headrace._render.profiles.pictures import leaders
+from headrace._run.profilers import heaptrack_file, perf_tables
+from headrace._run.profilers.perf_script import CUT_OFF, Sample, parse_script
+from headrace._run.profilers.strace import parse_calls
+from headrace._run.profilers.symbols import Frame, is_allocator, short_name
 
 SCRIPT = """\
 headrace-launch 7 1.000000000: 1000

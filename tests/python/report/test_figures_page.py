@@ -23,8 +23,7 @@ from report.folders import (
 import headrace
 from headrace._schema.experiment_file import shipped_figures
 from headrace._store.figure_index import FAILS, HOLDS, UNTESTABLE, Finding, Verdict
-from headrace._tools.profile.store import PointResult, point_folder, start_point, write_result
-from headrace._tools.profile.tool import Findings
+from headrace._store.profiles import Findings, PointResult, point_folder, start_point, write_result
 
 
 def pictures(page):

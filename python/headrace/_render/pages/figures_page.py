@@ -26,8 +26,8 @@ from headrace._store.figure_index import (
     read_index,
 )
 from headrace._store.manifest import MANIFEST
+from headrace._store.profiles import REQUEST, is_finished, point_folder, read_result
 from headrace._store.trials import FAILURES, TRIALS
-from headrace._tools.profile.store import REQUEST, is_finished, point_folder, read_result
 
 # Shared out among the figures.
 _PICTURE_BYTES = 3_000_000

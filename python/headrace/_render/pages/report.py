@@ -16,7 +16,7 @@ from headrace._render.pages.figures_page import figures_page
 from headrace._render.pages.run_page import run_page
 from headrace._store.figure_index import INDEX, holds_figures
 from headrace._store.manifest import DAMAGE, MANIFEST
-from headrace._tools.profile.store import REQUEST
+from headrace._store.profiles import REQUEST
 
 _TEMPLATES = Path(__file__).with_name("templates")
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from headrace._errors import InputError
 from headrace._messages import spell
+from headrace._run.profilers.recording import CheckedProfile
 from headrace._run.sweep.runs import CheckedSweep, check_points, check_sweep
 from headrace._schema.experiment import Experiment
 from headrace._schema.experiment_file import load_experiment
@@ -19,7 +20,6 @@ from headrace._store.figure_index import CLAIM_RUNS, Request
 from headrace._tools.figures.claims.questions import Plan, plan_claims
 from headrace._tools.figures.profiles import check_profile_figure
 from headrace._tools.figures.selection import select_figures
-from headrace._tools.profile.profile import CheckedProfile
 
 
 @dataclass(frozen=True)

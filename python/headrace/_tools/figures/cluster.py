@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from headrace._run.profilers.recording import complete_profile
 from headrace._run.slurm.jobs import complete
 from headrace._run.slurm.ledger import check_folder
 from headrace._run.slurm.node import Task
@@ -19,7 +20,6 @@ from headrace._tools.figures.profiles import check_profile_figure
 from headrace._tools.figures.records import store_machine
 from headrace._tools.figures.shared_trials import families
 from headrace._tools.figures.stored import draw_stored
-from headrace._tools.profile.profile import complete_profile
 
 
 def make_figures_on_slurm(

@@ -13,6 +13,8 @@ from headrace import _core
 from headrace._errors import InputError
 from headrace._jupyter import notebook_shell
 from headrace._messages import note, printable
+from headrace._run.profilers.recording import complete_profile
+from headrace._run.profilers.results import Profile
 from headrace._run.sweep.rounds import run_due, warn_of_refusals
 from headrace._run.sweep.runs import foreseen, opened
 from headrace._run.sweep.schedule import schedule
@@ -29,8 +31,6 @@ from headrace._tools.figures.profiles import copy_equal_profile
 from headrace._tools.figures.records import store_record, stored_records, write_overviews
 from headrace._tools.figures.selection import select_figures, source_of
 from headrace._tools.figures.shared_trials import families, spare_trials
-from headrace._tools.profile.profile import complete_profile
-from headrace._tools.profile.results import Profile
 
 
 @dataclass(frozen=True)

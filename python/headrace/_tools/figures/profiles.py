@@ -9,13 +9,12 @@ from headrace._errors import InputError
 from headrace._machine.facts import build_facts, machine_facts
 from headrace._messages import did_you_mean, warn
 from headrace._render.plots.files import save_in_all_formats, write_latex
+from headrace._render.profiles.pictures import PICTURES, write_all_tables, write_table
+from headrace._render.profiles.tables import TABLES
+from headrace._run.profilers.recording import CheckedProfile, check_profile, find_tool
+from headrace._run.profilers.results import Profile
 from headrace._schema.experiment import Experiment
-from headrace._tools.profile import store
-from headrace._tools.profile.pictures import PICTURES, write_all_tables, write_table
-from headrace._tools.profile.profile import CheckedProfile, check_profile
-from headrace._tools.profile.results import Profile
-from headrace._tools.profile.tables import TABLES
-from headrace._tools.profile.tools import find_tool
+from headrace._store import profiles as store
 
 
 def check_profile_figure(experiment: Experiment, folder: Path | None) -> CheckedProfile:

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from headrace._errors import InputError
 from headrace._messages import note, printable
+from headrace._run.profilers.recording import complete_profile
+from headrace._run.profilers.results import Profile
 from headrace._schema.overrides import Axes, parse_arguments
 from headrace._store.figure_index import INDEX, holds_figures, read_index
 from headrace._tools.figures.checks import Figure, read_figure
@@ -14,8 +16,6 @@ from headrace._tools.figures.figures import Made
 from headrace._tools.figures.profiles import check_profile_figure
 from headrace._tools.figures.records import write_overviews
 from headrace._tools.figures.selection import select_figures
-from headrace._tools.profile.profile import complete_profile
-from headrace._tools.profile.results import Profile
 
 
 def redraw_figures(names: Sequence[str], overrides: Axes, out: Path | None) -> Made:

@@ -21,7 +21,7 @@ from headrace._store.trials import FAILURES, Trial, latest_trials
 from headrace._tools.figures.claims.claim import HOURS_IN_DAY, Hours
 
 if TYPE_CHECKING:
-    from headrace._tools.profile.results import Profile
+    from headrace._run.profilers.results import Profile
 
 # A count of zero has no logarithm.
 _LEAST_COUNT = 0.5

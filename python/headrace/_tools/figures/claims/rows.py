@@ -8,9 +8,9 @@ import pandas as pd
 
 from headrace._errors import InputError
 from headrace._messages import did_you_mean
+from headrace._run.profilers.heaptrack import SIZE_BINS
 from headrace._tools.figures.claims.claim import Bound, as_list, read_fields, read_number
 from headrace._tools.figures.claims.evidence import NoEvidenceError
-from headrace._tools.profile.heaptrack import SIZE_BINS
 
 # The columns in which a sample or a call counts once, so that their rows add up to a whole.
 _SUMS = {

@@ -10,6 +10,7 @@ import pandas as pd
 
 from headrace._errors import InputError
 from headrace._messages import counted
+from headrace._run.profilers.results import ProfiledPoint
 from headrace._schema.values import Point
 from headrace._stats.ratios import Ratio
 from headrace._store.figure_index import FAILS, HOLDS, UNCLEAR, UNTESTABLE, Finding
@@ -32,7 +33,6 @@ from headrace._tools.figures.claims.evidence import (
     has_high_steal,
 )
 from headrace._tools.figures.claims.rows import Rows, find_sum, read_rows
-from headrace._tools.profile.results import ProfiledPoint
 
 _FIELDS = ("share", "among", "of", *RELATIONS, "by", "within")
 _RISK = 0.05

@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from headrace._render.profiles import pictures
+from headrace._render.profiles.canvas import LONGEST_NAME
 from headrace._render.tables.latex import Cell, Table
+from headrace._run.profilers.heaptrack import SIZE_BINS
+from headrace._run.profilers.results import Profile
+from headrace._run.profilers.symbols import short_name
 from headrace._stats.units import best_unit, three_digits
 from headrace._stats.values import shorten
-from headrace._tools.profile import pictures
-from headrace._tools.profile.canvas import LONGEST_NAME
-from headrace._tools.profile.heaptrack import SIZE_BINS
-from headrace._tools.profile.results import Profile
-from headrace._tools.profile.symbols import short_name
 
 Columns = list[tuple[str, list[Cell]]]
 

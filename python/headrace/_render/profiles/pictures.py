@@ -13,15 +13,14 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from headrace._files import write_atomically
 from headrace._render.plots.files import save_in_all_formats
 from headrace._render.plots.style import literal
+from headrace._render.profiles import canvas
+from headrace._render.profiles.flame import draw_flame
 from headrace._render.tables.export import to_csv
+from headrace._run.profilers.heaptrack import SIZE_BINS
+from headrace._run.profilers.results import PER_TUPLE, Profile, ProfiledPoint, labelled
+from headrace._run.profilers.symbols import short_name
 from headrace._stats.units import show_quantity
 from headrace._stats.values import shorten
-from headrace._tools.profile import canvas
-from headrace._tools.profile.flame import draw_flame
-from headrace._tools.profile.heaptrack import SIZE_BINS
-from headrace._tools.profile.namesakes import labelled
-from headrace._tools.profile.results import PER_TUPLE, Profile, ProfiledPoint
-from headrace._tools.profile.symbols import short_name
 
 _MOST_BARS = 16
 _STACKED_SITES = 10

@@ -1,30 +1,42 @@
-"""From a request to a finished profile: check everything, then run the points that are missing."""
+"""Recording a profile: check everything, then run the missing points under the profiler."""
 
 import functools
+import shlex
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from headrace._errors import InputError
 from headrace._machine.profilers import OBSTACLES
-from headrace._messages import note, printable, warn
+from headrace._messages import did_you_mean, note, printable, warn
+from headrace._run.profilers.heaptrack import HEAPTRACK
+from headrace._run.profilers.perf import PERF
+from headrace._run.profilers.results import Profile, ProfiledPoint, label_of
+from headrace._run.profilers.strace import STRACE
+from headrace._run.profilers.tool import MeasuredPart, Recorded, Tool, UnreadableRecordError
 from headrace._run.sweep.runs import CheckedSweep, check_sweep
+from headrace._run.trial.calibration import CalibratedRunner
+from headrace._run.trial.conditions import Conditions
 from headrace._run.trial.job import Job
+from headrace._run.trial.outcome import failed
 from headrace._run.trial.program_files import FileWatch, check_unchanged
 from headrace._run.trial.program_job import ProgramJob
+from headrace._run.trial.program_runner import ProgramRunner
+from headrace._run.trial.watcher import Watcher
 from headrace._schema.experiment import Experiment
+from headrace._schema.grid import Grid
 from headrace._schema.keys.programs import OWN
-from headrace._schema.malloc_settings import malloc_settings
 from headrace._schema.overrides import Axes
-from headrace._schema.programs import is_program
-from headrace._store.folder import new_folder, writing_to
-from headrace._tools.profile import store
-from headrace._tools.profile.recorder import record, runner_for, subject_of
-from headrace._tools.profile.results import Profile, ProfiledPoint, label_of
-from headrace._tools.profile.tool import Findings
-from headrace._tools.profile.tools import TOOLS, find_tool
+from headrace._schema.programs import is_program, words_of
+from headrace._stats.values import shorten
+from headrace._store import profiles as store
+from headrace._store.folder import writing_to
+from headrace._store.profiles import Findings, PointResult
 
+TOOLS = {"perf": PERF, "heaptrack": HEAPTRACK, "strace": STRACE}
 _MOST_POINTS = 7  # As many as there are colours.
+_LONGEST_COMMAND = 200
+_LONGEST_TIMEOUT_S = 10**9
 
 
 @dataclass(frozen=True)
@@ -36,6 +48,15 @@ class CheckedProfile:
     sweep: CheckedSweep
     missing: list[Job]
     obstacle: str | None
+
+
+def find_tool(name: object) -> Tool:
+    if not isinstance(name, str) or name not in TOOLS:
+        raise InputError(
+            f"{name!r} is not a profiler.{did_you_mean(str(name), TOOLS)} Choose perf (CPU time), "
+            "heaptrack (allocations) or strace (system calls)."
+        )
+    return TOOLS[name]
 
 
 def check_profile(tool: str, experiment: Experiment, out: Path | None) -> CheckedProfile:
@@ -60,38 +81,13 @@ def check_profile(tool: str, experiment: Experiment, out: Path | None) -> Checke
         if not job.obstacle and not (out and store.is_finished(store.point_folder(out, index)))
     ]
     obstacle = OBSTACLES[tool]() if missing else None
-    subject = subject_of(experiment, sweep.grid)
+    subject = _subject_of(experiment, sweep.grid)
     return CheckedProfile(tool, subject, sweep, missing, obstacle and ". ".join(obstacle))
-
-
-def run_profile(tool: str, experiment: Experiment, out: Path | None) -> Profile:
-    if experiment.axes.get("repeats", [1]) not in ([1], [None]):
-        raise InputError(
-            "repeats is set, but a profile runs each point once. Leave it out; for more samples, "
-            "make the run longer."
-        )
-    checked = check_profile(tool, experiment, out)
-    if checked.obstacle:
-        raise InputError(checked.obstacle)
-    if out:
-        _check_malloc_settings(checked, out)
-    return complete_profile(checked, out or new_folder())
-
-
-def _check_malloc_settings(checked: CheckedProfile, folder: Path) -> None:
-    for index, job in enumerate(checked.sweep.jobs):
-        if store.is_finished(place := store.point_folder(folder, index)):
-            now = malloc_settings(job.environment)
-            if (then := store.read_result(place).columns.get("malloc_settings", now)) != now:
-                raise InputError(
-                    printable(f"{folder} was profiled with the malloc settings {then or 'default'}")
-                    + ", which have changed. Choose another folder."
-                )
 
 
 def complete_profile(checked: CheckedProfile, folder: Path) -> Profile:
     tool, grid = TOOLS[checked.tool], checked.sweep.grid
-    runner = runner_for(grid)
+    runner = ProgramRunner() if is_program(grid.points[0]) else CalibratedRunner()
     points = []
     with writing_to(folder):
         store.claim_folder(folder, checked.tool, grid.points, checked.sweep.hashes)
@@ -106,12 +102,12 @@ def complete_profile(checked: CheckedProfile, folder: Path) -> Profile:
                 result = store.read_result(place)
                 runner.recall(job.point, result.columns)
             elif job.obstacle:
-                result = store.PointResult(runner.run(job, 0).columns, Findings())
+                result = PointResult(runner.run(job, 0).columns, Findings())
             else:
                 note(f"Profiling {name} with {checked.tool}, into {folder}.")
                 store.start_point(place)
                 with watch.around(job.invocation) if isinstance(job, ProgramJob) else nullcontext():
-                    recorded = record(tool, job, raw.absolute(), runner)
+                    recorded = _record(tool, job, raw.absolute(), runner)
                 store.write_result(place, recorded)
                 result = store.read_result(place)
             if result.columns["status"] != "ok" and not job.obstacle:
@@ -122,3 +118,45 @@ def complete_profile(checked: CheckedProfile, folder: Path) -> Profile:
     if settings:
         note(printable(f"Malloc settings: {'; '.join(settings)}."))
     return Profile(tool, folder, checked.subject, points)
+
+
+def _subject_of(experiment: Experiment, grid: Grid) -> str:
+    """Name the workload or the program, with the keys that were set for all its points."""
+    point = grid.points[0]
+    given = (name for name in ["workload", *experiment.axes] if not name.startswith("program."))
+    keys = {name: point.get(name) for name in given if name not in (*grid.axes, "repeats")}
+    if not is_program(point):
+        return label_of(keys)
+    command = printable(shorten(shlex.join(words_of(point)), _LONGEST_COMMAND))
+    return " -- ".join(filter(None, [label_of(keys), command]))
+
+
+def _record(
+    tool: Tool, job: Job, raw: Path, runner: CalibratedRunner | ProgramRunner
+) -> PointResult:
+    """A trial that is not ok keeps its raw file, but has no findings."""
+    try:
+        with tool.attach(raw, job) as watcher:
+            outcome = runner.run(_watched(job, watcher, tool.slowdown), 0)
+        if outcome.columns["status"] != "ok":
+            return PointResult(outcome.columns, Findings())
+        part = outcome.details.get("measured_part")
+        if part is None and not is_program(job.point):
+            raise UnreadableRecordError("this runtime does not say which part it measures")
+        recorded = Recorded(raw, job, outcome.columns, part and MeasuredPart(**part))
+        return PointResult(outcome.columns, tool.read(recorded))
+    except UnreadableRecordError as error:
+        columns = failed(0, printable(str(error))).columns
+        return PointResult(columns | Conditions().of(job.environment), Findings())
+
+
+def _watched(job: Job, watcher: Watcher, slowdown: float) -> Job:
+    job = replace(job, watcher=watcher)
+    if is_program(job.point):
+        return job
+    slowed_s = min(job.timeout_s * slowdown, _LONGEST_TIMEOUT_S)
+    return replace(
+        job,
+        settings=job.settings | {"profiled": True},
+        timeout_s=job.timeout_s if "timeout" in job.point else slowed_s,
+    )

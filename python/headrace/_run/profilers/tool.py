@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ import pandas as pd
 
 from headrace._run.trial.job import Job
 from headrace._run.trial.watcher import Watcher
+from headrace._store.profiles import Findings
 
 
 class UnreadableRecordError(Exception):
@@ -32,15 +33,6 @@ class Recorded:
     job: Job
     columns: Mapping[str, Any]
     part: MeasuredPart | None
-
-
-@dataclass(frozen=True)
-class Findings:
-    """`totals` become columns of the summary, and `notes` say what the profile lacks."""
-
-    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
-    totals: dict[str, float | None] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

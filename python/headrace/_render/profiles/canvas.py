@@ -13,9 +13,9 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from headrace._render.plots.style import PaperFigure, literal, paper_styles, series_look
 from headrace._render.plots.text_fit import wrap_to_fit
+from headrace._run.profilers.results import Profile
 from headrace._stats.units import best_unit
 from headrace._stats.values import shorten
-from headrace._tools.profile.results import Profile
 
 WIDTH_INCHES = 7.5
 LONGEST_NAME = 48

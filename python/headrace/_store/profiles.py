@@ -3,7 +3,7 @@
 import json
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +14,20 @@ from headrace._files import PARTIAL_SUFFIX, write_atomically
 from headrace._machine.facts import build_facts, machine_facts
 from headrace._schema.values import Point
 from headrace._store.manifest import timestamp
-from headrace._tools.profile.tool import Findings
 
 REQUEST = "profile.json"
 _FORMAT = 1
 _RESULT = "result.json"
 _FILES = "program_files"
+
+
+@dataclass(frozen=True)
+class Findings:
+    """`totals` become columns of the summary, and `notes` say what the profile lacks."""
+
+    tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+    totals: dict[str, float | None] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

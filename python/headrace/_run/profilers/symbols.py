@@ -95,3 +95,14 @@ def _bare_name(text: str) -> str:
             name += token
     name = re.sub(r" (const|volatile|&&?|\[clone [^]]*\])(?=$|::| )", "", name)
     return re.split(r"(?<!operator) ", name.strip())[-1] or text
+
+
+def shared_names(frames: Iterable[Frame]) -> set[str]:
+    """Return the names that functions of several libraries have."""
+    libraries = Counter(frame.function for frame in set(frames))
+    return {function for function, count in libraries.items() if count > 1}
+
+
+def qualified_name(frame: Frame, shared: set[str]) -> str:
+    is_shared = frame.function in shared
+    return f"{frame.library}{LIBRARY_MARK}{frame.function}" if is_shared else frame.function

@@ -12,8 +12,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 from typing import NamedTuple
 
-from headrace._tools.profile.symbols import Frame, frame_of, library_names
-from headrace._tools.profile.tool import UnreadableRecordError
+from headrace._run.profilers.symbols import Frame, frame_of, library_names
+from headrace._run.profilers.tool import UnreadableRecordError
 
 _FORMATS = (2, 3)
 _DEFINITION = re.compile(rb"\n([sita]) ([^\n]*)")

@@ -9,16 +9,16 @@ from pathlib import Path
 
 import pandas as pd
 
-from headrace._run.trial.job import Job
-from headrace._run.trial.watcher import Watcher
-from headrace._tools.profile.tool import (
+from headrace._run.profilers.tool import (
     Comparison,
-    Findings,
     Recorded,
     Tool,
     UnreadableRecordError,
     ranked,
 )
+from headrace._run.trial.job import Job
+from headrace._run.trial.watcher import Watcher
+from headrace._store.profiles import Findings
 
 _LINE = re.compile(r"(\d+) +(\d+\.\d+) (?:<\.\.\. (\w+) resumed>|(\w+)\()(.*)")
 _RESULT = re.compile(r"= (?:-1 (E\w+)|(0x[0-9a-f]+))?[^<=]*(?:<(\d+\.\d+)>)?$")

@@ -1,17 +1,19 @@
 """The points of a profile together: its tables, and how each point differs from the first."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from headrace._run.profilers.symbols import Frame, qualified_name, shared_names
+from headrace._run.profilers.tool import Tool
 from headrace._schema.values import Point
 from headrace._stats.values import printable, shorten, show_setting
+from headrace._store.profiles import PointResult
 from headrace._store.trials import FAILURES
-from headrace._tools.profile.store import PointResult
-from headrace._tools.profile.tool import Tool
 
 _OUTCOME = ("status", "error", "verified", "stand_in_for", "tuples_in", "wall_s", "cpu_s")
 _LONGEST_LABEL = 60
@@ -133,3 +135,15 @@ def _joined(parts: list[tuple[ProfiledPoint, pd.DataFrame]]) -> pd.DataFrame:
         for row in table.itertuples(index=False)
     ]
     return pd.DataFrame(rows, columns=names)
+
+
+def labelled(tables: Sequence[pd.DataFrame], column: str) -> list[pd.DataFrame]:
+    """Put the library before each name in `column` that two libraries share in any one table."""
+    if column == "library" or "library" not in tables[0]:
+        return list(tables)
+    frames = [list(map(Frame, table[column], table["library"])) for table in tables]
+    shared = set().union(*map(shared_names, frames))
+    return [
+        table.assign(**{column: [qualified_name(frame, shared) for frame in own]})
+        for table, own in zip(tables, frames, strict=True)
+    ]

@@ -6,10 +6,9 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from headrace._tools.profile.namesakes import label_of, shared_names
-from headrace._tools.profile.perf_script import CUT_OFF, Sample, Stack
-from headrace._tools.profile.symbols import Frame
-from headrace._tools.profile.tool import ranked
+from headrace._run.profilers.perf_script import CUT_OFF, Sample, Stack
+from headrace._run.profilers.symbols import Frame, qualified_name, shared_names
+from headrace._run.profilers.tool import ranked
 
 _MOST_INTERVALS = 100
 # Fewer samples of a core in one interval would show mostly their rounding.
@@ -62,7 +61,7 @@ def libraries_table(functions: pd.DataFrame, allocator: pd.DataFrame) -> pd.Data
 def stacks_table(times: Times) -> pd.DataFrame:
     frames = {frame for stack in times for frame in stack}
     shared = shared_names(frames)
-    labels = {frame: label_of(frame, shared).replace(";", ",") for frame in frames}
+    labels = {frame: qualified_name(frame, shared).replace(";", ",") for frame in frames}
     folded = [";".join(labels[frame] for frame in stack) for stack in times]
     table = pd.DataFrame({"stack": folded, "cpu_s": list(times.values())})
     return ranked(table.groupby("stack").sum().reset_index(), "cpu_s")

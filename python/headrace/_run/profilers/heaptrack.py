@@ -16,20 +16,20 @@ from pathlib import Path
 import pandas as pd
 
 from headrace._machine.profilers import find_heaptrack
-from headrace._run.trial.job import Job
-from headrace._run.trial.program_job import ProgramJob, bind_program
-from headrace._run.trial.watcher import Watcher
-from headrace._tools.profile.heaptrack_file import Caller, HeapRecord
-from headrace._tools.profile.symbols import is_allocator, short_name
-from headrace._tools.profile.tool import (
+from headrace._run.profilers.heaptrack_file import Caller, HeapRecord
+from headrace._run.profilers.symbols import is_allocator, short_name
+from headrace._run.profilers.tool import (
     Comparison,
-    Findings,
     MeasuredPart,
     Recorded,
     Tool,
     UnreadableRecordError,
     ranked,
 )
+from headrace._run.trial.job import Job
+from headrace._run.trial.program_job import ProgramJob, bind_program
+from headrace._run.trial.watcher import Watcher
+from headrace._store.profiles import Findings
 
 _BIN_ENDS = (8, 16, 32, 64, 128, 256, 512, 1024)
 SIZE_BINS = (

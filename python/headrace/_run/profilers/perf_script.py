@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from headrace._machine.perf_record import SETTINGS
-from headrace._tools.profile.perf_stream import mended
-from headrace._tools.profile.symbols import KERNEL, UNKNOWN, Frame, frame_of, library_names
-from headrace._tools.profile.tool import UnreadableRecordError
+from headrace._run.profilers.perf_stream import mended
+from headrace._run.profilers.symbols import KERNEL, UNKNOWN, Frame, frame_of, library_names
+from headrace._run.profilers.tool import UnreadableRecordError
 
 CUT_OFF = Frame("[callers unknown]", UNKNOWN)
 

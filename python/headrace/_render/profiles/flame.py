@@ -12,11 +12,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from headrace._render.plots.style import literal
+from headrace._render.profiles.canvas import add_legend, new_figure
+from headrace._run.profilers.results import Profile, ProfiledPoint, labelled
+from headrace._run.profilers.symbols import KERNEL, LIBRARY_MARK, short_name
 from headrace._stats.units import show_quantity
-from headrace._tools.profile.canvas import add_legend, new_figure
-from headrace._tools.profile.namesakes import labelled
-from headrace._tools.profile.results import Profile, ProfiledPoint
-from headrace._tools.profile.symbols import KERNEL, LIBRARY_MARK, short_name
 
 _WIDTH_INCHES = 11.0
 _ROW_INCHES = 0.17

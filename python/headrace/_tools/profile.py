@@ -1,0 +1,60 @@
+"""From keys, and perhaps a command, to a finished profile."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from headrace._errors import InputError
+from headrace._messages import printable
+from headrace._run.profilers.recording import CheckedProfile, check_profile, complete_profile
+from headrace._run.profilers.results import Profile
+from headrace._schema.experiment import Experiment
+from headrace._schema.key import Key
+from headrace._schema.keys import find_key
+from headrace._schema.keys.programs import find_program_key
+from headrace._schema.malloc_settings import malloc_settings
+from headrace._schema.overrides import Axes
+from headrace._schema.programs import program_experiment
+from headrace._store import profiles as store
+from headrace._store.folder import new_folder
+
+FindKey = Callable[[str], Key]
+
+
+def profile_experiment(
+    read_keys: Callable[[FindKey], Axes], command: object, prepare: object, input: object
+) -> Experiment:
+    """A workload and a program take different keys, so `read_keys` is told how to find them."""
+    if command is not None:
+        return program_experiment(
+            read_keys(find_program_key), command, prepare=prepare, input=input
+        )
+    if prepare is not None or input is not None:
+        raise InputError(
+            "prepare and input are for a program, and there is none. Give one, or leave them out."
+        )
+    return Experiment(axes=read_keys(find_key))
+
+
+def run_profile(tool: str, experiment: Experiment, out: Path | None) -> Profile:
+    if experiment.axes.get("repeats", [1]) not in ([1], [None]):
+        raise InputError(
+            "repeats is set, but a profile runs each point once. Leave it out; for more samples, "
+            "make the run longer."
+        )
+    checked = check_profile(tool, experiment, out)
+    if checked.obstacle:
+        raise InputError(checked.obstacle)
+    if out:
+        _check_malloc_settings(checked, out)
+    return complete_profile(checked, out or new_folder())
+
+
+def _check_malloc_settings(checked: CheckedProfile, folder: Path) -> None:
+    for index, job in enumerate(checked.sweep.jobs):
+        if store.is_finished(place := store.point_folder(folder, index)):
+            now = malloc_settings(job.environment)
+            if (then := store.read_result(place).columns.get("malloc_settings", now)) != now:
+                raise InputError(
+                    printable(f"{folder} was profiled with the malloc settings {then or 'default'}")
+                    + ", which have changed. Choose another folder."
+                )
