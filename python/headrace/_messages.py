@@ -59,3 +59,11 @@ def did_you_mean(
         or difflib.get_close_matches(typed, originals, n=1)
     )
     return f" Did you mean {originals[nearest[0]]!r}?" if nearest else ""
+
+
+def suggest(name: object, known: Iterable[str]) -> str:
+    """Return the sentence that ends a message about an unknown name."""
+    names = list(known)
+    if guess := did_you_mean(str(name), names):
+        return guess.lstrip()
+    return f"Choose from: {printable(', '.join(names))}." if names else "There are none."

@@ -10,11 +10,11 @@ from headrace._jupyter import notebook_shell
 from headrace._messages import counted
 from headrace._render.tables.digest import Digest, Note, digest
 from headrace._render.tables.program_digest import program_digests
+from headrace._schema.columns import CONDITIONS
 from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.keys import KEYS
 from headrace._schema.keys.programs import PROGRAM_KEYS
 from headrace._schema.metrics import METRICS
-from headrace._stats.keys import CONDITIONS
 from headrace._stats.summary import group_trials, ran_program
 from headrace._store.marks import DOUBTS
 from headrace._store.trials import TRIAL_FILE

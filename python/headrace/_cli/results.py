@@ -65,7 +65,7 @@ def plot(
     """
     from headrace._api.results import load
     from headrace._render.plots import plot, save_figure, write_plots
-    from headrace._render.plots.spec import read_size
+    from headrace._schema.plot_spec import read_size
 
     folder = user_path(folder)
     trials = load(folder)

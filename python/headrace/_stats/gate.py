@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from headrace._messages import counted, printable
-from headrace._stats.criteria import higher_is_better
+from headrace._schema.criteria import higher_is_better
 from headrace._stats.intervals import FEWEST_FOR_INTERVAL, interval_rank
 from headrace._stats.ratios import Ratio, product_of
 from headrace._stats.requirements import Requirement

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from headrace._schema.columns import CONDITIONS
 from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.keys.environment import ENV
 from headrace._schema.metrics import METRICS
@@ -16,8 +17,6 @@ from headrace._store.trials import TRIAL_FILE
 # These change the defaults of other keys, so they are the cause when several vary in step.
 _LEADING_KEYS = ("variant", "workload", "pattern", "input.path")
 NULL = -1
-# Results that keep trials apart as keys do, each with what a null stands for.
-CONDITIONS = {"machine": "unknown", "malloc_settings": "default"}
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,9 @@ from dataclasses import dataclass
 
 from headrace._errors import InputError
 from headrace._messages import did_you_mean
+from headrace._schema.columns import NUMERIC_METRICS
 from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.metrics import METRICS, Metric
-from headrace._stats.summary import (
-    NUMERIC_METRICS,
-)
 from headrace._stats.units import multiples_of
 
 _FORM = re.compile(

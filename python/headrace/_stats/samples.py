@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from headrace._schema.criteria import SUSTAINABLE
 from headrace._schema.keys.programs import COMMAND
-from headrace._stats.criteria import SUSTAINABLE
 from headrace._stats.intervals import Floats, Ids
 from headrace._stats.summary import ESTIMATED, Mask, Points, is_energy, numbers
 from headrace._store.trials import TRIAL_FILE

@@ -10,10 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from headrace._errors import InputError
+from headrace._schema.columns import NUMERIC_METRICS, TIME, find_metric
 from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.keys.programs import COMMAND
-from headrace._schema.metrics import METRICS
-from headrace._stats.columns import TIME, find_metric
 from headrace._stats.copies import are_copies, are_replaced
 from headrace._stats.intervals import Floats, Ids, medians
 from headrace._stats.keys import Key, find_axes, find_keys, group_ids, is_recorded, swept_values
@@ -21,11 +20,6 @@ from headrace._store.marks import DOUBTS, MARKS
 
 Mask = NDArray[np.bool_]
 
-NUMERIC_METRICS = [
-    name
-    for name, metric in METRICS.items()
-    if metric.kind in ("number", "count") and name != "repeat"
-]
 ESTIMATED = "estimated"
 FAILURES = ("failed", "timeout")
 

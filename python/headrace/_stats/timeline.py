@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from headrace._errors import InputError
-from headrace._stats.columns import SAMPLED, THROUGHPUT, TIME
+from headrace._schema.columns import SAMPLED, THROUGHPUT, TIME
 from headrace._stats.keys import encode, find_keys, group_ids, swept_values
 from headrace._stats.summary import Mask, as_trials, counted_trials, is_timeline, numbers, texts
 from headrace._store.marks import DOUBTS

@@ -1,13 +1,12 @@
 """The values of keys: how they compare, sort and read."""
 
 import re
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from headrace._messages import did_you_mean
 from headrace._messages import printable as printable
 
 _QUANTITY = re.compile(r"(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)\s*(k|M|ns|us|ms|s|min|h|d)?")
@@ -83,11 +82,3 @@ def shorten(text: str, most: int) -> str:
     """Cut the middle out of a long text: names tend to differ at their ends."""
     half = (most - 1) // 2
     return text if len(text) <= most else f"{text[:half]}…{text[-half:]}"
-
-
-def suggest(name: object, known: Iterable[str]) -> str:
-    """Return the sentence that ends a message about an unknown name."""
-    names = list(known)
-    if guess := did_you_mean(str(name), names):
-        return guess.lstrip()
-    return f"Choose from: {printable(', '.join(names))}." if names else "There are none."

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from headrace._schema.columns import find_metric
 from headrace._schema.defaults import workload_names
 from headrace._schema.workloads import Traits, traits_named
-from headrace._stats.columns import find_metric
 from headrace._stats.summary import texts
 
 

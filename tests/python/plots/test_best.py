@@ -6,10 +6,10 @@ import pytest
 from analysis.synthetic import make_trials, spoil
 
 import headrace
-from headrace._render.plots import check_spec, write_picture
+from headrace._render.plots import write_picture
 from headrace._render.plots.arrangement import build_chart
 from headrace._render.plots.data import plotted_data
-from headrace._render.plots.spec import read_spec
+from headrace._schema.plot_spec import check_spec, read_spec
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 RESULTS = {"glibc": {1: 3.0, 2: 5.0, 4: 4.0}, "slab": {1: 7.0, 2: 6.0, 4: 9.0}}
@@ -112,7 +112,7 @@ def test_a_key_of_names_is_written_and_stored(tmp_path):
     [
         ({"best": "worker"}, "best='worker' is not a key.*Did you mean 'workers'"),
         ({"best": "threads"}, "best='threads' is a result"),
-        ({"best": ["workers", "allocator"]}, "best takes one value"),
+        ({"best": ["workers", "allocator"]}, "`best` must be text"),
         ({"best": "workers", "x": "workers"}, "cannot also be x or by"),
         ({"best": "workers", "by": "workers"}, "cannot also be x or by"),
         ({"best": "workers", "y": "threads"}, "more or less of y='threads'"),

@@ -10,7 +10,7 @@ from headrace._render.plots import write_picture
 from headrace._render.plots.arrangement import build_chart
 from headrace._render.plots.data import plotted_data
 from headrace._render.plots.figure import draw_charts
-from headrace._render.plots.spec import read_spec
+from headrace._schema.plot_spec import read_spec
 
 TRIALS = make_trials(1, workers=[1, 2], allocator=["glibc", "hoard", "slab"])
 WITHOUT_HOARD = spoil(TRIALS, TRIALS.allocator == "hoard", status="unavailable")

@@ -13,7 +13,7 @@ import headrace
 from headrace._render.plots.arrangement import build_chart
 from headrace._render.plots.data import plotted_data
 from headrace._render.plots.figure import draw_charts
-from headrace._render.plots.spec import read_spec
+from headrace._schema.plot_spec import read_spec
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 SCALING = make_trials(workers=[2, 4, 8], allocator=["glibc", "slab"], cores=4)
@@ -169,7 +169,7 @@ def test_a_series_looks_the_same_in_every_plot_of_a_picture():
 @pytest.mark.parametrize(
     ("entry", "message"),
     [
-        ({"kind": "box", "y": "power_w"}, "Leave y out"),
+        ({"kind": "box", "y": "power_w"}, "takes no y"),
         ({"kind": "percentiles", "x": "workers"}, "takes no x"),
         ({"kind": "bar", "x": "threads"}, "Give a key as x"),
         ({"kind": "speedup", "x": "allocator"}, "not always a number"),

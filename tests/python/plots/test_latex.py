@@ -7,11 +7,11 @@ from analysis.synthetic import make_trials, spoil
 
 from headrace import summarize
 from headrace._render.plots.arrangement import build_chart
-from headrace._render.plots.spec import read_spec
 from headrace._render.plots.tables import tabulate
 from headrace._render.tables.formats import format_table
 from headrace._render.tables.latex import Cell, Table, tables_to_latex, to_latex
 from headrace._render.tables.latex_text import escape
+from headrace._schema.plot_spec import read_spec
 
 HOSTILE = [r"\input{x}", "[1pt]a", "*b", "$5%&#", "a_b^c~d", "<i>|", "^^5cend", "--x", "}{", '!`"']
 

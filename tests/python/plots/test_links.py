@@ -2,8 +2,8 @@ import pytest
 from analysis.synthetic import make_trials
 
 from headrace._render.plots.arrangement import build_chart
-from headrace._render.plots.spec import read_spec
 from headrace._render.tables.formats import format_table
+from headrace._schema.plot_spec import read_spec
 
 VARIANTS = {"a": {"batch": 1}, "b": {"batch": 9}, "alone": {"batch": 1, "pattern": "seq"}}
 

@@ -5,10 +5,10 @@ from analysis.synthetic import make_trials, spoil
 from matplotlib.figure import Figure
 
 from headrace._errors import InputError
-from headrace._render.plots import check_spec, save_figure, write_plots
+from headrace._render.plots import save_figure, write_plots
 from headrace._render.plots.arrangement import build_chart
 from headrace._render.plots.figure import draw_charts
-from headrace._render.plots.spec import read_spec
+from headrace._schema.plot_spec import check_spec, read_spec
 
 KEYS = ["workers", "allocator", "rate", "window.length"]
 TRIALS = make_trials(1, workers=[1, 2])
@@ -84,15 +84,18 @@ def test_an_unknown_suffix_is_refused(tmp_path):
     [
         ({"titel": "T"}, "Did you mean 'title'"),
         ({"x": "worker"}, "Did you mean 'workers'"),
-        ({"x": ["workers", "rate"]}, "takes one value"),
+        ({"x": ["workers", "rate"]}, "`x` must be text"),
         ({"y": "power"}, "Did you mean 'power_w'"),
         ({"y": "status"}, "not a measured number"),
         ({"by": "power_w"}, "is a result"),
         ({"where": {"window": {"lenght": "5"}}}, "Did you mean 'window.length'"),
-        ({"where": "rate=max"}, "not a mapping"),
-        ({"labels": ["a"]}, "not a mapping"),
+        ({"where": "rate=max"}, "`where` must be a mapping"),
+        ({"labels": ["a"]}, "`labels` must be a mapping"),
         ({"size": "wide"}, "not a width and a height"),
-        ({"yscale": "ln"}, "linear or log"),
+        ({"yscale": "ln"}, "'linear' or 'log'"),
+        ({"kind": "bars"}, "Did you mean 'bar'"),
+        ({"y": ["power_w", "wall_s"]}, "takes one y"),
+        ({"where": {"rate": []}}, "'rate' has no value"),
     ],
 )
 def test_check_spec_names_what_is_wrong(change, message):

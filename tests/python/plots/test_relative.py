@@ -3,11 +3,10 @@ import pytest
 from analysis.synthetic import make_trials, spoil
 
 from headrace import InputError, summarize
-from headrace._render.plots import check_spec
 from headrace._render.plots.arrangement import build_chart
 from headrace._render.plots.data import plotted_data
 from headrace._render.plots.figure import draw_charts
-from headrace._render.plots.spec import read_spec
+from headrace._schema.plot_spec import check_spec, read_spec
 
 ENTRY = {"x": "workers", "by": "allocator", "relative_to": "jemalloc"}
 ALLOCATORS = ["glibc", "jemalloc", "slab"]

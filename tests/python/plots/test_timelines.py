@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 
 import headrace
 from headrace import InputError
-from headrace._render.plots import check_spec, write_picture, write_plots
+from headrace._render.plots import write_picture, write_plots
+from headrace._schema.plot_spec import check_spec
 
 TIMES = np.arange(1, 21) / 10
 OFFERED = 1e6 * (1.5 - np.cos(np.pi * TIMES))

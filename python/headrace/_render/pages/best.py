@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from headrace._messages import counted
 from headrace._render.pages.stored import StoredRun
+from headrace._schema.criteria import CRITERIA
 from headrace._schema.metrics import METRICS
-from headrace._stats.criteria import CRITERIA
 from headrace._stats.ranking import caveats_of, fell_behind, hardware_doubts, rank, rivals_among
 from headrace._stats.ratios import Ratio, ratio_of
 from headrace._stats.samples import PointTrials, Sample, trials_by_point

@@ -14,8 +14,8 @@ from headrace._render.pages.stored import StoredRun
 from headrace._render.plots.arrangement import build_chart
 from headrace._render.plots.figure import draw_charts
 from headrace._render.plots.files import read_specs
-from headrace._render.plots.spec import Spec
-from headrace._stats.columns import find_metric
+from headrace._schema.columns import find_metric
+from headrace._schema.plot_spec import Spec
 
 _MOST_PLOTS = 12
 _MOST_PANELS = 9

@@ -1,7 +1,5 @@
 """From trials to a chart: which points are drawn, where, and under what names."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -14,9 +12,10 @@ from headrace._render.plots.kinds import derive
 from headrace._render.plots.links import merge_linked_keys
 from headrace._render.plots.relative import base_points, find_base, percent_above
 from headrace._render.plots.roles import assign_roles
-from headrace._render.plots.spec import Spec, check_names
 from headrace._render.plots.timelines import build_timeline
+from headrace._schema.columns import NUMERIC_METRICS, THROUGHPUT
 from headrace._schema.metrics import METRICS
+from headrace._schema.plot_spec import Spec, check_names
 from headrace._stats.intervals import Floats, Ids
 from headrace._stats.keys import (
     NULL,
@@ -28,7 +27,6 @@ from headrace._stats.keys import (
 )
 from headrace._stats.summary import (
     ESTIMATED,
-    NUMERIC_METRICS,
     Points,
     as_trials,
     doubts_of,
@@ -48,8 +46,8 @@ def build_chart(trials: pd.DataFrame, spec: Spec, one_panel: bool = False) -> Ch
     if spec.kind == "timeline":
         return build_timeline(trials, spec, one_panel)
     trials = as_trials(trials)
-    if spec.y == Spec.y and ran_program(trials):  # A program has no throughput.
-        spec = replace(spec, y="wall_s")
+    if spec.y == THROUGHPUT and ran_program(trials):  # A program has no throughput.
+        spec = spec.with_y("wall_s")
     points = _select_points(trials, spec)
     roles = assign_roles(points, spec)
     points = keep_best(points, roles, spec)

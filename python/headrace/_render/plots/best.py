@@ -3,8 +3,8 @@
 import numpy as np
 
 from headrace._render.plots.roles import Roles
-from headrace._render.plots.spec import Spec
-from headrace._stats.criteria import higher_is_better
+from headrace._schema.criteria import higher_is_better
+from headrace._schema.plot_spec import Spec
 from headrace._stats.keys import group_ids
 from headrace._stats.summary import ESTIMATED, Points, is_energy, numbers, texts
 

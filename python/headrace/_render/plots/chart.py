@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from headrace._render.plots.spec import Spec
+from headrace._schema.plot_spec import Spec
 from headrace._stats.intervals import Floats, Ids
 from headrace._stats.summary import Mask, Points
 
@@ -83,4 +83,4 @@ class Chart:
     def like(self, panel: Panel) -> "Chart":
         """Return the part of the chart that has the same y as `panel`."""
         panels = [each for each in self.panels if each.column == panel.column]
-        return replace(self, spec=replace(self.spec, y=panel.column or self.spec.y), panels=panels)
+        return replace(self, spec=self.spec.with_y(panel.column or self.spec.y), panels=panels)

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from headrace._render.plots.chart import Panel
 from headrace._render.plots.extras import DOTTED, is_extra
 from headrace._render.plots.style import Settings, literal, series_look
-from headrace._stats.columns import CHANNEL_MODES
+from headrace._schema.columns import CHANNEL_MODES
 
 REFERENCE: Settings = {"color": "0.8", "linewidth": 4.5, "solid_capstyle": "butt"}
 _MARKERS_PER_LINE = 6

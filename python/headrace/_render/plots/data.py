@@ -9,7 +9,7 @@ import pandas as pd
 
 from headrace._render.plots.chart import Chart, Panel, Series
 from headrace._render.plots.extras import extra_marks, is_extra_panel
-from headrace._stats.columns import OFFERED, TIME
+from headrace._schema.columns import OFFERED, TIME
 from headrace._stats.summary import ESTIMATED, is_energy, numbers, texts
 from headrace._store.marks import DOUBTS, raised
 

@@ -18,7 +18,6 @@ from headrace._render.plots.legends import legend_entries
 from headrace._render.plots.marks import draw_panel
 from headrace._render.plots.panel_layout import Cell, Placement
 from headrace._render.plots.scales import can_share_y, set_x_axis, set_y_axis, y_values
-from headrace._render.plots.spec import Size, read_spec
 from headrace._render.plots.style import (
     PaperFigure,
     StyleFile,
@@ -33,6 +32,7 @@ from headrace._render.plots.text_fit import (
     fit_titles,
     wrap_to_fit,
 )
+from headrace._schema.plot_spec import Size, read_spec
 from headrace._stats.summary import is_timeline
 from headrace._stats.work import stand_in_note
 

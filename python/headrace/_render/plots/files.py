@@ -19,11 +19,11 @@ from headrace._render.plots.arrangement import build_chart, has_values
 from headrace._render.plots.chart import Chart
 from headrace._render.plots.data import plotted_data
 from headrace._render.plots.figure import draw_charts
-from headrace._render.plots.spec import Size, Spec, read_size, read_spec
 from headrace._render.plots.style import REQUIRED, StyleFile, user_settings
 from headrace._render.plots.tables import tabulate
 from headrace._render.tables.export import to_csv
 from headrace._render.tables.latex import Table, tables_to_latex
+from headrace._schema.plot_spec import Size, Spec, read_size, read_spec
 from headrace._stats.summary import as_trials, ran_program
 from headrace._stats.timeline import were_sampled
 
@@ -40,8 +40,8 @@ _DEFAULT_PLOTS = {
     "peak_rss_bytes": "memory",
 }
 _PLOTS_OF_PROGRAMS = [
-    Spec(y="wall_s", kind="bar", name="time"),
-    Spec(y="peak_rss_bytes", kind="bar", name="memory"),
+    Spec(y=["wall_s"], kind="bar", name="time"),
+    Spec(y=["peak_rss_bytes"], kind="bar", name="memory"),
 ]
 _LONGEST_NAME = 60
 
@@ -83,7 +83,7 @@ def write_plots(
     trials = as_trials(trials)
     plots = read_specs(trials, specs)
     if size is not None:
-        plots = [replace(spec, size=read_size(size)) for spec in plots]
+        plots = [spec.model_copy(update={"size": read_size(size)}) for spec in plots]
     user_settings(style)  # a bad style is one error, and not one for each plot
 
     paths = []
@@ -155,7 +155,7 @@ def read_specs(trials: pd.DataFrame, specs: Iterable[Mapping[str, Any]]) -> list
     plots = [read_spec(each) for each in specs]
     if plots:
         return plots
-    wanted = _PLOTS_OF_PROGRAMS if ran_program(trials) else [Spec(y=y) for y in _DEFAULT_PLOTS]
+    wanted = _PLOTS_OF_PROGRAMS if ran_program(trials) else [Spec(y=[y]) for y in _DEFAULT_PLOTS]
     plots = [spec for spec in wanted if has_values(trials, spec.y)]
     return [*plots, Spec(kind="timeline")] if were_sampled(trials) else plots
 

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from headrace._errors import InputError
+from headrace._messages import suggest
 from headrace._render.plots.roles import Roles
-from headrace._render.plots.spec import Spec
+from headrace._schema.plot_spec import Spec
 from headrace._stats.intervals import Ids
 from headrace._stats.keys import NULL, Key, encode, group_ids, key_column
 from headrace._stats.summary import ESTIMATED, Mask, Points
-from headrace._stats.values import meaning, shorten, show_setting, show_value, suggest
+from headrace._stats.values import meaning, shorten, show_setting, show_value
 
 MOST_SERIES = 40
 MOST_PANELS = 36

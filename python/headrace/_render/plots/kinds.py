@@ -7,8 +7,8 @@ import numpy as np
 
 from headrace._errors import InputError
 from headrace._render.plots.chart import Chart, Series, XAxis
-from headrace._stats.columns import find_metric
-from headrace._stats.criteria import TIME_UNITS
+from headrace._schema.columns import find_metric
+from headrace._schema.criteria import TIME_UNITS
 from headrace._stats.intervals import Floats
 from headrace._stats.latency import Histogram, merged_histogram
 from headrace._stats.summary import Points

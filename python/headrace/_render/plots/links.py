@@ -6,7 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from headrace._render.plots.spec import Spec
+from headrace._schema.plot_spec import Spec
 from headrace._stats.intervals import Ids
 from headrace._stats.keys import NULL, Key, find_keys, follows, group_ids, swept_values
 from headrace._stats.summary import Mask

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from headrace._render.plots.chart import Chart, Panel
-from headrace._render.plots.spec import Size
+from headrace._schema.plot_spec import Size
 
 _LONE_PANEL = (4.8, 3.0)
 _PANEL = (3.3, 2.6)

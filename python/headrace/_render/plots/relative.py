@@ -3,12 +3,13 @@
 import numpy as np
 
 from headrace._errors import InputError
+from headrace._messages import suggest
 from headrace._render.plots.roles import Roles
-from headrace._render.plots.spec import Spec
+from headrace._schema.plot_spec import Spec
 from headrace._stats.intervals import Floats, Ids
 from headrace._stats.keys import NULL
 from headrace._stats.summary import Mask, Points, numbers
-from headrace._stats.values import meaning, show_setting, show_value, suggest
+from headrace._stats.values import meaning, show_setting, show_value
 
 
 def find_base(points: Points, spec: Spec) -> tuple[str, int]:

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from headrace._render.plots.spec import Spec
+from headrace._schema.columns import NUMERIC_METRICS
+from headrace._schema.plot_spec import Spec
 from headrace._stats.intervals import Ids
 from headrace._stats.keys import NULL, Key, find_axes, follows, swept_values
-from headrace._stats.summary import NUMERIC_METRICS, Points
+from headrace._stats.summary import Points
 from headrace._stats.values import is_number
 
 # These move results by orders of magnitude, which would flatten the other series of a panel.

@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from headrace._errors import InputError
 from headrace._render.plots.chart import Chart, Panel, XAxis
 from headrace._render.plots.style import literal
+from headrace._schema.columns import CHANNEL_MODES, find_metric
 from headrace._schema.metrics import METRICS
-from headrace._stats.columns import CHANNEL_MODES, find_metric
 from headrace._stats.intervals import Floats
 from headrace._stats.units import best_unit
 from headrace._stats.values import TIME_KEYS, show_value

@@ -11,8 +11,8 @@ from headrace._render.plots.chart import Chart, Panel, Series, XAxis
 from headrace._render.plots.groups import Groups, keep_wanted
 from headrace._render.plots.links import merge_linked_keys
 from headrace._render.plots.roles import assign_roles
-from headrace._render.plots.spec import Spec, check_names
-from headrace._stats.columns import CHANNEL_MODES, OFFERED, SAMPLED, THROUGHPUT, TIME
+from headrace._schema.columns import CHANNEL_MODES, OFFERED, SAMPLED, THROUGHPUT, TIME
+from headrace._schema.plot_spec import Spec, check_names
 from headrace._stats.intervals import Floats, medians
 from headrace._stats.keys import is_recorded
 from headrace._stats.summary import (

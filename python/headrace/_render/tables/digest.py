@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from headrace._schema.columns import CONDITIONS
 from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.keys.environment import ENV
 from headrace._schema.keys.kernels import PARAMS
 from headrace._schema.metrics import METRICS
 from headrace._stats.copies import are_replaced
 from headrace._stats.intervals import Ids
-from headrace._stats.keys import CONDITIONS, NULL
+from headrace._stats.keys import NULL
 from headrace._stats.summary import ESTIMATED, FAILURES, Points, is_energy, numbers, texts
 from headrace._stats.units import show_quantity
 from headrace._stats.values import printable, shorten, show_setting, show_value

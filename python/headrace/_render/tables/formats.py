@@ -8,13 +8,13 @@ import pandas as pd
 from rich.cells import cell_len, chop_cells
 
 from headrace._errors import InputError
+from headrace._messages import suggest
 from headrace._render.tables.digest import Column, Digest, Note, digest
 from headrace._render.tables.export import to_csv, to_json
 from headrace._render.tables.latex import to_latex
 from headrace._render.tables.program_digest import program_digests
 from headrace._stats.ranking import summarize
 from headrace._stats.summary import as_trials, group_trials, ran_program
-from headrace._stats.values import suggest
 
 FORMATS = ("table", "csv", "json", "markdown", "latex")
 _WIDTH = 100

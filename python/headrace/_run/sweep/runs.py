@@ -27,6 +27,7 @@ from headrace._run.sweep.schedule import Run, schedule
 from headrace._run.trial.calibration import CalibratedRunner
 from headrace._run.trial.job import Job, prepare_jobs
 from headrace._run.trial.program_job import prepare_program_jobs
+from headrace._schema.columns import CONDITIONS
 from headrace._schema.experiment import Experiment
 from headrace._schema.grid import VARIANT, Grid, expand, repeats_of
 from headrace._schema.identity import Identity, identity_of
@@ -193,8 +194,7 @@ def _checked_grid(experiment: Experiment) -> Grid:
     if is_program(experiment.axes):
         return program_grid(experiment)
     if experiment.plots:
-        from headrace._render.plots import check_spec
-        from headrace._stats.keys import CONDITIONS
+        from headrace._schema.plot_spec import check_spec
 
         names = key_names([*experiment.axes, *experiment.variant_keys, *experiment.links])
         for spec in experiment.plots:

@@ -7,7 +7,8 @@ from typing import Any
 import pandas as pd
 
 from headrace._errors import InputError
-from headrace._stats.criteria import CRITERIA, higher_is_better
+from headrace._schema.columns import CONDITIONS
+from headrace._schema.criteria import CRITERIA, higher_is_better
 from headrace._stats.gate import (
     CANNOT_TELL,
     ESTIMATE_DECIDES_NOTHING,
@@ -23,7 +24,6 @@ from headrace._stats.gate import (
     rate_reasons,
     shortcomings,
 )
-from headrace._stats.keys import CONDITIONS
 from headrace._stats.ratios import Ratio, ratio_of, repeats_to_see
 from headrace._stats.requirements import numeric_metric
 from headrace._stats.samples import PointTrials, Sample, trials_by_point

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import cast
 
 from headrace._messages import printable
+from headrace._schema.columns import CONDITIONS
 from headrace._schema.identity import work_of
 from headrace._schema.values import Point
-from headrace._stats.keys import CONDITIONS
 from headrace._stats.summary import Points
 from headrace._stats.values import show_setting
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from headrace._errors import InputError
 from headrace._messages import did_you_mean, warn
+from headrace._schema.criteria import SUSTAINABLE
 from headrace._schema.metrics import METRICS, Metric
 from headrace._schema.values import Point
 from headrace._schema.workloads import traits_of
-from headrace._stats.criteria import SUSTAINABLE
 from headrace._stats.ranking import Named, rank
 from headrace._stats.requirements import Requirement
 from headrace._stats.samples import PointTrials

@@ -8,12 +8,11 @@ from typing import Any
 
 from headrace._errors import InputError
 from headrace._messages import did_you_mean
+from headrace._schema.columns import NUMERIC_METRICS, SAMPLED
 from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.grid import VARIANT
 from headrace._schema.overrides import Axes, parse_keywords
 from headrace._schema.values import Count, Number
-from headrace._stats.columns import SAMPLED
-from headrace._stats.summary import NUMERIC_METRICS
 
 STAND_IN = "stand-in"
 CALIBRATION = "calibration"

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from headrace._schema.criteria import higher_is_better
 from headrace._schema.identity import Identity, work_of
 from headrace._schema.values import Point
-from headrace._stats.criteria import higher_is_better
 from headrace._stats.gate import FAIL, PASS, within
 from headrace._stats.ratios import Ratio, product_of
 from headrace._stats.samples import Sample

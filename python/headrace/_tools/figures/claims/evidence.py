@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 import pandas as pd
 
+from headrace._schema.columns import CONDITIONS, THROUGHPUT, TIME, find_metric
 from headrace._schema.identity import Identity, work_of
 from headrace._schema.metrics import HIGH_STEAL, Metric
 from headrace._schema.values import Point
-from headrace._stats.columns import THROUGHPUT, TIME, find_metric
 from headrace._stats.intervals import Floats
-from headrace._stats.keys import CONDITIONS
 from headrace._stats.samples import PointTrials, Sample
 from headrace._store.figure_index import Finding
 from headrace._store.trials import FAILURES, Trial, latest_trials

@@ -1,6 +1,6 @@
 """Which results suit a point, and in which direction each is better."""
 
-from headrace._stats.columns import THROUGHPUT, find_metric
+from headrace._schema.columns import THROUGHPUT, find_metric
 
 TIME_UNITS = ("s", "us", "ns")
 SUSTAINABLE = "sustainable_low_per_s"

@@ -7,6 +7,13 @@ TIME = "time_s"
 OFFERED = "offered_per_s"
 THROUGHPUT = "throughput_per_s"
 CHANNEL_MODES = "nonblocking_channels"
+NUMERIC_METRICS = [
+    name
+    for name, metric in METRICS.items()
+    if metric.kind in ("number", "count") and name != "repeat"
+]
+# Results that keep trials apart as keys do, each with what a null stands for.
+CONDITIONS = {"machine": "unknown", "malloc_settings": "default"}
 
 # fmt: off
 SAMPLED = {
