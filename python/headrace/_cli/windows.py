@@ -11,14 +11,13 @@ import typer
 
 from headrace._errors import InputError
 from headrace._files import user_path
-from headrace._io import tables
 from headrace._messages import warn
 from headrace._schema.read_options import ReadOptions
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from headrace._io.tables import TableFile
+    from headrace._io.tables.table import TableFile
 
 
 def _option(metavar: str, help_text: str) -> Any:
@@ -89,12 +88,15 @@ def windows(
 
     Example: headrace windows trades.csv --time time --length 1min --value price
     """
+    from headrace._io.tables.reader import open_table
+    from headrace._io.tables.writer import check_destination, write_table
     from headrace._windows.compute import compute
     from headrace._windows.files import FileTable
     from headrace._windows.request import Request
 
     if to is not None:
-        _check_destination(to, file)
+        check_destination(to)
+        _refuse_input_as_destination(to, file)
     options = ReadOptions(
         format=format,
         encoding=encoding,
@@ -105,7 +107,7 @@ def windows(
         date_order=date_order,
         time_zone=time_zone,
     )
-    table = tables.open_table(file, options, spell=_spell)
+    table = open_table(file, options, spell=_spell)
     for note in table.notes:
         warn(f"{table.label} {note}")
     values = _column_names(value or (), table)
@@ -132,11 +134,10 @@ def windows(
     if to is None:
         _print_csv(result)
     else:
-        tables.write_table(result, to)
+        write_table(result, to)
 
 
-def _check_destination(to: Path, file: str) -> None:
-    tables.check_destination(to)
+def _refuse_input_as_destination(to: Path, file: str) -> None:
     with suppress(OSError):
         if user_path(to).samefile(user_path(file)):
             raise InputError(f"--to {to} is the input, which would be lost. Choose another name.")
@@ -154,8 +155,10 @@ def _column_names(typed: Sequence[str], table: "TableFile") -> list[str]:
 
 
 def _print_csv(result: "pd.DataFrame") -> None:
+    from headrace._io.tables.writer import write_csv
+
     try:
-        tables.write_csv(result, sys.stdout.buffer)
+        write_csv(result, sys.stdout.buffer)
         sys.stdout.buffer.flush()
     except BrokenPipeError:
         # The reader, such as `head`, has what it wants. Python flushes once more as it exits.

@@ -140,7 +140,10 @@ class _Query:
         columns = keys.engine_columns() | axis.engine_columns() | values.engine_columns(aggregate)
         try:
             return engine.run(settings, columns)
-        except engine.SumOverflow:
+        except engine.Overflow:
+            if aggregate != "sum":
+                raise
+            self._run(keys, values, "count")  # If the times are the cause, this fails too.
             raise values.overflow() from None
 
     def _name_columns(self, selection: Selection) -> list[Hashable]:

@@ -9,8 +9,8 @@ from headrace._errors import InputError
 from headrace._windows.blocks import Array
 
 
-class SumOverflow(InputError):
-    """The engine's message cannot name the column, so the caller words this one."""
+class Overflow(InputError):
+    """A time, or a sum of integers, has left the range of 64 bits."""
 
 
 def run(settings: Mapping[str, Any], columns: Mapping[str, Array]) -> dict[str, Any]:
@@ -25,11 +25,8 @@ def errors_as_input_errors() -> Iterator[None]:
     try:
         yield
     except OverflowError as error:
-        if "sum" in str(error):
-            raise SumOverflow(str(error)) from None
-        raise InputError(
-            f"{_as_sentence(error)} Bring the times nearer to zero, or give a shorter window."
-        ) from None
+        remedy = "Bring the times nearer to zero, or give a shorter window."
+        raise Overflow(f"{_as_sentence(error)} {remedy}") from None
     except (ValueError, _core.Unsupported, RuntimeError) as error:  # The last: a refused thread.
         raise InputError(_as_sentence(error)) from None
 

@@ -5,10 +5,9 @@ from typing import Any
 
 import pyarrow as pa
 
-from headrace._io.tables import ColumnRequest, TableFile
 from headrace._io.tables.cells import without_missing
 from headrace._io.tables.numbers import is_number
-from headrace._io.tables.table import Role, UnfitColumn
+from headrace._io.tables.table import ColumnRequest, Role, TableFile, UnfitColumn
 from headrace._windows.plain import holds_numbers
 from headrace._windows.table import Column, Table
 

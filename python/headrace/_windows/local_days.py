@@ -9,6 +9,7 @@ from datetime import tzinfo
 import numpy as np
 import pandas as pd
 
+from headrace._io.tables.dates import on_wall_clock
 from headrace._windows.amounts import DAY_S
 from headrace._windows.blocks import Array, mapped
 
@@ -55,11 +56,12 @@ class LocalDays:
         """The first instant at which the wall clock has reached each day."""
         first_s, fraction = divmod(self.first_wall, self.ticks_per_s)
         wall = first_s + days * DAY_S
-        by_old_offset = wall - self._offsets(wall - DAY_S)
-        by_new_offset = wall - self._offsets(wall + DAY_S)
-        old_holds = self._wall(by_old_offset) == wall
+        by_old_offset, by_new_offset = (
+            wall - (on_wall_clock(near, self.zone) - near) for near in (wall - DAY_S, wall + DAY_S)
+        )
+        old_holds = on_wall_clock(by_old_offset, self.zone) == wall
         found = np.where(old_holds, by_old_offset, by_new_offset)
-        skipped = self._wall(found) != wall
+        skipped = on_wall_clock(found, self.zone) != wall
         ticks: Array = found * self.ticks_per_s + fraction
         if skipped.any():
             jumps = self._jumps(by_new_offset[skipped], by_old_offset[skipped], wall[skipped])
@@ -70,13 +72,6 @@ class LocalDays:
         """Bisect for the second in which the clocks jumped over `wall`."""
         while (after - before > 1).any():
             middle = (before + after) // 2
-            reached = self._wall(middle) >= wall
+            reached = on_wall_clock(middle, self.zone) >= wall
             before, after = np.where(reached, before, middle), np.where(reached, middle, after)
         return after
-
-    def _wall(self, seconds: Array) -> Array:
-        instants = pd.DatetimeIndex(seconds.view("datetime64[s]"), tz="UTC")
-        return instants.tz_convert(self.zone).tz_localize(None).to_numpy().view(np.int64)
-
-    def _offsets(self, seconds: Array) -> Array:
-        return self._wall(seconds) - seconds

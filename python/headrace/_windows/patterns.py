@@ -1,10 +1,11 @@
-"""Choosing a pattern and its workers, by the design-space rules of the WindFlow paper."""
+"""Choosing a pattern and its workers."""
 
 from functools import lru_cache
 
 import numpy as np
 
 from headrace import _core
+from headrace._schema.pattern_rules import Stream, sample_of
 from headrace._windows.axis import Axis, RowAxis
 from headrace._windows.keys import Keys
 from headrace._windows.request import Request
@@ -19,8 +20,6 @@ _SERVICE_THREADS = 2
 _FEWEST_FOLDING_WORKERS = 4
 _MOST_FOLDING_WORKERS = 8
 _MOST_WORKERS = 256
-SHORTEST_USEFUL_PANE = 16
-_ROWS_PER_MAP_TASK = 4096
 _COLUMN_ROWS_PER_THREAD = 1_000_000
 # The time that a row takes, beside that under `sum`.
 _COLUMN_COSTS = {"var": 4, "std": 4, "median": 30}
@@ -89,22 +88,6 @@ def _workers_that_pay(axis: Axis, folds: bool) -> int:
 def _pattern_for(axis: Axis, keys: Keys, folds: bool, workers: int) -> str:
     if workers == 1:
         return "seq"
-    if _keys_spread_evenly(keys, workers):
-        return "key_farm"
-    if not folds:
-        return "win_farm"
-    pane = int(np.gcd(axis.length, axis.slide))
-    if axis.slide < axis.length and pane * axis.rows_per_step >= SHORTEST_USEFUL_PANE:
-        return "pane_farm"
-    is_long = axis.length * axis.rows_per_step >= workers * _ROWS_PER_MAP_TASK
-    return "win_mapreduce" if is_long else "win_farm"
-
-
-def _keys_spread_evenly(keys: Keys, workers: int) -> bool:
-    """Whether, in a sample, no worker of a key farm gets half again its share."""
-    if keys.ids is None or not len(keys.ids):
-        return False
-    # At random, since a fixed stride could keep meeting the same key of a cycle.
-    rows = np.random.default_rng(0).integers(len(keys.ids), size=_SAMPLED_ROWS)
-    loads = np.bincount((keys.ids[rows] % workers).astype(np.intp))
-    return bool(loads.max() * workers <= 1.5 * _SAMPLED_ROWS)
+    sample = np.zeros(1) if keys.ids is None else sample_of(keys.ids, _SAMPLED_ROWS)
+    stream = Stream(axis.length, axis.slide, axis.rows_per_step, sample)
+    return stream.likeliest_pattern(workers, splits=folds)

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from headrace._errors import InputError
+from headrace._io.tables.cells import decoded
 from headrace._windows.blocks import Array, blocks
 from headrace._windows.table import Column
 
@@ -126,11 +126,7 @@ def _from_arrow(chunked: pa.ChunkedArray) -> Plain:
 
 
 def _from_arrow_chunk(cells: pa.Array) -> Plain:
-    kind = pa.types
-    if kind.is_dictionary(cells.type):
-        cells = cells.dictionary_decode()
-    if kind.is_run_end_encoded(cells.type):
-        cells = pc.run_end_decode(cells)
+    cells, kind = decoded(cells), pa.types
     if kind.is_null(cells.type):
         return _all_missing(len(cells))
     if kind.is_decimal(cells.type):

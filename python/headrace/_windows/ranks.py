@@ -11,11 +11,12 @@ import pyarrow.compute as pc
 
 from headrace import _core
 from headrace._errors import InputError
+from headrace._io.tables.cells import without_views
 from headrace._windows.blocks import Array, blocks, contiguous, interruptibly, mapped
 from headrace._windows.distinct import Distinct, distinct_cells
 from headrace._windows.plain import arrow_form, plain
 from headrace._windows.table import Column
-from headrace._windows.take import take, without_views
+from headrace._windows.take import take
 
 
 @dataclass(frozen=True)

@@ -66,10 +66,6 @@ class Request:
     def functions(self) -> list[Callable[..., Any]]:
         return list(filter(callable, self.aggregate))
 
-    def _listed_aggregates(self) -> list[Any]:
-        several = isinstance(self.aggregate, Iterable) and not isinstance(self.aggregate, str)
-        return list(self.aggregate) if several else [self.aggregate]
-
     def amount(self, name: str) -> Amount:
         """Read `length`, `slide`, `lateness` or `origin`. The slide defaults to the length."""
         name = "length" if name == "slide" and self.slide is None else name
@@ -106,8 +102,9 @@ class Request:
             )
 
     def _check_aggregates(self) -> None:
-        # A generator can be read only once.
-        object.__setattr__(self, "aggregate", names := self._listed_aggregates())
+        several = isinstance(self.aggregate, Iterable) and not isinstance(self.aggregate, str)
+        names = list(self.aggregate) if several else [self.aggregate]
+        object.__setattr__(self, "aggregate", names)  # A generator can be read only once.
         if not names:
             raise self.refusal("aggregate", f"is empty. Choose from {', '.join(AGGREGATES)}.")
         for name in self.aggregates:

@@ -10,8 +10,9 @@ import pandas as pd
 import pyarrow as pa
 
 from headrace._errors import InputError
-from headrace._io.tables import ReadOptions, open_table
+from headrace._io.tables.reader import open_table
 from headrace._io.tables.table import Role
+from headrace._schema.read_options import ReadOptions
 from headrace._windows.files import FileTable
 from headrace._windows.plain import holds_numbers
 from headrace._windows.table import Column, Table

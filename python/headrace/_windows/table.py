@@ -8,11 +8,9 @@ from typing import Any
 import pandas as pd
 
 from headrace._errors import InputError
-from headrace._io.tables.table import Role
+from headrace._io.tables.table import Role, listed
 from headrace._messages import did_you_mean
 from headrace._windows.request import Request
-
-_MOST_NAMES_LISTED = 40
 
 
 @dataclass(frozen=True)
@@ -104,12 +102,6 @@ def select(table: Table, request: Request) -> Selection:
         values_are_listed=_is_list(table, request.value),
         rows=rows,
     )
-
-
-def listed(names: Sequence[Hashable]) -> str:
-    more = len(names) - _MOST_NAMES_LISTED
-    text = ", ".join(map(repr, names[:_MOST_NAMES_LISTED])) or "none"
-    return f"{text} and {more} more" if more > 0 else text
 
 
 def _same(name: Hashable, other: Hashable) -> bool:

@@ -1,11 +1,10 @@
 """Some rows of an Arrow column of any type."""
 
-from typing import Any
-
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from headrace._io.tables.cells import without_views
 from headrace._windows.blocks import Array
 
 
@@ -32,10 +31,3 @@ def _take_from_chunk(chunk: pa.Array, rows: Array) -> pa.Array:
     if chunk.type.ordered:
         return pa.DictionaryArray.from_arrays(indices.cast(pa.int32()), entries, ordered=True)
     return entries.take(indices)
-
-
-def without_views(cells: Any) -> Any:
-    """Arrow can neither sort nor take the view types, in which Polars keeps text."""
-    if cells.type == pa.string_view():
-        return cells.cast(pa.large_string())
-    return cells.cast(pa.large_binary()) if cells.type == pa.binary_view() else cells

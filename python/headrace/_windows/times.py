@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 
 from headrace import _core
 from headrace._errors import InputError
-from headrace._io.tables.numbers import decimal_steps
+from headrace._io.tables.numbers import DIGITS_BELOW, decimal_steps
 from headrace._windows.amounts import SECONDS_IN, parse_amount, seconds_per_step, steps_of
 from headrace._windows.blocks import Array, contiguous, extremes, mapped, selected
 from headrace._windows.float_ticks import as_printed
@@ -24,7 +24,6 @@ from headrace._windows.plain import NO_ONE_ZONE, Plain, arrow_form, plain
 from headrace._windows.request import Request
 from headrace._windows.table import Column
 
-_DIGITS_BELOW: dict[str | None, int] = {"ms": 6, "us": 3, "ns": 0}
 _NOT_A_TIME = np.iinfo(np.int64).min
 
 
@@ -182,7 +181,7 @@ def _with_exact_decimals(column: Column, request: Request) -> tuple[Column, int]
     if cells is None or not pa.types.is_decimal(cells.type):
         return column, 1
     largest = pc.max(pc.abs(cells)).as_py() or 0
-    digits = min(cells.type.scale, _DIGITS_BELOW.get(request.time_unit, 9))
+    digits = min(cells.type.scale, DIGITS_BELOW[request.time_unit or "s"])
     while digits >= 0 and largest * 10**digits >= 2**62:
         digits -= 1
     if digits < 0 or cells.type.scale == 0 or largest * 10**digits < 10**15:

@@ -17,8 +17,8 @@ from headrace import InputError
 from headrace._io.inputs.captures import write_capture
 from headrace._io.inputs.signatures import read_signatures
 from headrace._io.inputs.source import Source
-from headrace._io.tables import ColumnRequest
 from headrace._io.tables.reader import open_table
+from headrace._io.tables.table import ColumnRequest
 from headrace._run.profilers.heaptrack_file import HeapRecord
 from headrace._run.profilers.perf_script import parse_script
 from headrace._run.profilers.perf_stream import mended

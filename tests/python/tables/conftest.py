@@ -4,7 +4,10 @@ import pyarrow as pa
 import pytest
 
 from headrace import InputError
-from headrace._io.tables import ColumnRequest, ReadOptions, open_table, text, typed
+from headrace._io.tables import text, typed
+from headrace._io.tables.reader import open_table
+from headrace._io.tables.table import ColumnRequest
+from headrace._schema.read_options import ReadOptions
 
 
 @pytest.fixture

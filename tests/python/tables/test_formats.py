@@ -19,7 +19,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from headrace import InputError
-from headrace._io.tables import ColumnRequest, ReadOptions
+from headrace._io.tables.table import ColumnRequest
+from headrace._schema.read_options import ReadOptions
 
 TABLE = pa.table({"k": ["NA", "007", None], "v": [1.5, None, 3.0]})
 CELLS = list(TABLE.to_pydict().values())
@@ -185,7 +186,7 @@ def test_options_overrule_detection(read, refusal):
     assert "Leave out --format csv" in refusal(FORMATS["parquet"], format="csv")
 
 
-def test_the_options_load_without_the_heavy_libraries():
-    code = "import sys; from headrace._io.tables import ReadOptions; print(*sys.modules)"
+def test_the_command_loads_without_the_heavy_libraries():
+    code = "import sys; import headrace._cli.windows; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"pyarrow", "pandas"} & set(loaded)

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from headrace import InputError
-from headrace._io.tables import check_destination, write_csv, write_table
+from headrace._io.tables.writer import check_destination, write_csv, write_table
 
 FRAME = pd.DataFrame({"k": ["=1+1", None], "v": [1.5, np.nan], "n": [2**53 + 1, 0]})
 

@@ -12,6 +12,7 @@ from pandas.testing import assert_frame_equal
 
 import headrace
 from headrace._cli import main
+from headrace._schema.read_options import ReadOptions
 
 TRADES = """symbol,time,price,size
 NA,2024-01-31T09:30:00Z,1.5,10
@@ -70,7 +71,7 @@ def test_parquet_holds_what_the_function_returns(command):
 def test_every_argument_and_reading_option_is_a_flag(command):
     help_text = command("--help")[1]
     arguments = list(inspect.signature(headrace.windows).parameters)[1:-1]
-    for name in [*arguments, *headrace._io.tables.ReadOptions.__dataclass_fields__]:
+    for name in [*arguments, *ReadOptions.__dataclass_fields__]:
         assert f"--{name.replace('_', '-')} " in help_text
 
 

@@ -16,7 +16,9 @@ from headrace._errors import InputError
 from headrace._io.inputs.part import Part
 from headrace._io.inputs.source import Source
 from headrace._io.inputs.times import TimeColumn
-from headrace._io.tables import ColumnRequest, TableFile, open_table
+from headrace._io.tables.cells import decoded, without_views
+from headrace._io.tables.reader import open_table
+from headrace._io.tables.table import ColumnRequest, TableFile
 
 _ROWS_PER_BLOCK = 2**20
 _GAP = (
@@ -60,7 +62,7 @@ def write_columns(source: Source, folder: Path) -> dict[str, Any]:
         if times:
             _append(folder / "nanoseconds", places[inside])
         if others:
-            keys.append([_decoded(column).filter(inside) for column in others])
+            keys.append([without_views(decoded(column)).filter(inside) for column in others])
     if rows == 0:
         raise InputError(
             f"{part.text} selects none of the {rows_read:,} rows of {source.path}. Widen the part."
@@ -120,12 +122,9 @@ def _rounded(columns: Sequence[pa.Array], floats: NDArray[np.float64]) -> NDArra
 def _refuse_cells(
     bad: NDArray[np.bool_], first_row: int, source: Source, table: TableFile, problem: str
 ) -> None:
-    if bad.any():
-        row, column = map(int, np.argwhere(bad)[0])
-        raise InputError(
-            f"{table.label}, {table.locate(first_row + row)}: column "
-            f"{table.resolve(source.values[column])!r} {problem}"
-        )
+    for _, column in np.argwhere(bad)[:1]:
+        name = table.resolve(source.values[column])
+        table.refuse_rows(bad[:, column], f"column {name!r} {problem}", first_row)
 
 
 def _append(path: Path, array: NDArray[Any]) -> None:
@@ -149,13 +148,6 @@ def _since(earliest_ns: int, path: Path) -> Iterator[NDArray[np.uint64]]:
     times = np.memmap(path, np.uint64, "r")
     for first in range(0, len(times), _ROWS_PER_BLOCK):
         yield times[first : first + _ROWS_PER_BLOCK] - np.uint64(earliest_ns % 2**64)
-
-
-def _decoded(column: pa.Array) -> pa.Array:
-    if pa.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
-    # Arrow cannot select from views.
-    return column.cast(pa.large_string()) if column.type == pa.string_view() else column
 
 
 def _number_rows(columns: Sequence[pa.Array]) -> tuple[NDArray[np.uint32], list[pa.Array]]:

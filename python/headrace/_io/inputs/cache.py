@@ -44,7 +44,7 @@ class CachedInput:
     rows: int
     distinct_keys: int
     times: Times | None
-    is_cut: bool  # The file ends within a row, which is left out.
+    is_cut: bool = False  # The file ends within a row, which is left out.
     notes: Sequence[str] = ()
     checked_ticks: set[Path] = field(default_factory=set, compare=False)
 
@@ -60,26 +60,21 @@ class CachedInput:
 
 def cached_input(source: Source, sha256: str) -> CachedInput:
     """Return the columns of `source`, whose content has this hash, parsing it if need be."""
-    cached = _found_or_built(source, sha256)
+    identity = (_LAYOUT, sha256, source.file.suffixes, replace(source, path=""))
+    folder = cache_folder() / "inputs" / hashlib.sha256(ascii(identity).encode()).hexdigest()[:32]
+    if not (cached := _open(folder)):
+        if not source.file.is_file():
+            raise InputError(
+                f"input.path={source.path} is neither here nor in this machine's cache. Resume "
+                "from the folder where the sweep was started."
+            )
+        with caching(source.path):
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with locked(folder.with_suffix(".lock")):
+                cached = _open(folder) or _build(source, sha256, folder)
     for note in cached.notes:
         warn(f"{source.path} {note}")
     return cached
-
-
-def _found_or_built(source: Source, sha256: str) -> CachedInput:
-    identity = (_LAYOUT, sha256, source.file.suffixes, replace(source, path=""))
-    folder = cache_folder() / "inputs" / hashlib.sha256(ascii(identity).encode()).hexdigest()[:32]
-    if found := _open(folder):
-        return found
-    if not source.file.is_file():
-        raise InputError(
-            f"input.path={source.path} is neither here nor in this machine's cache. Resume from "
-            "the folder where the sweep was started."
-        )
-    with _writing(source.path):
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with locked(folder.with_suffix(".lock")):
-            return _open(folder) or _build(source, sha256, folder)
 
 
 def cached_ticks(cached: CachedInput, tick_ns: int) -> Path:
@@ -90,7 +85,7 @@ def cached_ticks(cached: CachedInput, tick_ns: int) -> Path:
     if path not in cached.checked_ticks and not _is_sealed(path, seal):
         from headrace._io.inputs.arrays import write_ticks
 
-        with _writing("the input's times"), replacing(seal) as new_seal, replacing(path) as partial:
+        with caching("the input's times"), replacing(seal) as new_seal, replacing(path) as partial:
             write_ticks(cached.folder / "nanoseconds", cached.times.earliest_ns, tick_ns, partial)
             new_seal.write_bytes(_content_of(partial))
     cached.checked_ticks.add(path)
@@ -115,7 +110,7 @@ def _is_sealed(path: Path, seal: Path) -> bool:
 
 
 @contextmanager
-def _writing(subject: str) -> Iterator[None]:
+def caching(subject: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -127,14 +122,7 @@ def _writing(subject: str) -> Iterator[None]:
 
 def _entry(folder: Path, index: dict[str, Any]) -> CachedInput:
     times = Times(**index["times"]) if index["times"] else None
-    return CachedInput(
-        folder,
-        index["rows"],
-        index["distinct_keys"],
-        times,
-        index.get("is_cut", False),
-        index.get("notes", ()),
-    )
+    return CachedInput(folder, **index | {"times": times})
 
 
 def _open(folder: Path) -> CachedInput | None:

@@ -10,6 +10,7 @@ import webencodings
 from headrace._core import LONGEST_SIGNATURE
 from headrace._errors import InputError
 from headrace._files import cache_folder, replacing, user_path
+from headrace._io.inputs.cache import caching
 from headrace._schema.keys.signatures import MOST_SIGNATURES
 
 _MOST_BYTES = 1 << 26
@@ -32,16 +33,11 @@ def cached_signatures(path: str) -> SignatureList:
     signatures = read_signatures(path)
     packed = b"".join(len(each).to_bytes(2, "little") + each for each in signatures)
     column = cache_folder() / "signatures" / hashlib.sha256(packed).hexdigest()[:32]
-    try:
+    with caching(path):
         if not column.exists() or column.read_bytes() != packed:
             column.parent.mkdir(parents=True, exist_ok=True)
             with replacing(column) as partial:
                 partial.write_bytes(packed)
-    except OSError as error:
-        raise InputError(
-            f"Cannot cache {path} in {cache_folder()}: {error.strerror}. Free some space, or set "
-            "XDG_CACHE_HOME to another folder."
-        ) from None
     return SignatureList(column, len(signatures))
 
 

@@ -75,17 +75,18 @@ def _measures_ns(point: Point, times: Times) -> dict[str, int]:
 
 def _steady_offset_ns(point: Point, times: Times, length_ns: int) -> int:
     """Windows of whole days follow local midnights, which a trial needs evenly spaced."""
-    import pandas as pd
+    import numpy as np
+
+    from headrace._io.tables.dates import on_wall_clock
 
     first, last = times.earliest_ns - length_ns, times.earliest_ns + times.span_ns + length_ns
-    seconds = [each // 10**9 for each in (*range(first, last, _DAY_NS), last)]
-    instants = pd.DatetimeIndex(pd.Series(seconds, dtype="datetime64[s]"))
-    offsets = instants.tz_localize("UTC").tz_convert(times.zone).tz_localize(None) - instants
-    if offsets.nunique() > 1:
+    seconds = np.array([each // 10**9 for each in (*range(first, last, _DAY_NS), last)])
+    offsets = on_wall_clock(seconds, times.zone) - seconds
+    if np.ptp(offsets):
         raise InputError(
             f"window.length={point['window.length']} follows the midnights of {times.zone}, whose "
             f"clocks change within the windows of {point['input.path']}, and a trial needs days "
             "of one length. Give input.time_zone=UTC, or select a part with input.from and "
             "input.to."
         )
-    return int(offsets[0].total_seconds()) * 10**9
+    return int(offsets[0]) * 10**9

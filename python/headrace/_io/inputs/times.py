@@ -12,13 +12,11 @@ from numpy.typing import NDArray
 
 from headrace._errors import InputError
 from headrace._io.inputs.source import Source
-from headrace._io.tables import TableFile
-from headrace._io.tables.cells import first_true
-from headrace._io.tables.numbers import decimal_steps
+from headrace._io.tables.numbers import DIGITS_BELOW, decimal_steps
+from headrace._io.tables.table import TableFile
 from headrace._schema.read_options import check_options
 from headrace._schema.values import Value
 
-_DIGITS = {"s": 9, "ms": 6, "us": 3, "ns": 0}
 # A little inside int64, so that comparing as floats is safe.
 _FARTHEST_NS = 9.22e18
 
@@ -33,29 +31,27 @@ class TimeColumn:
         if self._holds_numbers and unit is None:
             raise InputError(
                 f"{table.label}: column {self._name!r} holds numbers, so input.time needs their "
-                f"unit. Set input.time_unit to one of {', '.join(_DIGITS)}."
+                f"unit. Set input.time_unit to one of {', '.join(DIGITS_BELOW)}."
             )
         if not self._holds_numbers and unit is not None:
             raise InputError(
                 f"input.time_unit={unit} is for numbers, but column {self._name!r} of "
                 f"{table.label} holds timestamps. Leave it out."
             )
-        self._digits = _DIGITS[unit or kind.unit]
+        self._digits = DIGITS_BELOW[unit or kind.unit]
         given = check_options(source.options, str).time_zone
         self.zone: str | None = given if self._holds_numbers else kind.tz
         self.offsets_differ = table.offsets_differ(self._name)
 
     def nanoseconds(self, cells: pa.Array, first_row: int) -> NDArray[np.int64]:
-        self._refuse(cells.is_null(), first_row, "has no time. Fill it in, or remove the row.")
+        refuse, has = self._table.refuse_rows, f"column {self._name!r} has"
+        refuse(cells.is_null(), f"{has} no time. Fill it in, or remove the row.", first_row)
         if not self._holds_numbers:
             cells = cells.view(pa.int64())
         size = pc.abs(cells.cast(pa.float64(), safe=False))
-        self._refuse(
-            pc.greater(size, _FARTHEST_NS / 10**self._digits),
-            first_row,
-            "has a time outside the years 1678 to 2261. Correct it"
-            + (", or input.time_unit." if self._holds_numbers else "."),
-        )
+        remedy = "Correct it, or input.time_unit." if self._holds_numbers else "Correct it."
+        too_far = pc.greater(size, _FARTHEST_NS / 10**self._digits)
+        refuse(too_far, f"{has} a time outside the years 1678 to 2261. {remedy}", first_row)
         if pa.types.is_integer(cells.type):
             return np.asarray(cells.to_numpy() * 10**self._digits, np.int64)
         if pa.types.is_decimal(cells.type):
@@ -99,8 +95,3 @@ class TimeColumn:
         if moment.tz is not None and not self.zone and not self._holds_numbers:
             raise InputError(f"{key}={given} has a zone, but {column} has none. Leave it out.")
         return nanoseconds
-
-    def _refuse(self, bad: pa.Array, first_row: int, problem: str) -> None:
-        if (index := first_true(bad)) is not None:
-            place = self._table.locate(first_row + index)
-            raise InputError(f"{self._table.label}, {place}: column {self._name!r} {problem}")

@@ -9,8 +9,10 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from headrace._errors import InputError
-from headrace._io.tables import ColumnRequest, ReadOptions, TableFile, open_table
+from headrace._io.tables.reader import open_table
+from headrace._io.tables.table import ColumnRequest, TableFile
 from headrace._messages import warn
+from headrace._schema.read_options import ReadOptions
 from headrace._schema.values import Point
 
 Floats = NDArray[np.float64]
@@ -112,6 +114,4 @@ def _floats(cells: pa.Array) -> Floats:
 
 
 def _refuse(table: TableFile, bad: NDArray[np.bool_], problem: str) -> None:
-    if bad.any():
-        place = table.locate(int(bad.argmax()))
-        raise InputError(f"{table.label}, {place}: {problem}, or remove the row.")
+    table.refuse_rows(bad, f"{problem}, or remove the row.")

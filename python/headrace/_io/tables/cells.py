@@ -54,6 +54,19 @@ def quoted(text: str) -> str:
     return repr(text if len(text) <= _LONGEST_QUOTE else text[:_LONGEST_QUOTE] + "...")
 
 
+def decoded(cells: pa.Array) -> pa.Array:
+    if pa.types.is_dictionary(cells.type):
+        cells = cells.dictionary_decode()
+    return pc.run_end_decode(cells) if pa.types.is_run_end_encoded(cells.type) else cells
+
+
+def without_views(cells: pa.Array) -> pa.Array:
+    """Arrow can neither sort nor take the view types, in which Polars keeps text."""
+    if cells.type == pa.string_view():
+        return cells.cast(pa.large_string())
+    return cells.cast(pa.large_binary()) if cells.type == pa.binary_view() else cells
+
+
 def trimmed(cells: pa.Array) -> pa.Array:
     return pc.utf8_trim(cells, BLANKS)
 

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from headrace._io.tables.cells import (
     Converter,
     cast_or_refuse,
+    decoded,
     first_true,
     null_where,
     trimmed,
@@ -65,8 +66,7 @@ class _Cast(Converter):
         self._zone = zone
 
     def convert(self, cells: pa.Array) -> pa.Array:
-        if pa.types.is_dictionary(cells.type):
-            cells = cells.dictionary_decode()
+        cells = decoded(cells)
         if pa.types.is_decimal(cells.type) and self._target == pa.float64():
             # Arrow's direct cast can miss the nearest float.
             cells = cells.cast(pa.string())

@@ -6,6 +6,8 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from headrace._io.tables.dates import spell_offset
+
 _ROWS_PER_BLOCK = 1 << 16
 _PLAIN_NUMBER = r"^[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?$"
 
@@ -74,14 +76,8 @@ def _format_timestamps(cells: pa.Array, unit: str) -> pa.Array:
         return text
     offsets = pc.subtract(local, cells.cast(local.type)).cast(pa.duration("s"))
     offsets = offsets.cast(pa.int64()).dictionary_encode()
-    spelt = pa.array(map(_format_offset, offsets.dictionary.to_pylist()), pa.string())
+    spelt = pa.array(map(spell_offset, offsets.dictionary.to_pylist()), pa.string())
     return _concatenate(text, spelt.take(offsets.indices))
-
-
-def _format_offset(offset_s: int) -> str:
-    minutes, seconds = divmod(abs(offset_s), 60)
-    text = f"{'-' if offset_s < 0 else '+'}{minutes // 60:02}:{minutes % 60:02}"
-    return f"{text}:{seconds:02}" if seconds else text
 
 
 def _format_text(cells: pa.Array) -> pa.Array:

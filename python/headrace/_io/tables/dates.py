@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Callable
+from datetime import tzinfo
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from headrace._io.tables.cells import null_where
 
@@ -40,6 +43,18 @@ def looks_like_date(cell: str) -> bool:
 def offset_seconds(zone: str) -> int:
     match = re.search(r"([-+][0-9]{1,2}?):?([0-9]{2})?$", zone)
     return int(match[1]) * 3600 + int(match[1][0] + (match[2] or "0")) * 60 if match else 0
+
+
+def spell_offset(offset_s: int) -> str:
+    minutes, seconds = divmod(abs(offset_s), 60)
+    text = f"{'-' if offset_s < 0 else '+'}{minutes // 60:02}:{minutes % 60:02}"
+    return f"{text}:{seconds:02}" if seconds else text
+
+
+def on_wall_clock(seconds: NDArray[np.int64], zone: tzinfo | str | None) -> NDArray[np.int64]:
+    """What a zone's clocks show at these instants. Both count from 1970."""
+    instants = pd.DatetimeIndex(seconds.view("datetime64[s]"), tz="UTC")
+    return instants.tz_convert(zone).tz_localize(None).to_numpy().view(np.int64)
 
 
 class DateParts:

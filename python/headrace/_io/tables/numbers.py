@@ -16,6 +16,9 @@ from headrace._io.tables.cells import (
 )
 from headrace._schema.read_options import Settings
 
+# The decimals that a time in each unit can have, down to a nanosecond.
+DIGITS_BELOW = {"s": 9, "ms": 6, "us": 3, "ns": 0}
+
 _OTHER_MARK = {".": ",", ",": "."}
 _MARK_NAMES = {".": "point", ",": "comma"}
 _SPACERS = " '\u2019\u00a0\u202f\u2009"

@@ -4,10 +4,11 @@ import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, islice
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from headrace._errors import InputError
@@ -79,6 +80,11 @@ class TableFile(ABC):
         places = chain.from_iterable(chunk.places for chunk in self._chunks([]))
         return f"{self._place_word} {next(islice(places, row, None))}"
 
+    def refuse_rows(self, bad: Any, problem: str, first_row: int = 0) -> None:
+        """Raise InputError for the first row that `bad` marks, if any. It starts at `first_row`."""
+        if len(rows := np.flatnonzero(bad)):
+            raise InputError(f"{self.label}, {self.locate(first_row + int(rows[0]))}: {problem}")
+
     def offsets_differ(self, name: str) -> bool:
         """Whether a column of times, once read, is in UTC only because it has no one offset."""
         return self._surveyed[ColumnRequest(self.resolve(name), "time")].offsets_differ
@@ -130,11 +136,17 @@ class TableFile(ABC):
 
     def _describe_unknown(self, name: str) -> str:
         guess = did_you_mean(name, self.columns, _without_word_breaks)
-        listed = ", ".join(self.columns[:_MOST_COLUMNS_LISTED])
-        if len(self.columns) > _MOST_COLUMNS_LISTED:
-            listed += f" and {len(self.columns) - _MOST_COLUMNS_LISTED} more"
         advice = "" if guess else self._naming_advice
-        return f"{self.label} has no column {name!r}.{guess} Its columns are: {listed}.{advice}"
+        return (
+            f"{self.label} has no column {name!r}.{guess} Its columns are: "
+            f"{listed(self.columns, str)}.{advice}"
+        )
+
+
+def listed(names: Sequence[object], spell: Callable[[object], str] = repr) -> str:
+    more = len(names) - _MOST_COLUMNS_LISTED
+    text = ", ".join(map(spell, names[:_MOST_COLUMNS_LISTED])) or "none"
+    return f"{text} and {more} more" if more > 0 else text
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from headrace._io.tables.cells import BadCell, Converter, first_true, refuse, try_cast
-from headrace._io.tables.dates import FORMATS, DateParts, offset_seconds
+from headrace._io.tables.dates import FORMATS, DateParts, offset_seconds, spell_offset
 from headrace._schema.read_options import Settings
 
 _ISO_ZONE = re.compile(r"(?<=[T ])[0-9:.]+(Z|[-+][0-9:]+)$")
@@ -125,9 +125,7 @@ class TimestampColumn(Converter):
             return None
         if len(self._offsets_s) > 1 or self._offsets_s == {0}:
             return "UTC"
-        (offset_s,) = self._offsets_s
-        hours, minutes = divmod(abs(offset_s) // 60, 60)
-        return f"{'-' if offset_s < 0 else '+'}{hours:02}:{minutes:02}"
+        return spell_offset(*self._offsets_s)
 
 
 def in_zone(times: pa.Array, zone: str | None) -> pa.Array:

@@ -31,7 +31,7 @@ def check_output(points: Sequence[Point], trials: int) -> None:
     for point in points:
         if "output.path" not in point:
             continue
-        from headrace._io.tables import check_destination
+        from headrace._io.tables.writer import check_destination
 
         path = str(point["output.path"])
         if trials > 1:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pyarrow import feather
 
 from headrace._errors import InputError
-from headrace._io.tables import write_table
+from headrace._io.tables.writer import write_table
 from headrace._run.trial.job import Job
 from headrace._schema.windows import by_time
 from headrace._schema.workloads import traits_of
