@@ -38,7 +38,8 @@ def _quiet_folder() -> Iterator[str]:
 
 def _sweep(**keys: Any) -> pd.DataFrame:
     with _quiet_folder() as folder:
-        return headrace.sweep(out=folder, **keys)
+        trials: pd.DataFrame = headrace.sweep(out=folder, **keys)
+    return trials
 
 
 @dataclass(frozen=True)

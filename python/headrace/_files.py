@@ -21,6 +21,10 @@ def user_path(typed: str | os.PathLike[str]) -> Path:
     return Path(os.path.expanduser(typed))  # noqa: PTH111 (Path's own raises for ~$draft.csv)
 
 
+def path_if_given(typed: str | os.PathLike[str] | None) -> Path | None:
+    return None if typed is None else user_path(typed)
+
+
 def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "headrace"
 

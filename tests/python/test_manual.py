@@ -76,9 +76,12 @@ def run_cpp(code):
 
 
 def check_experiment(code):
-    name = re.match(r"# (\w+\.yaml)\n", code)[1]
-    Path(name).write_text(code)
-    assert len(headrace.figures(name, dry_run=True)) == 1
+    """A block holds one or more files, each after its name. The last is the experiment."""
+    files = re.findall(r"^# ([\w/]+\.yaml)\n(.*?)(?=^# [\w/]+\.yaml$|\Z)", code, re.M | re.S)
+    for name, text in files:
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+    assert len(headrace.figures(files[-1][0], dry_run=True)) == 1
 
 
 def cases():

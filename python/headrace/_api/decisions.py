@@ -9,10 +9,10 @@ import pandas as pd
 
 from headrace._api.limits import absences, with_limits
 from headrace._api.results import Folder, as_frame
-from headrace._api.sweeps import requested_experiment
-from headrace._files import user_path
+from headrace._files import path_if_given, user_path
 from headrace._messages import note, warn
 from headrace._schema.overrides import parse_keywords
+from headrace._schema.request import requested_experiment
 from headrace._stats.gate import CANNOT_TELL, Reason
 from headrace._tools.compare.comparison import Comparison, compare_trials
 from headrace._tools.compare.text import cautions_of
@@ -78,7 +78,7 @@ def explain(*, out: Folder | None = None, **keys: Any) -> pd.DataFrame:
     from headrace._tools.explain.explanation import explain_setting
 
     axes = parse_keywords(keys, lists_sweep=False)
-    explanation = explain_setting(axes, None if out is None else user_path(out))
+    explanation = explain_setting(axes, path_if_given(out))
     print(explanation.text)
     return explanation.threads
 
@@ -90,6 +90,7 @@ def tune(
     require: str | Sequence[str] | None = None,
     budget: str | float = "2min",
     out: Folder | None = None,
+    config_dir: Folder | None = None,
     **keys: Any,
 ) -> pd.DataFrame:
     """Search for the best setting, and return a row per finalist, the winner or nearest first.
@@ -103,8 +104,7 @@ def tune(
     began = monotonic()
     from headrace._tools.tune.tuner import tune_experiment
 
-    folder = None if out is None else user_path(out)
-    requested = with_limits(requested_experiment(experiment, keys), require)
-    tuned = tune_experiment(requested, goal, budget, folder, began)
+    requested = with_limits(requested_experiment(experiment, keys, config_dir), require)
+    tuned = tune_experiment(requested, goal, budget, path_if_given(out), began)
     note(tuned.text)
     return tuned.finalists

@@ -3,44 +3,73 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, Literal, overload
 
 import pandas as pd
 
-from headrace._api.dispatch import checked_figures, resume_folder, start_figures, start_sweep
-from headrace._api.limits import judge_run, limits_to_resume, with_limits
+from headrace._api.dispatch import requested_figures, resume_folder, start_sweep
+from headrace._api.limits import with_limits
 from headrace._api.notebook import as_prose
 from headrace._errors import InputError
-from headrace._files import user_path
-from headrace._run.slurm.options import Options, read_options
-from headrace._run.sweep.runs import Completion, rehearse, run_once
+from headrace._files import path_if_given, user_path
+from headrace._run.slurm.options import Options, options_if_asked
+from headrace._run.sweep.runs import one_trial, rehearse, resolved_yaml, run_once
 from headrace._schema.experiment import Experiment
-from headrace._schema.experiment_file import load_experiment
 from headrace._schema.keys.programs import find_program_key
 from headrace._schema.overrides import parse_keywords
 from headrace._schema.programs import program_experiment
-from headrace._store.frame import key_columns, load_frame
+from headrace._schema.request import Place, requested_experiment
+from headrace._store.frame import key_columns
 
 
-def run(**keys: Any) -> "pd.Series[Any]":
+@overload
+def run(*, cfg: Literal[True, "job"], **keys: Any) -> str: ...
+@overload
+def run(*, multirun: Literal[True], **keys: Any) -> pd.DataFrame: ...
+@overload
+def run(**keys: Any) -> "pd.Series[Any]": ...
+def run(
+    *,
+    config_dir: Place | None = None,
+    cfg: bool | str = False,
+    resolve: bool = False,
+    multirun: bool = False,
+    **keys: Any,
+) -> "pd.Series[Any] | pd.DataFrame | str":
     """Run one trial, store nothing, and return its keys and result columns.
 
     A dotted key is a dict: `window={"length": 100}`. A trial that fails does not raise; its
     `status` and `error` say what happened. Bad input raises InputError.
+
+    `config_dir`, `cfg` and `resolve` are as in `sweep`, and with `multirun` this is `sweep`.
     """
-    return pd.Series(run_once(parse_keywords(keys, lists_sweep=False)), dtype=object)
+    if multirun:
+        return sweep(config_dir=config_dir, cfg=cfg, resolve=resolve, **keys)
+    requested = requested_experiment(None, keys, config_dir, lists_sweep=False)
+    if cfg or resolve:
+        return resolved_yaml(one_trial(requested))
+    return pd.Series(run_once(requested), dtype=object)
 
 
+@overload
+def sweep(experiment: Place | None = None, *, cfg: Literal[True, "job"], **keys: Any) -> str: ...
+@overload
+def sweep(experiment: Place | None = None, **keys: Any) -> pd.DataFrame: ...
 def sweep(
-    experiment: str | os.PathLike[str] | None = None,
+    experiment: Place | None = None,
     *,
-    out: str | os.PathLike[str] | None = None,
+    out: Place | None = None,
     dry_run: bool = False,
     fail_fast: bool = False,
     require: str | Sequence[str] | None = None,
     slurm: bool | Mapping[str, str] = False,
+    config_dir: Place | None = None,
+    config_name: str | None = None,
+    cfg: bool | str = False,
+    resolve: bool = False,
+    multirun: bool = True,
     **keys: Any,
-) -> pd.DataFrame:
+) -> pd.DataFrame | str:
     """Run every combination of `keys`, on top of an experiment's, and return a row per trial.
 
     A list or range sweeps a key; anything else sets it. `experiment` is a name or a path. The run
@@ -50,36 +79,24 @@ def sweep(
     `require` has limits such as "latency_p99_us<500". `attrs["outcome"]` is "pass", "fail" or
     "cannot tell", as the command's exit status is 0, 1 or 3, and with limits `attrs["missed"]`
     says all that kept it from a pass. `slurm` is True, or holds a partition, time and account.
+
+    `config_dir` holds config groups, whose options are chosen and swept like a key's values. With
+    `cfg` or `resolve`, nothing runs, and the resolved experiment is returned as YAML.
+    `config_name` is Hydra's word for `experiment`, and `multirun` changes nothing.
     """
-    requested = with_limits(requested_experiment(experiment, keys), require)
-    return _sweep(requested, out, _slurm_options(slurm), dry_run=dry_run, fail_fast=fail_fast)
-
-
-def _slurm_options(slurm: object) -> Options | None:
-    if not isinstance(slurm, bool | Mapping):
-        raise InputError(f'slurm={slurm!r} is not understood. Give True, or {{"partition": ...}}.')
-    return None if slurm is False else read_options({} if slurm is True else slurm)
-
-
-def requested_experiment(
-    experiment: str | os.PathLike[str] | None, keys: Mapping[str, Any]
-) -> Experiment:
-    if not isinstance(experiment, str | os.PathLike | None):
-        raise InputError(
-            f"An experiment is a name or a path, not a {type(experiment).__name__}. Give keys as "
-            "keywords: sweep(workers=[1, 2])."
-        )
-    base = Experiment() if experiment is None else load_experiment(experiment)
-    return base.overridden(parse_keywords(keys, lists_sweep=True))
+    requested = requested_experiment(experiment, keys, config_dir, config_name=config_name)
+    if cfg or resolve:
+        return resolved_yaml(with_limits(requested, require))
+    return _sweep(with_limits(requested, require), out, options_if_asked(slurm), dry_run, fail_fast)
 
 
 def exec_program(
     command: Sequence[str | bytes | os.PathLike[str] | int | float],
     *,
     prepare: str | Sequence[str] | None = None,
-    input: str | os.PathLike[str] | None = None,
+    input: Place | None = None,
     same_output: bool = False,
-    out: str | os.PathLike[str] | None = None,
+    out: Place | None = None,
     dry_run: bool = False,
     fail_fast: bool = False,
     require: str | Sequence[str] | None = None,
@@ -100,33 +117,21 @@ def exec_program(
     requested = program_experiment(
         axes, command, prepare=prepare, input=input, same_output=same_output
     )
-    return _sweep(with_limits(requested, require), out, None, dry_run=dry_run, fail_fast=fail_fast)
+    return _sweep(with_limits(requested, require), out, None, dry_run, fail_fast)
 
 
 def _sweep(
-    requested: Experiment,
-    out: str | os.PathLike[str] | None,
-    slurm: Options | None,
-    *,
-    dry_run: bool,
-    fail_fast: bool,
+    requested: Experiment, out: Place | None, slurm: Options | None, dry_run: bool, fail_fast: bool
 ) -> pd.DataFrame:
-    folder = None if out is None else user_path(out)
-    if dry_run:
-        _, jobs = rehearse(requested, folder)
-        points = pd.DataFrame(key_columns([job.point for job in jobs]))
-        return points.assign(status=[job.forecast for job in jobs])
-    return _judged(start_sweep(requested, folder, slurm, fail_fast=fail_fast), requested.require)
-
-
-def _judged(completion: Completion, limits: list[str]) -> pd.DataFrame:
-    trials = load_frame(completion.folder)
-    judge_run(completion, trials, limits)
-    return trials
+    if not dry_run:
+        return start_sweep(requested, path_if_given(out), slurm, fail_fast)
+    _, jobs = rehearse(requested, path_if_given(out))
+    points = pd.DataFrame(key_columns([job.point for job in jobs]))
+    return points.assign(status=[job.forecast for job in jobs])
 
 
 def resume(
-    folder: str | os.PathLike[str],
+    folder: Place,
     *,
     retry_failed: bool = False,
     require: str | Sequence[str] | None = None,
@@ -140,18 +145,16 @@ def resume(
 
     The run is judged as in `sweep`, on `require` or else on the limits that it began with.
     """
-    path = user_path(folder)
-    limits = limits_to_resume(path, require)
-    done = resume_folder(path, slurm or {}, retry_failed=retry_failed)
-    if isinstance(done, Completion):
-        return _judged(done, limits)
+    done = resume_folder(user_path(folder), slurm or {}, retry_failed, require)
+    if isinstance(done, pd.DataFrame):
+        return done
     return as_prose(pd.DataFrame(map(asdict, done.figures)))
 
 
 def figures(
-    *names: str | os.PathLike[str],
+    *names: Place,
     scale: str = "quick",
-    out: str | os.PathLike[str] | None = None,
+    out: Place | None = None,
     with_jvm: bool = False,
     dry_run: bool = False,
     redraw: bool = False,
@@ -168,23 +171,22 @@ def figures(
     With `dry_run` nothing runs, and the rows say how many trials would. `redraw` draws and judges
     what `out` holds, at the scale and with the keys that it was run with.
     """
-    from headrace._tools.figures.figures import rehearse_figures
-    from headrace._tools.figures.stored import redraw_figures
-
     for name in names:
         if not isinstance(name, str | os.PathLike):
             raise InputError(
                 f"A figure is an id or a path, not a {type(name).__name__}. Give each as its own "
                 'argument: figures("windflow-15", "windflow-16").'
             )
-    overrides = parse_keywords(keys, lists_sweep=True)
-    folder = None if out is None else user_path(out)
-    typed = [os.fspath(name) for name in names]
-    if redraw and not dry_run:
-        redrawn = redraw_figures(typed, overrides, folder)
-        return as_prose(pd.DataFrame(map(asdict, redrawn.figures)))
-    options = _slurm_options(slurm)
-    checked = checked_figures(typed, overrides, scale, folder, options, with_jvm=with_jvm)
-    if dry_run:
-        return pd.DataFrame(rehearse_figures(checked, folder))
-    return as_prose(pd.DataFrame(map(asdict, start_figures(checked, folder, options).figures)))
+    made = requested_figures(
+        [os.fspath(name) for name in names],
+        keys,
+        scale,
+        path_if_given(out),
+        options_if_asked(slurm),
+        with_jvm=with_jvm,
+        dry_run=dry_run,
+        redraw=redraw,
+    )
+    if isinstance(made, list):
+        return pd.DataFrame(made)
+    return as_prose(pd.DataFrame(map(asdict, made.figures)))

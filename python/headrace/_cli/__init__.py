@@ -6,17 +6,7 @@ from typing import Annotated
 
 import typer
 
-from headrace._cli import (
-    catalog,
-    decisions,
-    figures,
-    profiles,
-    programs,
-    reports,
-    results,
-    sweeps,
-    windows,
-)
+from headrace._cli import catalog, decisions, figures, profiles, programs, results, sweeps, windows
 from headrace._cli.command import Command, EndsInProgram, MayEndInProgram
 from headrace._cli.status import BAD_INPUT, FAILED
 from headrace._errors import InputError
@@ -37,7 +27,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "resume": sweeps.resume,
     "show": results.show,
     "plot": results.plot,
-    "report": reports.report,
+    "report": results.report,
     "compare": decisions.compare,
     "explain": decisions.explain,
     "tune": decisions.tune,

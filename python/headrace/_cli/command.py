@@ -16,6 +16,8 @@ class Command(TyperCommand):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         flags = {flag for each in self.params for flag in each.opts if flag.startswith("--")}
+        if "--cfg" in flags:
+            args = _without_hydras_job(args)
         for before, argument in zip(["", *args], args, strict=False):
             if argument == "--":
                 break
@@ -43,6 +45,18 @@ class Command(TyperCommand):
             [(re.sub(r" <[\w\[\]]+>$", "", name), text) for name, text in rows], *others, **options
         )
         super().format_help(ctx, formatter)
+
+
+def _without_hydras_job(args: list[str]) -> list[str]:
+    """Hydra's --cfg says what to print. Here there is only the job, so the flag may stand alone."""
+    kept: list[str] = []
+    for argument in args:
+        for word in argument.split("=", 1) if argument.startswith("--cfg=") else [argument]:
+            if kept[-1:] not in (["--cfg"], ["-c"]) or word not in ("job", "all", "hydra"):
+                kept.append(word)
+            elif word == "hydra":
+                raise InputError("headrace has no settings of Hydra's own. Write --cfg job.")
+    return kept
 
 
 class EndsInProgram(Command):

@@ -8,8 +8,8 @@ import typer
 
 from headrace._cli.output import print_rows
 from headrace._cli.status import FAILED, exit_unless_passed
-from headrace._cli.sweeps import Requirements, read_experiment
-from headrace._files import user_path
+from headrace._cli.sweeps import ConfigDir, Requirements, read_experiment
+from headrace._files import path_if_given
 from headrace._messages import note
 
 _OutFolder = Annotated[
@@ -67,7 +67,7 @@ def explain(
     from headrace._schema.overrides import parse_arguments
     from headrace._tools.explain.explanation import explain_setting
 
-    explanation = explain_setting(parse_arguments(keys or []), out and user_path(out))
+    explanation = explain_setting(parse_arguments(keys or []), path_if_given(out))
     print(explanation.text)
     if explanation.failures:
         raise typer.Exit(FAILED)
@@ -93,17 +93,17 @@ def tune(
     require: Requirements = None,
     budget: Annotated[str, typer.Option(metavar="TIME", help="The most time to take.")] = "2min",
     out: _OutFolder = None,
+    config_dir: ConfigDir = None,
 ) -> None:
     """Search for the best setting, and print it as keys.
 
     Example: headrace tune rate=1M --goal power --require 'latency_p99_us<500'
     """
     began = monotonic()
-    from headrace._api.limits import with_limits
     from headrace._tools.tune.tuner import tune_experiment
 
-    experiment = with_limits(read_experiment(arguments or []), require)
-    tuned = tune_experiment(experiment, goal, budget, out and user_path(out), began)
+    experiment = read_experiment(arguments or [], require, config_dir)
+    tuned = tune_experiment(experiment, goal, budget, path_if_given(out), began)
     note(tuned.text)
     exit_unless_passed(tuned.finalists.attrs["outcome"])
     print(tuned.finalists["overrides"].iloc[0])

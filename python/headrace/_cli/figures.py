@@ -1,6 +1,5 @@
 """The command that makes the papers' figures."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,7 +7,7 @@ import typer
 
 from headrace._cli.output import print_rows
 from headrace._cli.status import FAILED
-from headrace._files import user_path
+from headrace._files import path_if_given
 from headrace._messages import counted, note
 
 if TYPE_CHECKING:
@@ -60,15 +59,14 @@ def figures(
 
     Example: headrace figures windflow-17 repeats=3 --out results/skyline
     """
+    from headrace._api.dispatch import requested_figures
     from headrace._run.slurm.options import options_if_asked, split_arguments
     from headrace._schema.experiment_file import load_experiment
-    from headrace._schema.overrides import parse_arguments
+    from headrace._schema.overrides import is_keyword, keywords_of
     from headrace._tools.figures.selection import select_figures
 
     typed, slurm_keys = split_arguments(arguments or [])
-    options = options_if_asked(slurm, slurm_keys)
-    names = [each for each in typed if "=" not in each or os.path.isfile(each)]  # noqa: PTH113
-    overrides = parse_arguments([each for each in typed if each not in names])
+    names = [each for each in typed if not is_keyword(each)]
     if only_list:
         print_rows(
             [
@@ -77,22 +75,20 @@ def figures(
             ]
         )
         return
-
-    from headrace._api.dispatch import checked_figures, start_figures
-    from headrace._tools.figures.figures import rehearse_figures
-    from headrace._tools.figures.stored import redraw_figures
-
-    folder = out and user_path(out)
-    if redraw and not dry_run:
-        made = redraw_figures(names, overrides, folder)
+    made = requested_figures(
+        names,
+        keywords_of([each for each in typed if each not in names]),
+        scale,
+        path_if_given(out),
+        options_if_asked(slurm, slurm_keys),
+        with_jvm=with_jvm,
+        dry_run=dry_run,
+        redraw=redraw,
+    )
+    if isinstance(made, list):
+        print_rows([{name: str(value) for name, value in row.items()} for row in made])
     else:
-        checked = checked_figures(names, overrides, scale, folder, options, with_jvm=with_jvm)
-        if dry_run:
-            rows = rehearse_figures(checked, folder)
-            print_rows([{name: str(value) for name, value in row.items()} for row in rows])
-            return
-        made = start_figures(checked, folder, options)
-    conclude_figures(made)
+        conclude_figures(made)
 
 
 def conclude_figures(made: "Made") -> None:

@@ -44,6 +44,7 @@ def exec_program(
 
     Example: headrace exec param.N=1,2 -- sort --parallel={N} big.txt
     """
+    from headrace._api.limits import with_limits
     from headrace._schema.keys.programs import find_program_key
     from headrace._schema.overrides import parse_arguments
     from headrace._schema.programs import program_experiment
@@ -56,4 +57,4 @@ def exec_program(
     experiment = program_experiment(
         axes, command, prepare=prepare, input=source, same_output=same_output
     )
-    run_experiment(experiment, out, dry_run=dry_run, fail_fast=fail_fast, require=require)
+    run_experiment(with_limits(experiment, require), out, None, dry_run, fail_fast)

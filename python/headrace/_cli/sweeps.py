@@ -1,6 +1,5 @@
 """The commands that run trials."""
 
-import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,12 +10,13 @@ from headrace._cli.output import print_rows, print_trial, print_trial_as_json
 from headrace._cli.results import RunFolder, write_all_plots
 from headrace._cli.status import FAILED, exit_unless_passed
 from headrace._errors import InputError
-from headrace._files import user_path
+from headrace._files import path_if_given, user_path
 from headrace._messages import note, printable, spell, warn
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from headrace._run.slurm.options import Options
-    from headrace._run.sweep.runs import Completion
     from headrace._schema.experiment import Experiment
 
 OutFolder = Annotated[
@@ -34,6 +34,15 @@ Requirements = Annotated[
         "trials cannot tell. May be repeated.",
     ),
 ]
+ConfigDir = Annotated[
+    Path | None,
+    typer.Option("--config-dir", "-cd", metavar="DIR", help="A folder of your own config groups."),
+]
+_Cfg = Annotated[
+    bool,
+    typer.Option("--cfg", "-c", "--resolve", help="Print the experiment as YAML; run nothing."),
+]
+_Multirun = Annotated[bool, typer.Option("--multirun", "-m", help="Sweep, as in Hydra.")]
 
 
 def run(
@@ -42,15 +51,28 @@ def run(
         typer.Argument(metavar="KEY=VALUE", help="See `headrace list keys`."),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    config_dir: ConfigDir = None,
+    cfg: _Cfg = False,
+    multirun: _Multirun = False,
 ) -> None:
     """Run one trial and print it.
 
     Example: headrace run workers=2 allocator=jemalloc duration=0.5s
     """
-    from headrace._run.sweep.runs import run_once
-    from headrace._schema.overrides import parse_arguments
+    from headrace._run.sweep.runs import one_trial, resolved_yaml, run_once
+    from headrace._schema.overrides import keywords_of
+    from headrace._schema.request import requested_experiment
 
-    trial = run_once(parse_arguments(keys or []))
+    if multirun:
+        if as_json:
+            raise InputError("--json prints one trial. For a sweep's, use `show --format json`.")
+        sweep(keys, config_dir=config_dir, cfg=cfg)
+        return
+    experiment = requested_experiment(None, keywords_of(keys or []), config_dir)
+    if cfg:
+        print(resolved_yaml(one_trial(experiment)), end="")
+        return
+    trial = run_once(experiment)
     (print_trial_as_json if as_json else print_trial)(trial)
     if trial["status"] != "ok":
         raise typer.Exit(FAILED)
@@ -69,42 +91,44 @@ def sweep(
     fail_fast: FailFast = False,
     require: Requirements = None,
     slurm: OnSlurm = False,
+    config_dir: ConfigDir = None,
+    config_name: Annotated[
+        str | None,
+        typer.Option("--config-name", "-cn", metavar="NAME", help="The experiment, as in Hydra."),
+    ] = None,
+    cfg: _Cfg = False,
+    multirun: _Multirun = False,
 ) -> None:
     """Run every combination of keys; print a table and draw plots.
 
     Example: headrace sweep workers=1,2 allocator=glibc,slab batch=1
     """
     from headrace._run.slurm.options import options_if_asked, split_arguments
+    from headrace._run.sweep.runs import resolved_yaml
 
     others, slurm_keys = split_arguments(arguments or [])
-    run_experiment(
-        read_experiment(others),
-        out,
-        dry_run=dry_run,
-        fail_fast=fail_fast,
-        require=require,
-        slurm=options_if_asked(slurm, slurm_keys),
-    )
+    experiment = read_experiment(others, require, config_dir, config_name)
+    if cfg:
+        print(resolved_yaml(experiment), end="")
+    else:
+        run_experiment(experiment, out, options_if_asked(slurm, slurm_keys), dry_run, fail_fast)
 
 
 def run_experiment(
     experiment: "Experiment",
     out: Path | None,
-    *,
+    slurm: "Options | None",
     dry_run: bool,
     fail_fast: bool,
-    require: list[str] | None = None,
-    slurm: "Options | None" = None,
 ) -> None:
     from headrace._api.dispatch import start_sweep
-    from headrace._api.limits import with_limits
     from headrace._run.sweep.runs import rehearse
 
-    folder, experiment = out and user_path(out), with_limits(experiment, require)
     if not dry_run:
-        _conclude(start_sweep(experiment, folder, slurm, fail_fast=fail_fast), experiment.require)
+        trials = start_sweep(experiment, path_if_given(out), slurm, fail_fast, _present)
+        exit_unless_passed(trials.attrs["outcome"])
         return
-    grid, jobs = rehearse(experiment, folder)
+    grid, jobs = rehearse(experiment, path_if_given(out))
     print_rows(
         [
             {name: printable(spell(job.point.get(name))) for name in grid.axes}
@@ -130,42 +154,46 @@ def resume(
     For a run of `exec` or of a kernel, this runs its code. What went to Slurm is collected, and
     what was lost there is submitted again. Without --require, the run's own limits hold.
     """
+    import pandas as pd
+
     from headrace._api.dispatch import resume_folder
-    from headrace._api.limits import limits_to_resume
     from headrace._run.slurm.options import split_arguments
-    from headrace._run.sweep.runs import Completion
 
     others, slurm_keys = split_arguments(keys or [])
     if others:
         raise InputError(f"A run keeps its keys, so resume cannot take {others[0]!r}. Drop it.")
-    limits = limits_to_resume(user_path(folder), require)
-    done = resume_folder(user_path(folder), slurm_keys, retry_failed=retry_failed)
-    if isinstance(done, Completion):
-        _conclude(done, limits)
+    done = resume_folder(user_path(folder), slurm_keys, retry_failed, require, _present)
+    if isinstance(done, pd.DataFrame):
+        exit_unless_passed(done.attrs["outcome"])
     else:
         conclude_figures(done)
 
 
-def read_experiment(arguments: list[str]) -> "Experiment":
-    from headrace._schema.experiment import Experiment
-    from headrace._schema.experiment_file import load_experiment
-    from headrace._schema.overrides import parse_arguments
+def read_experiment(
+    arguments: list[str],
+    require: list[str] | None,
+    config_dir: Path | None,
+    config_name: str | None = None,
+) -> "Experiment":
+    from headrace._api.limits import with_limits
+    from headrace._schema.overrides import is_keyword, keywords_of
+    from headrace._schema.request import requested_experiment
 
-    if arguments and ("=" not in arguments[0] or os.path.isfile(arguments[0])):  # noqa: PTH113
-        return load_experiment(arguments[0]).overridden(parse_arguments(arguments[1:]))
-    return Experiment(axes=parse_arguments(arguments))
+    name = arguments[0] if arguments and not is_keyword(arguments[0]) else None
+    keys = keywords_of(arguments[name is not None :])
+    return with_limits(
+        requested_experiment(name, keys, config_dir, config_name=config_name), require
+    )
 
 
-def _conclude(completion: "Completion", limits: list[str]) -> None:
-    from headrace._api.limits import judge_run
-    from headrace._api.results import load, show
+def _present(trials: "pd.DataFrame") -> None:
+    from headrace._api.results import show
 
-    trials = load(completion.folder)
     show(trials)
+    folder = Path(trials.attrs["folder"])
     try:
         if (trials["status"] == "ok").any():
-            write_all_plots(trials, completion.folder)
-            note(f"Plots are in {completion.folder / 'plots'}.")
+            write_all_plots(trials, folder)
+            note(f"Plots are in {folder / 'plots'}.")
     except Exception as error:  # The trials are stored, and they decide the exit status.
         warn(f"The plots were not all written: {error}")
-    exit_unless_passed(judge_run(completion, trials, limits))

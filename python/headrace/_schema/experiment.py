@@ -4,10 +4,21 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import yaml
+
 from headrace._errors import InputError
 from headrace._schema.keys import find_key
 from headrace._schema.overrides import Axes
+from headrace._schema.references import Lookup
 from headrace._schema.values import Point
+
+SCALES = ("quick", "paper")
+
+
+def check_scale(scale: str) -> str:
+    if scale not in SCALES:
+        raise InputError(f"{scale!r} is not a scale. Use {' or '.join(SCALES)}.")
+    return scale
 
 
 @dataclass(frozen=True)
@@ -47,11 +58,8 @@ class Experiment:
         )
 
     def linked(self, given: Point) -> Point:
-        """Add the keys that follow another, unless they have a value of their own."""
-        return {
-            follower: find_key(follower).parse(given.get(leader))
-            for follower, leader in self.links.items()
-        } | given
+        """Fill in references, and add the keys that follow another unless they are given."""
+        return Lookup(given, self.links).point()
 
     def overridden(self, axes: Axes) -> "Experiment":
         self.refuse_variant_keys(axes)
@@ -64,6 +72,11 @@ class Experiment:
                     f"{name} is set by the experiment's variants, whose names would then be "
                     f"wrong. Leave {name} out, or change the variants."
                 )
+
+
+def as_yaml(document: dict[str, Any]) -> str:
+    """Spell an experiment's sections as its file has them."""
+    return yaml.safe_dump(document, sort_keys=False, allow_unicode=True)
 
 
 def layered(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from headrace._errors import InputError
@@ -12,6 +12,7 @@ from headrace._schema.experiment import Experiment, layered
 from headrace._schema.keys import find_key, key_names
 from headrace._schema.overrides import MOST_TRIALS, Axes
 from headrace._schema.point import CONDITIONAL_DEFAULTS, FUSION_KEYS, defaults_of, resolve
+from headrace._schema.references import escaped, holds_reference
 from headrace._schema.values import Point
 from headrace._schema.workloads import traits_of
 
@@ -30,14 +31,16 @@ class Grid:
 
 def expand(experiment: Experiment) -> Grid:
     """Check the whole of `experiment` and return its points, each once."""
-    for name in {"repeats", "retries"} & {*experiment.swept_keys, *experiment.variant_keys}:
-        raise InputError(f"{name} cannot vary, since every round runs every point. Give one value.")
     experiment.refuse_variant_keys(experiment.swept_keys)
     combinations = math.prod(map(len, experiment.axes.values())) * max(len(experiment.variants), 1)
     check_size(combinations)
+    experiment = _settled(experiment)
+    for name in {"repeats", "retries"} & {*_varying(experiment), *experiment.variant_keys}:
+        raise InputError(f"{name} cannot vary, since every round runs every point. Give one value.")
 
     distinct = {}
-    for point in _points(experiment):
+    for label, given in _given(experiment):
+        point = label | resolve(given)
         distinct[tuple(point.items())] = point
         check_size(len(distinct) * repeats_of(point))
     points = list(distinct.values())
@@ -60,13 +63,29 @@ def check_size(trials: int) -> None:
         )
 
 
-def _points(experiment: Experiment) -> Iterator[Point]:
+def _given(experiment: Experiment) -> Iterator[tuple[Point, Point]]:
+    """Yield the variant of each combination, and the keys that are given there."""
     for combination in itertools.product(*experiment.axes.values()):
         given = dict(zip(experiment.axes, combination, strict=True))
         if not experiment.variants:
-            yield resolve(experiment.linked(given))
+            yield {}, experiment.linked(given)
         for name, variant in experiment.variants.items():
-            yield {VARIANT: name} | resolve(experiment.linked(layered(given, variant)))
+            yield {VARIANT: name}, experiment.linked(layered(given, variant))
+
+
+def _settled(experiment: Experiment) -> Experiment:
+    """Put a value in the place of each reference that comes to the same at all points."""
+    axes = dict(experiment.axes)
+    for name in filter(lambda name: any(map(holds_reference, axes[name])), experiment.axes):
+        values = {given.get(name) for _, given in _given(experiment)}
+        if len(values) == len(axes[name]) == 1 and name not in experiment.variant_keys:
+            axes[name] = list(values)
+    return replace(experiment, axes=axes)
+
+
+def _varying(experiment: Experiment) -> list[str]:
+    axes = experiment.axes
+    return [name for name in axes if len(axes[name]) > 1 or holds_reference(axes[name][0])]
 
 
 def _check_keys_have_effect(experiment: Experiment, points: list[Point]) -> None:
@@ -91,7 +110,7 @@ def _check_keys_have_effect(experiment: Experiment, points: list[Point]) -> None
             warn(f"{name} is ignored: {scope}.")
         elif name in FUSION_KEYS:
             for level in experiment.axes.get(name, []):
-                if level and level not in in_effect:
+                if isinstance(level, int) and level and level not in in_effect:
                     warn(f"{name}={level} merges no more here than a lower level, which is stored.")
 
 
@@ -119,11 +138,14 @@ def _resolved(experiment: Experiment, points: list[Point]) -> dict[str, Any]:
     workloads = {str(point["workload"]) for point in points}
     links = {name: other for name, other in experiment.links.items() if name not in experiment.axes}
     varying = [*experiment.swept_keys, *links]
+    lists = [*experiment.axes.values(), *(each.values() for each in experiment.variants.values())]
+    refers = any(holds_reference(value) for values in lists for value in values)
     fixed: Point = {}
     for name in key_names(experiment.axes):
-        if name in varying or not any(name in point for point in points):
-            continue
         given = experiment.axes.get(name, [None])[0]
+        may_be_read = refers and given is not None
+        if name in varying or not (may_be_read or any(name in point for point in points)):
+            continue
         defaults = {defaults_of(workload).get(name) for workload in workloads}
         if given is not None:
             fixed[name] = given
@@ -131,12 +153,16 @@ def _resolved(experiment: Experiment, points: list[Point]) -> dict[str, Any]:
             name not in CONDITIONAL_DEFAULTS or {point.get(name) for point in points} == defaults
         ):
             fixed[name] = defaults.pop()
-    document = {
-        "description": experiment.description,
+    keys = {
         "set": {name: value for name, value in fixed.items() if value is not None},
         "sweep": {name: experiment.axes[name] for name in experiment.swept_keys},
         "link": links,
         "variants": experiment.variants,
+    }
+    document = {
+        "description": experiment.description,
+        "interpolate": refers if "${" in repr(keys) else None,
+        **(escaped(keys) if refers else keys),
         "plots": experiment.plots,
     }
-    return {name: section for name, section in document.items() if section}
+    return {name: section for name, section in document.items() if section or section is False}

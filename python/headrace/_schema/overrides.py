@@ -5,7 +5,7 @@ import math
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 from headrace._errors import InputError
 from headrace._files import user_path
@@ -13,6 +13,7 @@ from headrace._messages import spell
 from headrace._schema.defaults import KERNEL_SUFFIXES, flatten, is_kernel, workload_names
 from headrace._schema.key import Key
 from headrace._schema.keys import find_key
+from headrace._schema.references import holds_reference
 from headrace._schema.values import Choice, Value
 
 # Each key's values in the order given. One value sets a key, several sweep it, and None stands
@@ -23,20 +24,36 @@ MOST_TRIALS = 100_000
 _QUOTES = ("'", '"')
 _RANGE_OF_NUMBERS = re.compile(
     r"(?:(?:sort|shuffle|int|float|str)\( *(?:sweep=)?)*"
-    r"range\((?:start=|stop=|step=|[-+\d.,_ ]|(?<=[\d.])[eE])+\)"
+    r"range\((?:start=|stop=|step=|[-+\d.,_ ]|(?<=[\d.])(?:[eEkMshd]|[num]s|min))+\)"
     r"(?:(?: *, *reverse=\w+)? *\))*"
 )
 
 
-def parse_arguments(arguments: Sequence[str], find: Callable[[str], Key] = find_key) -> Axes:
-    axes: Axes = {}
+class Typed(str):
+    """Values as the command line has them, such as `1,2` or `range(1,9)`."""
+
+
+def keywords_of(arguments: Sequence[str]) -> dict[str, Typed | None]:
+    """Turn `KEY=V1,V2` and `~KEY` into the keywords that mean the same in Python."""
+    keywords: dict[str, Typed | None] = {}
     for argument in arguments:
         name, equals, text = argument.partition("=")
-        if not equals:
+        if not (equals or name.startswith("~")):
             raise InputError(f"{argument!r} is not of the form KEY=VALUE. {_meant_by(argument)}")
-        key = find(name)
-        add_axis(axes, key, parse_values(key, text))
-    return axes
+        if name in keywords:
+            raise _given_twice(name)
+        keywords[name] = Typed(text) if equals else None
+    return keywords
+
+
+def is_keyword(argument: str) -> bool:
+    """Tell a key from the name or path of an experiment."""
+    is_removal = re.fullmatch(r"~\w[\w./]*", argument) and not argument.endswith(".yaml")
+    return bool("=" in argument or is_removal) and not os.path.isfile(argument)  # noqa: PTH113
+
+
+def parse_arguments(arguments: Sequence[str], find: Callable[[str], Key] = find_key) -> Axes:
+    return parse_keywords(keywords_of(arguments), lists_sweep=True, find=find)
 
 
 def _meant_by(word: str) -> str:
@@ -65,17 +82,33 @@ def _spelled(value: Value | None) -> str:
 
 
 def parse_keywords(
-    keywords: Mapping[str, object], *, lists_sweep: bool, find: Callable[[str], Key] = find_key
+    keywords: Mapping[str, object] | Sequence[tuple[str, object]],
+    *,
+    lists_sweep: bool,
+    find: Callable[[str], Key] = find_key,
 ) -> Axes:
-    """Read keywords, nested or dotted. Text is one value, whatever punctuation it holds."""
+    """Read keywords, nested or dotted. Text is one value, whatever punctuation it holds.
+
+    Every key exists, so Hydra's `+KEY` and `++KEY` only set it. `~KEY` gives it its default.
+    """
     axes: Axes = {}
-    for name, given in flatten(keywords):
-        if isinstance(given, Iterable) and not isinstance(given, str | bytes):
-            items = list(itertools.islice(given, MOST_TRIALS + 1))
-            add_axis(axes, find(name), items if lists_sweep else [items])
-        else:
-            add_axis(axes, find(name), [None if _is_pandas_null(given) else given])
+    for name, given in flatten(keywords) if isinstance(keywords, Mapping) else keywords:
+        key = find(re.sub(r"^(~|\+\+?)", "", name))
+        if key.name in axes:
+            raise _given_twice(key.name)
+        items = values_given(key, None if name.startswith("~") else given, lists_sweep)
+        axes[key.name] = list(dict.fromkeys(_parsed(key, item) for item in items))
     return axes
+
+
+def _given_twice(name: str) -> InputError:
+    return InputError(f"{name} is given twice. Give it once, with all its values.")
+
+
+def _parsed(key: Key, item: Any) -> Value | None:
+    if holds_reference(item):  # It is checked at each point.
+        return tuple(item) if isinstance(item, list) else cast(Value, item)
+    return key.parse(item)
 
 
 def _is_pandas_null(given: object) -> bool:
@@ -83,10 +116,15 @@ def _is_pandas_null(given: object) -> bool:
     return (isinstance(given, float) and math.isnan(given)) or type(given).__name__ == "NAType"
 
 
-def add_axis(axes: Axes, key: Key, given: Iterable[object]) -> None:
-    if key.name in axes:
-        raise InputError(f"{key.name} is given twice. Give it once, with all its values.")
+def values_given(key: Key, given: object, lists_sweep: bool) -> list[object]:
+    """Return the values, not yet checked, that a keyword gives to `key`."""
+    if isinstance(given, Typed):
+        given, lists_sweep = _parse_values(key, str(given)), True
+    if not isinstance(given, Iterable) or isinstance(given, str | bytes):
+        return [None if _is_pandas_null(given) else given]
     items = list(itertools.islice(given, MOST_TRIALS + 1))
+    if not lists_sweep:
+        return [items]
     if not items:
         raise InputError(f"The sweep of {key.name} is empty. Give it at least one value.")
     if len(items) > MOST_TRIALS:
@@ -94,11 +132,10 @@ def add_axis(axes: Axes, key: Key, given: Iterable[object]) -> None:
             f"{key.name} has more than {MOST_TRIALS:,} values, the most trials that a sweep can "
             "hold. Give it fewer."
         )
-    axes[key.name] = list(dict.fromkeys(key.parse(item) for item in items))
+    return items
 
 
-def parse_values(key: Key, text: str) -> Iterable[object]:
-    """Return the values, not yet checked, that `text` gives to `key` in Hydra's grammar."""
+def _parse_values(key: Key, text: str) -> Iterable[object]:
     if not text:
         raise InputError(f"{key.name}= has no value. Give one, or leave the key out.")
     names_kernel = key.name == "workload" and any(end in text.lower() for end in KERNEL_SUFFIXES)
@@ -106,7 +143,7 @@ def parse_values(key: Key, text: str) -> Iterable[object]:
         return _ask_hydra(key, text)
     if text == "," or os.path.isfile(user_path(text)):  # noqa: PTH113 (never raises)
         return [text]
-    return [_read_text_item(key, item) for item in _split_at_commas(text)]
+    return [_read_text_item(key, item) for item in split_at_commas(text)]
 
 
 def _read_text_item(key: Key, item: str) -> object:
@@ -115,11 +152,11 @@ def _read_text_item(key: Key, item: str) -> object:
     if key.is_verbatim and item == "null":
         return None
     if key.takes_list and item.startswith("[") and item.endswith("]"):
-        return [_read_text_item(key, part.strip()) for part in _split_at_commas(item[1:-1])]
+        return [_read_text_item(key, part.strip()) for part in split_at_commas(item[1:-1])]
     return item  # Unquoted, Hydra would read 007 as 7 and refuse most punctuation.
 
 
-def _split_at_commas(text: str) -> list[str]:
+def split_at_commas(text: str) -> list[str]:
     """Split at the commas outside brackets and quotes. An apostrophe in a word is no quote."""
     items, start, depth, quote = [], 0, 0, ""
     for index, character in enumerate(text):
@@ -161,7 +198,7 @@ def _ask_hydra(key: Key, text: str) -> Iterable[object]:
         pass  # Hydra's own message speaks of lexer states.
     raise InputError(
         f"{key.name}={text} cannot be read. Give one value, several such as 1,2,4, or a range "
-        "such as 'range(1,9)'."
+        "such as 'range(1,9)', 'range(100k,500k,100k)' or 'range(10ms,50ms,10ms)'."
     )
 
 

@@ -16,7 +16,7 @@ from typing import Any
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import ChoiceSweep, Override
 
-from headrace._schema.values import Number, Seconds
+from headrace._schema.values import Number, Seconds, in_one_unit
 
 _QUANTITIES = (Number(-1e30, 1e30), Seconds(may_be_zero=True))
 
@@ -24,23 +24,27 @@ _QUANTITIES = (Number(-1e30, 1e30), Seconds(may_be_zero=True))
 def parse_override(text: str, most_values: int) -> Override:
     """A longer range is cut off after `most_values`."""
     parser = OverridesParser.create()
+    del parser.functions.definitions["range"]  # Hydra's takes no text, such as 100k.
+    parser.functions.register("range", partial(_range, most_values))
     parser.functions.functions |= {
-        "range": partial(_range, most_values),
         "sort": partial(_reordered, _sorted),
         "shuffle": partial(_reordered, _shuffled),
     }
     return parser.parse_overrides([f"key={text}"])[0]
 
 
-def _range(most: int, start: float, stop: float | None = None, step: float = 1) -> ChoiceSweep:
-    given = (0, start, step) if stop is None else (start, stop, step)
-    kind = int if all(isinstance(number, int) for number in given) else float
-    first, end, stride = (Fraction(str(number)) for number in given)
+def _range(most: int, start: Any, stop: Any = None, step: Any = None) -> ChoiceSweep:
+    """A range of times is in the smallest of its units, and by default steps by one of those."""
+    given = [0, start] if stop is None else [start, stop]
+    numbers, unit = in_one_unit(given if step is None else [*given, step])
+    first, end, stride = [*numbers, Fraction(1)][:3]
     count = min(math.ceil((end - first) / stride), most)
     # Whole numbers are far quicker than fractions, and their quotient is rounded as well.
     scale = math.lcm(first.denominator, stride.denominator)
     scaled = range(int(first * scale), int((first + count * stride) * scale), int(stride * scale))
-    return ChoiceSweep(list=[each if kind is int else each / scale for each in scaled])
+    is_whole = scale == 1 and not any(isinstance(each, float) for each in (start, stop, step))
+    values = [each if is_whole else each / scale for each in scaled]
+    return ChoiceSweep(list=[f"{each}{unit}" if unit else each for each in values])
 
 
 def _reordered(order: Callable[..., list[Any]], *items: Any, **options: Any) -> Any:

@@ -7,7 +7,7 @@ Each accepts its own output. Each raises ValueError with the end of a sentence t
 import numbers
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from fractions import Fraction
@@ -47,6 +47,19 @@ def _quantity(given: object, units: Mapping[str, int | Fraction], expected: str)
         if match and match["unit"] in units:
             return Fraction(match["number"]) * units[match["unit"]]
     raise ValueError(f"is not {expected}.")
+
+
+def in_one_unit(given: Sequence[object]) -> tuple[list[Fraction], str]:
+    """Read counts, which then have no unit, or times or multiples, in the smallest of theirs."""
+    typed = {match["unit"] for each in given if (match := _QUANTITY.fullmatch(str(each)))}
+    sizes = {"x": 1} if "x" in typed else _NANOSECONDS
+    unit = min(typed & sizes.keys(), key=sizes.__getitem__, default="")
+    units = {name: Fraction(size, sizes[unit]) for name, size in sizes.items()} if unit else {}
+    expected = "in the units of the others"
+    return [
+        Fraction(0) if each == 0 else _quantity(each, units or _COUNT_UNITS, expected)
+        for each in given
+    ], unit
 
 
 @dataclass(frozen=True)

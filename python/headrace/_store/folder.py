@@ -2,20 +2,22 @@
 
 import itertools
 import time
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
-
-import yaml
+from typing import Any
 
 from headrace._errors import InputError
 from headrace._files import PARTIAL_SUFFIX, locked, replacing, write_atomically
+from headrace._schema.experiment import as_yaml
 from headrace._store.manifest import MANIFEST, Manifest, write_manifest
 from headrace._store.trials import TRIALS
 
 _LOCK = ".lock"
 _KERNELS = "kernel"
 _EXPERIMENT = "experiment.yaml"
+_REVISABLE = ("description", "plots", "require")
 _RESULTS = Path("results")
 
 
@@ -77,7 +79,7 @@ def furnish(folder: Path, manifest: Manifest, sources: Mapping[str, bytes]) -> N
             for partial in place.glob(f".*{PARTIAL_SUFFIX}"):
                 partial.unlink()
         if not (folder / _EXPERIMENT).exists():
-            write_atomically(folder / _EXPERIMENT, _as_yaml(manifest))
+            write_atomically(folder / _EXPERIMENT, as_yaml(manifest.experiment))
         for path, content in sources.items():
             parts = ("_" if part == ".." else part for part in Path(path).parts if part != "/")
             if not (copy := folder.joinpath(_KERNELS, *parts)).exists():
@@ -86,19 +88,20 @@ def furnish(folder: Path, manifest: Manifest, sources: Mapping[str, bytes]) -> N
                     partial.write_bytes(content)
 
 
-def revise_run(folder: Path, old: Manifest, new: Manifest, outdated_plots: Iterable[str]) -> None:
-    """An experiment's file that the user has edited is left as it is."""
+def revised(folder: Path, old: Manifest, asked: Mapping[str, Any]) -> Manifest:
+    """Store the sections on which no trial depends as they are `asked` for now."""
+    if all(old.experiment.get(name) == asked.get(name) for name in _REVISABLE):
+        return old
+    kept = {name: section for name, section in old.experiment.items() if name not in _REVISABLE}
+    new = replace(
+        old, experiment=kept | {name: asked[name] for name in _REVISABLE if name in asked}
+    )
     with _reporting(folder):
-        for name in outdated_plots:
-            (folder / "plots" / name).unlink(missing_ok=True)
-        file = folder / _EXPERIMENT
-        if file.is_file() and file.read_bytes() == _as_yaml(old).encode():
-            write_atomically(file, _as_yaml(new))
+        file = folder / _EXPERIMENT  # It is left as it is if the user has edited it.
+        if file.is_file() and file.read_bytes() == as_yaml(old.experiment).encode():
+            write_atomically(file, as_yaml(new.experiment))
         write_manifest(folder, new)
-
-
-def _as_yaml(manifest: Manifest) -> str:
-    return yaml.safe_dump(manifest.experiment, sort_keys=False, allow_unicode=True)
+    return new
 
 
 def _is_scrap(path: Path) -> bool:

@@ -7,7 +7,8 @@ from harness_support import REPOSITORY, headrace_command
 
 from headrace import InputError
 from headrace._run.sweep.runs import check_sweep
-from headrace._schema.experiment_file import SCALES, load_experiment, shipped_figures
+from headrace._schema.experiment import SCALES
+from headrace._schema.experiment_file import load_experiment, shipped_figures
 from headrace._schema.identity import work_of
 from headrace._store.figure_index import Request, read_index
 from headrace._tools.figures.checks import check_figure, read_figure

@@ -57,7 +57,7 @@ def refusal(monkeypatch, capsys):
         ("sweep workers=1-4", "'range(1,5)'"),
         ("sweep length=2", "Did you mean 'window.length'?"),
         ("sweep window=2", "window.length, window.slide"),
-        ("sweep +typo=1", "'+typo' is not a key"),
+        ("sweep +typo=1", "'typo' is not a key"),
         ("sweep workers=1 2", "'2' is not of the form KEY=VALUE"),
         ("sweep workers=", "workers= has no value"),
         ("sweep workers=1 workers=2", "workers is given twice"),

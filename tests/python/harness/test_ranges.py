@@ -30,6 +30,12 @@ CASES = [
     ("duration", "range(0.1,0.4,0.1)", [0.1, 0.2, 0.3]),
     ("duration", "range(0.9,0.6,-0.1)", [0.9, 0.8, 0.7]),
     ("duration", "sort(1s,200ms,3)", [0.2, 1, 3]),
+    ("rate", "range(100k,500k,100k)", [100_000, 200_000, 300_000, 400_000]),
+    ("keys", "range(500,1.5k,step=0.5k)", [500, 1000]),
+    ("duration", "range(0.5s,2s,500ms)", [0.5, 1, 1.5]),
+    ("window.length", "sort(range(1s,4s),reverse=true)", ["3s", "2s", "1s"]),
+    ("window.lateness", "range(0,1ms,400us)", ["0s", "400us", "800us"]),
+    ("trace.peak", "range(1x,2x,0.5x)", ["1x", "1.5x"]),
     ("rate", "sort(2M,max,30k,500)", [500, 30_000, 2_000_000, "max"]),
 ]
 
@@ -45,6 +51,7 @@ def test_a_sweep_has_its_exact_values_on_the_command_line_and_in_a_file(key, tex
     ("text", "values"),
     [
         ("range(0.1,0.4,0.1)", [0.1, 0.2, 0.3]),
+        ("range(1k,3k,1k)", [1000, 2000]),
         ("range(3)", [0, 1, 2]),
         ("range(1e-3,3e-3,step=1e-3)", [0.001, 0.002]),
         ("sort(range(10,21,4),reverse=true)", [18, 14, 10]),
@@ -85,6 +92,7 @@ def test_a_shuffle_is_the_same_each_time():
     [
         ("shuffle(range(0,1000000000000))", "more than 100,000 values"),
         ("sort(range(5,1))", "is empty"),
+        ("range(1,3s)", "cannot be read"),
         ("range(0,inf)", "cannot be read"),
         ("range(0,1,0.0)", "cannot be read"),
         ("range(1,3),7", "seed"),

@@ -78,10 +78,10 @@ def test_s3_sweeps_started_in_one_second_get_a_folder_each():
     script = (
         "import sys, time\n"
         "time.strftime = lambda *_: 'the-same-second'\n"
+        "from headrace._run.sweep.runs import check_sweep, run_checked\n"
         "from headrace._schema.experiment import Experiment\n"
         "from headrace._schema.overrides import parse_arguments\n"
-        "from headrace._run.sweep.runs import run_sweep\n"
-        "run_sweep(Experiment(axes=parse_arguments(sys.argv[1:])), None, fail_fast=False)"
+        "run_checked(check_sweep(Experiment(axes=parse_arguments(sys.argv[1:])), None), None)"
     )
     command = [sys.executable, "-c", script, "repeats=2", *TINY_ARGUMENTS]
     sweeps = [subprocess.Popen([*command, f"seed={seed}"]) for seed in range(8)]

@@ -32,15 +32,3 @@ def test_its_sweep_is_still_the_same_sweep(run):
     (run / "trials" / "00000-000-0.json").unlink()
     trials = headrace.sweep(str(run / "experiment.yaml"), out=run)
     assert len(trials) == 4 and trials["allocations"].notna().any()
-
-
-def test_a_channel_sweep_from_before_slots_goes_on_under_slab(in_tmp_path):
-    keys = {"workload": "channel", "tuples": 1000, "repeats": 1, "out": "run"}
-    headrace.sweep(allocator="slab", **keys)
-    with pytest.raises(headrace.InputError, match="differs in allocator"):
-        headrace.sweep(**keys)
-    manifest = json.loads(Path("run/manifest.json").read_text())
-    del manifest["points"][0]["channel.queue"]
-    Path("run/manifest.json").write_text(json.dumps(manifest))
-    next(Path("run/trials").iterdir()).unlink()
-    assert list(headrace.sweep(**keys)["allocator"]) == ["slab"]

@@ -11,7 +11,8 @@ from harness_support import TINY, headrace_command
 
 import headrace
 from headrace import InputError
-from headrace._schema.experiment_file import SCALES, load_experiment
+from headrace._schema.experiment import SCALES
+from headrace._schema.experiment_file import load_experiment
 from headrace._tools.figures.profiles import check_profile_figure
 from headrace._tools.figures.selection import select_figures
 

@@ -14,8 +14,7 @@ from headrace._run.slurm.ledger import Ledger, check_folder
 from headrace._run.slurm.node import NODE_FACTS, NODE_HARDWARE, Task, run_round
 from headrace._run.slurm.options import Options
 from headrace._run.sweep.progress import Progress
-from headrace._run.sweep.runs import Completion, begin_run, check_sweep, stored_jobs
-from headrace._schema.experiment import Experiment
+from headrace._run.sweep.runs import CheckedSweep, Completion, begin_run, stored_jobs
 from headrace._schema.grid import repeats_of
 from headrace._store.folder import new_folder
 from headrace._store.manifest import read_manifest, write_manifest
@@ -33,11 +32,10 @@ from headrace._store.trials import (
 Groups = Mapping[str, Sequence[Path]]
 
 
-def sweep_on_slurm(experiment: Experiment, out: Path | None, options: Options) -> Completion:
+def sweep_on_slurm(sweep: CheckedSweep, out: Path | None, options: Options) -> Completion:
     require_slurm()
     check_folder(out or Path())
     nodes_for(options)
-    sweep = check_sweep(experiment, out)
     folder = out or new_folder()
     begin_run(sweep, folder)
     return _complete_run(folder, options, retry_failed=False)

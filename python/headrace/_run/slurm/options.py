@@ -22,10 +22,13 @@ def split_arguments(arguments: Sequence[str]) -> tuple[list[str], dict[str, str]
     return [each for each in arguments if each not in ours], given
 
 
-def options_if_asked(is_asked: bool, given: Mapping[str, object]) -> Options | None:
-    if given and not is_asked:
+def options_if_asked(slurm: object, given: Mapping[str, object] | None = None) -> Options | None:
+    """`slurm` is the flag beside the keys that are `given`, or in Python holds them itself."""
+    if not isinstance(slurm, bool | Mapping):
+        raise InputError(f'slurm={slurm!r} is not understood. Give True, or {{"partition": ...}}.')
+    if given and not slurm:
         raise InputError(f"{PREFIX}{next(iter(given))} is set, but --slurm is not. Add it.")
-    return read_options(given) if is_asked else None
+    return None if slurm is False else read_options((given or {}) if slurm is True else slurm)
 
 
 def read_options(given: Mapping[str, object]) -> Options:

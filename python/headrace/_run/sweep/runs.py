@@ -4,7 +4,7 @@ import io
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,22 +21,20 @@ from headrace._run.sweep.checks import (
     warn_of_results,
 )
 from headrace._run.sweep.programs import announce_commands, program_grid
-from headrace._run.sweep.revision import revised
 from headrace._run.sweep.rounds import run_due, warn_of_refusals
 from headrace._run.sweep.schedule import Run, schedule
 from headrace._run.trial.calibration import CalibratedRunner
 from headrace._run.trial.job import Job, prepare_jobs
 from headrace._run.trial.program_job import prepare_program_jobs
 from headrace._schema.columns import CONDITIONS
-from headrace._schema.experiment import Experiment
+from headrace._schema.experiment import Experiment, as_yaml
 from headrace._schema.grid import VARIANT, Grid, expand, repeats_of
 from headrace._schema.identity import Identity, identity_of
 from headrace._schema.keys import find_key, key_names
 from headrace._schema.keys.programs import find_stored_program_key
-from headrace._schema.overrides import Axes
 from headrace._schema.programs import is_program
 from headrace._schema.values import Point
-from headrace._store.folder import furnish, holds_run, new_folder, start_run, writing_to
+from headrace._store.folder import furnish, holds_run, new_folder, revised, start_run, writing_to
 from headrace._store.manifest import Manifest, read_manifest, timestamp
 from headrace._store.trials import FAILURES, read_trials
 
@@ -49,16 +47,21 @@ class Completion:
     failures: int
 
 
-def run_once(axes: Axes) -> dict[str, Any]:
-    """Run one trial; return the keys that apply to it, then its result columns."""
-    experiment = Experiment(axes=axes | {"repeats": [1]})
-    if swept := experiment.swept_keys:
+def one_trial(experiment: Experiment) -> Experiment:
+    """Refuse what makes more than one."""
+    experiment = replace(experiment, axes=experiment.axes | {"repeats": [1]})
+    if swept := experiment.swept_keys + [VARIANT] * (len(experiment.variants) > 1):
         raise InputError(
             f"{swept[0]} has several values, but `run` runs one trial. Give one, or use `sweep`."
         )
-    if axes.get("retries", [None]) != [None]:
+    if experiment.axes.get("retries", [None]) != [None]:
         raise InputError("retries is set, but `run` runs one trial. Leave it out, or use `sweep`.")
-    (job,), _ = _prepare(expand(experiment).points, {})
+    return experiment
+
+
+def run_once(experiment: Experiment) -> dict[str, Any]:
+    """Run one trial; return the keys that apply to it, then its result columns."""
+    (job,), _ = _prepare(expand(one_trial(experiment)).points, {})
     keys = {name: value for name, value in job.point.items() if name != "repeats"}
     columns = CalibratedRunner().run(job, repeat=0).columns
     if columns["status"] in ("unsupported", "unavailable"):
@@ -77,10 +80,13 @@ class CheckedSweep:
 
 
 def check_sweep(experiment: Experiment, out: Path | None) -> CheckedSweep:
-    grid = _checked_grid(_with_stored_defaults(experiment, out))
-    if experiment.require:  # Stored with the run, so that `resume` judges it too.
-        grid.experiment["require"] = experiment.require
+    grid = _checked_grid(experiment)
     return CheckedSweep(grid, *_prepare(grid.points, _recorded_inputs(out, grid)))
+
+
+def resolved_yaml(experiment: Experiment) -> str:
+    """Return the file that a run of `experiment` would store, which needs no other."""
+    return as_yaml(_checked_grid(experiment).experiment)
 
 
 def rehearse(experiment: Experiment, out: Path | None) -> tuple[Grid, list[Job]]:
@@ -96,10 +102,6 @@ def check_points(experiment: Experiment, out: Path | None) -> CheckedSweep:
     with redirect_stderr(io.StringIO()):
         grid = expand(experiment)
         return CheckedSweep(grid, *_jobs(grid.points, _recorded_inputs(out, grid)))
-
-
-def run_sweep(experiment: Experiment, out: Path | None, *, fail_fast: bool) -> Completion:
-    return run_checked(check_sweep(experiment, out), out, fail_fast=fail_fast)
 
 
 def run_checked(sweep: CheckedSweep, out: Path | None, *, fail_fast: bool = False) -> Completion:
@@ -180,19 +182,14 @@ def _complete(run: Run, *, retry_failed: bool, fail_fast: bool) -> Completion:
     return Completion(run.folder, sum(status in FAILURES for status in statuses))
 
 
-def _with_stored_defaults(experiment: Experiment, out: Path | None) -> Experiment:
-    """Before it had channel.queue, workload=channel started from slab, not from slots."""
-    if not (out and holds_run(out)) or "allocator" in [*experiment.axes, *experiment.variant_keys]:
-        return experiment
-    stored = read_manifest(out).points
-    if any(point.get("workload") == "channel" and "channel.queue" not in point for point in stored):
-        return experiment.overridden({"allocator": ["slab"]})
-    return experiment
-
-
 def _checked_grid(experiment: Experiment) -> Grid:
-    if is_program(experiment.axes):
-        return program_grid(experiment)
+    grid = program_grid(experiment) if is_program(experiment.axes) else _workload_grid(experiment)
+    if experiment.require:  # Stored with the run, so that `resume` judges it too.
+        grid.experiment["require"] = experiment.require
+    return grid
+
+
+def _workload_grid(experiment: Experiment) -> Grid:
     if experiment.plots:
         from headrace._schema.plot_spec import check_spec
 

@@ -55,6 +55,13 @@ def key_names(among: Iterable[str]) -> list[str]:
     return [*KEYS, *sorted({name for name in among if name.startswith(groups)})]
 
 
+def is_key(name: str) -> bool:
+    try:
+        return bool(find_key(name))
+    except InputError:
+        return False
+
+
 def find_key(name: str) -> Key:
     if name in KEYS:
         return KEYS[name]
