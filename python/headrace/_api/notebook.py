@@ -1,21 +1,20 @@
 """How results look in Jupyter. They stay plain pandas objects, and other frames look as before."""
 
 from collections.abc import Callable
-from html import escape
 from typing import Any
 
 import pandas as pd
 
 from headrace._jupyter import notebook_shell
 from headrace._messages import counted
-from headrace._render.tables.digest import Digest, Note, digest
-from headrace._render.tables.program_digest import program_digests
+from headrace._render.tables.formats import tables_of
+from headrace._render.tables.model import Table, round_for_reading
 from headrace._schema.columns import CONDITIONS
 from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.keys import KEYS
 from headrace._schema.keys.programs import PROGRAM_KEYS
 from headrace._schema.metrics import METRICS
-from headrace._stats.summary import group_trials, ran_program
+from headrace._stats.summary import ran_program
 from headrace._store.marks import DOUBTS
 from headrace._store.trials import TRIAL_FILE
 
@@ -38,7 +37,6 @@ _WARNINGS = {
 _PROFILE_ROWS = 20
 _PROSE = "_prose"
 _OF_PROFILE = "_of_profile"
-_LEFT = "text-align: left"
 
 
 def as_prose(frame: pd.DataFrame) -> pd.DataFrame:
@@ -66,31 +64,13 @@ def register_formatters() -> None:
 
 def table_html(trials: pd.DataFrame, per_trial: bool) -> str:
     """Return the table that `show` prints."""
-    points = group_trials(trials, every_row=per_trial)
-    is_program = ran_program(points.trials)
-    parts = program_digests(points, per_trial) if is_program else [digest(points, per_trial)]
-    return _without_maths("".join(map(_digest_html, parts)))
+    return _html(tables=tables_of(trials, per_trial))
 
 
-def _digest_html(content: Digest) -> str:
-    notes = [", ".join(map(_word, row)) for row in content.notes]
-    columns = [(column.heading, column.cells, _LEFT) for column in content.keys]
-    columns += [(column.heading, column.cells, "white-space: nowrap") for column in content.results]
-    if any(notes):
-        columns.append(("notes", notes, _LEFT))
-    headings, cells, styles = zip(*columns, strict=True)
-    rows = [_row("td", row, styles) for row in zip(*cells, strict=True)]
-    table = _table(_row("th", headings, styles), rows)
-    return _small(content.caption) + table + _small(*content.explanations)
+def _html(**content: object) -> str:
+    from headrace._render.html import render
 
-
-def _word(note: Note) -> str:
-    return f"{note.text} ({note.reason})" if note.reason else note.text
-
-
-def _without_maths(html: str) -> str:
-    """Jupyter would typeset a user's text between two dollar signs."""
-    return f'<div class="tex2jax_ignore mathjax_ignore">{html}</div>'
+    return render("notebook.html", **content)
 
 
 def _register(formatter: Any, kind: type, ours: Callable[[Any], str | None]) -> None:
@@ -98,25 +78,23 @@ def _register(formatter: Any, kind: type, ours: Callable[[Any], str | None]) -> 
 
     def html(value: Any) -> Any:
         usual = earlier or getattr(type(value), "_repr_html_", lambda _: None)
-        own = ours(value)
-        return _without_maths(own) if own else usual(value)
+        return ours(value) or usual(value)
 
     formatter.for_type(kind, html)
 
 
 def _frame_html(frame: pd.DataFrame) -> str | None:
     if frame.attrs.get(_PROSE):
-        return _prose_html(frame)
+        rows = [(frame.index.name, *frame.columns), *frame.itertuples(name=None)]
+        return _html(tables=[Table.of_rows(map(_text, row) for row in rows)])
     # Only where pandas would leave columns out anyway, and keep the first and the last.
     room = pd.get_option("display.max_columns")
     if not room or frame.shape[1] <= room or not _is_ours(frame.columns) or frame.empty:
         return None
     shown = frame[_telling_columns(frame)]
-    table = shown.to_html(
-        max_rows=pd.get_option("display.max_rows"), float_format=_number, notebook=True
-    )
+    table = _pandas_html(shown, pd.get_option("display.max_rows"), notebook=True)
     counts = f"{counted(len(frame), 'row')}; {shown.shape[1]} of {frame.shape[1]} columns are shown"
-    return table + _small(f"{counts}. All are in .columns.")
+    return _html(frames={"": table}, note=f"{counts}. All are in .columns.")
 
 
 def _telling_columns(frame: pd.DataFrame) -> list[Any]:
@@ -154,31 +132,26 @@ def _trial_html(trial: "pd.Series[Any]") -> str | None:
     """All that a trial has, in columns, where pandas would show the first and last five."""
     if not _is_ours(trial.index) or len(trial) <= (pd.get_option("display.max_rows") or len(trial)):
         return None
-    items = "".join(
-        f'<div style="break-inside: avoid"><b>{escape(str(name))}</b> {escape(_text(value))}</div>'
-        for name, value in trial.dropna().items()
-    )
-    return f'<div style="columns: 18em">{items}</div>' + _small("Null entries are not shown.")
+    entries = {name: _text(value) for name, value in trial.dropna().items()}
+    return _html(entries=entries, note="Null entries are not shown.")
 
 
 def _profile_html(tables: dict[Any, Any]) -> str | None:
     if not all(isinstance(t, pd.DataFrame) and t.attrs.get(_OF_PROFILE) for t in tables.values()):
         return None
-    return "".join(
-        f"<h4>{escape(str(name))}</h4>"
-        + table.to_html(max_rows=_PROFILE_ROWS, float_format=_number, show_dimensions="truncate")
+    frames = {
+        name: _pandas_html(table, _PROFILE_ROWS, show_dimensions="truncate")
         for name, table in tables.items()
-    )
+    }
+    return _html(frames=frames) if frames else None
+
+
+def _pandas_html(frame: pd.DataFrame, most_rows: int, **options: Any) -> str:
+    return str(frame.to_html(max_rows=most_rows, float_format=round_for_reading, **options))
 
 
 def _is_ours(names: "pd.Index[Any]") -> bool:
     return names.is_unique and set(names) >= _SIGNATURE
-
-
-def _prose_html(frame: pd.DataFrame) -> str:
-    styles = [_LEFT] * (frame.shape[1] + 1)
-    rows = [_row("td", map(_text, row), styles) for row in frame.itertuples(name=None)]
-    return _table(_row("th", map(_text, [frame.index.name, *frame.columns]), styles), rows)
 
 
 def _text(value: Any) -> str:
@@ -186,22 +159,4 @@ def _text(value: Any) -> str:
         return ", ".join(map(str, value))
     if pd.isna(value) is True:
         return ""
-    return _number(value) if isinstance(value, float) else str(value)
-
-
-def _number(value: float) -> str:
-    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
-
-
-def _row(tag: str, cells: Any, styles: Any) -> str:
-    parts = zip(cells, styles, strict=True)
-    return "".join(f'<{tag} style="{style}">{escape(cell)}</{tag}>' for cell, style in parts)
-
-
-def _table(heading: str, rows: list[str]) -> str:
-    body = "".join(f"<tr>{row}</tr>" for row in rows)
-    return f"<table><thead><tr>{heading}</tr></thead><tbody>{body}</tbody></table>"
-
-
-def _small(*lines: str) -> str:
-    return f"<p><small>{'<br>'.join(map(escape, lines))}</small></p>"
+    return round_for_reading(value) if isinstance(value, float) else str(value)

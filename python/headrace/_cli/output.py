@@ -8,27 +8,17 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from headrace._messages import spell
+from headrace._render.tables.model import Table, round_for_reading
+from headrace._render.tables.text import to_text
 from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.metrics import METRICS
-
-_GAP = "  "
-_NARROWEST_LAST_COLUMN = 40
 
 
 def print_rows(rows: Sequence[Mapping[str, str]]) -> None:
     """Print aligned columns under their names. The last wraps, and may hold line breaks."""
-    lines = [list(rows[0]), *(list(row.values()) for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)][:-1]
-    indent = sum(widths) + len(_GAP) * len(widths)
-    room = max(shutil.get_terminal_size((100, 0)).columns - indent, _NARROWEST_LAST_COLUMN)
-    for *cells, last in lines:
-        start = "".join(cell.ljust(width) + _GAP for cell, width in zip(cells, widths, strict=True))
-        wrapped = [
-            line
-            for paragraph in last.splitlines()
-            for line in textwrap.wrap(paragraph, room, break_long_words=False)
-        ]
-        print((start + f"\n{' ' * indent}".join(wrapped)).rstrip())
+    names = list(rows[0])
+    table = Table.of_rows([names, *(row.values() for row in rows)], prose=names[-1:])
+    print(to_text(table, shutil.get_terminal_size((100, 0)).columns))
 
 
 def print_trial_as_json(trial: Mapping[str, Any]) -> None:
@@ -56,6 +46,6 @@ def _spell_result(name: str, trial: Mapping[str, Any]) -> str:
     metric, value = extra_metric(name) or METRICS[name], trial[name]
     if metric.kind in ("flag", "text"):
         return spell(value)
-    number = f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    number = round_for_reading(value)
     is_estimate = metric.group == "energy" and trial["energy_source"] == "estimated"
     return f"{number} (estimated)" if is_estimate else number

@@ -128,6 +128,12 @@ def is_energy(name: str) -> bool:
     return metric is not None and metric.group == "energy"
 
 
+def are_estimates(rows: pd.DataFrame, name: str) -> Mask:
+    """Say in which trials or points this result comes from a model of CPU time."""
+    estimated: Mask = texts(rows, "energy_source") == ESTIMATED
+    return estimated & is_energy(name)
+
+
 def texts(trials: pd.DataFrame, name: str, default: str = "") -> NDArray[Any]:
     """Return a text column as strings, with `default` for what is null or absent."""
     if name not in trials:

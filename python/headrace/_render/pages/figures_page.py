@@ -15,7 +15,8 @@ from headrace._render.pages.facts import byline, spelled_facts
 from headrace._render.pages.pictures import Picture, stored_picture
 from headrace._render.pages.privacy import inside, shareable
 from headrace._render.pages.stored import read_run
-from headrace._render.pages.tables import Table, data_table, failures_of, failures_table
+from headrace._render.pages.tables import data_table, failures_of, failures_table
+from headrace._render.tables.model import Table
 from headrace._store.figure_index import (
     CLAIM_RUNS,
     HOLDS,

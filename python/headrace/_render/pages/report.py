@@ -6,19 +6,16 @@ import os
 from pathlib import Path
 from typing import Any
 
-import jinja2
 from markupsafe import Markup
 
 from headrace._errors import InputError
 from headrace._files import write_atomically
-from headrace._messages import counted, printable
+from headrace._render.html import TEMPLATES, render
 from headrace._render.pages.figures_page import figures_page
 from headrace._render.pages.run_page import run_page
 from headrace._store.figure_index import INDEX, holds_figures
 from headrace._store.manifest import DAMAGE, MANIFEST
 from headrace._store.profiles import REQUEST
-
-_TEMPLATES = Path(__file__).with_name("templates")
 
 
 def write_report(folder: Path, to: Path | None = None) -> Path:
@@ -56,9 +53,9 @@ def _page_of(folder: Path) -> str:
         raise InputError(f"{folder} is not a folder. Give that of a sweep, of exec or of figures.")
     try:
         if holds_figures(folder):
-            return _render("figures.html", figures_page(folder))
+            return _page("figures.html", figures_page(folder))
         if (folder / MANIFEST).exists():
-            return _render("run.html", run_page(folder))
+            return _page("run.html", run_page(folder))
     except InputError:
         raise
     except DAMAGE as error:
@@ -77,29 +74,14 @@ def _page_of(folder: Path) -> str:
     )
 
 
-def _render(template: str, content: dict[str, Any]) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_TEMPLATES),
-        autoescape=True,
-        finalize=_visible,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["counted"] = counted
-    style, script = ((_TEMPLATES / name).read_text("utf-8") for name in ("page.css", "page.js"))
+def _page(template: str, content: dict[str, Any]) -> str:
+    style, script = ((TEMPLATES / name).read_text("utf-8") for name in ("page.css", "page.js"))
     policy = (
         f"default-src 'none'; img-src data:; style-src {_hash_source(style)}; "
         f"script-src {_hash_source(script)}; base-uri 'none'; form-action 'none'"
     )
     own = {"style": Markup(style), "script": Markup(script), "policy": Markup(policy)}
-    return environment.get_template(template).render(content | own) + "\n"
-
-
-def _visible(value: object) -> object:
-    """Spell out what would reorder the text around it, or is not UTF-8."""
-    is_text = isinstance(value, str) and not isinstance(value, Markup)
-    return printable(str(value), keep="\n") if is_text else value
+    return render(template, **content, **own) + "\n"
 
 
 def _hash_source(text: str) -> str:

@@ -13,7 +13,7 @@ from headrace._render.pages.commands import repeating_command
 from headrace._render.pages.facts import byline, spelled_facts
 from headrace._render.pages.pictures import plots_of
 from headrace._render.pages.stored import StoredRun, read_run
-from headrace._render.pages.tables import failures_of, failures_table, results_table
+from headrace._render.pages.tables import failures_of, failures_table, points_table
 from headrace._schema.programs import words_of
 from headrace._stats.values import shorten, show_setting
 
@@ -31,7 +31,7 @@ def run_page(folder: Path) -> dict[str, Any]:
         "contests": contests,
         "unranked": unranked,
         "plots": plots_of(run),
-        "results": results_table(run),
+        "results": points_table(run),
         "fixed_keys": _fixed_keys(run),
         "cautions": cautions_of(run),
         "failed": failures.total(),

@@ -19,10 +19,9 @@ from headrace._render.plots.marks import draw_panel
 from headrace._render.plots.panel_layout import Cell, Placement
 from headrace._render.plots.scales import can_share_y, set_x_axis, set_y_axis, y_values
 from headrace._render.plots.style import (
-    PaperFigure,
     StyleFile,
     literal,
-    paper_styles,
+    paper_figure,
     user_settings,
 )
 from headrace._render.plots.text_fit import (
@@ -83,10 +82,8 @@ def draw_charts(charts: Sequence[Chart], style: StyleFile | None) -> Figure:
     """Return a new figure of all the charts' panels. Without a size, it grows to hold them."""
     charts = _with_common_looks(charts) if len(charts) > 1 else charts
     size = next((chart.spec.size for chart in charts if chart.spec.size), None)
-    styles = paper_styles(style)
     placement = Placement(charts, size)
-    with matplotlib.style.context(styles):
-        figure = PaperFigure(styles, figsize=placement.size)
+    with paper_figure(placement.size, user_settings(style)) as figure:
         for cell, axes in placement.add_axes(figure):
             _draw_cell(cell, axes, title_of(cell.chart) if len(charts) > 1 else None)
         if len(charts) == 1 and (title := title_of(charts[0])):

@@ -21,8 +21,9 @@ from headrace._render.plots.data import plotted_data
 from headrace._render.plots.figure import draw_charts
 from headrace._render.plots.style import REQUIRED, StyleFile, user_settings
 from headrace._render.plots.tables import tabulate
-from headrace._render.tables.export import to_csv
-from headrace._render.tables.latex import Table, tables_to_latex
+from headrace._render.tables.export import write_csv
+from headrace._render.tables.latex import to_tabulars
+from headrace._render.tables.model import Table
 from headrace._schema.plot_spec import Size, Spec, read_size, read_spec
 from headrace._stats.summary import as_trials, ran_program
 from headrace._stats.timeline import were_sampled
@@ -122,10 +123,19 @@ def write_picture(
     """Write all the plots as panels of one picture, in every format, and as CSV and LaTeX."""
     # With no ok trial there is no default plot, and building any one says so.
     charts = _installed_charts(trials, read_specs(trials, specs) or [Spec()])
-    paths = save_in_all_formats(draw_charts(charts, None), folder, name)
-    table = folder / f"{name}.csv"
-    write_atomically(table, to_csv(plotted_data(charts)) + "\n")
-    return [*paths, table, *write_latex(tabulate(charts), folder, name)]
+    return save_with_data(
+        draw_charts(charts, None), plotted_data(charts), tabulate(charts), folder, name
+    )
+
+
+def save_with_data(
+    figure: Figure, data: pd.DataFrame, tables: list[Table], folder: Path, name: str
+) -> list[Path]:
+    paths = [*save_in_all_formats(figure, folder, name), write_csv(data, folder / f"{name}.csv")]
+    if tables:
+        paths.append(folder / f"{name}.tex")
+        write_atomically(paths[-1], to_tabulars(tables) + "\n")
+    return paths
 
 
 def _installed_charts(trials: pd.DataFrame, plots: list[Spec]) -> list[Chart]:
@@ -140,15 +150,6 @@ def _installed_charts(trials: pd.DataFrame, plots: list[Spec]) -> list[Chart]:
                 raise
             absent[spec.title or f"Plot {number}"] = NOT_INSTALLED
     return [*charts[:-1], replace(charts[-1], absent=charts[-1].absent | absent)]
-
-
-def write_latex(tables: list[Table], folder: Path, name: str) -> list[Path]:
-    """Write one file of all the tables, if there are any."""
-    if not tables:
-        return []
-    path = folder / f"{name}.tex"
-    write_atomically(path, tables_to_latex(tables))
-    return [path]
 
 
 def read_specs(trials: pd.DataFrame, specs: Iterable[Mapping[str, Any]]) -> list[Spec]:

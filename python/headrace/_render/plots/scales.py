@@ -1,4 +1,4 @@
-"""Scales, ticks and labels of axes. Data keep their stored units; only tick labels are scaled."""
+"""The scales, limits and labels of a chart's axes."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 from headrace._errors import InputError
 from headrace._render.plots.chart import Chart, Panel, XAxis
 from headrace._render.plots.style import literal
+from headrace._render.plots.ticks import scaled_heading, set_ticks
 from headrace._schema.columns import CHANNEL_MODES, find_metric
 from headrace._schema.metrics import METRICS
 from headrace._stats.intervals import Floats
-from headrace._stats.units import best_unit
 from headrace._stats.values import TIME_KEYS, show_value
 from headrace._stats.work import unit_in
 
@@ -29,43 +29,6 @@ _KEY_LABELS = {
 }
 _KIND_LABELS = {"speedup": "Speedup", "box": "Latency", "percentiles": "Latency"}
 _WINDOW_KEYS = ("window.length", "window.slide")
-_LARGE_NUMBERS = {"k": "thousands", "M": "millions", "G": "billions", "T": "trillions"}
-
-
-class _ScaledLocator(ticker.AutoLocator):
-    """Ticks that are round in the unit on show, which for MiB is no power of ten."""
-
-    def __init__(self, factor: float, whole: bool = False) -> None:
-        super().__init__()
-        self.set_params(steps=[1, 2, 5, 10], integer=whole)
-        self._factor = factor
-
-    def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
-        ticks = super().tick_values(vmin / self._factor, vmax / self._factor)
-        return [tick * self._factor for tick in ticks]
-
-
-class _ScaledLogLocator(ticker.LogLocator):
-    def __init__(self, factor: float, subs: Sequence[float]) -> None:
-        super().__init__(subs=subs, numticks=12)
-        self._factor = factor
-
-    def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
-        ticks = super().tick_values(vmin / self._factor, vmax / self._factor)
-        return [tick * self._factor for tick in ticks]
-
-
-class _ScaledFormatter(ticker.Formatter):
-    def __init__(self, factor: float) -> None:
-        self._factor = factor
-
-    def __call__(self, x: float, pos: int | None = None) -> str:
-        return self.fix_minus(f"{x / self._factor:.10g}")
-
-
-class _KeyFormatter(ticker.Formatter):
-    def __call__(self, x: float, pos: int | None = None) -> str:
-        return show_value(x)
 
 
 def y_values(panels: Sequence[Panel]) -> Floats:
@@ -98,15 +61,10 @@ def set_y_axis(ax: Axes, values: Floats, panel: Panel, chart: Chart) -> None:
     if log:
         margin = max(most / least, 4) ** headroom
         ax.set_ylim(least / margin, most * margin)
-        labelled = (1,) if most / least > 200 else (1, 2, 5) if most / least > 3 else range(1, 10)
-        ax.yaxis.set_major_locator(_ScaledLogLocator(factor, labelled))
-        ax.yaxis.set_minor_locator(_ScaledLogLocator(factor, range(2, 10)))
-        ax.yaxis.set_minor_formatter(ticker.NullFormatter())
     else:
         margin = headroom * (max(most, 0) - min(least, 0)) or 1
         ax.set_ylim(least - margin if least < 0 else 0, max(most, 0) + margin)
-        ax.yaxis.set_major_locator(_ScaledLocator(factor, whole=spec.y == CHANNEL_MODES))
-    ax.yaxis.set_major_formatter(_ScaledFormatter(factor))
+    set_ticks(ax.yaxis, factor, most / least if log else 1, whole=spec.y == CHANNEL_MODES)
     ax.set_ylabel(literal(label))
 
 
@@ -115,16 +73,15 @@ def y_heading(typical: float, panel: Panel, chart: Chart) -> tuple[float, str]:
     spec = chart.spec
     metric = None if spec.kind == "speedup" else find_metric(spec.y)
     rows = chart.points.summary.iloc[np.concatenate([each.points for each in panel.series])]
-    factor, unit = best_unit(typical, unit_in(rows, spec.y) if metric else "")
-    unit = _LARGE_NUMBERS.get(unit, unit)
+    unit = unit_in(rows, spec.y) if metric else ""
     label = _KIND_LABELS.get(spec.kind, metric.label if metric else spec.y)
     if chart.base is not None:
-        factor, unit, label = 1, "%", f"{label} above {chart.base}"
+        typical, unit, label = 1, "%", f"{label} above {chart.base}"
     # A label of the user's replaces the name only: the unit and "estimated" always show.
     label = spec.ylabel or label
     if any(panel.estimated):
         label += ", estimated" if all(panel.estimated) else ", partly estimated"
-    return factor, f"{label} ({unit})" if unit else label
+    return scaled_heading(label, typical, unit)
 
 
 def x_heading(axis: XAxis, typed: str | None, unit: str) -> str:
@@ -176,30 +133,24 @@ def _set_percentile_axis(ax: Axes, highest: float) -> None:
 
 def _set_time_axis(ax: Axes, first: float, last: float, typed: str | None) -> None:
     """Start at zero, unless the user has cut the beginning off."""
-    factor, unit = best_unit(last, "s")
-    ax.set_xlabel(literal(f"{typed or 'Time'} ({unit})"))
+    factor, label = scaled_heading(typed or "Time", last, "s")
     start = first if last > first > last / 10 else 0
-    ax.set_xlim(start, last + 0.01 * (last - start))
-    ax.xaxis.set_major_locator(_ScaledLocator(factor))
-    ax.xaxis.set_major_formatter(_ScaledFormatter(factor))
+    ax.set(xlabel=literal(label), xlim=(start, last + 0.01 * (last - start)))
+    set_ticks(ax.xaxis, factor)
 
 
 def _set_quantity_axis(ax: Axes, values: Floats, chart: Chart) -> None:
     """Measured values are not round, so the ticks are not at them."""
     least, most = values[0], values[-1]
     log = _is_log("x", chart.spec.xscale, least, wanted=most >= _LOG_Y_RATIO * least)
-    factor, unit = best_unit((least * most) ** 0.5 * 3 if log else most / 2, chart.x.unit)
-    ax.set_xlabel(literal(x_heading(chart.x, chart.spec.xlabel, _LARGE_NUMBERS.get(unit, unit))))
-    if log:
-        ax.set_xscale("log")
-        ax.set_xlim(least / 1.5, most * 1.5)
-        labelled = (1,) if most / least > 200 else (1, 2, 5)
-        ax.xaxis.set_major_locator(_ScaledLogLocator(factor, labelled))
-        ax.xaxis.set_minor_locator(ticker.NullLocator())
-    else:
-        ax.set_xlim(min(least, 0), 1.06 * most or 1)
-        ax.xaxis.set_major_locator(_ScaledLocator(factor))
-    ax.xaxis.set_major_formatter(_ScaledFormatter(factor))
+    name, typical = (
+        x_heading(chart.x, chart.spec.xlabel, ""),
+        (least * most) ** 0.5 * 3 if log else most / 2,
+    )
+    factor, label = scaled_heading(name, typical, chart.x.unit)
+    limits = (least / 1.5, most * 1.5) if log else (min(least, 0), 1.06 * most or 1)
+    ax.set(xlabel=literal(label), xscale="log" if log else "linear", xlim=limits)
+    set_ticks(ax.xaxis, factor, most / least if log else 1)
 
 
 def _set_count_axis(ax: Axes, values: Floats, scale: str | None) -> None:
@@ -213,12 +164,15 @@ def _set_count_axis(ax: Axes, values: Floats, scale: str | None) -> None:
     if _gap(places) >= _CLOSEST_TICKS:
         ax.set_xticks(values)
     elif not log:
-        whole = bool(np.all(values % 1 == 0))
-        ax.xaxis.set_major_locator(ticker.MaxNLocator("auto", steps=[1, 2, 5, 10], integer=whole))
-    ax.xaxis.set_major_formatter(_KeyFormatter())
+        set_ticks(ax.xaxis, 1, whole=not np.any(values % 1))
+    ax.xaxis.set_major_formatter(ticker.FuncFormatter(_key_label))
     margin = (places[-1] - places[0]) * max(0.06, 0.4 / len(values)) or 1
     limits = np.array([places[0] - margin, places[-1] + margin])
     ax.set_xlim(*(np.exp(limits) if log else limits))
+
+
+def _key_label(tick: float, _: int) -> str:
+    return show_value(tick)
 
 
 def _gap(places: Floats) -> float:

@@ -2,6 +2,8 @@
 
 import io
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -83,9 +85,17 @@ class PaperFigure(Figure):
         return out.getvalue()
 
 
-def paper_styles(style: StyleFile | None) -> Styles:
-    """Start from matplotlib's defaults, so that a figure looks the same for every user."""
-    return ["default", _PAPER, user_settings(style)]
+@contextmanager
+def paper_figure(
+    size: tuple[float, float], settings: Settings | None = None, layout: str | None = None
+) -> Iterator[Figure]:
+    """Draw on a new figure. It starts from matplotlib's defaults, to look the same for all."""
+    styles: Styles = ["default", _PAPER, user_settings(None), settings or {}]
+    with matplotlib.style.context(styles):
+        figure = PaperFigure(styles, figsize=size, layout=layout)
+        yield figure
+        if layout:
+            figure.draw_without_rendering()
 
 
 def user_settings(style: StyleFile | None) -> Settings:

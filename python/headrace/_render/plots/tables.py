@@ -9,7 +9,7 @@ from headrace._render.plots.chart import Chart, Panel, Series
 from headrace._render.plots.figure import title_of
 from headrace._render.plots.marks import annotation, annotation_label, marked_percentiles
 from headrace._render.plots.scales import x_heading, y_heading
-from headrace._render.tables.latex import Cell, Table
+from headrace._render.tables.model import NO_RESULT, Cell, Column, Table
 from headrace._schema.metrics import METRICS
 from headrace._stats.intervals import Ids
 from headrace._stats.summary import ESTIMATED, is_energy, texts
@@ -38,7 +38,7 @@ def _table(panel: Panel, chart: Chart) -> Table:
     factor, heading = y_heading(float(np.median(sizes)) if len(sizes) else 0, panel, chart)
     series = [(each.label, dict(_cells(each, chart, factor))) for each in panel.series]
     places = sorted({place for _, cells in series for place in cells})
-    series += [(label, dict.fromkeys(places, Cell(None))) for label in panel.absent]
+    series += [(label, dict.fromkeys(places, Cell(NO_RESULT))) for label in panel.absent]
     x_name, x_values = _name_places(places, chart)
     labels = [label for label, _ in series]
     grid = [[cells.get(place, Cell("")) for place in places] for _, cells in series]
@@ -46,14 +46,18 @@ def _table(panel: Panel, chart: Chart) -> Table:
     title = ", ".join(filter(None, [title_of(chart), panel.title]))
     notes = _notes(panel, chart, [cell for row in grid for cell in row])
     if labels == [""]:
-        return Table(title, x_name, x_values, "", [(heading, grid[0])], notes, _MARKS)
-    # A page has more room for rows than for columns.
-    if len(series) <= len(places):
-        columns = list(zip(labels, grid, strict=True))
-        return Table(title, x_name, x_values, heading, columns, notes, _MARKS)
-    columns = list(zip(x_values, map(list, zip(*grid, strict=True)), strict=True))
-    heading += f", by {x_name}" if x_name else ""
-    return Table(title, "", labels, heading, columns, notes, _MARKS)
+        labels, heading = [heading], ""
+    elif len(series) > len(places):  # A page has more room for rows than for columns.
+        heading += f", by {x_name}" if x_name else ""
+        x_name, x_values, labels, grid = (
+            "",
+            labels,
+            x_values,
+            list(map(list, zip(*grid, strict=True))),
+        )
+    columns = [Column(label, cells, "number") for label, cells in zip(labels, grid, strict=True)]
+    columns.insert(0, Column.of(x_name, x_values))
+    return Table(columns, title, notes, heading=heading, marks=_MARKS)
 
 
 def _cells(series: Series, chart: Chart, factor: float) -> Iterator[tuple[_Place, Cell]]:
@@ -66,7 +70,7 @@ def _cells(series: Series, chart: Chart, factor: float) -> Iterator[tuple[_Place
     seen: Counter[float] = Counter()
     for row in rows.tolist():
         x, point = float(np.nan_to_num(series.x[row], nan=np.inf)), int(series.points[row])
-        cell = Cell(None)
+        cell = Cell(NO_RESULT)
         if np.isfinite(series.y[row]):
             details = []
             if np.isfinite(ends[row]).all():
@@ -75,7 +79,7 @@ def _cells(series: Series, chart: Chart, factor: float) -> Iterator[tuple[_Place
                 details.append(f"({text})")
             doubts = "".join(doubt.letter for doubt in raised(series.doubts[row]))
             marks = "e" * bool(estimated[point]) + doubts + "k" * bool(series.fell_behind[row])
-            cell = Cell(three_digits(series.y[row] / factor), marks, " ".join(details))
+            cell = Cell(three_digits(series.y[row] / factor), None, " ".join(details), marks)
         yield (x, seen[x]), cell
         seen[x] += 1
 
@@ -110,7 +114,7 @@ def _notes(panel: Panel, chart: Chart, cells: list[Cell]) -> list[str]:
         notes.append(counted + ", with 95% intervals in brackets" * bounded + ".")
     if spec.annotate:
         notes.append(f"In parentheses: {annotation_label(spec.annotate)}.")
-    if any(cell.number is None for cell in cells):
+    if any(cell.text == NO_RESULT for cell in cells):
         notes.append("A dash stands for no result.")
     gaps = {(chart.x.categories or [])[place]: why for place, why in panel.gaps.items()}
     return notes + [f"{name}: {why}." for name, why in (panel.absent | gaps | chart.absent).items()]

@@ -1,1 +1,1 @@
-"""Results as tables, in every format."""
+"""One model of a table, a writer for each format, and the tables of a run's results."""

@@ -5,10 +5,12 @@ import io
 import json
 import math
 from collections.abc import Hashable, Iterator
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from headrace._files import write_atomically
 from headrace._stats.values import plain, printable
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
@@ -27,6 +29,11 @@ def to_csv(frame: pd.DataFrame) -> str:
     writer.writerow(map(_field, frame.columns))
     writer.writerows(map(_field, row) for row in _rows(frame))
     return out.getvalue().removesuffix("\n")
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> Path:
+    write_atomically(path, to_csv(frame) + "\n")
+    return path
 
 
 def _rows(frame: pd.DataFrame) -> Iterator[tuple[Hashable, ...]]:

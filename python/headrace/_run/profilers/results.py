@@ -60,6 +60,13 @@ class Profile:
         return [point for point in self.points if point.columns["status"] == "ok"]
 
     @property
+    def labels(self) -> list[str]:
+        return [point.label for point in self.ok_points]
+
+    def each(self, table: str) -> list[pd.DataFrame]:
+        return [point.table(table) for point in self.ok_points]
+
+    @property
     def failures(self) -> int:
         return sum(point.columns["status"] in FAILURES for point in self.points)
 

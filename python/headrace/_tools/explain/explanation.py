@@ -11,10 +11,11 @@ from typing import cast
 import pandas as pd
 
 from headrace._errors import InputError
-from headrace._files import write_atomically
-from headrace._messages import aligned, counted, printable
+from headrace._messages import counted, printable
 from headrace._render.plots.files import save_in_all_formats
-from headrace._render.tables.export import to_csv
+from headrace._render.tables.export import write_csv
+from headrace._render.tables.model import Table
+from headrace._render.tables.text import to_text
 from headrace._run.sweep.runs import check_sweep, run_checked
 from headrace._run.trial.job import Job
 from headrace._schema.experiment import Experiment
@@ -70,7 +71,7 @@ def explain_setting(axes: Axes, out: Path | None) -> Explanation:
     png, *_ = save_in_all_formats(picture, completion.folder, "graph")
     frame = pd.DataFrame(map(asdict, threads))
     frame["bottleneck"] = frame["thread"] == costliest(threads).thread
-    write_atomically(completion.folder / "graph.csv", to_csv(frame) + "\n")
+    write_csv(frame, completion.folder / "graph.csv")
     frame.attrs = {
         "ceiling_per_s": ceiling.per_s if isinstance(ceiling, Ceiling) else None,
         "workers_at_ceiling": ceiling.workers if isinstance(ceiling, Ceiling) else None,
@@ -120,7 +121,7 @@ def _table(threads: Sequence[Thread]) -> str:
                 "<- bottleneck" * (thread == costliest(threads)),
             ]
         )
-    return aligned(rows)
+    return to_text(Table.of_rows(rows))
 
 
 def _bottleneck(threads: Sequence[Thread], trials: Sequence[Trial]) -> str:

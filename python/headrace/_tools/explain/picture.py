@@ -4,12 +4,11 @@ import textwrap
 from collections import Counter
 from collections.abc import Sequence
 
-import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, Rectangle
 
-from headrace._render.plots.style import NEUTRAL, PaperFigure, literal, paper_styles
+from headrace._render.plots.style import NEUTRAL, literal, paper_figure
 from headrace._stats.units import show_quantity
 from headrace._tools.explain.threads import Thread, costliest, in_boxes, label_of
 
@@ -34,9 +33,7 @@ def draw_graph(threads: Sequence[Thread], title: str, notes: Sequence[str]) -> F
     above, below = _wrapped([title], width), _wrapped(notes, width)
     top = half_height + _LINE * len(above) + 0.05
     bottom = -half_height - _LINE * len(below) - 0.05
-    styles = paper_styles(None)
-    with matplotlib.style.context(styles):
-        figure = PaperFigure(styles, figsize=(width, top - bottom))
+    with paper_figure((width, top - bottom)) as figure:
         ax = figure.add_axes((0, 0, 1, 1))
         left = (graph_width - width) / 2
         ax.set(xlim=(left, left + width), ylim=(bottom, top))

@@ -8,6 +8,7 @@ from pathlib import Path
 from headrace._errors import InputError
 from headrace._messages import warn
 from headrace._render.plots import write_picture
+from headrace._render.profiles.pictures import write_profile_picture
 from headrace._run.profilers.results import Profile
 from headrace._store.figure_index import CLAIM_RUNS, FigureRecord
 from headrace._store.frame import load_frame
@@ -15,7 +16,6 @@ from headrace._store.trials import FAILURES
 from headrace._tools.figures.checks import Figure
 from headrace._tools.figures.claims.evidence import Evidence, trials_by_work
 from headrace._tools.figures.claims.verdicts import judge
-from headrace._tools.figures.profiles import write_profile_picture
 from headrace._tools.figures.records import store_record, tell_verdicts
 
 UNAVAILABLE = "unavailable: "

@@ -7,12 +7,8 @@ from pathlib import Path
 
 from headrace._errors import InputError
 from headrace._machine.facts import build_facts, machine_facts
-from headrace._messages import did_you_mean, warn
-from headrace._render.plots.files import save_in_all_formats, write_latex
-from headrace._render.profiles.pictures import PICTURES, write_all_tables, write_table
-from headrace._render.profiles.tables import TABLES
+from headrace._messages import did_you_mean
 from headrace._run.profilers.recording import CheckedProfile, check_profile, find_tool
-from headrace._run.profilers.results import Profile
 from headrace._schema.experiment import Experiment
 from headrace._store import profiles as store
 
@@ -44,16 +40,3 @@ def copy_equal_profile(checked: CheckedProfile, folder: Path) -> None:
             if here.items() <= json.loads(request.read_bytes()).items():
                 shutil.copytree(other, folder, symlinks=True)
                 return
-
-
-def write_profile_picture(profile: Profile, folder: Path, name: str, shown: str) -> list[Path]:
-    """Write the picture in every format, its data as CSV, and any table of it as LaTeX."""
-    write_all_tables(profile)
-    picture = PICTURES[shown]
-    if picture.table not in profile.tables:
-        raise InputError("Too few of its points have a profile.")
-    for note in profile.notes:
-        warn(note)
-    paths = save_in_all_formats(picture.draw(profile), folder, name)
-    paths.append(write_table(profile.tables[picture.table], folder, name))
-    return paths + write_latex(TABLES[shown](profile) if shown in TABLES else [], folder, name)

@@ -13,8 +13,9 @@ from headrace._files import locked, write_atomically
 from headrace._machine.facts import build_facts, machine_facts
 from headrace._messages import counted, note, printable
 from headrace._render.pages import write_report
-from headrace._render.tables.export import to_csv
-from headrace._render.tables.latex import to_latex
+from headrace._render.tables.export import write_csv
+from headrace._render.tables.latex import to_longtable
+from headrace._render.tables.model import Table
 from headrace._schema.experiment_file import in_numeric_order
 from headrace._store.figure_index import (
     VERDICTS,
@@ -62,10 +63,10 @@ def write_overviews(out: Path) -> list[Path]:
     with locked(out / _LOCK):
         figures = read_index(out).figures.values()
         verdicts = [verdict for figure in figures for verdict in figure.verdicts]
-        table = pd.DataFrame(list(map(_row, verdicts)), columns=_COLUMNS)
+        rows = list(map(_row, verdicts))
         csv, latex, report = (out / name for name in _OVERVIEWS)
-        write_atomically(csv, to_csv(table) + "\n")
-        write_atomically(latex, to_latex(table, _SENTENCES))
+        write_csv(pd.DataFrame(rows, columns=_COLUMNS), csv)
+        write_atomically(latex, to_longtable(Table.of_rows([_COLUMNS, *rows], _SENTENCES)) + "\n")
         write_report(out, report)
     if verdicts:
         counts = Counter(verdict.verdict for verdict in verdicts)

@@ -4,18 +4,16 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-import matplotlib.style
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from headrace._render.plots.style import NEUTRAL, PaperFigure, literal, paper_styles, series_look
+from headrace._render.plots.style import NEUTRAL, literal, paper_figure, series_look
+from headrace._render.plots.ticks import scaled_heading, set_ticks
 from headrace._schema.metrics import METRICS, Metric
-from headrace._stats.summary import ESTIMATED, doubts_of, is_energy, numbers, texts
-from headrace._stats.units import best_unit
+from headrace._stats.summary import are_estimates, doubts_of, numbers
 from headrace._stats.work import unit_in
 from headrace._store.marks import DOUBTS
 from headrace._tools.tune.aim import Aim
@@ -32,9 +30,7 @@ _WIDEST_LINEAR = 8
 def draw_trade_off(aim: Aim, searched: pd.DataFrame, finalists: pd.DataFrame) -> Figure:
     """Both frames are summaries, and `finalists` has the best first."""
     x, y = _other_metric(aim, finalists), aim.metric
-    styles = paper_styles(None)
-    with matplotlib.style.context(styles):
-        figure = PaperFigure(styles, figsize=(6.4, 4.6), layout="constrained")
+    with paper_figure((6.4, 4.6), layout="constrained") as figure:
         ax = figure.add_subplot()
         _draw_search(ax, searched, x, y)
         for place, row in enumerate(finalists.to_dict("records")):
@@ -47,9 +43,8 @@ def draw_trade_off(aim: Aim, searched: pd.DataFrame, finalists: pd.DataFrame) ->
         for axis, metric, set_scale in ((ax.xaxis, x, ax.set_xscale), (ax.yaxis, y, ax.set_yscale)):
             low, high = axis.get_data_interval()
             set_scale("log" if 0 < low * _WIDEST_LINEAR < high else "linear")
-            _label(axis, metric, both)
+            set_ticks(axis, _label(axis, metric, both), high / low if low > 0 else 1)
         figure.legend(loc="outside lower center")
-        figure.draw_without_rendering()
     return figure
 
 
@@ -89,15 +84,11 @@ def _draw_finalist(ax: Axes, place: int, row: dict[Any, Any], x: Metric, y: Metr
     ax.errorbar(across, up, reach(y), reach(x), label=literal(f"{role}: {row['variant']}"), **look)
 
 
-def _label(axis: Axis, metric: Metric, rows: pd.DataFrame) -> None:
+def _label(axis: Axis, metric: Metric, rows: pd.DataFrame) -> float:
+    """Return the multiple of the metric's unit that the label names."""
     values = numbers(rows, metric.name)
     typical = float(np.nanmedian(values)) if np.isfinite(values).any() else 1.0
-    size, unit = best_unit(typical, unit_in(rows, metric.name))
-    is_estimate = is_energy(metric.name) and ESTIMATED in texts(rows, "energy_source")
-    notes = ", ".join(filter(None, [unit, ESTIMATED * is_estimate]))
-    axis.set_label_text(f"{metric.label} ({notes})" if notes else metric.label)
-    if axis.get_scale() == "log":
-        low, high = axis.get_data_interval()
-        axis.set_major_locator(LogLocator(subs=(1,) if high > 300 * low else (1, 2, 5)))
-        axis.set_minor_formatter(NullFormatter())
-    axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value / size:,.10g}"))
+    name = metric.label + ", estimated" * bool(are_estimates(rows, metric.name).any())
+    factor, label = scaled_heading(name, typical, unit_in(rows, metric.name))
+    axis.set_label_text(label)
+    return factor

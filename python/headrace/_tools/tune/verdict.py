@@ -6,7 +6,9 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from headrace._messages import aligned, printable
+from headrace._messages import printable
+from headrace._render.tables.model import Table
+from headrace._render.tables.text import to_text
 from headrace._schema.grid import VARIANT
 from headrace._schema.metrics import Metric
 from headrace._stats.gate import (
@@ -66,7 +68,7 @@ def judge_finalists(
             "shows which setting uses the least CPU."
         )
     wrapped = (textwrap.fill(each, _WIDTH, break_on_hyphens=False) for each in sentences)
-    return ranked, "\n".join([aligned(rows), "", *wrapped])
+    return ranked, "\n".join([to_text(Table.of_rows(rows)), "", *wrapped])
 
 
 def _reasons(trials: PointTrials, aim: Aim) -> list[Reason]:

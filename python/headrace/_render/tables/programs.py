@@ -1,4 +1,4 @@
-"""What the tables of a user's program say: its own columns, and the ranking."""
+"""The tables of a user's program: its own columns, and the ranking."""
 
 import math
 import shlex
@@ -7,33 +7,30 @@ from dataclasses import replace
 import numpy as np
 
 from headrace._messages import counted
-from headrace._render.tables.digest import Column, Digest, Layout, Note, digest, key_columns
+from headrace._render.tables.model import Column, Remark, Table
+from headrace._render.tables.results import fixed_settings, key_columns, results_table
 from headrace._schema.keys.programs import COMMAND
 from headrace._stats.ranking import Place, caveats_of, places_by_time, rivals_among
 from headrace._stats.ratios import Ratio
 from headrace._stats.samples import trials_by_point
 from headrace._stats.summary import Points, numbers
-from headrace._stats.values import printable, shorten, show_setting
+from headrace._stats.values import shorten, show_setting
 
 _LONGEST_COMMAND = 400
 
 
-def program_digests(points: Points, per_trial: bool) -> list[Digest]:
+def program_tables(points: Points, per_trial: bool) -> list[Table]:
     headings = {"wall_s": "time", "cpu_s": "CPU", "energy_j": "energy", "peak_rss_bytes": "memory"}
     legend = "Memory is the peak."
     if (numbers(points.trials, "processes") > 1).any():
         headings["peak_total_rss_bytes"] = "all"
         legend = "Memory is the largest process's peak; all is the sampled peak of their sum."
-    results = replace(digest(points, per_trial, Layout(headings, legend)), caption=_caption(points))
+    results = replace(results_table(points, per_trial, headings, legend), caption=_caption(points))
     return [results] if per_trial else [results, *_ranking(points)]
 
 
 def _caption(points: Points) -> str:
-    fixed = {
-        name: key.values[0]
-        for name, key in points.keys.items()
-        if len(key.values) == 1 and name not in points.axes
-    }
+    fixed = fixed_settings(points)
     words = [
         f"{name}={show_setting(name, value)}"
         for name, value in fixed.items()
@@ -42,26 +39,31 @@ def _caption(points: Points) -> str:
     if isinstance(command := fixed.get(COMMAND), tuple):
         typed = shorten(shlex.join(map(str, command)), _LONGEST_COMMAND)
         words += ["--", typed] if words else [typed]
-    return printable(" ".join(words))
+    return " ".join(words)
 
 
-def _ranking(points: Points) -> list[Digest]:
+def _ranking(points: Points) -> list[Table]:
     trials, ranking = trials_by_point(points), rivals_among(points)
     places = places_by_time(trials, ranking)
     if len(points.summary) < 2 or not places:
         return []
     order = np.array([place.point for place in places])
-    keys = [Column("rank", [str(place.rank) for place in places]), *key_columns(points, order)]
+    keys = [
+        Column.of("rank", [str(place.rank) for place in places], "key"),
+        *key_columns(points, order),
+    ]
     ratios = [place.to_fastest for place in places]
     results = [
-        Column("time ratio", [f"{ratio.value:.3f}" if ratio else "1" for ratio in ratios]),
-        Column("95% interval", list(map(_span, ratios))),
+        Column.of(
+            "time ratio", [f"{each.value:.3f}" if each else "1" for each in ratios], "number"
+        ),
+        Column.of("95% interval", map(_span, ratios), "number"),
     ]
-    notes = [_notes(place, caveats_of(trials[place.point], "wall_s")) for place in places]
+    remarks = [_remarks(place, caveats_of(trials[place.point], "wall_s")) for place in places]
 
     caption = "Ranking by time"
     if ranking.apart:
-        caption += f", for each {printable(' and '.join(ranking.apart))}"
+        caption += f", for each {' and '.join(ranking.apart)}"
     explanations = []
     if ranking.comparisons:
         explanations.append(
@@ -71,7 +73,7 @@ def _ranking(points: Points) -> list[Digest]:
         )
     if unranked := len(points.summary) - len(places):
         explanations.append(f"Not ranked, for want of an ok trial: {counted(unranked, 'point')}.")
-    return [Digest(caption, keys, results, notes, explanations)]
+    return [Table([*keys, *results], caption, explanations, remarks)]
 
 
 def _span(ratio: Ratio | None) -> str:
@@ -80,7 +82,7 @@ def _span(ratio: Ratio | None) -> str:
     return f"{ratio.low:.3f}–{ratio.high:.3f}" if ratio.high < 1e4 else "very wide"
 
 
-def _notes(place: Place, caveats: list[str]) -> list[Note]:
+def _remarks(place: Place, caveats: list[str]) -> list[Remark]:
     if place.to_fastest is None or place.to_previous is None:
         verdicts = []
     elif math.isnan(place.to_fastest.low):
@@ -89,7 +91,7 @@ def _notes(place: Place, caveats: list[str]) -> list[Note]:
         verdicts = [_verdict(place.to_fastest, 1)]
         if place.rank > 2 and (place.to_fastest.is_clear or place.to_previous.is_clear):
             verdicts.append(_verdict(place.to_previous, place.rank - 1))
-    return [Note(text) for text in verdicts + caveats]
+    return [Remark(text) for text in verdicts + caveats]
 
 
 def _verdict(ratio: Ratio, other: int) -> str:
