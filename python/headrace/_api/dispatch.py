@@ -20,8 +20,8 @@ from headrace._store.frame import load_frame
 from headrace._store.manifest import MANIFEST, read_manifest
 
 if TYPE_CHECKING:  # Figures need matplotlib, which is slow to import.
-    from headrace._tools.figures.checks import Figure
-    from headrace._tools.figures.figures import Made
+    from headrace._tools.figures.conclusion import Made
+    from headrace._tools.figures.figure import Figure
 
 # Gets the trials of a run that has ended, before its verdict is given.
 Present = Callable[[pd.DataFrame], None]
@@ -95,8 +95,7 @@ def requested_figures(
     redraw: bool,
 ) -> "Made | list[dict[str, Any]]":
     """Return what was made or, for a dry run, a row on each figure."""
-    from headrace._tools.figures.figures import check_figures, rehearse_figures
-    from headrace._tools.figures.stored import redraw_figures
+    from headrace._tools.figures.figures import check_figures, redraw_figures, rehearse_figures
 
     overrides, cores = parse_keywords(keys, lists_sweep=True), None
     if redraw and not dry_run:

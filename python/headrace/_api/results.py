@@ -11,7 +11,7 @@ from headrace._api.notebook import table_html
 from headrace._files import user_path
 from headrace._jupyter import display, notebook_shell, prints_to_cell
 from headrace._render.tables.formats import format_table
-from headrace._stats.timeline import timeline as samples_of
+from headrace._render.timeline import timeline as samples_of
 from headrace._store.frame import load_frame
 
 if TYPE_CHECKING:

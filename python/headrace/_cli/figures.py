@@ -11,7 +11,7 @@ from headrace._files import path_if_given
 from headrace._messages import counted, note
 
 if TYPE_CHECKING:
-    from headrace._tools.figures.figures import Made
+    from headrace._tools.figures.conclusion import Made
 
 OnSlurm = Annotated[
     bool,

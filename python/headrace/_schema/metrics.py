@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 Kind = Literal["number", "count", "flag", "text"]
-# A steal_share above this deserves a warning.
-HIGH_STEAL = 0.05
 
 
 @dataclass(frozen=True)

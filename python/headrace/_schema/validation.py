@@ -45,10 +45,12 @@ class Model(BaseModel):
 _AnyModel = TypeVar("_AnyModel", bound=Model)
 
 
-def validated(model: type[_AnyModel], document: object, source: str = "") -> _AnyModel:
+def validated(
+    model: type[_AnyModel], document: object, source: str = "", context: object = None
+) -> _AnyModel:
     """Raise InputError for the first mistake. `source` is its file, or such as "the claim 3"."""
     try:
-        return model.model_validate(document)
+        return model.model_validate(document, context=context)
     except ValidationError as error:
         raise InputError(f"In {source}: " * bool(source) + _worded(error.errors()[0])) from None
 

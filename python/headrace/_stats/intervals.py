@@ -16,13 +16,11 @@ def interval_rank(count: int) -> int:
 
     It is the largest k with P(Binomial(count, 1/2) < k) <= 2.5%, and 0 below six values.
     """
-    outcomes = 1 << count
-    rank, ways, tail = 0, 1, 1
-    while tail * 40 <= outcomes:
-        ways = ways * (count - rank) // (rank + 1)
-        tail += ways
-        rank += 1
-    return rank
+    if count < FEWEST_FOR_INTERVAL:
+        return 0
+    from scipy.special import bdtr
+
+    return int((bdtr(np.arange(count), count, 0.5) <= 0.025).sum())
 
 
 def medians(values: Floats, groups: Ids, group_count: int) -> tuple[Floats, Floats, Floats]:

@@ -18,7 +18,6 @@ from headrace._stats.ratios import Ratio, ratio_of
 from headrace._stats.samples import PointTrials, Sample, trials_by_point
 from headrace._stats.summary import FAILURES, Points, group_trials, numbers, ran_program, texts
 from headrace._stats.work import traits_in
-from headrace._store.marks import DOUBTS
 
 Named = TypeVar("Named")
 
@@ -103,8 +102,7 @@ def caveats_of(trials: PointTrials, name: str) -> list[str]:
 
 def hardware_doubts(trials: PointTrials) -> list[str]:
     """The marks that qualify a number, but do not keep its trials from counting."""
-    marks = (doubt for doubt in DOUBTS if doubt.column not in ("disturbed", "steady"))
-    return [doubt.word for doubt in marks if doubt.raised_by in trials.ok.cells(doubt.column)]
+    return [doubt.word for doubt in trials.doubts if doubt.column not in ("disturbed", "steady")]
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ from headrace._stats.intervals import Floats
 from headrace._stats.samples import Sample
 
 _RISK = 0.05
-_ANGLES = 2**15
 # Disturbed trials are alike if the shares of time that they lost differ by no more than this.
 _MOST_UNLIKE = 0.1
 
@@ -97,6 +96,8 @@ def _span(values: Floats, risk: float) -> tuple[float, float]:
 
 def _sum_of_means(sides: Sequence[Floats], risk: float) -> tuple[float, float]:
     """Return it and its margin, by Welch."""
+    from scipy.special import stdtrit
+
     total = sum(float(side.mean()) for side in sides)
     variances = [float(side.var(ddof=1)) / len(side) for side in sides]
     if not (variance := sum(variances)):
@@ -105,7 +106,7 @@ def _sum_of_means(sides: Sequence[Floats], risk: float) -> tuple[float, float]:
         (each / variance) ** 2 / (len(side) - 1)
         for each, side in zip(variances, sides, strict=True)
     )
-    return total, _critical_t(1 / sum(shares), risk) * math.sqrt(variance)
+    return total, -float(stdtrit(1 / sum(shares), risk / 2)) * math.sqrt(variance)
 
 
 def repeats_to_see(change: float, samples: Sequence[Sample], comparisons: int) -> int:
@@ -115,14 +116,3 @@ def repeats_to_see(change: float, samples: Sequence[Sample], comparisons: int) -
     critical = NormalDist().inv_cdf(1 - _RISK / comparisons / 2)
     # The last term makes up for Student's distribution being wider than the normal one.
     return math.ceil(variance * ((critical + luck) / change) ** 2 + critical**2 / 2)
-
-
-def _critical_t(freedom: float, risk: float) -> float:
-    """Return the value that |t| exceeds with the probability `risk`.
-
-    With t = sqrt(freedom) / tan(angle), the density is proportional to sin(angle)^(freedom - 1).
-    """
-    angles = np.linspace(0, math.pi / 2, _ANGLES + 1)
-    density = np.sin((angles[:-1] + angles[1:]) / 2) ** (freedom - 1)
-    tails = np.append(0, np.cumsum(density))
-    return math.sqrt(freedom) / math.tan(np.interp(risk * tails[-1], tails, angles))

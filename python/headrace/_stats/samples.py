@@ -3,7 +3,7 @@
 import functools
 import math
 import os
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ from headrace._schema.criteria import SUSTAINABLE
 from headrace._schema.keys.programs import COMMAND
 from headrace._stats.intervals import Floats, Ids
 from headrace._stats.summary import ESTIMATED, Mask, Points, is_energy, numbers
+from headrace._store.marks import DOUBTS, Doubt
 from headrace._store.trials import TRIAL_FILE
 
 
@@ -60,7 +61,8 @@ class PointTrials:
     _rows: Ids
 
     @classmethod
-    def of(cls, trials: pd.DataFrame) -> "PointTrials":
+    def of(cls, rows: Iterable[Mapping[str, Any]]) -> "PointTrials":
+        trials = pd.DataFrame(list(rows), dtype=object)
         return cls(_Columns(trials), np.arange(len(trials)))
 
     def __len__(self) -> int:
@@ -95,6 +97,10 @@ class PointTrials:
     def missed_rate(self) -> Mask:
         missed: Mask = (self.numbers("kept_up") == 0) | (self.numbers("dropped_tuples") > 0)
         return missed & (self.mode == "paced")
+
+    @property
+    def doubts(self) -> list[Doubt]:
+        return [doubt for doubt in DOUBTS if doubt.raised_by in self.ok.cells(doubt.column)]
 
     @property
     def loss(self) -> Floats:

@@ -1,9 +1,9 @@
 """What a folder of figures holds beside its runs: how each figure was made, and its verdicts."""
 
 import json
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from headrace._errors import InputError
 from headrace._files import write_atomically
@@ -18,8 +18,7 @@ FAILS = "does not hold"
 UNCLEAR = "no clear difference"
 UNTESTABLE = "not testable here"
 VERDICTS = (HOLDS, FAILS, UNCLEAR, UNTESTABLE)
-
-_Record = TypeVar("_Record")
+WORST_FIRST = (FAILS, UNTESTABLE, UNCLEAR, HOLDS)
 
 
 @dataclass(frozen=True)
@@ -95,11 +94,15 @@ def write_index(folder: Path, index: FigureIndex) -> None:
 
 
 def read_index(folder: Path) -> FigureIndex:
+    from pydantic import TypeAdapter
+
     path = folder / INDEX
     try:
-        document = read_document(path)
-        figures = {_name(name): _figure(each) for name, each in document["figures"].items()}
-        return _record(FigureIndex, document, figures=figures)
+        index = TypeAdapter(FigureIndex).validate_python(read_document(path))
+        for name in [*index.figures, *(each.claim_run or "" for each in index.figures.values())]:
+            # Names lead to files, so one in someone else's index must not lead out of its folder.
+            if name != Path(name).name or name.startswith("."):
+                raise ValueError(name)
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     except InputError:
@@ -109,29 +112,4 @@ def read_index(folder: Path) -> FigureIndex:
             f"{path} is damaged. Restore it, or delete it and repeat the `headrace figures` "
             "command, which keeps the trials."
         ) from None
-
-
-def _figure(stored: dict[str, Any]) -> FigureRecord:
-    verdicts = [
-        _record(Verdict, each, findings=[_record(Finding, one) for one in each["findings"]])
-        for each in stored["verdicts"]
-    ]
-    return _record(
-        FigureRecord,
-        stored,
-        request=_record(Request, stored["request"]),
-        claim_run=stored["claim_run"] and _name(stored["claim_run"]),
-        verdicts=verdicts,
-    )
-
-
-def _name(name: str) -> str:
-    """Names lead to files, so one in someone else's index must not lead out of its folder."""
-    if name != Path(name).name or name.startswith("."):
-        raise ValueError(name)
-    return name
-
-
-def _record(kind: type[_Record], stored: dict[str, Any], **read: Any) -> _Record:
-    names = [each.name for each in fields(kind)]  # type: ignore[arg-type]
-    return kind(**{name: stored[name] for name in names} | read)
+    return index

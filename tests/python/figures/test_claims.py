@@ -33,9 +33,7 @@ def judge(claims, figure=FIGURE, **options):
     (made,) = headrace.figures("mine.yaml", out="out", **options).itertuples()
     assert (made.failed, made.error) == (0, None)
     verdicts = pd.read_csv("out/verdicts.csv", keep_default_na=False)
-    verdicts["marks"] = verdicts["marks"].str.replace(
-        "(, )?(high steal|disturbed|not steady)", "", regex=True
-    )
+    verdicts["marks"] = verdicts["marks"].str.replace("(, )?(disturbed|not steady)", "", regex=True)
     verdicts["marks"] = verdicts["marks"].str.removeprefix(", ")
     return verdicts.set_index(verdicts.claim.str.removeprefix("mine."))
 
@@ -74,10 +72,10 @@ def test_each_kind_of_test_can_hold_and_fail():
     assert sorted(headrace.load(extra).tuples) == [2000, 2000, 8000, 8000]
 
 
-@pytest.mark.parametrize(("steal", "marks"), [(0.04, ""), (0.2, "high steal")])
-def test_a_verdict_says_when_the_hypervisor_took_much_time(steal, marks):
+@pytest.mark.parametrize(("disturbed", "marks"), [(False, ""), (True, "disturbed")])
+def test_a_verdict_says_when_its_trials_were_disturbed(disturbed, marks):
     judge("  1: {text: x, tests: [{of: long, above: short, metric: tuples_in}]}")
-    rewrite("out/mine", lambda trial: trial["columns"].update(steal_share=steal, **SOUND))
+    rewrite("out/mine", lambda trial: trial["columns"].update(SOUND, disturbed=disturbed))
     headrace.figures(out="out", redraw=True)
     assert list(pd.read_csv("out/verdicts.csv", keep_default_na=False)["marks"]) == [marks]
 
@@ -201,7 +199,7 @@ def test_an_edited_claim_runs_only_its_new_points():
     [
         ("holds", "must be a mapping"),
         ("{tests: [{of: long, above: short}]}", "needs its `text`"),
-        ("{text: a, b, tests: []}", "put text that has a comma in quotes"),
+        ("{text: a, b, tests: []}", "comma in quotes"),
         ("{text: x, tests: [{of: long}]}", "one of above, below and near"),
         ("{text: x, tests: [{of: lang, above: short}]}", "Did you mean 'long'"),
         ("{text: x, tests: [{of: long, above: {worker: 2}}]}", "Did you mean 'workers'"),
@@ -210,8 +208,8 @@ def test_an_edited_claim_runs_only_its_new_points():
         ("{text: x, tests: [{of: long, above: short, within: 5%}]}", "use `by`"),
         ("{text: x, tests: [{of: long, above: short, hours: 9-25}]}", "not a part of a day"),
         ("{text: x, tests: [{of: {best: workers}, above: short}]}", "no key that has values"),
-        ("{text: x, cores: many, absent: y}", "cores=many is not a count"),
-        ("{text: x, marks: [true], absent: y}", "is not a mark"),
+        ("{text: x, cores: many, absent: y}", "cores.*many is not a count"),
+        ("{text: x, marks: [true], absent: y}", "marks.*stand-in"),
     ],
 )
 def test_a_mistake_in_a_claim_is_refused_before_any_trial(claim, message):

@@ -23,7 +23,7 @@ PERIOD_S = 0.001
 
 def plan_of(figure, number="1", cores=8):
     plans = plan_claims(load_experiment(figure), {}, cores, with_jvm=False)
-    return next(plan for plan in plans if plan.claim.number == number)
+    return next(plan for plan in plans if plan.number == number)
 
 
 def figure_with(test, tool="perf"):
@@ -148,7 +148,7 @@ def test_a_real_profile_is_judged_and_a_missing_profiler_gets_its_remedy(in_tmp_
     small = rows["allocations"][rows["bytes"] <= 64 * rows["allocations"]]
     (found,) = records["mine"].verdicts
     assert found.findings[0].value == pytest.approx(100 * small.sum() / rows["allocations"].sum())
-    assert set(found.marks) - {"high steal", "disturbed"} == {"calibration"}
+    assert set(found.marks) - {"disturbed"} == {"calibration"}
     (missing,) = records["thesis-2.3"].verdicts
     assert missing.verdict == UNTESTABLE
     assert "apt-get install heaptrack" in missing.reason
@@ -161,11 +161,11 @@ def test_a_real_profile_is_judged_and_a_missing_profiler_gets_its_remedy(in_tmp_
         ("perf", "functions.total_s, of: {rank: 1}, above: 5%", "adds up to a whole"),
         ("perf", "functions.self_s, of: {rank: 1}", "one of above, below and near"),
         ("perf", "functions.self_s, of: {rank: 1}, above: 50", "more than the whole"),
-        ("perf", "functions.self_s, of: {rank: 0}, above: 5%", "not a place"),
+        ("perf", "functions.self_s, of: {rank: 0}, above: 5%", "rank.*greater than 0"),
         ("perf", "functions.self_s, of: {site: f}, above: 5%", "no field 'site'"),
         ("perf", "functions.self_s, of: {}, above: 5%", "is empty"),
-        ("perf", "functions.self_s, of: {function: []}, above: 5%", "names no rows"),
-        ("perf", "cores.interval_s, of: {busy_cores: 1}, above: 5%", "not a range"),
+        ("perf", "functions.self_s, of: {function: []}, above: 5%", "function.*at least 1 item"),
+        ("perf", "cores.interval_s, of: {busy_cores: 1}, above: 5%", "busy_cores.*a mapping"),
         ("heaptrack", "sizes.bytes, of: {size: 64 B}, above: 5%", "is never '64 B'"),
     ],
 )

@@ -11,8 +11,8 @@ from headrace._schema.experiment import SCALES
 from headrace._schema.experiment_file import load_experiment, shipped_figures
 from headrace._schema.identity import work_of
 from headrace._store.figure_index import Request, read_index
-from headrace._tools.figures.checks import check_figure, read_figure
 from headrace._tools.figures.claims.comparison import Comparison
+from headrace._tools.figures.figure import check_figure, read_figure
 from headrace._tools.figures.selection import select_figures
 
 # Each paper's figures, with their numbers of claims.
@@ -38,7 +38,7 @@ MACHINES = [
 
 def checked(name, scale, cores):
     request = Request(name, [], scale, with_jvm=False, cores=cores)
-    return check_figure(read_figure(name, shipped_figures()[name], request, {}), None)
+    return check_figure(read_figure(name, shipped_figures()[name], request), None)
 
 
 def test_the_whole_catalogue_ships():
@@ -66,7 +66,7 @@ def test_every_point_and_claim_can_run_and_every_key_has_effect(name, scale, cor
     expected = "oversubscribed|manager off|unavailable|wrap_ff and .*cpy_ff are the same at some"
     assert [line for line in figure.warnings.splitlines() if not re.search(expected, line)] == []
 
-    numbers = [plan.claim.number for plan in figure.plans]
+    numbers = [plan.number for plan in figure.plans]
     assert numbers == [str(number + 1) for number in range(CLAIMS[name])]
     for plan in figure.plans:
         assert plan.claim.paper

@@ -121,8 +121,8 @@ def caching(subject: str) -> Iterator[None]:
 
 
 def _entry(folder: Path, index: dict[str, Any]) -> CachedInput:
-    times = Times(**index["times"]) if index["times"] else None
-    return CachedInput(folder, **index | {"times": times})
+    others = {name: value for name, value in index.items() if name != "times"}
+    return CachedInput(folder, times=index["times"] and Times(**index["times"]), **others)
 
 
 def _open(folder: Path) -> CachedInput | None:

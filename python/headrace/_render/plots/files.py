@@ -24,9 +24,9 @@ from headrace._render.plots.tables import tabulate
 from headrace._render.tables.export import write_csv
 from headrace._render.tables.latex import to_tabulars
 from headrace._render.tables.model import Table
+from headrace._render.timeline import were_sampled
 from headrace._schema.plot_spec import Size, Spec, read_size, read_spec
 from headrace._stats.summary import as_trials, ran_program
-from headrace._stats.timeline import were_sampled
 
 # Without dates, the same trials give the same bytes.
 _METADATA: dict[str, dict[str, None]] = {

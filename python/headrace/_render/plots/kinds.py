@@ -7,10 +7,10 @@ import numpy as np
 
 from headrace._errors import InputError
 from headrace._render.plots.chart import Chart, Series, XAxis
+from headrace._render.plots.latency import Histogram, merged_histogram
 from headrace._schema.columns import find_metric
 from headrace._schema.criteria import TIME_UNITS
 from headrace._stats.intervals import Floats
-from headrace._stats.latency import Histogram, merged_histogram
 from headrace._stats.summary import Points
 
 _BOX_SHARES = np.array([0, 0.25, 0.5, 0.75, 1])

@@ -11,6 +11,12 @@ from headrace._render.plots.chart import Chart, Panel, Series, XAxis
 from headrace._render.plots.groups import Groups, keep_wanted
 from headrace._render.plots.links import merge_linked_keys
 from headrace._render.plots.roles import assign_roles
+from headrace._render.timeline import (
+    INTERVAL,
+    Timelines,
+    read_timelines,
+    split_timeline,
+)
 from headrace._schema.columns import CHANNEL_MODES, OFFERED, SAMPLED, THROUGHPUT, TIME
 from headrace._schema.plot_spec import Spec, check_names
 from headrace._stats.intervals import Floats, medians
@@ -25,12 +31,6 @@ from headrace._stats.summary import (
     numbers,
     ran_program,
     texts,
-)
-from headrace._stats.timeline import (
-    INTERVAL,
-    Timelines,
-    read_timelines,
-    split_timeline,
 )
 
 _DEFAULT_COLUMNS = (THROUGHPUT, "power_w", "cpu_cores", CHANNEL_MODES)

@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import cast
@@ -37,7 +37,7 @@ class Due:
     """One trial, and every place that lacks it. `spare` is a stored trial that will do."""
 
     places: list[tuple[Run, Slot]]
-    spare: Trial | None
+    spare: Trial | None = None
 
     @property
     def job(self) -> Job:
@@ -53,9 +53,6 @@ class Due:
         return not (self.spare or self.job.obstacle)
 
 
-Spares = Mapping[tuple[Work, int], Trial]
-
-
 def works_of(points: Sequence[Point]) -> list[Work]:
     seen: Counter[Identity] = Counter()
     works = []
@@ -65,9 +62,7 @@ def works_of(points: Sequence[Point]) -> list[Work]:
     return works
 
 
-def schedule(
-    runs: Sequence[Run], *, retry_failed: bool = False, spares: Spares | None = None
-) -> list[Due]:
+def schedule(runs: Sequence[Run], *, retry_failed: bool = False) -> list[Due]:
     holders: dict[Work, list[tuple[Run, int]]] = {}
     for run in runs:
         for index, work in enumerate(works_of([job.point for job in run.jobs])):
@@ -85,7 +80,7 @@ def schedule(
             if _is_due(run, Slot(index, repeat), retry_failed)
         ]
         if places:
-            due.append(Due(places, (spares or {}).get((works[number], repeat))))
+            due.append(Due(places))
     return due
 
 

@@ -180,7 +180,7 @@ def compare_trials(
     pairing = pair(before, after)
     if not pairing.rows:
         raise InputError("Neither run has a trial, so there is nothing to compare. Resume them.")
-    absent = {None: PointTrials.of(pd.DataFrame())}
+    absent = {None: PointTrials.of([])}
     then, now = ({**absent, **dict(enumerate(trials_by_point(run)))} for run in (before, after))
     pairs = [_Pair(then[old_row], now[new_row], name) for old_row, new_row in pairing.rows]
     has_old = any(len(each.then.values) for each in pairs)

@@ -4,15 +4,13 @@ import math
 from contextlib import suppress
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from headrace._errors import InputError
 from headrace._messages import counted, printable, spell
-from headrace._schema.metrics import HIGH_STEAL
 from headrace._stats.gate import CANNOT_TELL, FAIL, PASS, spell_point
 from headrace._stats.requirements import numeric_metric
-from headrace._stats.summary import numbers
+from headrace._stats.summary import counted_trials, numbers
 from headrace._stats.units import show_quantity
 from headrace._stats.values import show_setting
 from headrace._store.manifest import read_manifest
@@ -94,11 +92,13 @@ def cautions_of(comparison: Comparison, old: pd.DataFrame, new: pd.DataFrame) ->
             )
         if files := [path for path, sha in then.inputs.items() if now.inputs.get(path, sha) != sha]:
             cautions.append(f"These files changed between the runs: {', '.join(files)}.")
-    steal = [np.nan_to_num(numbers(each, "steal_share")) for each in (old, new)]
-    if all(map(len, steal)) and max(map(np.mean, steal)) > HIGH_STEAL:
+    disturbed = [
+        int((numbers(counted_trials(each), "disturbed") == 1).sum()) for each in (old, new)
+    ]
+    if any(disturbed):
         cautions.append(
-            f"The hypervisor took {steal[0].mean():.0%} of the CPU time in the old run, and "
-            f"{steal[1].mean():.0%} in the new. On such a machine, start both sweeps at once: "
-            "their trials then take turns, and drift hits both alike."
+            f"{counted(disturbed[0], 'trial')} of the old run and {disturbed[1]:,} of the new "
+            "stayed disturbed. On such a machine, start both sweeps at once: their trials then "
+            "take turns, and drift hits both alike."
         )
     return list(map(printable, cautions))

@@ -14,12 +14,12 @@ from headrace._run.sweep.runs import begin_run
 from headrace._store.figure_index import Request
 from headrace._store.folder import make_folder, new_folder
 from headrace._store.manifest import read_manifest
-from headrace._tools.figures.checks import Figure, stored_figure
-from headrace._tools.figures.figures import Made, begin_figures
+from headrace._tools.figures.conclusion import Made, conclude_stored
+from headrace._tools.figures.figure import Figure, stored_figure
+from headrace._tools.figures.figures import begin_figures
 from headrace._tools.figures.profiles import check_profile_figure
 from headrace._tools.figures.records import store_machine
 from headrace._tools.figures.shared_trials import families
-from headrace._tools.figures.stored import draw_stored
 
 
 def make_figures_on_slurm(
@@ -40,14 +40,14 @@ def make_figures_on_slurm(
     lost = complete(folder, groups, options, retry_failed=retry_failed, other_tasks=profiles)
     if runs := [run for group in groups.values() for run in group]:
         store_machine(folder, read_manifest(runs[0]).machine)
-    return replace(draw_stored(figures, folder), lost=lost + len(profiles()))
+    return replace(conclude_stored(figures, folder), lost=lost + len(profiles()))
 
 
 def _missing_profiles(figures: Sequence[Figure], out: Path) -> list[Task]:
     return [
         Task(each.name, functools.partial(_profile, each.name, each.request, out.resolve()))
         for each in figures
-        if each.profile and not each.profile.obstacle
+        if each.profiles_to_record
         if check_profile_figure(each.experiment, out / each.name).missing
     ]
 

@@ -1,24 +1,25 @@
 """Drawing a figure from its stored trials, and judging its claims."""
 
 import io
+from collections.abc import Sequence
 from contextlib import redirect_stderr
 from dataclasses import dataclass
 from pathlib import Path
 
 from headrace._errors import InputError
-from headrace._messages import warn
+from headrace._messages import note, printable, warn
 from headrace._render.plots import write_picture
 from headrace._render.profiles.pictures import write_profile_picture
+from headrace._run.profilers.recording import complete_profile
 from headrace._run.profilers.results import Profile
 from headrace._store.figure_index import CLAIM_RUNS, FigureRecord
 from headrace._store.frame import load_frame
 from headrace._store.trials import FAILURES
-from headrace._tools.figures.checks import Figure
 from headrace._tools.figures.claims.evidence import Evidence, trials_by_work
 from headrace._tools.figures.claims.verdicts import judge
-from headrace._tools.figures.records import store_record, tell_verdicts
-
-UNAVAILABLE = "unavailable: "
+from headrace._tools.figures.figure import Figure
+from headrace._tools.figures.profiles import check_profile_figure
+from headrace._tools.figures.records import store_record, tell_verdicts, write_overviews
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,33 @@ class MadeFigure:
 
     @property
     def is_troubled(self) -> bool:
-        """A profiler that is not installed is no failure, as a malloc that is not is none."""
-        return bool(self.failed or (self.error and not self.error.startswith(UNAVAILABLE)))
+        return bool(self.failed or self.error)
+
+
+class SkippedFigure(MadeFigure):
+    """A profiler that is not installed is no failure, as a malloc that is not is none."""
+
+    @property
+    def is_troubled(self) -> bool:
+        return bool(self.failed)
+
+
+@dataclass(frozen=True)
+class Made:
+    """`overviews` are the files that cover all figures. `lost` counts what Slurm left undone."""
+
+    figures: list[MadeFigure]
+    overviews: list[Path]
+    lost: int = 0
+
+
+def conclude_stored(figures: Sequence[Figure], out: Path) -> Made:
+    """On any machine, with no trial."""
+    made = []
+    for figure in figures:
+        note(printable(figure.name))
+        made.append(conclude(figure, out, _stored_profile(figure, out)))
+    return Made(made, write_overviews(out))
 
 
 def conclude(figure: Figure, out: Path, profile: Profile | str | None) -> MadeFigure:
@@ -42,7 +68,7 @@ def conclude(figure: Figure, out: Path, profile: Profile | str | None) -> MadeFi
     name = figure.name
     paths, problem = [], None
     if isinstance(profile, str):
-        problem = UNAVAILABLE + profile
+        problem = f"unavailable: {profile}"
         warn(f"{name} is {problem}")
     else:
         try:
@@ -60,10 +86,19 @@ def conclude(figure: Figure, out: Path, profile: Profile | str | None) -> MadeFi
     store_record(
         out, name, FigureRecord(figure.request, description, figure.claim_run, problem, verdicts)
     )
-    statuses = [trial.columns["status"] for each in evidence.trials.values() for trial in each]
-    failed = sum(status in FAILURES for status in statuses)
+    failed = sum(len(trials.with_status(*FAILURES)) for trials in evidence.trials.values())
     failed += profile.failures if isinstance(profile, Profile) else 0
-    return MadeFigure(name, failed, problem, str(out / name), list(map(str, paths)))
+    kind = SkippedFigure if isinstance(profile, str) else MadeFigure
+    return kind(name, failed, problem, str(out / name), list(map(str, paths)))
+
+
+def _stored_profile(figure: Figure, out: Path) -> Profile | str | None:
+    if not figure.experiment.profile:
+        return None
+    checked = check_profile_figure(figure.experiment, out / figure.name)
+    if checked.missing:
+        return checked.obstacle or "its profile is not stored"
+    return complete_profile(checked, out / figure.name)
 
 
 def _draw(figure: Figure, out: Path, profile: Profile | None) -> list[Path]:

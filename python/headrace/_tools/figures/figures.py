@@ -5,7 +5,7 @@ import shlex
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack, redirect_stderr
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,29 +17,19 @@ from headrace._run.profilers.recording import complete_profile
 from headrace._run.profilers.results import Profile
 from headrace._run.sweep.rounds import run_due, warn_of_refusals
 from headrace._run.sweep.runs import foreseen, opened
-from headrace._run.sweep.schedule import schedule
 from headrace._run.trial.job import Job
 from headrace._schema.overrides import Axes, spell_axes
 from headrace._schema.settings import cpus_of
-from headrace._store.figure_index import FigureRecord, Request, read_index
+from headrace._store.figure_index import INDEX, FigureRecord, Request, holds_figures, read_index
 from headrace._store.folder import make_folder, new_folder
 from headrace._store.manifest import MANIFEST
-from headrace._tools.figures.checks import Figure, check_figure, read_figure, stored_figure
-from headrace._tools.figures.conclusion import MadeFigure, conclude
+from headrace._tools.figures.conclusion import Made, conclude, conclude_stored
 from headrace._tools.figures.cost import describe_cost, rough_seconds
+from headrace._tools.figures.figure import Figure, check_figure, read_figure, stored_figure
 from headrace._tools.figures.profiles import copy_equal_profile
 from headrace._tools.figures.records import store_record, stored_records, write_overviews
 from headrace._tools.figures.selection import select_figures, source_of
-from headrace._tools.figures.shared_trials import families, spare_trials
-
-
-@dataclass(frozen=True)
-class Made:
-    """`overviews` are the files that cover all figures. `lost` counts what Slurm left undone."""
-
-    figures: list[MadeFigure]
-    overviews: list[Path]
-    lost: int = 0
+from headrace._tools.figures.shared_trials import due_trials, families
 
 
 def check_figures(
@@ -65,7 +55,7 @@ def check_figures(
         # A figure that has begun keeps its points, wherever it is continued.
         fitted_to = records[name].request.cores if name in records else cores
         request = Request(source_of(path), spell_axes(overrides), scale, with_jvm, fitted_to)
-        figures.append(check_figure(read_figure(name, path, request, overrides), out))
+        figures.append(check_figure(read_figure(name, path, request), out))
     obstacles = [figure.profile and figure.profile.obstacle for figure in figures]
     if all(obstacles):
         raise InputError(f"Nothing can run: {'; '.join(dict.fromkeys(map(str, obstacles)))}")
@@ -128,23 +118,40 @@ def make_figures(
     return Made([made[figure.name] for figure in figures], overviews)
 
 
+def redraw_figures(names: Sequence[str], overrides: Axes, out: Path | None) -> Made:
+    """Each figure keeps the scale and keys that it was run with. No name means all in `out`."""
+    if not (out and holds_figures(out)):
+        seen = f"{out} has no {INDEX}" if out else "no folder is given"
+        raise InputError(f"A redraw needs stored figures, but {seen}. Give their folder as --out.")
+    if overrides:
+        raise InputError(
+            f"{next(iter(overrides))} is set, but a redraw runs no trial. Leave the keys out: "
+            "each figure keeps those that it was run with."
+        )
+    records = read_index(out).figures
+    chosen = select_figures(names or [record.request.source for record in records.values()])
+    figures = [
+        replace(read_figure(name, path, record.request), claim_run=record.claim_run)
+        for name, path in chosen.items()
+        if (record := records.get(name)) and (out / name).is_dir()
+    ]
+    if not figures:
+        raise InputError(f"{out} holds no trials of {', '.join(chosen)}. Leave --redraw out.")
+    return conclude_stored(figures, out)
+
+
 def _missing_trials(figures: Sequence[Figure], out: Path | None) -> dict[str, list[Job]]:
-    missing = {figure.name: _missing_profiles(figure) for figure in figures}
+    missing = {figure.name: figure.profiles_to_record for figure in figures}
     with redirect_stderr(io.StringIO()):  # Running names the damaged files again.
         owners = {
             foreseen(sweep, out and out / place): figure.name
             for figure in figures
             for place, sweep in figure.sweeps().items()
         }
-    spares = spare_trials(out, figures) if schedule(list(owners)) else {}
-    for due in schedule(list(owners), spares=spares):
+    for due in due_trials(list(owners), figures, out):
         if due.takes_time:
             missing[owners[due.places[0][0]]].append(due.job)
     return missing
-
-
-def _missing_profiles(figure: Figure) -> list[Job]:
-    return list(figure.profile.missing) if figure.profile and not figure.profile.obstacle else []
 
 
 def _run(family: Sequence[Figure], out: Path, *, retry_failed: bool) -> dict[str, Profile | str]:
@@ -167,8 +174,6 @@ def _run(family: Sequence[Figure], out: Path, *, retry_failed: bool) -> dict[str
             for figure in family
             for place, sweep in figure.sweeps().items()
         ]
-        if schedule(runs, retry_failed=retry_failed):
-            spares = {} if retry_failed else spare_trials(out, family)
-            due = schedule(runs, retry_failed=retry_failed, spares=spares)
+        if due := due_trials(runs, family, out, retry_failed=retry_failed):
             warn_of_refusals(run_due(runs, due))
     return profiles

@@ -3,18 +3,19 @@
 import io
 from collections.abc import Sequence
 from contextlib import redirect_stderr, suppress
+from dataclasses import replace
 from pathlib import Path
 
 from headrace._errors import InputError
 from headrace._machine.facts import build_facts, machine_facts
-from headrace._run.sweep.schedule import Spares, Work, works_of
+from headrace._run.sweep.schedule import Due, Run, Work, schedule, works_of
 from headrace._run.trial.conditions import Conditions
 from headrace._schema.identity import work_of
 from headrace._schema.keys.environment import variables_of
 from headrace._store.figure_index import CLAIM_RUNS
 from headrace._store.manifest import MANIFEST, read_manifest
-from headrace._store.trials import FAILURES, Trial, latest_trials
-from headrace._tools.figures.checks import Figure
+from headrace._store.trials import FAILURES, Trial, read_trial, read_trials, trial_path
+from headrace._tools.figures.figure import Figure
 
 
 def families(figures: Sequence[Figure]) -> list[list[Figure]]:
@@ -32,15 +33,31 @@ def families(figures: Sequence[Figure]) -> list[list[Figure]]:
     return list(groups.values())
 
 
-def spare_trials(out: Path | None, figures: Sequence[Figure]) -> Spares:
-    """Return the trials in `out` that the figures would run now, under the same conditions."""
+def due_trials(
+    runs: Sequence[Run], figures: Sequence[Figure], out: Path | None, *, retry_failed: bool = False
+) -> list[Due]:
+    """Schedule the figures' runs. A trial that `out` holds elsewhere need not run again."""
+    due = schedule(runs, retry_failed=retry_failed)
+    if retry_failed or not (due and out):
+        return due
+    works = {run: works_of([job.point for job in run.jobs]) for run in runs}
+    wanted = [
+        (works[run][slot.point], slot.repeat) for run, slot in (each.places[0] for each in due)
+    ]
+    spares = _spare_trials(set(wanted), figures, out)
+    return [replace(each, spare=spares.get(key)) for each, key in zip(due, wanted, strict=True)]
+
+
+def _spare_trials(
+    wanted: set[tuple[Work, int]], figures: Sequence[Figure], out: Path
+) -> dict[tuple[Work, int], Trial]:
+    """Find those that ran as they would now, under the same conditions."""
     sweeps = [sweep for figure in figures for sweep in figure.sweeps().values()]
-    wanted = {work_of(point) for sweep in sweeps for point in sweep.grid.points}
     hashes = {path: digest for sweep in sweeps for path, digest in sweep.hashes.items()}
     machine, engine = machine_facts(), build_facts()["engine_sha256"]
     conditions = Conditions()
     spares: dict[tuple[Work, int], Trial] = {}
-    for path in _manifests(out) if out else []:
+    for path in sorted([*out.glob(f"*/{MANIFEST}"), *out.glob(f"{CLAIM_RUNS}/*/{MANIFEST}")]):
         # A run that is damaged is none of this command's business, unless it is named.
         with suppress(InputError, IndexError), redirect_stderr(io.StringIO()):
             manifest = read_manifest(path.parent)
@@ -48,19 +65,16 @@ def spare_trials(out: Path | None, figures: Sequence[Figure]) -> Spares:
             if (
                 manifest.machine != machine
                 or any(hashes.get(name, then) != then for name, then in manifest.inputs.items())
-                or wanted.isdisjoint(work for work, _ in works)
+                or {work for work, _ in wanted}.isdisjoint(works)
             ):
                 continue
-            for slot, trial in latest_trials(path.parent, details=True).items():
-                key = (works[slot.point], slot.repeat)
+            for slot, attempts in read_trials(path.parent, details=False).items():
+                key, trial = (works[slot.point], slot.repeat), attempts[max(attempts)]
                 status = trial.columns["status"]
                 # A failure is shared too, or running the figures one by one would hide it.
-                is_wanted = status == "ok" or (status in FAILURES and key not in spares)
+                is_usable = status == "ok" or (status in FAILURES and key not in spares)
                 is_alike = not conditions.unlike(trial.columns, variables_of(trial.keys))
-                if is_wanted and is_alike and trial.engine_sha256 == engine:
-                    spares[key] = trial
+                if key in wanted and is_usable and is_alike and trial.engine_sha256 == engine:
+                    whole = read_trial(trial_path(path.parent, slot, max(attempts)))
+                    spares[key] = replace(trial, details=whole.details)
     return spares
-
-
-def _manifests(out: Path) -> list[Path]:
-    return sorted([*out.glob(f"*/{MANIFEST}"), *out.glob(f"{CLAIM_RUNS}/*/{MANIFEST}")])

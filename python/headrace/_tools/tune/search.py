@@ -7,8 +7,6 @@ from collections import Counter
 from dataclasses import replace
 from time import monotonic
 
-import pandas as pd
-
 from headrace._run.sweep.rounds import run_trial
 from headrace._run.trial.calibration import CalibratedRunner
 from headrace._run.trial.job import Job
@@ -114,9 +112,8 @@ class Search:
             self.duration_s = longer_s if longer_s < (self._asked_s or math.inf) else None
         else:
             self._untimed_s[candidate] = max(took_s - self._steps * wall_s, 0)
-            rows = pd.DataFrame([each.keys | each.columns for each in [*earlier, trial]])
-            self.results[candidate] = PointTrials.of(rows)
-            self.trials[candidate] = [*earlier, trial]
+            self.trials[candidate] = trials = [*earlier, trial]
+            self.results[candidate] = PointTrials.of(each.keys | each.columns for each in trials)
             whole = {each: own for each, own in self.results.items() if len(own.ok) == len(own)}
             self.working = self._aim.best_first(whole)
 

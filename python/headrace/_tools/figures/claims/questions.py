@@ -3,7 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from headrace._errors import InputError
 from headrace._messages import counted, spell
@@ -15,24 +15,27 @@ from headrace._schema.identity import work_of
 from headrace._schema.overrides import Axes
 from headrace._schema.point import resolve
 from headrace._schema.values import Point
-from headrace._tools.figures.claims.claim import Check, Claim, Hours, Side, Test, read_claims
+from headrace._tools.figures.claims.claim import Claim, Hours, Side, TrialTest, read_claim
 from headrace._tools.figures.claims.comparison import Comparison, Factor
-from headrace._tools.figures.claims.evidence import Measure, Question
-from headrace._tools.figures.claims.shares import read_share
+from headrace._tools.figures.claims.evidence import Measure
+from headrace._tools.figures.claims.shares import Share
 
 
 @dataclass(frozen=True)
 class Plan:
-    """`obstacle` says why there are no questions."""
+    """Each question must be true for the claim to hold. `obstacle` says why there is none."""
 
+    number: str
     claim: Claim
-    questions: list[Question] = field(default_factory=list)
+    questions: Sequence[Comparison | Share] = ()
     is_reduced: bool = False
     obstacle: str = ""
 
     @property
     def points(self) -> list[Point]:
-        return [point for question in self.questions for point in question.points]
+        """Those that must be run."""
+        compared = (each for each in self.questions if isinstance(each, Comparison))
+        return [point for comparison in compared for point in comparison.points]
 
 
 @dataclass(frozen=True)
@@ -55,11 +58,13 @@ def plan_claims(
     """`variants` has those of `with_jvm` too, so that a claim can say what it lacks."""
     planner = _Planner(experiment, variants, with_jvm)
     plans = []
-    for claim in read_claims(experiment.claims, variants):
+    for number, entry in experiment.claims.items():
         try:
-            plans.append(planner.plan(claim, cores))
+            if entry is not None:
+                claim = read_claim(entry, variants, experiment.profile.get("with"))
+                plans.append(planner.plan(number, claim, cores))
         except InputError as error:
-            raise InputError(f"In the claim {claim.number}: {error}") from None
+            raise InputError(f"In the claim {number}: {error}") from None
     return plans
 
 
@@ -69,36 +74,30 @@ class _Planner:
     variants: Mapping[str, Point]
     with_jvm: bool
 
-    def plan(self, claim: Claim, cores: int) -> Plan:
-        if not claim.full.tests:
-            return Plan(claim, obstacle=claim.absent)
-        checks = [check for check in (claim.full, claim.reduced) if check]
-        shares = [self._shares(check, claim) for check in checks]
-        for check, of_profile in zip(checks, shares, strict=True):
-            if check.cores <= cores:
-                questions = self._questions(check) + of_profile
-                return Plan(claim, questions, is_reduced=check is not claim.full)
-        return Plan(claim, obstacle=f"needs {counted(claim.full.cores, 'core')}")
+    def plan(self, number: str, claim: Claim, cores: int) -> Plan:
+        if not claim.tests:
+            return Plan(number, claim, obstacle=claim.absent)
+        check = claim if claim.cores <= cores else claim.reduced
+        if check is None or check.cores > cores:
+            return Plan(number, claim, obstacle=f"needs {counted(claim.cores, 'core')}")
+        keys = claim.keys if check is claim else layered(claim.keys, check.keys)
+        questions: list[Comparison | Share] = []
+        for test in check.tests or claim.tests:
+            if isinstance(test, TrialTest):
+                questions += self._comparisons(test, layered(keys, test.keys))
+            else:
+                questions.append(Share(claim, test))
+        return Plan(number, claim, questions, is_reduced=check is not claim)
 
-    def _questions(self, check: Check) -> list[Question]:
-        tests = [test for test in check.tests if isinstance(test, Test)]
-        return [question for test in tests for question in self._comparisons(test, check)]
-
-    def _shares(self, check: Check, claim: Claim) -> list[Question]:
-        tool = self.experiment.profile.get("with")
-        return [read_share(test, claim, tool) for test in check.tests if isinstance(test, dict)]
-
-    def _comparisons(self, test: Test, check: Check) -> list[Comparison]:
-        common: Axes = {}
-        for layer in [*check.layers, test.keys]:
-            common = layered(common, layer)
+    def _comparisons(self, test: TrialTest, common: Axes) -> list[Comparison]:
         swept = {
             name: values
             for name, values in layered(self.experiment.axes, common).items()
             if len(values) > 1
         }
-        firsts = [terms for side in test.sides for terms in self._expand(side, _NOTHING)]
-        seconds = [terms for side in test.others for terms in self._expand(side, _NOTHING)] or [[]]
+        firsts = [terms for side in test.of for terms in self._expand(side, _NOTHING)]
+        others = test.other if test.is_ratio else []
+        seconds = [terms for side in others for terms in self._expand(side, _NOTHING)] or [[]]
         check_size(len(firsts) * len(seconds) * math.prod(map(len, swept.values())))
 
         distinct: dict[object, Comparison] = {}

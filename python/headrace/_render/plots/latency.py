@@ -1,15 +1,14 @@
 """Latency distributions, from the histograms in trials' files."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from headrace._errors import InputError
 from headrace._stats.intervals import Floats
 from headrace._stats.summary import numbers, texts
-from headrace._store.trials import TRIAL_FILE, read_trial
+from headrace._store.details import read_latencies
+from headrace._store.trials import TRIAL_FILE
 
 _NS_PER_US = 1000
 
@@ -41,33 +40,9 @@ def merged_histogram(trials: pd.DataFrame) -> Histogram | None:
     if trials.empty:
         return None
     rows = zip(texts(trials, TRIAL_FILE), numbers(trials, "latency_samples"), strict=True)
-    parts, maxima = zip(*(_read(path, samples) for path, samples in rows), strict=True)
+    parts, maxima = zip(*(read_latencies(path, samples) for path, samples in rows), strict=True)
     buckets = np.concatenate(parts)
     if not len(buckets):
         return None
     middles, counts = buckets[np.argsort(buckets[:, 0])].T
     return Histogram(middles / _NS_PER_US, np.cumsum(counts), max(maxima))
-
-
-def _read(path: str, samples: float) -> tuple[Floats, float]:
-    """Return a trial's pairs of bucket and count, and its exact maximum."""
-    if not path:
-        raise InputError(
-            f"A latency distribution is read from the file that the column {TRIAL_FILE} names, "
-            "and these trials name none. Pass what headrace.load or headrace.sweep returns, with "
-            "that column."
-        )
-    try:
-        trial = read_trial(Path(path))
-        buckets = np.array(trial.details["latency_histogram_ns"], dtype=np.float64).reshape(-1, 2)
-        largest = float(trial.columns["latency_max_us"] or 0)
-    except (OSError, ValueError, LookupError, TypeError) as error:
-        problem = error.strerror if isinstance(error, OSError) else "the file is damaged"
-    else:
-        if np.isnan(samples) or buckets[:, 1].sum() == samples:
-            return buckets, largest
-        problem = "the file holds another trial"
-    raise InputError(
-        f"Cannot read the latencies in {path!r}: {problem}. If the run or the current folder has "
-        "moved, load the run again."
-    )

@@ -1,4 +1,4 @@
-"""Everything that can be wrong with a figure, found before its first trial."""
+"""A figure, read from its file and checked for all that can be wrong before its first trial."""
 
 import hashlib
 import io
@@ -11,10 +11,11 @@ from headrace._errors import InputError
 from headrace._messages import spell
 from headrace._run.profilers.recording import CheckedProfile
 from headrace._run.sweep.runs import CheckedSweep, check_points, check_sweep
+from headrace._run.trial.job import Job
 from headrace._schema.experiment import Experiment
 from headrace._schema.experiment_file import load_experiment
 from headrace._schema.identity import work_of
-from headrace._schema.overrides import Axes, parse_arguments
+from headrace._schema.overrides import parse_arguments
 from headrace._schema.values import Point
 from headrace._store.figure_index import CLAIM_RUNS, Request
 from headrace._tools.figures.claims.questions import Plan, plan_claims
@@ -36,6 +37,10 @@ class Figure:
     claim_run: str | None = None
     warnings: str = ""
 
+    @property
+    def profiles_to_record(self) -> list[Job]:
+        return list(self.profile.missing) if self.profile and not self.profile.obstacle else []
+
     def sweeps(self) -> dict[Path, CheckedSweep]:
         """Each by its place in the folder of figures."""
         places = [Path(self.name), Path(CLAIM_RUNS, self.claim_run or "")]
@@ -43,14 +48,14 @@ class Figure:
         return {place: sweep for place, sweep in both if sweep}
 
 
-def read_figure(name: str, path: Path, request: Request, overrides: Axes) -> Figure:
+def read_figure(name: str, path: Path, request: Request) -> Figure:
     def load(*, with_jvm: bool) -> Experiment:
         return load_experiment(path, request.scale, with_jvm=with_jvm, cores=request.cores)
 
     experiment = load(with_jvm=request.with_jvm)
     variants = load(with_jvm=True).variants | experiment.variants
     try:
-        experiment = experiment.overridden(overrides)
+        experiment = experiment.overridden(parse_arguments(request.keys))
         plans = plan_claims(experiment, variants, request.cores, with_jvm=request.with_jvm)
     except InputError as error:
         raise InputError(f"In the figure {name}: {error}") from None
@@ -59,7 +64,7 @@ def read_figure(name: str, path: Path, request: Request, overrides: Axes) -> Fig
 
 def stored_figure(name: str, request: Request) -> Figure:
     (path,) = select_figures([request.source]).values()
-    return read_figure(name, path, request, parse_arguments(request.keys))
+    return read_figure(name, path, request)
 
 
 def check_figure(figure: Figure, out: Path | None) -> Figure:

@@ -1,17 +1,17 @@
 """Samples over time, from trials' files."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from headrace._errors import InputError
-from headrace._schema.columns import SAMPLED, THROUGHPUT, TIME
+from headrace._schema.columns import SAMPLED, TIME
 from headrace._stats.keys import encode, find_keys, group_ids, swept_values
 from headrace._stats.summary import Mask, as_trials, counted_trials, is_timeline, numbers, texts
+from headrace._store.details import read_samples
 from headrace._store.marks import DOUBTS
-from headrace._store.trials import TRIAL_FILE, read_trial
+from headrace._store.trials import TRIAL_FILE
 
 INTERVAL = "timeline.interval"
 # What it takes to read a sample rightly, and to tell trials apart.
@@ -63,7 +63,7 @@ def read_timelines(trials: pd.DataFrame) -> Timelines:
             "in the table of the run."
         )
     paths, walls = texts(trials, TRIAL_FILE), numbers(trials, "wall_s")
-    samples = {row: _read(paths[row], walls[row]) for row in ok}
+    samples = {row: read_samples(paths[row], walls[row]) for row in ok}
     samples = {row: each for row, each in samples.items() if len(each)}
     if not samples:
         raise InputError(
@@ -101,27 +101,3 @@ def split_timeline(frame: pd.DataFrame) -> Timelines:
 
 def _are_ok(trials: pd.DataFrame) -> Mask:
     return np.asarray(texts(trials, "status", default="ok") == "ok")
-
-
-def _read(path: str, wall_s: float) -> pd.DataFrame:
-    if not path:
-        raise InputError(
-            f"A timeline is read from the file that the column {TRIAL_FILE} names, and these "
-            f"trials name none. Run a sweep with {INTERVAL}, and pass what headrace.sweep or "
-            "headrace.load returns, with that column."
-        )
-    try:
-        trial = read_trial(Path(path))
-        samples = pd.DataFrame(trial.details.get("timeline", {}), columns=[TIME, *SAMPLED])
-        samples = samples.astype(np.float64)
-        is_same_trial = np.isnan(wall_s) or np.isclose(wall_s, trial.columns["wall_s"], 1e-9, 0)
-    except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
-        problem = error.strerror if isinstance(error, OSError) else "the file is damaged"
-    else:
-        if is_same_trial:
-            return samples.assign(tuples_per_j=samples[THROUGHPUT] / samples["power_w"])
-        problem = "the file holds another trial"
-    raise InputError(
-        f"Cannot read the samples in {path!r}: {problem}. If the run or the current folder has "
-        "moved, load the run again."
-    )
