@@ -81,19 +81,9 @@ def plot(
     """
     from headrace._render import plots
 
-    return plots.plot(
-        as_frame(run),
-        x,
-        y,
-        by,
-        kind=kind,
-        best=best,
-        annotate=annotate,
-        ax=ax,
-        labels=labels,
-        size=size,
-        style=style,
-    )
+    entry: dict[str, Any] = {"x": x, "y": y, "by": by, "kind": kind, "best": best}
+    entry |= {"annotate": annotate, "labels": labels, "size": size}
+    return plots.plot(as_frame(run), entry, ax, style)
 
 
 def as_frame(run: pd.DataFrame | Folder) -> pd.DataFrame:

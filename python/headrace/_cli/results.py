@@ -63,8 +63,8 @@ def plot(
 
     Without --x, --y, --by, --kind or --to, this writes all the plots of the run's experiment.
     """
-    from headrace._api.results import load
-    from headrace._render.plots import plot, save_figure, write_plots
+    from headrace._api.results import load, plot
+    from headrace._render.plots import save_figure, write_plots
     from headrace._schema.plot_spec import read_size
 
     folder = user_path(folder)

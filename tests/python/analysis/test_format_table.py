@@ -3,11 +3,11 @@ import io
 import json
 
 import pytest
+from analysis.shown import shown
 from analysis.synthetic import make_trials, spoil
 from rich.cells import cell_len
 
-from headrace._errors import InputError
-from headrace._render.tables.formats import format_table
+from headrace import InputError
 from headrace._stats.units import show_quantity
 
 
@@ -34,7 +34,7 @@ def test_quantities_have_three_digits_and_a_prefix(value, unit, text):
 
 def test_the_table_shows_axes_and_puts_fixed_settings_in_the_caption():
     trials = make_trials(workers=[1, 2], allocator=["glibc", "jemalloc"], rate=[100_000, "max"])
-    text = format_table(trials.assign(duration=0.3))
+    text = shown(trials.assign(duration=0.3))
     caption, table, _ = text.split("\n\n")
     heading, _, *rows = table.splitlines()
     assert heading.split()[:4] == ["workers", "allocator", "rate", "tuples/s"]
@@ -47,7 +47,7 @@ def test_the_table_shows_axes_and_puts_fixed_settings_in_the_caption():
 def test_only_estimated_power_is_marked():
     trials = make_trials(allocator=["glibc", "slab"])
     trials.loc[trials.allocator == "slab", "energy_source"] = "rapl"
-    text = format_table(trials)
+    text = shown(trials)
     assert "~" in row_with(text, "glibc") and "~" not in row_with(text, "slab")
     assert "estimated from CPU time: no energy counters" in text
 
@@ -56,7 +56,7 @@ def test_notes_give_failures_with_their_reasons():
     trials = make_trials(allocator=["glibc", "slab", "hoard"], rate=[10_000_000])
     trials = spoil(trials, trials.allocator == "hoard", "unavailable", "Hoard is not installed")
     trials = spoil(trials, (trials.allocator == "slab") & (trials.repeat < 2))
-    text = format_table(trials)
+    text = shown(trials)
     assert row_with(text, "glibc").endswith("did not keep up")
     assert row_with(text, "slab").endswith("2 of 6 failed (1)")
     assert row_with(text, "hoard").split()[1:] == [*"------", "unavailable", "(2)"]
@@ -65,7 +65,7 @@ def test_notes_give_failures_with_their_reasons():
 
 def test_long_values_and_reasons_fit_100_columns_without_losing_a_number():
     trials = make_trials(workers=[1, 2], allocator=["/opt/" + "長い/" * 20 + "lib.so", "slab"])
-    text = format_table(spoil(trials, trials.index == 0, error="it went wrong " * 20))
+    text = shown(spoil(trials, trials.index == 0, error="it went wrong " * 20))
     assert max(map(cell_len, text.splitlines())) <= 100
     assert text.count("MiB") == 4 and text.count("長") == 40 and "oversubscribed" in text
 
@@ -73,7 +73,7 @@ def test_long_values_and_reasons_fit_100_columns_without_losing_a_number():
 def test_per_trial_rows_follow_points_and_repeats():
     trials = make_trials(2, workers=[2, 1])
     trials = spoil(trials, (trials.workers == 1) & (trials.repeat == 0), "timeout", "hung")
-    rows = format_table(trials, per_trial=True).split("\n\n")[1].splitlines()[2:]
+    rows = shown(trials, per_trial=True).split("\n\n")[1].splitlines()[2:]
     assert ["".join(row.split()[:2]) for row in rows] == ["20", "21", "10", "11"]
     assert ["timed out" in row for row in rows] == [False, False, True, False]
 
@@ -81,8 +81,8 @@ def test_per_trial_rows_follow_points_and_repeats():
 @pytest.mark.parametrize("per_trial", [False, True])
 def test_json_and_csv_keep_every_digit_and_every_null(per_trial):
     trials = make_trials(1, pattern=["seq"])
-    (record,) = json.loads(format_table(trials, "json", per_trial))
-    (row,) = csv.DictReader(io.StringIO(format_table(trials, "csv", per_trial)))
+    (record,) = json.loads(shown(trials, "json", per_trial))
+    (row,) = csv.DictReader(io.StringIO(shown(trials, "csv", per_trial)))
     assert list(record) == list(row)
     assert record["power_w"] == float(row["power_w"]) == trials.power_w[0]
     assert record["input.values"] == json.loads(row["input.values"]) == ["price", "size"]
@@ -92,7 +92,7 @@ def test_json_and_csv_keep_every_digit_and_every_null(per_trial):
 
 def test_user_text_stays_text():
     trials = make_trials(1, variant=["=1+1", "[red]a|b<i>", "bell\a\x1b[2J\nx"], skew=[-1])
-    texts = {kind: format_table(trials, kind) for kind in ("table", "markdown", "csv", "json")}
+    texts = {kind: shown(trials, kind) for kind in ("table", "markdown", "csv", "json")}
     assert not any("\x1b" in text or "\a" in text for text in texts.values())
     assert "[red]a|b<i>" in texts["table"]
     assert r"\[red\]a\|b\<i\>" in texts["markdown"]
@@ -103,11 +103,11 @@ def test_user_text_stays_text():
 
 def test_no_trials_and_one_trial_have_tables():
     trials = make_trials(1, rate=[5000])
-    assert format_table(trials.head(0)) == "No trials."
-    assert json.loads(format_table(trials.head(0), "json")) == []
-    assert "5.00k" in format_table(trials.iloc[0])
+    assert shown(trials.head(0)) == "No trials."
+    assert json.loads(shown(trials.head(0), "json")) == []
+    assert "5.00k" in shown(trials.iloc[0])
 
 
 def test_an_unknown_format_gets_the_nearest_name():
     with pytest.raises(InputError, match="Did you mean 'markdown'"):
-        format_table(make_trials(), "markdwn")
+        shown(make_trials(), "markdwn")

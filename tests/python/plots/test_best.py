@@ -1,15 +1,11 @@
 """Plots that keep the best value of a key for each mark."""
 
 import numpy as np
-import pandas as pd
 import pytest
 from analysis.synthetic import make_trials, spoil
+from plots.charts import check_spec, data_of
 
 import headrace
-from headrace._render.plots import write_picture
-from headrace._render.plots.arrangement import build_chart
-from headrace._render.plots.data import plotted_data
-from headrace._schema.plot_spec import check_spec, read_spec
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 RESULTS = {"glibc": {1: 3.0, 2: 5.0, 4: 4.0}, "slab": {1: 7.0, 2: 6.0, 4: 9.0}}
@@ -21,8 +17,8 @@ def scaling(y="throughput_per_s", **axes):
     return trials
 
 
-def data_of(trials, **entry):
-    return plotted_data([build_chart(trials, read_spec({"best": "workers", **entry}))])
+def best_of(trials, **entry):
+    return data_of(trials, best="workers", **entry)
 
 
 def marks(data):
@@ -31,19 +27,19 @@ def marks(data):
 
 @pytest.mark.parametrize("y", ["throughput_per_s", "tuples_per_j", "tuples_in"])
 def test_the_highest_gain_wins(y):
-    assert marks(data_of(scaling(y), y=y)) == [["glibc", 2, 5], ["slab", 4, 9]]
+    assert marks(best_of(scaling(y), y=y)) == [["glibc", 2, 5], ["slab", 4, 9]]
 
 
 @pytest.mark.parametrize("y", ["wall_s", "latency_p99_us", "peak_rss_bytes", "power_w"])
 def test_the_lowest_cost_wins(y):
-    assert marks(data_of(scaling(y), y=y)) == [["glibc", 1, 3], ["slab", 2, 6]]
+    assert marks(best_of(scaling(y), y=y)) == [["glibc", 1, 3], ["slab", 2, 6]]
 
 
 def test_one_lucky_trial_does_not_win_and_a_tie_goes_to_the_first():
     trials = scaling()
     trials.loc[(trials.workers == 1) & (trials.repeat == 0), "throughput_per_s"] = 100.0
     trials.loc[(trials.workers == 2) & (trials.allocator == "slab"), "throughput_per_s"] = 9.0
-    data = data_of(trials)
+    data = best_of(trials)
     assert marks(data) == [["glibc", 2, 5], ["slab", 2, 9]]
     assert list(data.high) == [5, 9]
     assert list(data.oversubscribed) == [True, True]
@@ -53,14 +49,14 @@ def test_each_series_and_panel_has_its_own_winner():
     trials = scaling(ownership=["wrapper", "copy"], skew=[0.0, 1.0])
     odd = (trials.ownership == "copy") & (trials["skew"] == 1) & (trials.workers == 1)
     trials.loc[odd, "throughput_per_s"] = 20.0
-    data = data_of(trials, x="allocator", by="ownership")
+    data = best_of(trials, x="allocator", by="ownership")
     assert list(data.workers) == [2, 4, 2, 4, 2, 4, 1, 1]
     assert (data.panel.iloc[-1], data.series.iloc[-1]) == ("skew=1", "copy")
 
 
 def test_failed_points_never_win_and_a_mark_without_any_other_stays_empty():
     trials = scaling()
-    data = data_of(spoil(trials, (trials.workers == 4) | (trials.allocator == "glibc")), kind="bar")
+    data = best_of(spoil(trials, (trials.workers == 4) | (trials.allocator == "glibc")), kind="bar")
     assert list(data.x) == ["glibc", "slab"]
     assert data[["workers", "y"]].iloc[0].isna().all()
     assert marks(data)[1] == ["slab", 1, 7]
@@ -69,7 +65,7 @@ def test_failed_points_never_win_and_a_mark_without_any_other_stays_empty():
 def test_an_estimate_does_not_compete_with_a_measurement():
     trials = scaling("power_w")
     trials.loc[trials.workers == 4, "energy_source"] = "rapl"
-    data = data_of(trials, y="power_w")
+    data = best_of(trials, y="power_w")
     assert list(data.workers[~data.estimated]) == [4, 4]
     assert list(data.workers[data.estimated]) == [1, 2]
 
@@ -77,13 +73,13 @@ def test_an_estimate_does_not_compete_with_a_measurement():
 def test_a_result_on_x_is_that_of_the_winner():
     trials = scaling()
     trials["threads"] = trials.workers + 5
-    assert marks(data_of(trials, x="threads")) == [[7, 2, 5], [9, 4, 9]]
+    assert marks(best_of(trials, x="threads")) == [[7, 2, 5], [9, 4, 9]]
 
 
 def test_a_box_holds_the_latencies_of_the_winner(tmp_path):
     trials = headrace.sweep(keys=4, tuples=20_000, workers=[1, 2], repeats=1, out=tmp_path / "run")
     trials["latency_p50_us"] = np.where(trials.workers == 2, 1.0, 2.0)
-    (box,) = data_of(trials, kind="box").to_dict("records")
+    (box,) = best_of(trials, kind="box").to_dict("records")
     assert box["workers"] == 2
     assert box["max"] == pytest.approx(trials.latency_max_us[trials.workers == 2].item())
 
@@ -98,10 +94,9 @@ def test_bars_are_labelled_with_the_key_where_it_applies():
     assert "workers at the best point" in legends
 
 
-def test_a_key_of_names_is_written_and_stored(tmp_path):
+def test_a_key_of_names_is_written_and_stored():
     entry = {"x": "workers", "best": "allocator", "annotate": "allocator"}
-    write_picture(scaling(), tmp_path, "best", [entry])
-    data = pd.read_csv(tmp_path / "best.csv")
+    data = data_of(scaling(), **entry)
     assert (list(data.allocator), list(data.y)) == (["slab"] * 3, [7, 6, 9])
     (ax,) = headrace.plot(scaling(), **entry).axes
     assert [text.get_text() for text in ax.texts] == ["slab"] * 3

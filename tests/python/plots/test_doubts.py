@@ -1,32 +1,37 @@
 """Whatever casts doubt on a number is marked in every form of output."""
 
+import re
+
 import pandas as pd
-import pytest
+from analysis.shown import shown
 from analysis.synthetic import make_trials
+from plots.charts import write_picture
 
 import headrace
-from headrace._render.plots import write_picture
+
+# column: its value, word, legend and letter
+DOUBTS = {
+    "disturbed": (True, "disturbed", "disturbed", "d"),
+    "steady": (False, "not steady", "not in the steady state", "u"),
+    "mixed_cores": (True, "mixed cores", "on fast and slow cores", "m"),
+    "shared_cores": (True, "shared cores", "threads that share a core", "s"),
+}
 
 
-@pytest.mark.parametrize(
-    ("column", "value", "word", "legend", "letter"),
-    [
-        ("disturbed", True, "disturbed", "disturbed", "d"),
-        ("steady", False, "not steady", "not in the steady state", "u"),
-        ("mixed_cores", True, "mixed cores", "on fast and slow cores", "m"),
-        ("shared_cores", True, "shared cores", "threads that share a core", "s"),
-    ],
-)
-def test_one_trial_marks_its_point_alone(column, value, word, legend, letter, tmp_path, capsys):
-    trials = make_trials(allocator=["glibc", "jemalloc"])
-    is_marked = (trials.allocator == "jemalloc") & (trials.repeat == 3)
-    trials[column] = is_marked == value
-    assert list(headrace.summarize(trials)[column]) == [not value, value]
-    for format in ("table", "markdown", "latex"):
-        headrace.show(trials, format=format)
-        assert capsys.readouterr().out.count(word) == 1, format
+def test_one_trial_marks_its_point_alone(tmp_path):
+    trials = make_trials(seed=range(len(DOUBTS) + 1))
+    for seed, (column, (value, *_)) in enumerate(DOUBTS.items()):
+        trials[column] = ((trials.seed == seed) & (trials.repeat == 3)) == value
+    summary = headrace.summarize(trials)
+    tables = [shown(trials, format) for format in ("table", "markdown", "latex")]
+    write_picture(trials, tmp_path, "p", [{"size": "4x3"}])
+    svg, latex = ((tmp_path / name).read_text() for name in ("p.svg", "p.tex"))
+    legends = " ".join(re.findall("<!-- (.*) -->", svg))
 
-    write_picture(trials, tmp_path, "p", [{"y": "throughput_per_s"}])
-    assert legend in (tmp_path / "p.svg").read_text()
-    assert list(pd.read_csv(tmp_path / "p.csv")[word.replace(" ", "_")]) == [False, True]
-    assert (tmp_path / "p.tex").read_text().count(rf"\textsuperscript{{{letter}}}") == 2
+    for seed, (column, (value, word, legend, letter)) in enumerate(DOUBTS.items()):
+        alone = [each == seed for each in summary.seed]
+        assert list(summary[column] == value) == alone
+        assert [table.count(word) for table in tables] == [1, 1, 1]
+        assert legend in legends
+        assert list(pd.read_csv(tmp_path / "p.csv")[word.replace(" ", "_")]) == alone
+        assert latex.count(rf"\textsuperscript{{{letter}}}") == 2

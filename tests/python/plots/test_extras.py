@@ -4,21 +4,13 @@ import pandas as pd
 import pytest
 from analysis.synthetic import make_trials, spoil
 from matplotlib.colors import to_rgba
+from plots.charts import data_of, figure_of, write_picture
 
 from headrace import InputError
-from headrace._render.plots import write_picture
-from headrace._render.plots.arrangement import build_chart
-from headrace._render.plots.data import plotted_data
-from headrace._render.plots.figure import draw_charts
-from headrace._schema.plot_spec import read_spec
 
 TRIALS = make_trials(1, workers=[1, 2], allocator=["glibc", "hoard", "slab"])
 WITHOUT_HOARD = spoil(TRIALS, TRIALS.allocator == "hoard", status="unavailable")
 ENTRY = {"x": "workers", "by": "allocator", "labels": {"slab": "ours (extra)"}}
-
-
-def chart_of(trials=TRIALS, **changes):
-    return build_chart(trials, read_spec(ENTRY | changes))
 
 
 def legend_of(figure):
@@ -37,21 +29,21 @@ def legend_of(figure):
     ],
 )
 def test_the_data_say_which_marks_are_extras(change, count):
-    data = plotted_data([chart_of(**change)])
+    data = data_of(TRIALS, **ENTRY | change)
     assert data.extra.sum() == count
     assert not count or data.extra[data.y.idxmax()]
 
 
 def test_an_extra_line_is_dotted_and_an_absent_one_is_named():
-    figure = draw_charts([chart_of(WITHOUT_HOARD)], None)
+    figure = figure_of(WITHOUT_HOARD, ENTRY)
     lines = {line.get_label(): line for line in figure.axes[0].lines}
     assert lines["ours (extra)"].is_dashed() and not lines["glibc"].is_dashed()
     assert "hoard: not installed" in legend_of(figure)
 
 
 def test_an_extra_bar_is_hatched_whether_hollow_or_not_and_an_empty_place_says_why():
-    chart = chart_of(WITHOUT_HOARD, kind="bar", x="allocator", by="workers")
-    (ax,) = draw_charts([chart], None).axes
+    entry = ENTRY | {"kind": "bar", "x": "allocator", "by": "workers"}
+    (ax,) = figure_of(WITHOUT_HOARD, entry).axes
     bars = [bar for bars in ax.containers for bar in bars]
     looks = [(bool(bar.get_hatch()), bar.get_facecolor() == to_rgba("white")) for bar in bars]
     assert looks == [(False, False), (True, False), (False, True), (True, True)]
@@ -61,7 +53,7 @@ def test_an_extra_bar_is_hatched_whether_hollow_or_not_and_an_empty_place_says_w
 
 
 def test_an_extra_panel_is_tinted_and_an_absent_one_is_named():
-    figure = draw_charts([chart_of(WITHOUT_HOARD, by=[])], None)
+    figure = figure_of(WITHOUT_HOARD, ENTRY | {"by": []})
     assert [ax.get_facecolor() == to_rgba("white") for ax in figure.axes] == [True, False]
     assert "allocator=hoard: not installed" in legend_of(figure)
 

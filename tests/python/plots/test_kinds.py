@@ -8,24 +8,13 @@ import pandas as pd
 import pytest
 from analysis.synthetic import make_trials, spoil
 from harness_support import TINY, edit_json, headrace_command
+from plots.charts import data_of, figure_of
 
 import headrace
-from headrace._render.plots.arrangement import build_chart
-from headrace._render.plots.data import plotted_data
-from headrace._render.plots.figure import draw_charts
-from headrace._schema.plot_spec import read_spec
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 SCALING = make_trials(workers=[2, 4, 8], allocator=["glibc", "slab"], cores=4)
 SCALING["threads"] = SCALING.workers + np.where(SCALING.allocator == "slab", 1, 3)
-
-
-def chart_of(trials, **entry):
-    return build_chart(trials, read_spec(entry))
-
-
-def data_of(trials, **entry):
-    return plotted_data([chart_of(trials, **entry)])
 
 
 def line(ax, label):
@@ -146,7 +135,7 @@ def test_a_line_joins_variants_that_differ_in_numbers():
 
 def test_bars_are_annotated_and_hollow_when_oversubscribed():
     slab = SCALING[SCALING.allocator == "slab"]
-    (ax,) = draw_charts([chart_of(slab, kind="bar", annotate="threads")], None).axes
+    (ax,) = headrace.plot(slab, kind="bar", annotate="threads").axes
     medians = slab.groupby("workers").throughput_per_s.median()
     assert [bar.get_height() for bar in ax.patches] == pytest.approx(list(medians))
     assert [text.get_text() for text in ax.texts] == ["3", "5", "9"]
@@ -160,8 +149,7 @@ def test_times_go_to_scale_when_a_scale_is_given():
 
 
 def test_a_series_looks_the_same_in_every_plot_of_a_picture():
-    charts = [chart_of(SCALING), chart_of(SCALING, by="allocator", where={"allocator": "slab"})]
-    left, right = draw_charts(charts, None).axes
+    left, right = figure_of(SCALING, {}, {"by": "allocator", "where": {"allocator": "slab"}}).axes
     assert line(right, "slab").get_color() == line(left, "slab").get_color()
     assert line(right, "slab").get_color() != line(left, "glibc").get_color()
 
@@ -180,4 +168,4 @@ def test_a_series_looks_the_same_in_every_plot_of_a_picture():
 )
 def test_impossible_plots_are_refused(entry, message):
     with pytest.raises(headrace.InputError, match=message):
-        chart_of(SCALING, **entry)
+        headrace.plot(SCALING, **entry)

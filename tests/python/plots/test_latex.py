@@ -2,22 +2,15 @@ import re
 import subprocess
 
 import pytest
+from analysis.shown import shown
 from analysis.synthetic import make_trials, spoil
+from plots.charts import table_of
 
 from headrace import summarize
-from headrace._render.plots.arrangement import build_chart
-from headrace._render.plots.tables import tabulate
-from headrace._render.tables.formats import format_table
 from headrace._render.tables.latex import to_longtable, to_tabulars
 from headrace._render.tables.model import Cell, Column, Table
-from headrace._schema.plot_spec import read_spec
 
 HOSTILE = [r"\input{x}", "[1pt]a", "*b", "$5%&#", "a_b^c~d", "<i>|", "^^5cend", "--x", "}{", '!`"']
-
-
-def table_of(trials, **entry):
-    (table,) = tabulate([build_chart(trials, read_spec(entry))])
-    return table
 
 
 def as_latex(text):
@@ -35,8 +28,8 @@ def test_a_table_holds_the_medians_and_intervals_of_the_summary():
     for column in columns:
         wanted = summary[summary.allocator == column.heading].filter(like="throughput_per_s")
         for cell, values in zip(column.cells, wanted.to_numpy(), strict=True):
-            shown = map(float, re.findall(r"[\d.]+", f"{cell.text} {cell.detail}"))
-            assert list(shown) == pytest.approx(values / 1e6, rel=0.005)
+            numbers = map(float, re.findall(r"[\d.]+", f"{cell.text} {cell.detail}"))
+            assert list(numbers) == pytest.approx(values / 1e6, rel=0.005)
         assert [cell.marks for cell in column.cells] == ["", "o", "o"]
 
 
@@ -95,7 +88,7 @@ def test_pdflatex_prints_any_text_as_it_is_within_the_page(tmp_path, preamble):
         to_tabulars([table_of(trials[trials.workers == 1], x="variant", xlabel=text)]),
         to_longtable(Table.of_rows(verdicts, prose=["claim", "why"])),
         to_longtable(Table([Column.of("none", [])], notes=[alphabets])),
-        format_table(make_trials(workers=[1, 2], allocator=["glibc", "slab"]), "latex"),
+        shown(make_trials(workers=[1, 2], allocator=["glibc", "slab"]), "latex"),
     ]
     (tmp_path / "tables.tex").write_text("\n".join(parts), encoding="ascii")
     (tmp_path / "paper.tex").write_text(

@@ -1,9 +1,7 @@
 import pytest
+from analysis.shown import shown
 from analysis.synthetic import make_trials
-
-from headrace._render.plots.arrangement import build_chart
-from headrace._render.tables.formats import format_table
-from headrace._schema.plot_spec import read_spec
+from plots.charts import data_of
 
 VARIANTS = {"a": {"batch": 1}, "b": {"batch": 9}, "alone": {"batch": 1, "pattern": "seq"}}
 
@@ -17,8 +15,8 @@ def linked_trials(variants):
 
 
 def layout(trials, **entry):
-    panels = build_chart(trials, read_spec(entry)).panels
-    return [{each.label: list(each.x) for each in panel.series} for panel in panels]
+    panels = data_of(trials, **entry).groupby("panel", sort=False)
+    return [panel.groupby("series").x.agg(list).to_dict() for _, panel in panels]
 
 
 @pytest.mark.parametrize("x", [None, "workers", "sources"])
@@ -41,5 +39,5 @@ def test_a_variant_with_its_own_value_of_the_follower_is_never_pooled():
 
 def test_a_table_has_a_column_for_the_follower_only_if_it_tells_rows_apart():
     trials = linked_trials(VARIANTS)
-    assert "sources" in format_table(trials)
-    assert "sources" not in format_table(trials[trials.variant != "alone"])
+    assert "sources" in shown(trials)
+    assert "sources" not in shown(trials[trials.variant != "alone"])

@@ -11,8 +11,7 @@ import pytest
 from analysis.synthetic import make_trials, spoil, without_attrs
 from matplotlib.figure import Figure
 
-from headrace._errors import InputError
-from headrace._render.plots import plot
+from headrace import InputError, plot
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 GRID = make_trials(workers=[1, 2], allocator=["glibc", "jemalloc", "slab"], rate=[100_000, "max"])
@@ -168,8 +167,8 @@ def test_a_style_applies_to_its_figure_alone_and_cannot_bring_type_3_fonts(tmp_p
 
 def test_a_figure_shows_itself_in_jupyter_without_pyplot_which_would_show_it_again():
     program = (
-        "import sys, pandas, headrace._render.plots as plots;"
-        "figure = plots.plot(pandas.DataFrame({'workers': [1], 'throughput_per_s': [5.0]}));"
+        "import sys, pandas, headrace;"
+        "figure = headrace.plot(pandas.DataFrame({'workers': [1], 'throughput_per_s': [5.0]}));"
         "assert figure._repr_png_().startswith(b'\\x89PNG');"
         "assert 'matplotlib.pyplot' not in sys.modules"
     )

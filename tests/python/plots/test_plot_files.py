@@ -3,12 +3,10 @@ from pathlib import Path
 import pytest
 from analysis.synthetic import make_trials, spoil
 from matplotlib.figure import Figure
+from plots.charts import check_spec, figure_of
 
-from headrace._errors import InputError
+from headrace import InputError
 from headrace._render.plots import save_figure, write_plots
-from headrace._render.plots.arrangement import build_chart
-from headrace._render.plots.figure import draw_charts
-from headrace._schema.plot_spec import check_spec, read_spec
 
 KEYS = ["workers", "allocator", "rate", "window.length"]
 TRIALS = make_trials(1, workers=[1, 2])
@@ -43,7 +41,7 @@ def test_text_from_yaml_matches_typed_values():
         "title": "Paced",
         "size": "4x3",
     }
-    figure = draw_charts([build_chart(trials, read_spec(entry))], None)
+    figure = figure_of(trials, entry)
     (ax,) = figure.axes
     assert [text.get_text() for text in figure.legends[-1].get_texts()] == ["workers=1", "Two"]
     assert [label.get_text() for label in ax.get_xticklabels()] == ["Chained", "false"]

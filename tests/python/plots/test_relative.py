@@ -1,26 +1,23 @@
 import numpy as np
 import pytest
 from analysis.synthetic import make_trials, spoil
+from plots.charts import check_spec, data_of, figure_of
 
 from headrace import InputError, summarize
-from headrace._render.plots.arrangement import build_chart
-from headrace._render.plots.data import plotted_data
-from headrace._render.plots.figure import draw_charts
-from headrace._schema.plot_spec import check_spec, read_spec
 
 ENTRY = {"x": "workers", "by": "allocator", "relative_to": "jemalloc"}
 ALLOCATORS = ["glibc", "jemalloc", "slab"]
 
 
-def chart_of(trials, **changes):
-    return build_chart(trials, read_spec(ENTRY | changes))
+def relative(trials, **changes):
+    return data_of(trials, **ENTRY | changes)
 
 
 def test_each_mark_is_compared_with_the_base_of_its_own_x_and_panel():
     trials = make_trials(workers=[1, 2], allocator=ALLOCATORS, ownership=["wrapper", "copy"])
     summary = summarize(trials).set_index(["ownership", "workers", "allocator"])
     speeds = summary.filter(like="throughput_per_s")
-    data = plotted_data([chart_of(trials)])
+    data = relative(trials)
     assert len(data) == 8 and set(data.series) == {"glibc", "slab"}
     assert set(data.y_name) == {"throughput_per_s (% above jemalloc)"}
     for mark in data.itertuples():
@@ -32,24 +29,24 @@ def test_each_mark_is_compared_with_the_base_of_its_own_x_and_panel():
 def test_a_base_without_x_serves_every_x_and_a_failed_base_leaves_a_gap():
     trials = make_trials(1, workers=[1, 2], pattern=["seq", "key_farm"])
     trials["throughput_per_s"] = 100 + 50 * trials.workers.fillna(0)
-    assert list(chart_of(trials, by="pattern", relative_to="seq").series[0].y) == [50, 100]
+    assert list(relative(trials, by="pattern", relative_to="seq").y) == [50, 100]
     trials = make_trials(1, workers=[1, 2], allocator=ALLOCATORS[:2])
     trials = spoil(trials, (trials.workers == 1) & (trials.allocator == "jemalloc"))
-    assert list(np.isnan(chart_of(trials).series[0].y)) == [True, False]
+    assert list(np.isnan(relative(trials).y)) == [True, False]
 
 
 def test_a_mark_inherits_the_doubts_of_its_base():
     trials = make_trials(1, workers=[1], allocator=ALLOCATORS[:2])
     trials["oversubscribed"] = trials.allocator == "jemalloc"
-    assert chart_of(trials).series[0].doubts.all()
+    assert relative(trials).oversubscribed.all()
 
 
 def test_negative_bars_hang_from_zero_inside_the_axes():
     trials = make_trials(workers=[1, 2], allocator=ALLOCATORS[:2]).assign(threads=3)
-    chart = chart_of(trials, kind="bar", annotate="threads", labels={"jemalloc": "je"})
-    (ax,) = draw_charts([chart], None).axes
+    entry = ENTRY | {"kind": "bar", "annotate": "threads", "labels": {"jemalloc": "je"}}
+    (ax,) = figure_of(trials, entry).axes
     bottom, top = ax.get_ylim()
-    assert bottom < chart.series[0].low.min() < -50 and top > 0
+    assert bottom < relative(trials).low.min() < -50 and top > 0
     assert [text.xy[1] for text in ax.texts] == [0, 0]
     assert ax.get_ylabel() == "Throughput above je (%)"
 
@@ -57,9 +54,9 @@ def test_negative_bars_hang_from_zero_inside_the_axes():
 def test_a_base_that_is_absent_or_never_ok_is_refused():
     trials = make_trials(1, workers=[1], allocator=ALLOCATORS)
     with pytest.raises(InputError, match=r"no value of allocator.*Did you mean 'jemalloc'"):
-        chart_of(trials, relative_to="jemaloc")
+        relative(trials, relative_to="jemaloc")
     with pytest.raises(InputError, match="nothing to draw relative to jemalloc"):
-        chart_of(spoil(trials, trials.allocator == "jemalloc"))
+        relative(spoil(trials, trials.allocator == "jemalloc"))
 
 
 @pytest.mark.parametrize(

@@ -7,11 +7,11 @@ import pandas as pd
 import pytest
 from analysis.synthetic import make_trials, spoil
 from matplotlib.figure import Figure
+from plots.charts import check_spec, write_picture
 
 import headrace
 from headrace import InputError
-from headrace._render.plots import write_picture, write_plots
-from headrace._schema.plot_spec import check_spec
+from headrace._render.plots import write_plots
 
 TIMES = np.arange(1, 21) / 10
 OFFERED = 1e6 * (1.5 - np.cos(np.pi * TIMES))

@@ -4,13 +4,10 @@ import numpy as np
 import pandas as pd
 
 from headrace._errors import InputError
-from headrace._render.plots.absences import NotInstalledError, find_gaps, why_absent
-from headrace._render.plots.best import keep_best
 from headrace._render.plots.chart import Chart, Panel, Series, XAxis
-from headrace._render.plots.groups import Groups, keep_wanted, name_series, name_value
+from headrace._render.plots.contrasts import find_bases, keep_best, quotients
+from headrace._render.plots.groups import Groups, keep_wanted, name_value
 from headrace._render.plots.kinds import derive
-from headrace._render.plots.links import merge_linked_keys
-from headrace._render.plots.relative import base_points, find_base, percent_above
 from headrace._render.plots.roles import assign_roles
 from headrace._render.plots.timelines import build_timeline
 from headrace._schema.columns import NUMERIC_METRICS, THROUGHPUT
@@ -26,12 +23,11 @@ from headrace._stats.keys import (
     swept_values,
 )
 from headrace._stats.summary import (
-    ESTIMATED,
     Points,
+    are_estimates,
     as_trials,
     doubts_of,
     group_trials,
-    is_energy,
     numbers,
     ran_program,
     texts,
@@ -39,6 +35,10 @@ from headrace._stats.summary import (
 from headrace._stats.units import best_unit
 from headrace._stats.values import is_number, meaning, show_value
 from headrace._stats.work import unit_in
+
+
+class NotInstalledError(InputError):
+    """All the trials of a plot are unavailable."""
 
 
 def build_chart(trials: pd.DataFrame, spec: Spec, one_panel: bool = False) -> Chart:
@@ -53,7 +53,7 @@ def build_chart(trials: pd.DataFrame, spec: Spec, one_panel: bool = False) -> Ch
     points = keep_best(points, roles, spec)
     summary = points.summary
     y = numbers(summary, spec.y)
-    estimated = (texts(summary, "energy_source") == ESTIMATED) & is_energy(spec.y)
+    estimated = are_estimates(summary, spec.y)
 
     if spec.x in NUMERIC_METRICS:
         axis, x = _measured_axis(points, spec.x)
@@ -64,12 +64,10 @@ def build_chart(trials: pd.DataFrame, spec: Spec, one_panel: bool = False) -> Ch
     doubts, behind = doubts_of(summary), numbers(summary, "kept_up") == 0
     base = None
     if spec.relative_to is not None:
-        bases = base_points(points, roles, spec, estimated)
-        y, low, high = percent_above(y, low, high, bases)
+        base, bases = find_bases(points, roles, spec)
+        y, low, high = 100 * (quotients(y, low, high, bases) - 1)
         # What casts doubt on the base casts it on the percentage.
         doubts, behind = doubts | doubts[bases], behind | behind[bases]
-        name, code = find_base(points, spec)
-        base = name_series(name, points.keys[name], code, spec)
     groups = Groups(points, roles, spec, np.isfinite(y), estimated, one_panel)
 
     def series(rows: Ids) -> Series:
@@ -81,16 +79,10 @@ def build_chart(trials: pd.DataFrame, spec: Spec, one_panel: bool = False) -> Ch
         return Series(index, label, rows, x[rows], y[rows], low[rows], high[rows], *marks)
 
     panels = []
-    for title, members in groups.panels():
-        inside = np.concatenate(members)
-        flags = estimated[inside][np.isfinite(y[inside])].tolist()
-        around = groups.around(inside[0])
-        absent = why_absent(points, groups.series_of(around))
-        gaps = {} if axis.categories is None else find_gaps(points, around, x)
-        panels.append(Panel(title, flags, list(map(series, members)), absent=absent, gaps=gaps))
-    return derive(
-        Chart(spec, points, axis, panels, base, why_absent(points, groups.empty_panels()))
-    )
+    for title, members, inside in groups.panels():
+        gaps = {} if axis.categories is None else groups.gaps(inside, x)
+        panels.append(Panel(title, list(map(series, members)), groups.absent_series(inside), gaps))
+    return derive(Chart(spec, points, axis, panels, base, groups.absent_panels()))
 
 
 def _key_axis(points: Points, name: str | None, spec: Spec) -> tuple[XAxis, Floats]:
@@ -116,7 +108,7 @@ def _key_axis(points: Points, name: str | None, spec: Spec) -> tuple[XAxis, Floa
 def _measured_axis(points: Points, name: str) -> tuple[XAxis, Floats]:
     x = numbers(points.summary, name)
     values = np.unique(x[np.isfinite(x)]).tolist()
-    estimated = is_energy(name) and ESTIMATED in texts(points.summary, "energy_source")
+    estimated = bool(are_estimates(points.summary, name).any())
     return XAxis(name, values, unit=unit_in(points.summary, name), estimated=estimated), x
 
 
@@ -130,7 +122,7 @@ def _select_points(trials: pd.DataFrame, spec: Spec) -> Points:
         raise InputError("There are no trials to plot. Run some, or loosen the filter.")
     others = [name for name in trials.columns if not is_recorded(name)]
     check_names(spec, others, [] if spec.y in METRICS else _own_results(trials, others))
-    trials = keep_wanted(merge_linked_keys(trials, spec), spec.where)
+    trials = keep_wanted(trials, spec)
     if not has_values(trials, spec.y):
         any_ok = "ok" in texts(trials, "status", default="ok")
         why = "it is null in every ok trial" if any_ok else "no trial is ok"
@@ -145,10 +137,11 @@ def _select_points(trials: pd.DataFrame, spec: Spec) -> Points:
         both = numbers(points.summary, spec.x) + numbers(points.summary, spec.y)
         if not np.isfinite(both).any():
             raise InputError(f"No point has both {spec.x} and {spec.y}. Choose another x.")
-    elif spec.x is not None and not points.keys[spec.x].values:
-        raise InputError(f"x={spec.x!r} applies to none of these trials. Choose another key.")
-    if spec.best is not None and not points.keys[spec.best].values:
-        raise InputError(f"best={spec.best!r} applies to none of these trials. Choose another key.")
+    for role, name in (("x", spec.x), ("best", spec.best)):
+        if name is not None and name not in NUMERIC_METRICS and not points.keys[name].values:
+            raise InputError(
+                f"{role}={name!r} applies to none of these trials. Choose another key."
+            )
     return points
 
 

@@ -1,12 +1,25 @@
 """A plot as plain data: panels of series of points."""
 
+import re
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
+from typing import Self
+
+import numpy as np
 
 from headrace._schema.plot_spec import Spec
 from headrace._stats.intervals import Floats, Ids
 from headrace._stats.summary import Mask, Points
+from headrace._stats.work import stand_in_note
+
+Curve = tuple[Floats, Floats]
+
+
+def _is_extra(name: str) -> bool:
+    """An extra is what a figure adds to its paper's. A name may join several values by commas."""
+    return re.search(r"\(extra\)\s*(,|$)", name) is not None
 
 
 @dataclass(frozen=True)
@@ -29,6 +42,19 @@ class Series:
     fell_behind: Mask
     quartiles: Floats | None = None
 
+    @property
+    def is_extra(self) -> bool:
+        return _is_extra(self.label)
+
+    @classmethod
+    def of_curve(
+        cls, index: int, label: str, point: int, curve: Curve, doubts: int = 0, behind: bool = False
+    ) -> Self:
+        """The samples or percentiles of one point, which have no intervals."""
+        each = partial(np.full, len(curve[0]))
+        unknown = each(np.nan)
+        return cls(index, label, each(point), *curve, unknown, unknown, each(doubts), each(behind))
+
 
 @dataclass(frozen=True)
 class Panel:
@@ -38,13 +64,16 @@ class Panel:
     """
 
     title: str
-    estimated: list[bool]
     series: list[Series]
+    absent: dict[str, str]
+    gaps: dict[int, str] = field(default_factory=dict)
     column: str | None = None
     stack: int | None = None
     references: list[Series] = field(default_factory=list)
-    absent: dict[str, str] = field(default_factory=dict)
-    gaps: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def drawn_points(self) -> Ids:
+        return np.concatenate([each.points[np.isfinite(each.y)] for each in self.series])
 
 
 @dataclass(frozen=True)
@@ -79,6 +108,23 @@ class Chart:
         if self.spec.kind != "timeline":
             return [[panel] for panel in self.panels]
         return [list(stack) for _, stack in groupby(self.panels, lambda panel: panel.stack)]
+
+    @property
+    def title(self) -> str | None:
+        title, note = self.spec.title, stand_in_note(self.points.summary)
+        if not note or (title and "stand-in" in title.lower()):
+            return title
+        return f"{title} ({note})" if title else note
+
+    @property
+    def extra_places(self) -> list[int]:
+        return [place for place, name in enumerate(self.x.categories or ()) if _is_extra(name)]
+
+    def extra_marks(self, series: Series) -> Mask:
+        return np.isin(series.x, self.extra_places) | series.is_extra
+
+    def is_extra_panel(self, panel: Panel) -> bool:
+        return _is_extra(self.spec.title or "") or _is_extra(panel.title)
 
     def like(self, panel: Panel) -> "Chart":
         """Return the part of the chart that has the same y as `panel`."""

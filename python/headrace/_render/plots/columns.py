@@ -6,12 +6,12 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import Patch
 
 from headrace._render.plots.chart import Chart, Series
-from headrace._render.plots.extras import HATCH, extra_marks
 from headrace._render.plots.style import NEUTRAL, Settings, literal, series_look
 from headrace._stats.intervals import Floats
 
 _GROUP_WIDTH = 0.72
 _FILLED_SHARE = 0.86
+_HATCH = "/////"
 
 
 def draw_columns(ax: Axes, series: Series, chart: Chart) -> Floats:
@@ -20,14 +20,14 @@ def draw_columns(ax: Axes, series: Series, chart: Chart) -> Floats:
     colour = series_look(series.index)["color"]
     rows = np.isfinite(series.y)
     y, low, high = series.y[rows], series.low[rows], series.high[rows]
-    extras = extra_marks(series, chart)[rows]
+    extras = chart.extra_marks(series)[rows]
     faces = [
         to_rgba("white") if hollow else _fill(colour, extra or series.quartiles is not None)
         for hollow, extra in zip(series.doubts[rows], extras, strict=True)
     ]
     body: Settings = {"color": faces, "edgecolor": colour, "linewidth": 1.1, "zorder": 2}
     if extras.any():
-        body["hatch"] = [HATCH if extra else None for extra in extras]
+        body["hatch"] = [_HATCH if extra else None for extra in extras]
     whiskers: Settings = {"fmt": "none", "elinewidth": 0.8, "capsize": 3, "capthick": 0.8}
     label = literal(series.label)
 
@@ -47,7 +47,7 @@ def draw_columns(ax: Axes, series: Series, chart: Chart) -> Floats:
 def hatched_swatch(series: Series) -> Patch:
     colour = series_look(series.index)["color"]
     fill = _fill(colour, pale=True)
-    return Patch(facecolor=fill, edgecolor=colour, hatch=HATCH, label=literal(series.label))
+    return Patch(facecolor=fill, edgecolor=colour, hatch=_HATCH, label=literal(series.label))
 
 
 def _fill(colour: str, pale: bool) -> tuple[float, float, float, float]:

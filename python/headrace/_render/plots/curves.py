@@ -5,8 +5,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from headrace._render.plots.chart import Panel
-from headrace._render.plots.extras import DOTTED, is_extra
-from headrace._render.plots.style import Settings, literal, series_look
+from headrace._render.plots.style import DOTTED, Settings, literal, series_look
 from headrace._schema.columns import CHANNEL_MODES
 
 REFERENCE: Settings = {"color": "0.8", "linewidth": 4.5, "solid_capstyle": "butt"}
@@ -27,7 +26,7 @@ def draw_curves(ax: Axes, panel: Panel) -> None:
             "linewidth": widths[place] * matplotlib.rcParams["lines.linewidth"],
             "drawstyle": "steps-pre" if panel.column == CHANNEL_MODES else "default",
         }
-        if is_extra(series.label):
+        if series.is_extra:
             line |= DOTTED
         marks = np.clip(len(series.x) // count, 1, _MARKERS_PER_LINE)
         shares = (np.arange(marks) + (place + 0.5) / count) / marks

@@ -17,7 +17,7 @@ from headrace._render.plots.chart import Chart, Panel
 from headrace._render.plots.legends import legend_entries
 from headrace._render.plots.marks import draw_panel
 from headrace._render.plots.panel_layout import Cell, Placement
-from headrace._render.plots.scales import can_share_y, set_x_axis, set_y_axis, y_values
+from headrace._render.plots.scales import can_share_y
 from headrace._render.plots.style import (
     StyleFile,
     literal,
@@ -31,49 +31,29 @@ from headrace._render.plots.text_fit import (
     fit_titles,
     wrap_to_fit,
 )
-from headrace._schema.plot_spec import Size, read_spec
+from headrace._schema.plot_spec import read_spec
 from headrace._stats.summary import is_timeline
-from headrace._stats.work import stand_in_note
 
 _SMALLEST_PANEL_INCHES = 0.5
 
 
 def plot(
-    trials: pd.DataFrame,
-    x: str | None = None,
-    y: str | Sequence[str] | None = None,
-    by: str | Sequence[str] | None = None,
-    *,
-    kind: str = "line",
-    best: str | None = None,
-    annotate: str | None = None,
-    ax: Axes | None = None,
-    labels: Mapping[Any, str] | None = None,
-    size: Size | None = None,
-    style: StyleFile | None = None,
+    trials: pd.DataFrame, entry: Mapping[str, Any], ax: Axes | None, style: StyleFile | None
 ) -> Figure:
-    """Plot the median of `y`, with its 95% interval, against the key `x`: a series per `by`.
-
-    `x` and `by` default to keys that vary. Any other key that varies makes panels, or further
-    series when drawing into `ax`, except that of the key `best` each mark keeps its best value.
-    `annotate` writes that key or a result above the marks. `labels` renames values, `size` is
-    (width, height) in inches and `style` is a matplotlib style file. Raises InputError if there
-    is nothing to draw.
-    """
+    """Draw a new figure or else into `ax`, where would-be panels are further series."""
     if is_timeline(trials):
-        if kind not in ("line", "timeline"):
+        if entry["kind"] not in ("line", "timeline"):
             raise InputError(
-                f"kind={kind} compares whole trials, but this frame is a timeline. Pass what "
-                "headrace.load returns, or leave kind out."
+                f"kind={entry['kind']} compares whole trials, but this frame is a timeline. Pass "
+                "what headrace.load returns, or leave kind out."
             )
-        kind = "timeline"
-    content = {"x": x, "y": y, "by": by, "kind": kind, "best": best, "annotate": annotate}
-    spec = read_spec(content | {"labels": labels, "size": size})
+        entry = {**entry, "kind": "timeline"}
+    spec = read_spec(entry)
     if ax is None:
         return draw_charts([build_chart(trials, spec)], style)
     if not isinstance(ax, Axes):
         raise InputError(f"ax is a {type(ax).__name__}, but must be one Axes. Pass one of them.")
-    if size is not None:
+    if spec.size is not None:
         raise InputError("size sets the size of a new figure, but ax has one. Give only one.")
     return _draw_into(ax, build_chart(trials, spec, one_panel=True), style)
 
@@ -85,27 +65,17 @@ def draw_charts(charts: Sequence[Chart], style: StyleFile | None) -> Figure:
     placement = Placement(charts, size)
     with paper_figure(placement.size, user_settings(style)) as figure:
         for cell, axes in placement.add_axes(figure):
-            _draw_cell(cell, axes, title_of(cell.chart) if len(charts) > 1 else None)
-        if len(charts) == 1 and (title := title_of(charts[0])):
+            _draw_cell(cell, axes, cell.chart.title if len(charts) > 1 else None)
+        if len(charts) == 1 and (title := charts[0].title):
             wrap_to_fit(figure.suptitle(literal(title)), figure.bbox.width * 0.96)
         _lay_out(figure, charts, placement.rows, grow=size is None)
     return figure
 
 
-def title_of(chart: Chart) -> str | None:
-    title, note = chart.spec.title, stand_in_note(chart.points.summary)
-    if not note or (title and "stand-in" in title.lower()):
-        return title
-    return f"{title} ({note})" if title else note
-
-
 def _draw_cell(cell: Cell, axes: list[Axes], heading: str | None) -> None:
     for ax, panel in zip(axes, cell.panels, strict=True):
         chart = cell.chart.like(panel)
-        set_x_axis(ax, chart)
-        sharing = chart.panels if can_share_y(chart.panels) else [panel]
-        set_y_axis(ax, y_values(sharing), panel, chart)
-        draw_panel(ax, panel, chart)
+        draw_panel(ax, panel, chart, chart.panels if can_share_y(chart.panels) else [panel])
     axes[0].set_title(literal(", ".join(filter(None, [heading, cell.panels[0].title]))))
     for ax in axes[:-1]:
         ax.set_xlabel("")
@@ -166,10 +136,8 @@ def _draw_into(ax: Axes, chart: Chart, style: StyleFile | None) -> Figure:
     (panel,) = chart.panels
     chart = chart.like(panel)
     with matplotlib.style.context(user_settings(style)):
-        set_x_axis(ax, chart)
-        set_y_axis(ax, y_values([panel]), panel, chart)
-        draw_panel(ax, panel, chart)
-        if not ax.get_title() and (title := title_of(chart)):
+        draw_panel(ax, panel, chart, [panel])
+        if not ax.get_title() and (title := chart.title):
             ax.set_title(literal(title))
         if figure.get_layout_engine() is not None:
             figure.draw_without_rendering()

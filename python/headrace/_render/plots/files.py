@@ -14,11 +14,11 @@ from matplotlib.figure import Figure
 
 from headrace._errors import InputError
 from headrace._files import replacing, write_atomically
-from headrace._render.plots.absences import NOT_INSTALLED, NotInstalledError
-from headrace._render.plots.arrangement import build_chart, has_values
+from headrace._render.plots.arrangement import NotInstalledError, build_chart, has_values
 from headrace._render.plots.chart import Chart
 from headrace._render.plots.data import plotted_data
 from headrace._render.plots.figure import draw_charts
+from headrace._render.plots.groups import NOT_INSTALLED
 from headrace._render.plots.style import REQUIRED, StyleFile, user_settings
 from headrace._render.plots.tables import tabulate
 from headrace._render.tables.export import write_csv

@@ -1,22 +1,26 @@
 """Which trials a plot keeps, and the series and panels into which their points fall."""
 
-from collections.abc import Hashable, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from headrace._errors import InputError
 from headrace._messages import suggest
+from headrace._render.plots.links import merge_linked_keys
 from headrace._render.plots.roles import Roles
 from headrace._schema.plot_spec import Spec
-from headrace._stats.intervals import Ids
+from headrace._stats.intervals import Floats, Ids
 from headrace._stats.keys import NULL, Key, encode, group_ids, key_column
-from headrace._stats.summary import ESTIMATED, Mask, Points
+from headrace._stats.summary import ESTIMATED, Mask, Points, texts
 from headrace._stats.values import meaning, shorten, show_setting, show_value
 
-MOST_SERIES = 40
-MOST_PANELS = 36
+Name = TypeVar("Name")
+NOT_INSTALLED = "not installed"
+_REASONS = {"unavailable": NOT_INSTALLED, "timeout": "timed out"}
+_MOST_SERIES = 40
+_MOST_PANELS = 36
 _LONGEST_VALUE = 90
 
 
@@ -42,42 +46,50 @@ class Groups:
             panel_keys["energy"] = Key(["measured", ESTIMATED], estimated.astype(np.intp))
         if one_panel:
             series_keys, panel_keys = series_keys | panel_keys, {}
-        self.series_ids = _number(series_keys, len(drawn), MOST_SERIES, "series")
-        self._panel_ids = _number(panel_keys, len(drawn), MOST_PANELS, "panels")
+        self.series_ids = _number(series_keys, len(drawn), _MOST_SERIES, "series")
+        self._panel_ids = _number(panel_keys, len(drawn), _MOST_PANELS, "panels")
         self._series_keys, self._panel_keys = series_keys, panel_keys
-        self._drawn, self._spec = drawn, spec
+        self._drawn, self._spec, self._statuses = drawn, spec, texts(points.summary, "status")
 
-    def panels(self) -> Iterator[tuple[str, list[Ids]]]:
-        """Yield each panel's title, and the points of each of its series."""
-        for panel in np.unique(self._panel_ids[self._drawn]):
-            inside = self._panel_ids == panel
-            drawn = np.flatnonzero(inside & self._drawn)
-            present = np.unique(self.series_ids[drawn])
-            title = self._title(drawn[0])
-            yield title, [np.flatnonzero(inside & (self.series_ids == each)) for each in present]
+    def panels(self) -> Iterator[tuple[str, list[Ids], Ids]]:
+        """Yield each panel's title, the points of each series that it draws, and all its points."""
+        for inside in _split(self._panel_ids, np.arange(len(self._drawn))):
+            members = [rows for rows in _split(self.series_ids, inside) if self._drawn[rows].any()]
+            if members:
+                yield self._title(inside[0]), members, inside
 
-    def around(self, point: int) -> Ids:
-        """Return all the points of this one's panel, drawn or not."""
-        return np.flatnonzero(self._panel_ids == self._panel_ids[point])
+    def absent_series(self, rows: Ids) -> dict[str, str]:
+        return self._absent(self.series_ids, rows, self.label)
 
-    def series_of(self, rows: Ids) -> dict[str, Ids]:
-        ids = self.series_ids[rows]
-        return {self.label(rows[ids == each][0]): rows[ids == each] for each in np.unique(ids)}
+    def absent_panels(self) -> dict[str, str]:
+        return self._absent(self._panel_ids, np.arange(len(self._drawn)), self._title)
 
-    def empty_panels(self) -> dict[str, Ids]:
-        empty = np.setdiff1d(self._panel_ids, self._panel_ids[self._drawn])
-        members = (np.flatnonzero(self._panel_ids == each) for each in empty)
-        return {self._title(rows[0]): rows for rows in members}
+    def gaps(self, rows: Ids, x: Floats) -> dict[int, str]:
+        return self._absent(x, rows[np.isfinite(x[rows])], lambda point: int(x[point]))
+
+    def _absent(self, ids: Ids | Floats, rows: Ids, name: Callable[[int], Name]) -> dict[Name, str]:
+        """Give the reason for each group of these points in which no trial is ok."""
+        groups = {name(each[0]): set(self._statuses[each]) for each in _split(ids, rows)}
+        return {
+            group: " or ".join(sorted(_REASONS.get(status, status) for status in statuses))
+            for group, statuses in groups.items()
+            if "ok" not in statuses
+        }
 
     def _title(self, point: int) -> str:
-        return _describe(self._panel_keys, point, self._spec, bare_text=False)
+        return describe(self._panel_keys, point, self._spec, bare_text=False)
 
     def label(self, point: int) -> str:
-        return _describe(self._series_keys, point, self._spec, bare_text=True)
+        return describe(self._series_keys, point, self._spec)
 
 
-def keep_wanted(trials: pd.DataFrame, where: Mapping[str, list[Any]]) -> pd.DataFrame:
-    for name, wanted in where.items():
+def _split(ids: Ids | Floats, rows: Ids) -> list[Ids]:
+    return [rows[ids[rows] == each] for each in np.unique(ids[rows])]
+
+
+def keep_wanted(trials: pd.DataFrame, spec: Spec) -> pd.DataFrame:
+    trials = merge_linked_keys(trials, spec)
+    for name, wanted in spec.where.items():
         trials = trials[_matches(name, encode(key_column(trials, name)), wanted)]
     return trials
 
@@ -86,24 +98,20 @@ def name_value(key: str, value: Hashable, spec: Spec) -> str:
     return _new_names(spec).get(meaning(value), shorten(show_setting(key, value), _LONGEST_VALUE))
 
 
-def name_series(name: str, key: Key, code: int, spec: Spec) -> str:
-    """Name one value of a key as a legend would."""
-    return _describe({name: Key(key.values, np.array([code]))}, 0, spec, bare_text=True)
-
-
 def _new_names(spec: Spec) -> dict[Any, str]:
     return {meaning(old): new for old, new in spec.labels.items()}
 
 
+def codes_of(name: str, key: Key, wanted: list[Any]) -> list[int]:
+    """Find these values among those of a key, however they are spelled."""
+    meanings = set(map(meaning, wanted))
+    spellings = ({meaning(each), meaning(show_setting(name, each))} for each in key.values)
+    return [code for code, spelled in enumerate(spellings) if spelled & meanings]
+
+
 def _matches(name: str, key: Key, wanted: list[Any]) -> Mask:
     """Keep the wanted values, and trials to which the key does not apply: they are baselines."""
-    meanings = {meaning(each) for each in (*wanted, wanted)}
-    codes = [
-        code
-        for code, value in enumerate(key.values)
-        if meanings & {meaning(value), meaning(show_setting(name, value))}
-    ]
-    if not codes:
+    if not (codes := codes_of(name, key, [*wanted, wanted])):
         typed = ",".join(map(show_value, wanted))
         raise InputError(
             f"No trial has {name}={typed}, so there is nothing to plot. "
@@ -122,7 +130,7 @@ def _number(keys: dict[str, Key], count: int, most: int, what: str) -> Ids:
     return ids
 
 
-def _describe(keys: dict[str, Key], row: int, spec: Spec, bare_text: bool) -> str:
+def describe(keys: dict[str, Key], row: int, spec: Spec, bare_text: bool = True) -> str:
     """Name a series or a panel. With `bare_text`, values that speak for themselves go alone."""
     parts, names = [], _new_names(spec)
     for name, key in keys.items():

@@ -7,6 +7,7 @@ import numpy as np
 
 from headrace._errors import InputError
 from headrace._render.plots.chart import Chart, Series, XAxis
+from headrace._render.plots.contrasts import quotients
 from headrace._render.plots.latency import Histogram, merged_histogram
 from headrace._schema.columns import find_metric
 from headrace._schema.criteria import TIME_UNITS
@@ -64,8 +65,7 @@ def _speedup(series: Series, is_time: bool) -> Series:
     with np.errstate(divide="ignore", invalid="ignore"):
         if is_time:
             y, low, high = 1 / y, 1 / high, 1 / low
-        # The base is uncertain too, so each end is divided by the base's opposite end.
-        ratios = np.array([y / y[0], low / high[0], high / low[0]])
+        ratios = quotients(y, low, high, np.zeros(len(y), np.intp))
     ratios[~np.isfinite(ratios) | np.isnan(series.x)] = np.nan
     ratios[1:, 0] = np.nan  # The base over itself is exactly 1.
     return replace(series, y=ratios[0], low=ratios[1], high=ratios[2])
@@ -90,17 +90,9 @@ def _percentile_curve(series: Series, points: Points) -> Series:
     if histogram is None:
         return replace(series, y=np.array([np.nan]))
     shares = _resolved_shares(histogram.samples)
-    unknown = np.full(len(shares), np.nan)
-    return replace(
-        series,
-        points=series.points.repeat(len(shares)),
-        x=np.round(100 * shares, 10),
-        y=histogram.quantiles(shares),
-        low=unknown,
-        high=unknown,
-        doubts=series.doubts.repeat(len(shares)),
-        fell_behind=series.fell_behind.repeat(len(shares)),
-    )
+    curve = np.round(100 * shares, 10), histogram.quantiles(shares)
+    marks = series.doubts[0], series.fell_behind[0]
+    return Series.of_curve(series.index, series.label, point, curve, *marks)
 
 
 def _resolved_shares(samples: int) -> Floats:

@@ -7,16 +7,12 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.lines import Line2D
 
-from headrace._render.plots.absences import absence_notes
 from headrace._render.plots.chart import Chart, Series
 from headrace._render.plots.columns import hatched_swatch
 from headrace._render.plots.curves import REFERENCE
-from headrace._render.plots.extras import is_extra
 from headrace._render.plots.marks import IDEAL, annotation_label, cross, look_of
 from headrace._render.plots.style import NEUTRAL, Settings, literal
 from headrace._store.marks import Doubt, raised
-
-_NO_MARK: Settings = {"linestyle": "none"}
 
 
 def legend_entries(charts: Sequence[Chart]) -> tuple[list[Artist], list[Artist]]:
@@ -32,7 +28,12 @@ def legend_entries(charts: Sequence[Chart]) -> tuple[list[Artist], list[Artist]]
     doubts = raised(np.bitwise_or.reduce(np.concatenate([[0], *masks])))
     for chart in charts:
         marks |= _explained_marks(chart, doubts)
-    marks |= {literal(note): _NO_MARK for note in absence_notes(charts)}
+    drawn = {series.label for chart in charts for series in chart.series}
+    for chart in charts:
+        for absent in (*(panel.absent for panel in chart.panels), chart.absent):
+            for name, why in absent.items():
+                note = f"{name}: {why}" + " in some panels" * (name in drawn)
+                marks[literal(note)] = {"linestyle": "none"}
     mark_handles: list[Artist] = [
         Line2D([], [], label=text, **look) for text, look in marks.items()
     ]
@@ -40,7 +41,7 @@ def legend_entries(charts: Sequence[Chart]) -> tuple[list[Artist], list[Artist]]
 
 
 def _handle(series: Series, chart: Chart) -> Artist:
-    if chart.spec.has_columns and is_extra(series.label):
+    if chart.spec.has_columns and series.is_extra:
         return hatched_swatch(series)
     return Line2D([], [], label=literal(series.label), **look_of(series, chart))
 

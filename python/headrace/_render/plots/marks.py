@@ -1,4 +1,4 @@
-"""Drawing the series of a panel, and the legend entries that explain them."""
+"""Drawing the series of a panel."""
 
 from itertools import combinations
 from typing import Any
@@ -12,11 +12,11 @@ from matplotlib.transforms import ScaledTranslation, Transform
 from headrace._render.plots.chart import Chart, Panel, Series
 from headrace._render.plots.columns import draw_columns
 from headrace._render.plots.curves import draw_curves
-from headrace._render.plots.extras import DOTTED, is_extra, tint_extras
-from headrace._render.plots.style import NEUTRAL, Settings, literal, series_look
+from headrace._render.plots.scales import set_x_axis, set_y_axis
+from headrace._render.plots.style import DOTTED, NEUTRAL, Settings, literal, series_look
 from headrace._schema.metrics import METRICS
 from headrace._stats.intervals import Floats, Ids
-from headrace._stats.summary import ESTIMATED, Points, is_energy, numbers, texts
+from headrace._stats.summary import Points, are_estimates, numbers
 from headrace._stats.units import show_quantity
 from headrace._stats.values import is_number, show_setting
 
@@ -24,20 +24,20 @@ IDEAL: Settings = {"color": "0.65", "linestyle": "-", "linewidth": 0.7}
 _BASELINE_DASHES = (0, (5, 2))
 _BASELINE_MARKERS = np.array([0.025, 0.975])
 _POINTS_PER_INCH = 72
-_GAP_TEXT: Settings = {
-    "rotation": 90,
-    "ha": "center",
-    "va": "bottom",
-    "size": "small",
-    "color": "0.45",
-}
+_EXTRA_TINT = "#f6f2e8"
 
 
-def draw_panel(ax: Axes, panel: Panel, chart: Chart) -> None:
-    """Draw a panel's marks on axes whose scales and limits are already set."""
-    tint_extras(ax, panel, chart)
+def draw_panel(ax: Axes, panel: Panel, chart: Chart, sharing: list[Panel]) -> None:
+    """Its y axis spans the panels in `sharing`."""
+    set_x_axis(ax, chart)
+    set_y_axis(ax, sharing, panel, chart)
+    if chart.is_extra_panel(panel):
+        ax.set_facecolor(_EXTRA_TINT)
+    for place in chart.extra_places:
+        ax.axvspan(place - 0.5, place + 0.5, color=_EXTRA_TINT, linewidth=0, zorder=0)
     for place, why in panel.gaps.items():
-        ax.text(place, 0.03, why, transform=ax.get_xaxis_transform(), **_GAP_TEXT)
+        text = ax.text(place, 0.03, why, rotation=90, ha="center", va="bottom", size="small")
+        text.set(color="0.45", transform=ax.get_xaxis_transform())
     if chart.spec.kind == "timeline":
         draw_curves(ax, panel)
         return
@@ -107,14 +107,9 @@ def _annotate(ax: Axes, series: Series, x: Floats, chart: Chart, name: str) -> N
         tops = np.maximum(tops, 0)
     for row in np.flatnonzero(np.isfinite(x + tops)):
         if text := annotation(chart.points, int(series.points[row]), name):
-            ax.annotate(
-                literal(text),
-                (x[row], tops[row]),
-                (0, 4),
-                textcoords="offset points",
-                ha="center",
-                fontsize="small",
-            )
+            mark = x[row], tops[row]
+            label = ax.annotate(literal(text), mark, (0, 4), textcoords="offset points")
+            label.set(ha="center", fontsize="small")
 
 
 def annotation_label(name: str) -> str:
@@ -129,7 +124,7 @@ def annotation(points: Points, point: int, name: str) -> str:
     unit, value = METRICS[name].unit, numbers(points.summary, name)[point]
     if not np.isfinite(value):
         return ""
-    estimated = is_energy(name) and texts(points.summary, "energy_source")[point] == ESTIMATED
+    estimated = are_estimates(points.summary, name)[point]
     whole = value % 1 == 0 and value < 10_000 and not unit
     return "~" * bool(estimated) + (f"{value:.0f}" if whole else show_quantity(value, unit))
 
@@ -138,7 +133,7 @@ def look_of(series: Series, chart: Chart) -> Settings:
     look = series_look(series.index)
     if chart.spec.has_columns:
         return look | {"linestyle": "none", "marker": "s", "markersize": 7}
-    if is_extra(series.label):
+    if series.is_extra:
         look |= DOTTED
     elif np.isnan(series.x).all():
         look |= {"linestyle": _BASELINE_DASHES}
@@ -146,7 +141,7 @@ def look_of(series: Series, chart: Chart) -> Settings:
         return look
     # A line between two names would suggest values in between. A halo then tells of an extra.
     halo = withStroke(linewidth=5, foreground=look["color"], alpha=0.3)
-    return look | {"linestyle": "none", "path_effects": [halo] * is_extra(series.label)}
+    return look | {"linestyle": "none", "path_effects": [halo] * series.is_extra}
 
 
 def _series_coincide(ax: Axes, panel: Panel) -> bool:
@@ -177,7 +172,7 @@ def _draw_curve(
 
 def _draw_baseline(ax: Axes, series: Series, row: int, look: Settings) -> None:
     colour = look["color"]
-    line: Settings = DOTTED if is_extra(series.label) else {"linestyle": _BASELINE_DASHES}
+    line: Settings = DOTTED if series.is_extra else {"linestyle": _BASELINE_DASHES}
     ax.axhline(series.y[row], color=colour, label=literal(series.label), **line)
     if np.isfinite(series.low[row]):
         ax.axhspan(series.low[row], series.high[row], color=colour, alpha=0.15, linewidth=0)

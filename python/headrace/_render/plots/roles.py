@@ -23,6 +23,10 @@ class Roles:
     series: list[str]
     panels: list[str]
 
+    @property
+    def placing(self) -> list[str]:
+        return [*filter(None, [self.x]), *self.series, *self.panels]
+
 
 def assign_roles(points: Points, spec: Spec) -> Roles:
     """Give every axis of the sweep a role, so that no two points share a place."""

@@ -14,6 +14,7 @@ from headrace._render.plots.ticks import scaled_heading, set_ticks
 from headrace._schema.columns import CHANNEL_MODES, find_metric
 from headrace._schema.metrics import METRICS
 from headrace._stats.intervals import Floats
+from headrace._stats.summary import are_estimates
 from headrace._stats.values import TIME_KEYS, show_value
 from headrace._stats.work import unit_in
 
@@ -31,7 +32,7 @@ _KIND_LABELS = {"speedup": "Speedup", "box": "Latency", "percentiles": "Latency"
 _WINDOW_KEYS = ("window.length", "window.slide")
 
 
-def y_values(panels: Sequence[Panel]) -> Floats:
+def _y_values(panels: Sequence[Panel]) -> Floats:
     """Return every median and end of an interval."""
     lines = [line for each in panels for line in (*each.series, *each.references)]
     parts = [part for line in lines for part in (line.y, line.low, line.high)]
@@ -41,13 +42,13 @@ def y_values(panels: Sequence[Panel]) -> Floats:
 
 def can_share_y(panels: Sequence[Panel]) -> bool:
     """One scale makes panels comparable, unless it would flatten some of them."""
-    tops = [np.abs(y_values([panel])).max() for panel in panels]
+    tops = [np.abs(_y_values([panel])).max() for panel in panels]
     return bool(max(tops) <= _SHARED_Y_RATIO * min(tops))
 
 
-def set_y_axis(ax: Axes, values: Floats, panel: Panel, chart: Chart) -> None:
-    """Fit the axis to `values`: logarithmic for a wide range, else from zero."""
-    spec = chart.spec
+def set_y_axis(ax: Axes, sharing: Sequence[Panel], panel: Panel, chart: Chart) -> None:
+    """Fit the axis to the panels in `sharing`: logarithmic for a wide range, else from zero."""
+    spec, values = chart.spec, _y_values(sharing)
     if spec.kind == "speedup":
         values = np.append(values, [np.nanmax(each.x) / each.x[0] for each in panel.series])
     least, most = float(values.min()), float(values.max())
@@ -72,15 +73,15 @@ def y_heading(typical: float, panel: Panel, chart: Chart) -> tuple[float, str]:
     """Return the multiple of y's unit in which `typical` reads best, and y's name with it."""
     spec = chart.spec
     metric = None if spec.kind == "speedup" else find_metric(spec.y)
-    rows = chart.points.summary.iloc[np.concatenate([each.points for each in panel.series])]
+    rows = chart.points.summary.iloc[panel.drawn_points]
     unit = unit_in(rows, spec.y) if metric else ""
     label = _KIND_LABELS.get(spec.kind, metric.label if metric else spec.y)
     if chart.base is not None:
         typical, unit, label = 1, "%", f"{label} above {chart.base}"
     # A label of the user's replaces the name only: the unit and "estimated" always show.
     label = spec.ylabel or label
-    if any(panel.estimated):
-        label += ", estimated" if all(panel.estimated) else ", partly estimated"
+    if (estimated := are_estimates(rows, spec.y)).any():
+        label += ", estimated" if estimated.all() else ", partly estimated"
     return scaled_heading(label, typical, unit)
 
 

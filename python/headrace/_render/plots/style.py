@@ -25,6 +25,7 @@ _COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#
 # Eight markers against seven colours: a pair comes back only after 56 series.
 _MARKERS = "os^Dvp<>"
 NEUTRAL = "0.25"
+DOTTED: Settings = {"linestyle": (0, (0.01, 1.9)), "linewidth": 1.7, "dash_capstyle": "round"}
 # Dots are for extras, and plain dashes for a series to which x does not apply.
 _DASHES = ["-", "-.", (0, (6, 1.5, 1, 1.5, 1, 1.5)), (0, (9, 1.5, 3, 1.5))]
 

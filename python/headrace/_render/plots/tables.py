@@ -6,13 +6,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from headrace._render.plots.chart import Chart, Panel, Series
-from headrace._render.plots.figure import title_of
 from headrace._render.plots.marks import annotation, annotation_label, marked_percentiles
 from headrace._render.plots.scales import x_heading, y_heading
 from headrace._render.tables.model import NO_RESULT, Cell, Column, Table
 from headrace._schema.metrics import METRICS
 from headrace._stats.intervals import Ids
-from headrace._stats.summary import ESTIMATED, is_energy, texts
+from headrace._stats.summary import are_estimates
 from headrace._stats.units import best_unit, three_digits
 from headrace._stats.values import show_value
 from headrace._store.marks import DOUBTS, raised
@@ -43,7 +42,7 @@ def _table(panel: Panel, chart: Chart) -> Table:
     labels = [label for label, _ in series]
     grid = [[cells.get(place, Cell("")) for place in places] for _, cells in series]
 
-    title = ", ".join(filter(None, [title_of(chart), panel.title]))
+    title = ", ".join(filter(None, [chart.title, panel.title]))
     notes = _notes(panel, chart, [cell for row in grid for cell in row])
     if labels == [""]:
         labels, heading = [heading], ""
@@ -65,7 +64,7 @@ def _cells(series: Series, chart: Chart, factor: float) -> Iterator[tuple[_Place
     rows: Ids = np.arange(len(series.x))
     if spec.kind == "percentiles":
         rows = marked_percentiles(series)
-    estimated = (texts(chart.points.summary, "energy_source") == ESTIMATED) & is_energy(spec.y)
+    estimated = are_estimates(chart.points.summary, spec.y)
     ends = np.array([series.low, series.high]).T if series.quartiles is None else series.quartiles
     seen: Counter[float] = Counter()
     for row in rows.tolist():
@@ -103,8 +102,7 @@ def _name_places(places: list[_Place], chart: Chart) -> tuple[str, list[str]]:
 
 def _notes(panel: Panel, chart: Chart, cells: list[Cell]) -> list[str]:
     spec, notes = chart.spec, []
-    points = np.concatenate([each.points[np.isfinite(each.y)] for each in panel.series])
-    counts = chart.points.summary["trials"].to_numpy()[points]
+    counts = chart.points.summary["trials"].to_numpy()[panel.drawn_points]
     trials = " to ".join(map(str, sorted({counts.min(), counts.max()})))
     if spec.kind == "box":
         notes.append("Median latencies, with the quartiles in brackets.")

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
 
 from matplotlib.artist import Artist
@@ -12,7 +13,6 @@ from matplotlib.text import Text
 
 from headrace._render.plots.style import literal
 
-_LEGEND_LINE = 44
 _SHORTEST_LINE = 10
 _SLANT = 40
 _LONGEST_SLANTED = 24
@@ -78,9 +78,11 @@ def _crowded(ax: Axes) -> bool:
     return any(left.overlaps(right) for left, right in pairwise(boxes))
 
 
-def _widest_legend(make: Callable[..., Legend], handles: list[Artist], pixels: float) -> Legend:
+def widest_legend(
+    make: Callable[..., Legend], handles: list[Artist], pixels: float, line: int = 44
+) -> Legend:
     """Return the legend with the fewest rows that is no wider than `pixels`."""
-    labels = [_wrap(str(each.get_label()), _LEGEND_LINE) for each in handles]
+    labels = [_wrap(str(each.get_label()), line) for each in handles]
     # Older versions of matplotlib hide a label that starts with an underscore.
     labels = [f" {label}" if label.startswith("_") else label for label in labels]
 
@@ -101,15 +103,9 @@ def _widest_legend(make: Callable[..., Legend], handles: list[Artist], pixels: f
 
 def add_figure_legends(figure: Figure, series: list[Artist], marks: list[Artist]) -> float:
     """Put the series, and the marks under them, below all panels. Return the inches they take."""
-    inches = 0.0
-    for handles in (marks, series):
-        if not handles:
-            continue
-
-        def make(*entries: list[Artist] | list[str], ncols: int) -> Legend:
-            return figure.legend(*entries, ncols=ncols, loc="lower center", borderaxespad=0)
-
-        legend = _widest_legend(make, handles, figure.bbox.width * 0.98)
+    inches, make = 0.0, partial(figure.legend, loc="lower center", borderaxespad=0)
+    for handles in filter(None, (marks, series)):
+        legend = widest_legend(make, handles, figure.bbox.width * 0.98)
         anchor = figure.get_figwidth() / 2, inches
         legend.set_bbox_to_anchor(anchor, transform=figure.dpi_scale_trans)
         inches += legend.get_window_extent().height / figure.dpi
@@ -120,11 +116,8 @@ def add_axes_legend(ax: Axes, series: list[Artist], marks: list[Artist]) -> None
     """Put a legend into axes that the caller owns, in room made for it above the data."""
     if not series and not marks:
         return
-
-    def make(*entries: list[Artist] | list[str], ncols: int) -> Legend:
-        return ax.legend(*entries, ncols=ncols, loc="upper center", fontsize="small", frameon=False)
-
-    legend = _widest_legend(make, series + marks, ax.bbox.width * 0.95)
+    make = partial(ax.legend, loc="upper center", fontsize="small", frameon=False)
+    legend = widest_legend(make, series + marks, ax.bbox.width * 0.95)
     below = (legend.get_window_extent().y0 - ax.bbox.y0) / ax.bbox.height
     if below >= 0.5:
         top = ax.transData.inverted().transform(ax.transAxes.transform((0, 1 / below)))[1]
@@ -132,7 +125,7 @@ def add_axes_legend(ax: Axes, series: list[Artist], marks: list[Artist]) -> None
         return
 
     # It would leave the data too little height, so it goes beside them.
-    legend = _widest_legend(make, series + marks, ax.bbox.width * 0.6)
+    legend = widest_legend(make, series + marks, ax.bbox.width * 0.6)
     legend.set_loc("upper left")
     legend.set_bbox_to_anchor((1, 1))
     if ax.figure.figure.get_layout_engine() is None:

@@ -6,10 +6,8 @@ import numpy as np
 import pandas as pd
 
 from headrace._errors import InputError
-from headrace._render.plots.absences import why_absent
-from headrace._render.plots.chart import Chart, Panel, Series, XAxis
+from headrace._render.plots.chart import Chart, Curve, Panel, Series, XAxis
 from headrace._render.plots.groups import Groups, keep_wanted
-from headrace._render.plots.links import merge_linked_keys
 from headrace._render.plots.roles import assign_roles
 from headrace._render.timeline import (
     INTERVAL,
@@ -22,8 +20,8 @@ from headrace._schema.plot_spec import Spec, check_names
 from headrace._stats.intervals import Floats, medians
 from headrace._stats.keys import is_recorded
 from headrace._stats.summary import (
-    ESTIMATED,
     Points,
+    are_estimates,
     doubts_of,
     group_trials,
     is_energy,
@@ -37,32 +35,29 @@ _DEFAULT_COLUMNS = (THROUGHPUT, "power_w", "cpu_cores", CHANNEL_MODES)
 # Rates that are scaled to a measured capacity differ a little, and still count as one.
 _SAME_RATE_SHARE = 0.1
 
-Curve = tuple[Floats, Floats]
-
 
 def build_timeline(frame: pd.DataFrame, spec: Spec, one_panel: bool = False) -> Chart:
     """Arrange the median over each point's trials. `frame` holds trials, or their timeline."""
     found = split_timeline(frame) if is_timeline(frame) else read_timelines(frame)
     sampled = [name for name in next(iter(found.samples.values())).columns if name != TIME]
     check_names(spec, [name for name in found.trials.columns if not is_recorded(name)], sampled)
-    trials = keep_wanted(merge_linked_keys(found.trials, spec), spec.where)
+    trials = keep_wanted(found.trials, spec)
     points = group_trials(trials, settings=spec.chosen_keys)
     curves = _curves_to_draw(found, points, spec, one_panel)
     offered = _curves(found, points, OFFERED)
 
     drawn = np.isin(range(len(points.summary)), [each for of in curves.values() for each in of])
-    estimated = texts(points.summary, "energy_source") == ESTIMATED
-    roles = assign_roles(points, spec)
-    groups = Groups(points, roles, spec, drawn, estimated & any(map(is_energy, curves)), one_panel)
+    estimated = np.any([are_estimates(points.summary, name) for name in curves], axis=0)
+    groups = Groups(points, assign_roles(points, spec), spec, drawn, estimated, one_panel)
     doubts = doubts_of(points.summary)
 
     def series(point: int, curve: Curve) -> Series:
         index, label = int(groups.series_ids[point]), groups.label(point)
-        return _series(index, label, point, curve, doubts[point])
+        return Series.of_curve(index, label, point, curve, doubts[point])
 
     panels = []
-    for stack, (title, members) in enumerate(groups.panels()):
-        absent = why_absent(points, groups.series_of(groups.around(members[0][0])))
+    for stack, (title, members, inside) in enumerate(groups.panels()):
+        absent = groups.absent_series(inside)
         for name, of_point in curves.items():
             shown = [point for point in np.concatenate(members).tolist() if point in of_point]
             if not shown:
@@ -70,8 +65,7 @@ def build_timeline(frame: pd.DataFrame, spec: Spec, one_panel: bool = False) -> 
             lines = [series(point, of_point[point]) for point in shown]
             rates = {each: offered[each] for each in shown if each in offered}
             references = _references(rates) if name == THROUGHPUT else []
-            flags = (estimated[shown] & is_energy(name)).tolist()
-            panels.append(Panel(title, flags, lines, name, stack, references, absent))
+            panels.append(Panel(title, lines, absent, {}, name, stack, references))
     times = np.concatenate([each.x for panel in panels for each in panel.series])
     return Chart(spec, points, XAxis(TIME, [times.min(), times.max()], unit="s"), panels)
 
@@ -135,7 +129,7 @@ def _references(offered: dict[int, Curve]) -> list[Series]:
     for point, curve in offered.items():
         first = next((each for each in alike if _agree(offered[each], curve)), point)
         alike.setdefault(first, []).append(curve)
-    return [_series(0, "offered", point, _median(each), 0) for point, each in alike.items()]
+    return [Series.of_curve(0, "offered", point, _median(each)) for point, each in alike.items()]
 
 
 def _agree(first: Curve, second: Curve) -> bool:
@@ -143,11 +137,3 @@ def _agree(first: Curve, second: Curve) -> bool:
     differences = np.abs(rates - _nearest(second, times))
     both = np.isfinite(differences)
     return bool(both.any() and differences[both].sum() <= _SAME_RATE_SHARE * rates[both].sum())
-
-
-def _series(index: int, label: str, point: int, curve: Curve, doubts: int) -> Series:
-    times, values = curve
-    count = len(times)
-    unknown = np.full(count, np.nan)
-    flags = np.full(count, doubts), np.zeros(count, bool)
-    return Series(index, label, np.full(count, point), times, values, unknown, unknown, *flags)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 
-import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from headrace._render.plots.style import literal, paper_figure, series_look
-from headrace._render.plots.text_fit import wrap_to_fit
+from headrace._render.plots.text_fit import widest_legend, wrap_to_fit
 from headrace._run.profilers.results import Profile
 
 
@@ -27,10 +28,9 @@ def colour_of(index: int) -> str:
 
 def add_legend(figure: Figure, entries: Sequence[tuple[str, str]]) -> None:
     """Put (label, colour) pairs below the panels, and make the figure taller for them."""
-    # Older versions of matplotlib hide a label that starts with an underscore.
-    labels = [f" {literal(label)}" for label, _ in entries]
-    characters = figure.get_figwidth() * 15
-    columns = int(np.clip(characters // (max(map(len, labels)) + 8), 1, len(labels)))
-    handles = [Patch(facecolor=colour) for _, colour in entries]
-    legend = figure.legend(handles, labels, loc="outside lower center", ncols=columns)
+    handles: list[Artist] = [
+        Patch(facecolor=colour, label=literal(name)) for name, colour in entries
+    ]
+    make = partial(figure.legend, loc="outside lower center")
+    legend = widest_legend(make, handles, figure.bbox.width * 0.98, line=60)
     figure.set_figheight(figure.get_figheight() + legend.get_window_extent().height / figure.dpi)
