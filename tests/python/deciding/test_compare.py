@@ -1,6 +1,7 @@
 """Comparing runs, and holding a sweep to limits."""
 
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -74,12 +75,12 @@ def test_a_key_with_one_value_in_each_run_is_what_is_compared(capsys):
     assert "allocator glibc to jemalloc" in capsys.readouterr().err
 
 
-def test_high_steal_gets_a_warning(capsys):
-    old = trials_of({1: 100}, steal_share=0.01)
+def test_trials_that_stayed_disturbed_get_a_warning(capsys):
+    old = trials_of({1: 100}, disturbed=False)
     headrace.compare(old, old)
     assert capsys.readouterr().err == ""
-    headrace.compare(old, old.assign(steal_share=0.2))
-    assert "1% of the CPU time in the old run, and 20% in the new" in capsys.readouterr().err
+    headrace.compare(old, old.assign(disturbed=True))
+    assert re.search(rf"\b0 .*old.* {len(old)} .*new.*disturbed", capsys.readouterr().err)
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,11 @@
 
 from datetime import UTC, datetime
 
+import pandas as pd
 import pyarrow as pa
 import pytest
+
+import headrace
 
 
 def column(*cells):
@@ -119,3 +122,35 @@ def test_times_without_an_offset_follow_the_clocks_of_the_given_zone(read, refus
 
 def test_a_wrong_order_option_is_named(refusal):
     assert "with --date-order mdy" in refusal(column("31/01/2024"), "t:time", date_order="mdy")
+
+
+def days_in(path, dates, **options):
+    path.write_text("t,v\n" + "".join(f"{date},1\n" for date in dates))
+    return [str(start.date()) for start in headrace.windows(path, "1d", time="t", **options).start]
+
+
+@pytest.mark.usefixtures("tiny_chunks")
+@pytest.mark.parametrize(
+    "dates", [pd.date_range("2024-01-30", periods=3), pd.date_range("2023", periods=14, freq="MS")]
+)
+def test_named_months_follow_the_day_unless_the_column_speaks_against_it(tmp_path, dates):
+    path, expected = tmp_path / "dates.csv", list(dates.strftime("%Y-%m-%d"))
+    assert days_in(path, dates.strftime("%d-%b-%y")) == expected
+    with pytest.raises(headrace.InputError, match=r"line 2.*date_order=ymd"):
+        days_in(path, dates.strftime("%y-%b-%d"))
+    assert days_in(path, dates.strftime("%y-%b-%d"), date_order="ymd") == expected
+    assert days_in(path, ["01-Feb-24", "01-Mar-24"]) == ["2024-02-01", "2024-03-01"]
+
+
+@pytest.mark.parametrize(
+    ("times", "length"),
+    [
+        (["1.700000000999999999e9", "1.700000001e9"], "1s"),
+        (["1700000000999999999E-9", "1700000001"], "1s"),
+        # As NumPy saves floats: the digits after the 17th were never meant.
+        ([f"{1700000000.2:.18e}", f"{1700000000.3:.18e}"], "100ms"),
+    ],
+)
+def test_times_with_an_exponent_stay_on_their_side_of_a_bound(save, times, length):
+    path = save("t,v\n" + "".join(f"{time},1\n" for time in times))
+    assert list(headrace.windows(path, length, time="t", time_unit="s").rows) == [1, 1]

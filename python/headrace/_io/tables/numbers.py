@@ -26,6 +26,7 @@ _MINUS = "[-\u2212\u2013]"
 # A float holds 15 digits and a mark. Times such as 1700000000.999999999 have more that count.
 _FLOAT_WIDTH = 16
 _LONG_TIME = "^[^0-9]?(?:[0-9][^0-9eE]?){7,}[.,][0-9]+$"
+_WITH_EXPONENT = "^[-+]?[0-9]+[.,]?[0-9]*[eE][-+]?[0-9]{1,3}$"
 
 
 def _grammar(mark: str) -> str:
@@ -78,7 +79,7 @@ class NumberColumn(Converter):
 
     def survey(self, cells: pa.Array) -> int | None:
         if self._holds_times and (pc.max(pc.binary_length(cells)).as_py() or 0) > _FLOAT_WIDTH:
-            self._has_long_times |= _any_match(cells, _LONG_TIME)
+            self._has_long_times = self._has_long_times or _has_long_times(cells)
         if self._mark in self._fractional or _are_plain_integers(cells):
             return None
         if self._mark is None:
@@ -173,6 +174,18 @@ def _refuse_changed(cells: pa.Array, floats: pa.Array) -> None:
                 "would be rounded, since other cells make this a column of floats. Write all of "
                 "them as integers, or add a decimal mark to this one.",
             )
+
+
+def _has_long_times(cells: pa.Array) -> bool:
+    with_exponent = cells.filter(pc.match_substring_regex(cells, _WITH_EXPONENT))
+    return _any_match(cells, _LONG_TIME) or any(map(_outdoes_a_float, with_exponent.to_pylist()))
+
+
+def _outdoes_a_float(cell: str) -> bool:
+    """Tell a long time from a float that was printed with more digits than it has, as by NumPy."""
+    typed = Decimal(cell.replace(",", "."))
+    printed = f"{float(typed):.{len(typed.as_tuple().digits) - 1}e}"
+    return 6 <= typed.adjusted() < 28 and Decimal(printed) != typed
 
 
 def _any_match(cells: pa.Array, pattern: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -11,6 +12,8 @@ from headrace._schema.read_options import Settings
 
 _ISO_ZONE = re.compile(r"(?<=[T ])[0-9:.]+(Z|[-+][0-9:]+)$")
 _NANOSECOND_RANGE_S = 2**63 // 10**9
+# A leap day alone can shorten a month by a few percent.
+_CLEARLY_CLOSER = 0.9
 
 
 class TimestampColumn(Converter):
@@ -27,6 +30,8 @@ class TimestampColumn(Converter):
         self._zoned: bool | None = None
         self._offsets_s: set[int] = set()
         self._orders_differ = False
+        # By order: the last time read, and the seconds that lie between each row and the next.
+        self._walks: dict[str, tuple[float, float]] = {}
 
     def survey(self, cells: pa.Array) -> int | None:
         if cells.null_count == len(cells) or self._survey_iso(cells):
@@ -46,11 +51,18 @@ class TimestampColumn(Converter):
         doubtful = pc.not_equal(pc.min_element_wise(*possible), pc.max_element_wise(*possible))
         # No custom puts the month first in 01.02.2024, nor the year in 31-Jan-24.
         customary = pc.match_substring_regex(parts["date"], r"(?i)\..*\. ?[0-9]{4}$|[a-z]")
-        doubtful = pc.and_not(doubtful, customary) if self._orders[0] == "dmy" else doubtful
-        self._orders_differ |= bool(doubtful.true_count)
-        return first_true(doubtful)
+        unsettled = pc.and_not(doubtful, customary) if self._orders[0] == "dmy" else doubtful
+        self._orders_differ |= bool(unsettled.true_count)
+        for order in self._orders:
+            times = readings[order].drop_null().to_numpy().astype(float)
+            last, walked = self._walks.get(order, (times[0], 0))
+            self._walks[order] = times[-1], walked + np.abs(np.diff(times, prepend=last)).sum()
+        return first_true(unsettled if unsettled.true_count else doubtful)
 
     def conclude(self) -> str | None:
+        if self._walks and {"dmy", "ymd"} <= {*self._orders}:
+            # The column speaks against the custom if its rows lie closer with the year first.
+            self._orders_differ |= self._walks["ymd"][1] < _CLEARLY_CLOSER * self._walks["dmy"][1]
         if len(self._orders) == 1 or not self._orders_differ:
             return None
         choices = " or ".join(self._settings.spell("date_order") + each for each in self._orders)
