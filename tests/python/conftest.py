@@ -2,9 +2,12 @@
 
 import os
 import signal
+import sys
 from pathlib import Path
 
 import pytest
+
+from headrace._cli import main
 
 pytest.register_assert_rewrite("harness_support")
 
@@ -29,6 +32,20 @@ def private_cache(tmp_path_factory, monkeypatch):
 def in_tmp_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+@pytest.fixture
+def headrace_here(monkeypatch, capsys):
+    """Run the command line in this process, and return its exit status, output and errors."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["headrace", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stopped:
+            main()
+        return stopped.value.code, *capsys.readouterr()
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -7,10 +7,9 @@ from typing import Any
 import pandas as pd
 
 from headrace._api.notebook import as_sections
-from headrace._files import user_path
+from headrace._files import path_if_given
 from headrace._messages import warn
 from headrace._render.profiles.pictures import write_all
-from headrace._schema.overrides import parse_keywords
 from headrace._tools.profile import profile_experiment, run_profile
 
 
@@ -31,10 +30,7 @@ def profile(
     the tool's raw files are stored in `out`, by default a new folder under results/, and the same
     call into the same folder reads them again. A tool that cannot run here raises InputError.
     """
-    experiment = profile_experiment(
-        lambda find: parse_keywords(keys, lists_sweep=True, find=find), command, prepare, input
-    )
-    made = run_profile(tool, experiment, None if out is None else user_path(out))
+    made = run_profile(tool, profile_experiment(keys, command, prepare, input), path_if_given(out))
     for note in made.notes:
         warn(note)
     write_all(made)

@@ -15,8 +15,6 @@ from headrace._files import path_if_given, user_path
 from headrace._run.slurm.options import Options, options_if_asked
 from headrace._run.sweep.runs import one_trial, rehearse, resolved_yaml, run_once
 from headrace._schema.experiment import Experiment
-from headrace._schema.keys.programs import find_program_key
-from headrace._schema.overrides import parse_keywords
 from headrace._schema.programs import program_experiment
 from headrace._schema.request import Place, requested_experiment
 from headrace._store.frame import key_columns
@@ -110,13 +108,7 @@ def exec_program(
     is a shell command to run, untimed, before each run, and `input` the file on standard input.
     With `same_output`, a run fails unless it prints what the first did. The rest is as in `sweep`.
     """
-    keys = {
-        name: given for name, given in keys.items() if not (isinstance(given, dict) and not given)
-    }
-    axes = parse_keywords(keys, lists_sweep=True, find=find_program_key)
-    requested = program_experiment(
-        axes, command, prepare=prepare, input=input, same_output=same_output
-    )
+    requested = program_experiment(keys, command, prepare, input, same_output)
     return _sweep(with_limits(requested, require), out, None, dry_run, fail_fast)
 
 

@@ -2,18 +2,16 @@
 
 from typing import Annotated
 
-import typer
-
+from headrace._cli.options import (
+    words,
+)
 from headrace._cli.output import print_rows
 
 
 def list_topic(
     topic: Annotated[
         str | None,
-        typer.Argument(
-            metavar="TOPIC",
-            help="workloads, patterns, allocators, waits, keys, metrics or experiments.",
-        ),
+        words("TOPIC", "workloads, patterns, allocators, waits, keys, metrics or experiments."),
     ] = None,
 ) -> None:
     """List what can be set, swept and measured."""

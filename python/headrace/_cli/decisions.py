@@ -6,35 +6,40 @@ from typing import Annotated
 
 import typer
 
+from headrace._cli.options import (
+    ConfigDir,
+    OutFolder,
+    Requirements,
+    Setting,
+    Words,
+    option,
+    words,
+)
 from headrace._cli.output import print_rows
 from headrace._cli.status import FAILED, exit_unless_passed
-from headrace._cli.sweeps import ConfigDir, Requirements, read_experiment
+from headrace._cli.sweeps import read_experiment
 from headrace._files import path_if_given
 from headrace._messages import note
 
-_OutFolder = Annotated[
-    Path | None,
-    typer.Option(metavar="DIR", help="For trials and picture; by default a new one in results/."),
-]
-
 
 def compare(
-    old: Annotated[Path, typer.Argument(metavar="OLD", help="The folder of the earlier run.")],
-    new: Annotated[Path, typer.Argument(metavar="NEW", help="The folder of the later run.")],
+    old: Annotated[Path, words("OLD", "The folder of the earlier run.")],
+    new: Annotated[Path, words("NEW", "The folder of the later run.")],
     metric: Annotated[
         str | None,
-        typer.Option(
+        option(
             "--metric",
-            metavar="METRIC",
-            help="By default each point's own: throughput; at a set rate, p99 latency; of a "
-            "program, its time.",
+            "METRIC",
+            "By default each point's own: throughput; at a set rate, p99 latency; of a program, "
+            "its time.",
         ),
     ] = None,
     fail_beyond: Annotated[
         float | None,
-        typer.Option(
-            metavar="PERCENT",
-            help="Exit with 0 only if no point is worse by more than this; with 1 if one is, has "
+        option(
+            "--fail-beyond",
+            "PERCENT",
+            "Exit with 0 only if no point is worse by more than this; with 1 if one is, has "
             "failed or is missing; and with 3 if the trials cannot tell.",
         ),
     ] = None,
@@ -53,13 +58,7 @@ def compare(
         exit_unless_passed(comparison.outcome)
 
 
-def explain(
-    keys: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="KEY=VALUE", help="One setting; see `headrace list keys`."),
-    ] = None,
-    out: _OutFolder = None,
-) -> None:
+def explain(keys: Setting = None, out: OutFolder = None) -> None:
     """Measure a setting's threads, draw them, and name the bottleneck.
 
     Example: headrace explain workload=skyline workers=2
@@ -75,24 +74,16 @@ def explain(
 
 def tune(
     arguments: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="EXPERIMENT | KEY=VALUE",
-            help="The work. One value fixes a key, and several are those to choose from.",
-        ),
+        Words,
+        words("EXPERIMENT | KEY=VALUE", "The work. One value fixes a key; several are choices."),
     ] = None,
     goal: Annotated[
         str | None,
-        typer.Option(
-            "--goal",
-            metavar="GOAL",
-            help="throughput, latency, power or memory; by default the first, or at a set rate "
-            "the second.",
-        ),
+        option("--goal", "GOAL", "throughput (default), latency (at a set rate), power or memory."),
     ] = None,
     require: Requirements = None,
-    budget: Annotated[str, typer.Option(metavar="TIME", help="The most time to take.")] = "2min",
-    out: _OutFolder = None,
+    budget: Annotated[str, option("--budget", "TIME", "The most time to take.")] = "2min",
+    out: OutFolder = None,
     config_dir: ConfigDir = None,
 ) -> None:
     """Search for the best setting, and print it as keys.

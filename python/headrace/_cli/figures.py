@@ -1,10 +1,10 @@
 """The command that makes the papers' figures."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from headrace._cli.options import DryRun, OnSlurm, OutFolder, Words, flag, option, words
 from headrace._cli.output import print_rows
 from headrace._cli.status import FAILED
 from headrace._files import path_if_given
@@ -13,47 +13,21 @@ from headrace._messages import counted, note
 if TYPE_CHECKING:
     from headrace._tools.figures.conclusion import Made
 
-OnSlurm = Annotated[
-    bool,
-    typer.Option(
-        "--slurm", help="Submit the rounds as jobs; see slurm.partition, slurm.time, slurm.account."
-    ),
-]
-
 
 def figures(
     arguments: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="ID | FILE | KEY=VALUE",
-            help="Figures, papers or YAML files, by default all; and keys to set in each.",
-        ),
+        Words,
+        words("ID | FILE | KEY=VALUE", "Figures, papers or files, by default all; and their keys."),
     ] = None,
     scale: Annotated[
-        str,
-        typer.Option(
-            "--scale", metavar="SCALE", help="quick, or paper for the papers' sizes and threads."
-        ),
+        str, option("--scale", "SCALE", "quick, or paper for the papers' sizes and threads.")
     ] = "quick",
-    out: Annotated[
-        Path | None,
-        typer.Option(
-            metavar="DIR", help="For the runs and pictures; by default a new folder under results/."
-        ),
-    ] = None,
-    with_jvm: Annotated[
-        bool, typer.Option("--with-jvm", help="Add the series of Flink and Storm, which are slow.")
-    ] = False,
-    dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Check, and count the trials; run nothing.")
-    ] = False,
-    redraw: Annotated[
-        bool, typer.Option("--redraw", help="Draw and judge what --out holds; run nothing.")
-    ] = False,
+    out: OutFolder = None,
+    with_jvm: Annotated[bool, flag("--with-jvm", "Add Flink and Storm, which are slow.")] = False,
+    dry_run: DryRun = False,
+    redraw: Annotated[bool, flag("--redraw", "Only draw and judge what --out holds.")] = False,
     slurm: OnSlurm = False,
-    only_list: Annotated[
-        bool, typer.Option("--list", help="Name the figures; run nothing.")
-    ] = False,
+    only_list: Annotated[bool, flag("--list", "Name the figures; run nothing.")] = False,
 ) -> None:
     """Run and draw the papers' figures, and judge their claims.
 

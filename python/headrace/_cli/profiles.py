@@ -6,11 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from headrace._cli.command import program_in
+from headrace._cli.options import (
+    Input,
+    OutFolder,
+    Prepare,
+    Words,
+    option,
+    words,
+)
 from headrace._cli.output import print_rows
-from headrace._cli.programs import Input, Prepare
 from headrace._cli.status import FAILED
-from headrace._cli.sweeps import OutFolder
-from headrace._files import user_path
+from headrace._files import path_if_given
 from headrace._messages import note, warn
 
 if TYPE_CHECKING:
@@ -33,19 +39,10 @@ def profile(
     context: typer.Context,
     tool: Annotated[
         str,
-        typer.Option(
-            "--with",
-            metavar="TOOL",
-            help="perf (CPU time), heaptrack (allocations) or strace (system calls).",
-        ),
+        option("--with", "TOOL", "perf for CPU time, heaptrack for allocations, or strace."),
     ],
     keys: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="KEY=V1,V2",
-            help="The keys of `sweep`, or with a program those of `exec`. Several values are "
-            "compared.",
-        ),
+        Words, words("KEY=V1,V2", "As in `sweep` or `exec`. Several values are compared.")
     ] = None,
     out: OutFolder = None,
     prepare: Prepare = None,
@@ -56,13 +53,13 @@ def profile(
     Example: headrace profile --with perf workload=knary allocator=glibc,pool
     """
     from headrace._render.profiles.pictures import write_all
-    from headrace._schema.overrides import parse_arguments
+    from headrace._schema.overrides import keywords_of
     from headrace._tools.profile import profile_experiment, run_profile
 
-    experiment = profile_experiment(
-        lambda find: parse_arguments(keys or [], find), program_in(context) or None, prepare, source
+    requested = profile_experiment(
+        keywords_of(keys or []), program_in(context) or None, prepare, source
     )
-    made = run_profile(tool, experiment, out and user_path(out))
+    made = run_profile(tool, requested, path_if_given(out))
     _print_profile(made)
     for text in made.notes:
         warn(text)

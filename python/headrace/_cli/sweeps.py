@@ -5,7 +5,23 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from headrace._cli.figures import OnSlurm, conclude_figures
+from headrace._cli.command import program_in
+from headrace._cli.figures import conclude_figures
+from headrace._cli.options import (
+    ConfigDir,
+    DryRun,
+    FailFast,
+    Input,
+    OnSlurm,
+    OutFolder,
+    Prepare,
+    Requirements,
+    Setting,
+    Words,
+    flag,
+    option,
+    words,
+)
 from headrace._cli.output import print_rows, print_trial, print_trial_as_json
 from headrace._cli.results import RunFolder, write_all_plots
 from headrace._cli.status import FAILED, exit_unless_passed
@@ -19,38 +35,13 @@ if TYPE_CHECKING:
     from headrace._run.slurm.options import Options
     from headrace._schema.experiment import Experiment
 
-OutFolder = Annotated[
-    Path | None,
-    typer.Option(metavar="DIR", help="The run's folder; by default a new one under results/."),
-]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Check and list the points; run nothing.")]
-FailFast = Annotated[bool, typer.Option("--fail-fast", help="Stop at the first trial that fails.")]
-Requirements = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--require",
-        metavar="COND",
-        help="A limit such as 'latency_p99_us<500'. Exit with 1 if it is missed, and with 3 if the "
-        "trials cannot tell. May be repeated.",
-    ),
-]
-ConfigDir = Annotated[
-    Path | None,
-    typer.Option("--config-dir", "-cd", metavar="DIR", help="A folder of your own config groups."),
-]
-_Cfg = Annotated[
-    bool,
-    typer.Option("--cfg", "-c", "--resolve", help="Print the experiment as YAML; run nothing."),
-]
-_Multirun = Annotated[bool, typer.Option("--multirun", "-m", help="Sweep, as in Hydra.")]
+_Cfg = Annotated[bool, flag("--cfg -c --resolve", "Print the experiment as YAML; run nothing.")]
+_Multirun = Annotated[bool, flag("--multirun -m", "Sweep, as in Hydra.")]
 
 
 def run(
-    keys: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="KEY=VALUE", help="See `headrace list keys`."),
-    ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    keys: Setting = None,
+    as_json: Annotated[bool, flag("--json", "Print one JSON object.")] = False,
     config_dir: ConfigDir = None,
     cfg: _Cfg = False,
     multirun: _Multirun = False,
@@ -80,11 +71,7 @@ def run(
 
 def sweep(
     arguments: Annotated[
-        list[str] | None,
-        typer.Argument(
-            metavar="EXPERIMENT | KEY=V1,V2",
-            help="An experiment's name or YAML file, then keys to set or sweep.",
-        ),
+        Words, words("EXPERIMENT | KEY=V1,V2", "A name or YAML file, then keys to set or sweep.")
     ] = None,
     out: OutFolder = None,
     dry_run: DryRun = False,
@@ -92,10 +79,7 @@ def sweep(
     require: Requirements = None,
     slurm: OnSlurm = False,
     config_dir: ConfigDir = None,
-    config_name: Annotated[
-        str | None,
-        typer.Option("--config-name", "-cn", metavar="NAME", help="The experiment, as in Hydra."),
-    ] = None,
+    config_name: Annotated[str | None, option("--config-name -cn", "NAME", "As in Hydra.")] = None,
     cfg: _Cfg = False,
     multirun: _Multirun = False,
 ) -> None:
@@ -111,10 +95,46 @@ def sweep(
     if cfg:
         print(resolved_yaml(experiment), end="")
     else:
-        run_experiment(experiment, out, options_if_asked(slurm, slurm_keys), dry_run, fail_fast)
+        _run_experiment(experiment, out, options_if_asked(slurm, slurm_keys), dry_run, fail_fast)
 
 
-def run_experiment(
+def exec_program(
+    context: typer.Context,
+    keys: Annotated[
+        Words,
+        words(
+            "KEY=V1,V2",
+            "allocator (by default all that are installed), env.NAME, param.NAME (put in for "
+            "{NAME}), cpus, repeats, warmup, timeout, seed and timeline.interval.",
+        ),
+    ] = None,
+    out: OutFolder = None,
+    prepare: Prepare = None,
+    source: Input = None,
+    same_output: Annotated[
+        bool, flag("--same-output", "Fail a run whose output is not that of the first.")
+    ] = False,
+    dry_run: DryRun = False,
+    fail_fast: FailFast = False,
+    require: Requirements = None,
+) -> None:
+    """Measure any program under each malloc, and rank them.
+
+    Example: headrace exec param.N=1,2 -- sort --parallel={N} big.txt
+    """
+    from headrace._api.limits import with_limits
+    from headrace._schema.overrides import keywords_of
+    from headrace._schema.programs import program_experiment
+
+    if not (command := program_in(context)):
+        raise InputError(
+            "There is no program to run. Put it after --, as in: headrace exec repeats=3 -- ls -l"
+        )
+    experiment = program_experiment(keywords_of(keys or []), command, prepare, source, same_output)
+    _run_experiment(with_limits(experiment, require), out, None, dry_run, fail_fast)
+
+
+def _run_experiment(
     experiment: "Experiment",
     out: Path | None,
     slurm: "Options | None",
@@ -140,12 +160,9 @@ def run_experiment(
 
 def resume(
     folder: RunFolder,
-    keys: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="slurm.KEY=VALUE", help="For a run on Slurm: a new time, say."),
-    ] = None,
+    keys: Annotated[Words, words("slurm.KEY=VALUE", "For a run on Slurm: a new time, say.")] = None,
     retry_failed: Annotated[
-        bool, typer.Option("--retry-failed", help="Also run failed trials again; both are kept.")
+        bool, flag("--retry-failed", "Also run failed trials again; both are kept.")
     ] = False,
     require: Requirements = None,
 ) -> None:

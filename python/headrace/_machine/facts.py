@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from headrace import _core
-from headrace._files import sha256_of
+from headrace._files import sha256_of, text_if_readable
 from headrace._machine.processor import Processor
 from headrace._messages import counted
 from headrace._schema.values import cpu_numbers, cpu_set
@@ -101,10 +101,7 @@ def _installed_gibibytes(usable_bytes: int) -> float:
 
 
 def _search(path: Path | str, pattern: str = r"(\S+)") -> str | None:
-    try:
-        match = re.search(pattern, Path(path).read_text(errors="replace"))
-    except OSError:
-        return None
+    match = re.search(pattern, text_if_readable(path))
     return match[1] if match else None
 
 

@@ -6,6 +6,8 @@ import resource
 from collections.abc import Iterator
 from pathlib import Path
 
+from headrace._files import text_if_readable
+
 # For cgroup versions 2 and 1: the folder, the limit, the use, and the cache that can be dropped.
 _CGROUP_FILES = {
     "": ("", "memory.max", "memory.current", "inactive_file"),
@@ -30,7 +32,7 @@ def _left_by_limits(root: Path) -> Iterator[int]:
 
 def _left_by_cgroups(root: Path) -> Iterator[int]:
     for controllers, path in re.findall(
-        r"(?m)^\d+:([^:]*):/(.*)$", _text(root / "proc/self/cgroup")
+        r"(?m)^\d+:([^:]*):/(.*)$", text_if_readable(root / "proc/self/cgroup")
     ):
         for controller in _CGROUP_FILES.keys() & controllers.split(","):
             mount, limit_file, used_file, cache_field = _CGROUP_FILES[controller]
@@ -42,12 +44,5 @@ def _left_by_cgroups(root: Path) -> Iterator[int]:
 
 
 def _number(path: Path, field: str = "") -> int | None:
-    match = re.search(rf"(?m)^{field}\s*(\d+)", _text(path))
+    match = re.search(rf"(?m)^{field}\s*(\d+)", text_if_readable(path))
     return int(match[1]) if match else None
-
-
-def _text(path: Path) -> str:
-    try:
-        return path.read_text(errors="replace")
-    except OSError:
-        return ""

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+from headrace._files import text_if_readable
+
 _ARM_CORES = {
     "0x41:0xd03": "Cortex-A53",
     "0x41:0xd05": "Cortex-A55",
@@ -28,10 +30,7 @@ _ARM_CORES = {
 
 class Processor:
     def __init__(self, cpuinfo: Path) -> None:
-        try:
-            self._text = cpuinfo.read_text(errors="replace")
-        except OSError:
-            self._text = ""
+        self._text = text_if_readable(cpuinfo)
 
     @property
     def name(self) -> str | None:

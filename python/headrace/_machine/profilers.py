@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from headrace import _core
+from headrace._files import text_if_readable
 from headrace._machine.perf_record import record_command
 
 # What was found, and the remedy.
@@ -88,7 +89,7 @@ def _strace_obstacle() -> Obstacle | None:
         return _not_installed("strace", "strace")
     if complaint := _complaint_of("strace", "-qq", "-e", "trace=none", "strace", "-V"):
         remedy = "Run outside any other tracer or debugger; a container needs --cap-add SYS_PTRACE."
-        if _PTRACE_SCOPE.exists() and _PTRACE_SCOPE.read_text().strip() == "2":
+        if text_if_readable(_PTRACE_SCOPE).strip() == "2":
             remedy = "Run: sudo sysctl kernel.yama.ptrace_scope=1"
         return f"strace cannot trace ({complaint})", remedy
     return None

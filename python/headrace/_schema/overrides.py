@@ -68,7 +68,10 @@ def _meant_by(word: str) -> str:
 
 def spell_axes(axes: Axes) -> list[str]:
     """Return the arguments from which `parse_arguments` makes `axes`."""
-    return [f"{name}={','.join(map(_spelled, values))}" for name, values in axes.items()]
+    return [
+        f"~{name}" if values == [None] else f"{name}={','.join(map(_spelled, values))}"
+        for name, values in axes.items()
+    ]
 
 
 def _spelled(value: Value | None) -> str:

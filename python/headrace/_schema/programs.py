@@ -10,8 +10,15 @@ from typing import cast
 from headrace._errors import InputError
 from headrace._schema.experiment import Experiment
 from headrace._schema.grid import Grid, check_size, repeats_of
-from headrace._schema.keys.programs import COMMAND, INPUT, PREPARE, PROGRAM_KEYS, SAME_OUTPUT
-from headrace._schema.overrides import Axes
+from headrace._schema.keys.programs import (
+    COMMAND,
+    INPUT,
+    PREPARE,
+    PROGRAM_KEYS,
+    SAME_OUTPUT,
+    find_program_key,
+)
+from headrace._schema.overrides import Axes, parse_keywords
 from headrace._schema.values import Point
 
 _DEFAULTS: Point = {"repeats": 6, "seed": 1, "timeout": 600.0}
@@ -36,14 +43,14 @@ def is_program(keys: Mapping[str, object]) -> bool:
 
 
 def program_experiment(
-    axes: Axes,
+    keys: Mapping[str, object],
     command: object,
-    *,
     prepare: object = None,
     input: object = None,
     same_output: object = False,
 ) -> Experiment:
-    """`axes` are those that `find_program_key` read."""
+    filled = {name: each for name, each in keys.items() if not isinstance(each, dict) or each}
+    axes = parse_keywords(filled, lists_sweep=True, find=find_program_key)
     given = {COMMAND: command or (), PREPARE: prepare, INPUT: input, SAME_OUTPUT: same_output}
     own = {name: PROGRAM_KEYS[name].parse(value) for name, value in given.items()}
     return Experiment(axes=axes | {name: [value] for name, value in own.items() if value})

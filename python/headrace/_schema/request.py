@@ -16,7 +16,7 @@ from headrace._schema.experiment import Experiment, layered
 from headrace._schema.experiment_file import Choices, Composer, locate, options_of
 from headrace._schema.grid import check_size
 from headrace._schema.key import Key
-from headrace._schema.keys import is_key
+from headrace._schema.keys import find_key, is_key
 from headrace._schema.overrides import Axes, Typed, parse_keywords, values_given
 from headrace._schema.values import Choice, Point
 
@@ -43,15 +43,15 @@ def requested_experiment(
     folders = [] if config_dir is None else [user_path(config_dir)]
     if folders and not folders[0].is_dir():
         raise InputError(f"{config_dir} is not a folder. Give the one that holds your groups.")
+    if experiment is None and "config" in options_of("", folders):
+        experiment = "config"
     path = None if experiment is None else locate(os.fspath(experiment), folders=folders)
     folders = list(dict.fromkeys([path.parent, *folders] if path else folders))
 
     groups: dict[str, list[list[str]]] = {}
     plain = []
     for name, given in flatten(keys):
-        if not (lists_sweep or isinstance(given, Typed)):
-            given = [list(given) if isinstance(given, tuple | range) else given]
-        if options := _options(name, given, folders):
+        if options := _options(name, given, folders, lists_sweep):
             groups[name.lstrip("+~")] = options
         if not any(options) and (not options or is_key(name.lstrip("+~"))):
             plain.append((name, given))
@@ -61,32 +61,35 @@ def requested_experiment(
     for combination in itertools.product(*groups.values()):
         choices = dict(zip(groups, combination, strict=True))
         base = Composer(folders).compose(path, choices)
-        composed[_name_of(choices, swept)] = base.overridden(_axes_over(base, plain))
+        composed[_name_of(choices, swept)] = base.overridden(_axes_over(base, plain, lists_sweep))
     return _as_variants(composed) if swept else composed[""]
 
 
-def _options(name: str, given: object, folders: Sequence[Path]) -> list[list[str]]:
-    """Return each choice from the group `name`, as the options that it merges; none for a key."""
+def _options(
+    name: str, given: object, folders: Sequence[Path], lists_sweep: bool
+) -> list[list[str]]:
+    """Return each choice from the group `name`, as the options that it merges. A key has none."""
     group = name.lstrip("+~")
     if not (files := options_of(group, folders) if group else {}):
         return []
     if name.startswith("~"):
         return [[]]
     is_glob = isinstance(given, Typed) and given.startswith("glob(")
-    choice = Choice(lambda: dict.fromkeys(files, ""))
-    key = Key(group, choice, "", is_text=not is_glob, takes_list=True)
+    read = find_key(group).read if is_key(group) else None
+    known = dict.fromkeys([*(read.options() if isinstance(read, Choice) else ()), *files], "")
+    key = Key(group, Choice(lambda: known), "", is_text=not is_glob, takes_list=True)
     chosen = [
         []
         if each in (None, "null")
         else list(map(spell, each if isinstance(each, list) else [each]))
-        for each in values_given(key, given, lists_sweep=True)
+        for each in values_given(key, given, lists_sweep)
     ]
     if is_key(group) and not any(option in files for each in chosen for option in each):
         return [[]]  # The key's own values take the place of any option in the defaults.
     return chosen
 
 
-def _axes_over(base: Experiment, keys: Sequence[tuple[str, object]]) -> Axes:
+def _axes_over(base: Experiment, keys: Sequence[tuple[str, object]], lists_sweep: bool) -> Axes:
     """`~window` removes all of those keys, and `~batch=1` only a batch that is 1."""
     spelled: list[tuple[str, object]] = []
     for name, given in keys:
@@ -98,7 +101,7 @@ def _axes_over(base: Experiment, keys: Sequence[tuple[str, object]]) -> Axes:
         if is_checked and parse_keywords({key: given}, lists_sweep=True)[key] != base.axes[key]:
             raise InputError(f"{key} is not {given}, so {name}={given} fails. Write {name}.")
         spelled.append((name, given))
-    return parse_keywords(spelled, lists_sweep=True)
+    return parse_keywords(spelled, lists_sweep=lists_sweep)
 
 
 def _name_of(choices: Choices, swept: Sequence[str]) -> str:

@@ -1,6 +1,6 @@
 """From keys, and perhaps a command, to a finished profile."""
 
-from collections.abc import Callable
+from collections.abc import Mapping
 from pathlib import Path
 
 from headrace._errors import InputError
@@ -8,31 +8,23 @@ from headrace._messages import printable
 from headrace._run.profilers.recording import CheckedProfile, check_profile, complete_profile
 from headrace._run.profilers.results import Profile
 from headrace._schema.experiment import Experiment
-from headrace._schema.key import Key
-from headrace._schema.keys import find_key
-from headrace._schema.keys.programs import find_program_key
 from headrace._schema.malloc_settings import malloc_settings
-from headrace._schema.overrides import Axes
+from headrace._schema.overrides import parse_keywords
 from headrace._schema.programs import program_experiment
 from headrace._store import profiles as store
 from headrace._store.folder import new_folder
 
-FindKey = Callable[[str], Key]
-
 
 def profile_experiment(
-    read_keys: Callable[[FindKey], Axes], command: object, prepare: object, input: object
+    keys: Mapping[str, object], command: object, prepare: object, input: object
 ) -> Experiment:
-    """A workload and a program take different keys, so `read_keys` is told how to find them."""
     if command is not None:
-        return program_experiment(
-            read_keys(find_program_key), command, prepare=prepare, input=input
-        )
+        return program_experiment(keys, command, prepare, input)
     if prepare is not None or input is not None:
         raise InputError(
             "prepare and input are for a program, and there is none. Give one, or leave them out."
         )
-    return Experiment(axes=read_keys(find_key))
+    return Experiment(axes=parse_keywords(keys, lists_sweep=True))
 
 
 def run_profile(tool: str, experiment: Experiment, out: Path | None) -> Profile:

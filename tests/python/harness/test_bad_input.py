@@ -1,14 +1,12 @@
 """Bad input gets one message, exit status 2 and no trial."""
 
 import os
-import sys
 from pathlib import Path
 
 import pytest
 from harness_support import TINY, headrace_command, library_without_malloc
 
 import headrace
-from headrace._cli import main
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 PRICES = "input.path=prices.csv"
@@ -17,7 +15,7 @@ TIMED = "run input.path=times.csv input.values=n window.length=1s"
 
 
 @pytest.fixture
-def refusal(monkeypatch, capsys):
+def refusal(headrace_here):
     """Run the command line in this process, expecting it to refuse; return its message."""
     Path("prices.csv").write_text("id,price\na,1\nb,2\n")
     Path("words.csv").write_text("id,price\na,1\nb,two\n")
@@ -28,14 +26,10 @@ def refusal(monkeypatch, capsys):
 
     def refused(*arguments):
         before = sorted(Path().rglob("*"))
-        monkeypatch.setattr(sys, "argv", ["headrace", *arguments])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        captured = capsys.readouterr()
-        assert (stopped.value.code, captured.out) == (2, "")
-        assert captured.err.count("Error:") == 1
+        status, out, errors = headrace_here(*arguments)
+        assert (status, out, errors.count("Error:")) == (2, "", 1)
         assert sorted(Path().rglob("*")) == before
-        return captured.err
+        return errors
 
     return refused
 

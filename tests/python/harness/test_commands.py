@@ -34,10 +34,10 @@ def test_help_is_whole_and_speaks_of_no_python_type():
 
 
 def test_help_and_run_load_nothing_heavy():
-    heavy = {"matplotlib", "numpy", "pandas", "pyarrow"}
+    heavy = {"matplotlib", "numpy", "pandas", "pyarrow", "scipy"}
     for_help = modules_loaded_by("--help")
     assert "typer" in for_help
-    assert not for_help & {"hydra", *heavy}
+    assert not for_help & {"hydra", "pydantic", *heavy}
     assert not modules_loaded_by("run", *TINY_ARGUMENTS) & heavy
 
 

@@ -5,20 +5,23 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness_support import points_of
+import yaml
+from harness_support import TINY, points_of
 
-from headrace import InputError
-from headrace._schema.experiment_file import load_experiment
-from headrace._schema.grid import expand
-from headrace._schema.overrides import parse_arguments, parse_keywords
+import headrace
+from headrace._schema.overrides import parse_arguments
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
-def experiment_of(text, name="study.yaml"):
+def resolved(*experiment, **keys):
+    return yaml.safe_load(headrace.sweep(*experiment, cfg=True, **keys))
+
+
+def written(text, name="study.yaml"):
     Path(name).parent.mkdir(exist_ok=True)
     Path(name).write_text(text)
-    return load_experiment(name)
+    return name
 
 
 @pytest.mark.parametrize(
@@ -68,13 +71,10 @@ def test_keywords_may_be_nested_and_of_any_numeric_type():
         "duration": timedelta(milliseconds=300),
         "input.path": Path("a,b.csv"),
     }
-    assert parse_keywords(keywords, lists_sweep=True) == {
-        "window.length": [10, 11],
-        "window.slide": [5],
-        "workers": [1, 2],
-        "duration": [0.3],
-        "input.path": ["a,b.csv"],
-    }
+    sections = resolved(**keywords, input={"values": "price"})
+    assert sections["sweep"] == {"window.length": [10, 11], "workers": [1, 2]}
+    expected = {"window.slide": 5, "duration": 0.3, "input.path": "a,b.csv"}
+    assert expected.items() <= sections["set"].items()
 
 
 def test_the_defaults_are_the_documented_ones():
@@ -111,39 +111,38 @@ def test_a_file_is_read_once_unless_a_duration_is_given():
 
 
 def test_an_override_of_tuples_displaces_an_experiments_duration():
-    experiment = experiment_of("set: {duration: 2s}").overridden(parse_arguments(["tuples=5k"]))
-    (point,) = expand(experiment).points
+    point = resolved(written("set: {duration: 2s}"), tuples="5k")["set"]
     assert (point.get("duration"), point["tuples"]) == (None, 5000)
 
 
 def test_variants_cross_with_the_sweep_and_override_what_is_set():
-    grid = expand(
-        experiment_of(
-            """
-            set: {batch: 8, wait: block}
-            sweep: {workers: 'range(1,3)'}
-            variants:
-              small: {batch: 1, allocator: glibc}
-              plain: {}
-            """
-        )
+    study = written(
+        """
+        set: {batch: 8, wait: block}
+        sweep: {workers: 'range(1,3)'}
+        variants:
+          small: {batch: 1, allocator: glibc}
+          plain: {}
+        """
     )
-    seen = [(point["workers"], point["variant"], point["batch"]) for point in grid.points]
-    assert seen == [(1, "small", 1), (1, "plain", 8), (2, "small", 1), (2, "plain", 8)]
-    assert grid.axes == {"variant": ["small", "plain"], "workers": [1, 2]}
-    assert grid.variant_keys == ["batch", "allocator"]
+    trials = headrace.sweep(study, repeats=1, **TINY)
+    seen = trials[["workers", "variant", "batch"]].to_numpy().tolist()
+    assert seen == [[1, "small", 1], [1, "plain", 8], [2, "small", 1], [2, "plain", 8]]
+    assert trials.attrs["axes"] == {"variant": ["small", "plain"], "workers": [1, 2]}
+    assert trials.attrs["variant_keys"] == ["batch", "allocator"]
 
 
 def test_an_experiment_extends_its_neighbour_which_extends_a_shipped_one():
-    experiment_of("extends: quickstart\nset: {rate: max}", "studies/base.yaml")
-    experiment = experiment_of("extends: base.yaml\nsweep: {batch: [1, 2]}", "studies/more.yaml")
-    assert sorted(experiment.swept_keys) == ["allocator", "batch", "workers"]
-    assert experiment.plots == load_experiment("quickstart").plots
+    written("extends: quickstart\nset: {rate: max}", "studies/base.yaml")
+    sections = resolved(written("extends: base.yaml\nsweep: {batch: [1, 2]}", "studies/more.yaml"))
+    assert sorted(sections["sweep"]) == ["allocator", "batch", "workers"]
+    assert sections["plots"] == resolved("quickstart")["plots"]
 
 
 def test_text_in_an_experiment_stays_text():
-    experiment = experiment_of("sweep: {input: {key: [007, no, 1.10, '${oc.env:HOME}', 'null']}}")
-    assert experiment.axes == {"input.key": ["007", "no", "1.10", "${oc.env:HOME}", "null"]}
+    study = written("sweep: {input: {key: [007, no, 1.10, '${oc.env:HOME}', 'null']}}")
+    swept = resolved(study, input={"path": "a.csv", "values": "price"})["sweep"]
+    assert swept == {"input.key": ["007", "no", "1.10", "${oc.env:HOME}", "null"]}
 
 
 @pytest.mark.parametrize(
@@ -166,8 +165,8 @@ def test_text_in_an_experiment_stays_text():
     ],
 )
 def test_a_bad_experiment_is_refused_with_the_reason(text, message):
-    with pytest.raises(InputError, match=message):
-        expand(experiment_of(text))
+    with pytest.raises(headrace.InputError, match=message):
+        resolved(written(text))
 
 
 def test_composing_leaves_a_callers_hydra_in_place(tmp_path):

@@ -2,7 +2,6 @@
 
 import random
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
@@ -10,7 +9,6 @@ import yaml
 from harness_support import TINY, TINY_ARGUMENTS
 
 import headrace
-from headrace._cli import main
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 GLOBAL = "# @package _global_\n"
@@ -24,23 +22,9 @@ def write(**files):
 
 
 @pytest.fixture
-def command(monkeypatch, capsys):
-    """Run the command line in this process, and return its exit status and all that it printed."""
-
-    def run(line):
-        capsys.readouterr()
-        monkeypatch.setattr(sys, "argv", ["headrace", *line.split()])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        return stopped.value.code, *capsys.readouterr()
-
-    return run
-
-
-@pytest.fixture
-def cfg(command):
+def cfg(headrace_here):
     def printed(line):
-        status, out, errors = command(f"{line} --cfg")
+        status, out, errors = headrace_here(*line.split(), "--cfg")
         assert status == 0, errors
         return yaml.safe_load(out)
 
@@ -81,11 +65,20 @@ def test_plus_sets_a_key_and_tilde_gives_it_its_default(cfg):
 @pytest.mark.parametrize(
     "flags", ["--cfg job", "--cfg=job --resolve", "-m -c all", "--multirun -c"]
 )
-def test_cfg_prints_what_a_run_would_store_and_runs_nothing(command, flags):
-    status, out, _ = command(f"sweep {flags} batch=1,2 repeats=1 {' '.join(TINY_ARGUMENTS)}")
+def test_cfg_prints_what_a_run_would_store(headrace_here, flags):
+    status, out, _ = headrace_here(
+        "sweep", *flags.split(), "batch=1,2", "repeats=1", *TINY_ARGUMENTS
+    )
     assert status == 0 and not list(Path().iterdir())
     headrace.sweep(batch=[1, 2], repeats=1, out="run", **TINY)
     assert out == Path("run/experiment.yaml").read_text()
+
+
+def test_the_folders_config_yaml_is_the_experiment_unless_another_is_named(conf, cfg):
+    write(conf__config="defaults: [load: heavy]")
+    assert cfg("run -cd conf")["set"]["batch"] == 4
+    assert cfg("sweep study -cd conf")["set"]["batch"] == 2
+    assert [*cfg("sweep -cd conf workload=glob([mine,ysb])")["variants"]] == ["ysb", "mine"]
 
 
 def test_run_takes_groups_and_with_m_sweeps(conf, cfg):
@@ -235,8 +228,8 @@ def test_no_resolver_reads_the_environment():
         ("seed: 1", "--cfg hydra", ["--cfg job"]),
     ],
 )
-def test_a_mistake_is_named(conf, command, text, arguments, facts):
+def test_a_mistake_is_named(conf, headrace_here, text, arguments, facts):
     write(e=text, conf__load__many="sweep: {batch: [1, 2]}")
-    status, out, errors = command(f"sweep e.yaml {arguments}")
+    status, out, errors = headrace_here("sweep", "e.yaml", *arguments.split())
     assert (status, out) == (2, "")
     assert all(fact in errors for fact in facts), errors

@@ -1,25 +1,42 @@
 """Ranges, and the functions that reorder or cast them."""
 
+import functools
 import itertools
 import random
 from decimal import Decimal
 from pathlib import Path
 
 import pytest
+import yaml
 
-from headrace import InputError
-from headrace._schema.experiment_file import load_experiment
-from headrace._schema.keys.programs import find_program_key
-from headrace._schema.overrides import parse_arguments
+import headrace
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
-def values_of(argument):
-    (values,) = parse_arguments([argument]).values()
+@pytest.fixture
+def values_of(headrace_here):
+    def values(argument):
+        key = argument.partition("=")[0]
+        status, out, errors = headrace_here("sweep", argument, *NEEDS.get(key, []), "--cfg")
+        assert status == 0, errors
+        return values_in(out, key)
+
     return values
 
 
+def values_in(text, key):
+    sections = yaml.safe_load(text)
+    return sections["sweep"][key] if "sweep" in sections else [sections["set"][key]]
+
+
+def values_in_file(key, text):
+    Path("study.yaml").write_text(f"sweep:\n  {key}: {text}\n")
+    others = dict(each.split("=") for each in NEEDS.get(key, []))
+    return values_in(headrace.sweep("study.yaml", cfg=True, **others), key)
+
+
+NEEDS = {"window.lateness": ["window.length=1s"], "trace.peak": ["rate=trace"]}
 CASES = [
     ("batch", "sort(range(10,21,4),reverse=true)", [18, 14, 10]),
     ("batch", "sort(range(20,9,-4))", [12, 16, 20]),
@@ -41,10 +58,9 @@ CASES = [
 
 
 @pytest.mark.parametrize(("key", "text", "values"), CASES)
-def test_a_sweep_has_its_exact_values_on_the_command_line_and_in_a_file(key, text, values):
+def test_a_sweep_has_its_exact_values_when_typed_and_in_a_file(values_of, key, text, values):
     assert values_of(f"{key}={text}") == values
-    Path("study.yaml").write_text(f"sweep:\n  {key}: {text}\n")
-    assert load_experiment("study.yaml").axes[key] == values
+    assert values_in_file(key, text) == values
 
 
 @pytest.mark.parametrize(
@@ -60,9 +76,8 @@ def test_a_sweep_has_its_exact_values_on_the_command_line_and_in_a_file(key, tex
         ("sum(range(9))", ["sum(range(9))"]),
     ],
 )
-def test_a_programs_param_sweeps_a_range_of_numbers_and_keeps_other_text(text, values):
-    axes = parse_arguments([f"param.V={text}"], find_program_key)
-    assert axes["param.V"] == values
+def test_a_variable_sweeps_a_range_of_numbers_and_keeps_other_text(values_of, text, values):
+    assert values_of(f"env.V={text}") == values
 
 
 def test_ranges_agree_with_counting_in_decimal():
@@ -76,13 +91,14 @@ def test_ranges_agree_with_counting_in_decimal():
         while min(start, stop) < (value := next(counted)) < max(start, stop):
             values.append(float(value))
         text = f"range({start},{stop},{step})"
-        assert values_of(f"duration={text}") == values
-        assert values_of(f"duration=sort({text})") == sorted(values)
-        assert values_of(f"duration=sort({text},reverse=true)") == sorted(values, reverse=True)
-        assert sorted(values_of(f"duration=shuffle(float({text}))")) == sorted(values)
+        swept = functools.partial(values_in_file, "duration")
+        assert swept(text) == values
+        assert swept(f"sort({text})") == sorted(values)
+        assert swept(f"sort({text},reverse=true)") == sorted(values, reverse=True)
+        assert sorted(swept(f"shuffle(float({text}))")) == sorted(values)
 
 
-def test_a_shuffle_is_the_same_each_time():
+def test_a_shuffle_is_the_same_each_time(values_of):
     first, second = (values_of("batch=int(shuffle(range(1,30)))") for _ in range(2))
     assert first == second != sorted(first)
 
@@ -99,6 +115,6 @@ def test_a_shuffle_is_the_same_each_time():
         ("sort(range(1,3),range(5,7))", "cannot be read"),
     ],
 )
-def test_a_range_without_end_or_values_is_refused(text, message):
-    with pytest.raises(InputError, match=message):
-        values_of(f"seed={text}")
+def test_a_range_without_end_or_values_is_refused(headrace_here, text, message):
+    status, _, errors = headrace_here("sweep", f"seed={text}", "--cfg")
+    assert status == 2 and message in errors

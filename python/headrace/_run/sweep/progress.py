@@ -3,7 +3,6 @@
 import sys
 from datetime import timedelta
 from time import monotonic
-from types import TracebackType
 from uuid import uuid4
 
 from headrace._jupyter import display, hide_traceback, notebook_shell, prints_to_cell
@@ -31,12 +30,7 @@ class Progress:
         self._draw()
         return self
 
-    def __exit__(
-        self,
-        kind: type[BaseException] | None,
-        error: BaseException | None,
-        traceback: TracebackType | None,
-    ) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         if self._drawn_width:
             note("")
         if self._display_name and isinstance(error, KeyboardInterrupt):

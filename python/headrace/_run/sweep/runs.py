@@ -2,7 +2,7 @@
 
 import io
 import shlex
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, redirect_stderr
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -29,7 +29,7 @@ from headrace._run.trial.program_job import prepare_program_jobs
 from headrace._schema.columns import CONDITIONS
 from headrace._schema.experiment import Experiment, as_yaml
 from headrace._schema.grid import VARIANT, Grid, expand, repeats_of
-from headrace._schema.identity import Identity, identity_of
+from headrace._schema.identity import identity_of
 from headrace._schema.keys import find_key, key_names
 from headrace._schema.keys.programs import find_stored_program_key
 from headrace._schema.programs import is_program
@@ -61,7 +61,7 @@ def one_trial(experiment: Experiment) -> Experiment:
 
 def run_once(experiment: Experiment) -> dict[str, Any]:
     """Run one trial; return the keys that apply to it, then its result columns."""
-    (job,), _ = _prepare(expand(one_trial(experiment)).points, {})
+    (job,) = check_sweep(replace(one_trial(experiment), plots=[]), None).jobs
     keys = {name: value for name, value in job.point.items() if name != "repeats"}
     columns = CalibratedRunner().run(job, repeat=0).columns
     if columns["status"] in ("unsupported", "unavailable"):
@@ -80,8 +80,9 @@ class CheckedSweep:
 
 
 def check_sweep(experiment: Experiment, out: Path | None) -> CheckedSweep:
-    grid = _checked_grid(experiment)
-    return CheckedSweep(grid, *_prepare(grid.points, _recorded_inputs(out, grid)))
+    sweep = _prepared(_checked_grid(experiment), out)
+    check_jobs(sweep.jobs)
+    return sweep
 
 
 def resolved_yaml(experiment: Experiment) -> str:
@@ -100,8 +101,7 @@ def rehearse(experiment: Experiment, out: Path | None) -> tuple[Grid, list[Job]]
 def check_points(experiment: Experiment, out: Path | None) -> CheckedSweep:
     """As `check_sweep`, for points that we chose: all may be unable to run, and nothing warns."""
     with redirect_stderr(io.StringIO()):
-        grid = expand(experiment)
-        return CheckedSweep(grid, *_jobs(grid.points, _recorded_inputs(out, grid)))
+        return _prepared(expand(experiment), out)
 
 
 def run_checked(sweep: CheckedSweep, out: Path | None, *, fail_fast: bool = False) -> Completion:
@@ -204,14 +204,6 @@ def _workload_grid(experiment: Experiment) -> Grid:
     return grid
 
 
-def _prepare(
-    points: Sequence[Point], recorded: Mapping[str, str]
-) -> tuple[list[Job], dict[str, str]]:
-    jobs, hashes = _jobs(points, recorded)
-    check_jobs(jobs)
-    return jobs, hashes
-
-
 def _jobs(points: Sequence[Point], recorded: Mapping[str, str]) -> tuple[list[Job], dict[str, str]]:
     check_output(points, sum(map(repeats_of, points)))
     jobs: Sequence[Job]
@@ -228,15 +220,16 @@ def _sources_of(jobs: Sequence[Job]) -> dict[str, bytes]:
     return {path: content for job in jobs for path, content in job.sources.items()}
 
 
-def _recorded_inputs(out: Path | None, grid: Grid) -> Mapping[str, str]:
-    return _manifest_of_same_sweep(out, grid).inputs if out and holds_run(out) else {}
+def _prepared(grid: Grid, out: Path | None) -> CheckedSweep:
+    recorded = _manifest_of_same_sweep(out, grid).inputs if out and holds_run(out) else {}
+    return CheckedSweep(grid, *_jobs(grid.points, recorded))
 
 
 def _manifest_of_same_sweep(folder: Path, grid: Grid) -> Manifest:
     manifest = read_manifest(folder)
     then, now = set(map(identity_of, manifest.points)), set(map(identity_of, grid.points))
     if then != now:
-        names = sorted({name for name, _ in _items(then) ^ _items(now)})
+        names = sorted({name for name, _ in set().union(*then) ^ set().union(*now)})
         difference = f" (it differs in {', '.join(names)})" if names else ""
         raise InputError(
             f"{folder} holds a different sweep{difference}, and a run is never overwritten. "
@@ -249,10 +242,6 @@ def _run_in(folder: Path, manifest: Manifest, jobs: Sequence[Job]) -> Run:
     by_point = {identity_of(job.point): job for job in jobs}
     ordered = [by_point[identity_of(point)] for point in manifest.points]
     return Run(folder, ordered, list(manifest.axes), read_trials(folder, details=False))
-
-
-def _items(identities: Iterable[Identity]) -> set[tuple[str, object]]:
-    return {item for identity in identities for item in identity}
 
 
 def _new_manifest(grid: Grid, hashes: dict[str, str]) -> Manifest:

@@ -8,6 +8,7 @@ from headrace._machine.facts import label_in_run, machine_facts, machine_label
 from headrace._run.trial.job import Job
 from headrace._run.trial.outcome import Outcome
 from headrace._schema.malloc_settings import malloc_settings
+from headrace._store.manifest import DAMAGE
 
 
 class Conditions:
@@ -17,7 +18,7 @@ class Conditions:
         now = machine_facts()
         try:
             self._machine = label_in_run(began_on or now, now)
-        except (ValueError, LookupError, TypeError, AttributeError):  # The facts are damaged.
+        except DAMAGE:
             self._machine = machine_label(now)
 
     def of(self, variables: Mapping[str, str]) -> dict[str, Any]:
