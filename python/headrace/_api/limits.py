@@ -9,6 +9,7 @@ import pandas as pd
 from headrace._errors import InputError
 from headrace._messages import counted, note
 from headrace._run.sweep.runs import Completion
+from headrace._schema.columns import TRIAL_FILE
 from headrace._schema.experiment import Experiment
 from headrace._schema.grid import repeats_of
 from headrace._stats.gate import (
@@ -23,7 +24,6 @@ from headrace._stats.gate import (
 from headrace._stats.requirements import read_requirements
 from headrace._store.figure_index import holds_figures
 from headrace._store.manifest import read_manifest
-from headrace._store.trials import TRIAL_FILE
 
 Limits = str | Iterable[str] | None
 _LEADS = {PASS: "Passed over", CANNOT_TELL: "Cannot tell", FAIL: "Not met"}

@@ -9,14 +9,13 @@ from headrace._jupyter import notebook_shell
 from headrace._messages import counted
 from headrace._render.tables.formats import tables_of
 from headrace._render.tables.model import Table, round_for_reading
-from headrace._schema.columns import CONDITIONS
+from headrace._schema.columns import CONDITIONS, TRIAL_FILE
 from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.keys import KEYS
 from headrace._schema.keys.programs import PROGRAM_KEYS
+from headrace._schema.marks import DOUBTS
 from headrace._schema.metrics import METRICS
 from headrace._stats.summary import ran_program
-from headrace._store.marks import DOUBTS
-from headrace._store.trials import TRIAL_FILE
 
 # A frame or a row that has all of these is made of trials or points.
 _SIGNATURE = {"status", "verified", "throughput_per_s", "energy_source"}

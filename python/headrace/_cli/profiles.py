@@ -100,9 +100,10 @@ def _cells(row: Mapping[Any, Any], unit: str = "") -> dict[str, str]:
 
 
 def _cell(name: str, value: Any, unit: str) -> str:
+    from headrace._messages import printable
     from headrace._run.profilers.symbols import short_name
     from headrace._stats.units import show_quantity
-    from headrace._stats.values import plain, printable, shorten
+    from headrace._stats.values import plain, shorten
 
     value = plain(value)
     if not isinstance(value, int | float):

@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 
 from headrace._errors import InputError
-from headrace._schema.columns import SAMPLED, TIME
+from headrace._schema.columns import SAMPLED, TIME, TRIAL_FILE
+from headrace._schema.marks import DOUBTS
 from headrace._stats.keys import encode, find_keys, group_ids, swept_values
 from headrace._stats.summary import Mask, as_trials, counted_trials, is_timeline, numbers, texts
 from headrace._store.details import read_samples
-from headrace._store.marks import DOUBTS
-from headrace._store.trials import TRIAL_FILE
 
 INTERVAL = "timeline.interval"
 # What it takes to read a sample rightly, and to tell trials apart.

@@ -7,6 +7,9 @@ TIME = "time_s"
 OFFERED = "offered_per_s"
 THROUGHPUT = "throughput_per_s"
 CHANNEL_MODES = "nonblocking_channels"
+# The column of a loaded run that leads from a row to its details, however the frame is reshaped.
+TRIAL_FILE = "trial_file"
+FAILURES = ("failed", "timeout")
 NUMERIC_METRICS = [
     name
     for name, metric in METRICS.items()

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from headrace._schema.columns import TRIAL_FILE
+from headrace._schema.marks import DISTURBED
 from headrace._stats.keys import find_keys, group_ids, is_recorded
-from headrace._store.marks import DISTURBED
-from headrace._store.trials import TRIAL_FILE
 
 # Two trials do not agree in these by chance.
 _FINGERPRINT = ("wall_s", "throughput_per_s")

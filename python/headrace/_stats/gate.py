@@ -12,12 +12,13 @@ import numpy as np
 import pandas as pd
 
 from headrace._messages import counted, printable
+from headrace._schema.columns import FAILURES
 from headrace._schema.criteria import higher_is_better
 from headrace._stats.intervals import FEWEST_FOR_INTERVAL, interval_rank
 from headrace._stats.ratios import Ratio, product_of
 from headrace._stats.requirements import Requirement
 from headrace._stats.samples import PointTrials, Sample, trials_by_point
-from headrace._stats.summary import FAILURES, group_trials
+from headrace._stats.summary import group_trials
 from headrace._stats.units import show_quantity
 from headrace._stats.values import is_number, shorten, show_setting
 

@@ -6,13 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from headrace._schema.columns import CONDITIONS
+from headrace._schema.columns import CONDITIONS, TRIAL_FILE
 from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.keys.environment import ENV
 from headrace._schema.metrics import METRICS
 from headrace._stats.intervals import Ids
 from headrace._stats.values import meaning, natural_order, plain
-from headrace._store.trials import TRIAL_FILE
 
 # These change the defaults of other keys, so they are the cause when several vary in step.
 _LEADING_KEYS = ("variant", "workload", "pattern", "input.path")

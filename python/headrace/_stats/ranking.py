@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from headrace._messages import counted
-from headrace._schema.columns import CONDITIONS
+from headrace._schema.columns import CONDITIONS, FAILURES
 from headrace._schema.criteria import higher_is_better
 from headrace._schema.keys.programs import COMMAND
 from headrace._stats.gate import gaps_in, rate_reasons
 from headrace._stats.keys import NULL, Key, find_axes, group_ids, swept_values
 from headrace._stats.ratios import Ratio, ratio_of
 from headrace._stats.samples import PointTrials, Sample, trials_by_point
-from headrace._stats.summary import FAILURES, Points, group_trials, numbers, ran_program, texts
+from headrace._stats.summary import Points, group_trials, numbers, ran_program, texts
 from headrace._stats.work import traits_in
 
 Named = TypeVar("Named")

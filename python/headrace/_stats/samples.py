@@ -11,12 +11,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from headrace._schema.columns import TRIAL_FILE
 from headrace._schema.criteria import SUSTAINABLE
 from headrace._schema.keys.programs import COMMAND
+from headrace._schema.marks import DOUBTS, Doubt
 from headrace._stats.intervals import Floats, Ids
 from headrace._stats.summary import ESTIMATED, Mask, Points, is_energy, numbers
-from headrace._store.marks import DOUBTS, Doubt
-from headrace._store.trials import TRIAL_FILE
 
 
 @dataclass(frozen=True)

@@ -10,18 +10,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from headrace._errors import InputError
-from headrace._schema.columns import NUMERIC_METRICS, TIME, find_metric
+from headrace._schema.columns import FAILURES, NUMERIC_METRICS, TIME, find_metric
 from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.keys.programs import COMMAND
+from headrace._schema.marks import DOUBTS, MARKS
 from headrace._stats.copies import are_copies, are_replaced
 from headrace._stats.intervals import Floats, Ids, medians
 from headrace._stats.keys import Key, find_axes, find_keys, group_ids, is_recorded, swept_values
-from headrace._store.marks import DOUBTS, MARKS
 
 Mask = NDArray[np.bool_]
 
 ESTIMATED = "estimated"
-FAILURES = ("failed", "timeout")
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,13 @@ import math
 
 _DECIMAL = [(1.0, ""), (1e3, "k"), (1e6, "M"), (1e9, "G"), (1e12, "T")]
 _TIMES = [(1e-9, "ns"), (1e-6, "µs"), (1e-3, "ms"), (1.0, "s")]
-_SECONDS = {"ns": 1e-9, "us": 1e-6, "s": 1.0}
+SECONDS_IN = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
 _BYTES = [(1.0, "B"), (2.0**10, "KiB"), (2.0**20, "MiB"), (2.0**30, "GiB"), (2.0**40, "TiB")]
 
 
 def multiples_of(unit: str) -> list[tuple[float, str]]:
-    if unit in _SECONDS:
-        return [(seconds / _SECONDS[unit], name) for seconds, name in _TIMES]
+    if unit in SECONDS_IN:
+        return [(seconds / SECONDS_IN[unit], name) for seconds, name in _TIMES]
     if unit == "B":
         return _BYTES
     if unit in ("W", "J"):

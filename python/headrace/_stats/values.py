@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from headrace._messages import printable as printable
+from headrace._messages import printable
+from headrace._stats.units import SECONDS_IN
 
 _QUANTITY = re.compile(r"(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)\s*(k|M|ns|us|ms|s|min|h|d)?")
 _COUNTS = {None: 1.0, "k": 1e3, "M": 1e6}
-_SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
 # Keys whose numbers are seconds.
 TIME_KEYS = ("duration", "warmup", "timeout", "timeline.interval")
 
@@ -39,7 +39,7 @@ def meaning(value: Any) -> tuple[str, float | str]:
     text = str(value) if is_number(value) else _spell(value)
     if match := _QUANTITY.fullmatch(text):
         number, suffix = float(match[1]), match[2]
-        kind, factor = ("time", _SECONDS[suffix]) if suffix in _SECONDS else ("count", 1.0)
+        kind, factor = ("time", SECONDS_IN[suffix]) if suffix in SECONDS_IN else ("count", 1.0)
         return kind, float(f"{number * _COUNTS.get(suffix, factor):.15g}")
     return "text", text
 

@@ -10,9 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from headrace._errors import InputError
-from headrace._schema.columns import SAMPLED, THROUGHPUT, TIME
+from headrace._schema.columns import SAMPLED, THROUGHPUT, TIME, TRIAL_FILE
 from headrace._store.manifest import DAMAGE
-from headrace._store.trials import TRIAL_FILE, Trial, read_trial
+from headrace._store.trials import Trial, read_trial
 
 
 class _OtherTrialError(Exception):

@@ -7,13 +7,14 @@ from typing import Any
 
 import pandas as pd
 
+from headrace._schema.columns import TRIAL_FILE
 from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.keys import KEYS
 from headrace._schema.keys.retries import RETRIES
 from headrace._schema.metrics import METRICS, Kind
 from headrace._schema.values import Point
 from headrace._store.manifest import Manifest, read_manifest
-from headrace._store.trials import TRIAL_FILE, Slot, Trial, read_trials, trial_path
+from headrace._store.trials import Slot, Trial, read_trials, trial_path
 
 # The dtype without nulls, and with them.
 _DTYPES: dict[Kind, tuple[str, str]] = {

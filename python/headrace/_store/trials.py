@@ -11,15 +11,13 @@ from typing import Any, NamedTuple
 from headrace._files import write_atomically
 from headrace._machine.facts import machine_label
 from headrace._messages import warn
+from headrace._schema.columns import FAILURES
 from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.metrics import METRICS
 from headrace._schema.values import Point
 from headrace._store.manifest import DAMAGE, FORMAT, Manifest, point_from_json, read_manifest
 
 TRIALS = "trials"
-# The column of a loaded run that leads from a row to its details, however the frame is reshaped.
-TRIAL_FILE = "trial_file"
-FAILURES = ("failed", "timeout")
 _MOST_STEAL = 0.1
 _NAME = re.compile(r"(\d+)-(\d+)-(\d+)\.json")
 # Most of a file. Matching it is far quicker than parsing it, and what does not match is parsed.

@@ -35,15 +35,18 @@ def around(centre, count=6):
     [(2, 1, 4.3027), (6, 1, 2.2281), (6, 5, 3.1693), (6, 50, 4.5869), (61, 1, 1.9799)],
 )
 def test_an_interval_has_the_width_that_tables_of_t_give(count, comparisons, tabled_t):
-    ratio = ratio_of(around(3, count), around(2, count), comparisons)
+    old, new = (trials_of(dict.fromkeys(range(comparisons), around(c, count))) for c in (2, 3))
+    ratio = headrace.compare(old, new).iloc[0]
     error = np.log(around(1, count)).std(ddof=1) * math.sqrt(2 / count)
-    assert ratio.value == pytest.approx(1.5)
+    assert ratio.ratio == pytest.approx(1.5)
     assert math.log(ratio.high / 1.5) / error == pytest.approx(tabled_t, rel=1e-4)
     assert ratio.low * ratio.high == pytest.approx(1.5**2)
 
 
 def test_a_side_without_spread_leaves_the_freedom_of_the_other():
-    ratio = ratio_of(np.exp([-1.0, 1.0]), np.ones(9))
+    ratio = headrace.compare(trials_of({0: np.ones(9)}), trials_of({0: np.exp([-1.0, 1.0])})).iloc[
+        0
+    ]
     assert math.log(ratio.high) == pytest.approx(12.706, rel=1e-4)
 
 

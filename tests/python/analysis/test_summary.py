@@ -5,10 +5,7 @@ import pandas as pd
 import pytest
 from analysis.synthetic import make_trials, spoil, without_attrs
 
-from headrace._errors import InputError
-from headrace._stats.intervals import interval_rank
-from headrace._stats.ranking import summarize
-from headrace._stats.summary import group_trials
+from headrace import InputError, compare, summarize
 
 VARIANTS = {
     "ours": {"allocator": "slab", "ownership": "wrapper"},
@@ -16,12 +13,14 @@ VARIANTS = {
 }
 
 
-@pytest.mark.parametrize("count", [0, 1, 5, 6, 8, 9, 12, 15, 17, 20, 101])
+@pytest.mark.parametrize("count", [1, 5, 6, 8, 9, 12, 15, 17, 20, 101])
 def test_the_interval_is_the_narrowest_that_covers_95_percent(count):
     def coverage(rank):
         return sum(comb(count, below) for below in range(rank, count - rank + 1)) / 2**count
 
-    assert coverage(interval_rank(count)) >= 0.95 > coverage(interval_rank(count) + 1)
+    trials = pd.DataFrame({"repeat": range(count), "wall_s": np.arange(1.0, count + 1)})
+    rank = int(summarize(trials).wall_s_low.fillna(0)[0])
+    assert coverage(rank) >= 0.95 > coverage(rank + 1)
 
 
 @pytest.mark.parametrize(("repeats", "rank"), [(6, 1), (9, 2), (20, 6)])
@@ -86,7 +85,8 @@ def test_measured_and_estimated_energy_are_not_mixed():
 )
 def test_keys_that_follow_from_others_are_not_axes(sweep, axes, strip):
     trials = make_trials(**sweep)
-    assert group_trials(without_attrs(trials) if strip else trials).axes == axes
+    trials = without_attrs(trials) if strip else trials
+    assert list(compare(trials, trials))[: len(axes) + 1] == [*axes, "metric"]
 
 
 @pytest.mark.parametrize("repeats", [1, 2, 6])

@@ -192,6 +192,10 @@ def test_an_edited_claim_runs_only_its_new_points():
     trials = headrace.load(new)
     assert list(trials.wall_s[trials.tuples == 2000]) == list(headrace.load(old).wall_s)
     assert trial_files("out/mine") == own
+    files = trials.trial_file[trials.tuples == 2000], headrace.load(old).trial_file
+    for copy, original in zip(*files, strict=True):
+        details = [json.loads(Path(each).read_text())["details"] for each in (copy, original)]
+        assert details[0] == details[1] != {}
 
 
 @pytest.mark.parametrize(

@@ -110,3 +110,9 @@ def test_a_bad_argument_is_named(refusal, arguments, expected):
 )
 def test_bad_data_is_named(refusal, data, arguments, expected):
     assert expected in refusal(data, 2, **arguments)
+
+
+def test_an_overflow_is_laid_to_the_times_or_to_the_sum(refusal):
+    asked = {"time": "t", "aggregate": "sum"}
+    assert "'v'" in refusal({"t": [0, 1], "v": [2**62, 2**62]}, 10, **asked)
+    assert "nearer to zero" in refusal({"t": [2**63 - 2], "v": [1]}, 10, **asked)

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 from headrace._messages import counted
 from headrace._render.pages.stored import StoredRun
+from headrace._schema.columns import FAILURES
 from headrace._schema.criteria import CRITERIA
 from headrace._schema.metrics import METRICS
 from headrace._stats.ranking import caveats_of, fell_behind, hardware_doubts, rank, rivals_among
 from headrace._stats.ratios import Ratio, ratio_of
 from headrace._stats.samples import PointTrials, Sample, trials_by_point
-from headrace._stats.summary import ESTIMATED, FAILURES, numbers
+from headrace._stats.summary import ESTIMATED, numbers
 from headrace._stats.units import show_quantity
 from headrace._stats.work import unit_in
 

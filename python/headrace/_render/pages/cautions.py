@@ -7,9 +7,9 @@ import numpy as np
 
 from headrace._messages import counted
 from headrace._render.pages.stored import StoredRun
+from headrace._schema.marks import DOUBTS
 from headrace._stats.summary import ESTIMATED, Mask, numbers, texts
 from headrace._stats.work import stand_in_note
-from headrace._store.marks import DOUBTS
 
 OBSTACLES = ("unavailable", "unsupported")
 _FEWEST_FOR_INTERVAL = 6

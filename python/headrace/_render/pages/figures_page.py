@@ -17,6 +17,7 @@ from headrace._render.pages.privacy import inside, shareable
 from headrace._render.pages.stored import read_run
 from headrace._render.pages.tables import data_table, failures_of, failures_table
 from headrace._render.tables.model import Table
+from headrace._schema.columns import FAILURES
 from headrace._store.figure_index import (
     CLAIM_RUNS,
     HOLDS,
@@ -28,7 +29,7 @@ from headrace._store.figure_index import (
 )
 from headrace._store.manifest import MANIFEST
 from headrace._store.profiles import REQUEST, is_finished, point_folder, read_result
-from headrace._store.trials import FAILURES, TRIALS
+from headrace._store.trials import TRIALS
 
 # Shared out among the figures.
 _PICTURE_BYTES = 3_000_000

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from headrace._render.pages.privacy import shareable, typed_text
+from headrace._schema.columns import TRIAL_FILE
 from headrace._schema.grid import VARIANT, repeats_of
 from headrace._schema.programs import is_program
 from headrace._stats.keys import NULL
@@ -15,7 +16,7 @@ from headrace._stats.summary import Mask, Points, counted_trials, group_trials, 
 from headrace._stats.values import show_setting
 from headrace._store.frame import frame_of
 from headrace._store.manifest import Manifest, read_manifest
-from headrace._store.trials import TRIAL_FILE, read_trials
+from headrace._store.trials import read_trials
 
 
 @dataclass(frozen=True)

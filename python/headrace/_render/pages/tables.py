@@ -17,9 +17,9 @@ from headrace._render.tables.results import (
     result_column,
     size_of,
 )
-from headrace._schema.columns import find_metric
+from headrace._schema.columns import FAILURES, find_metric
 from headrace._schema.metrics import Metric
-from headrace._stats.summary import ESTIMATED, FAILURES, numbers, texts
+from headrace._stats.summary import ESTIMATED, numbers, texts
 from headrace._stats.values import shorten
 
 _OF_WORKLOADS = (

@@ -9,8 +9,8 @@ import pandas as pd
 
 from headrace._render.plots.chart import Chart, Panel, Series
 from headrace._schema.columns import OFFERED, TIME
+from headrace._schema.marks import DOUBTS, raised
 from headrace._stats.summary import ESTIMATED, are_estimates, is_energy, numbers
-from headrace._store.marks import DOUBTS, raised
 
 
 def plotted_data(charts: Sequence[Chart]) -> pd.DataFrame:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from headrace._schema.columns import TRIAL_FILE
 from headrace._stats.intervals import Floats
 from headrace._stats.summary import numbers, texts
 from headrace._store.details import read_latencies
-from headrace._store.trials import TRIAL_FILE
 
 _NS_PER_US = 1000
 

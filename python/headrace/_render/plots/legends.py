@@ -12,7 +12,7 @@ from headrace._render.plots.columns import hatched_swatch
 from headrace._render.plots.curves import REFERENCE
 from headrace._render.plots.marks import IDEAL, annotation_label, cross, look_of
 from headrace._render.plots.style import NEUTRAL, Settings, literal
-from headrace._store.marks import Doubt, raised
+from headrace._schema.marks import Doubt, raised
 
 
 def legend_entries(charts: Sequence[Chart]) -> tuple[list[Artist], list[Artist]]:

@@ -14,7 +14,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from headrace._errors import InputError
-from headrace._stats.values import printable
+from headrace._messages import printable
 
 Settings = dict[str, Any]
 Styles = list[str | Path | Settings]

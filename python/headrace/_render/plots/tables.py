@@ -9,12 +9,12 @@ from headrace._render.plots.chart import Chart, Panel, Series
 from headrace._render.plots.marks import annotation, annotation_label, marked_percentiles
 from headrace._render.plots.scales import x_heading, y_heading
 from headrace._render.tables.model import NO_RESULT, Cell, Column, Table
+from headrace._schema.marks import DOUBTS, raised
 from headrace._schema.metrics import METRICS
 from headrace._stats.intervals import Ids
 from headrace._stats.summary import are_estimates
 from headrace._stats.units import best_unit, three_digits
 from headrace._stats.values import show_value
-from headrace._store.marks import DOUBTS, raised
 
 _MARKS = {
     "e": "Estimated from CPU time, not measured.",

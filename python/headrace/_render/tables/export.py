@@ -11,7 +11,8 @@ from typing import Any
 import pandas as pd
 
 from headrace._files import write_atomically
-from headrace._stats.values import plain, printable
+from headrace._messages import printable
+from headrace._stats.values import plain
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 

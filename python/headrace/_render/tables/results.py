@@ -9,27 +9,19 @@ import pandas as pd
 
 from headrace._messages import counted
 from headrace._render.tables.model import NO_RESULT, Cell, Column, Remark, Table
-from headrace._schema.columns import CONDITIONS
+from headrace._schema.columns import CONDITIONS, FAILURES
 from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.keys.environment import ENV
 from headrace._schema.keys.kernels import PARAMS
+from headrace._schema.marks import MARKS
 from headrace._schema.metrics import Metric
 from headrace._stats.copies import are_replaced
 from headrace._stats.intervals import Ids
 from headrace._stats.keys import NULL
-from headrace._stats.summary import (
-    ESTIMATED,
-    FAILURES,
-    Points,
-    are_estimates,
-    is_energy,
-    numbers,
-    texts,
-)
+from headrace._stats.summary import ESTIMATED, Points, are_estimates, is_energy, numbers, texts
 from headrace._stats.units import show_quantity
 from headrace._stats.values import meaning, shorten, show_setting, show_value
 from headrace._stats.work import stand_in_note, unit_in
-from headrace._store.marks import MARKS
 
 _CAPTION_KEYS = (
     *("workload", "variant", "pattern", "workers", "window.length", "window.slide", "aggregate"),

@@ -9,7 +9,7 @@ from pathlib import Path
 from headrace import _core
 from headrace._machine.perf_record import record_command
 from headrace._machine.profilers import counter_obstacle
-from headrace._messages import counted
+from headrace._messages import counted, printable
 from headrace._run.profilers import perf_tables
 from headrace._run.profilers.perf_script import CUT_OFF, Recording, read_samples
 from headrace._run.profilers.symbols import is_allocator
@@ -22,7 +22,6 @@ from headrace._run.profilers.tool import (
 from headrace._run.trial.job import Job
 from headrace._run.trial.watcher import Watcher
 from headrace._schema.programs import is_program
-from headrace._stats.values import printable
 from headrace._store.profiles import Findings
 
 # Each sample holds a copy of the stack, so the more cores are busy, the less often each is sampled.

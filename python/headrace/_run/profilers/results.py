@@ -8,12 +8,13 @@ from typing import Any
 
 import pandas as pd
 
+from headrace._messages import printable
 from headrace._run.profilers.symbols import Frame, qualified_name, shared_names
 from headrace._run.profilers.tool import Tool
+from headrace._schema.columns import FAILURES
 from headrace._schema.values import Point
-from headrace._stats.values import printable, shorten, show_setting
+from headrace._stats.values import shorten, show_setting
 from headrace._store.profiles import PointResult
-from headrace._store.trials import FAILURES
 
 _OUTCOME = ("status", "error", "verified", "stand_in_for", "tuples_in", "wall_s", "cpu_s")
 _LONGEST_LABEL = 60

@@ -15,18 +15,11 @@ from headrace._run.slurm.node import NODE_FACTS, NODE_HARDWARE, Task, run_round
 from headrace._run.slurm.options import Options
 from headrace._run.sweep.progress import Progress
 from headrace._run.sweep.runs import CheckedSweep, Completion, begin_run, stored_jobs
+from headrace._schema.columns import FAILURES
 from headrace._schema.grid import repeats_of
 from headrace._store.folder import new_folder
 from headrace._store.manifest import read_manifest, write_manifest
-from headrace._store.trials import (
-    FAILURES,
-    TRIALS,
-    Slot,
-    Trial,
-    read_trial,
-    read_trials,
-    trial_path,
-)
+from headrace._store.trials import TRIALS, Slot, Trial, read_trial, read_trials, trial_path
 
 # Runs that share their rounds, by a name for their jobs.
 Groups = Mapping[str, Sequence[Path]]

@@ -15,10 +15,11 @@ from headrace._messages import counted
 from headrace._run.sweep.rounds import run_due
 from headrace._run.sweep.runs import stored_jobs
 from headrace._run.sweep.schedule import Run, schedule
+from headrace._schema.columns import FAILURES
 from headrace._stats.units import show_quantity
 from headrace._store.folder import adding_trials_to
 from headrace._store.manifest import read_manifest
-from headrace._store.trials import FAILURES, Trial, read_trials
+from headrace._store.trials import Trial, read_trials
 
 NODE_FACTS = "machine"
 NODE_HARDWARE = "node_hardware"

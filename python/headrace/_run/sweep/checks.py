@@ -16,10 +16,10 @@ from headrace._run.trial.job import Job
 from headrace._schema.allocators import MALLOCS, SYSTEM_MALLOC, split_allocator
 from headrace._schema.keys.retries import retries_of
 from headrace._schema.malloc_settings import malloc_tuned_by
+from headrace._schema.marks import DOUBTS, OVERSUBSCRIBED
 from headrace._schema.programs import is_program
 from headrace._schema.values import Point
 from headrace._store.manifest import Manifest, read_manifest
-from headrace._store.marks import DOUBTS, OVERSUBSCRIBED
 
 _LARGEST_SMALL_BATCH = 16
 _LONGEST_QUIET_REPLAY_S = 60

@@ -19,10 +19,11 @@ from headrace._run.trial.outcome import say_waiting
 from headrace._run.trial.program_files import FileWatch
 from headrace._run.trial.program_job import ProgramJob
 from headrace._run.trial.program_runner import ProgramRunner
+from headrace._schema.columns import FAILURES
+from headrace._schema.marks import DISTURBED
 from headrace._schema.programs import is_program
 from headrace._store.manifest import read_manifest, timestamp, write_manifest
-from headrace._store.marks import DISTURBED
-from headrace._store.trials import FAILURES, Trial, write_trial
+from headrace._store.trials import Trial, write_trial
 
 
 def run_due(

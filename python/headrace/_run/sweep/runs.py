@@ -26,7 +26,7 @@ from headrace._run.sweep.schedule import Run, schedule
 from headrace._run.trial.calibration import CalibratedRunner
 from headrace._run.trial.job import Job, prepare_jobs
 from headrace._run.trial.program_job import prepare_program_jobs
-from headrace._schema.columns import CONDITIONS
+from headrace._schema.columns import CONDITIONS, FAILURES
 from headrace._schema.experiment import Experiment, as_yaml
 from headrace._schema.grid import VARIANT, Grid, expand, repeats_of
 from headrace._schema.identity import identity_of
@@ -36,7 +36,7 @@ from headrace._schema.programs import is_program
 from headrace._schema.values import Point
 from headrace._store.folder import furnish, holds_run, new_folder, revised, start_run, writing_to
 from headrace._store.manifest import Manifest, read_manifest, timestamp
-from headrace._store.trials import FAILURES, read_trials
+from headrace._store.trials import read_trials
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import cast
 
 from headrace._run.trial.job import Job
+from headrace._schema.columns import FAILURES
 from headrace._schema.grid import repeats_of
 from headrace._schema.identity import Identity, work_of
 from headrace._schema.keys.programs import SAME_OUTPUT
 from headrace._schema.values import Point
-from headrace._store.trials import FAILURES, Slot, Trial
+from headrace._store.trials import Slot, Trial
 
 # Runs share the trials of equal work. Equal points of one run are told apart by a number.
 Work = tuple[Identity, int]

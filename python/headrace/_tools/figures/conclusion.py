@@ -12,9 +12,9 @@ from headrace._render.plots import write_picture
 from headrace._render.profiles.pictures import write_profile_picture
 from headrace._run.profilers.recording import complete_profile
 from headrace._run.profilers.results import Profile
+from headrace._schema.columns import FAILURES
 from headrace._store.figure_index import CLAIM_RUNS, FigureRecord
 from headrace._store.frame import load_frame
-from headrace._store.trials import FAILURES
 from headrace._tools.figures.claims.evidence import Evidence, trials_by_work
 from headrace._tools.figures.claims.verdicts import judge
 from headrace._tools.figures.figure import Figure

@@ -50,7 +50,7 @@ def store_record(out: Path, name: str, record: FigureRecord) -> None:
         index = read_index(out) if holds_figures(out) else index
         figures = index.figures | {name: record}
         ordered = {name: figures[name] for name in sorted(figures, key=in_numeric_order)}
-        write_index(out, FigureIndex(index.created, index.machine, index.build, ordered))
+        write_index(out, replace(index, figures=ordered))
 
 
 def store_machine(out: Path, machine: dict[str, Any]) -> None:

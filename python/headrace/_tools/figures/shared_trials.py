@@ -10,11 +10,12 @@ from headrace._errors import InputError
 from headrace._machine.facts import build_facts, machine_facts
 from headrace._run.sweep.schedule import Due, Run, Work, schedule, works_of
 from headrace._run.trial.conditions import Conditions
+from headrace._schema.columns import FAILURES
 from headrace._schema.identity import work_of
 from headrace._schema.keys.environment import variables_of
 from headrace._store.figure_index import CLAIM_RUNS
 from headrace._store.manifest import MANIFEST, read_manifest
-from headrace._store.trials import FAILURES, Trial, read_trial, read_trials, trial_path
+from headrace._store.trials import Trial, read_trial, read_trials, trial_path
 from headrace._tools.figures.figure import Figure
 
 

@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from dataclasses import dataclass, replace
 
+from headrace._schema.columns import FAILURES
 from headrace._schema.criteria import higher_is_better
 from headrace._schema.identity import Identity, work_of
 from headrace._schema.values import Point
@@ -13,7 +14,6 @@ from headrace._stats.samples import PointTrials
 from headrace._stats.summary import ESTIMATED
 from headrace._stats.units import show_quantity
 from headrace._store.figure_index import FAILS, HOLDS, UNCLEAR, UNTESTABLE, Finding
-from headrace._store.trials import FAILURES
 from headrace._tools.figures.claims.entries import Bound
 from headrace._tools.figures.claims.evidence import (
     Answer,

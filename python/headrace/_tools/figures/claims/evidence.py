@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from headrace._run.profilers.results import Profile
-from headrace._schema.columns import CONDITIONS, THROUGHPUT, TIME, find_metric
+from headrace._schema.columns import CONDITIONS, THROUGHPUT, TIME, TRIAL_FILE, find_metric
 from headrace._schema.identity import Identity, work_of
+from headrace._schema.marks import DOUBTS
 from headrace._schema.metrics import Metric
 from headrace._schema.values import Point
 from headrace._stats.gate import shortcomings
@@ -17,8 +18,7 @@ from headrace._stats.intervals import Floats
 from headrace._stats.samples import PointTrials, Sample
 from headrace._store.details import read_samples
 from headrace._store.figure_index import Finding
-from headrace._store.marks import DOUBTS
-from headrace._store.trials import TRIAL_FILE, read_trials, trial_path
+from headrace._store.trials import read_trials, trial_path
 from headrace._tools.figures.claims.claim import HOURS_IN_DAY, STAND_IN, Hours
 
 # A count of zero has no logarithm.
