@@ -3,24 +3,21 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-import typer
-
+from headrace._cli.options import flag, option, words
 from headrace._files import user_path
 
 if TYPE_CHECKING:
     import pandas as pd
 
-RunFolder = Annotated[Path, typer.Argument(metavar="DIR", help="The folder of a sweep.")]
+RunFolder = Annotated[Path, words("DIR", "The folder of a sweep.")]
 
 
 def show(
     folder: RunFolder,
     format: Annotated[
-        str, typer.Option("--format", metavar="FORMAT", help="table, csv, json, markdown or latex.")
+        str, option("--format", "FORMAT", "table, csv, json, markdown or latex.")
     ] = "table",
-    trials: Annotated[
-        bool, typer.Option("--trials", help="A row per trial, not per point.")
-    ] = False,
+    trials: Annotated[bool, flag("--trials", "A row per trial, not per point.")] = False,
 ) -> None:
     """Print a run's medians and intervals."""
     from headrace._api import results
@@ -30,34 +27,20 @@ def show(
 
 def plot(
     folder: RunFolder,
-    x: Annotated[
-        str | None, typer.Option("--x", metavar="KEY", help="A key, or a result such as threads.")
-    ] = None,
+    x: Annotated[str | None, option("--x", "KEY", "A key, or a result such as threads.")] = None,
     y: Annotated[
-        str | None,
-        typer.Option(
-            "--y", metavar="METRIC", help="See `headrace list metrics`. A timeline takes A,B."
-        ),
+        str | None, option("--y", "METRIC", "See `headrace list metrics`. A timeline takes A,B.")
     ] = None,
-    by: Annotated[str | None, typer.Option(metavar="KEY", help="A series for each value.")] = None,
+    by: Annotated[str | None, option("--by", "KEY", "A series for each value.")] = None,
     kind: Annotated[
         str | None,
-        typer.Option(
-            "--kind",
-            metavar="KIND",
-            help="line, bar or speedup; box or percentiles of latency; timeline.",
-        ),
+        option("--kind", "KIND", "line, bar or speedup; box or percentiles of latency; timeline."),
     ] = None,
     to: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="A PNG, SVG or PDF file; by default in DIR/plots."),
+        Path | None, option("--to", "FILE", "A PNG, SVG or PDF file; by default in DIR/plots.")
     ] = None,
-    size: Annotated[
-        str | None, typer.Option(metavar="WxH", help="In inches, such as 3.5x2.5.")
-    ] = None,
-    style: Annotated[
-        str | None, typer.Option(metavar="FILE", help="A Matplotlib style file.")
-    ] = None,
+    size: Annotated[str | None, option("--size", "WxH", "In inches, such as 3.5x2.5.")] = None,
+    style: Annotated[str | None, option("--style", "FILE", "A Matplotlib style file.")] = None,
 ) -> None:
     """Plot a run and print the files' paths.
 
@@ -86,12 +69,8 @@ def plot(
 
 
 def report(
-    folder: Annotated[
-        Path, typer.Argument(metavar="DIR", help="The folder of a sweep, of exec or of figures.")
-    ],
-    to: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="An HTML file; by default DIR/report.html.")
-    ] = None,
+    folder: Annotated[Path, words("DIR", "The folder of a sweep, of exec or of figures.")],
+    to: Annotated[Path | None, option("--to", "FILE", "By default DIR/report.html.")] = None,
 ) -> None:
     """Write one HTML page that opens offline, and print its path."""
     from headrace._api import reports

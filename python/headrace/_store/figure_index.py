@@ -5,9 +5,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from headrace._errors import InputError
 from headrace._files import write_atomically
-from headrace._store.manifest import DAMAGE, FORMAT, read_document
+from headrace._store.manifest import FORMAT, reading
 
 INDEX = "figures.json"
 # The folder of the runs that only claims need.
@@ -94,22 +93,10 @@ def write_index(folder: Path, index: FigureIndex) -> None:
 
 
 def read_index(folder: Path) -> FigureIndex:
-    from pydantic import TypeAdapter
-
-    path = folder / INDEX
-    try:
-        index = TypeAdapter(FigureIndex).validate_python(read_document(path))
+    remedy = "Restore it, or delete it and repeat `headrace figures`, which keeps the trials."
+    with reading(folder / INDEX, FigureIndex, remedy) as index:
         for name in [*index.figures, *(each.claim_run or "" for each in index.figures.values())]:
             # Names lead to files, so one in someone else's index must not lead out of its folder.
             if name != Path(name).name or name.startswith("."):
                 raise ValueError(name)
-    except OSError as error:
-        raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-    except InputError:
-        raise
-    except DAMAGE:
-        raise InputError(
-            f"{path} is damaged. Restore it, or delete it and repeat the `headrace figures` "
-            "command, which keeps the trials."
-        ) from None
     return index

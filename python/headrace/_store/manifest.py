@@ -1,10 +1,12 @@
 """The manifest of a run: what was asked, of which build, on which machine."""
 
 import json
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, get_origin
+from typing import Any, TypeVar
 
 from headrace._errors import InputError
 from headrace._files import write_atomically
@@ -16,6 +18,8 @@ MANIFEST = "manifest.json"
 # What reading a stored document raises if that is not as it was written.
 DAMAGE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
+_Record = TypeVar("_Record")
+
 
 @dataclass(frozen=True)
 class Manifest:
@@ -26,7 +30,7 @@ class Manifest:
     experiment: dict[str, Any]
     axes: dict[str, list[Any]]
     variant_keys: list[str]
-    points: list[Point]
+    points: list[dict[str, Any]]  # Each is a Point, which `point_from_json` checks.
 
 
 def timestamp() -> str:
@@ -54,50 +58,38 @@ def write_manifest(folder: Path, manifest: Manifest) -> None:
     write_atomically(folder / MANIFEST, json.dumps(document, indent=1) + "\n")
 
 
-def read_document(path: Path) -> dict[str, Any]:
-    document: dict[str, Any] = json.loads(path.read_bytes())
-    if document["format"] > FORMAT:
-        raise InputError(
-            f"{path.parent} is in format {document['format']}, and this headrace reads up to "
-            f"format {FORMAT}. Upgrade headrace."
-        )
-    return document
+@contextmanager
+def reading(path: Path, kind: type[_Record], remedy: str) -> Iterator[_Record]:
+    """Yield a stored document. What the caller's own checks of it raise also counts as damage."""
+    from pydantic import TypeAdapter
 
-
-def read_manifest(folder: Path) -> Manifest:
-    path = folder / MANIFEST
     try:
-        return _checked(read_document(path))
+        document = json.loads(path.read_bytes())
+        if document["format"] > FORMAT:
+            raise InputError(
+                f"{path.parent} is in format {document['format']}, and this headrace reads up to "
+                f"format {FORMAT}. Upgrade headrace."
+            )
+        yield TypeAdapter(kind).validate_python(document)
     except (FileNotFoundError, NotADirectoryError):
-        seen = f"has no {MANIFEST}" if folder.is_dir() else "is not a folder"
-        inner = max(folder.glob(f"*/{MANIFEST}"), default=None)
+        seen = f"has no {path.name}" if path.parent.is_dir() else "is not a folder"
+        inner = max(path.parent.glob(f"*/{path.name}"), default=None)
         example = f", such as {inner.parent}" if inner else ""
         raise InputError(
-            f"{folder} {seen}, so it is not a run. Give a sweep's folder{example}."
+            f"{path.parent} {seen}, so it is not a run. Give a sweep's folder{example}."
         ) from None
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}.") from None
     except InputError:
         raise
     except DAMAGE:
-        raise InputError(
-            f"{path} is damaged, or is not a manifest of headrace. Restore it from a copy."
-        ) from None
+        raise InputError(f"{path} is damaged, or is not a file of headrace. {remedy}") from None
 
 
-def _checked(document: dict[str, Any]) -> Manifest:
-    for field in fields(Manifest):
-        kind: Any = get_origin(field.type) or field.type
-        if not isinstance(document[field.name], kind):
-            raise TypeError(field.name)
-    if {type(point["repeats"]) for point in document["points"]} != {int}:
-        raise TypeError("points")
-    for name, values in document["axes"].items():
-        if not isinstance(values, list):
-            raise TypeError(name)
-        for value in values:
-            point_from_json({name: value})
-    if not all(isinstance(name, str) for name in document["variant_keys"]):
-        raise TypeError("variant_keys")
-    document["points"] = list(map(point_from_json, document["points"]))
-    return Manifest(**{field.name: document[field.name] for field in fields(Manifest)})
+def read_manifest(folder: Path) -> Manifest:
+    with reading(folder / MANIFEST, Manifest, "Restore it from a copy.") as manifest:
+        if {type(point["repeats"]) for point in manifest.points} != {int}:
+            raise TypeError("points")
+        for values in manifest.axes.values():
+            point_from_json({str(place): value for place, value in enumerate(values)})
+        return replace(manifest, points=list(map(point_from_json, manifest.points)))
