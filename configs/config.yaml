@@ -22,22 +22,7 @@ window:
 
 ownership: wrapper
 allocator: slab
-streamflow:
-  variant: superpages
 wait: adaptive
-spin:
-  yield: true
-backoff2:
-  polls: 256
-  sleep: 1ms
-backoff3:
-  polls: 64
-  naps: 256
-  nap: 50us
-  sleep: 1ms
-managed:
-  watts_per_throughput: 1
-  pause_intervals: 10
 batch: 1024
 capacity: 64
 

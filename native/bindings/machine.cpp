@@ -6,9 +6,7 @@
 #include <vector>
 
 #include "bindings.hpp"
-#include "headrace/channel/doorbell.hpp"
 #include "headrace/memory/aligned_new.hpp"
-#include "headrace/memory/allocator.hpp"
 #include "headrace/meter/counters.hpp"
 #include "headrace/meter/energy.hpp"
 #include "headrace/meter/usage.hpp"
@@ -30,12 +28,6 @@ using py::literals::operator""_a;
 constexpr Nanos kEnergyProbeTime = 200 * kMillisecond;
 
 void bind_machine(py::module_& module) {
-  module.def("wait_policies", wait_policy_names);
-  module.def("message_allocators", [] {
-    std::vector<std::string> names = allocator_names();
-    std::erase(names, "malloc");
-    return names;
-  });
   module.def("malloc_library", malloc_library);
   module.def("hyperscan_obstacle", hyperscan_obstacle);
   module.def("tbb_obstacle", tbb_obstacle);

@@ -33,6 +33,7 @@ PYBIND11_MODULE(_core, module) {
   module.attr("MOST_SEARCH_STEPS") = kMostSearchSteps;
   module.attr("LONGEST_SIGNATURE") = kLongestSignature;
   bind_machine(module);
+  bind_parts(module);
   bind_tables(module);
   bind_trials(module);
 }

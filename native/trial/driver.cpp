@@ -272,8 +272,7 @@ Progress Driver::progress() const {
   Progress progress;
   for (const LoopedInput& input : inputs_) progress.tuples += input.published_position();
   if (const Phase* phase = current_) progress.offered = offered_so_far(*phase);
-  // A back-off is in neither mode.
-  if (!run_.wait.starts_with("backoff")) {
+  if (!run_.wait_part().has("naps")) {
     progress.nonblocking_channels = runner_.nonblocking_channels();
   }
   return progress;

@@ -203,9 +203,7 @@ void Meters::report(Report& report, const Reading& reading, std::uint64_t tuples
   const CoreUse use = core_use(used_cpus_, threads_, false, run_.manager.sysfs);
   report.set("mixed_cores", use.mixed);
   report.set("shared_cores", use.shared);
-  report.set("spin_yielded", run_.wait == "spin"
-                                 ? std::optional(oversubscribed && run_.waiting.spin_yields)
-                                 : std::nullopt);
+  report.set("spin_yielded", run_.spinner_yields(oversubscribed));
   report.set("voluntary_switches", usage.voluntary_switches);
   report.set("involuntary_switches", usage.involuntary_switches);
   report.set("core_rtt_ns", round_trip_);

@@ -79,7 +79,7 @@ Report report_of(const Phase& phase, const Meters& meters) {
 }
 
 void report_manager(Report& report, const Phase& phase, const RunOptions& options) {
-  if (options.wait != "managed") return;
+  if (!options.wait_part().has("managed")) return;
   const std::string obstacle = options.obstacle_to_manager(phase.threads.size());
   report.set("manager", obstacle.empty() ? "on" : "off: " + obstacle);
   if (!obstacle.empty()) return;

@@ -14,20 +14,33 @@ std::optional<Nanos> Settings::time(const std::string& key) const {
   throw std::invalid_argument(key + " must be a time from 0 to 30 years");
 }
 
-Backoff Settings::backoff(const std::string& policy, const Backoff& defaults) const {
-  return {.polls = get(policy + ".polls", defaults.polls),
-          .naps = get(policy + ".naps", defaults.naps),
-          .nap = time(policy + ".nap").value_or(defaults.nap),
-          .sleep = time(policy + ".sleep").value_or(defaults.sleep)};
+KeyMap Settings::keys_of(const Declaration& part) const {
+  KeyMap keys;
+  for (const KeyDeclaration& key : part.keys) {
+    const std::string name = part.name + "." + key.name;
+    const auto add = [&](const auto& value) {
+      if (value) keys[name] = *value;
+    };
+    switch (key.type) {
+      case KeyDeclaration::Type::flag:
+        add(find<bool>(name));
+        break;
+      case KeyDeclaration::Type::count:
+        add(find<std::int64_t>(name));
+        break;
+      case KeyDeclaration::Type::number:
+      case KeyDeclaration::Type::time:
+        add(find<double>(name));
+        break;
+      default:
+        add(find<std::string>(name));
+    }
+  }
+  return keys;
 }
 
 ManagerOptions Settings::manager() const {
   ManagerOptions options;
-  PowerLimits& limits = options.limits;
-  options.interval = time("managed.interval");
-  limits.watts_per_throughput = get("managed.watts_per_throughput", limits.watts_per_throughput);
-  limits.cap = find<double>("managed.power_cap");
-  limits.pause_intervals = get("managed.pause_intervals", limits.pause_intervals);
   if (const auto push = find<Nanos>("blocking_push_ns")) {
     options.costs = {.push = *push, .pop = get<Nanos>("blocking_pop_ns", 0)};
   }
@@ -55,18 +68,21 @@ PatternOptions Settings::pattern() const {
 
 RunOptions Settings::run() const {
   const RunOptions defaults;
-  return {.wait = get("wait", defaults.wait),
-          .waiting = {.spin_yields = get("spin.yield", defaults.waiting.spin_yields),
-                      .backoff2 = backoff("backoff2", defaults.waiting.backoff2),
-                      .backoff3 = backoff("backoff3", defaults.waiting.backoff3)},
-          .manager = manager(),
-          .ownership = get("ownership", defaults.ownership),
-          .allocator = get("allocator", defaults.allocator),
-          .external_allocator = get("external_allocator", defaults.external_allocator),
-          .batch = get("batch", defaults.batch),
-          .capacity = get("capacity", defaults.capacity),
-          .pin = get("pin", defaults.pin),
-          .cpus = get("cpus", defaults.cpus)};
+  RunOptions options{.wait = get("wait", defaults.wait),
+                     .waiting = {},
+                     .manager = manager(),
+                     .ownership = get("ownership", defaults.ownership),
+                     .allocator = get("allocator", defaults.allocator),
+                     .part_keys = {},
+                     .external_allocator = get("external_allocator", defaults.external_allocator),
+                     .batch = get("batch", defaults.batch),
+                     .capacity = get("capacity", defaults.capacity),
+                     .pin = get("pin", defaults.pin),
+                     .cpus = get("cpus", defaults.cpus)};
+  options.part_keys = keys_of(options.wait_part());
+  options.part_keys.merge(keys_of(options.allocator_part()));
+  options.part_keys.merge(keys_of(options.external_allocator_part()));
+  return options;
 }
 
 WindowSpec Settings::window(WindowSpec defaults) const {

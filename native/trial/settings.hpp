@@ -56,11 +56,13 @@ class Settings {
   [[nodiscard]] PatternOptions pattern() const;
   [[nodiscard]] RunOptions run() const;
 
+  /// Those of a part's own keys that are set.
+  [[nodiscard]] KeyMap keys_of(const Declaration& part) const;
+
   /// The keys under `window`; those not set are as in `defaults`.
   [[nodiscard]] WindowSpec window(WindowSpec defaults) const;
 
  private:
-  [[nodiscard]] Backoff backoff(const std::string& policy, const Backoff& defaults) const;
   [[nodiscard]] ManagerOptions manager() const;
 
   std::map<std::string, Value> values_;

@@ -32,8 +32,7 @@ void require_spare_memory(double needed_bytes, double free_bytes, std::string_vi
 }
 
 TrialMemory::TrialMemory(const Settings& settings)
-    : allocators_(settings.get<std::string>("streamflow.variant", "superpages")),
-      free_bytes_(free_bytes(settings)) {}
+    : allocators_(settings.run().part_keys), free_bytes_(free_bytes(settings)) {}
 
 void TrialMemory::reserve_static(double bytes, std::size_t threads) {
   const double needed =

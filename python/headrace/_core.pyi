@@ -84,8 +84,15 @@ def note_first_rows(first_rows: Any, ids: Any, row: int) -> None:
 def time_spread(times: Any) -> tuple[int, int, int]:
     """The earliest and the latest of an int64 array, and the worst lateness of its rows."""
 
-def wait_policies() -> list[str]: ...
-def message_allocators() -> list[str]: ...
+def parts() -> list[dict[str, Any]]:
+    """The declarations of the built-in parts."""
+
+def load_part(value: str, library: str) -> dict[str, Any]:
+    """Run a compiled part's declaration in this process, and make the part known as `value`."""
+
+def check_part(kind: str, value: str, keys: Mapping[str, Setting]) -> str:
+    """The property that a part lacks; empty if none. A thread of it may be left stuck."""
+
 def malloc_library() -> str:
     """The path of the library that serves `malloc` in this process."""
 

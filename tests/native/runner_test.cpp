@@ -118,7 +118,7 @@ TEST(Runner, AManagerWaitsForItsReleaseAndJudgesNoPause) {
   options.wait = "managed";
   options.manager.held = true;
   options.manager.costs = BlockingCosts{};
-  options.manager.limits.cap = 1e9;
+  options.part_keys["managed.power_cap"] = 1e6;
   Event paused;
   Event resumed;
   const auto floods = [&](Output& out, const Batch&) {

@@ -1,40 +1,26 @@
 #include "headrace/channel/doorbell.hpp"
 
-#include <array>
+namespace headrace {
 
-#include "headrace/platform/arguments.hpp"
-#include "wait_adaptive.hpp"
-#include "wait_backoff.hpp"
-#include "wait_block.hpp"
-#include "wait_futex.hpp"
-#include "wait_spin.hpp"
-
-namespace headrace::detail {
-namespace {
-
-using Factory = std::unique_ptr<Doorbell> (*)(const WaitSettings&);
-
-template <class Policy>
-std::unique_ptr<Doorbell> make(const WaitSettings& settings) {
-  return std::make_unique<Policy>(settings);
+const detail::Registry<WaitPart>& detail::wait_policies() {
+  static const Registry<WaitPart> all("wait policy", {
+                                                         HEADRACE_BUILT_IN(WaitPart, adaptive),
+                                                         HEADRACE_BUILT_IN(WaitPart, spin),
+                                                         HEADRACE_BUILT_IN(WaitPart, block),
+                                                         HEADRACE_BUILT_IN(WaitPart, futex),
+                                                         HEADRACE_BUILT_IN(WaitPart, backoff2),
+                                                         HEADRACE_BUILT_IN(WaitPart, backoff3),
+                                                         HEADRACE_BUILT_IN(WaitPart, managed),
+                                                     });
+  return all;
 }
 
-constexpr auto kPolicies = std::to_array<Named<Factory>>({
-    {"adaptive", make<AdaptiveWait>},
-    {"spin", make<SpinWait>},
-    {"block", make<BlockWait>},
-    {"futex", make<FutexWait>},
-    {"backoff2", make<BackoffWait<&WaitSettings::backoff2>>},
-    {"backoff3", make<BackoffWait<&WaitSettings::backoff3>>},
-    {"managed", make<BlockWait>},  // the runner adds the manager
-});
+std::vector<std::string> detail::wait_policy_names() { return wait_policies().names(); }
 
-}  // namespace
-
-std::unique_ptr<Doorbell> make_doorbell(std::string_view policy, const WaitSettings& settings) {
-  return find_named(kPolicies, "wait policy", policy)(settings);
+std::unique_ptr<WaitPolicy> make_wait_policy(std::string_view name, const WaitSettings& settings,
+                                             const KeyMap& keys) {
+  const WaitPart& part = detail::wait_policies().find_usable(name);
+  return part.make(KeyValues(part, keys), settings);
 }
 
-std::vector<std::string> wait_policy_names() { return names_in(kPolicies); }
-
-}  // namespace headrace::detail
+}  // namespace headrace

@@ -37,7 +37,7 @@ class Link {
       : allocator(allocator), room_bell(std::move(senders_bell)) {
     if (options.ownership_scheme() == Ownership::shared_ptr) {
       shared = std::make_unique<SharedChannel>(options.capacity, item_bell, *room_bell);
-    } else if (options.allocator == "slots" && options.batch == 1) {
+    } else if (options.allocator_part().has("in_channel") && options.batch == 1) {
       slots = std::make_unique<SlotChannel>(options.capacity, item_bell, *room_bell, allocator);
     } else {
       pointers = std::make_unique<PointerChannel>(options.capacity, item_bell, *room_bell);

@@ -27,6 +27,14 @@ BlockingCosts costs_for(const ManagerOptions& options, const std::vector<int>& c
   return measured;
 }
 
+PowerLimits limits_in(const KeyValues& keys) {
+  PowerLimits limits;
+  limits.watts_per_throughput = keys.number("watts_per_throughput");
+  if (keys.has("power_cap")) limits.cap = keys.number("power_cap");
+  limits.pause_intervals = keys.count("pause_intervals");
+  return limits;
+}
+
 void subtract(ManagerReadings::Waits& waits, const ManagerReadings::Waits& earlier) {
   waits.time -= earlier.time;
   waits.sleeps -= earlier.sleeps;
@@ -34,13 +42,15 @@ void subtract(ManagerReadings::Waits& waits, const ManagerReadings::Waits& earli
 
 }  // namespace
 
-Manager::Manager(ManagedGraph graph, const ManagerOptions& options, std::vector<int> cpus)
+Manager::Manager(ManagedGraph graph, const RunOptions& options, std::vector<int> cpus)
     : graph_(std::move(graph)),
-      interval_(options.interval),
+      keys_(options.wait_part(), options.part_keys),
+      interval_(keys_.has("interval") ? std::optional(keys_.time("interval")) : std::nullopt),
       cpus_(std::move(cpus)),
       cores_(usable_cores(cpus_.size())),
-      planner_(graph_.nodes.size(), graph_.ends, options.limits, costs_for(options, cpus_)),
-      energy_(options.sysfs),
+      planner_(graph_.nodes.size(), graph_.ends, limits_in(keys_),
+               costs_for(options.manager, cpus_)),
+      energy_(options.manager.sysfs),
       thread_([this] { run(); }) {}
 
 Manager::~Manager() {

@@ -31,7 +31,7 @@ struct ManagedGraph {
 /// The thread that reads a graph every interval, and sets its channels' modes as a planner says.
 class Manager {
  public:
-  Manager(ManagedGraph graph, const ManagerOptions& options, std::vector<int> cpus);
+  Manager(ManagedGraph graph, const RunOptions& options, std::vector<int> cpus);
   Manager(const Manager&) = delete;
   Manager& operator=(const Manager&) = delete;
   ~Manager();
@@ -58,7 +58,8 @@ class Manager {
   void set_modes();
 
   const ManagedGraph graph_;
-  const std::optional<Nanos> interval_;
+  const KeyValues keys_;
+  const std::optional<Nanos> interval_;  ///< if not given, it grows as the graph runs
   const std::vector<int> cpus_;
   const std::size_t cores_;
   ModePlanner planner_;

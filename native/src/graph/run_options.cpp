@@ -25,6 +25,25 @@ constexpr auto kOwnerships = std::to_array<Named<Ownership>>({
 
 }  // namespace
 
+const WaitPart& RunOptions::wait_part() const { return wait_policies().find(wait); }
+
+const AllocatorPart& RunOptions::allocator_part() const {
+  return allocator_parts().find(allocator);
+}
+
+const AllocatorPart& RunOptions::external_allocator_part() const {
+  return allocator_parts().find(external_allocator.empty() ? allocator : external_allocator);
+}
+
+std::optional<bool> RunOptions::spinner_yields(bool oversubscribed) const {
+  if (!wait_part().has("never_sleeps")) return std::nullopt;
+  return make_wait_policy(wait, {.oversubscribed = oversubscribed}, part_keys)->yields();
+}
+
+bool RunOptions::uses_static() const {
+  return allocator_part().has("sized_ahead") || external_allocator_part().has("sized_ahead");
+}
+
 Ownership RunOptions::ownership_scheme() const {
   return find_named(kOwnerships, "ownership", ownership);
 }
@@ -32,12 +51,9 @@ Ownership RunOptions::ownership_scheme() const {
 void RunOptions::check() const {
   require_between("batch", static_cast<long long>(batch), 1, kMostInBatchOrChannel);
   require_between("capacity", static_cast<long long>(capacity), 1, kMostInBatchOrChannel);
-  make_doorbell(wait, {});
-  std::vector<std::string> known = allocator_names();
-  known.emplace_back("slots");
-  for (const std::string& name :
-       {allocator, external_allocator.empty() ? allocator : external_allocator}) {
-    if (std::ranges::find(known, name) == known.end()) throw_unknown_name("allocator", name, known);
+  for (const Declaration* part : std::initializer_list<const Declaration*>{
+           &wait_part(), &allocator_part(), &external_allocator_part()}) {
+    [[maybe_unused]] const KeyValues checked(*part, part_keys);
   }
   find_named(kOwnerships, "ownership", ownership);
   find_named(kPinnings, "pinning", pin);
@@ -50,7 +66,7 @@ void RunOptions::check() const {
 }
 
 std::string RunOptions::obstacle_to_manager(std::size_t threads) const {
-  if (wait != "managed") return "";
+  if (!wait_part().has("managed")) return "";
   const std::size_t cores = physical_cores(cpus_in_pinning_order(), manager.sysfs);
   if (threads <= cores) return "";
   return std::to_string(threads) + " threads outnumber " + std::to_string(cores) +

@@ -25,6 +25,7 @@ class Runner::Threads {
       : plan_(std::move(plan)),
         make_node_(std::move(make_node)),
         options_(options),
+        own_allocators_(options.part_keys),
         allocators_(options.allocators != nullptr ? *options.allocators : own_allocators_),
         cpus_(options.cpus_in_pinning_order()) {
     const auto groups = plan_.threads();
@@ -42,7 +43,7 @@ class Runner::Threads {
       Thread& thread = threads_.emplace_back();
       thread.nodes = nodes;
       thread.allocator = &allocators_.for_one_thread(options.allocator);
-      thread.item_bell = make_doorbell(options.wait, waiting);
+      thread.item_bell = make_wait_policy(options.wait, waiting, options.part_keys);
     }
     waiting.awaits_room = true;
     for (Thread& sender : threads_) {
@@ -51,9 +52,12 @@ class Runner::Threads {
           if (edge.fused) continue;
           Thread& receiver = threads_[thread_of_.at(edge.to)];
           const bool external = plan_[node].external || plan_[edge.to].external;
+          require_remote_free(
+              external ? options.external_allocator_part() : options.allocator_part(),
+              "a message is freed by its receiver");
           const auto link = links_.try_emplace(
               {node, edge.to}, options, external ? external_allocator(sender) : *sender.allocator,
-              *receiver.item_bell, make_doorbell(options.wait, waiting));
+              *receiver.item_bell, make_wait_policy(options.wait, waiting, options.part_keys));
           receiver.inputs.push_back(&link.first->second);
           receiver.senders.push_back(&sender.waits);
         }
@@ -70,9 +74,9 @@ class Runner::Threads {
   }
 
   void start() {
-    if (options_.wait == "managed" && !links_.empty() &&
+    if (options_.wait_part().has("managed") && !links_.empty() &&
         options_.obstacle_to_manager(threads_.size()).empty()) {
-      manager_.emplace(managed_graph(), options_.manager, cpus_);
+      manager_.emplace(managed_graph(), options_, cpus_);
       if (!options_.manager.held) manager_->release();
     }
     running_ = threads_.size();

@@ -1,86 +1,75 @@
 #include "headrace/memory/allocator.hpp"
 
-#include <array>
-#include <deque>
-
 #include "headrace/memory/malloc_resource.hpp"
 #include "headrace/memory/metered_resource.hpp"
-#include "headrace/memory/pool_resource.hpp"
-#include "headrace/memory/slab.hpp"
 #include "headrace/memory/static.hpp"
-#include "headrace/memory/streamflow.hpp"
-#include "headrace/platform/arguments.hpp"
 
 namespace headrace::detail {
-namespace {
 
-using Variant = StreamflowResource::Variant;
+const Registry<AllocatorPart>& allocator_parts() {
+  static const Registry<AllocatorPart> all("allocator",
+                                           {
+                                               HEADRACE_BUILT_IN(AllocatorPart, malloc),
+                                               HEADRACE_BUILT_IN(AllocatorPart, slab),
+                                               HEADRACE_BUILT_IN(AllocatorPart, static),
+                                               HEADRACE_BUILT_IN(AllocatorPart, pool),
+                                               HEADRACE_BUILT_IN(AllocatorPart, streamflow),
+                                               HEADRACE_BUILT_IN(AllocatorPart, slots),
+                                           });
+  return all;
+}
 
-constexpr auto kVariants = std::to_array<Named<Variant>>({
-    {"headers", Variant::headers},
-    {"headerless", Variant::headerless},
-    {"superpages", Variant::superpages},
-});
-
-}  // namespace
-
-struct Allocators::Kinds {
-  static constexpr auto table() {
-    return std::to_array<Named<Allocator& (*)(Kinds&)>>({
-        {"malloc", [](Kinds&) -> Allocator& { return malloc_resource(); }},
-        {"slab", [](Kinds& all) -> Allocator& { return all.slabs.emplace_back(all.upstream()); }},
-        {"static", [](Kinds& all) -> Allocator& { return all.static_memory(); }},
-        {"pool", [](Kinds& all) -> Allocator& { return all.pool(); }},
-        {"streamflow", [](Kinds& all) -> Allocator& { return all.streamflow(); }},
-    });
+std::vector<std::string> allocator_names() {
+  std::vector<std::string> names;
+  for (const AllocatorPart& part : allocator_parts().built_in()) {
+    if (!part.has("in_channel")) names.push_back(part.name);
   }
+  return names;
+}
 
-  MeteredResource& upstream() { return meter ? *meter : meter.emplace(malloc_resource()); }
+void require_remote_free(const AllocatorPart& part, const std::string& reason) {
+  if (part.make == nullptr || part.has("remote_free") || part.has("shared")) return;
+  throw Unsupported(reason + ", and the allocator " + part.name +
+                    " does not say that another thread may free; if it may, give it the trait "
+                    "remote_free");
+}
 
-  StaticResource& static_memory() {
-    if (fixed == nullptr) fixed.reset(new StaticResource(upstream()));
-    return *fixed;
-  }
-
-  PoolResource& pool() {
-    if (pools == nullptr) pools = std::make_unique<PoolResource>(upstream());
-    return *pools;
-  }
-
-  StreamflowResource& streamflow() {
-    return general ? *general : general.emplace(variant, upstream());
-  }
-
-  Variant variant = Variant::superpages;
-  std::optional<MeteredResource> meter;
-  std::deque<SlabResource> slabs;
-  std::unique_ptr<StaticResource> fixed;
-  std::unique_ptr<PoolResource> pools;
-  std::optional<StreamflowResource> general;
+struct Allocators::Made {
+  KeyMap keys;
+  MeteredResource upstream{malloc_resource()};
+  bool holds_memory = false;
+  std::vector<std::unique_ptr<Allocator>> all;
+  std::map<const AllocatorPart*, Allocator*> shared;
+  StaticResource* sized_ahead = nullptr;
 };
 
-Allocators::Allocators(std::string_view streamflow_variant) : kinds_(std::make_unique<Kinds>()) {
-  kinds_->variant = find_named(kVariants, "Streamflow variant", streamflow_variant);
+Allocators::Allocators(KeyMap keys) : made_(std::make_unique<Made>()) {
+  made_->keys = std::move(keys);
 }
 
 Allocators::~Allocators() = default;
 
 Allocator& Allocators::for_one_thread(std::string_view name) {
-  // What does not fit in a channel's slots comes from slabs.
-  return find_named(Kinds::table(), "allocator", name == "slots" ? "slab" : name)(*kinds_);
+  const AllocatorPart& part = allocator_parts().find_usable(name);
+  if (made_->shared.contains(&part)) return *made_->shared[&part];
+  Allocator& made =
+      *made_->all.emplace_back(part.make(KeyValues(part, made_->keys), made_->upstream));
+  if (part.has("shared")) made_->shared[&part] = &made;
+  if (part.has("sized_ahead")) made_->sized_ahead = &dynamic_cast<StaticResource&>(made);
+  if (!part.has("from_malloc")) made_->holds_memory = true;
+  return made;
 }
 
 std::optional<std::size_t> Allocators::peak_bytes_held() const noexcept {
-  if (!kinds_->meter) return std::nullopt;
-  return kinds_->meter->peak_bytes();
+  return made_->holds_memory ? std::optional(made_->upstream.peak_bytes()) : std::nullopt;
 }
 
 std::size_t Allocators::rehearsed_static_bytes() const noexcept {
-  return kinds_->fixed != nullptr ? kinds_->fixed->rehearsed_bytes_.load() : 0;
+  return made_->sized_ahead != nullptr ? made_->sized_ahead->rehearsed_bytes() : 0;
 }
 
-void Allocators::reserve_static(std::size_t bytes) { kinds_->static_memory().reserve(bytes); }
-
-std::vector<std::string> allocator_names() { return names_in(Allocators::Kinds::table()); }
+void Allocators::reserve_static(std::size_t bytes) {
+  if (made_->sized_ahead != nullptr) made_->sized_ahead->reserve(bytes);
+}
 
 }  // namespace headrace::detail

@@ -2,6 +2,7 @@
 
 #include <sys/prctl.h>
 
+#include <cerrno>
 #include <ctime>
 
 namespace headrace::detail {
@@ -18,6 +19,12 @@ Nanos read_clock(clockid_t clock) noexcept {
 Nanos now() noexcept { return read_clock(CLOCK_MONOTONIC); }
 
 Nanos thread_cpu_time() noexcept { return read_clock(CLOCK_THREAD_CPUTIME_ID); }
+
+void sleep_for(Nanos time) noexcept {
+  timespec left{.tv_sec = time / kSecond, .tv_nsec = time % kSecond};
+  while (nanosleep(&left, &left) != 0 && errno == EINTR) {
+  }
+}
 
 void minimise_timer_slack() noexcept { prctl(PR_SET_TIMERSLACK, 1UL); }
 

@@ -74,6 +74,7 @@ struct Demand {
   /// `workers` threads that all allocate, or one producer and `workers` that only free.
   bool has_producer = false;
   bool owners_exit = false;
+  bool frees_only_own = false;
   SizeRange sizes;
   std::uint64_t allocations_per_round = 0;  ///< of each thread that allocates
   double live_objects = 0;                  ///< of all threads, at most

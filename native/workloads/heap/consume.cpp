@@ -54,9 +54,9 @@ class Consume final : public Benchmark {
         mailboxes_(settings.pattern().workers) {
     const std::size_t cores = usable_cores(settings.run().cpus_in_pinning_order().size());
     const WaitSettings waiting{.oversubscribed = mailboxes_.size() + 1 > cores};
-    producer_bell_ = make_doorbell("adaptive", waiting);
+    producer_bell_ = make_doorbell(RunOptions().wait, waiting);
     for (Mailbox& mailbox : mailboxes_) {
-      mailbox.consumer_bell = make_doorbell("adaptive", waiting);
+      mailbox.consumer_bell = make_doorbell(RunOptions().wait, waiting);
       for (ObjectBlock& block : mailbox.blocks) block.objects.resize(parameters_.objects);
     }
   }

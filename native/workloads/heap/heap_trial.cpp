@@ -30,8 +30,13 @@ class TrialSetup {
         demand(workload.demand(settings)),
         schedule(settings, demand.tasks ? demand.tasks : allocations_in_rounds(settings)) {
     options.check();
-    if (demand.owners_exit && options.allocator == "slab") {
-      throw Unsupported("a slab allocator belongs to one thread, and the threads of " + name +
+    const AllocatorPart& allocator = options.allocator_part();
+    if (!demand.frees_only_own) {
+      require_remote_free(allocator, "the threads of " + name + " free each other's objects");
+    }
+    if (demand.owners_exit && allocator.make != nullptr && !allocator.has("shared")) {
+      throw Unsupported("a " + allocator.name +
+                        " allocator belongs to one thread, and the threads of " + name +
                         " exit and leave their objects to new ones; try streamflow");
     }
     if (demand.tasks && options.uses_static()) {

@@ -110,7 +110,8 @@ class Recycle final : public Benchmark {
 
 Demand demand_of(const Settings& settings) {
   const Parameters parameters(settings);
-  return {.sizes = parameters.sizes,
+  return {.frees_only_own = true,
+          .sizes = parameters.sizes,
           .allocations_per_round = parameters.objects,
           .live_objects = static_cast<double>(settings.pattern().workers * parameters.objects),
           .bookkeeping_per_object = 2 * sizeof(HeapObject)};

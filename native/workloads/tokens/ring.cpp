@@ -97,7 +97,7 @@ StreamGraph ring_of(const Settings& settings, Returns& returns) {
         "a ring's source also collects, so it cannot sleep between tuples; use rate=max");
   }
   const RunOptions options = settings.run();
-  if (options.allocator == "slots") {
+  if (options.allocator_part().has("in_channel")) {
     throw Unsupported("a ring counts its messages, so its tokens cannot go in slots; use slab");
   }
   const std::size_t stages = settings.workers();

@@ -16,8 +16,8 @@ class FrameEmitter final : public Node {
  public:
   FrameEmitter(const FrameRing& ring, std::size_t turn, const RunOptions& options)
       : ring_(ring),
-        spins_(options.wait == "spin"),
-        yields_(options.waiting.spin_yields),
+        spins_(options.wait_part().has("never_sleeps")),
+        yields_(options.spinner_yields(true).value_or(false)),
         tickets_(turn) {}
 
   void process(const Batch& batch) override {

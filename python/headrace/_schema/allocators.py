@@ -3,20 +3,13 @@
 import re
 from dataclasses import dataclass
 
-from headrace import _core
 from headrace._messages import did_you_mean
 from headrace._schema import values
+from headrace._schema.parts import is_source, parts_of, split_on_top, with_trait
 
 SYSTEM_MALLOC = "glibc"
-SLOTS = "slots"
-MESSAGE_ALLOCATOR_HELP = {
-    "slab": "Serves messages from per-thread slabs, on top of glibc or, as slab+NAME, any malloc.",
-    "static": "Takes all its memory before the clock starts, and never frees; needs tuples.",
-    "pool": "Keeps a free list for each thread and size, and gives no memory back until the end.",
-    "streamflow": "A general allocator with page blocks that each belong to one thread.",
-    SLOTS: "At batch=1, an 8-byte tuple needs no message: it lies in the channel. Otherwise slab.",
-}
-_PLAIN_MESSAGES = "malloc"
+(SLOTS,) = with_trait("allocator", "in_channel")
+(_PLAIN_MESSAGES,) = with_trait("allocator", "from_malloc")
 
 
 @dataclass(frozen=True)
@@ -69,7 +62,7 @@ MALLOCS = {
 
 def message_carriers() -> list[str]:
     """Return the names that can stand on top of a malloc."""
-    return [*_core.message_allocators(), SLOTS]
+    return [name for name in parts_of("allocator") if name != _PLAIN_MESSAGES]
 
 
 def is_library_path(malloc: str) -> bool:
@@ -78,9 +71,9 @@ def is_library_path(malloc: str) -> bool:
 
 def split_allocator(allocator: str) -> tuple[str, str]:
     """Return the engine's name for what serves messages, and the malloc's name or path."""
-    top, plus, base = allocator.partition("+")
-    if top in message_carriers():
-        return top, base if plus else SYSTEM_MALLOC
+    top, base = split_on_top(allocator)
+    if top in message_carriers() or is_source(top):
+        return top, SYSTEM_MALLOC if top == allocator else base
     return _PLAIN_MESSAGES, allocator
 
 
@@ -93,6 +86,6 @@ def read_allocator(given: object) -> str:
         pairs = [f"{top}+{base}" for top in tops for base in MALLOCS] if "+" in allocator else []
         raise ValueError(
             f"is not known.{did_you_mean(allocator, pairs or names)} Choose from "
-            f"{', '.join(names)}, the path of a .so file, or a pair such as slab+jemalloc."
+            f"{', '.join(names)}, the path of a .cpp or .so file, or a pair such as slab+jemalloc."
         )
     return messages if messages != _PLAIN_MESSAGES and malloc == SYSTEM_MALLOC else allocator

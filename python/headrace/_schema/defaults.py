@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from headrace._files import packaged
+from headrace._schema.parts import selectable_parts
 
 KERNEL_SUFFIXES = (".cpp", ".cc", ".cxx")
 
@@ -46,7 +47,8 @@ def _compose(workload: str | None) -> dict[str, Any]:
     assert isinstance(tree, dict)
     chosen = tree.pop("hydra")["runtime"]["choices"]["workload"]
     traits = tree.pop("traits", {})
-    return {"workload": chosen, "traits": traits, **dict(flatten(tree))}
+    declared = {name: value for part in selectable_parts() for name, value in part.defaults.items()}
+    return {"workload": chosen, "traits": traits, **declared, **dict(flatten(tree))}
 
 
 def _config_of(workload: str | None) -> dict[str, Any]:

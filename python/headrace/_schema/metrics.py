@@ -1,7 +1,10 @@
 """The result columns of a trial. Every other column of a results frame is a key."""
 
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Literal
+
+from headrace._schema.parts import selectable_parts
 
 Kind = Literal["number", "count", "flag", "text"]
 
@@ -114,16 +117,7 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
         ("hop_latency_us", "Latency per stage", "us", "number",
          "Mean transit time divided by the channels on the way; only for pipeline."),
     ],
-    "manager": [
-        ("manager", "Manager", "", "text",
-         "Under wait=managed: on, or off with the reason."),
-        ("mode_switches", "Mode switches", "", "count",
-         "Times that the manager changed a channel's mode while the clock ran."),
-        ("blocking_push_ns", "Cost of a blocking push", "ns", "count",
-         "How much longer a push takes if it must wake its receiver, as the manager knew it."),
-        ("blocking_pop_ns", "Cost of a blocking pop", "ns", "count",
-         "CPU time that a receiver spends to fall asleep and wake, as the manager knew it."),
-    ],
+    "manager": [],
     "memory": [
         ("peak_rss_bytes", "Peak memory", "B", "count",
          "Highest resident set size of the trial's process, or of a program's largest."),
@@ -138,7 +132,7 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
         ("remote_frees", "Remote frees", "", "count",
          "Those of the allocations that another thread freed."),
         ("held_bytes", "Memory held", "B", "count",
-         "Most that slab, static, pool or streamflow held of the malloc beneath; else null."),
+         "Most that an allocator on top of a malloc, such as slab, held of it; else null."),
         ("malloc_library", "Malloc library", "", "text",
          "The library that really served malloc."),
         ("malloc_settings", "Malloc settings", "", "text",
@@ -204,11 +198,11 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
          "Time for a cache line to go to another core and back."),
         ("steal_share", "Steal share", "", "number",
          "Share of CPU time, from 0 to 1, that the hypervisor gave to others."),
-        ("spin_yielded", "Spin yielded", "", "flag",
-         "wait=spin gave up its core because threads outnumbered cores."),
     ],
 }
 # fmt: on
+for _column in (column for part in selectable_parts() for column in part.columns):
+    _COLUMNS[_column["group"]].append(itemgetter("name", "label", "unit", "kind", "help")(_column))
 
 METRICS: dict[str, Metric] = {
     name: Metric(name, group, label, unit, kind, help_text)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from headrace._schema.allocators import SLOTS, split_allocator
+from headrace._schema.parts import is_key_of
 from headrace._schema.values import Point
 from headrace._schema.windows import by_time
 
@@ -20,8 +21,7 @@ QUEUE_LIBRARIES = {
     "moodycamel": QueueLibrary("moodycamel's ReaderWriterQueue", "libreaderwriterqueue-dev"),
     "atomic_queue": QueueLibrary("atomic_queue", "libatomic-queue-dev"),
 }
-_WAIT_GROUPS = ("wait", "spin", "backoff2", "backoff3", "managed")
-_MESSAGE_KEYS = ("ownership", "streamflow.variant", "trace.capacity_of")
+_MESSAGE_KEYS = ("wait", "ownership", "trace.capacity_of")
 
 
 def queue_library_of(point: Point) -> str | None:
@@ -37,7 +37,8 @@ def with_carrier_in_effect(point: Point) -> Point:
         return {
             name: value
             for name, value in (point | {"allocator": malloc}).items()
-            if name not in _MESSAGE_KEYS and name.partition(".")[0] not in _WAIT_GROUPS
+            if name not in _MESSAGE_KEYS
+            and not any(is_key_of(name, kind, point) for kind in ("wait", "allocator"))
         }
     if messages == SLOTS and not _fits_slots(point):
         return point | {"allocator": allocator.replace(SLOTS, "slab", 1)}

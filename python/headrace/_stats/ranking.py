@@ -12,6 +12,7 @@ from headrace._messages import counted
 from headrace._schema.columns import CONDITIONS, FAILURES
 from headrace._schema.criteria import higher_is_better
 from headrace._schema.keys.programs import COMMAND
+from headrace._schema.parts import SELECTORS, name_of, selectable_parts, selected
 from headrace._stats.gate import gaps_in, rate_reasons
 from headrace._stats.keys import NULL, Key, find_axes, group_ids, swept_values
 from headrace._stats.ratios import Ratio, ratio_of
@@ -25,8 +26,8 @@ Named = TypeVar("Named")
 _MEANS = (
     *("variant", "runtime", "pattern", "workers", "first_workers", "second_workers", "sources"),
     *("fusion", "inner_fusion", "ordered", "chain", "pin", "cpus", "evaluation", "batch"),
-    *("capacity", "ownership", "allocator", "external_allocator", "streamflow", "pacing"),
-    *("wait", "spin", "backoff2", "backoff3", "managed", "channel.queue", "signatures.matcher"),
+    *("capacity", "ownership", "allocator", "external_allocator", "pacing"),
+    *("wait", "channel.queue", "signatures.matcher"),
     *("shell_model.pool", "shell_model.shared_pool", "shell_model.small_vector"),
     *("shell_model.exact_buffers", "lookup.table", "lookup.hash"),
     *("kernel.flags", "kernel.libs", "kernel.tolerance", "env", "malloc_settings"),
@@ -58,7 +59,8 @@ def rivals_among(points: Points) -> Rivals:
         work = [name for name in varied if name.startswith(("param.", COMMAND))]
         work = [*(work if work != varied else []), *points.keys.keys() & {"machine"}]
     else:
-        work = [name for name in points.keys if not {name, name.partition(".")[0]} & {*_MEANS}]
+        means = {*_MEANS, *_parts_in(points)}
+        work = [name for name in points.keys if not {name, name.partition(".")[0]} & means]
     keys = {name: points.keys[name] for name in work}
     growing = [name for name, traits in traits_in(summary).items() if traits.workers_add_work]
     grows = np.isin(texts(summary, "workload"), growing)
@@ -75,6 +77,13 @@ def rivals_among(points: Points) -> Rivals:
     if peaks.any() and not apart:
         apart = points.axes
     return Rivals([groups[number] for number in sorted(groups)], apart)
+
+
+def _parts_in(points: Points) -> set[str]:
+    """Return the names of the parts that say how work is done. So do the keys under them."""
+    chosen = ({key: value} for key in SELECTORS for value in set(texts(points.trials, key)))
+    names = {name_of(value) for each in chosen for value in selected(each).values()}
+    return names | {part.name for part in selectable_parts()}
 
 
 def fell_behind(trials: PointTrials) -> bool:

@@ -12,7 +12,7 @@ ALLOCATIONS_PER_ROUND = {"recycle": 1000, "larson": 5000, "consume": 6000, "knar
 
 
 def test_each_runs_under_every_allocator_that_can_serve_it():
-    allocators = ["glibc", *_core.message_allocators()]
+    allocators = ["glibc", "slab", "static", "pool", "streamflow"]
     trials = headrace.sweep(
         workload=WORKLOADS, allocator=allocators, workers=2, tuples=50_001, repeats=1, out="run"
     )

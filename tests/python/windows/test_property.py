@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from headrace import _core
+from headrace._schema.parts import parts_of
 from headrace._schema.patterns import PATTERNS
 from headrace._schema.read_options import ReadOptions
 from headrace._windows import size
@@ -94,7 +94,7 @@ def draw_tuning(draw):
         "inner_fusion": draw.randint(0, 2),
         "batch": draw.choice([1, 2, 7, 64, 1024]),
         "capacity": draw.choice([1, 2, 64]),
-        "wait": draw.choice(_core.wait_policies()),
+        "wait": draw.choice([*parts_of("wait")]),
     }
     # Outside a farm, `workers` sets the heavy stage.
     if pattern != "win_mapreduce":

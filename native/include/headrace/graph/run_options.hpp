@@ -16,10 +16,8 @@ namespace headrace::detail {
 /// `std::shared_ptr`, or each receiver its own copy.
 enum class Ownership : std::uint8_t { wrapper, shared_ptr, copy };
 
-/// For `wait=managed`.
+/// For a wait policy that is `managed`.
 struct ManagerOptions {
-  std::optional<Nanos> interval;  ///< if not given, it grows from 10 ms to 1 s as the graph runs
-  PowerLimits limits;
   std::optional<BlockingCosts> costs;  ///< if not given, measured once in a process
   std::string sysfs = "/sys";
   bool held = false;  ///< until `Runner::release_manager`; the channels block meanwhile
@@ -32,13 +30,14 @@ struct RunOptions {
   ManagerOptions manager;
   std::string ownership = "wrapper";
   std::string allocator = "slab";
+  KeyMap part_keys;  ///< those of the wait policy and the allocators that are not at their defaults
 
   /// Serves the messages that enter the pattern and those that leave it; null for `allocator`.
   /// Every thread may call it.
   Allocator* external_resource = nullptr;
   std::string external_allocator;  ///< the same by name; empty for `allocator`
 
-  /// Where allocators come from by name. If null, the runner has its own, and "static" is refused.
+  /// Where allocators come from by name. If null, the runner has its own, and can size none ahead.
   Allocators* allocators = nullptr;
 
   std::size_t batch = 1024;   ///< most rows in a message
@@ -49,9 +48,13 @@ struct RunOptions {
   /// Throws `std::invalid_argument`, naming the option that is wrong.
   void check() const;
 
-  [[nodiscard]] bool uses_static() const {
-    return allocator == "static" || external_allocator == "static";
-  }
+  [[nodiscard]] const WaitPart& wait_part() const;
+  [[nodiscard]] const AllocatorPart& allocator_part() const;
+  [[nodiscard]] const AllocatorPart& external_allocator_part() const;
+
+  /// Nothing unless the wait policy never sleeps.
+  [[nodiscard]] std::optional<bool> spinner_yields(bool oversubscribed) const;
+  [[nodiscard]] bool uses_static() const;
   [[nodiscard]] Ownership ownership_scheme() const;
 
   /// Why a graph of `threads` threads gets no manager although it asks for one; else empty.

@@ -8,6 +8,9 @@
 #include <string_view>
 #include <vector>
 
+#include "headrace/allocator.hpp"
+#include "headrace/platform/registry.hpp"
+
 namespace headrace::detail {
 
 using Allocator = std::pmr::memory_resource;
@@ -15,32 +18,38 @@ using Allocator = std::pmr::memory_resource;
 /// The allocators of one run, by name. They live as long as this does.
 class Allocators {
  public:
-  /// Throws `std::invalid_argument` for an unknown variant.
-  explicit Allocators(std::string_view streamflow_variant = "superpages");
+  explicit Allocators(KeyMap keys = {});
   Allocators(const Allocators&) = delete;
   Allocators& operator=(const Allocators&) = delete;
   ~Allocators();
 
-  /// One that a single thread allocates from, and any thread frees to. Only "slab" needs that: the
-  /// others are one for all threads. "malloc" passes each request on to this process's `malloc`.
+  /// A new one, or the one for all threads if it is `shared`.
   Allocator& for_one_thread(std::string_view name);
 
-  /// The most that they held of the malloc underneath; nothing if only "malloc" was asked for.
+  /// The most that they held of the malloc underneath; nothing if none stands on top of it.
   [[nodiscard]] std::optional<std::size_t> peak_bytes_held() const noexcept;
 
-  /// "static" first only rehearses: it passes requests on to malloc, and adds up their sizes.
+  /// One that is `sized_ahead` first only rehearses: it passes requests on to malloc, and adds up
+  /// their sizes.
   [[nodiscard]] std::size_t rehearsed_static_bytes() const noexcept;
 
   /// Ends the rehearsal. Once, while no thread allocates.
   void reserve_static(std::size_t bytes);
 
  private:
-  struct Kinds;
-  std::unique_ptr<Kinds> kinds_;
-
-  friend std::vector<std::string> allocator_names();
+  struct Made;
+  std::unique_ptr<Made> made_;
 };
 
+const Registry<AllocatorPart>& allocator_parts();
+
+/// Throws `Unsupported`, giving `reason`, unless any thread may free the allocator's blocks.
+void require_remote_free(const AllocatorPart& part, const std::string& reason);
+
+/// Those that serve every message.
 std::vector<std::string> allocator_names();
+
+/// Returns the property that the allocator lacks; empty if none.
+std::string check_conformance(const AllocatorPart& part, const KeyValues& keys);
 
 }  // namespace headrace::detail

@@ -20,24 +20,25 @@ class StaticResource final : public std::pmr::memory_resource {
 
   explicit StaticResource(std::size_t bytes,
                           std::pmr::memory_resource& upstream = malloc_resource());
+
+  /// Until `reserve`, it passes requests on to `upstream` and adds up their sizes.
+  explicit StaticResource(std::pmr::memory_resource& upstream);
+
   StaticResource(const StaticResource&) = delete;
   StaticResource& operator=(const StaticResource&) = delete;
   ~StaticResource() override;
 
- private:
-  friend class Allocators;
+  [[nodiscard]] std::size_t rehearsed_bytes() const noexcept { return rehearsed_bytes_; }
 
+  /// Once, while no thread allocates.
+  void reserve(std::size_t bytes);
+
+ private:
   /// What is left of the part that one thread took last.
   struct alignas(kFalseSharingRange) Share {
     std::byte* next = nullptr;
     std::size_t bytes = 0;
   };
-
-  /// Until `reserve`, it passes requests on to `upstream` and adds up their sizes.
-  explicit StaticResource(std::pmr::memory_resource& upstream);
-
-  /// Once, while no thread allocates.
-  void reserve(std::size_t bytes);
 
   void* do_allocate(std::size_t bytes, std::size_t alignment) override;
   void do_deallocate(void* block, std::size_t bytes, std::size_t alignment) override;

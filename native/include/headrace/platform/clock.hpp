@@ -15,6 +15,8 @@ Nanos now() noexcept;
 
 Nanos thread_cpu_time() noexcept;
 
+void sleep_for(Nanos time) noexcept;
+
 /// Asks the kernel to end this thread's sleeps on time instead of up to 50 µs late.
 void minimise_timer_slack() noexcept;
 

@@ -57,7 +57,7 @@ def check_jobs(jobs: Sequence[Job]) -> None:
     _warn_of_oversubscription(runnable)
     _warn_of_large_batches(runnable)
     _warn_of_long_replays(runnable)
-    _warn_of_idle_managers([job for job in runnable if job.point.get("wait") == "managed"])
+    _warn_of_idle_managers(runnable)
 
 
 def _warn_of_unused_variables(jobs: Sequence[Job]) -> None:

@@ -18,6 +18,7 @@ from headrace._run.trial.watcher import UNWATCHED
 from headrace._run.trial.worker_process import call_worker
 from headrace._schema.keys.environment import variables_of
 from headrace._schema.malloc_settings import malloc_settings
+from headrace._schema.parts import is_key_of, with_trait
 from headrace._schema.values import Point
 
 _COSTS_TIMEOUT_S = 120
@@ -26,8 +27,8 @@ _CAPACITY_TRIAL_S = 0.3
 _CAPACITY_SEARCHES = 2
 _CAPACITY_SEARCH = {"sustainable": True, "duration": 0.1}
 _PEAK = "trace_peak_per_s"
-# Points that differ only in these are offered the same rates.
-_SERIES_KEYS = ("variant", "wait", "spin", "backoff2", "backoff3", "managed", "timeline", "timeout")
+# Points that differ only in these, and in the keys of wait policies, are offered the same rates.
+_SERIES_KEYS = ("variant", "wait", "timeline", "timeout")
 
 
 class _CalibrationError(Exception):
@@ -57,7 +58,10 @@ class CalibratedRunner:
             return run_job(job, repeat)
         settings, peak = dict(job.settings), None
         try:
-            if settings.get("wait") == "managed" and not job.obstacle_to_manager:
+            if (
+                settings.get("wait") in with_trait("wait", "managed")
+                and not job.obstacle_to_manager
+            ):
                 settings |= self._blocking_costs(job)
             if "trace.rates" in settings:
                 peak = self._peak(job)
@@ -81,7 +85,7 @@ class CalibratedRunner:
         settings = {
             name: value
             for name, value in job.settings.items()
-            if name.partition(".")[0] not in ("trace", *_SERIES_KEYS)
+            if not (name.startswith("trace.") or _is_of_series(name, job.point))
         } | {"wait": policy, "duration": _CAPACITY_TRIAL_S, "keep_results": False}
         point = {name: value for name, value in job.point.items() if name != "output.path"}
         flat_out = replace(job, point=point, settings=settings, watcher=UNWATCHED)
@@ -136,5 +140,9 @@ def _without_series(point: Point) -> frozenset[tuple[str, object]]:
     return frozenset(
         item
         for item in point.items()
-        if item[0].partition(".")[0] not in (*_SERIES_KEYS, "repeats", "retries")
+        if item[0] not in ("repeats", "retries") and not _is_of_series(item[0], point)
     )
+
+
+def _is_of_series(name: str, point: Point) -> bool:
+    return name.partition(".")[0] in _SERIES_KEYS or is_key_of(name, "wait", point)

@@ -1,10 +1,11 @@
 """The keys that say where memory comes from, and who frees it."""
 
-from headrace import _core
 from headrace._schema import patterns
-from headrace._schema.allocators import read_allocator, split_allocator
+from headrace._schema.allocators import SLOTS, read_allocator
 from headrace._schema.key import Key, Scope
-from headrace._schema.values import Choice, Point, one_of
+from headrace._schema.keys.parts import NameOrFile, is_selected, keys_of
+from headrace._schema.parts import Part, parts_of
+from headrace._schema.values import Point, one_of
 
 
 def _ownership_matters(point: Point) -> bool:
@@ -14,9 +15,13 @@ def _ownership_matters(point: Point) -> bool:
     return "pattern" in point and patterns.multicasts(point)
 
 
-def _uses_streamflow(point: Point) -> bool:
-    internal = split_allocator(str(point["allocator"]))[0]
-    return "streamflow" in (internal, point.get("external_allocator"))
+def _keys_of(allocator: Part) -> list[Key]:
+    text = f"where an allocator is {allocator.name}"
+    return keys_of(allocator, Scope(text, lambda point: is_selected(allocator.name, point)))
+
+
+def _external_allocators() -> dict[str, str]:
+    return {name: "" for name in parts_of("allocator") if name != SLOTS}
 
 
 _OWNED = Scope(
@@ -41,15 +46,12 @@ KEYS = [
         "A message is shared under a preset count (wrapper) or a std::shared_ptr, or copied for "
         "each receiver.", _OWNED),
     Key("allocator", read_allocator,
-        "What serves messages or blocks (slab, static, pool, streamflow), every allocation (a "
+        "What serves messages or blocks (such as slab, or a .cpp file), every allocation (a "
         "malloc's name or a .so path), or one on top of the other (slab+jemalloc). Where a stream "
         "has no channel, only the malloc applies.", is_text=True),
-    Key("external_allocator",
-        Choice(lambda: dict.fromkeys(["malloc", *_core.message_allocators()], "")),
+    Key("external_allocator", NameOrFile(_external_allocators),
         "What serves the messages before the pattern's emitter and after its collector; by "
         "default the same as inside it.", _AROUND_PATTERN),
-    Key("streamflow.variant", one_of(headers="", headerless="", superpages=""),
-        "Objects with a header, without one, or without one and in huge pages.",
-        Scope("where an allocator is streamflow", _uses_streamflow)),
+    *(key for allocator in parts_of("allocator").values() for key in _keys_of(allocator)),
 ]
 # fmt: on

@@ -44,7 +44,7 @@ def _malloc(given: object) -> str:
     if name in (OWN, *MALLOCS) or (is_library_path(name) and split_allocator(name)[1] == name):
         return name
     choices = f"Choose from {', '.join(MALLOCS)}, {OWN} or the path of a .so file."
-    if split_allocator(name)[1] != name or name == "pool":
+    if split_allocator(name)[1] != name:
         raise ValueError(
             "serves only the workloads of headrace, and cannot be preloaded into a program. "
             + choices

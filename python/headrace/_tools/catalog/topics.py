@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from headrace._errors import InputError
 from headrace._messages import did_you_mean, spell
-from headrace._schema.allocators import MALLOCS, MESSAGE_ALLOCATOR_HELP, message_carriers
+from headrace._schema.allocators import MALLOCS, message_carriers
 from headrace._schema.defaults import raw_defaults, workload_names
 from headrace._schema.experiment_file import load_experiment, shipped_experiments
 from headrace._schema.key import Key
@@ -13,6 +13,7 @@ from headrace._schema.keys.kernels import PARAMS
 from headrace._schema.keys.programs import PROGRAM_GROUPS
 from headrace._schema.keys.slurm import PREFIX, SLURM_KEYS
 from headrace._schema.metrics import METRICS
+from headrace._schema.parts import parts_of
 from headrace._schema.values import Choice, Count, CountOrTime, ExactTime, Number, Seconds, flag
 
 Rows = list[dict[str, str]]
@@ -29,7 +30,7 @@ def _choices(name: str) -> Rows:
 
 
 def _allocators() -> Rows:
-    tops = {name: MESSAGE_ALLOCATOR_HELP.get(name, "") for name in message_carriers()}
+    tops = {name: parts_of("allocator")[name].description for name in message_carriers()}
     return _described(tops | {name: malloc.help for name, malloc in MALLOCS.items()})
 
 

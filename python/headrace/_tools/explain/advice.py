@@ -7,7 +7,8 @@ from headrace._errors import InputError
 from headrace._messages import spell
 from headrace._run.trial.job import Job
 from headrace._schema.allocators import split_allocator
-from headrace._schema.point import resolve
+from headrace._schema.parts import with_trait
+from headrace._schema.point import defaults_of, resolve
 from headrace._schema.settings import engine_settings, shape_of
 from headrace._schema.values import Point
 from headrace._schema.windows import windows_overlap
@@ -60,14 +61,15 @@ def _ideas(job: Job, threads: Sequence[Thread]) -> Iterator[Idea]:
 
 
 def _against_messages(point: Point) -> Iterator[Idea]:
+    usual = defaults_of(None)
     if point.get("ownership") in ("copy", "shared_ptr"):
         yield {"ownership": "wrapper"}, "shares one message among its receivers, with one count"
     if cast(int, point.get("batch", _SMALL_BATCH)) < _SMALL_BATCH:
         yield {"batch": 1024}, "spreads the cost of a message over many tuples"
         if split_allocator(str(point["allocator"]))[1] == point["allocator"]:
-            yield {"allocator": "slab"}, "makes and frees messages faster than a malloc"
-    if point.get("wait") in ("block", "futex"):
-        yield {"wait": "adaptive"}, "spares a busy sender its fences and wakes"
+            yield {"allocator": usual["allocator"]}, "makes and frees messages faster than a malloc"
+    if point.get("wait") in with_trait("wait", "always_sleeps"):
+        yield {"wait": usual["wait"]}, "spares a busy sender its fences and wakes"
 
 
 def _against_window_work(job: Job, nodes: list[str], threads: Sequence[Thread]) -> Iterator[Idea]:

@@ -16,6 +16,7 @@ from headrace._schema.grid import VARIANT
 from headrace._schema.identity import Identity, work_of
 from headrace._schema.keys import find_key
 from headrace._schema.overrides import Axes
+from headrace._schema.parts import without_traits
 from headrace._schema.patterns import HEAVY_STAGES, WORKERS
 from headrace._schema.point import defaults_of, resolve
 from headrace._schema.values import Point, Value
@@ -113,8 +114,9 @@ class Space:
             dimensions |= {"fusion": [0, 1, 2], "inner_fusion": [0, 1, 2]}
         if traits.kind != "heap":
             dimensions["batch"] = [1, 16, 128, 1024, 4096]
-            dimensions["wait"] = ["adaptive", "spin", "block", "futex", "backoff3", "backoff2"]
-        allocators = [defaults["allocator"], "slab", *MALLOCS, "pool", "streamflow"]
+            dimensions["wait"] = [*without_traits("wait", "managed")]
+        tops = without_traits("allocator", "from_malloc", "sized_ahead", "in_channel")
+        allocators = [defaults["allocator"], *tops, *MALLOCS]
         dimensions["allocator"] = list(dict.fromkeys(allocators))
         taken = {*experiment.axes, *experiment.variant_keys, *experiment.links}
         return {name: values for name, values in dimensions.items() if name not in taken}

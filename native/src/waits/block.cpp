@@ -1,21 +1,16 @@
-#pragma once
-
 #include <condition_variable>
 #include <mutex>
 
-#include "headrace/channel/doorbell.hpp"
-#include "headrace/platform/membarrier.hpp"
+#include "headrace/wait.hpp"
 
-namespace headrace::detail {
+namespace headrace {
+namespace {
 
 /// The two modes of Torquati et al. (2019), section 3.1. Blocking, in which it starts, it sleeps at
 /// once on a condition variable: no CPU while idle, but a fence for every message and a system call
 /// for every wake. Only a manager makes it nonblocking.
-class BlockWait final : public Doorbell {
+class BlockWait final : public WaitPolicy {
  public:
-  explicit BlockWait(const WaitSettings& /*settings*/)
-      : Doorbell(kAwake), ringers_may_skip_fence_(membarrier_available()) {}
-
   void wait(Condition ready) override {
     while (!ready()) {
       if (is_polling()) {
@@ -48,14 +43,11 @@ class BlockWait final : public Doorbell {
   }
 
  private:
-  static constexpr std::uint32_t kAwake = 1;
-  static constexpr std::uint32_t kWaiting = 2;
-
   void sleep_once(Condition ready) {
     std::unique_lock lock(mutex_);
     if (is_polling()) return;
-    state_.store(kWaiting, std::memory_order_relaxed);
-    // Pairs with the fence in wake(): we see the ringer's item, or the ringer sees kWaiting.
+    state_.store(kAsleep, std::memory_order_relaxed);
+    // Pairs with the fence in wake(): we see the ringer's item, or the ringer sees kAsleep.
     std::atomic_thread_fence(std::memory_order_seq_cst);
     if (!ready()) {
       sleeps_.store(sleeps() + 1, std::memory_order_relaxed);
@@ -66,13 +58,13 @@ class BlockWait final : public Doorbell {
 
   /// Under the mutex. The mode may have changed meanwhile.
   void stop_waiting() noexcept {
-    if (state_.load(std::memory_order_relaxed) != kWaiting) return;
+    if (state_.load(std::memory_order_relaxed) != kAsleep) return;
     state_.store(kAwake, std::memory_order_relaxed);
   }
 
   void wake(Tally& /*tally*/) noexcept override {
     std::atomic_thread_fence(std::memory_order_seq_cst);
-    if (state_.load(std::memory_order_relaxed) != kWaiting) return;
+    if (state_.load(std::memory_order_relaxed) != kAsleep) return;
     {
       const std::scoped_lock lock(mutex_);
       stop_waiting();
@@ -80,11 +72,19 @@ class BlockWait final : public Doorbell {
     rung_.notify_one();
   }
 
-  const bool ringers_may_skip_fence_;
+  const bool ringers_may_skip_fence_ = membarrier_available();
   std::atomic<bool> polling_{false};
   std::mutex mutex_;
   std::condition_variable rung_;
   std::atomic<std::uint64_t> sleeps_{0};
 };
 
-}  // namespace headrace::detail
+}  // namespace
+
+HEADRACE_WAIT(block) {
+  part.description = "Sleeps on a mutex and a condition variable.";
+  part.trait("always_sleeps");
+  part.makes<BlockWait>();
+}
+
+}  // namespace headrace

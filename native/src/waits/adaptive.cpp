@@ -1,16 +1,12 @@
-#pragma once
-
 #include <sched.h>
 
 #include <algorithm>
 #include <utility>
 
-#include "headrace/channel/doorbell.hpp"
-#include "headrace/platform/clock.hpp"
-#include "headrace/platform/futex.hpp"
-#include "headrace/platform/membarrier.hpp"
+#include "headrace/wait.hpp"
 
-namespace headrace::detail {
+namespace headrace {
+namespace {
 
 /// Spins while that gains throughput, and sleeps otherwise.
 ///
@@ -18,10 +14,10 @@ namespace headrace::detail {
 /// of one membarrier. Cold, it sleeps at once, and ringers fence and wake it. It stays cold until
 /// traffic is dense again, so that an idle thread does not keep interrupting busy ones, and for as
 /// long as ringers have time to spare.
-class AdaptiveWait final : public Doorbell {
+class AdaptiveWait final : public WaitPolicy {
  public:
   explicit AdaptiveWait(const WaitSettings& settings)
-      : Doorbell(kCold),
+      : WaitPolicy(kCold),
         hot_(membarrier_available() ? kUnattended : kHotButFenced),
         crowded_(settings.oversubscribed),
         short_wait_(settings.awaits_room || crowded_ ? kSpinForRoom : kSpinForItem) {}
@@ -35,7 +31,7 @@ class AdaptiveWait final : public Doorbell {
       }
       learn_from_hot_spell();
     }
-    sleep_until(ready);
+    sleep_cold(ready);
     patience_ = !crowded_ && ringer_wakes_often_.load(std::memory_order_relaxed)
                     ? kSpinForBusyRinger
                     : short_wait_;
@@ -50,8 +46,7 @@ class AdaptiveWait final : public Doorbell {
   void note_ringers_slack(bool has_slack) noexcept override { ringers_have_slack_ = has_slack; }
 
  private:
-  static constexpr std::uint32_t kCold = 1;
-  static constexpr std::uint32_t kAsleep = 2;
+  static constexpr std::uint32_t kCold = kAwake;
   static constexpr std::uint32_t kHotButFenced = 3;
 
   /// About the CPU time of a sleep and its wake, which is all that spinning saves.
@@ -65,7 +60,6 @@ class AdaptiveWait final : public Doorbell {
   static constexpr Nanos kFrequentWakes = 50 * kMicrosecond;
   static constexpr Nanos kSpinForBusyRinger = 400 * kMicrosecond;
 
-  static constexpr unsigned kPollsPerClockRead = 8;
   static constexpr int kMostYields = 8;
   static constexpr Tally kNeedlessFencesToGoHot = 256;
   static constexpr std::uint64_t kFewestShortWaits = 2;
@@ -91,14 +85,6 @@ class AdaptiveWait final : public Doorbell {
     short_waits_ = 0;
   }
 
-  static bool spin_until(Condition ready, Nanos deadline) {
-    for (unsigned polls = 1; !ready(); ++polls) {
-      if (polls % kPollsPerClockRead == 0 && now() > deadline) return false;
-      cpu_relax();
-    }
-    return true;
-  }
-
   /// With too few cores, a woken thread often takes its sender's, for one message. Yielding instead
   /// lets messages gather. That is in vain if it was long and little work came of it.
   bool yield_until(Condition ready, Nanos start) {
@@ -114,7 +100,7 @@ class AdaptiveWait final : public Doorbell {
     return false;
   }
 
-  void sleep_until(Condition ready) {
+  void sleep_cold(Condition ready) {
     for (;;) {
       // A ringer that saw kUnattended skipped its fence, so it gets one from here. Any other pairs
       // its own fence with ours. Either way, we see its item or it sees kAsleep.
@@ -166,4 +152,11 @@ class AdaptiveWait final : public Doorbell {
   bool ringers_have_slack_ = false;
 };
 
-}  // namespace headrace::detail
+}  // namespace
+
+HEADRACE_WAIT(adaptive) {
+  part.description = "Spins while that gains throughput, and otherwise sleeps on a futex.";
+  part.makes<AdaptiveWait>();
+}
+
+}  // namespace headrace
