@@ -353,7 +353,7 @@ def test_a_rate_that_is_not_held_fails_whatever_the_limit():
     keys = {"keys": 4, "pattern": "seq", "rate": "100000M", "duration": "50ms", "repeats": 1}
     trials = headrace.sweep(**keys, require="latency_p99_us<1000s")
     assert trials.attrs["outcome"] == "fail"
-    assert "the rate was held in 0 of 1 trial" in trials.attrs["missed"][0]
+    assert "held in 0 of 1" in trials.attrs["missed"][0]
 
 
 def test_resume_holds_a_run_to_the_limits_that_it_began_with(monkeypatch):

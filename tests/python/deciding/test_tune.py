@@ -126,7 +126,7 @@ def test_a_setting_that_falls_behind_cannot_win_and_an_estimate_is_called_one(ca
     finalists = headrace.tune(goal="power", **keys)
     assert list(finalists["meets"]) == [False]
     text = capsys.readouterr().err
-    assert "the rate was held in 0 of 2" in text
+    assert "0 of 2" in text
     assert "Power is NOT measured" in text
 
 

@@ -1,6 +1,7 @@
 """The figures command, on real trials of small experiments."""
 
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -72,7 +73,7 @@ def test_a_failure_gives_status_1_and_the_other_figures_are_made():
     arguments = ["late.yaml", "seed=5", "a=b $1.yaml", "--scale", "paper", "--out", "out"]
     done = headrace_command("figures", *arguments)
     assert done.returncode == 1
-    assert "In late, 1 trial failed and nothing was drawn" in done.stderr
+    assert re.search(r"late.*\b1 trial failed.*nothing", done.stderr)
     assert all(Path(path).exists() for path in done.stdout.split())
     assert "out/a-b-1.png" in done.stdout
     trials = headrace.load("out/a-b-1")

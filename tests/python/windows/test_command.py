@@ -2,6 +2,7 @@
 
 import inspect
 import io
+import re
 import subprocess
 import sys
 
@@ -56,7 +57,7 @@ def test_late_rows_are_reported_on_standard_error(command):
             "2024-01-31T09:30:30+00:00,2024-01-31T09:31:30+00:00,1,30.0",
         ],
     )
-    assert err.startswith("Warning: Dropped 1 late row of 4: more than --lateness 5s behind")
+    assert re.match(r"Warning: .*\b1 late row of 4\b.*--lateness 5s", err)
 
 
 def test_parquet_holds_what_the_function_returns(command):

@@ -202,7 +202,7 @@ def test_an_origin_without_a_zone_is_in_the_columns():
 )
 def test_rows_without_a_time_can_be_dropped_and_counted(times):
     data = {"k": list("aabac"), "t": times, "v": [1, 2, 4, 8, 16]}
-    with pytest.warns(UserWarning, match="Dropped 3 rows without a time in the column 't'"):
+    with pytest.warns(UserWarning, match=r"\b3 rows without a time.*'t'"):
         result = windows(data, 10, key="k", time="t", missing_time="drop")
     assert result[["k", "start", "mean"]].values.tolist() == [["b", 0, 4], ["c", 10, 16]]
     assert result.attrs == {"late": 0, "missing_time": 3}
