@@ -128,8 +128,8 @@ def test_a_finished_figure_is_drawn_again_and_one_without_its_tool_is_unavailabl
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("profile: {with: perf}", "must hold `with` and `show`"),
-        ("profile: {with: [perf], show: flame}", "must hold `with` and `show`"),
+        ("profile: {with: perf}", "`profile: show` is missing"),
+        ("profile: {with: [perf], show: flame}", "`profile: with` must be text"),
         ("profile: {with: strace, show: flame}", "no picture 'flame'"),
         ("profile: {with: perf, show: difference}", "two points"),
         ("extends: thesis-2.1\nplots: [{x: workers}]", "Keep one"),
