@@ -11,6 +11,7 @@ from bench import (
     heaps,
     lookups,
     messages,
+    parts,
     peers,
     queues,
     tables,
@@ -21,7 +22,7 @@ from bench.comparison import ROUNDS, UnavailableError, judge
 
 def main(wanted: str) -> int:
     modules = [engine, applications, messages, heaps, lookups, waits, queues, peers, tables, exec]
-    modules += [harness, deciding]
+    modules += [parts, harness, deciding]
     every = [comparison for module in modules for comparison in module.COMPARISONS]
     chosen = [comparison for comparison in every if wanted in comparison.name]
     if not chosen:

@@ -14,6 +14,7 @@ if _typing.TYPE_CHECKING:
     from headrace._api.results import load, plot, show, timeline
     from headrace._api.sweeps import exec_program as exec
     from headrace._api.sweeps import figures, resume, run, sweep
+    from headrace._api.templates import new
     from headrace._stats.ranking import summarize
     from headrace._windows import windows
 else:
@@ -26,6 +27,7 @@ else:
         "figures": ("_api.sweeps", "figures"),
         "list": ("_api.catalog", "list_topic"),
         "load": ("_api.results", "load"),
+        "new": ("_api.templates", "new"),
         "plot": ("_api.results", "plot"),
         "profile": ("_api.profiles", "profile"),
         "report": ("_api.reports", "report"),
@@ -58,6 +60,7 @@ __all__ = [
     "figures",
     "list",
     "load",
+    "new",
     "plot",
     "profile",
     "report",

@@ -67,6 +67,9 @@ def run_shell(code):
 def run_cpp(code):
     if any(code == (REPOSITORY / name).read_text() for name in WHOLE_FILES):
         return  # .ci/installed runs both.
+    if named := re.match(r"// (\w+\.cpp)\n", code):  # A part, which the next commands measure.
+        Path(named[1]).write_text(code)
+        return
     include = Path(str(files("headrace") / "include/headrace/headrace.hpp")).parents[1]
     library = files("headrace") / "lib/libheadrace.a"
     Path("example.cpp").write_text(code)

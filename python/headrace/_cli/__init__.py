@@ -33,6 +33,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
     "tune": decisions.tune,
     "figures": figures.figures,
     "windows": windows.windows,
+    "new": catalog.new,
     "list": catalog.list_topic,
     "doctor": catalog.doctor,
 }

@@ -2,10 +2,9 @@
 
 from typing import Annotated
 
-from headrace._cli.options import (
-    words,
-)
+from headrace._cli.options import words
 from headrace._cli.output import print_rows
+from headrace._messages import printable
 
 
 def list_topic(
@@ -19,6 +18,16 @@ def list_topic(
 
     rows = rows_of(topic)
     print_rows([_folded_key(row) for row in rows] if topic == "keys" else rows)
+
+
+def new(
+    kind: Annotated[str, words("KIND", "wait, queue, allocator or workload.")],
+    name: Annotated[str, words("NAME", "Letters, digits and _.")],
+) -> None:
+    """Write NAME.cpp, a short part that works as it is."""
+    from headrace._api import templates
+
+    print(f"Wrote {printable(str(templates.new(kind, name)))}.")
 
 
 def doctor() -> None:

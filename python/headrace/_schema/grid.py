@@ -11,6 +11,7 @@ from headrace._messages import warn
 from headrace._schema.experiment import Experiment, layered
 from headrace._schema.keys import find_key, key_names
 from headrace._schema.overrides import MOST_TRIALS, Axes
+from headrace._schema.part_files import UNDECLARED, Declarations
 from headrace._schema.point import CONDITIONAL_DEFAULTS, FUSION_KEYS, defaults_of, resolve
 from headrace._schema.references import escaped, holds_reference
 from headrace._schema.values import Point
@@ -29,7 +30,7 @@ class Grid:
     experiment: dict[str, Any]
 
 
-def expand(experiment: Experiment) -> Grid:
+def expand(experiment: Experiment, declared: Declarations = UNDECLARED) -> Grid:
     """Check the whole of `experiment` and return its points, each once."""
     experiment.refuse_variant_keys(experiment.swept_keys)
     combinations = math.prod(map(len, experiment.axes.values())) * max(len(experiment.variants), 1)
@@ -40,7 +41,7 @@ def expand(experiment: Experiment) -> Grid:
 
     distinct = {}
     for label, given in _given(experiment):
-        point = label | resolve(given)
+        point = label | resolve(given, declared)
         distinct[tuple(point.items())] = point
         check_size(len(distinct) * repeats_of(point))
     points = list(distinct.values())

@@ -10,9 +10,10 @@ from typing import Any, cast
 from headrace._errors import InputError
 from headrace._files import user_path
 from headrace._messages import spell
-from headrace._schema.defaults import KERNEL_SUFFIXES, flatten, is_kernel, workload_names
+from headrace._schema.defaults import flatten, is_kernel, workload_names
 from headrace._schema.key import Key
 from headrace._schema.keys import find_key
+from headrace._schema.parts import SOURCE_SUFFIXES
 from headrace._schema.references import holds_reference
 from headrace._schema.values import Choice, Value
 
@@ -141,8 +142,8 @@ def values_given(key: Key, given: object, lists_sweep: bool) -> list[object]:
 def _parse_values(key: Key, text: str) -> Iterable[object]:
     if not text:
         raise InputError(f"{key.name}= has no value. Give one, or leave the key out.")
-    names_kernel = key.name == "workload" and any(end in text.lower() for end in KERNEL_SUFFIXES)
-    if not (key.is_text or names_kernel) or (key.is_verbatim and _RANGE_OF_NUMBERS.fullmatch(text)):
+    names_file = any(end in text.lower() for end in SOURCE_SUFFIXES)
+    if not (key.is_text or names_file) or (key.is_verbatim and _RANGE_OF_NUMBERS.fullmatch(text)):
         return _ask_hydra(key, text)
     if text == "," or os.path.isfile(user_path(text)):  # noqa: PTH113 (never raises)
         return [text]

@@ -47,12 +47,13 @@ class Part:
 
 def read_part(declared: Mapping[str, Any]) -> Part:
     """Read a declaration as the engine gives it."""
-    keys = [_read_key(declared["name"], key) for key in declared["keys"]]
+    names = {key["name"]: f"{declared['name']}.{key['name']}" for key in declared["keys"]}
+    keys = [_read_key(key, names) for key in declared["keys"]]
     own = {key.name: key.default for key in keys if key.default is not None}
     return Part(**{**declared, "keys": keys, "defaults": declared["defaults"] | own})
 
 
-def _read_key(part: str, key: Mapping[str, Any]) -> DeclaredKey:
+def _read_key(key: Mapping[str, Any], full_names: Mapping[str, str]) -> DeclaredKey:
     least, most, default = key["least"], key["most"], key["default"]
     read: Callable[[object], Value]
     match key["type"]:
@@ -67,7 +68,8 @@ def _read_key(part: str, key: Mapping[str, Any]) -> DeclaredKey:
             read = values.one_of(**dict.fromkeys(key["choices"], ""))
         case other:
             read = values.flag if other == "flag" else values.text
-    return DeclaredKey(f"{part}.{key['name']}", read, key["help"], default, key["conditions"])
+    conditions = [(full_names.get(name, name), value) for name, value in key["conditions"]]
+    return DeclaredKey(full_names[key["name"]], read, key["help"], default, conditions)
 
 
 def _plain(number: Any) -> Any:

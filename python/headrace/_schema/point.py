@@ -9,7 +9,8 @@ from headrace._schema.allocators import split_allocator
 from headrace._schema.defaults import raw_defaults
 from headrace._schema.experiment import layered
 from headrace._schema.inputs import check_input
-from headrace._schema.keys import find_key, key_names
+from headrace._schema.keys import find_key, is_file_key, key_names
+from headrace._schema.part_files import UNDECLARED, Declarations, with_file_keys
 from headrace._schema.patterns import rows_to_feed_all_replicas, with_heavy_stage
 from headrace._schema.queues import with_carrier_in_effect
 from headrace._schema.runtimes import runtime_of
@@ -30,8 +31,13 @@ def defaults_of(workload: str | None) -> Point:
     return {name: find_key(name).parse(value) for name, value in raw_defaults(workload).items()}
 
 
-def resolve(given: Point) -> Point:
+def resolve(given: Point, declared: Declarations = UNDECLARED) -> Point:
     given = {name: value for name, value in given.items() if value is not None}
+    ours = {name: value for name, value in given.items() if not is_file_key(name)}
+    return with_file_keys(_resolve_built_in(ours), given, declared)
+
+
+def _resolve_built_in(given: Point) -> Point:
     for name in given:
         if (other := find_key(name).excludes) in given:
             raise InputError(f"{name} and {other} are both set, but only one can hold. Drop one.")

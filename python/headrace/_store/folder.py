@@ -15,7 +15,6 @@ from headrace._store.manifest import MANIFEST, Manifest, write_manifest
 from headrace._store.trials import TRIALS
 
 _LOCK = ".lock"
-_KERNELS = "kernel"
 _EXPERIMENT = "experiment.yaml"
 _REVISABLE = ("description", "plots", "require")
 _RESULTS = Path("results")
@@ -71,8 +70,8 @@ def start_run(folder: Path, manifest: Manifest) -> None:
         write_manifest(folder, manifest)
 
 
-def furnish(folder: Path, manifest: Manifest, sources: Mapping[str, bytes]) -> None:
-    """Add what follows from the manifest and the kernels, and clear what is left half done."""
+def furnish(folder: Path, manifest: Manifest, sources: Mapping[tuple[str, str], bytes]) -> None:
+    """Add what follows from the manifest and users' code, and clear what is left half done."""
     with _reporting(folder):
         (folder / TRIALS).mkdir(exist_ok=True)
         for place in (folder, folder / TRIALS):
@@ -80,9 +79,9 @@ def furnish(folder: Path, manifest: Manifest, sources: Mapping[str, bytes]) -> N
                 partial.unlink()
         if not (folder / _EXPERIMENT).exists():
             write_atomically(folder / _EXPERIMENT, as_yaml(manifest.experiment))
-        for path, content in sources.items():
+        for (shelf, path), content in sources.items():
             parts = ("_" if part == ".." else part for part in Path(path).parts if part != "/")
-            if not (copy := folder.joinpath(_KERNELS, *parts)).exists():
+            if not (copy := folder.joinpath(shelf, *parts)).exists():
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 with replacing(copy) as partial:
                     partial.write_bytes(content)

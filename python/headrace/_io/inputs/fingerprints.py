@@ -11,6 +11,7 @@ from headrace._files import sha256_of, user_path
 from headrace._messages import did_you_mean, printable
 from headrace._schema.allocators import is_library_path, split_allocator
 from headrace._schema.defaults import is_kernel
+from headrace._schema.parts import is_source, selected
 from headrace._schema.values import Point
 
 
@@ -37,11 +38,11 @@ def fingerprint_file(
 
 
 def fingerprint_sources(
-    sources: Mapping[str, bytes], recorded: Mapping[str, str]
+    sources: Mapping[tuple[str, str], bytes], recorded: Mapping[str, str]
 ) -> dict[str, str]:
     return {
         path: _unchanged(path, hashlib.sha256(content).hexdigest(), recorded)
-        for path, content in sources.items()
+        for (_, path), content in sources.items()
     }
 
 
@@ -82,6 +83,7 @@ def _named_files(points: Iterable[Point]) -> Iterator[tuple[str, str]]:
                 yield key, str(point[key])
         if is_kernel(point.get("workload")):
             yield "workload", str(point["workload"])
+        yield from (item for item in selected(point).items() if is_source(item[1]))
         for library in linked_files(shlex.split(str(point.get("kernel.libs", "")))):
             yield "kernel.libs", library
         malloc = split_allocator(str(point["allocator"]))[1]

@@ -25,6 +25,7 @@ from headrace._run.sweep.rounds import run_due, warn_of_refusals
 from headrace._run.sweep.schedule import Run, schedule
 from headrace._run.trial.calibration import CalibratedRunner
 from headrace._run.trial.job import Job, prepare_jobs
+from headrace._run.trial.parts import declarations_for
 from headrace._run.trial.program_job import prepare_program_jobs
 from headrace._schema.columns import CONDITIONS, FAILURES
 from headrace._schema.experiment import Experiment, as_yaml
@@ -101,7 +102,7 @@ def rehearse(experiment: Experiment, out: Path | None) -> tuple[Grid, list[Job]]
 def check_points(experiment: Experiment, out: Path | None) -> CheckedSweep:
     """As `check_sweep`, for points that we chose: all may be unable to run, and nothing warns."""
     with redirect_stderr(io.StringIO()):
-        return _prepared(expand(experiment), out)
+        return _prepared(expand(experiment, declarations_for(experiment)), out)
 
 
 def run_checked(sweep: CheckedSweep, out: Path | None, *, fail_fast: bool = False) -> Completion:
@@ -196,7 +197,7 @@ def _workload_grid(experiment: Experiment) -> Grid:
         names = key_names([*experiment.axes, *experiment.variant_keys, *experiment.links])
         for spec in experiment.plots:
             check_spec(spec, [*names, *CONDITIONS, *[VARIANT] * bool(experiment.variants)])
-    grid = expand(experiment)
+    grid = expand(experiment, declarations_for(experiment))
     if any(spec.get("kind") == "timeline" for spec in experiment.plots) and not any(
         "timeline.interval" in point or point.get("rate") == "trace" for point in grid.points
     ):
@@ -216,7 +217,7 @@ def _jobs(points: Sequence[Point], recorded: Mapping[str, str]) -> tuple[list[Jo
     return list(jobs), hashes
 
 
-def _sources_of(jobs: Sequence[Job]) -> dict[str, bytes]:
+def _sources_of(jobs: Sequence[Job]) -> dict[tuple[str, str], bytes]:
     return {path: content for job in jobs for path, content in job.sources.items()}
 
 

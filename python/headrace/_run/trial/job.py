@@ -41,7 +41,8 @@ class Job:
     obstacle: tuple[str, str] | None
     watcher: Watcher = UNWATCHED
     stages: Sequence[Stage] = ()
-    sources: Mapping[str, bytes] = field(default_factory=dict)
+    parts: Mapping[str, str] = field(default_factory=dict)
+    sources: Mapping[tuple[str, str], bytes] = field(default_factory=dict)
     environment: Mapping[str, str] = field(default_factory=dict)  # On top of our own.
 
     @property
@@ -128,6 +129,7 @@ def _job(
         timeout_s=cast(float, point.get("timeout")) or default_timeout_s,
         obstacle=obstacle,
         stages=[provision.stage for provision in provisions if provision.stage],
+        parts={value: path for each in provisions for value, path in each.parts.items()},
         sources={path: text for each in provisions for path, text in each.sources.items()},
         environment=variables_of(point),
     )

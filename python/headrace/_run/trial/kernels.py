@@ -7,11 +7,13 @@ from typing import Any
 from headrace._errors import InputError
 from headrace._machine.compiler import REMEDY, Compiler, find_compiler
 from headrace._messages import counted, did_you_mean, spell
-from headrace._run.trial.kernel_build import BuiltKernel, build_kernel
+from headrace._run.trial.build import Built, build_library
 from headrace._run.trial.provision import Provider, Provision
 from headrace._run.trial.worker_process import call_worker
 from headrace._schema.defaults import is_kernel
+from headrace._schema.keys import is_file_key
 from headrace._schema.keys.kernels import PARAMS
+from headrace._schema.parts import name_of
 from headrace._schema.values import Point, column_names
 
 _LONGEST_SET_UP_S = 60
@@ -21,12 +23,12 @@ Facts = dict[str, Any]
 
 def kernel_provider(points: Sequence[Point]) -> Provider:
     compiler_of = functools.cache(find_compiler)
-    build = functools.cache(build_kernel)
+    build = functools.cache(build_library)
     examine = functools.cache(_examine)
 
-    def built(point: Point, compiler: Compiler) -> tuple[BuiltKernel, Facts]:
+    def built(point: Point, compiler: Compiler) -> tuple[Built, Facts]:
         options = (str(point.get(name, "")) for name in ("kernel.flags", "kernel.libs"))
-        kernel = build(compiler, str(point["workload"]), *options)
+        kernel = build(compiler, "workload", str(point["workload"]), *options, shelf="kernels")
         timeout_s = point.get("timeout", _LONGEST_SET_UP_S)
         return kernel, examine(str(kernel.library), _packed_params(point), timeout_s)
 
@@ -47,17 +49,22 @@ def kernel_provider(points: Sequence[Point]) -> Provider:
             "kernel.splits": facts.get("splits", True),
             "kernel.compiler": compiler.version,
         }
-        return Provision(settings, set_up_s=_LONGEST_SET_UP_S, sources=kernel.sources)
+        sources = {("kernel", path): text for path, text in kernel.sources.items()}
+        return Provision(settings, set_up_s=_LONGEST_SET_UP_S, sources=sources)
 
     return provide
 
 
 def _params_of(point: Point) -> dict[str, str]:
-    return {
-        name.removeprefix(PARAMS): spell(value)
-        for name, value in point.items()
-        if name.startswith(PARAMS)
-    }
+    """A parameter stands under kernel.params, or under the stem of the kernel's file."""
+    stem = name_of(str(point["workload"]))
+    params: dict[str, str] = {}
+    for name, value in point.items():
+        if name.startswith(PARAMS) or (name.startswith(f"{stem}.") and is_file_key(name)):
+            if (param := name.rpartition(".")[2]) in params:
+                raise InputError(f"{PARAMS}{param} and {stem}.{param} are one key. Drop one.")
+            params[param] = spell(value)
+    return params
 
 
 def _packed_params(point: Point) -> str:

@@ -58,7 +58,7 @@ def run_job(job: Job, repeat: int, when_busy: Callable[[], None] = say_waiting) 
         with alone(when_busy):
             reply = call_worker(
                 "trial",
-                (settings, job.columns),
+                (settings, job.columns, job.parts),
                 preload=job.library.preload,
                 timeout_s=job.timeout_s,
                 environment=job.environment,

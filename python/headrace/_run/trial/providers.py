@@ -8,6 +8,7 @@ from headrace._machine.hyperscan import missing_hyperscan
 from headrace._machine.libraries import missing_for
 from headrace._run.trial.jvm import jvm_provider
 from headrace._run.trial.kernels import kernel_provider
+from headrace._run.trial.parts import part_provider
 from headrace._run.trial.provision import Provider, Provision
 from headrace._schema.queues import queue_library_of
 from headrace._schema.values import Point
@@ -18,7 +19,7 @@ _SLOWEST_INSERTS_PER_S = 100_000
 
 def new_providers(points: Sequence[Point]) -> list[Provider]:
     optional = [_libraries, _queue_library, jvm_provider()]
-    return [_signatures(), _trace(), kernel_provider(points), *optional]
+    return [_signatures(), _trace(), kernel_provider(points), part_provider(), *optional]
 
 
 def _libraries(point: Point) -> Provision | None:

@@ -25,8 +25,10 @@ class Provision:
     # What is not installed, and the remedy. The point is then `unavailable`.
     missing: str | None = None
     stage: Stage | None = None
-    # A user's files of code, by their paths as typed, of which a run keeps copies.
-    sources: Mapping[str, bytes] = field(default_factory=dict)
+    # The compiled parts that the trial loads, by the values that stand for them.
+    parts: Mapping[str, str] = field(default_factory=dict)
+    # A user's files of code, by the folder of a run that keeps them, and their paths as typed.
+    sources: Mapping[tuple[str, str], bytes] = field(default_factory=dict)
 
 
 # Called for each point of a sweep, which it may pass over. Raises InputError.

@@ -1,4 +1,4 @@
-"""The program of a trial's process: `worker.py NATIVE_MODULE REPLY_FD probe|costs|kernel|trial`.
+"""The program of a trial's process: `worker.py NATIVE_MODULE REPLY_FD ACTION`.
 
 It runs as a script and loads the native module by path, so that it starts in milliseconds and its
 memory is the engine's. The request is on standard input. Request and reply are in marshal format,
@@ -40,7 +40,14 @@ def _answer(engine: ModuleType, action: str) -> dict[str, "Any"]:
         return dict(engine.measure_blocking_costs(request))
     if action == "kernel":
         return dict(engine.examine_kernel(request))
-    settings, paths = request
+    if action == "declare":
+        return dict(engine.load_part(*request))
+    if action == "check":
+        value, library, keys = request
+        return {"fault": engine.check_part(engine.load_part(value, library)["kind"], value, keys)}
+    settings, paths, parts = request
+    for value, library in parts.items():
+        engine.load_part(value, library)
     columns = {name: _map_column(path) for name, path in paths.items()}
     try:
         return dict(engine.run_trial(settings, columns))
@@ -57,6 +64,8 @@ def main(native_module: str, reply_fd: str, action: str) -> None:
         reply = {"failure": f"{type(error).__name__}: {error}"}
     with os.fdopen(int(reply_fd), "wb") as file:
         file.write(marshal.dumps(reply))
+    if action == "check":
+        os._exit(0)  # A thread may be stuck in the part, whose statics must then stay.
 
 
 if __name__ == "__main__":

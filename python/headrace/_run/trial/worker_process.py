@@ -13,7 +13,7 @@ from headrace import _core
 from headrace._run.trial.launch import Ending, launch
 from headrace._run.trial.watcher import UNWATCHED, Watcher
 
-Action = Literal["probe", "costs", "kernel", "trial"]
+Action = Literal["probe", "costs", "kernel", "declare", "check", "trial"]
 
 
 def call_worker(

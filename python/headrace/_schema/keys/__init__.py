@@ -14,6 +14,7 @@ from headrace._schema.keys import (
     lookups,
     memory,
     packets,
+    parts,
     retries,
     signatures,
     streams,
@@ -47,17 +48,26 @@ KEYS = {
         *counters.KEYS,
     )
 }
+# What stands before a dot in a name, and is not the stem of a user's file.
+GROUPS = {name.partition(".")[0] for name in KEYS} | {"env", "slurm", "program", "param", "hydra"}
+
+
+def is_file_key(name: str) -> bool:
+    """Whether `name` may be a key of a user's file. Only that file's declaration can tell."""
+    group, _, member = name.partition(".")
+    return bool(group and member.isidentifier()) and group not in GROUPS
 
 
 def key_names(among: Iterable[str]) -> list[str]:
-    """Return all keys in their order, with the variables and kernel's parameters in `among`."""
+    """Return all keys in their order, with the variables and the keys of files in `among`."""
     groups = (environment.ENV, kernels.PARAMS)
-    return [*KEYS, *sorted({name for name in among if name.startswith(groups)})]
+    others = {name for name in among if name.startswith(groups) or is_file_key(name)}
+    return [*KEYS, *sorted(others)]
 
 
 def is_key(name: str) -> bool:
     try:
-        return bool(find_key(name))
+        return not is_file_key(name) and bool(find_key(name))
     except InputError:
         return False
 
@@ -69,6 +79,8 @@ def find_key(name: str) -> Key:
         return kernels.param_key(name)
     if name.startswith(environment.ENV):
         return environment.variable_key(name)
+    if is_file_key(name):
+        return parts.file_key(name)
     if name.startswith("slurm."):
         raise InputError(f"{name} says where trials run, so it needs sweep or figures --slurm.")
     if name.startswith(("program.", "param.")):
@@ -83,6 +95,10 @@ def find_key(name: str) -> Key:
         raise InputError(
             f"{name!r} is a result, not a key.{hint} `headrace list keys` names those."
         )
-    raise InputError(
+    raise unknown_key(name)
+
+
+def unknown_key(name: str) -> InputError:
+    return InputError(
         f"{name!r} is not a key.{did_you_mean(name, KEYS)} `headrace list keys` names them all."
     )

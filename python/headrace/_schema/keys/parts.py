@@ -47,6 +47,12 @@ def keys_of(part: Part, scope: Scope) -> list[Key]:
     ]
 
 
+def file_key(name: str) -> Key:
+    """Return a key of a user's file, whose value is kept as typed until that file is compiled."""
+    scope = Scope(f"where the file of {name.partition('.')[0]} is in use")
+    return Key(name, values.text_or_number, "", scope, False, is_text=True, is_verbatim=True)
+
+
 def _narrowed(scope: Scope, conditions: Sequence[tuple[str, Value | None]]) -> Scope:
     clauses = (
         f"without {name}" if value is None else f"with {name}={spell(value)}"

@@ -1,5 +1,6 @@
 """The settings that a search may try, and which of them lie next to each other."""
 
+import functools
 import math
 from collections.abc import Iterator
 from contextlib import suppress
@@ -10,6 +11,7 @@ from headrace import _core
 from headrace._errors import InputError
 from headrace._io.inputs.fingerprints import fingerprint_files
 from headrace._run.trial.job import Job, job_maker
+from headrace._run.trial.parts import declarations_for
 from headrace._schema.allocators import MALLOCS
 from headrace._schema.experiment import Experiment, layered
 from headrace._schema.grid import VARIANT
@@ -45,6 +47,7 @@ class Space:
 
     def __init__(self, experiment: Experiment) -> None:
         self._experiment = experiment
+        self._resolve = functools.partial(resolve, declared=declarations_for(experiment))
         self.fixed = {name: each[0] for name, each in experiment.axes.items() if len(each) == 1}
         given: Axes = {name: experiment.axes[name] for name in experiment.swept_keys}
         experiment.refuse_variant_keys(given)
@@ -52,7 +55,7 @@ class Space:
             given = {VARIANT: [*experiment.variants], **given}
         self._start = {name: values[0] for name, values in given.items()}
         changes = [{name: value} for name, values in given.items() for value in values]
-        points = [resolve(self._given(self._start | change)) for change in [{}, *changes]]
+        points = [self._resolve(self._given(self._start | change)) for change in [{}, *changes]]
         self._job_of = job_maker(points, fingerprint_files(points, {}))
         self.first_job = self._job_of(points[0])
         self.takes_duration = find_key("duration").applies.holds(points[0], True)
@@ -97,7 +100,9 @@ class Space:
         """With a duration, that ends the trial, and not the input or a count of tuples."""
         if duration_s is None:
             return candidate.job
-        return self._job_of(resolve(layered(self.fixed | candidate.keys, {"duration": duration_s})))
+        return self._job_of(
+            self._resolve(layered(self.fixed | candidate.keys, {"duration": duration_s}))
+        )
 
     def _own_dimensions(self) -> Axes:
         job, experiment = self.first_job, self._experiment
@@ -142,7 +147,7 @@ class Space:
         # `workers` sets the heavy stage of a pattern that is not nested.
         if (stage := HEAVY_STAGES.get(str(given.get("pattern")))) in self._own:
             del given[str(stage)]
-        point = resolve(given)
+        point = self._resolve(given)
         job = self._job_of(point)
         if job.obstacle or self._is_too_wide(job):
             return None

@@ -1,0 +1,128 @@
+"""What a point with a user's part needs: the compiled file, its declaration, and its check."""
+
+import functools
+import hashlib
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from headrace._errors import InputError
+from headrace._io.inputs.fingerprints import fingerprint_file
+from headrace._machine.compiler import REMEDY, Compiler, find_compiler
+from headrace._messages import printable, spell
+from headrace._run.trial.build import Built, build_library
+from headrace._run.trial.provision import Provider, Provision
+from headrace._run.trial.worker_process import call_worker
+from headrace._schema.experiment import Experiment
+from headrace._schema.part_files import (
+    Declarations,
+    check_declaration,
+    check_file_keys,
+    check_stems,
+    with_file_keys,
+)
+from headrace._schema.parts import SELECTORS, Part, is_source, read_part, selected
+from headrace._schema.values import Point
+
+_LONGEST_CHECK_S = 60
+
+
+@dataclass(frozen=True)
+class _Compiled:
+    built: Built
+    part: Part
+
+
+def declarations_for(experiment: Experiment) -> Declarations:
+    """Compile the files of parts that `experiment` names, and check that its keys are theirs."""
+    settings = [{name: value} for name, values in experiment.axes.items() for value in values]
+    settings += experiment.variants.values()
+    files = _files_in(settings)
+    check_stems(file for _, file in files)
+    compiler = find_compiler() if files else None
+    declared = {file: _compile(compiler, key, file).part for key, file in files if compiler}
+    kernels = [str(each["workload"]) for each in settings if is_source(each.get("workload"))]
+    names = [*experiment.axes, *experiment.variant_keys, *experiment.links]
+    check_file_keys(names, [*kernels, *(file for _, file in files)], declared)
+    return declared
+
+
+def part_provider() -> Provider:
+    compiler_of = functools.cache(find_compiler)
+    compiled = functools.cache(_compile)
+    check = functools.cache(_check)
+
+    def provide(point: Point) -> Provision | None:
+        if not (files := _files_in([point])):
+            return None
+        if (compiler := compiler_of()) is None:
+            return Provision(missing=f"no C++ compiler was found. {REMEDY}")
+        parts = {file: compiled(compiler, key, file) for key, file in files}
+        complete = with_file_keys(point, point, {file: each.part for file, each in parts.items()})
+        settings: dict[str, Any] = {}
+        for key, file in files:
+            own = {each.name: complete.get(each.name) for each in parts[file].part.keys}
+            own = {name: value for name, value in own.items() if value is not None}
+            check(key, file, str(parts[file].built.library), tuple(own.items()))
+            settings |= own
+        return Provision(
+            settings,
+            parts={file: str(each.built.library) for file, each in parts.items()},
+            sources={
+                ("parts", path): text
+                for each in parts.values()
+                for path, text in each.built.sources.items()
+            },
+        )
+
+    return provide
+
+
+def _files_in(settings: Iterable[Point]) -> list[tuple[str, str]]:
+    """Return each file with the key that names it."""
+    chosen = (item for each in settings for item in selected(each).items())
+    return list(dict.fromkeys((key, value) for key, value in chosen if is_source(value)))
+
+
+def _compile(compiler: Compiler, key: str, file: str) -> _Compiled:
+    fingerprint_file(key, file, {})  # Says so if there is no such file.
+    built = build_library(compiler, key, file, part=True)
+    request = (file, str(built.library))
+    reply = call_worker("declare", request, preload="", timeout_s=_LONGEST_CHECK_S)
+    kind = SELECTORS[key]
+    try:
+        if "failure" in reply:
+            raise ValueError(reply["failure"].removeprefix("ValueError: "))
+        if reply["kind"] != kind:
+            raise ValueError(
+                f"it has a HEADRACE_{reply['kind'].upper()}, not a HEADRACE_{kind.upper()}"
+            )
+        part = read_part(reply)
+        check_declaration(part)
+    except ValueError as error:
+        raise InputError(
+            f"{key}={file} cannot be used: {printable(str(error))}. `headrace new {kind} NAME` "
+            "writes a file that works."
+        ) from None
+    return _Compiled(built, part)
+
+
+def _check(key: str, file: str, library: str, keys: tuple[tuple[str, Any], ...]) -> None:
+    """Once for each build and each choice of its keys, since those may decide what it does."""
+    passed = Path(library).with_suffix(f".{hashlib.sha256(ascii(keys).encode()).hexdigest()[:32]}")
+    if passed.exists():
+        return
+    request = (file, library, dict(keys))
+    reply = call_worker("check", request, preload="", timeout_s=_LONGEST_CHECK_S)
+    if reply.get("timed_out"):
+        reply["failure"] = f"a call did not return within {_LONGEST_CHECK_S} s"
+    if fault := reply.get("failure") or reply["fault"]:
+        setting = "".join(f" {name}={spell(value)}" for name, value in keys)
+        raise InputError(
+            f"{key}={file}{setting} fails its conformance check, so it is not measured: "
+            f"{printable(fault)}."
+        )
+    with suppress(OSError):  # It is then checked for each sweep.
+        passed.touch()

@@ -1,0 +1,239 @@
+"""Users' wait policies and allocators, compiled for real."""
+
+from pathlib import Path
+
+import pytest
+
+import headrace
+from headrace import InputError
+
+CHANNEL = {"workload": "channel", "tuples": 2000}
+FAULTY_WAIT = """
+#include <headrace/wait.hpp>
+using namespace headrace;
+struct Faulty final : WaitPolicy {
+  explicit Faulty(const KeyValues& keys) : fault(keys.choice("fault")) {}
+  void wait(Condition ready) override {
+    if (fault == "early") return;
+    if (fault == "crash") __builtin_trap();
+    if (fault == "cancel" && !spin_until(ready, now() + kMicrosecond)) sleep_until(ready);
+    if (fault == "none") sleep_until(ready);
+    while (fault == "race" && !ready()) {  // No second look once it has said that it sleeps.
+      state_ = kAsleep;
+      futex_wait(state_, kAsleep);
+    }
+  }
+  void wake(Tally& rings) noexcept override {
+    const bool is_stranger = rings++ == 0 && was_rung.exchange(true);
+    if (fault != "cancel" || !is_stranger) WaitPolicy::wake(rings);
+  }
+  std::string fault;
+  std::atomic<bool> was_rung{false};
+};
+HEADRACE_WAIT(faulty) {
+  part.choice("fault", {"none", "race", "cancel", "early", "crash"}, "").by_default("none");
+  part.count("depth", 1, 9, "").by_default(3).when("fault", "race");
+  part.makes<Faulty>();
+}
+"""
+FAULTY_ALLOCATOR = """
+#include <headrace/allocator.hpp>
+#include <thread>
+using namespace headrace;
+struct Faulty final : std::pmr::memory_resource {
+  Faulty(const KeyValues& keys, memory_resource& upstream)
+      : fault(keys.choice("fault")), upstream(upstream) {
+    if (fault == "greedy") upstream.deallocate(upstream.allocate(1 << 26), 1 << 26);
+  }
+  void* do_allocate(std::size_t bytes, std::size_t alignment) override {
+    alignas(128) static char arena[1 << 22];
+    if (fault == "overlap") return arena;
+    if (fault == "unaligned") return arena + 1;
+    if (fault == "remote" && was_freed_remotely) return arena;
+    return upstream.allocate(bytes, alignment);
+  }
+  void do_deallocate(void* block, std::size_t bytes, std::size_t alignment) override {
+    if (fault == "remote" && std::this_thread::get_id() != owner) was_freed_remotely = true;
+    if (!was_freed_remotely) upstream.deallocate(block, bytes, alignment);
+  }
+  bool do_is_equal(const memory_resource&) const noexcept override { return false; }
+  std::string fault;
+  memory_resource& upstream;
+  std::thread::id owner = std::this_thread::get_id();
+  std::atomic<bool> was_freed_remotely{false};
+};
+HEADRACE_ALLOCATOR(flawed) {
+  part.choice("fault", {"none", "greedy", "overlap", "unaligned", "remote"}, "").by_default("none");
+  part.trait("remote_free");
+  part.makes<Faulty>();
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def workshop(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("parts")
+    (folder / "faulty.cpp").write_text(FAULTY_WAIT)
+    (folder / "flawed.cpp").write_text(FAULTY_ALLOCATOR)
+    (folder / "c++").mkdir()
+    headrace.new("wait", folder / "mine")
+    headrace.new("allocator", folder / "c++" / "lists")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def in_workshop(workshop, monkeypatch):
+    """Each file is compiled once for all tests."""
+    monkeypatch.chdir(workshop)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(workshop / "cache"))
+
+
+def test_a_policy_is_swept_by_its_own_keys_stored_and_resumed(tmp_path, monkeypatch, headrace_here):
+    keys = ["wait=mine.cpp,futex", "mine.spin=1us,1000ns,2ms", "workload=channel", "tuples=2000"]
+    status, _, errors = headrace_here("sweep", *keys, "repeats=1", "--out", tmp_path / "run")
+    assert status == 0, errors
+    run = tmp_path / "run"
+    trials = headrace.load(run)
+    assert trials["verified"].all()
+    assert set(zip(trials["wait"], trials["mine.spin"].fillna(0), strict=True)) == {
+        ("mine.cpp", 1e-6),
+        ("mine.cpp", 2e-3),
+        ("futex", 0),
+    }
+    assert (run / "parts" / "mine.cpp").read_text() == Path("mine.cpp").read_text()
+
+    next((run / "trials").iterdir()).unlink()
+    status, _, errors = headrace_here("resume", run)
+    assert (status, "Compiling" in errors, len(headrace.load(run))) == (0, False, 3)
+
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("CXX", "no-such-compiler")
+    status, table, _ = headrace_here("show", run)
+    assert (status, "mine.cpp" in table) == (0, True)
+    Path("mine.cpp").write_text("// Another file.")
+    with pytest.raises(InputError, match=r"mine\.cpp has changed"):
+        headrace.resume(run)
+
+
+def test_an_allocator_serves_messages_and_blocks_where_its_trait_allows(tmp_path):
+    trials = headrace.sweep(
+        workload=["channel", "consume", "larson"],
+        allocator="c++/lists.cpp+glibc",
+        tuples=2000,
+        repeats=1,
+        out=tmp_path / "run",
+    ).set_index("workload")
+    assert dict(trials["status"]) == {"channel": "ok", "consume": "ok", "larson": "unsupported"}
+    assert set(trials["allocator"]) == {"c++/lists.cpp"}
+    assert set(trials["lists.block"]) == {64}
+    assert (trials["held_bytes"].dropna() > 0).sum() == 2
+
+
+def test_a_key_reaches_an_external_allocator():
+    keys = {
+        "workload": "multicast",
+        "chain": False,
+        "tuples": 2000,
+        "allocator": "glibc",
+        "batch": 1,
+    }
+    plain, greedy = (
+        headrace.run(**keys, external_allocator="flawed.cpp", flawed={"fault": fault})["held_bytes"]
+        for fault in ("none", "greedy")
+    )
+    assert 0 < plain < 2**26 <= greedy
+
+
+def test_a_files_policy_measures_a_traces_capacity_and_its_keys_share_one_peak(tmp_path):
+    trials = headrace.sweep(
+        workload="channel",
+        rate="trace",
+        duration="50ms",
+        trace={"capacity_of": "mine.cpp", "peak": "0.01x"},
+        wait=["mine.cpp", "futex"],
+        mine={"spin": ["1us", "2us"]},
+        repeats=1,
+        out=tmp_path / "run",
+    )
+    assert list(trials["status"]) == ["ok"] * 3
+    assert trials["trace_peak_per_s"].nunique() == 1
+
+
+def test_explain_takes_a_file_and_a_key_applies_only_under_its_condition(tmp_path):
+    headrace.explain(**CHANNEL, wait="faulty.cpp", repeats=1, out=tmp_path / "run")
+    trials = headrace.load(tmp_path / "run")
+    assert list(trials["faulty.fault"]) == ["none"]
+    assert "faulty.depth" not in trials
+
+
+@pytest.mark.parametrize(
+    ("key", "stem", "fault", "named"),
+    [
+        ("wait", "faulty", "race", "misses a wake-up"),
+        ("wait", "faulty", "cancel", "cancellation"),
+        ("wait", "faulty", "early", "before its condition holds"),
+        ("wait", "faulty", "crash", "signal"),
+        ("allocator", "flawed", "overlap", "overlap"),
+        ("allocator", "flawed", "unaligned", "not aligned"),
+        ("allocator", "flawed", "remote", "another thread may free"),
+    ],
+)
+def test_a_part_that_fails_its_check_is_not_measured(key, stem, fault, named, tmp_path):
+    with pytest.raises(InputError, match=f"conformance check.*{named}"):
+        headrace.sweep(
+            **CHANNEL, **{key: f"{stem}.cpp", stem: {"fault": fault}}, out=tmp_path / "r"
+        )
+    assert not (tmp_path / "r").exists()
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"wait": "mine.cpp", "mine.spn": 1}, r"Did you mean 'mine\.spin'"),
+        ({"wait": "mine.cpp", "mine.spin": "2s"}, "out of range"),
+        ({"mine.spin": "1us"}, "is not a key"),
+        ({"windw.length": 5}, r"Did you mean 'window\.length'"),
+        ({"wait": "absent.cpp"}, "no such file"),
+        ({"wait": "flawed.cpp"}, "not a HEADRACE_WAIT"),
+        ({"wait": "my-wait.cpp", "my-wait.polls": 1}, r"my_my_wait\.cpp"),
+        ({"wait": "spin.cpp"}, "is taken"),
+        ({"allocator": "window.cpp"}, "is taken"),
+        ({"wait": "mine.cpp", "allocator": "c++/mine.cpp"}, "both have their keys under mine"),
+    ],
+)
+def test_a_bad_name_or_key_is_refused(keys, message):
+    with pytest.raises(InputError, match=message):
+        headrace.run(**CHANNEL, **keys)
+
+
+def test_a_file_that_does_not_compile_gets_its_first_error():
+    warnings = "".join(f"#warning number {number}\n" for number in range(40))
+    Path("broken.cpp").write_text(f"{warnings}int first = undeclared;\nint second = unknown;\n")
+    with pytest.raises(InputError, match=r"(?s)wait=broken\.cpp.*:41:.*undeclared") as raised:
+        headrace.run(**CHANNEL, wait="broken.cpp")
+    assert "unknown" not in str(raised.value)
+
+
+def test_a_bad_declaration_is_refused():
+    Path("odd.cpp").write_text(
+        "#include <headrace/allocator.hpp>\n"
+        'HEADRACE_ALLOCATOR(odd) { part.count("n", 1, 5, "").by_default(6); }'
+    )
+    with pytest.raises(InputError, match=r"odd\.n=6 is out of range"):
+        headrace.run(**CHANNEL, allocator="odd.cpp")
+
+
+def test_without_a_compiler_only_a_files_points_are_unavailable(tmp_path, monkeypatch):
+    monkeypatch.setenv("CXX", "no-such-compiler")
+    keys = {"wait": ["mine.cpp", "futex"], "mine.spin": "1us", "repeats": 1}
+    trials = headrace.sweep(**CHANNEL, **keys, out=tmp_path / "run").set_index("wait")
+    assert dict(trials["status"]) == {"mine.cpp": "unavailable", "futex": "ok"}
+
+
+def test_new_never_overwrites_and_refuses_an_unusable_name(in_tmp_path, headrace_here):
+    assert headrace_here("new", "workload", "top")[0] == 0
+    assert "make_kernel" in Path("top.cpp").read_text()
+    for arguments in (["wait", "top"], ["wait", "spin"], ["wait", "a b"], ["policy", "other"]):
+        assert headrace_here("new", *arguments)[0] == 2
+    assert [path.name for path in in_tmp_path.glob("*.cpp")] == ["top.cpp"]
+    assert "make_kernel" in Path("top.cpp").read_text()
