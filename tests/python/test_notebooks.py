@@ -3,7 +3,7 @@
 import json
 import re
 from contextlib import contextmanager
-from html import escape
+from html import escape, unescape
 from pathlib import Path
 
 import pytest
@@ -203,7 +203,7 @@ def test_an_interrupted_sweep_keeps_its_trials_and_goes_on_and_its_results_are_l
     assert printed(kernel.run("headrace.show(trials, format='csv')")).startswith("workload,")
 
     longest = max(headrace.list("patterns")["description"], key=len)
-    assert escape(longest) in html("headrace.list('patterns')")
+    assert longest in unescape(html("headrace.list('patterns')"))
 
     page = html(f"headrace.profile('strace', pattern='seq', **{TINY})")
     assert "<h4>summary</h4>" in page

@@ -7,13 +7,14 @@ from typing import Any
 
 import pandas as pd
 
-from headrace._api.limits import absences, with_limits
+from headrace._api.limits import with_limits
 from headrace._api.results import Folder, as_frame
 from headrace._files import path_if_given, user_path
 from headrace._messages import note, warn
 from headrace._schema.overrides import parse_keywords
 from headrace._schema.request import requested_experiment
-from headrace._stats.gate import CANNOT_TELL, Reason
+from headrace._stats.gate import CANNOT_TELL, Reason, absences
+from headrace._store.manifest import read_manifest
 from headrace._tools.compare.comparison import Comparison, compare_trials
 from headrace._tools.compare.text import cautions_of
 
@@ -58,9 +59,9 @@ def compared(
     before, after = as_frame(old), as_frame(new)
     comparison = compare_trials(before, after, metric, fail_beyond)
     for name, given, trials in (("old", old, before), ("new", new, after)):
-        # A frame may have been filtered on purpose.
-        lacks = absences(user_path(given), trials) if isinstance(given, str | os.PathLike) else []
-        for lack in lacks:
+        if not isinstance(given, str | os.PathLike):
+            continue  # A frame may have been filtered on purpose.
+        for lack in absences(read_manifest(user_path(given)).points, trials):
             outcome = lack.outcome if name == "new" else CANNOT_TELL
             comparison.reasons.append(Reason(outcome, f"in the {name} run, {lack.text}"))
     for caution in cautions_of(comparison, before, after):

@@ -7,17 +7,14 @@ from pathlib import Path
 import pandas as pd
 
 from headrace._errors import InputError
-from headrace._messages import counted, note
+from headrace._messages import note
 from headrace._run.sweep.runs import Completion
-from headrace._schema.columns import TRIAL_FILE
 from headrace._schema.experiment import Experiment
-from headrace._schema.grid import repeats_of
 from headrace._stats.gate import (
-    CANNOT_TELL,
     FAIL,
     PASS,
     Outcome,
-    Reason,
+    absences,
     judge_points,
     outcome_of,
 )
@@ -26,7 +23,6 @@ from headrace._store.figure_index import holds_figures
 from headrace._store.manifest import read_manifest
 
 Limits = str | Iterable[str] | None
-_LEADS = {PASS: "Passed over", CANNOT_TELL: "Cannot tell", FAIL: "Not met"}
 
 
 def _checked(given: Limits) -> list[str]:
@@ -47,26 +43,15 @@ def limits_to_resume(folder: Path, given: Limits) -> list[str]:
     return []
 
 
-def absences(folder: Path, trials: pd.DataFrame) -> list[Reason]:
-    """Say what the run should hold and does not, which its frame cannot show."""
-    points = read_manifest(folder).points
-    slots = {tuple(Path(file).name.split("-")[:2]) for file in trials[TRIAL_FILE]}
-    if lacking := max(len(points) - len({point for point, _ in slots}), 0):
-        return [Reason(FAIL, f"no trial has run of {lacking} of {counted(len(points), 'point')}")]
-    planned = sum(map(repeats_of, points))
-    text = f"{planned - len(slots)} of {counted(planned, 'trial')} have not run"
-    return [Reason(CANNOT_TELL, text)] * (len(slots) < planned)
-
-
 def judge_run(completion: Completion, trials: pd.DataFrame, limits: list[str]) -> Outcome:
     """Say how it went, and put that in the frame's `attrs`."""
     reasons = []
     if limits:
-        reasons = absences(completion.folder, trials)
+        reasons = absences(read_manifest(completion.folder).points, trials)
         reasons += judge_points(trials, read_requirements(limits))
     outcome = FAIL if completion.failures else outcome_of(reasons)
     for reason in reasons:
-        note(f"{_LEADS[reason.outcome]}: {reason.text}.")
+        note(reason.sentence)
     if limits:
         trials.attrs["missed"] = [reason.text for reason in reasons if reason.outcome != PASS]
         if outcome == PASS:

@@ -76,13 +76,13 @@ def spell_axes(axes: Axes) -> list[str]:
 
 
 def _spelled(value: Value | None) -> str:
-    if isinstance(value, tuple):
+    if isinstance(value, tuple | list):
         return f"[{','.join(map(_spelled, value))}]"
-    if not isinstance(value, str) or re.fullmatch(r"[\w.+/-]+", value, re.ASCII):
+    if not isinstance(value, str) or re.fullmatch(r"(?!null$)[\w.+/-]+", value, re.A | re.I):
         return "null" if value is None else spell(value)
     from hydra.core.override_parser.types import Quote, QuotedString
 
-    return QuotedString(value, Quote.single).with_quotes()
+    return QuotedString(value, Quote.double).with_quotes()
 
 
 def parse_keywords(

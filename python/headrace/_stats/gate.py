@@ -6,19 +6,22 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from headrace._messages import counted, printable
-from headrace._schema.columns import FAILURES
+from headrace._schema.columns import FAILURES, TRIAL_FILE
 from headrace._schema.criteria import higher_is_better
+from headrace._schema.grid import repeats_of
+from headrace._schema.values import Point
 from headrace._stats.intervals import FEWEST_FOR_INTERVAL, interval_rank
 from headrace._stats.ratios import Ratio, product_of
 from headrace._stats.requirements import Requirement
 from headrace._stats.samples import PointTrials, Sample, trials_by_point
-from headrace._stats.summary import group_trials
+from headrace._stats.summary import group_trials, texts
 from headrace._stats.units import show_quantity
 from headrace._stats.values import is_number, shorten, show_setting
 
@@ -27,6 +30,7 @@ PASS: Outcome = "pass"
 CANNOT_TELL: Outcome = "cannot tell"
 FAIL: Outcome = "fail"
 BEST_FIRST = (PASS, CANNOT_TELL, FAIL)
+_LEADS = {PASS: "Passed over", CANNOT_TELL: "Cannot tell", FAIL: "Not met"}
 ESTIMATE_DECIDES_NOTHING = "is an estimate from CPU time, which decides no limit"
 _LONGEST_ERROR = 200
 
@@ -37,6 +41,10 @@ class Reason:
 
     outcome: Outcome
     text: str
+
+    @property
+    def sentence(self) -> str:
+        return f"{_LEADS[self.outcome]}: {self.text}."
 
     def about(self, subject: str) -> "Reason":
         return Reason(self.outcome, f"{subject}: {self.text}" if subject else self.text)
@@ -158,6 +166,16 @@ def judge_point(trials: PointTrials, requirements: Sequence[Requirement]) -> lis
         sample = trials.sample(each.metric.name)
         reasons += judge_limit(each, sample) + gaps_in(sample, each.metric.name)
     return list(dict.fromkeys(reasons))
+
+
+def absences(points: Sequence[Point], trials: pd.DataFrame) -> list[Reason]:
+    """Say what the run should hold and does not, which its frame cannot show."""
+    slots = {tuple(Path(file).name.split("-")[:2]) for file in texts(trials, TRIAL_FILE)}
+    if lacking := max(len(points) - len({point for point, _ in slots}), 0):
+        return [Reason(FAIL, f"no trial has run of {lacking} of {counted(len(points), 'point')}")]
+    planned = sum(map(repeats_of, points))
+    text = f"{planned - len(slots)} of {counted(planned, 'trial')} have not run"
+    return [Reason(CANNOT_TELL, text)] * (len(slots) < planned)
 
 
 def judge_points(trials: pd.DataFrame, requirements: Sequence[Requirement]) -> list[Reason]:

@@ -1,11 +1,11 @@
 """Allocator benchmarks count allocations, and streams count tuples."""
 
 import pytest
+from analysis.shown import shown
 from analysis.synthetic import make_trials
 from matplotlib.figure import Figure
 
 import headrace
-from headrace._render.tables.formats import format_table
 
 
 @pytest.mark.parametrize(
@@ -18,7 +18,7 @@ from headrace._render.tables.formats import format_table
     ],
 )
 def test_the_heading_says_allocations_only_if_every_row_counts_them(workloads, unit):
-    assert unit in format_table(make_trials(workload=workloads)).split()
+    assert unit in shown(make_trials(workload=workloads)).split()
 
 
 def test_each_panel_names_its_own_unit():
@@ -33,5 +33,5 @@ def test_a_stand_in_is_labelled_one(workload):
     trials = make_trials(workload=[workload], workers=[1, 2])
     ax = Figure().add_subplot()
     headrace.plot(trials, ax=ax)
-    for text in (format_table(trials), headrace.plot(trials).get_suptitle(), ax.get_title()):
+    for text in (shown(trials), headrace.plot(trials).get_suptitle(), ax.get_title()):
         assert ("stand-in for LSU3shell" in text) == (workload == "shell_model")

@@ -101,6 +101,23 @@ def test_an_estimate_does_not_beat_a_measurement(tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    ("limit", "repeats", "outcome", "named"),
+    [
+        ("throughput_per_s>500k", 6, "met", []),
+        ("throughput_per_s>2M", 6, "not met", ["slow"]),
+        ("throughput_per_s>500k", 2, "cannot tell", ["fast", "slow"]),
+    ],
+)
+def test_the_page_judges_the_limits_of_its_run(tmp_path, limit, repeats, outcome, named):
+    store_run(tmp_path, speeds(fast=9e6, slow=1e6), repeats, require=[limit])
+    said = words(section(page_of(tmp_path), "limits"))
+    assert said.startswith(f"Limits {outcome} {limit}")
+    assert re.findall(r"variant=(\w+)", said) == named
+    shutil.rmtree(tmp_path / "trials")
+    assert words(section(page_of(tmp_path), "limits")).startswith("Limits not met")
+
+
 def warnings_of(folder):
     return re.findall("<dt>(.*?)</dt>", section(page_of(folder), "warnings"))
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 from headrace._messages import counted
 from headrace._render.pages.stored import StoredRun
@@ -18,7 +19,6 @@ from headrace._stats.work import unit_in
 _MOST_CONTESTS = 12
 _MOST_TIES = 3
 _MOST_NAMED = 10
-_CLEAR = "clearly ahead"
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,8 @@ class Winner:
     value: str
     setting: str
     standing: str
-    is_clear: bool
     lead: str
     ties: list[str]
-    more_ties: bool
     marks: list[str]
 
 
@@ -135,38 +133,23 @@ def _winner(
     elif trials.with_status(*FAILURES):
         standing = "ahead when it does not fail"
     elif not ties:
-        standing = _CLEAR
+        standing = "clearly ahead"
     elif all(math.isnan(ratios[rival].low) for rival in ties):
         standing = "too few trials to tell"
     else:
         standing = "not clearly ahead"
-    row = run.points.summary.iloc[[first]]
-    return Winner(
-        criterion=METRICS[name].label,
-        value=show_quantity(samples[first].median, unit_in(row, name)),
-        setting=run.label(first, varying),
-        standing=standing,
-        is_clear=standing == _CLEAR,
-        lead=f"{_spell(ratios[rivals[0]])} that of the next, {run.label(rivals[0], varying)}"
-        if rivals
-        else "",
-        ties=[
-            "the next" if rival == rivals[0] else run.label(rival, varying)
-            for rival in ties[:_MOST_TIES]
-        ],
-        more_ties=len(ties) > _MOST_TIES,
-        marks=[ESTIMATED] * samples[first].is_estimate
-        + hardware_doubts(trials)
-        + caveats_of(trials, name),
-    )
+    label, best = partial(run.label, names=varying), samples[first]
+    value = show_quantity(best.median, unit_in(run.points.summary.iloc[[first]], name))
+    lead = f"{_spell(ratios[rivals[0]])} that of the next, {label(rivals[0])}" if rivals else ""
+    tied = ["the next" if rival == rivals[0] else label(rival) for rival in ties[:_MOST_TIES]]
+    tied += ["and others"] * (len(ties) > _MOST_TIES)
+    marks = [ESTIMATED] * best.is_estimate + hardware_doubts(trials) + caveats_of(trials, name)
+    return Winner(METRICS[name].label, value, label(first), standing, lead, tied, marks)
 
 
 def _spell(ratio: Ratio) -> str:
     if math.isnan(ratio.low):
         return f"{ratio.value:.3g}×"
-    span = (
-        f"{ratio.low:#.3g}–{ratio.high:#.3g}"
-        if ratio.high < 30 * ratio.value
-        else "a very wide interval"
-    )
+    is_narrow = ratio.high < 30 * ratio.value
+    span = f"{ratio.low:#.3g}–{ratio.high:#.3g}" if is_narrow else "a very wide interval"
     return f"{ratio.value:#.3g}× ({span})"

@@ -1,7 +1,6 @@
 """The commands that repeat a run or a folder of figures."""
 
 import os
-import re
 import shlex
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -15,18 +14,15 @@ from headrace._schema.experiment_file import shipped_figures
 from headrace._schema.keys.environment import ENV
 from headrace._schema.keys.programs import COMMAND, INPUT, PREPARE, SAME_OUTPUT
 from headrace._schema.malloc_settings import variables_in
+from headrace._schema.overrides import spell_axes
 from headrace._stats.summary import numbers, texts
 from headrace._store.figure_index import FigureIndex
-
-_BARE_VALUE = re.compile(r"(?!null$)[\w./+-]+", re.ASCII | re.IGNORECASE)
-# The text of env.NAME and param.NAME is taken as it is, unless it reads as a sweep or as quoted.
-_BARE_TEXT = re.compile(r"""(?!null$|['"])[^,(\[{]+""")
 
 
 def repeating_command(run: StoredRun) -> str:
     command = "headrace sweep experiment.yaml"
     if run.is_program:
-        command = exec_command(run.manifest.experiment)
+        command = _exec_command(run.manifest.experiment)
     inherited = sorted(_inherited_variables(run.trials).items())
     return " ".join([*(f"{name}={_quoted(value)}" for name, value in inherited), command])
 
@@ -43,7 +39,7 @@ def _inherited_variables(trials: pd.DataFrame) -> dict[str, str]:
     return inherited
 
 
-def exec_command(experiment: Mapping[str, Any]) -> str:
+def _exec_command(experiment: Mapping[str, Any]) -> str:
     fixed = dict(experiment["set"])
     program = fixed.pop(COMMAND)
     flags = ["--same-output"] * bool(fixed.pop(SAME_OUTPUT, False))
@@ -51,24 +47,7 @@ def exec_command(experiment: Mapping[str, Any]) -> str:
         flags += [flag, fixed.pop(name)] if name in fixed else []
     flags += [word for limit in experiment.get("require", []) for word in ("--require", limit)]
     axes = experiment.get("sweep", {}) | {name: [value] for name, value in fixed.items()}
-    keys = [
-        f"{name}={','.join(_typed(name, each) for each in values)}" for name, values in axes.items()
-    ]
-    return _joined(["headrace", "exec", *keys, *flags, "--", *program])
-
-
-def _typed(name: str, value: object) -> str:
-    """Spell a value in Hydra's grammar."""
-    if value is None:
-        return "null"
-    if isinstance(value, list):
-        return f"[{','.join(_typed(name, each) for each in value)}]"
-    bare = _BARE_TEXT if name.startswith(("env.", "param.")) else _BARE_VALUE
-    if bare.fullmatch(text := str(value)):
-        return text
-    from hydra.core.override_parser.types import Quote, QuotedString
-
-    return QuotedString(text, Quote.double).with_quotes()
+    return _joined(["headrace", "exec", *spell_axes(axes), *flags, "--", *program])
 
 
 def figure_commands(index: FigureIndex) -> list[str]:

@@ -5,6 +5,8 @@ from typing import Any
 
 from headrace._messages import counted
 from headrace._stats.units import show_quantity
+from headrace._store.figure_index import FigureIndex
+from headrace._store.manifest import Manifest
 
 _LABELS = {
     "cpu": "CPU",
@@ -19,7 +21,19 @@ _LABELS = {
 }
 
 
-def spelled_facts(facts: Mapping[str, Any]) -> list[tuple[str, str]]:
+def facts_of(stored: Manifest | FigureIndex, size: str) -> dict[str, Any]:
+    """Return what every page has. Stored times are in UTC."""
+    cores = stored.machine.get("usable_cores")
+    where = [stored.machine.get("cpu"), counted(cores, "core") if isinstance(cores, int) else None]
+    byline = [size, *filter(None, where), f"{stored.created[:16].replace('T', ' ')} UTC"]
+    return {
+        "byline": byline,
+        "machine": _labelled(stored.machine),
+        "build": _labelled(stored.build),
+    }
+
+
+def _labelled(facts: Mapping[str, Any]) -> list[tuple[str, str]]:
     return [
         (_LABELS.get(name) or name.replace("_", " ").capitalize(), _spelled(name, value))
         for name, value in facts.items()
@@ -36,10 +50,3 @@ def _spelled(name: str, value: object) -> str:
     if name.endswith("_bytes") and isinstance(value, int):
         return show_quantity(value, "B")
     return str(value)
-
-
-def byline(created: str, machine: Mapping[str, Any]) -> list[str]:
-    """Say when and on what. Stored times are in UTC."""
-    cores = machine.get("usable_cores")
-    parts = [machine.get("cpu"), counted(cores, "core") if isinstance(cores, int) else None]
-    return [*map(str, filter(None, parts)), f"{created[:16].replace('T', ' ')} UTC"]

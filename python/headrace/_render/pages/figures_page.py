@@ -11,7 +11,7 @@ from headrace._errors import InputError
 from headrace._messages import counted
 from headrace._render.pages.cautions import OBSTACLES, Caution, cautions_of
 from headrace._render.pages.commands import figure_commands
-from headrace._render.pages.facts import byline, spelled_facts
+from headrace._render.pages.facts import facts_of
 from headrace._render.pages.pictures import Picture, stored_picture
 from headrace._render.pages.privacy import inside, shareable
 from headrace._render.pages.stored import read_run
@@ -50,7 +50,7 @@ class Troubles:
 @dataclass(frozen=True)
 class ShownFigure:
     name: str
-    description: str
+    record: FigureRecord
     verdicts: list[Verdict]
     picture: Picture
     data: Table | None
@@ -76,16 +76,11 @@ def figures_page(folder: Path) -> dict[str, Any]:
     size = f"{counted(len(figures), 'figure')}{f' at {scales} scale' * bool(scales)}"
     return {
         "title": "Figures and verdicts",
-        "byline": [size, *byline(index.created, index.machine)],
+        **facts_of(index, size),
         "verdicts": VERDICTS,
         "counts": counts,
-        "unjudged": [
-            name for name, each in index.figures.items() if each.error and not each.verdicts
-        ],
         "figures": figures,
         "failed": sum(run.failures.total() for run in runs),
-        "machine": spelled_facts(index.machine),
-        "build": spelled_facts(index.build),
         "commands": figure_commands(index),
     }
 
@@ -102,15 +97,9 @@ def _figure(folder: Path, index: FigureIndex, name: str, of_claims: Troubles) ->
         except (OSError, csv.Error):
             own.cautions.append(Caution("unreadable", f"{name}.csv cannot be read."))
     why = _shareable(record.error or "The folder has no readable picture of it.", record)
-    return ShownFigure(
-        name,
-        record.description,
-        [_shown_verdict(each, record) for each in record.verdicts],
-        picture or Picture(name, note=f"Not drawn. {why[:1].upper()}{why[1:]}"),
-        data,
-        own,
-        of_claims,
-    )
+    picture = picture or Picture(name, note=f"Not drawn. {why[:1].upper()}{why[1:]}")
+    verdicts = [_shown_verdict(each, record) for each in record.verdicts]
+    return ShownFigure(name, record, verdicts, picture, data, own, of_claims)
 
 
 def _shareable(message: str, record: FigureRecord) -> str:

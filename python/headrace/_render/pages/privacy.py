@@ -3,10 +3,8 @@
 import os
 import platform
 import re
-from collections.abc import Iterable
 from pathlib import Path
 
-from headrace._schema.values import Point
 from headrace._stats.values import shorten
 
 _LONGEST_MESSAGE = 1200
@@ -23,18 +21,6 @@ def inside(folder: Path, *names: str) -> Path | None:
     path = folder.joinpath(*names)
     stays = Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder))
     return path if stays and os.path.exists(path) else None  # noqa: PTH110 (never raises)
-
-
-def typed_text(points: Iterable[Point]) -> str:
-    """Return all the text among the values of keys, which the user gave."""
-    return "\n".join(
-        {
-            str(value)
-            for point in points
-            for value in point.values()
-            if isinstance(value, str | tuple)
-        }
-    )
 
 
 def shareable(message: str, typed: str = "") -> str:

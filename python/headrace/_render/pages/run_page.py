@@ -4,17 +4,18 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from headrace._messages import counted
 from headrace._render.pages.best import best_settings
 from headrace._render.pages.cautions import cautions_of
 from headrace._render.pages.commands import repeating_command
-from headrace._render.pages.facts import byline, spelled_facts
+from headrace._render.pages.facts import facts_of
 from headrace._render.pages.pictures import plots_of
 from headrace._render.pages.stored import StoredRun, read_run
 from headrace._render.pages.tables import failures_of, failures_table, points_table
+from headrace._schema.experiment import as_yaml
 from headrace._schema.programs import words_of
+from headrace._stats.gate import BEST_FIRST, absences, judge_points, outcome_of
+from headrace._stats.requirements import read_requirements
 from headrace._stats.values import shorten, show_setting
 
 _LONGEST_TITLE = 120
@@ -27,7 +28,8 @@ def run_page(folder: Path) -> dict[str, Any]:
     size = f"{counted(len(manifest.points), 'point')}, {counted(int(run.ok.sum()), 'ok trial')}"
     return {
         "title": manifest.experiment.get("description") or _title(run),
-        "byline": [size, *byline(manifest.created, manifest.machine)],
+        **facts_of(manifest, size),
+        "limits": _limits(run),
         "contests": contests,
         "unranked": unranked,
         "plots": plots_of(run),
@@ -36,13 +38,20 @@ def run_page(folder: Path) -> dict[str, Any]:
         "cautions": cautions_of(run),
         "failed": failures.total(),
         "failures": failures_table(failures),
-        "machine": spelled_facts(manifest.machine),
-        "build": spelled_facts(manifest.build),
         "command": repeating_command(run),
-        "experiment": None
-        if run.is_program
-        else yaml.safe_dump(manifest.experiment, sort_keys=False, allow_unicode=True),
+        "experiment": None if run.is_program else as_yaml(manifest.experiment),
     }
+
+
+def _limits(run: StoredRun) -> dict[str, Any] | None:
+    """Judge the limits that are stored with the run, as `--require` does."""
+    if not (limits := read_requirements(run.manifest.experiment.get("require"))):
+        return None
+    reasons = absences(run.manifest.points, run.trials)
+    reasons += [] if run.trials.empty else judge_points(run.trials, limits)
+    reasons.sort(key=lambda reason: -BEST_FIRST.index(reason.outcome))
+    sentences = [run.shareable(reason.sentence) for reason in reasons]
+    return {"asked": limits, "outcome": outcome_of(reasons), "reasons": sentences}
 
 
 def _title(run: StoredRun) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from headrace._render.pages.privacy import shareable, typed_text
+from headrace._render.pages.privacy import shareable
 from headrace._schema.columns import TRIAL_FILE
 from headrace._schema.grid import VARIANT, repeats_of
 from headrace._schema.programs import is_program
@@ -36,7 +36,8 @@ class StoredRun:
 
     @functools.cached_property
     def _typed(self) -> str:
-        return typed_text(self.manifest.points)
+        values = (value for point in self.manifest.points for value in point.values())
+        return "\n".join({str(value) for value in values if isinstance(value, str | tuple)})
 
     @property
     def is_program(self) -> bool:
