@@ -27,6 +27,7 @@ FLAGS = [
     *(f"-Inative/{folder}" for folder in ("", "include", "workloads", "tables", "peers")),
     *(f"-isystem{folder}" for folder in (pybind11.get_include(), sysconfig.get_path("include"))),
     *(f'-DHEADRACE_{name}=""' for name in ("COMMIT", "COMPILER", "BUILD_TYPE")),
+    "-DHEADRACE_XXHASH",
 ]
 PER_FILE = r"clang-analyzer-\S+|misc-unused-(?:using|alias)-decls"
 STANDARD_HEADERS = """algorithm array atomic bit chrono cmath concepts cstdlib cstring deque

@@ -31,4 +31,5 @@ COMPARISONS = [
     _as_users_file("wait", "adaptive", "waits"),
     _as_users_file("wait", "futex", "waits"),
     _as_users_file("allocator", "slab", "allocators"),
+    _as_users_file("channel.queue", "spsc", "queues"),
 ]

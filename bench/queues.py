@@ -4,7 +4,9 @@ from typing import Any
 
 from bench.comparison import Comparison, Measure
 from bench.engine import millions_a_second
-from headrace._schema.queues import OURS, QUEUE_LIBRARIES
+
+OURS = "native"
+QUEUE_LIBRARIES = ("boost", "moodycamel", "atomic_queue")
 
 # Tokens in a message, and messages in the channel. A library's queue holds as many tokens.
 SHAPES: dict[str, dict[str, Any]] = {
@@ -14,7 +16,7 @@ SHAPES: dict[str, dict[str, Any]] = {
 
 
 def _speed(queue: str, shape: str, **keys: Any) -> Measure:
-    keys |= SHAPES[shape] | ({"wait": "spin"} if queue == OURS else {})
+    keys |= SHAPES[shape] | {"wait": "spin"}
     return millions_a_second(workload="channel", channel={"queue": queue}, duration="0.2s", **keys)
 
 
@@ -40,4 +42,5 @@ COMPARISONS = [
         "batches, ours / best library with batches", _IN_BATCHES, _best_library("batches"), least=2
     ),
     _to("batch=1, a message each / slots", _speed(OURS, "batch=1", allocator="slab"), _SINGLY),
+    _to("batch=1, spsc behind the interface / inlined", _speed("spsc", "batch=1"), _SINGLY),
 ]

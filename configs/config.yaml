@@ -23,6 +23,8 @@ window:
 ownership: wrapper
 allocator: slab
 wait: adaptive
+channel:
+  queue: native
 batch: 1024
 capacity: 64
 

@@ -5,8 +5,6 @@ traits:
   reads_files: false
   ignored_keys: [workers, chain]
 
-channel:
-  queue: native
 allocator: slots
 batch: 1
 capacity: 4096

@@ -15,10 +15,7 @@
 #include "headrace/platform/membarrier.hpp"
 #include "headrace/platform/sysfs.hpp"
 #include "headrace/platform/topology.hpp"
-#include "lookup/lookup.hpp"
-#include "queues/token_queue.hpp"
 #include "signatures/matcher.hpp"
-#include "trial/tbb_module.hpp"
 
 namespace headrace::detail {
 
@@ -30,9 +27,6 @@ constexpr Nanos kEnergyProbeTime = 200 * kMillisecond;
 void bind_machine(py::module_& module) {
   module.def("malloc_library", malloc_library);
   module.def("hyperscan_obstacle", hyperscan_obstacle);
-  module.def("tbb_obstacle", tbb_obstacle);
-  module.def("lookup_libraries", lookup_libraries);
-  module.def("queue_libraries", queue_library_names);
   module.def("aligned_new_works", aligned_new_works);
   module.def("allowed_cpus", allowed_cpus);
   module.def("usable_cores",

@@ -4,6 +4,7 @@
 
 #include "bindings.hpp"
 #include "headrace/channel/doorbell.hpp"
+#include "headrace/channel/queues.hpp"
 #include "headrace/memory/allocator.hpp"
 
 namespace headrace::detail {
@@ -42,6 +43,7 @@ py::list built_in_parts() {
   };
   add(wait_policies());
   add(allocator_parts());
+  add(queues());
   return all;
 }
 
@@ -54,6 +56,7 @@ std::string fault_of(const Kind& part, const KeyMap& keys) {
 std::string check(const std::string& kind, const std::string& value, const KeyMap& keys) {
   if (kind == "wait") return fault_of(wait_policies().find(value), keys);
   if (kind == "allocator") return fault_of(allocator_parts().find(value), keys);
+  if (kind == "queue") return fault_of(queues().find(value), keys);
   throw std::invalid_argument("a " + kind + " has no conformance check");
 }
 

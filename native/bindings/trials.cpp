@@ -48,7 +48,7 @@ void bind_trials(py::module_& module) {
     const Plan plan = workload_on_runtime(settings).plan(settings);
     const std::size_t threads = plan.threads().size();
     return py::dict("threads"_a = threads, "channels"_a = plan.channels(),
-                    "plan"_a = plan.describe(),
+                    "plan"_a = plan.describe(), "sends_words"_a = plan.sends_words(),
                     "obstacle_to_manager"_a = settings.run().obstacle_to_manager(threads));
   });
   module.def("measure_blocking_costs", [](const py::object& mapping) {

@@ -5,7 +5,6 @@
 #include "headrace/platform/arguments.hpp"
 #include "headrace/platform/topology.hpp"
 #include "jvm/workloads.hpp"
-#include "queues/queue_trial.hpp"
 #include "tbb/ysb_on_tbb.hpp"
 
 namespace headrace::detail {
@@ -17,7 +16,6 @@ Workload workload_on_runtime(const Settings& settings) {
       {"flink", workload_on_jvm},
       {"storm", workload_on_jvm},
   });
-  if (const auto on_library = channel_on_library(settings)) return *on_library;
   return find_named(kRuntimes, "runtime", settings.get<std::string>("runtime", "native"))(settings);
 }
 

@@ -73,6 +73,7 @@ RunOptions Settings::run() const {
                      .manager = manager(),
                      .ownership = get("ownership", defaults.ownership),
                      .allocator = get("allocator", defaults.allocator),
+                     .queue = get("channel.queue", defaults.queue),
                      .part_keys = {},
                      .external_allocator = get("external_allocator", defaults.external_allocator),
                      .batch = get("batch", defaults.batch),
@@ -82,6 +83,7 @@ RunOptions Settings::run() const {
   options.part_keys = keys_of(options.wait_part());
   options.part_keys.merge(keys_of(options.allocator_part()));
   options.part_keys.merge(keys_of(options.external_allocator_part()));
+  options.part_keys.merge(keys_of(options.queue_part()));
   return options;
 }
 

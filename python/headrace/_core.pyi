@@ -24,15 +24,6 @@ def examine_kernel(settings: Mapping[str, Setting]) -> dict[str, Any]:
 def hyperscan_obstacle() -> str:
     """Why neither Hyperscan nor Vectorscan can be used here; empty if one can."""
 
-def tbb_obstacle() -> str:
-    """Why the module that uses oneTBB cannot be loaded; empty if it can."""
-
-def lookup_libraries() -> list[str]:
-    """Which of "cuckoo" and "xxhash" this build has."""
-
-def queue_libraries() -> list[str]:
-    """The values of `channel.queue` whose libraries were found at build time."""
-
 def run_trial(settings: Mapping[str, Setting], columns: Mapping[str, Any]) -> dict[str, Any]:
     """Run one trial in this process; `columns` are buffers that stand for generated input."""
 

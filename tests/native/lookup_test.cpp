@@ -81,8 +81,7 @@ std::string verdict_on(std::size_t capacity = kEntries + kInserts) {
                                              .capacity = capacity,
                                              .insert_share = LookupWork::kWhole / 4,
                                              .threads = 1,
-                                             .seed = 1,
-                                             .xxhash = false});
+                                             .seed = 1});
   const std::atomic<bool> stopped = false;
   ThreadWork work;
   work.quota = 4 * kInserts;

@@ -1,4 +1,5 @@
-// What a channel's receiver sees must not depend on whether rows came in slots or in messages.
+// What a channel's receiver sees must not depend on whether rows came in slots or in messages,
+// nor on its queue.
 
 #include <tuple>
 
@@ -123,6 +124,66 @@ TEST(Slots, MessagesBetweenThemAreFreedWheneverTheGraphIsCancelled) {
     }
     ASSERT_EQ(messages.bytes(), 0U);
   }
+}
+
+RunOptions queued(const std::string& ownership, const std::string& wait, std::size_t capacity) {
+  RunOptions options = singly("slab", wait, capacity);
+  options.ownership = ownership;
+  options.queue = "spsc";
+  return options;
+}
+
+TEST(Queues, DeliverWhatADirectCallDoes) {
+  for (const std::string& wait : wait_policy_names()) {
+    for (const std::size_t capacity : {1, 5, 64}) {
+      const auto batches =
+          static_cast<Position>(wait.starts_with("backoff") ? capacity / 2 + 1 : 3 * capacity);
+      std::vector<Seen> expected;
+      start({}, batches, expected, true).join();
+      for (const char* ownership : {"wrapper", "shared_ptr"}) {
+        std::vector<Seen> seen;
+        start(queued(ownership, wait, capacity), batches, seen, false).join();
+        ASSERT_EQ(seen, expected) << ownership << " under " << wait << " at " << capacity;
+      }
+    }
+  }
+}
+
+TEST(Queues, MessagesInThemAreFreedWheneverTheGraphIsCancelled) {
+  support::Dice dice(1);
+  for (int round = 0; round < 40; ++round) {
+    MeteredResource messages(malloc_resource());
+    RunOptions options = queued(round % 2 == 0 ? "wrapper" : "shared_ptr",
+                                dice.among(wait_policy_names()), dice.of({1, 5, 64}));
+    options.external_resource = &messages;
+    std::vector<Seen> seen;
+    {
+      const Runner runner = start(options, INT64_MAX, seen, false);
+      while (messages.peak_bytes() == 0) std::this_thread::yield();
+    }
+    ASSERT_EQ(messages.bytes(), 0U);
+  }
+}
+
+TEST(Queues, CarryBareTokensWithNoAllocation) {
+  for (const char* wait : {"spin", "block", "adaptive"}) {
+    for (const std::int64_t batch : {1, 700}) {
+      const Report report = run_channel(Settings(Keys{{"channel.queue", "spsc"},
+                                                      {"wait", wait},
+                                                      {"batch", batch},
+                                                      {"capacity", 30},
+                                                      {"tuples", 2000 + 100 * batch}}),
+                                        {});
+      EXPECT_EQ(failure_of(report), "");
+      EXPECT_EQ(column<std::int64_t>(report, "allocations"), 0);
+      EXPECT_GT(column<std::int64_t>(report, "latency_samples"), 0);
+    }
+  }
+}
+
+TEST(Queues, TheBuiltInOneConforms) {
+  const QueuePart& part = queues().find("spsc");
+  EXPECT_EQ(check_conformance(part, KeyValues(part)), "");
 }
 
 TEST(Slots, CarryAPipelineWithNoAllocation) {

@@ -29,6 +29,14 @@ def private_cache(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture
+def shared_cache(private_cache, tmp_path_factory, monkeypatch):
+    """One for all tests that ask, and all their processes, so that a file is compiled once."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / "shared-cache"
+    monkeypatch.setenv("XDG_CACHE_HOME", str(folder))
+
+
+@pytest.fixture
 def in_tmp_path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     return tmp_path

@@ -8,6 +8,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
+
 from headrace._io.inputs.fingerprints import fingerprint_files
 from headrace._run.trial.job import prepare_jobs
 from headrace._schema.experiment import Experiment
@@ -51,6 +53,20 @@ def headrace_in_background(*arguments):
             yield process
         finally:
             process.kill()
+
+
+def ran(trials):
+    """Skip the test if a point lacked its optional library."""
+    if not (lacking := trials[trials["status"] == "unavailable"]).empty:
+        errors = lacking["error"]
+        assert errors.str.contains("is not installed").all(), errors.iloc[0]
+        pytest.skip(errors.iloc[0])
+    return trials
+
+
+def hide_libraries(monkeypatch):
+    """Leave the compiler no system headers."""
+    monkeypatch.setenv("CXX", f"{os.environ.get('CXX', 'c++')} -nostdinc")
 
 
 def compile_library(path, source, *flags):

@@ -47,7 +47,7 @@ class TbbPool {
   virtual void join_as_source(const std::function<void(ViewGraph&)>& send) = 0;
 };
 
-/// Only in the module.
-std::unique_ptr<TbbPool> make_tbb_pool(const TbbPoolOptions& options);
+/// The module exports one, as `headrace_tbb_pool`.
+using TbbPoolMaker = std::unique_ptr<TbbPool> (*)(const TbbPoolOptions&);
 
 }  // namespace headrace::detail

@@ -6,7 +6,7 @@
 #include "headrace/platform/arguments.hpp"
 #include "tbb/graph_feed.hpp"
 #include "trial/driver.hpp"
-#include "trial/tbb_module.hpp"
+#include "trial/peer_export.hpp"
 #include "ysb/query.hpp"
 
 namespace headrace::detail {
@@ -69,13 +69,14 @@ Report run_on_tbb(const Settings& settings, const Columns& columns) {
   const RunOptions options = settings.run();
   const std::vector<int> cpus = options.cpus_in_pinning_order();
   const bool pinned = options.pin != "none" && setup.threads <= cpus.size();
-  const auto pool = tbb_module().make_pool({.table = &table,
-                                            .campaigns = traffic.campaigns,
-                                            .batch = options.batch,
-                                            .sources = setup.sources,
-                                            .threads = setup.threads,
-                                            .cpus = cpus,
-                                            .pinned = pinned});
+  const auto make_pool = peer_export<TbbPoolMaker>(settings, "headrace_tbb_pool");
+  const auto pool = make_pool({.table = &table,
+                               .campaigns = traffic.campaigns,
+                               .batch = options.batch,
+                               .sources = setup.sources,
+                               .threads = setup.threads,
+                               .cpus = cpus,
+                               .pinned = pinned});
   WindowMerger merger(setup.sources, traffic.campaigns);
 
   WindowWork work{.query = {}, .lap = lap_of(traffic)};

@@ -72,7 +72,8 @@ class ChannelInlet final : public Inlet {
   }
 
  private:
-  static constexpr bool kHasSlots = std::is_same_v<AnyChannel, SlotChannel>;
+  static constexpr bool kHasSlots =
+      std::is_same_v<AnyChannel, SlotChannel> || std::is_same_v<AnyChannel, WordChannel>;
 
   struct Input {
     AnyChannel* channel;
@@ -80,8 +81,8 @@ class ChannelInlet final : public Inlet {
     Position watermark = std::numeric_limits<Position>::min();
   };
 
-  template <class Pointer, class Queue>
-  [[gnu::noinline]] bool serve(Input& input, Channel<Pointer, Queue>& channel) {
+  template <class Pointer, class AnyRing>
+  [[gnu::noinline]] bool serve(Input& input, Channel<Pointer, AnyRing>& channel) {
     Allocator& allocator = input.link->allocator;
     const Event& cancelled = thread_.cancelled;
     std::size_t served = 0;
@@ -108,15 +109,33 @@ class ChannelInlet final : public Inlet {
   }
 
   [[gnu::noinline]] bool serve(Input& input, SlotChannel& channel) {
-    const std::size_t found = channel.needs_receiver() ? channel.known_items() : 0;
+    const std::size_t found = serve_known_rows(input, channel);
     most_found_ = std::max(most_found_, found);
+    return account(input, found, found);
+  }
+
+  /// A queue shows only one run at a look, so a turn goes on while the runs are full.
+  [[gnu::noinline]] bool serve(Input& input, WordChannel& channel) {
+    std::size_t found = 0;
+    for (bool has_more = true; has_more && found < channel.capacity();) {
+      const std::size_t run = serve_known_rows(input, channel);
+      has_more = run == WordChannel::kLongestRun;
+      found += run;
+    }
+    most_found_ = std::max(most_found_, found);
+    return account(input, found, found);
+  }
+
+  /// Returns how many slots that freed.
+  [[gnu::always_inline]] std::size_t serve_known_rows(Input& input, auto& channel) {
+    const std::size_t found = channel.needs_receiver() ? channel.known_items() : 0;
     const std::size_t first = channel.received();
     while (channel.received() - first < found) {
       if (thread_.cancelled.is_set()) throw Cancelled{};
       channel.receive_some([this](const Batch& rows) { node_.process(rows); },
                            [&](const OwnedMessage& message) { deliver(*message, input); });
     }
-    return account(input, channel.received() - first, channel.received() - first);
+    return channel.received() - first;
   }
 
   bool account(Input& input, std::size_t messages, std::size_t rows) {
@@ -203,8 +222,13 @@ std::unique_ptr<Inlet> Inlet::make(Node& node, std::span<Link* const> inputs, Do
   const auto over = [&]<class AnyChannel>(std::unique_ptr<AnyChannel> Link::* channel) {
     return std::make_unique<ChannelInlet<AnyChannel>>(inputs, channel, bell, node, thread);
   };
-  if (!inputs.empty() && inputs.front()->slots) return over(&Link::slots);
-  if (thread.ownership == Ownership::shared_ptr) return over(&Link::shared);
+  if (inputs.empty()) return over(&Link::pointers);
+  const Link& any = *inputs.front();
+  if (any.shared) return over(&Link::shared);
+  if (any.slots) return over(&Link::slots);
+  if (any.queued_pointers) return over(&Link::queued_pointers);
+  if (any.queued_shared) return over(&Link::queued_shared);
+  if (any.words) return over(&Link::words);
   return over(&Link::pointers);
 }
 

@@ -3,23 +3,22 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
-#include <utility>
 
 #include "headrace/channel/channel.hpp"
 #include "headrace/channel/flagged_ring.hpp"
+#include "headrace/graph/node.hpp"
 #include "headrace/graph/run_options.hpp"
+#include "queue_ring.hpp"
 #include "shared_message.hpp"
 #include "slot_channel.hpp"
+#include "word_channel.hpp"
 
 namespace headrace::detail {
 
-/// A channel between two threads, of the kind that the ownership scheme and the allocator need,
-/// and the allocator of its messages.
+/// A channel between two threads, of the kind that the options ask for, and the allocator of its
+/// messages.
 class Link {
  public:
-  using PointerChannel = Channel<Message*>;
-  using SharedChannel = Channel<SharedMessage, FlaggedRing<SharedMessage>>;
-
   /// What the receiver has taken. Only it writes here.
   struct alignas(kFalseSharingRange) Traffic {
     std::atomic<std::uint64_t> messages{0};
@@ -32,41 +31,35 @@ class Link {
     }
   };
 
-  Link(const RunOptions& options, Allocator& allocator, Doorbell& item_bell,
-       std::unique_ptr<Doorbell> senders_bell)
-      : allocator(allocator), room_bell(std::move(senders_bell)) {
-    if (options.ownership_scheme() == Ownership::shared_ptr) {
-      shared = std::make_unique<SharedChannel>(options.capacity, item_bell, *room_bell);
-    } else if (options.allocator_part().has("in_channel") && options.batch == 1) {
-      slots = std::make_unique<SlotChannel>(options.capacity, item_bell, *room_bell, allocator);
-    } else {
-      pointers = std::make_unique<PointerChannel>(options.capacity, item_bell, *room_bell);
-    }
-  }
+  /// `sends_words` is the sender's, as in `Plan`.
+  Link(const RunOptions& options, bool sends_words, Allocator& allocator, Doorbell& item_bell,
+       std::unique_ptr<Doorbell> senders_bell);
 
   Link(const Link&) = delete;
   Link& operator=(const Link&) = delete;
 
-  /// Frees what was never delivered. The other channels do that themselves.
-  ~Link() {
-    for (Message* message = nullptr; pointers && pointers->try_receive(message);) {
-      message->release(allocator);
-    }
-  }
+  /// Frees what was never delivered.
+  ~Link();
 
-  void close() noexcept {
-    if (pointers) pointers->close();
-    if (shared) shared->close();
-    if (slots) slots->close();
-  }
+  void close() noexcept;
+
+  // For the kinds around a `Queue`. False if the graph is being stopped.
+  bool send_by_queue(Message* message, ThreadContext& thread);
+  bool send_by_queue(SharedMessage message, ThreadContext& thread);
 
   Allocator& allocator;
   const std::unique_ptr<Doorbell> room_bell;
 
-  // One of these three is set.
-  std::unique_ptr<PointerChannel> pointers;
-  std::unique_ptr<SharedChannel> shared;
+  // One of these six is set. The first three are `channel.queue=native`.
+  std::unique_ptr<Channel<Message*>> pointers;
+  std::unique_ptr<Channel<SharedMessage, FlaggedRing<SharedMessage>>> shared;
   std::unique_ptr<SlotChannel> slots;
+  std::unique_ptr<Channel<Message*, QueueRing<Message*>>> queued_pointers;
+  std::unique_ptr<Channel<SharedMessage, QueueRing<SharedMessage>>> queued_shared;
+  std::unique_ptr<WordChannel> words;
+
+  /// With `words`: the node that is given its rows.
+  NodePtr word_sender;
 
   Traffic traffic;
 };

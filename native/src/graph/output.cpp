@@ -110,6 +110,13 @@ void Output::run_on(ThreadContext& thread) noexcept {
   cancelled_ = &thread.cancelled;
 }
 
+void Output::add_lane(Link& link) {
+  const Lane lane{.node = nullptr, .link = &link};
+  if (!link.word_sender) return lanes_.push_back(lane);
+  link.word_sender->run_on(*thread_).lanes_.push_back(lane);
+  add_lane(*link.word_sender);
+}
+
 void Output::send_one_row(const Batch& batch, Link& link) {
   if (link.slots && SlotChannel::fits(batch)) {
     send_row_in_slot(batch, *link.slots, *thread_);

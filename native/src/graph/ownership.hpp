@@ -26,14 +26,17 @@ template <class MessageChannel, class Pointer>
   return channel.try_send(message) || wait_and_push(channel, std::move(message), thread);
 }
 
-[[gnu::noinline]] inline bool wait_for_slot(SlotChannel& channel, ThreadContext& thread) {
+template <class AnyChannel>
+[[gnu::noinline]] bool wait_for_slot(AnyChannel& channel, ThreadContext& thread) {
   bool is_open = false;
   thread.waits.blocked.time([&] { is_open = channel.wait_for_room(); });
   return is_open;
 }
 
-[[gnu::noinline]] inline bool push_between_rows(SlotChannel& channel, Message* message,
-                                                ThreadContext& thread) {
+/// For every kind of channel but the plain one of pointers.
+[[gnu::noinline]] inline bool push_otherwise(Link& link, Message* message, ThreadContext& thread) {
+  if (!link.slots) return link.send_by_queue(message, thread);
+  SlotChannel& channel = *link.slots;
   if (!channel.can_send() && !wait_for_slot(channel, thread)) return false;
   channel.send_message(message);
   return true;
@@ -48,7 +51,7 @@ template <class LinkAt>
   for (std::size_t index = 0; index < receivers; ++index) {
     Link& link = link_at(index);
     if (link.pointers ? push(*link.pointers, message, thread)
-                      : push_between_rows(*link.slots, message, thread)) [[likely]] {
+                      : push_otherwise(link, message, thread)) [[likely]] {
       continue;
     }
     for (; index < receivers; ++index) message->release(allocator);
@@ -56,15 +59,23 @@ template <class LinkAt>
   }
 }
 
+[[gnu::always_inline]] inline bool push_shared(Link& link, SharedMessage message,
+                                               ThreadContext& thread) {
+  if (!link.shared) [[unlikely]] {
+    return link.send_by_queue(std::move(message), thread);
+  }
+  return link.shared->try_send(message) || wait_and_push(*link.shared, std::move(message), thread);
+}
+
 template <class LinkAt>
 [[gnu::always_inline]] inline void hand_over_shared(const Contents& contents, std::size_t receivers,
                                                     LinkAt link_at, ThreadContext& thread) {
   SharedMessage message = share(contents, link_at(0).allocator);
   for (std::size_t index = 0; index + 1 < receivers; ++index) {
-    if (!push(*link_at(index).shared, message, thread)) throw Cancelled{};
+    if (!push_shared(link_at(index), message, thread)) throw Cancelled{};
   }
   // The last receiver gets the sender's own pointer, which saves two atomic updates.
-  if (!push(*link_at(receivers - 1).shared, std::move(message), thread)) throw Cancelled{};
+  if (!push_shared(link_at(receivers - 1), std::move(message), thread)) throw Cancelled{};
 }
 
 /// Makes one message and sends it over each of `link_at(0)` to `link_at(receivers - 1)`.

@@ -57,6 +57,7 @@ std::vector<NodeId> Plan::fuse_into_senders(NodeId node) {
     *std::ranges::find(vertices_[sender].outputs, node, &Edge::to) = {.to = copy, .fused = true};
     vertices_[copy].inputs = {sender};
     vertices_[copy].external = original.external;
+    vertices_[copy].sends_words = original.sends_words;
     if (copied) {
       for (const Edge edge : original.outputs) connect(copy, edge);
     }
@@ -125,6 +126,8 @@ std::size_t Plan::channels() const {
   }
   return channels;
 }
+
+bool Plan::sends_words() const { return std::ranges::any_of(vertices_, &Vertex::sends_words); }
 
 std::string Plan::name_of(std::span<const NodeId> thread) const {
   std::string name;

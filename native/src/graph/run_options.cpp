@@ -52,7 +52,7 @@ void RunOptions::check() const {
   require_between("batch", static_cast<long long>(batch), 1, kMostInBatchOrChannel);
   require_between("capacity", static_cast<long long>(capacity), 1, kMostInBatchOrChannel);
   for (const Declaration* part : std::initializer_list<const Declaration*>{
-           &wait_part(), &allocator_part(), &external_allocator_part()}) {
+           &wait_part(), &allocator_part(), &external_allocator_part(), &queue_part()}) {
     [[maybe_unused]] const KeyValues checked(*part, part_keys);
   }
   find_named(kOwnerships, "ownership", ownership);

@@ -56,8 +56,9 @@ class Runner::Threads {
               external ? options.external_allocator_part() : options.allocator_part(),
               "a message is freed by its receiver");
           const auto link = links_.try_emplace(
-              {node, edge.to}, options, external ? external_allocator(sender) : *sender.allocator,
-              *receiver.item_bell, make_wait_policy(options.wait, waiting, options.part_keys));
+              {node, edge.to}, options, plan_[node].sends_words,
+              external ? external_allocator(sender) : *sender.allocator, *receiver.item_bell,
+              make_wait_policy(options.wait, waiting, options.part_keys));
           receiver.inputs.push_back(&link.first->second);
           receiver.senders.push_back(&sender.waits);
         }

@@ -7,14 +7,6 @@
 #include <cstdint>
 #include <cstring>
 
-#if __has_include(<xxhash.h>)
-#define HEADRACE_HAS_XXHASH
-#ifndef __clang_analyzer__  // which finds null pointers in it that cannot occur
-#define XXH_INLINE_ALL
-#endif
-#include <xxhash.h>
-#endif
-
 namespace headrace::detail {
 
 /// As the key of a Wigner coefficient: 18 small numbers.
@@ -71,13 +63,5 @@ struct HashCombine {
     return hash;
   }
 };
-
-#ifdef HEADRACE_HAS_XXHASH
-struct XxHash {
-  [[gnu::flatten]] std::size_t operator()(const Labels& labels) const noexcept {
-    return XXH64(labels.bytes.data(), labels.bytes.size(), 0);
-  }
-};
-#endif
 
 }  // namespace headrace::detail

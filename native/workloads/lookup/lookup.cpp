@@ -7,16 +7,38 @@
 #include "headrace/platform/arguments.hpp"
 #include "headrace/window/values.hpp"
 #include "heap/heap_trial.hpp"
-#include "lookup/tables.hpp"
+#include "lookup/own_tables.hpp"
+#include "lookup/table_benchmark.hpp"
+#include "trial/peer_export.hpp"
 #include "trial/trial_memory.hpp"
 
 namespace headrace::detail {
 namespace {
 
-constexpr auto kHashes = std::to_array<Named<bool>>({{"hash_combine", false}, {"xxhash", true}});
+struct TableKind {
+  TableMaker make;         ///< null where a library has the table or the hash
+  double bytes_per_entry;  ///< at most
+};
+
+constexpr auto kTables = std::to_array<Named<TableKind>>({
+    {"fixed", {make_table_benchmark<FixedLookupTable<HashCombine>>, 44}},
+    {"lru", {make_table_benchmark<LruLookupTable<HashCombine>>, 56}},
+    {"tbb_unordered", {nullptr, 112}},
+    {"tbb_hash", {nullptr, 112}},
+    {"cuckoo", {nullptr, 88}},
+});
+
+constexpr auto kIsOwnHash = std::to_array<Named<bool>>({{"hash_combine", true}, {"xxhash", false}});
+
+std::string table_name(const Settings& settings) {
+  return settings.get<std::string>("lookup.table", "fixed");
+}
 
 TableKind table_of(const Settings& settings) {
-  return table_named(settings.get<std::string>("lookup.table", "fixed"));
+  TableKind table = find_named(kTables, "lookup.table", table_name(settings));
+  const auto hash = settings.get<std::string>("lookup.hash", "hash_combine");
+  if (!find_named(kIsOwnHash, "lookup.hash", hash)) table.make = nullptr;
+  return table;
 }
 
 LookupWork work_of(const Settings& settings) {
@@ -41,9 +63,7 @@ LookupWork work_of(const Settings& settings) {
           .capacity = entries + static_cast<std::size_t>(inserts),
           .insert_share = insert_share,
           .threads = settings.workers(),
-          .seed = settings.seed(),
-          .xxhash = find_named(kHashes, "lookup.hash",
-                               settings.get<std::string>("lookup.hash", "hash_combine"))};
+          .seed = settings.seed()};
 }
 
 Demand demand_of(const Settings& settings) {
@@ -63,7 +83,11 @@ Demand demand_of(const Settings& settings) {
 
 std::unique_ptr<Benchmark> make(const Settings& settings,
                                 std::span<Allocator* const> /*allocators*/) {
-  return table_of(settings).make(work_of(settings));
+  TableMaker make_table = table_of(settings).make;
+  if (make_table == nullptr) {
+    make_table = peer_export<TableMaker>(settings, "headrace_table_" + table_name(settings));
+  }
+  return make_table(work_of(settings));
 }
 
 const HeapWorkload kLookup{"lookup", demand_of, make};

@@ -2,9 +2,6 @@
 
 // The workload `lookup`: threads that share a hash table, and seldom add to it.
 
-#include <string>
-#include <vector>
-
 #include "headrace/graph/plan.hpp"
 #include "trial/report.hpp"
 #include "trial/settings.hpp"
@@ -13,8 +10,5 @@ namespace headrace::detail {
 
 Plan plan_lookup(const Settings& settings);
 Report run_lookup(const Settings& settings, const Columns& columns);
-
-/// Which of "cuckoo" and "xxhash" this build has.
-std::vector<std::string> lookup_libraries();
 
 }  // namespace headrace::detail

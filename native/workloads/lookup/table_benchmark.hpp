@@ -6,7 +6,6 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
@@ -24,7 +23,6 @@ struct LookupWork {
   std::uint64_t insert_share;
   std::size_t threads;
   std::uint64_t seed;
-  bool xxhash;
 };
 
 /// A `Table` is made from its capacity, and any threads may call its
@@ -118,14 +116,9 @@ class TableBenchmark final : public Benchmark {
 
 using TableMaker = std::unique_ptr<Benchmark> (*)(const LookupWork&);
 
-template <template <class Hash> class Table>
+template <class Table>
 std::unique_ptr<Benchmark> make_table_benchmark(const LookupWork& work) {
-  if (!work.xxhash) return std::make_unique<TableBenchmark<Table<HashCombine>>>(work);
-#ifdef HEADRACE_HAS_XXHASH
-  return std::make_unique<TableBenchmark<Table<XxHash>>>(work);
-#else
-  throw std::runtime_error("headrace was built without xxHash");
-#endif
+  return std::make_unique<TableBenchmark<Table>>(work);
 }
 
 }  // namespace headrace::detail

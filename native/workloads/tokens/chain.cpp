@@ -2,10 +2,15 @@
 
 #include <vector>
 
+#include "headrace/platform/arguments.hpp"
+#include "headrace/queue.hpp"
+#include "tokens/tokens.hpp"
+#include "trial/stream_trial.hpp"
+
 namespace headrace::detail {
 namespace {
 
-constexpr std::size_t kTokenBytes = sizeof(SmallToken);
+constexpr std::size_t kTokenBytes = sizeof(Queue::Item);
 
 /// A source, `relays` stages and a sink, each on a thread of its own.
 StreamGraph chain_of(std::size_t relays, const Settings& settings, Receipt& receipt) {
@@ -21,9 +26,25 @@ StreamGraph chain_of(std::size_t relays, const Settings& settings, Receipt& rece
   return graph;
 }
 
-Report run_chain(std::size_t relays, const Settings& settings) {
-  Receipt receipt;
-  return run_on_small_tokens(chain_of(relays, settings, receipt), receipt, settings);
+/// A queue holds bare tokens here, as many as the native channel does.
+StreamGraph channel_of(const Settings& settings, Receipt& receipt) {
+  StreamGraph graph = chain_of(0, settings, receipt);
+  graph.plan[graph.plan.threads().front().front()].sends_words = true;
+  const RunOptions options = settings.run();
+  if (const std::size_t tokens = options.capacity * options.batch;
+      options.has_queue() && tokens > Queue::kLargestCapacity) {
+    throw Unsupported("capacity times batch is " + std::to_string(tokens) +
+                      " tokens, and a queue can be given " +
+                      std::to_string(Queue::kLargestCapacity) + " at most; lower either");
+  }
+  return graph;
+}
+
+/// Checks that `receipt` then has all the tokens, in order.
+Report run_chain(const StreamGraph& graph, const Receipt& receipt, const Settings& settings) {
+  const TokenLap<kTokenBytes> tokens(settings.seed());
+  const StreamTrial trial(graph, tokens.lap(), settings);
+  return trial.report(receipt.difference_from(tokens.receipt_of(trial.tuples_sent()), "the sink"));
 }
 
 /// Chained, the sink is itself the last stage.
@@ -33,20 +54,14 @@ std::size_t relays_of_pipeline(const Settings& settings) {
 
 }  // namespace
 
-Report run_on_small_tokens(const StreamGraph& graph, const Receipt& receipt,
-                           const Settings& settings) {
-  const TokenLap<kTokenBytes> tokens(settings.seed());
-  const StreamTrial trial(graph, tokens.lap(), settings);
-  return trial.report(receipt.difference_from(tokens.receipt_of(trial.tuples_sent()), "the sink"));
-}
-
 Plan plan_channel(const Settings& settings) {
   Receipt receipt;
-  return chain_of(0, settings, receipt).plan;
+  return channel_of(settings, receipt).plan;
 }
 
 Report run_channel(const Settings& settings, const Columns& /*columns*/) {
-  return run_chain(0, settings);
+  Receipt receipt;
+  return run_chain(channel_of(settings, receipt), receipt, settings);
 }
 
 Plan plan_pipeline(const Settings& settings) {
@@ -56,7 +71,8 @@ Plan plan_pipeline(const Settings& settings) {
 
 Report run_pipeline(const Settings& settings, const Columns& /*columns*/) {
   const std::size_t relays = relays_of_pipeline(settings);
-  Report report = run_chain(relays, settings);
+  Receipt receipt;
+  Report report = run_chain(chain_of(relays, settings, receipt), receipt, settings);
   if (const auto* transit = std::get_if<double>(&report.columns.at("transit_mean_us"))) {
     report.set("hop_latency_us", *transit / static_cast<double>(relays + 1));
   }

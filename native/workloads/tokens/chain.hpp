@@ -1,16 +1,8 @@
 #pragma once
 
-#include "tokens/tokens.hpp"
-#include "trial/stream_trial.hpp"
 #include "workload.hpp"
 
 namespace headrace::detail {
-
-using SmallToken = Token<8>;
-
-/// Sends small tokens through `graph`, and checks that `receipt` then has them all, in order.
-Report run_on_small_tokens(const StreamGraph& graph, const Receipt& receipt,
-                           const Settings& settings);
 
 /// One producer and one consumer.
 Plan plan_channel(const Settings& settings);

@@ -1,63 +1,61 @@
-"""The optional libraries that are found when headrace is built, and the keys that need them."""
+"""The optional libraries whose peers are compiled on first use, and the keys that need them."""
 
-from collections.abc import Callable, Sequence
+import functools
+import subprocess
+import tomllib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from headrace import _core
-from headrace._schema.queues import QUEUE_LIBRARIES
+from headrace._machine.compiler import REMEDY, Compiler
 from headrace._schema.values import Point
+
+NATIVE_SOURCES = Path(_core.__file__).parent / "native"
 
 
 @dataclass(frozen=True)
 class OptionalLibrary:
+    """An entry of peers/libraries.toml, which explains the fields."""
+
     name: str
     debian_package: str
-    needed_by: Sequence[tuple[str, str]]  # Keys, each with a value.
-    obstacle: Callable[[], str]
-
-    def missing(self) -> str | None:
-        obstacle = self.obstacle()
-        return f"{self.name} cannot be used: {obstacle}" if obstacle else None
+    headers: Sequence[str]
+    sources: Mapping[str, Mapping[str, str]]
+    flags: str = ""
+    libs: str = ""
 
     @property
     def remedy(self) -> str:
-        return f"Install {self.debian_package} (Debian), and build headrace from scratch."
+        return f"Install {self.debian_package} (Debian)."
 
-
-def _compiled_in(name: str) -> Callable[[], str]:
-    def obstacle() -> str:
-        built_in = [*_core.lookup_libraries(), *_core.queue_libraries()]
-        return "" if name in built_in else "headrace was built without it"
-
-    return obstacle
-
-
-LIBRARIES = [
-    OptionalLibrary(
-        "oneTBB",
-        "libtbb-dev",
-        [("runtime", "tbb"), ("lookup.table", "tbb_unordered"), ("lookup.table", "tbb_hash")],
-        _core.tbb_obstacle,
-    ),
-    OptionalLibrary(
-        "libcuckoo", "libcuckoo-dev", [("lookup.table", "cuckoo")], _compiled_in("cuckoo")
-    ),
-    OptionalLibrary("xxHash", "libxxhash-dev", [("lookup.hash", "xxhash")], _compiled_in("xxhash")),
-    *(
-        OptionalLibrary(
-            queue.title, queue.debian_package, [("channel.queue", name)], _compiled_in(name)
+    def missing(self, compiler: Compiler | None) -> tuple[str, str] | None:
+        """Return what is wrong and what to do, or None if the compiler finds the library."""
+        if compiler is None:
+            return (
+                f"{self.name} needs a C++ compiler, and none was found",
+                f"{REMEDY} {self.remedy}",
+            )
+        absent = " && ".join(f"!__has_include(<{header}>)" for header in self.headers)
+        probe = subprocess.run(
+            [*compiler.command, "-E", "-xc++", "-"],
+            input=f"#if {absent}\n#error\n#endif\n".encode(),
+            capture_output=True,
         )
-        for name, queue in QUEUE_LIBRARIES.items()
-    ),
-]
+        return (f"{self.name} is not installed", self.remedy) if probe.returncode else None
 
 
-def missing_for(point: Point) -> str | None:
-    """Return what `point` lacks and what to do, or None if it lacks nothing."""
-    lacks = [
-        f"{missing}. {library.remedy}"
-        for library in LIBRARIES
-        if any(point.get(key) == value for key, value in library.needed_by)
-        and (missing := library.missing())
+@functools.cache
+def optional_libraries() -> list[OptionalLibrary]:
+    entries = tomllib.loads((NATIVE_SOURCES / "peers" / "libraries.toml").read_text())
+    return [OptionalLibrary(name, **entry) for name, entry in entries.items()]
+
+
+def needs_of(point: Point) -> list[tuple[OptionalLibrary, str, Path]]:
+    """Return each library that `point` needs, with the key that asks for it and the source."""
+    return [
+        (library, key, NATIVE_SOURCES / "peers" / by_value[value])
+        for library in optional_libraries()
+        for key, by_value in library.sources.items()
+        if (value := str(point.get(key))) in by_value
     ]
-    return " ".join(lacks) or None

@@ -3,6 +3,7 @@
 from headrace._schema.grid import VARIANT
 from headrace._schema.keys import KEYS
 from headrace._schema.keys.retries import RETRIES
+from headrace._schema.queues import POLLING, has_queue
 from headrace._schema.values import Point
 
 Identity = frozenset[tuple[str, object]]
@@ -10,6 +11,7 @@ Identity = frozenset[tuple[str, object]]
 
 def identity_of(point: Point) -> Identity:
     """A point that was stored before a key existed equals one with that key's implied value."""
+    point = dict(point.items() - POLLING.items()) if has_queue(point) else point
     return frozenset(
         (name, value)
         for name, value in point.items()

@@ -17,6 +17,7 @@ SELECTORS = {
     "trace.capacity_of": "wait",
     "allocator": "allocator",
     "external_allocator": "allocator",
+    "channel.queue": "queue",
 }
 
 

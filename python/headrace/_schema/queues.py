@@ -1,46 +1,33 @@
-"""What carries a lone tuple between threads: a message, a channel's slot, or a library's queue."""
-
-from dataclasses import dataclass
+"""What crosses a channel: messages, tuples in its slots, or bare tuples in a queue."""
 
 from headrace._schema.allocators import SLOTS, split_allocator
-from headrace._schema.parts import is_key_of
+from headrace._schema.parts import is_key_of, with_trait
+from headrace._schema.settings import engine_settings, shape_of
 from headrace._schema.values import Point
 from headrace._schema.windows import by_time
 
-OURS = "native"
+QUEUE = "channel.queue"
+(INLINED,) = with_trait("queue", "inlined")
+# What a library's queue ran under in runs that stored no wait policy for it.
+POLLING: Point = {"wait": "spin", "spin.yield": True, "trace.capacity_of": "spin"}
 
 
-@dataclass(frozen=True)
-class QueueLibrary:
-    title: str
-    debian_package: str
-
-
-QUEUE_LIBRARIES = {
-    "boost": QueueLibrary("Boost.Lockfree's spsc_queue", "libboost-dev"),
-    "moodycamel": QueueLibrary("moodycamel's ReaderWriterQueue", "libreaderwriterqueue-dev"),
-    "atomic_queue": QueueLibrary("atomic_queue", "libatomic-queue-dev"),
-}
-_MESSAGE_KEYS = ("wait", "ownership", "trace.capacity_of")
-
-
-def queue_library_of(point: Point) -> str | None:
-    queue = str(point.get("channel.queue", OURS))
-    return None if queue == OURS else queue
+def has_queue(point: Point) -> bool:
+    return point.get(QUEUE, INLINED) != INLINED
 
 
 def with_carrier_in_effect(point: Point) -> Point:
-    """A library has no message and no wait policy. Where no tuple fits a slot, slab serves all."""
+    """A queue of bare tuples has no message. Where no tuple fits a slot, slab serves all."""
     allocator = str(point["allocator"])
     messages, malloc = split_allocator(allocator)
-    if queue_library_of(point):
+    # The smallest channel, since a larger one may be refused.
+    if has_queue(point) and shape_of(engine_settings(point | {"capacity": 1})).sends_words:
         return {
             name: value
             for name, value in (point | {"allocator": malloc}).items()
-            if name not in _MESSAGE_KEYS
-            and not any(is_key_of(name, kind, point) for kind in ("wait", "allocator"))
+            if name != "ownership" and not is_key_of(name, "allocator", point)
         }
-    if messages == SLOTS and not _fits_slots(point):
+    if messages == SLOTS and (has_queue(point) or not _fits_slots(point)):
         return point | {"allocator": allocator.replace(SLOTS, "slab", 1)}
     return point
 

@@ -20,6 +20,7 @@ class Shape:
     threads: int = 0
     channels: int = 0
     plan: str = ""
+    sends_words: bool = False  # A queue then holds the tuples themselves.
     obstacle_to_manager: str = ""
     unsupported: str | None = None
 

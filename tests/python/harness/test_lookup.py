@@ -1,24 +1,22 @@
 """workload=lookup, as a user runs it."""
 
 import pytest
-from harness_support import job_of
+from harness_support import hide_libraries, job_of, ran
 
 import headrace
-from headrace import InputError, _core
-from headrace._machine.libraries import LIBRARIES
+from headrace import InputError
 
-pytestmark = pytest.mark.usefixtures("in_tmp_path")
+pytestmark = pytest.mark.usefixtures("in_tmp_path", "shared_cache")
 TABLES = ["fixed", "lru", "tbb_unordered", "tbb_hash", "cuckoo"]
 
 
-@pytest.mark.skipif(any(library.missing() for library in LIBRARIES), reason="needs each library")
 def test_each_table_answers_right_under_each_hash_while_threads_insert():
     lookup = {"table": TABLES, "hash": ["hash_combine", "xxhash"]}
     lookup |= {"entries": 1000, "insert_share": 0.3}
     trials = headrace.sweep(
         workload="lookup", lookup=lookup, workers=3, tuples=50_001, repeats=1, out="run"
     )
-    assert list(trials["verified"]) == [True] * 10
+    assert list(ran(trials)["verified"]) == [True] * 10
     assert set(trials["tuples_in"]) == {50_001}
     assert set(trials["threads"]) == {3}
     assert "allocations" not in trials.dropna(axis="columns", how="all")
@@ -53,8 +51,8 @@ def test_a_share_above_one_is_refused():
         job_of("workload=lookup", "lookup.insert_share=5")
 
 
-def test_a_library_that_the_build_lacks_is_named(monkeypatch):
-    monkeypatch.setattr(_core, "lookup_libraries", list)
+def test_a_library_that_is_not_installed_is_named(monkeypatch):
+    hide_libraries(monkeypatch)
     assert job_of("workload=lookup").obstacle is None
     status, reason = job_of("workload=lookup", "lookup.table=cuckoo", "lookup.hash=xxhash").obstacle
     assert status == "unavailable"

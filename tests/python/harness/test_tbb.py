@@ -5,17 +5,16 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from harness_support import headrace_command, job_of
+from harness_support import headrace_command, job_of, ran
 
 import headrace
-from headrace import _core
 
-pytestmark = pytest.mark.usefixtures("in_tmp_path")
-needs_tbb = pytest.mark.skipif(bool(_core.tbb_obstacle()), reason="needs oneTBB")
+pytestmark = pytest.mark.usefixtures("in_tmp_path", "shared_cache")
 
 
 def verified(runtime="tbb", **keys):
     trial = headrace.run(workload="ysb", runtime=runtime, **keys)
+    ran(pd.DataFrame([trial]))
     assert trial["verified"], trial["error"]
     return trial
 
@@ -26,7 +25,6 @@ def output_of(runtime, **keys):
     return pd.read_parquet(path).sort_values(["key", "start"], ignore_index=True)
 
 
-@needs_tbb
 @pytest.mark.parametrize(
     "seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 40))]
 )
@@ -44,7 +42,6 @@ def test_every_count_is_the_engines(seed):
     pd.testing.assert_frame_equal(output_of("tbb", **keys), output_of("native", **keys))
 
 
-@needs_tbb
 @pytest.mark.parametrize("workers", [1, 3])
 def test_a_paced_trial_has_latencies_and_counts_tbbs_threads(workers):
     trial = verified(workers=workers, batch=1, rate="50k", tuples=2000, window={"length": "10ms"})
@@ -73,7 +70,6 @@ def test_what_the_graph_cannot_do_is_unsupported(argument, advice):
     assert advice in reason
 
 
-@needs_tbb
 def test_where_libtbb_cannot_be_loaded_the_rest_still_runs(monkeypatch):
     Path("libtbb.so.12").write_text("no library")
     monkeypatch.setenv("LD_LIBRARY_PATH", str(Path.cwd()), prepend=":")

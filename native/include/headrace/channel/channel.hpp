@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <span>
+#include <utility>
 
 #include "headrace/channel/doorbell.hpp"
 #include "headrace/channel/ring.hpp"
@@ -12,16 +13,17 @@ namespace headrace::detail {
 
 /// A ring whose two ends can wait. The doorbells are the receiver's and the sender's, so that one
 /// thread can wait for many channels.
-template <class T, class Queue = Ring<T>>
+template <class T, class AnyRing = Ring<T>>
 class Channel {
  public:
-  Channel(std::size_t capacity, Doorbell& item_bell, Doorbell& room_bell)
+  template <class... ForRing>
+  Channel(std::size_t capacity, Doorbell& item_bell, Doorbell& room_bell, ForRing... for_ring)
       : item_bell_(item_bell),
         room_bell_(room_bell),
         half_((capacity + 1) / 2),
         wakes_for_each_slot_(room_bell.wakes_for_each_slot()),
         // Each time that a waiting sender sees more room, the receiver has lost a cache line.
-        ring_(capacity, std::clamp<std::size_t>(half_ / 8, 1, 64)) {}
+        ring_(capacity, std::clamp<std::size_t>(half_ / 8, 1, 64), std::move(for_ring)...) {}
 
   /// False if the channel is full or closed; `item` is then still the caller's.
   template <class Item>
@@ -65,6 +67,14 @@ class Channel {
         bell.ring(sender_tally_);
       }
     });
+  }
+
+  /// The same over a ring that takes a run in one call. The receiver is told once.
+  std::size_t try_send_run(std::span<const T> items, bool together) noexcept {
+    if (closed_.load(std::memory_order_relaxed)) return 0;
+    const std::size_t taken = ring_.push_run(items, together);
+    if (taken != 0) item_bell_.ring(sender_tally_);
+    return taken;
   }
 
   [[nodiscard]] std::size_t sent() const noexcept { return ring_.pushed(); }
@@ -139,7 +149,7 @@ class Channel {
   std::size_t half_;
   bool wakes_for_each_slot_;
   std::atomic<bool> closed_{false};
-  Queue ring_;
+  AnyRing ring_;
   alignas(kFalseSharingRange) Doorbell::Tally sender_tally_ = 0;
   alignas(kFalseSharingRange) Doorbell::Tally receiver_tally_ = 0;
 };

@@ -27,7 +27,7 @@ class Output {
  public:
   void run_on(ThreadContext& thread) noexcept;
   void add_lane(Node& node) { lanes_.push_back({.node = &node, .link = nullptr}); }
-  void add_lane(Link& link) { lanes_.push_back({.node = nullptr, .link = &link}); }
+  void add_lane(Link& link);
 
   [[nodiscard]] LaneIndex lanes() const noexcept { return static_cast<LaneIndex>(lanes_.size()); }
 

@@ -38,6 +38,9 @@ class Plan {
     bool removed = false;
     std::optional<NodeId> host{};  ///< see `close_loop`
     bool external = false;  ///< outside the pattern: its messages are the external allocator's
+
+    /// Its rows are 8 bytes, never 0, and its receivers' only input, so a `Queue` can hold them.
+    bool sends_words = false;
   };
 
   NodeId add(std::string name, std::size_t recipe);
@@ -67,6 +70,7 @@ class Plan {
   /// The nodes of each thread; a node comes after the one that calls or hosts it.
   [[nodiscard]] std::vector<std::vector<NodeId>> threads() const;
   [[nodiscard]] std::size_t channels() const;
+  [[nodiscard]] bool sends_words() const;
   [[nodiscard]] std::string name_of(std::span<const NodeId> thread) const;
 
   /// A line for each thread: its nodes, and the threads that it sends to.

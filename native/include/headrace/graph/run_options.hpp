@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "headrace/channel/doorbell.hpp"
+#include "headrace/channel/queues.hpp"
 #include "headrace/graph/mode_planner.hpp"
 #include "headrace/memory/allocator.hpp"
 
@@ -30,7 +31,9 @@ struct RunOptions {
   ManagerOptions manager;
   std::string ownership = "wrapper";
   std::string allocator = "slab";
-  KeyMap part_keys;  ///< those of the wait policy and the allocators that are not at their defaults
+  std::string queue = "native";
+  KeyMap
+      part_keys;  ///< those of the wait policy, allocators and queue that are not at their defaults
 
   /// Serves the messages that enter the pattern and those that leave it; null for `allocator`.
   /// Every thread may call it.
@@ -51,6 +54,10 @@ struct RunOptions {
   [[nodiscard]] const WaitPart& wait_part() const;
   [[nodiscard]] const AllocatorPart& allocator_part() const;
   [[nodiscard]] const AllocatorPart& external_allocator_part() const;
+  [[nodiscard]] const QueuePart& queue_part() const { return queues().find(queue); }
+
+  /// Whether the channels are built around a `Queue`.
+  [[nodiscard]] bool has_queue() const { return !queue_part().has("inlined"); }
 
   /// Nothing unless the wait policy never sleeps.
   [[nodiscard]] std::optional<bool> spinner_yields(bool oversubscribed) const;

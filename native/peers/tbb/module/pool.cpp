@@ -70,10 +70,12 @@ class Pool final : public TbbPool {
   Placement placement_;
 };
 
-}  // namespace
-
-std::unique_ptr<TbbPool> make_tbb_pool(const TbbPoolOptions& options) {
+std::unique_ptr<TbbPool> make_pool(const TbbPoolOptions& options) {
   return std::make_unique<Pool>(options);
 }
+
+}  // namespace
+
+extern "C" [[gnu::visibility("default")]] const TbbPoolMaker headrace_tbb_pool = make_pool;
 
 }  // namespace headrace::detail

@@ -49,16 +49,17 @@ def run_job(job: Job, repeat: int, when_busy: Callable[[], None] = say_waiting) 
         return Outcome(columns_of(repeat, *job.obstacle, {}))
 
     with ExitStack() as stages:
-        settings = job.settings | {"free_bytes": float(free_bytes())}
+        settings: dict[str, Any] = job.settings | {"free_bytes": float(free_bytes())}
         try:
             for stage in job.stages:
                 settings |= stages.enter_context(stage())
         except UnavailableError as error:
             return Outcome(columns_of(repeat, "unavailable", str(error), {}))
+        parts = {**job.parts, **settings.pop("parts", {})}
         with alone(when_busy):
             reply = call_worker(
                 "trial",
-                (settings, job.columns, job.parts),
+                (settings, job.columns, parts),
                 preload=job.library.preload,
                 timeout_s=job.timeout_s,
                 environment=job.environment,

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from headrace._io.inputs.signatures import cached_signatures
 from headrace._machine.hyperscan import missing_hyperscan
-from headrace._machine.libraries import missing_for
 from headrace._run.trial.jvm import jvm_provider
 from headrace._run.trial.kernels import kernel_provider
 from headrace._run.trial.parts import part_provider
+from headrace._run.trial.peers import peer_provider
 from headrace._run.trial.provision import Provider, Provision
-from headrace._schema.queues import queue_library_of
+from headrace._schema.queues import has_queue
 from headrace._schema.values import Point
 
 _SLOWEST_COMPILED_SIGNATURES_PER_S = 1000
@@ -18,19 +18,19 @@ _SLOWEST_INSERTS_PER_S = 100_000
 
 
 def new_providers(points: Sequence[Point]) -> list[Provider]:
-    optional = [_libraries, _queue_library, jvm_provider()]
+    optional = [_table, _polling_queue, peer_provider(), jvm_provider()]
     return [_signatures(), _trace(), kernel_provider(points), part_provider(), *optional]
 
 
-def _libraries(point: Point) -> Provision | None:
+def _table(point: Point) -> Provision | None:
     entries = point.get("lookup.entries", 0)
     assert isinstance(entries, int)
-    return Provision(set_up_s=entries / _SLOWEST_INSERTS_PER_S, missing=missing_for(point))
+    return Provision(set_up_s=entries / _SLOWEST_INSERTS_PER_S)
 
 
-def _queue_library(point: Point) -> Provision | None:
-    """So that a timeline counts a library's queue as nonblocking."""
-    return Provision({"wait": "spin"}) if queue_library_of(point) else None
+def _polling_queue(point: Point) -> Provision | None:
+    """A run of format 1 may have no wait policy for a library's queue."""
+    return Provision({"wait": "spin"}) if has_queue(point) and "wait" not in point else None
 
 
 def _signatures() -> Provider:

@@ -7,7 +7,8 @@ from typing import Any
 
 from headrace._schema.values import Point
 
-# Entered around each trial, and not in a dry run. Gives further settings.
+# Entered around each trial, and not in a dry run. Gives further settings, and under
+# "parts" further parts.
 Stage = Callable[[], AbstractContextManager[Mapping[str, Any]]]
 
 

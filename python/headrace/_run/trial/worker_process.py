@@ -48,7 +48,7 @@ def call_worker(
         except (EOFError, ValueError, TypeError):
             return {"failure": "the process ended without a result"}
     if reply.get("failure"):
-        reply["failure"] = _without_folders(reply["failure"])
+        reply["failure"] = without_folders(reply["failure"])
     return reply
 
 
@@ -65,9 +65,9 @@ def describe_death(ending: Ending) -> str:
     else:
         cause = f"killed by signal {number} ({signal.strsignal(number)})"
     last_lines = ending.last_output.strip().splitlines()[-1:]
-    return _without_folders(": ".join([cause, *last_lines]))
+    return without_folders(": ".join([cause, *last_lines]))
 
 
-def _without_folders(text: str) -> str:
+def without_folders(text: str) -> str:
     """Results are shared, so they must not reveal this machine's paths."""
     return re.sub(r"(?<![\w.])/(?:[^/\s'\"]+/)+", "", text)

@@ -5,6 +5,8 @@ from dataclasses import fields
 from headrace._schema import values
 from headrace._schema.key import Key, Scope, only_for
 from headrace._schema.keys import waits
+from headrace._schema.keys.parts import part_choice
+from headrace._schema.parts import with_trait
 from headrace._schema.read_options import ReadOptions
 from headrace._schema.values import Count, Number, one_of
 
@@ -32,6 +34,9 @@ CHAINING = _for_streams([
 
 CHANNELS_AND_RATES = _for_streams([
     *waits.KEYS,
+    Key("channel.queue", part_choice("queue"),
+        "The queue inside each channel: the engine's, a library's, or a .cpp file.",
+        waits.ON_CHANNELS, implied=with_trait("queue", "inlined")[0]),
     Key("batch", Count(1, 10**6), "Most tuples in a message."),
     Key("capacity", Count(1, 10**6),
         "Messages that a channel holds. The default grows where a win_farm needs more to keep all "

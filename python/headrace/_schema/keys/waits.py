@@ -18,7 +18,7 @@ KEYS = [
         "wait",
         POLICY,
         "What a thread does at an empty or a full channel: a policy's name, or its .cpp file.",
-        Scope(f"{ON_CHANNELS.text} of this engine", needs_channel=True),
+        ON_CHANNELS,
     ),
     *(key for policy in parts_of("wait").values() for key in _keys_of(policy)),
 ]

@@ -3,7 +3,6 @@
 from headrace._schema import inputs
 from headrace._schema.key import Key, Scope, in_workloads
 from headrace._schema.patterns import WORKERS
-from headrace._schema.queues import OURS, QUEUE_LIBRARIES
 from headrace._schema.values import Count, one_of
 
 _GENERATED_POINTS = Scope(
@@ -21,9 +20,6 @@ KEYS = [
     Key("skyline.dimensions", Count(1, 8), "Coordinates of a generated point.", _GENERATED_POINTS),
     Key("multicast.group", WORKERS, "How many workers get each token; by default all.",
         in_workloads("multicast")),
-    Key("channel.queue", one_of(**dict.fromkeys([OURS, *QUEUE_LIBRARIES], "")),
-        "This engine's channel, or a library's queue of capacity times batch tokens, at which "
-        "both ends poll.", in_workloads("channel"), implied=OURS),
     Key("ring.cycles", Count(0, 10**8), "The work of a stage on a token, in processor cycles.",
         in_workloads("ring")),
 ]

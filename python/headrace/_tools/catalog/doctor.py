@@ -11,7 +11,7 @@ from headrace._machine.compiler import find_compiler
 from headrace._machine.facts import build_facts, machine_facts, sysfs_root
 from headrace._machine.hyperscan import missing_hyperscan
 from headrace._machine.java import find_java
-from headrace._machine.libraries import LIBRARIES, OptionalLibrary
+from headrace._machine.libraries import optional_libraries
 from headrace._machine.profilers import OBSTACLES, counter_obstacle
 from headrace._messages import counted
 from headrace._run.trial.jvm import JVM_RUNTIMES
@@ -32,7 +32,7 @@ def examine() -> list[Finding]:
         *map(_malloc, MALLOCS),
         _compiler(),
         _hyperscan(),
-        *map(_library, LIBRARIES),
+        *_libraries(),
         *_profilers(),
         *_jvm_peers(),
     ]
@@ -140,9 +140,11 @@ def _hyperscan() -> Finding:
     return _finding("signatures.matcher=hyperscan", found, not remedy, remedy)
 
 
-def _library(library: OptionalLibrary) -> Finding:
-    missing = library.missing()
-    return _finding(library.name, missing or "available", not missing, library.remedy)
+def _libraries() -> Iterator[Finding]:
+    compiler = find_compiler()
+    for library in optional_libraries():
+        found, remedy = library.missing(compiler) or ("available", "")
+        yield _finding(library.name, found, not remedy, remedy)
 
 
 def _profilers() -> Iterator[Finding]:

@@ -105,6 +105,7 @@ _TOPICS: dict[str, Callable[[], Rows]] = {
     "patterns": lambda: _choices("pattern"),
     "allocators": _allocators,
     "waits": lambda: _choices("wait"),
+    "queues": lambda: _choices("channel.queue"),
     "keys": _keys,
     "metrics": _metrics,
     "experiments": _experiments,

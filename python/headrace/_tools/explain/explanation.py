@@ -89,9 +89,8 @@ def _check_has_graph(point: Point) -> None:
             f"The threads of workload={point['workload']} have no channels, so there is no graph "
             "to explain. Use `headrace profile --with perf` to see where their time goes."
         )
-    for name in ("runtime", "channel.queue"):
-        if point.get(name, NATIVE) != NATIVE:
-            raise InputError(f"{name}={point[name]} has threads that we cannot read. Leave it out.")
+    if (runtime := point.get("runtime", NATIVE)) != NATIVE:
+        raise InputError(f"runtime={runtime} has threads that we cannot read. Leave it out.")
 
 
 def _median(trials: Sequence[Trial], name: str) -> float:

@@ -1,11 +1,9 @@
-// TBB's two concurrent maps as tables of `lookup`, and the module's one export.
+// TBB's two concurrent maps as tables of `lookup`.
 
 #include <oneapi/tbb/concurrent_hash_map.h>
 #include <oneapi/tbb/concurrent_unordered_map.h>
 
-#include "lookup/table_benchmark.hpp"
-#include "tbb/pool.hpp"
-#include "trial/tbb_module.hpp"
+#include "peer_table.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -58,9 +56,7 @@ class HashMap {
 
 }  // namespace
 
-extern "C" [[gnu::visibility("default")]] const TbbModule headrace_tbb_module{
-    .make_unordered_map = make_table_benchmark<UnorderedMap>,
-    .make_hash_map = make_table_benchmark<HashMap>,
-    .make_pool = make_tbb_pool};
+HEADRACE_TABLE(tbb_unordered, UnorderedMap);
+HEADRACE_TABLE(tbb_hash, HashMap);
 
 }  // namespace headrace::detail
