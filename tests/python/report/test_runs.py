@@ -158,7 +158,9 @@ def test_an_unfinished_run_of_two_builds_says_so(tmp_path):
 def test_reasons_of_failure_keep_only_the_paths_that_were_typed(tmp_path, monkeypatch):
     monkeypatch.setattr(platform, "node", lambda: "lab7.example.org")
     error = "lab7: /home/ann/My Files/lib.so cannot read /data/in.csv, 3 tuples/s."
-    page = page_of(store_run(tmp_path, [failing(error, **{"input.path": "/data/in.csv"})]))
+    points = [failing(error, **{"input.path": "/data/in.csv"})]
+    page = page_of(store_run(tmp_path, points, require=["power_w<5"]))
+    assert "lib.so" in section(page, "limits") and "/home/ann" not in page
     assert "No trial is ok" in page
     assert words(section(page, "failures")).endswith(
         "(host): …/lib.so cannot read /data/in.csv, 3 tuples/s. failed 6"

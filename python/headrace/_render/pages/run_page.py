@@ -16,6 +16,7 @@ from headrace._schema.experiment import as_yaml
 from headrace._schema.programs import words_of
 from headrace._stats.gate import BEST_FIRST, absences, judge_points, outcome_of
 from headrace._stats.requirements import read_requirements
+from headrace._stats.summary import texts
 from headrace._stats.values import shorten, show_setting
 
 _LONGEST_TITLE = 120
@@ -48,10 +49,10 @@ def _limits(run: StoredRun) -> dict[str, Any] | None:
     if not (limits := read_requirements(run.manifest.experiment.get("require"))):
         return None
     reasons = absences(run.manifest.points, run.trials)
-    reasons += [] if run.trials.empty else judge_points(run.trials, limits)
+    trials = run.trials.assign(error=list(map(run.shareable, texts(run.trials, "error"))))
+    reasons += [] if trials.empty else judge_points(trials, limits)
     reasons.sort(key=lambda reason: -BEST_FIRST.index(reason.outcome))
-    sentences = [run.shareable(reason.sentence) for reason in reasons]
-    return {"asked": limits, "outcome": outcome_of(reasons), "reasons": sentences}
+    return {"asked": limits, "outcome": outcome_of(reasons), "reasons": reasons}
 
 
 def _title(run: StoredRun) -> str:
