@@ -99,7 +99,7 @@ class WatchedWaiter : public std::enable_shared_from_this<WatchedWaiter> {
   std::atomic<bool> returned_early_{false};
 };
 
-std::string fault_of_waiter(WatchedWaiter& waiter) {
+std::string_view fault_of_waiter(WatchedWaiter& waiter) {
   const Nanos end = now() + kTimeForEachSetting;
   for (std::int64_t round = 1; round <= 2 || now() < end; ++round) {
     const bool slow = round % 2 == 1;
@@ -127,7 +127,7 @@ std::string check_conformance(const WaitPart& part, const KeyValues& keys) {
     for (const bool awaits_room : {false, true}) {
       const auto waiter =
           std::make_shared<WatchedWaiter>(part.make(keys, {oversubscribed, awaits_room}));
-      if (std::string fault = fault_of_waiter(*waiter); !fault.empty()) return fault;
+      if (const auto fault = fault_of_waiter(*waiter); !fault.empty()) return std::string(fault);
     }
   }
   return "";

@@ -136,6 +136,16 @@ def test_parameters_are_swept_and_a_wrong_one_is_refused(forms):
             headrace.run(**forms(**params), **TINY)
 
 
+def test_a_parameter_may_stand_under_the_stem_of_the_file(forms):
+    Path("in.csv").write_text("v\n1\n4\n")
+    keys = {"input": {"path": "in.csv", "values": "v"}, "window": {"length": 2}}
+    keys[forms()["workload"].stem] = {"scale": 2}
+    headrace.run(**forms(), **keys, output={"path": "out.csv"})
+    assert list(pd.read_csv("out.csv")["value"]) == [6]
+    with pytest.raises(headrace.InputError, match="are one key"):
+        headrace.run(**forms(scale=3), **keys)
+
+
 def test_a_crash_an_exception_or_a_wrong_result_fails_only_its_own_trial(forms):
     errors = {
         "crash": "signal 11",

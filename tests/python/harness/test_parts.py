@@ -223,6 +223,17 @@ def test_a_bad_declaration_is_refused():
         headrace.run(**CHANNEL, allocator="odd.cpp")
 
 
+def test_tune_ranks_a_files_settings_beside_a_built_in_policy(tmp_path):
+    fixed = {**CHANNEL, "allocator": "slab", "batch": 1, "repeats": 1}
+    ranked = headrace.tune(
+        **fixed, wait=["mine.cpp", "futex"], mine={"spin": ["1us", "1000ns"]}, out=tmp_path / "run"
+    )
+    tried = headrace.load(tmp_path / "run" / "search")
+    assert set(tried["wait"]) == {"mine.cpp", "futex"}
+    assert set(tried["mine.spin"].dropna()) == {1e-6}
+    assert not ranked.empty
+
+
 def test_without_a_compiler_only_a_files_points_are_unavailable(tmp_path, monkeypatch):
     monkeypatch.setenv("CXX", "no-such-compiler")
     keys = {"wait": ["mine.cpp", "futex"], "mine.spin": "1us", "repeats": 1}

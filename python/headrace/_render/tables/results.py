@@ -11,6 +11,7 @@ from headrace._messages import counted
 from headrace._render.tables.model import NO_RESULT, Cell, Column, Remark, Table
 from headrace._schema.columns import CONDITIONS, FAILURES
 from headrace._schema.extra_metrics import extra_metric
+from headrace._schema.keys import is_file_key
 from headrace._schema.keys.environment import ENV
 from headrace._schema.keys.kernels import PARAMS
 from headrace._schema.marks import MARKS
@@ -164,7 +165,8 @@ def _malloc_settings(points: Points) -> list[str]:
 
 def _caption(points: Points) -> str:
     fixed = fixed_settings(points)
-    own = [name for name in fixed if name.startswith((f"{fixed.get('workload')}.", PARAMS, ENV))]
+    groups = (f"{fixed.get('workload')}.", PARAMS, ENV)
+    own = [name for name in fixed if name.startswith(groups) or is_file_key(name)]
     return " ".join(
         f"{name}={show_setting(name, fixed[name])}"
         for name in (*_CAPTION_KEYS, *own)
