@@ -20,7 +20,7 @@ BUILD_TOOLS := scikit-build-core pybind11 cmake ninja setuptools
 CTEST_FLAGS := --output-on-failure --no-tests=error --parallel $(JOBS)
 NATIVE := $(shell find native -type f ! -name '*.md')
 SANITIZERS := address,undefined thread
-CXX_FILES := $(shell find native tests bench experiments -name '*.cpp' -o -name '*.hpp')
+CXX_FILES := $(shell find native python tests bench experiments -name '*.cpp' -o -name '*.hpp')
 
 .PHONY: demo build build-tests test build-sanitized sanitize lint format bench notebook clean
 .PHONY: release-check slow-tests soak fuzz installs aarch64

@@ -14,6 +14,6 @@ class Cuckoo : public libcuckoo::cuckoohash_map<Labels, Coefficient, Hash> {
 
 }  // namespace
 
-HEADRACE_TABLE(cuckoo, Cuckoo);
+HEADRACE_TABLE(cuckoo) = make_table_benchmark<Cuckoo<ChosenHash>>;
 
 }  // namespace headrace::detail

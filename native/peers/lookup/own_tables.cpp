@@ -6,7 +6,7 @@
 
 namespace headrace::detail {
 
-HEADRACE_TABLE(fixed, FixedLookupTable);
-HEADRACE_TABLE(lru, LruLookupTable);
+HEADRACE_TABLE(fixed) = make_table_benchmark<FixedLookupTable<ChosenHash>>;
+HEADRACE_TABLE(lru) = make_table_benchmark<LruLookupTable<ChosenHash>>;
 
 }  // namespace headrace::detail

@@ -25,7 +25,6 @@ using ChosenHash = HashCombine;
 
 }  // namespace headrace::detail
 
-/// Offers `Table` as `lookup.table=name`.
-#define HEADRACE_TABLE(name, Table)                                                  \
-  extern "C" [[gnu::visibility("default")]] const TableMaker headrace_table_##name = \
-      make_table_benchmark<Table<ChosenHash>>
+/// Declares the maker of `lookup.table=name`.
+#define HEADRACE_TABLE(name) \
+  extern "C" [[gnu::visibility("default")]] const TableMaker headrace_table_##name

@@ -56,7 +56,7 @@ class HashMap {
 
 }  // namespace
 
-HEADRACE_TABLE(tbb_unordered, UnorderedMap);
-HEADRACE_TABLE(tbb_hash, HashMap);
+HEADRACE_TABLE(tbb_unordered) = make_table_benchmark<UnorderedMap<ChosenHash>>;
+HEADRACE_TABLE(tbb_hash) = make_table_benchmark<HashMap<ChosenHash>>;
 
 }  // namespace headrace::detail

@@ -148,7 +148,7 @@ class QueueExercise {
       if (came[number]) throw QueueFlaw("duplicates an item: " + name_of(number) + " came twice");
       came[number] = true;
     }
-    if (const auto lost = std::find(came.begin(), came.end(), false); lost != came.end()) {
+    if (const auto lost = std::ranges::find(came, false); lost != came.end()) {
       throw QueueFlaw("loses an item: " + name_of(lost - came.begin()) + " never came");
     }
     if (const auto wrong = std::ranges::mismatch(received_, items_).in1; wrong != received_.end()) {

@@ -8,7 +8,7 @@ from headrace._tools.catalog.topics import rows_of
 
 
 def list_topic(topic: str | None = None) -> pd.DataFrame:
-    """Return the workloads, patterns, allocators, waits, keys, metrics or experiments.
+    """Return the workloads, patterns, allocators, waits, queues, keys, metrics or experiments.
 
     Without a topic, return the names under each.
     """

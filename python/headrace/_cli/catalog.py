@@ -10,7 +10,9 @@ from headrace._messages import printable
 def list_topic(
     topic: Annotated[
         str | None,
-        words("TOPIC", "workloads, patterns, allocators, waits, keys, metrics or experiments."),
+        words(
+            "TOPIC", "workloads, patterns, allocators, waits, queues, keys, metrics, experiments."
+        ),
     ] = None,
 ) -> None:
     """List what can be set, swept and measured."""
