@@ -22,6 +22,20 @@ TEST(Receipt, TellsALostAChangedAndASwappedToken) {
   EXPECT_TRUE(support::contains(of({6, 5, 7}).difference_from(expected, "it"), "out of order"));
 }
 
+TEST(Receipt, OfBatchesIsThatOfEachTokenInTurn) {
+  std::uint64_t next = 1;
+  Receipt singly;
+  Receipt batched;
+  for (std::size_t size = 1; size < 100; ++size) {
+    std::vector<Token<8>> tokens(size);
+    for (Token<8>& token : tokens) singly.add(token.words[0] = next *= 0x9e3779b97f4a7c15);
+    Batch batch;
+    batch.set_tuples(tokens.data(), size);
+    batched.add_all<8>(batch);
+    ASSERT_EQ(batched.difference_from(singly, "it"), "") << size;
+  }
+}
+
 TEST(Receipt, OfWholeLapsIsThatOfEachTokenInTurn) {
   const TokenLap<8> tokens(1);
   for (const std::uint64_t count : {0, 1, 4092, 4093, 4094, 3 * 4093, 20'000}) {

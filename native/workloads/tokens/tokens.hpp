@@ -6,8 +6,10 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <numeric>
 #include <random>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -41,14 +43,18 @@ struct alignas(kFalseSharingRange) Receipt {
   template <std::size_t kBytes>
   void add_all(const Batch& batch) noexcept {
     if (batch.size == 1) return add(batch.tuples_as<Token<kBytes>>().front().sum());
+    auto rest = batch.tuples_as<Token<kBytes>>();
+    if constexpr (kBytes == sizeof(std::uint64_t)) {
+      if (rest.size() >= 4 * kLanes) rest = add_in_lanes(rest);
+    }
     std::uint64_t running = sum;
     std::uint64_t of_sums = sum_of_sums;
 #pragma GCC unroll 8
-    for (const Token<kBytes>& token : batch.tuples_as<Token<kBytes>>()) {
+    for (const Token<kBytes>& token : rest) {
       running += token.sum();
       of_sums += running;
     }
-    tokens += batch.size;
+    tokens += rest.size();
     sum = running;
     sum_of_sums = of_sums;
   }
@@ -61,6 +67,35 @@ struct alignas(kFalseSharingRange) Receipt {
     }
     if (sum != expected.sum) return who + " got a token that was not sent to it";
     return sum_of_sums == expected.sum_of_sums ? "" : who + " got its tokens out of order";
+  }
+
+ private:
+  static constexpr std::size_t kLanes = 8;
+
+  /// Adds whole rows of `kLanes` tokens, and returns the rest. One chain of sums would cost as much
+  /// as a fast queue does.
+  [[gnu::noinline]] std::span<const Token<8>> add_in_lanes(std::span<const Token<8>> run) noexcept {
+    using Pair [[gnu::vector_size(16)]] = std::uint64_t;
+    Pair sums[kLanes / 2] = {};
+    Pair of_sums[kLanes / 2] = {};
+    const std::size_t count = run.size() - (run.size() % kLanes);
+    for (std::size_t first = 0; first < count; first += kLanes) {
+#pragma GCC unroll 4
+      for (std::size_t pair = 0; pair < kLanes / 2; ++pair) {
+        Pair next;
+        std::memcpy(&next, &run[first + (2 * pair)], sizeof next);
+        sums[pair] += next;
+        of_sums[pair] += sums[pair];
+      }
+    }
+    tokens += count;
+    sum_of_sums += count * sum;
+    for (std::size_t lane = 0; lane < kLanes; ++lane) {
+      // A token counts once for itself and each later one: `kLanes` for each row, less its lane.
+      sum += sums[lane / 2][lane % 2];
+      sum_of_sums += (kLanes * of_sums[lane / 2][lane % 2]) - (lane * sums[lane / 2][lane % 2]);
+    }
+    return run.subspan(count);
   }
 };
 
