@@ -33,10 +33,10 @@ Plan plan_application(const Job<Key, Result>& job, const Settings& settings) {
 template <class Tuple, class Key, class Result>
 Report run_application(const Job<Key, Result>& job, const Lap& lap,
                        const ResultCheck<Tuple, Result>& check, bool slow_kernel,
-                       const Settings& settings, const OutsideRunner& outside = {}) {
+                       const Settings& settings, const DriverFactory& peer = {}) {
   KeyCoding keys;
   WindowWork work{.query = query_of(job, settings, keys), .lap = lap, .slow_kernel = slow_kernel};
-  work.run_outside = outside;
+  work.peer = peer;
   [[maybe_unused]] const auto* dictionary =
       static_cast<const KeyDictionary<Key>*>(keys.dictionary.get());
   return run_and_check(std::move(work), settings, check, [=]([[maybe_unused]] KeyId id) -> KeyId {

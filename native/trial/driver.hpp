@@ -1,117 +1,69 @@
 #pragma once
 
-#include <atomic>
 #include <cstdint>
-#include <deque>
 #include <functional>
-#include <optional>
+#include <memory>
 #include <span>
 
-#include "headrace/graph/runner.hpp"
-#include "headrace/pattern/query.hpp"
 #include "trial/lap.hpp"
-#include "trial/looped_input.hpp"
 #include "trial/phase.hpp"
 #include "trial/reference.hpp"
+#include "trial/report.hpp"
+#include "trial/schedule.hpp"
 #include "trial/timed_sink.hpp"
-#include "trial/trial_memory.hpp"
-#include "trial/warm_up.hpp"
 
 namespace headrace::detail {
 
-/// What a driver gives a workload to complete its graph with.
-struct Terminals {
-  Query::SourceFactory source;
-  std::function<NodePtr(std::size_t index, ResultTaker take)> sink;
-  std::atomic<std::uint64_t>* late_rows;
-  RunOptions run;
+/// Counts of tuples.
+struct WindowPeriods {
+  double cycle = 1;   ///< for every node to send something
+  double period = 1;  ///< after which the work repeats, as far as it does
 };
 
-/// A workload's graph, as a driver sees it.
-struct TimedGraph {
-  std::span<const Lap> sources;
-  WindowSpec window{};
-  std::size_t sinks = 1;
-  std::size_t other_threads = 0;  ///< that work for the graph, and are not its runner's
-
-  /// So slow that every tuple can get a latency stamp without that showing.
-  bool stamps_all = false;
-
-  std::function<Runner(const Terminals&)> start;
-};
-
-/// Keeps a graph running, and sends one phase after another through it.
+/// Keeps a workload running on some runtime, and sends one phase after another through it. Each
+/// call returns once the runtime has drained, and throws what went wrong there.
 class Driver {
  public:
-  Driver(const TimedGraph& graph, const Settings& settings);
+  Driver() = default;
   Driver(const Driver&) = delete;
   Driver& operator=(const Driver&) = delete;
-  ~Driver() { meters_.watch({}); }
+  virtual ~Driver() = default;
 
-  // Each of these returns once the graph has drained, and throws what a node threw.
+  virtual void fill_count_windows() = 0;
+  virtual const Phase& send_count(std::uint64_t tuples, const Pace& pace) = 0;
+  virtual const Phase& send_one_lap_and_end(const Pace& pace) = 0;
 
-  void fill_count_windows();
-  const Phase& send_count(std::uint64_t tuples, const Pace& pace);
-  const Phase& send_one_lap_and_end(const Pace& pace);
+  /// Only after `warm_up`.
+  virtual const Phase& send_for(Nanos duration, const Pace& pace) = 0;
 
-  /// Sends ever larger bursts, until one has kept every core busy and was long enough to be timed.
-  /// Returns that one, or null if the input's times cannot take so many laps.
-  const Phase* calibrate(const Schedule& schedule);
+  /// Sends until the runtime's start-up is over, by its own signs.
+  virtual void warm_up(const Schedule& schedule, WindowPeriods periods) = 0;
 
-  /// Sends rounds for as long as `warm_up` wants them, and in all a multiple of `period` tuples.
-  void warm(WarmUp& warm_up, const Schedule& schedule, double period);
+  /// The last call before the phases that may count.
+  virtual void prepare_timing(const Schedule& schedule, WindowPeriods periods) = 0;
 
-  /// Until then it decides nothing, since the rounds so far were not at the trial's pace.
-  void release_manager() noexcept { runner_.release_manager(); }
+  /// Whether start-up went on in `timed`, so that another phase should be timed in its place.
+  virtual bool was_start_up(const Phase& timed) = 0;
 
-  /// Ends near `duration` however slow the kernel and however much the channels hold, because it
-  /// sends no more than the graph was seen to work off in that time. Calibrate it first.
-  const Phase& send_for(Nanos duration, const Pace& pace);
+  /// The result columns of `timed`.
+  [[nodiscard]] virtual Report report(const Phase& timed) const = 0;
 
-  /// Sends some tuples to see what they take of the static allocator, if there is one, and then
-  /// reserves that for `tuples`. A fair sample needs at least `least_sample`.
-  void prepare_static_memory(std::uint64_t tuples, const Pace& pace, double least_sample);
+  /// Stops the runtime, so that what it wrote can be read.
+  virtual Sent stop() = 0;
 
-  /// Stops the graph, so that what its nodes wrote can be read.
-  Sent stop();
-
-  [[nodiscard]] const Meters& meters() const noexcept { return meters_; }
-  [[nodiscard]] const TrialMemory& memory() const noexcept { return memory_; }
-  [[nodiscard]] const RunOptions& run_options() const noexcept { return run_; }
-  [[nodiscard]] std::uint64_t late_rows() const noexcept { return late_rows_; }
-
- private:
-  [[nodiscard]] std::uint64_t tuples_sent() const noexcept;
-  Terminals terminals(bool stamps_all);
-  Phase& add_phase();
-  Phase& begin(const Pace& pace, std::optional<Nanos> duration, std::uint64_t tuples);
-  const Phase& end(Phase& phase);
-  void run_round(Phase& phase, std::uint64_t budget, Round::Kind kind = Round::Kind::send);
-  [[nodiscard]] Progress progress() const;
-  [[nodiscard]] std::optional<std::uint64_t> offered_so_far(const Phase& phase) const;
-  void set_first_dues(Phase& phase) const;
-  const Phase& send_burst(double tuples);
-  [[nodiscard]] Nanos expected_length(const Schedule& schedule) const;
-  [[nodiscard]] double tuples_to_spare() const;
-
-  std::span<const Lap> sources_;
-  std::size_t sinks_;
-  RunOptions run_;
-  std::uint64_t all_rows_ = 0;
-  std::deque<LoopedInput> inputs_;  // before the meters, so that they are part of the baseline
-  Meters meters_;
-  TrialMemory memory_;
-  std::atomic<std::uint64_t> late_rows_{0};
-  std::deque<Phase> phases_;
-  std::deque<Round> rounds_ = std::deque<Round>(1);  // the last is yet to be ordered
-  std::atomic<const Phase*> current_{nullptr};
-  Sent sent_;
-  std::uint64_t filling_tuples_ = 0;
-
-  double capacity_ = 0;  // tuples a nanosecond
-  double tuples_per_result_ = 0;
-
-  Runner runner_;  // last, so that its threads are gone before anything that they use
+  [[nodiscard]] virtual std::uint64_t late_rows() const noexcept = 0;
 };
+
+/// What a runtime is told of a window query. It all outlives the driver.
+struct WindowInput {
+  std::span<const Lap> sources;
+  WindowSpec window;
+  const Schedule& schedule;
+  double tuples_to_fill;    ///< time windows only
+  double tuples_per_slide;  ///< time windows only
+  const ResultTaker& take_results;
+};
+
+using DriverFactory = std::function<std::unique_ptr<Driver>(const WindowInput&)>;
 
 }  // namespace headrace::detail

@@ -69,6 +69,7 @@ Report report_of(const Phase& phase, const Meters& meters) {
   meters.report(report, phase.reading, phase.tuples_sent());
   report.set("cpu_share", to_seconds(phase.reading.usage.cpu()) / to_seconds(phase.reading.wall) /
                               static_cast<double>(meters.busy_cores()));
+  report.set("warmup_tuples", phase.tuples_before);
   report.set("results_out", phase.sink.results);
   report.set("late_tuples", phase.late_rows);
   Histogram latency = phase.sink.latency[0];

@@ -49,11 +49,10 @@ StreamTrial::StreamTrial(const StreamGraph& graph, const Lap& lap, const Setting
     };
     return Runner(graph.plan, make, terminals.run);
   };
-  Driver driver({.sources = {&lap, 1}, .sinks = graph.sinks_, .stamps_all = slow, .start = start},
-                settings);
-  WarmUp warm_up(settings);
+  GraphDriver driver(
+      {.sources = {&lap, 1}, .sinks = graph.sinks_, .stamps_all = slow, .start = start}, settings);
   const auto period = static_cast<double>(schedule.tuples ? lap.rows() : 1);
-  TimedRun timed = run_schedule(driver, warm_up, schedule, {.period = period});
+  TimedRun timed = run_schedule(driver, schedule, {.period = period});
   tuples_sent_ = driver.stop().tuples_of_source.front();
   report_ = std::move(timed.report);
   flaw_ = std::move(timed.flaw);

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "headrace/graph/plan.hpp"
-#include "trial/driver.hpp"
+#include "trial/graph_driver.hpp"
 #include "trial/report.hpp"
 
 namespace headrace::detail {

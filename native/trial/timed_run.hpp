@@ -14,14 +14,7 @@ struct TimedRun {
   std::string flaw;  ///< why its figures mean nothing; empty if they do
 };
 
-/// Counts of tuples.
-struct WindowPeriods {
-  double cycle = 1;   ///< for every node to send something
-  double period = 1;  ///< after which the work repeats, as far as it does
-};
-
-/// Warms the graph up and times it.
-TimedRun run_schedule(Driver& driver, WarmUp& warm_up, const Schedule& schedule,
-                      WindowPeriods periods);
+/// Warms the runtime up and times it.
+TimedRun run_schedule(Driver& driver, const Schedule& schedule, WindowPeriods periods);
 
 }  // namespace headrace::detail

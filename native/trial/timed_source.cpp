@@ -5,7 +5,6 @@
 #include <limits>
 #include <vector>
 
-#include "headrace/window/values.hpp"
 #include "trial/timetable.hpp"
 
 namespace headrace::detail {
@@ -59,7 +58,7 @@ class TimedSource final : public Node {
       : setup_(setup), input_(setup.input), first_(first), meters_(meters) {}
 
   void generate() override {
-    if (setup_.rows == 0) return;
+    if (setup_.share.rows == 0) return;
     input_.make_copies();
     minimise_timer_slack();
     for (Round* round = &first_;; round = round->next) {
@@ -79,28 +78,15 @@ class TimedSource final : public Node {
     if (round.kind == Round::Kind::fill_count_windows) {
       record.tuples = input_.fill_count_windows(out(), setup_.block);
     } else if (phase.pace.is_flat_out()) {
-      send_flat_out(record, share_of(round.budget),
+      send_flat_out(record, setup_.share.of_count(round.budget),
                     phase.duration ? phase.start + *phase.duration : kNever);
     } else if (phase.pace.trace) {
       send_trace(record, phase);
     } else {
-      send_paced(record, share_of(round.budget), phase);
+      send_paced(record, setup_.share.of_count(round.budget), phase);
     }
     record.stopped = now();
     input_.publish_position();
-  }
-
-  /// Rounding the running total, not each part, makes the sources' shares add up.
-  [[nodiscard]] std::uint64_t share_of(std::uint64_t count) const noexcept {
-    const auto before = [&](std::uint64_t rows) {
-      return WideInteger{count} * rows / setup_.all_rows;
-    };
-    return static_cast<std::uint64_t>(before(setup_.rows_before + setup_.rows) -
-                                      before(setup_.rows_before));
-  }
-
-  [[nodiscard]] double share_of_rate(double rate) const noexcept {
-    return rate * static_cast<double>(setup_.rows) / static_cast<double>(setup_.all_rows);
   }
 
   [[nodiscard]] std::uint64_t blocks_per_stamp(const Phase& phase,
@@ -108,9 +94,9 @@ class TimedSource final : public Node {
     if (setup_.stamps_all || phase.pace.speedup) return 1;
     const std::uint64_t tuples = input_.graph_sends_singly() ? kTokensPerStamp : kTuplesPerStamp;
     auto blocks = static_cast<double>(std::max(kBlocksPerStamp, tuples / setup_.block));
-    if (rate) blocks = std::min(blocks, share_of_rate(*rate) / kPacedStampsPerSecond);
+    if (rate) blocks = std::min(blocks, setup_.share.of_rate(*rate) / kPacedStampsPerSecond);
     return std::min(static_cast<std::uint64_t>(blocks),
-                    share_of(phase.tuples) / setup_.block / kStampsInShortRun);
+                    setup_.share.of_count(phase.tuples) / setup_.block / kStampsInShortRun);
   }
 
   /// A short cut for single tuples up to the next stamp. Returns how many it sent.
@@ -146,10 +132,10 @@ class TimedSource final : public Node {
   void send_paced(SourceRecord& record, std::uint64_t budget, const Phase& phase) {
     const Pace& pace = phase.pace;
     const Timetable timetable{input_, record.first_position,
-                              pace.rate ? kSecond / share_of_rate(*pace.rate) : 0,
+                              pace.rate ? kSecond / setup_.share.of_rate(*pace.rate) : 0,
                               pace.speedup.value_or(1), record.first_due};
     const std::uint64_t total = phase.duration ? timetable.due_by(*phase.duration, 0, kEndless / 4)
-                                               : share_of(phase.tuples);
+                                               : setup_.share.of_count(phase.tuples);
     record.planned = phase.duration.value_or(total != 0 ? timetable.due(total - 1) : 0);
     const Nanos end = phase.start + record.planned;
     // A source that falls behind gives up soon after its time, unless it was given a count.
@@ -163,12 +149,12 @@ class TimedSource final : public Node {
   void send_trace(SourceRecord& record, const Phase& phase) {
     const Nanos start = phase.start;
     for (const Trace::Step& step : phase.pace.trace->steps()) {
-      const auto due = static_cast<std::uint64_t>(share_of_rate(step.due_by(step.end)));
+      const auto due = static_cast<std::uint64_t>(setup_.share.of_rate(step.due_by(step.end)));
       const std::uint64_t limit = due - record.dropped;
       if (limit == record.tuples) continue;
-      const double period = kSecond / share_of_rate(step.rate);
+      const double period = kSecond / setup_.share.of_rate(step.rate);
       const double tuples_ahead =
-          static_cast<double>(record.dropped) - share_of_rate(step.due_before);
+          static_cast<double>(record.dropped) - setup_.share.of_rate(step.due_before);
       const Timetable timetable{input_, 0, period, 1,
                                 static_cast<double>(step.start) + tuples_ahead * period};
       sampler_.pick_one_in(blocks_per_stamp(phase, step.rate));

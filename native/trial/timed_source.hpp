@@ -1,23 +1,18 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 
 #include "headrace/graph/node.hpp"
 #include "trial/looped_input.hpp"
 #include "trial/phase.hpp"
+#include "trial/source_share.hpp"
 
 namespace headrace::detail {
 
 struct SourceSetup {
   std::size_t index;
   LoopedInput& input;
-
-  // A source's share of any count or rate is that of its rows among all the sources'.
-  std::uint64_t rows;
-  std::uint64_t rows_before;
-  std::uint64_t all_rows;
-
+  SourceShare share;
   std::size_t block;  ///< most tuples to send at once
   bool stamps_all;    ///< for a kernel so slow that reading the clock does not show
 };

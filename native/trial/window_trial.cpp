@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "headrace/pattern/window_plan.hpp"
+#include "trial/graph_driver.hpp"
 #include "trial/timed_run.hpp"
 
 namespace headrace::detail {
@@ -83,24 +84,10 @@ Position WindowTrial::time_to_fill() const {
   return until_first_window + spec.length + spec.lateness + spec.slide / 2;
 }
 
-Report WindowTrial::run_outside(const ResultTaker& take_results) {
-  OutsideRun run =
-      work_.run_outside({.sources = sources_.parts(),
-                         .window = window(),
-                         .schedule = schedule_,
-                         .tuples_to_fill = std::min(rows_per(time_to_fill()), kMostTuplesToFill),
-                         .tuples_per_slide = rows_per(window().slide),
-                         .take_results = take_results});
-  reference_.emplace(sources_.parts(), run.sent, window());
-  if (run.timed->sink.results == 0) flaw_ = advice_on_no_results(*run.timed);
-  return std::move(run.report);
-}
-
 Report WindowTrial::run(const ResultTaker& take_results) {
-  if (work_.run_outside) return run_outside(take_results);
+  if (work_.peer) return run_on(work_.peer, take_results);
   std::optional<WindowPlan> plan;
   const auto start = [&](const Terminals& terminals) {
-    if (work_.start_peer) return work_.start_peer(terminals, window(), take_results);
     Query query = work_.query;
     query.sources = sources_.parts().size();
     query.source = terminals.source;
@@ -108,26 +95,35 @@ Report WindowTrial::run(const ResultTaker& take_results) {
     query.late_rows = terminals.late_rows;
     return plan.emplace(std::move(query), settings_.pattern(), terminals.run).start();
   };
-  Driver driver({.sources = sources_.parts(),
-                 .window = window(),
-                 .sinks = work_.start_peer ? sources_.parts().size() : 1,
-                 .other_threads = work_.peer_threads,
-                 .stamps_all = work_.slow_kernel,
-                 .start = start},
-                settings_);
-  WarmUp warm_up(settings_);
-  if (!schedule_.reads_once()) {
-    if (window().axis == Axis::rows) {
-      driver.fill_count_windows();
-    } else {
-      const double rows = rows_per(time_to_fill());
-      driver.send_count(static_cast<std::uint64_t>(std::min(rows, kMostTuplesToFill)), {});
-    }
+  const auto engine = [&](const WindowInput& input) {
+    const TimedGraph graph{.sources = input.sources,
+                           .window = input.window,
+                           .stamps_all = work_.slow_kernel,
+                           .start = start};
+    return std::make_unique<GraphDriver>(graph, settings_);
+  };
+  return run_on(engine, take_results);
+}
+
+Report WindowTrial::run_on(const DriverFactory& make_driver, const ResultTaker& take_results) {
+  const bool fills_by_time = window().axis == Axis::time && !schedule_.reads_once();
+  const WindowInput input{
+      .sources = sources_.parts(),
+      .window = window(),
+      .schedule = schedule_,
+      .tuples_to_fill = fills_by_time ? std::min(rows_per(time_to_fill()), kMostTuplesToFill) : 0,
+      .tuples_per_slide = fills_by_time ? rows_per(window().slide) : 0,
+      .take_results = take_results};
+  const std::unique_ptr<Driver> driver = make_driver(input);
+  if (fills_by_time) {
+    driver->send_count(static_cast<std::uint64_t>(input.tuples_to_fill), {});
+  } else if (!schedule_.reads_once()) {
+    driver->fill_count_windows();
   }
-  TimedRun timed = run_schedule(driver, warm_up, schedule_,
-                                {.cycle = tuples_between_results(), .period = period()});
-  reference_.emplace(sources_.parts(), driver.stop(), window());
-  late_rows_ = driver.late_rows();
+  TimedRun timed =
+      run_schedule(*driver, schedule_, {.cycle = tuples_between_results(), .period = period()});
+  reference_.emplace(sources_.parts(), driver->stop(), window());
+  late_rows_ = driver->late_rows();
   flaw_ = timed.phase.sink.results == 0 ? advice_on_no_results(timed.phase) : timed.flaw;
   return std::move(timed.report);
 }

@@ -10,16 +10,14 @@
 
 #include "headrace/graph/plan.hpp"
 #include "trial/audit.hpp"
+#include "trial/driver.hpp"
 #include "trial/lap.hpp"
-#include "trial/outside_run.hpp"
 #include "trial/reference.hpp"
 #include "trial/report.hpp"
 #include "trial/settings.hpp"
 #include "trial/timed_sink.hpp"
 
 namespace headrace::detail {
-
-struct Terminals;
 
 /// A workload's side of a trial of a window query.
 struct WindowWork {
@@ -32,12 +30,8 @@ struct WindowWork {
   /// So slow that every tuple can get a latency stamp without that showing.
   bool slow_kernel = false;
 
-  /// If set, starts another runtime's graph in place of the query's. It has a sink for each source.
-  std::function<Runner(const Terminals&, const WindowSpec&, const ResultTaker&)> start_peer{};
-  std::size_t peer_threads = 0;  ///< that runtime's own, beside those of the runner
-
-  /// If set, runs the whole schedule, and of the query only its windows and sources count.
-  OutsideRunner run_outside{};
+  /// If set, another runtime does the work, and of the query only its windows and sources count.
+  DriverFactory peer{};
 };
 
 /// Checks `settings` as a trial of `query` would, and returns its plan.
@@ -65,7 +59,7 @@ class WindowTrial {
   [[nodiscard]] const std::string& flaw() const noexcept { return flaw_; }
 
  private:
-  Report run_outside(const ResultTaker& take_results);
+  Report run_on(const DriverFactory& make_driver, const ResultTaker& take_results);
   [[nodiscard]] double rows_per(Position length) const;
   [[nodiscard]] double tuples_between_results() const;
   [[nodiscard]] double period() const;

@@ -12,10 +12,10 @@
 #include <utility>
 
 #include "headrace/platform/topology.hpp"
-#include "headrace/window/values.hpp"
 #include "jvm/process.hpp"
 #include "jvm/process_usage.hpp"
 #include "trial/phase_report.hpp"
+#include "trial/source_share.hpp"
 
 namespace headrace::detail::jvm {
 namespace {
@@ -32,7 +32,7 @@ constexpr Nanos kLongestWarmUp = 15 * kSecond;
 // Rarely called code is compiled after that, which makes Flink another tenth faster.
 constexpr Nanos kTimeForStragglers = 2 * kSecond;
 
-std::vector<std::string> command_for(const Program& program, const OutsideTask& task,
+std::vector<std::string> command_for(const Program& program, const WindowInput& task,
                                      const Settings& settings, Input& input) {
   std::vector<std::string> command;
   std::istringstream given(settings.get<std::string>("jvm.command", ""));
@@ -71,12 +71,14 @@ std::vector<std::string> command_for(const Program& program, const OutsideTask& 
   return command;
 }
 
-/// Sends one phase after another through the JVM, as a `Driver` does through a graph.
-class JvmDriver {
+/// The JVM has sources of its own, which take their orders over a pipe.
+class JvmDriver final : public Driver {
  public:
-  JvmDriver(const Program& program, const OutsideTask& task, const Settings& settings)
+  JvmDriver(const Program& program, const WindowInput& task, const Settings& settings)
       : program_(program), task_(task), meters_(settings), positions_(task.sources.size()) {
-    for (const Lap& lap : task.sources) all_rows_ += lap.rows();
+    for (std::size_t source = 0; source < task.sources.size(); ++source) {
+      shares_.emplace_back(task.sources, source);
+    }
     meters_.place(program.plan.threads().size(), false);
     // The JVM's threads inherit both.
     confine_this_thread(settings.run().cpus_in_pinning_order());
@@ -84,105 +86,107 @@ class JvmDriver {
     Input input;
     jvm_.emplace(command_for(program, task, settings, input),
                  settings.get<std::string>("jvm.folder", "."), input);
+    send({.tuples = shares_of(0)});
+    began_ = now();
+    baseline_bytes_ = memory_bytes(jvm_->id(), "VmRSS:");
+    purpose_ = "fill";
   }
 
-  OutsideRun run() {
-    const Schedule& schedule = task_.schedule;
-    const bool by_time = task_.window.axis == Axis::time;
-    send_count(0, {}, "start");
-    const Nanos began = now();
-    const auto baseline_bytes = memory_bytes(jvm_->id(), "VmRSS:");
-    if (by_time) {
-      send_count(static_cast<std::uint64_t>(task_.tuples_to_fill), {}, "fill");
-    } else {
-      send({.phase = "fill", .tuples = shares_of(0), .fills = true});
-    }
-    bool is_steady = warm_up({});
+  void fill_count_windows() override { send({.tuples = shares_of(0), .fills = true}); }
+
+  const Phase& send_count(std::uint64_t tuples, const Pace& pace) override {
+    return send({.tuples = shares_of(tuples), .pace = pace});
+  }
+
+  const Phase& send_one_lap_and_end(const Pace& /*pace*/) override {
+    throw std::invalid_argument("a JVM's input never ends; give duration or tuples");
+  }
+
+  const Phase& send_for(Nanos duration, const Pace& pace) override {
+    const double due = pace.rate ? *pace.rate * to_seconds(duration) : kMostTuples;
+    const Counts tuples = shares_of(static_cast<std::uint64_t>(std::min(due, kMostTuples)));
+    return send({.tuples = tuples, .pace = pace, .duration = duration});
+  }
+
+  void warm_up(const Schedule& schedule, WindowPeriods /*periods*/) override {
+    is_steady_ = let_compilers_rest({});
     if (!schedule.pace.is_flat_out()) {
-      if (by_time) align();
-      is_steady = warm_up(schedule.pace);
+      align();
+      is_steady_ = let_compilers_rest(schedule.pace);
     }
-    send_for(kTimeForStragglers, schedule.pace, "compile");
-    if (by_time) align();
-    if (schedule.warmup > 0) send_for(schedule.warmup, schedule.pace, "warmup");
-
-    const std::uint64_t untimed_tuples = tuples_sent_;
-    reset_peak_memory(jvm_->id());
-    auto timed = schedule.duration
-                     ? send_for(*schedule.duration, schedule.pace, "timed")
-                     : send_count(schedule.tuples.value_or(0), schedule.pace, "timed");
-    Report report = report_of(*timed, meters_);
-    report.set("baseline_rss_bytes", baseline_bytes);
-    report.set("warmup_tuples", untimed_tuples);
-    report.set("warmup_s", to_seconds(timed->start - began));
-    report.set("steady", is_steady);
-    report.threads.clear();  // how they spent their time is not known
-    report.details["jvm_rounds"] = std::move(rounds_);
-    return {.sent = {.tuples_of_source = positions_, .filled = !by_time},
-            .timed = std::move(timed),
-            .report = std::move(report)};
+    send_for(kTimeForStragglers, schedule.pace);
+    align();
+    purpose_ = "warmup";
   }
+
+  void prepare_timing(const Schedule& /*schedule*/, WindowPeriods /*periods*/) override {
+    reset_peak_memory(jvm_->id());
+    purpose_ = "timed";
+  }
+
+  bool was_start_up(const Phase& /*timed*/) override { return false; }
+
+  [[nodiscard]] Report report(const Phase& timed) const override {
+    Report report = report_of(timed, meters_);
+    report.set("baseline_rss_bytes", baseline_bytes_);
+    report.set("warmup_s", to_seconds(timed.start - began_));
+    report.set("steady", is_steady_);
+    report.threads.clear();  // how they spent their time is not known
+    report.details["jvm_rounds"] = rounds_;
+    return report;
+  }
+
+  Sent stop() override {
+    jvm_.reset();
+    return {.tuples_of_source = positions_, .filled = task_.window.axis == Axis::rows};
+  }
+
+  [[nodiscard]] std::uint64_t late_rows() const noexcept override { return 0; }
 
  private:
   using Counts = std::vector<std::uint64_t>;  // for each source
 
   struct Order {
-    std::string phase;
     Counts tuples;
     Pace pace{};
     std::optional<Nanos> duration{};
     bool fills = false;
   };
 
-  /// Rounding the running total, not each part, makes the shares add up.
   [[nodiscard]] Counts shares_of(std::uint64_t tuples) const {
-    Counts shares;
-    std::uint64_t rows = 0;
-    std::uint64_t before = 0;
-    for (const Lap& lap : task_.sources) {
-      rows += lap.rows();
-      const auto until = static_cast<std::uint64_t>(WideInteger{tuples} * rows / all_rows_);
-      shares.push_back(until - std::exchange(before, until));
-    }
-    return shares;
+    Counts counts;
+    for (const SourceShare& share : shares_) counts.push_back(share.of_count(tuples));
+    return counts;
   }
 
   /// The nanoseconds between a source's tuples; 0 if they are not paced.
   [[nodiscard]] double period_of(std::size_t source, const Pace& pace) const {
-    const auto rows = static_cast<double>(task_.sources[source].rows());
-    return pace.rate && rows > 0 ? kSecond * static_cast<double>(all_rows_) / rows / *pace.rate : 0;
-  }
-
-  std::unique_ptr<Phase> send_count(std::uint64_t tuples, const Pace& pace, const char* phase) {
-    return send({.phase = phase, .tuples = shares_of(tuples), .pace = pace});
-  }
-
-  std::unique_ptr<Phase> send_for(Nanos duration, const Pace& pace, const char* phase) {
-    const double due = pace.rate ? *pace.rate * to_seconds(duration) : kMostTuples;
-    const Counts tuples = shares_of(static_cast<std::uint64_t>(std::min(due, kMostTuples)));
-    return send({.phase = phase, .tuples = tuples, .pace = pace, .duration = duration});
+    const SourceShare& share = shares_[source];
+    return pace.rate && share.rows > 0 ? kSecond / share.of_rate(*pace.rate) : 0;
   }
 
   /// Returns whether the compilers came to rest.
-  bool warm_up(const Pace& pace) {
+  bool let_compilers_rest(const Pace& pace) {
+    purpose_ = "compile";
     const Nanos deadline = now() + kLongestWarmUp;
-    std::deque<double> shares(kIdleRounds, 1);
-    while (std::reduce(shares.begin(), shares.end()) > kIdleCompilerShare * kIdleRounds) {
+    std::deque<double> busy(kIdleRounds, 1);
+    while (std::reduce(busy.begin(), busy.end()) > kIdleCompilerShare * kIdleRounds) {
       if (now() >= deadline) return false;
-      send_for(kWarmUpRound, pace, "compile");
-      shares.pop_front();
-      shares.push_back(compiler_share_);
+      send_for(kWarmUpRound, pace);
+      busy.pop_front();
+      busy.push_back(compiler_share_);
     }
     return true;
   }
 
   /// Brings all sources to the point of a slide where filling ended, as in a native trial.
   void align() {
+    if (task_.window.axis != Axis::time) return;
+    purpose_ = "align";
     double ahead = 0;
     for (std::size_t source = 0; source < positions_.size(); ++source) {
-      const auto rows = static_cast<double>(std::max<std::size_t>(task_.sources[source].rows(), 1));
-      ahead = std::max(
-          ahead, static_cast<double>(positions_[source]) * static_cast<double>(all_rows_) / rows);
+      if (shares_[source].rows == 0) continue;
+      ahead = std::max(ahead, static_cast<double>(positions_[source]) / shares_[source].of_rate(1));
     }
     const double slides = std::ceil((ahead - task_.tuples_to_fill) / task_.tuples_per_slide);
     Counts tuples = shares_of(
@@ -190,23 +194,24 @@ class JvmDriver {
     for (std::size_t source = 0; source < tuples.size(); ++source) {
       tuples[source] -= std::min(tuples[source], positions_[source]);
     }
-    send({.phase = "align", .tuples = tuples});
+    send({.tuples = tuples});
   }
 
   /// Returns once the JVM has drained.
-  std::unique_ptr<Phase> send(const Order& order) {
-    auto phase = std::make_unique<Phase>();
-    phase->pace = order.pace;
-    phase->duration = order.duration;
-    phase->sources.resize(positions_.size());
-    phase->threads.resize(program_.plan.threads().size());
+  const Phase& send(const Order& order) {
+    Phase& phase = phases_.emplace_back();
+    phase.tuples_before = tuples_sent_;
+    phase.pace = order.pace;
+    phase.duration = order.duration;
+    phase.sources.resize(positions_.size());
+    phase.threads.resize(program_.plan.threads().size());
     const ProcessUsage before(jvm_->id());
-    phase->start = meters_.start();
-    jvm_->send(line_for(order, *phase));
+    phase.start = meters_.start();
+    jvm_->send(line_for(order, phase));
     const Nanos stopped =
-        meters_.await([&](Nanos deadline) { return has_drained_by(deadline, *phase); });
+        meters_.await([&](Nanos deadline) { return has_drained_by(deadline, phase); });
 
-    Reading& reading = phase->reading = meters_.read();
+    Reading& reading = phase.reading = meters_.read();
     const ProcessUsage after(jvm_->id());
     reading.usage = after.since(before);
     reading.cpus.own += reading.usage.cpu();
@@ -218,15 +223,15 @@ class JvmDriver {
           estimated_joules(wall, to_seconds(reading.usage.cpu()), meters_.cores());
     }
     for (std::size_t source = 0; source < positions_.size(); ++source) {
-      SourceRecord& record = phase->sources[source];
+      SourceRecord& record = phase.sources[source];
       record.sent_all = record.tuples == order.tuples[source];
       if (!order.fills) positions_[source] += record.tuples;
     }
-    tuples_sent_ += phase->tuples_sent();
+    tuples_sent_ += phase.tuples_sent();
     compiler_share_ = to_seconds(after.compiling_since(before)) / wall;
-    rounds_["phase"].emplace_back(order.phase);
+    rounds_["phase"].emplace_back(purpose_);
     rounds_["wall_s"].emplace_back(wall);
-    rounds_["tuples"].emplace_back(static_cast<std::int64_t>(phase->tuples_sent()));
+    rounds_["tuples"].emplace_back(static_cast<std::int64_t>(phase.tuples_sent()));
     rounds_["compiler_cpu_s"].emplace_back(compiler_share_ * wall);
     return phase;
   }
@@ -288,10 +293,15 @@ class JvmDriver {
   }
 
   const Program& program_;
-  const OutsideTask& task_;
+  const WindowInput& task_;
   Meters meters_;
   std::optional<Process> jvm_;
-  std::uint64_t all_rows_ = 0;
+  std::vector<SourceShare> shares_;
+  std::deque<Phase> phases_;
+  std::string purpose_ = "start";  // of the next phase, as `rounds_` has it
+  Nanos began_ = 0;
+  std::optional<std::int64_t> baseline_bytes_;
+  bool is_steady_ = false;
   Counts positions_;
   std::uint64_t tuples_sent_ = 0;
   double compiler_share_ = 0;  // of one core, in the latest round
@@ -300,8 +310,9 @@ class JvmDriver {
 
 }  // namespace
 
-OutsideRun drive(const Program& program, const OutsideTask& task, const Settings& settings) {
-  return JvmDriver(program, task, settings).run();
+DriverFactory driver_for(const Program& program, const Settings& settings) {
+  return
+      [&](const WindowInput& task) { return std::make_unique<JvmDriver>(program, task, settings); };
 }
 
 }  // namespace headrace::detail::jvm

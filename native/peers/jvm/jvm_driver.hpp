@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "headrace/graph/plan.hpp"
-#include "trial/outside_run.hpp"
+#include "trial/driver.hpp"
 #include "trial/settings.hpp"
 
 namespace headrace::detail::jvm {
@@ -23,7 +23,7 @@ struct Program {
   std::function<void(std::span<const std::int64_t> words, Batch& batch)> decode{};
 };
 
-/// Starts the JVM that `settings` give the command of, warms it up, and times it.
-OutsideRun drive(const Program& program, const OutsideTask& task, const Settings& settings);
+/// Its drivers start the JVM that `settings` give the command of. It borrows both.
+DriverFactory driver_for(const Program& program, const Settings& settings);
 
 }  // namespace headrace::detail::jvm

@@ -101,17 +101,12 @@ jvm::Program program_for(const Settings& settings) {
                         "first_workers=" + std::to_string(pattern.first_workers)}};
 }
 
-/// Borrows both.
-OutsideRunner runner_of(const jvm::Program& program, const Settings& settings) {
-  return [&](const OutsideTask& task) { return jvm::drive(program, task, settings); };
-}
-
 Report run_ysb_on_jvm(const Settings& settings) {
   jvm::Program program = program_for(settings);
   const AdTraffic traffic(settings);
   program.table = std::as_bytes(std::span(traffic.ads));
   program.decode = [](Words views, Batch& batch) { batch.set_tuples(views.data(), 1); };
-  WindowWork work{.query = {}, .lap = lap_of(traffic), .run_outside = runner_of(program, settings)};
+  WindowWork work{.query = {}, .lap = lap_of(traffic), .peer = jvm::driver_for(program, settings)};
   work.query.sources = settings.get<std::size_t>("sources", 1);
   work.query.window = ysb_window(settings);
   return run_and_check(std::move(work), settings, check_of_view_counts(), std::identity{});
@@ -124,7 +119,7 @@ Report run_sum_on_jvm(const Settings& settings) {
     cell = Cell(std::bit_cast<double>(bits.front()));
     batch.set_tuples(&cell, 1);
   };
-  return run_and_check_sum(sum_query(settings), settings, {}, runner_of(program, settings));
+  return run_and_check_sum(sum_query(settings), settings, {}, jvm::driver_for(program, settings));
 }
 
 Report run_skyline_on_jvm(const Settings& settings) {
@@ -141,7 +136,7 @@ Report run_skyline_on_jvm(const Settings& settings) {
     }
     batch.set_tuples(&skyline, 1);
   };
-  return run_and_check_skyline({}, settings, {}, runner_of(program, settings));
+  return run_and_check_skyline({}, settings, {}, jvm::driver_for(program, settings));
 }
 
 Report run_on_jvm(const Settings& settings, const Columns& /*columns*/) {

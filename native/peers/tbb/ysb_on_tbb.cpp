@@ -5,7 +5,7 @@
 
 #include "headrace/platform/arguments.hpp"
 #include "tbb/graph_feed.hpp"
-#include "trial/driver.hpp"
+#include "trial/graph_driver.hpp"
 #include "trial/peer_export.hpp"
 #include "ysb/query.hpp"
 
@@ -82,19 +82,26 @@ Report run_on_tbb(const Settings& settings, const Columns& columns) {
   WindowWork work{.query = {}, .lap = lap_of(traffic)};
   work.query.window = setup.window;
   work.query.sources = setup.sources;
-  work.peer_threads = setup.threads - setup.sources;
-  work.start_peer = [&](const Terminals& terminals, const WindowSpec& window,
-                        const ResultTaker& take) {
+  const auto start = [&](const Terminals& terminals, const WindowInput& input) {
     const auto make_node = [&, terminals,
-                            windows = window.windows()](std::size_t recipe) -> NodePtr {
+                            windows = input.window.windows()](std::size_t recipe) -> NodePtr {
       const std::size_t index = recipe / 2;
-      if (recipe % 2 == 1) return terminals.sink(index, take);
+      if (recipe % 2 == 1) return terminals.sink(index, input.take_results);
       return std::make_unique<GraphFeed>(terminals.source(index, options.batch), index, windows,
                                          *pool, merger);
     };
     RunOptions run = terminals.run;
     if (!pinned) run.pin = "none";
     return Runner(setup.sources_plan(), make_node, run);
+  };
+  work.peer = [&](const WindowInput& input) {
+    const TimedGraph graph{
+        .sources = input.sources,
+        .window = input.window,
+        .sinks = input.sources.size(),
+        .other_threads = setup.threads - setup.sources,
+        .start = [&](const Terminals& terminals) { return start(terminals, input); }};
+    return std::make_unique<GraphDriver>(graph, settings);
   };
   Report report = run_and_check(std::move(work), settings, check_of_view_counts(),
                                 [](KeyId key) { return key; });

@@ -83,7 +83,7 @@ Report run_skyline(const Settings& settings, const Columns& columns) {
 }
 
 Report run_and_check_skyline(const SkylineKernel& kernel, const Settings& settings,
-                             const Columns& columns, const OutsideRunner& outside) {
+                             const Columns& columns, const DriverFactory& peer) {
   const std::size_t dimensions = PointOptions(settings).dimensions;
   const PointInput input(settings, columns);
 
@@ -98,7 +98,7 @@ Report run_and_check_skyline(const SkylineKernel& kernel, const Settings& settin
           },
       .number = [](const Skyline& result) { return static_cast<double>(result.size()); }};
   Report report = run_application(job_of(kernel, settings, !columns.empty()), input.lap(), check,
-                                  /*slow_kernel=*/true, settings, outside);
+                                  /*slow_kernel=*/true, settings, peer);
 
   report.set("skyline_points",
              checked_windows > 0 ? std::optional(checked_points / checked_windows) : std::nullopt);

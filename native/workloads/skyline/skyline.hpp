@@ -7,7 +7,7 @@
 
 #include "headrace/graph/plan.hpp"
 #include "skyline/point.hpp"
-#include "trial/outside_run.hpp"
+#include "trial/driver.hpp"
 #include "trial/report.hpp"
 #include "trial/settings.hpp"
 
@@ -18,7 +18,7 @@ using SkylineKernel = std::function<Skyline(std::span<const Point>)>;
 
 /// Runs a trial with `kernel` in both stages, and checks it against nested loops.
 Report run_and_check_skyline(const SkylineKernel& kernel, const Settings& settings,
-                             const Columns& columns, const OutsideRunner& outside = {});
+                             const Columns& columns, const DriverFactory& peer = {});
 
 Plan plan_skyline(const Settings& settings);
 Report run_skyline(const Settings& settings, const Columns& columns);

@@ -35,7 +35,7 @@ Report run_sum(const Settings& settings, const Columns& columns) {
 }
 
 Report run_and_check_sum(Query query, const Settings& settings, const Columns& columns,
-                         const OutsideRunner& outside) {
+                         const DriverFactory& peer) {
   const std::string aggregate = aggregate_of(settings);
   const ScaledValues scaled(columns, aggregate);
   const NumberInput input(kTupleType<double>, query.window, settings, scaled.columns());
@@ -47,11 +47,9 @@ Report run_and_check_sum(Query query, const Settings& settings, const Columns& c
           },
       .number = number};
   // Ties in time have an order only within a source, and `first` and `last` depend on it.
-  return run_and_check({.query = std::move(query),
-                        .lap = input.lap(),
-                        .splits_by_key = true,
-                        .run_outside = outside},
-                       settings, check, std::identity{});
+  return run_and_check(
+      {.query = std::move(query), .lap = input.lap(), .splits_by_key = true, .peer = peer},
+      settings, check, std::identity{});
 }
 
 }  // namespace headrace::detail

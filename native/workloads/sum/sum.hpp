@@ -4,7 +4,7 @@
 
 #include "headrace/graph/plan.hpp"
 #include "headrace/pattern/query.hpp"
-#include "trial/outside_run.hpp"
+#include "trial/driver.hpp"
 #include "trial/report.hpp"
 #include "trial/settings.hpp"
 
@@ -15,7 +15,7 @@ Query sum_query(const Settings& settings);
 
 /// Runs `query`, and checks it against what `settings` ask for.
 Report run_and_check_sum(Query query, const Settings& settings, const Columns& columns,
-                         const OutsideRunner& outside = {});
+                         const DriverFactory& peer = {});
 
 Plan plan_sum(const Settings& settings);
 Report run_sum(const Settings& settings, const Columns& columns);

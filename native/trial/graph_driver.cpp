@@ -1,10 +1,11 @@
-#include "trial/driver.hpp"
+#include "trial/graph_driver.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
 #include <utility>
 
+#include "trial/phase_report.hpp"
 #include "trial/timed_source.hpp"
 #include "trial/timetable.hpp"
 
@@ -43,30 +44,29 @@ std::deque<LoopedInput> inputs_of(const TimedGraph& graph, const Settings& setti
 
 }  // namespace
 
-Driver::Driver(const TimedGraph& graph, const Settings& settings)
+GraphDriver::GraphDriver(const TimedGraph& graph, const Settings& settings)
     : sources_(graph.sources),
       sinks_(graph.sinks),
       run_(settings.run()),
       inputs_(inputs_of(graph, settings)),
       meters_(settings),
       memory_(settings),
+      warm_up_(settings),
       runner_(graph.start(terminals(graph.stamps_all))) {
   meters_.place(runner_.reports().size() + graph.other_threads);
   meters_.add_to_baseline(bytes_of_copies(inputs_));
   meters_.watch([this] { return progress(); });
+  warm_up_ = WarmUp(settings);  // Probing the machine is no part of its time.
 }
 
-Terminals Driver::terminals(bool stamps_all) {
+Terminals GraphDriver::terminals(bool stamps_all) {
   for (const Lap& lap : sources_) all_rows_ += lap.rows();
   run_.manager.held = true;
   run_.allocators = &memory_.allocators();
   Round& first = rounds_.front();
   const auto source = [this, &first, stamps_all](std::size_t index, std::size_t block) {
-    std::uint64_t rows_before = 0;
-    for (const Lap& lap : sources_.first(index)) rows_before += lap.rows();
-    return make_timed_source(
-        {index, inputs_[index], sources_[index].rows(), rows_before, all_rows_, block, stamps_all},
-        first, meters_);
+    return make_timed_source({index, inputs_[index], {sources_, index}, block, stamps_all}, first,
+                             meters_);
   };
   const auto sink = [this, &first](std::size_t index, ResultTaker take) {
     return make_timed_sink(index, std::move(take), first, meters_);
@@ -74,7 +74,7 @@ Terminals Driver::terminals(bool stamps_all) {
   return {.source = source, .sink = sink, .late_rows = &late_rows_, .run = run_};
 }
 
-void Driver::run_round(Phase& phase, std::uint64_t budget, Round::Kind kind) {
+void GraphDriver::run_round(Phase& phase, std::uint64_t budget, Round::Kind kind) {
   Round& round = rounds_.back();
   round.kind = kind;
   round.phase = &phase;
@@ -88,14 +88,14 @@ void Driver::run_round(Phase& phase, std::uint64_t budget, Round::Kind kind) {
   });
 }
 
-Phase& Driver::add_phase() {
+Phase& GraphDriver::add_phase() {
   Phase& phase = phases_.emplace_back();
   phase.sources.resize(sources_.size());
   phase.sinks.resize(sinks_);
   return phase;
 }
 
-Phase& Driver::begin(const Pace& pace, std::optional<Nanos> duration, std::uint64_t tuples) {
+Phase& GraphDriver::begin(const Pace& pace, std::optional<Nanos> duration, std::uint64_t tuples) {
   Phase& phase = add_phase();
   Phase& empty = add_phase();
   // An empty round makes every thread tell its time up to just now.
@@ -116,7 +116,7 @@ Phase& Driver::begin(const Pace& pace, std::optional<Nanos> duration, std::uint6
 }
 
 /// All sources replay by one clock, which starts at the earliest of their next tuples.
-void Driver::set_first_dues(Phase& phase) const {
+void GraphDriver::set_first_dues(Phase& phase) const {
   for (std::size_t source = 0; source < sources_.size(); ++source) {
     SourceRecord& record = phase.sources[source];
     for (std::size_t other = 0; other < sources_.size(); ++other) {
@@ -128,7 +128,7 @@ void Driver::set_first_dues(Phase& phase) const {
   }
 }
 
-const Phase& Driver::end(Phase& phase) {
+const Phase& GraphDriver::end(Phase& phase) {
   phase.reading.cpus.stopped = phase.stopped;
   const std::vector<ThreadReport> latest = runner_.reports();
   for (std::size_t thread = 0; thread < phase.threads.size(); ++thread) {
@@ -143,7 +143,7 @@ const Phase& Driver::end(Phase& phase) {
   return phase;
 }
 
-void Driver::fill_count_windows() {
+void GraphDriver::fill_count_windows() {
   Phase& phase = add_phase();
   run_round(phase, 0, Round::Kind::fill_count_windows);
   filling_tuples_ = phase.tuples_sent();
@@ -151,13 +151,13 @@ void Driver::fill_count_windows() {
   sent_.filled = true;
 }
 
-const Phase& Driver::send_count(std::uint64_t tuples, const Pace& pace) {
+const Phase& GraphDriver::send_count(std::uint64_t tuples, const Pace& pace) {
   Phase& phase = begin(pace, std::nullopt, tuples);
   run_round(phase, tuples);
   return end(phase);
 }
 
-const Phase& Driver::send_one_lap_and_end(const Pace& pace) {
+const Phase& GraphDriver::send_one_lap_and_end(const Pace& pace) {
   Phase& phase = begin(pace, std::nullopt, all_rows_);
   run_round(phase, all_rows_, Round::Kind::send_and_end);
   runner_.join();
@@ -165,7 +165,7 @@ const Phase& Driver::send_one_lap_and_end(const Pace& pace) {
   return end(phase);
 }
 
-const Phase& Driver::send_burst(double tuples) {
+const Phase& GraphDriver::send_burst(double tuples) {
   const Phase& seen = send_count(static_cast<std::uint64_t>(std::max(tuples, 1.0)), {});
   const auto sent = static_cast<double>(seen.tuples_sent());
   capacity_ = sent / static_cast<double>(seen.reading.wall);
@@ -173,18 +173,18 @@ const Phase& Driver::send_burst(double tuples) {
   return seen;
 }
 
-Nanos Driver::expected_length(const Schedule& schedule) const {
+Nanos GraphDriver::expected_length(const Schedule& schedule) const {
   const double flat_out = static_cast<double>(schedule.tuples.value_or(0)) / capacity_;
   return schedule.duration.value_or(static_cast<Nanos>(std::min(flat_out, 1e18)));
 }
 
-double Driver::tuples_to_spare() const {
+double GraphDriver::tuples_to_spare() const {
   double within_range = 0;
   for (const Lap& lap : sources_) within_range += lap.tuples_within_range();
   return (within_range / 2) - static_cast<double>(tuples_sent());
 }
 
-const Phase* Driver::calibrate(const Schedule& schedule) {
+const Phase* GraphDriver::calibrate(const Schedule& schedule) {
   const auto wave = static_cast<double>(meters_.busy_cores());
   for (double burst = kFirstBurst; burst <= tuples_to_spare();) {
     const Phase& seen = send_burst(burst);
@@ -199,21 +199,21 @@ const Phase* Driver::calibrate(const Schedule& schedule) {
   return nullptr;
 }
 
-void Driver::warm(WarmUp& warm_up, const Schedule& schedule, double period) {
+void GraphDriver::reach_steady_state(const Schedule& schedule, double period) {
   const std::uint64_t before = tuples_sent();
   const auto affordable = [&] {
-    return std::min(capacity_ * static_cast<double>(warm_up.time_left()), tuples_to_spare());
+    return std::min(capacity_ * static_cast<double>(warm_up_.time_left()), tuples_to_spare());
   };
   const Phase* round = calibrate(schedule);
-  if (round != nullptr) warm_up.add_round(round->reading, round->tuples_sent());
-  while (round != nullptr && warm_up.goes_on()) {
+  if (round != nullptr) warm_up_.add_round(round->reading, round->tuples_sent());
+  while (round != nullptr && warm_up_.goes_on()) {
     // A thread that has had no result to compute has not started up.
     const double for_all_threads = tuples_per_result_ * static_cast<double>(meters_.threads());
-    const auto time = static_cast<double>(warm_up.next_round(expected_length(schedule)));
+    const auto time = static_cast<double>(warm_up_.next_round(expected_length(schedule)));
     const double tuples = std::min(std::max(capacity_ * time, for_all_threads), affordable());
     if (tuples < std::max(tuples_per_result_, 1.0)) break;
     round = &send_burst(tuples);
-    warm_up.add_round(round->reading, round->tuples_sent());
+    warm_up_.add_round(round->reading, round->tuples_sent());
   }
   // So what a short trial sees of its input does not depend on how long this took.
   const auto sent = static_cast<double>(tuples_sent() - before);
@@ -221,7 +221,37 @@ void Driver::warm(WarmUp& warm_up, const Schedule& schedule, double period) {
   if (rest >= 1 && rest <= affordable()) send_count(static_cast<std::uint64_t>(rest), {});
 }
 
-const Phase& Driver::send_for(Nanos duration, const Pace& pace) {
+void GraphDriver::warm_up(const Schedule& schedule, WindowPeriods periods) {
+  // Less than a cycle has no steady state, and a warm-up could use up its only window.
+  const bool is_stream = !schedule.tuples || static_cast<double>(*schedule.tuples) >= periods.cycle;
+  if (schedule.seeks_steady_state && is_stream) {
+    reach_steady_state(schedule, periods.period);
+  } else if (schedule.duration || schedule.warmup > 0) {
+    calibrate(schedule);
+  }
+  // Until now it decided nothing, since the rounds so far were not at the trial's pace.
+  runner_.release_manager();
+}
+
+void GraphDriver::prepare_timing(const Schedule& schedule, WindowPeriods periods) {
+  if (schedule.tuples) prepare_static_memory(*schedule.tuples, schedule.pace, 2 * periods.cycle);
+}
+
+bool GraphDriver::was_start_up(const Phase& timed) {
+  // A paced backlog, and the static allocator, take new memory also in the steady state.
+  const bool shows_start_up = timed.pace.is_flat_out() && !run_.uses_static();
+  return shows_start_up && warm_up_.takes_over(timed.reading, timed.tuples_sent());
+}
+
+Report GraphDriver::report(const Phase& timed) const {
+  Report report = report_of(timed, meters_);
+  memory_.add_to(report);
+  report_manager(report, timed, run_);
+  warm_up_.report(report, timed.reading);
+  return report;
+}
+
+const Phase& GraphDriver::send_for(Nanos duration, const Pace& pace) {
   if (pace.trace) {
     // It drops what it cannot send, so no more than the channels hold is left at its end.
     Phase& phase = begin(pace, duration, kEndless);
@@ -253,7 +283,8 @@ const Phase& Driver::send_for(Nanos duration, const Pace& pace) {
   }
 }
 
-void Driver::prepare_static_memory(std::uint64_t tuples, const Pace& pace, double least_sample) {
+void GraphDriver::prepare_static_memory(std::uint64_t tuples, const Pace& pace,
+                                        double least_sample) {
   if (!run_.uses_static()) return;
   const auto all = static_cast<double>(tuples);
   const double sample = std::min(
@@ -268,7 +299,7 @@ void Driver::prepare_static_memory(std::uint64_t tuples, const Pace& pace, doubl
                          runner_.reports().size());
 }
 
-Progress Driver::progress() const {
+Progress GraphDriver::progress() const {
   Progress progress;
   for (const LoopedInput& input : inputs_) progress.tuples += input.published_position();
   if (const Phase* phase = current_) progress.offered = offered_so_far(*phase);
@@ -278,7 +309,7 @@ Progress Driver::progress() const {
   return progress;
 }
 
-std::optional<std::uint64_t> Driver::offered_so_far(const Phase& phase) const {
+std::optional<std::uint64_t> GraphDriver::offered_so_far(const Phase& phase) const {
   const Pace& pace = phase.pace;
   if (pace.is_flat_out()) return std::nullopt;
   const Nanos start = phase.start;
@@ -296,13 +327,13 @@ std::optional<std::uint64_t> Driver::offered_so_far(const Phase& phase) const {
   return std::min(due, phase.tuples);
 }
 
-std::uint64_t Driver::tuples_sent() const noexcept {
+std::uint64_t GraphDriver::tuples_sent() const noexcept {
   std::uint64_t tuples = filling_tuples_;
   for (const Phase& phase : phases_) tuples += phase.tuples_sent();
   return tuples;
 }
 
-Sent Driver::stop() {
+Sent GraphDriver::stop() {
   runner_.cancel();
   rounds_.back().ordered.set();  // so that the sources notice at once
   runner_.join();
