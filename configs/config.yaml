@@ -1,8 +1,6 @@
-# What a key is when nothing sets it. A workload's file may change any of these.
-defaults:
-  - _self_
-  - workload: sum
-
+# What a key is when nothing sets it. Parts declare the defaults of their own keys, and a workload
+# may change any of these.
+workload: sum
 runtime: native
 pattern: key_farm
 workers: 1
@@ -16,7 +14,6 @@ chain: true
 pin: compact
 evaluation: auto
 skew: 0
-time_step: 1us
 window:
   lateness: 0s
 

@@ -1,11 +1,15 @@
 #include <pybind11/pybind11.h>
 
+#include <pybind11/stl.h>
 #include <system_error>
 
 #include "bindings.hpp"
+#include "headrace/pattern/builtin_aggregates.hpp"
 #include "headrace/pattern/pattern_options.hpp"
+#include "headrace/pattern/window_plan.hpp"
 #include "headrace/platform/limits.hpp"
 #include "signatures/matcher.hpp"
+#include "trial/generated.hpp"
 #include "trial/sustainable.hpp"
 
 namespace {
@@ -30,6 +34,10 @@ PYBIND11_MODULE(_core, module) {
   pybind11::register_exception<Unsupported>(module, "Unsupported");
   pybind11::register_local_exception_translator(explain_refused_thread);
   module.attr("MOST_WORKERS") = kMostWorkers;
+  module.attr("MOST_KEYS") = kMostGeneratedKeys;
+  module.attr("LONGEST_TIME_STEP_S") = kLongestTimeStep / kSecond;
+  module.attr("PATTERNS") = pattern_descriptions();
+  module.attr("AGGREGATES") = builtin_aggregate_names();
   module.attr("MOST_SEARCH_STEPS") = kMostSearchSteps;
   module.attr("LONGEST_SIGNATURE") = kLongestSignature;
   bind_machine(module);

@@ -6,6 +6,7 @@
 #include "headrace/channel/doorbell.hpp"
 #include "headrace/channel/queues.hpp"
 #include "headrace/memory/allocator.hpp"
+#include "runtime.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -18,12 +19,13 @@ py::dict to_dict(const KeyDeclaration& key) {
   return py::dict("name"_a = key.name, "type"_a = kTypes.at(static_cast<std::size_t>(key.type)),
                   "help"_a = key.help, "least"_a = key.least, "most"_a = key.most,
                   "choices"_a = key.choices, "default"_a = key.fallback,
-                  "conditions"_a = key.conditions);
+                  "conditions"_a = key.conditions, "traits"_a = key.traits);
 }
 
 py::dict to_dict(const ColumnDeclaration& column) {
   return py::dict("name"_a = column.name, "group"_a = column.group, "label"_a = column.label,
-                  "unit"_a = column.unit, "kind"_a = column.type, "help"_a = column.help);
+                  "unit"_a = column.unit, "kind"_a = column.type, "help"_a = column.help,
+                  "after"_a = column.after);
 }
 
 py::dict to_dict(const Declaration& part) {
@@ -41,6 +43,8 @@ py::list built_in_parts() {
   const auto add = [&](const auto& registry) {
     for (const Declaration& part : registry.built_in()) all.append(to_dict(part));
   };
+  add(workload_parts());
+  add(runtime_parts());
   add(wait_policies());
   add(allocator_parts());
   add(queues());

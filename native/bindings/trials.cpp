@@ -47,7 +47,9 @@ void bind_trials(py::module_& module) {
     const Settings settings = to_settings(mapping);
     const Plan plan = workload_on_runtime(settings).plan(settings);
     const std::size_t threads = plan.threads().size();
-    return py::dict("threads"_a = threads, "channels"_a = plan.channels(),
+    const Effort effort = effort_of(settings);
+    return py::dict("threads"_a = threads, "fixed_tuples"_a = effort.tuples,
+                    "set_up_s"_a = effort.set_up_s, "channels"_a = plan.channels(),
                     "plan"_a = plan.describe(), "sends_words"_a = plan.sends_words(),
                     "obstacle_to_manager"_a = settings.run().obstacle_to_manager(threads));
   });

@@ -1,22 +1,30 @@
 #include "runtime.hpp"
 
-#include <array>
+#include <tuple>
 
-#include "headrace/platform/arguments.hpp"
 #include "headrace/platform/topology.hpp"
-#include "jvm/workloads.hpp"
-#include "tbb/ysb_on_tbb.hpp"
+#include "trial/trial_memory.hpp"
 
 namespace headrace::detail {
 
+HEADRACE_RUNTIME(native) {
+  part.description = "This engine.";
+  part.workload_for = workload_of;
+}
+
+const Registry<RuntimePart>& runtime_parts() {
+  static const Registry<RuntimePart> all("runtime", {
+                                                        HEADRACE_BUILT_IN(RuntimePart, native),
+                                                        HEADRACE_BUILT_IN(RuntimePart, tbb),
+                                                        HEADRACE_BUILT_IN(RuntimePart, flink),
+                                                        HEADRACE_BUILT_IN(RuntimePart, storm),
+                                                    });
+  return all;
+}
+
 Workload workload_on_runtime(const Settings& settings) {
-  static constexpr auto kRuntimes = std::to_array<Named<Workload (*)(const Settings&)>>({
-      {"native", workload_of},
-      {"tbb", workload_on_tbb},
-      {"flink", workload_on_jvm},
-      {"storm", workload_on_jvm},
-  });
-  return find_named(kRuntimes, "runtime", settings.get<std::string>("runtime", "native"))(settings);
+  const auto name = settings.get<std::string>("runtime", "native");
+  return runtime_parts().find_usable(name).workload_for(settings);
 }
 
 Report run_trial(const Settings& settings, const Columns& columns) {
@@ -25,7 +33,12 @@ Report run_trial(const Settings& settings, const Columns& columns) {
   const std::vector<int> allowed = allowed_cpus();
   confine_this_thread(std::vector{settings.run().cpus_in_pinning_order().front()});
   confine_this_thread(allowed);
-  return workload.run(settings, columns);
+  Report report = workload.run(settings, columns);
+  // A trial may have no use for these: a fact of the machine, and what also orders the trials.
+  std::ignore = free_bytes(settings);
+  std::ignore = settings.seed();
+  settings.require_all_read();
+  return report;
 }
 
 }  // namespace headrace::detail

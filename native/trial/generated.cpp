@@ -9,19 +9,18 @@
 namespace headrace::detail {
 namespace {
 
-constexpr long long kMostKeys = 10'000'000;
 constexpr std::size_t kShortestLap = std::size_t{1} << 20;
 constexpr std::size_t kRowsPerKey = 16;
 
 }  // namespace
 
-Generator::Generator(const Settings& settings, KeyId default_keys, Position default_time_step)
+Generator::Generator(const Settings& settings, const QueryDefaults& defaults)
     : random(settings.seed()),
-      key_count_(settings.get("keys", default_keys)),
+      key_count_(settings.get("keys", defaults.keys.value_or(1))),
       skew_(settings.get("skew", 0.0)),
-      time_step_(settings.get("time_step", default_time_step)) {
-  require_between("keys", settings.get<long long>("keys", default_keys), 1, kMostKeys);
-  require_between("time_step", time_step_, 1, 10 * kSecond);
+      time_step_(settings.get("time_step", defaults.time_step)) {
+  require_between("keys", settings.get<long long>("keys", key_count_), 1, kMostGeneratedKeys);
+  require_between("time_step", time_step_, 1, kLongestTimeStep);
   if (!std::isfinite(skew_) || skew_ < 0) throw std::invalid_argument("skew must be 0 or more");
 }
 

@@ -7,14 +7,18 @@
 #include <vector>
 
 #include "headrace/graph/batch.hpp"
+#include "trial/query_defaults.hpp"
 #include "trial/settings.hpp"
 
 namespace headrace::detail {
 
+inline constexpr long long kMostGeneratedKeys = 10'000'000;
+inline constexpr Position kLongestTimeStep = 10 * kSecond;
+
 /// The keys `keys`, `skew`, `time_step` and `seed`. Making one checks them.
 class Generator {
  public:
-  Generator(const Settings& settings, KeyId default_keys, Position default_time_step);
+  Generator(const Settings& settings, const QueryDefaults& defaults);
 
   /// Too many for a branch predictor to learn, and enough to hold each of many keys several times.
   [[nodiscard]] std::size_t rows() const noexcept;

@@ -31,7 +31,7 @@ Schedule::Schedule(const Settings& settings, std::optional<std::uint64_t> fixed_
     duration = settings.time("duration");
   }
   if (!reads_once()) warmup = settings.time("warmup").value_or(0);
-  seeks_steady_state = !reads_once() && settings.get("warms_up", false);
+  seeks_steady_state = settings.get("warms_up", false) && !reads_once();
   if (!tuples && settings.run().uses_static()) {
     throw Unsupported(
         "the static allocator takes all its memory before the clock starts, so it must know how "

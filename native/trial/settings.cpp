@@ -6,6 +6,28 @@
 
 namespace headrace::detail {
 
+Settings::Settings(const std::map<std::string, Value>& values) {
+  for (const auto& [key, value] : values) {
+    entries_[key] = {.value = value, .was_read = std::make_shared<std::atomic<bool>>(false)};
+  }
+}
+
+const Settings::Value* Settings::read(const std::string& key) const {
+  const auto found = entries_.find(key);
+  if (found == entries_.end()) return nullptr;
+  *found->second.was_read = true;
+  return &found->second.value;
+}
+
+void Settings::require_all_read() const {
+  std::string unread;
+  for (const auto& [key, entry] : entries_) {
+    if (!*entry.was_read) unread += (unread.empty() ? "" : ", ") + key;
+  }
+  if (unread.empty()) return;
+  throw std::invalid_argument("nothing in this trial read " + unread + ", which so had no effect");
+}
+
 std::optional<Nanos> Settings::time(const std::string& key) const {
   constexpr double kLongestSeconds = 1e9;
   const auto seconds = find<double>(key);
@@ -14,9 +36,10 @@ std::optional<Nanos> Settings::time(const std::string& key) const {
   throw std::invalid_argument(key + " must be a time from 0 to 30 years");
 }
 
-KeyMap Settings::keys_of(const Declaration& part) const {
+KeyMap Settings::keys_of(const Declaration& part, std::string_view only) const {
   KeyMap keys;
   for (const KeyDeclaration& key : part.keys) {
+    if (!only.empty() && key.name != only) continue;
     const std::string name = part.name + "." + key.name;
     const auto add = [&](const auto& value) {
       if (value) keys[name] = *value;
@@ -62,7 +85,7 @@ PatternOptions Settings::pattern() const {
           .second_workers = get("second_workers", defaults.second_workers),
           .fusion = get("fusion", defaults.fusion),
           .inner_fusion = get("inner_fusion", defaults.inner_fusion),
-          .chain = get("chain", defaults.chain),
+          .chain = chain(),
           .ordered = get("ordered", defaults.ordered)};
 }
 

@@ -1,12 +1,15 @@
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <variant>
 #include <vector>
@@ -17,26 +20,25 @@
 
 namespace headrace::detail {
 
-/// A trial's keys, under the names that users know.
+/// A trial's keys, under the names that users know. It notes which were read, also in its copies.
 class Settings {
  public:
   using Value =
       std::variant<bool, std::int64_t, double, std::string, std::vector<int>, std::vector<double>>;
 
   Settings() = default;
-  explicit Settings(std::map<std::string, Value> values) : values_(std::move(values)) {}
+  explicit Settings(const std::map<std::string, Value>& values);
 
   /// Nothing if `key` is not set; throws `std::invalid_argument` if it is of another type.
   template <class T>
   [[nodiscard]] std::optional<T> find(const std::string& key) const {
-    const auto found = values_.find(key);
-    if (found == values_.end()) return std::nullopt;
+    const Value* found = read(key);
+    if (found == nullptr) return std::nullopt;
     if constexpr (std::is_arithmetic_v<T> && !std::is_same_v<T, bool>) {
-      if (const auto* number = std::get_if<std::int64_t>(&found->second))
-        return static_cast<T>(*number);
+      if (const auto* number = std::get_if<std::int64_t>(found)) return static_cast<T>(*number);
     }
     if constexpr (std::is_constructible_v<Value, std::in_place_type_t<T>>) {
-      if (const auto* value = std::get_if<T>(&found->second)) return *value;
+      if (const auto* value = std::get_if<T>(found)) return *value;
     }
     throw std::invalid_argument(key + " has a value of the wrong type");
   }
@@ -53,19 +55,31 @@ class Settings {
 
   /// Throws `std::invalid_argument` if they are too many, or none.
   [[nodiscard]] std::size_t workers() const;
+  [[nodiscard]] bool chain() const { return get("chain", PatternOptions().chain); }
   [[nodiscard]] PatternOptions pattern() const;
   [[nodiscard]] RunOptions run() const;
 
-  /// Those of a part's own keys that are set.
-  [[nodiscard]] KeyMap keys_of(const Declaration& part) const;
+  /// Those of a part's own keys that are set; or `only` that one.
+  [[nodiscard]] KeyMap keys_of(const Declaration& part, std::string_view only = {}) const;
 
   /// The keys under `window`; those not set are as in `defaults`.
   [[nodiscard]] WindowSpec window(WindowSpec defaults) const;
 
+  /// A key that is accepted must have an effect. Throws `std::invalid_argument`, naming those that
+  /// nothing has read.
+  void require_all_read() const;
+
  private:
+  struct Entry {
+    Value value;
+    std::shared_ptr<std::atomic<bool>> was_read;
+  };
+
+  /// Null if it is not set.
+  [[nodiscard]] const Value* read(const std::string& key) const;
   [[nodiscard]] ManagerOptions manager() const;
 
-  std::map<std::string, Value> values_;
+  std::map<std::string, Entry> entries_;
 };
 
 /// A user's input, by column name. Empty when the workload is to generate its own.

@@ -36,8 +36,8 @@ NodeId StreamGraph::add_sink(std::string name, ResultTaker take) {
                     });
 }
 
-StreamTrial::StreamTrial(const StreamGraph& graph, const Lap& lap, const Settings& settings,
-                         bool slow) {
+StreamTrial::StreamTrial(const StreamGraph& graph, Lap lap, const Settings& settings, bool slow) {
+  lap.nanos_per_tick = settings.get("tick_ns", lap.nanos_per_tick);
   lap.check();
   const Schedule schedule(settings);
   if (schedule.pace.speedup && lap.times.empty()) {

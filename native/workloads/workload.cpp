@@ -1,47 +1,91 @@
 #include "workload.hpp"
 
-#include <array>
+#include <string>
 
-#include "algotrader/algotrader.hpp"
-#include "headrace/platform/arguments.hpp"
-#include "heap/heap_trial.hpp"
-#include "kernel/kernel_trial.hpp"
-#include "lookup/lookup.hpp"
-#include "protocol/protocol.hpp"
-#include "shell_model/shell_model.hpp"
-#include "signatures/signatures.hpp"
-#include "skyline/skyline.hpp"
-#include "sum/sum.hpp"
-#include "tokens/chain.hpp"
-#include "tokens/multicast.hpp"
-#include "tokens/ring.hpp"
-#include "video/video.hpp"
-#include "ysb/ysb.hpp"
+namespace headrace {
+namespace {
+
+/// In the largest unit that keeps it whole.
+std::string spelt_time(Nanos time) {
+  if (time % kSecond == 0) return std::to_string(time / kSecond) + "s";
+  if (time % kMillisecond == 0) return std::to_string(time / kMillisecond) + "ms";
+  if (time % kMicrosecond == 0) return std::to_string(time / kMicrosecond) + "us";
+  return std::to_string(time) + "ns";
+}
+
+}  // namespace
+
+void WorkloadPart::is_window_query(detail::Workload runs, const detail::QueryDefaults& usual) {
+  const auto measure = [&](std::int64_t extent) {
+    return usual.window.axis == detail::Axis::time ? KeyValue(spelt_time(extent)) : extent;
+  };
+  workload = runs;
+  default_for("window.length", measure(usual.window.length));
+  default_for("window.slide", measure(usual.window.slide));
+  default_for("time_step", spelt_time(usual.time_step));
+  trait("keyed", usual.keys.has_value());
+  if (usual.keys) default_for("keys", std::int64_t{*usual.keys});
+}
+
+void WorkloadPart::is_stream(detail::Workload runs) {
+  workload = runs;
+  trait("kind", "stream");
+  // The papers pass a tuple at a time.
+  default_for("batch", 1);
+  default_for("capacity", 4096);
+}
+
+}  // namespace headrace
 
 namespace headrace::detail {
+namespace {
 
-Workload workload_of(const Settings& settings) {
-  static constexpr auto kWorkloads = std::to_array<Named<Workload>>({
-      {"sum", {plan_sum, run_sum}},
-      {"algotrader", {plan_algotrader, run_algotrader}},
-      {"skyline", {plan_skyline, run_skyline}},
-      {"ysb", {plan_ysb, run_ysb}},
-      {"kernel", {plan_kernel, run_kernel}},
-      {"multicast", {plan_multicast, run_multicast}},
-      {"channel", {plan_channel, run_channel}},
-      {"pipeline", {plan_pipeline, run_pipeline}},
-      {"ring", {plan_ring, run_ring}},
-      {"protocol", {plan_protocol, run_protocol}},
-      {"signatures", {plan_signatures, run_signatures}},
-      {"video", {plan_video, run_video}},
-      {"recycle", {plan_heap<kRecycle>, run_heap<kRecycle>}},
-      {"larson", {plan_heap<kLarson>, run_heap<kLarson>}},
-      {"consume", {plan_heap<kConsume>, run_heap<kConsume>}},
-      {"knary", {plan_heap<kKnary>, run_heap<kKnary>}},
-      {"shell_model", {plan_heap<kShellModel>, run_heap<kShellModel>}},
-      {"lookup", {plan_lookup, run_lookup}},
-  });
-  return find_named(kWorkloads, "workload", settings.get<std::string>("workload", "sum"));
+const WorkloadPart& part_of(const Settings& settings) {
+  return workload_parts().find_usable(settings.get<std::string>("workload", ""));
+}
+
+}  // namespace
+
+const Registry<WorkloadPart>& workload_parts() {
+  // Their keys are the columns of results in this order.
+  static const Registry<WorkloadPart> all("workload",
+                                          {
+                                              HEADRACE_BUILT_IN(WorkloadPart, sum),
+                                              HEADRACE_BUILT_IN(WorkloadPart, ysb),
+                                              HEADRACE_BUILT_IN(WorkloadPart, algotrader),
+                                              HEADRACE_BUILT_IN(WorkloadPart, skyline),
+                                              HEADRACE_BUILT_IN(WorkloadPart, multicast),
+                                              HEADRACE_BUILT_IN(WorkloadPart, channel),
+                                              HEADRACE_BUILT_IN(WorkloadPart, pipeline),
+                                              HEADRACE_BUILT_IN(WorkloadPart, ring),
+                                              HEADRACE_BUILT_IN(WorkloadPart, video),
+                                              HEADRACE_BUILT_IN(WorkloadPart, kernel),
+                                              HEADRACE_BUILT_IN(WorkloadPart, protocol),
+                                              HEADRACE_BUILT_IN(WorkloadPart, signatures),
+                                              HEADRACE_BUILT_IN(WorkloadPart, recycle),
+                                              HEADRACE_BUILT_IN(WorkloadPart, larson),
+                                              HEADRACE_BUILT_IN(WorkloadPart, consume),
+                                              HEADRACE_BUILT_IN(WorkloadPart, knary),
+                                              HEADRACE_BUILT_IN(WorkloadPart, shell_model),
+                                              HEADRACE_BUILT_IN(WorkloadPart, lookup),
+                                          });
+  return all;
+}
+
+Workload workload_of(const Settings& settings) { return part_of(settings).workload; }
+
+Effort effort_of(const Settings& settings) {
+  const WorkloadPart& part = part_of(settings);
+  return part.effort != nullptr ? part.effort(settings) : Effort{};
+}
+
+std::optional<std::size_t> WorkloadKeys::find_count(std::string_view key) const {
+  if (!read(key).has(key)) return std::nullopt;
+  return count(key);
+}
+
+KeyValues WorkloadKeys::read(std::string_view key) const {
+  return KeyValues(part_, settings_.keys_of(part_, key));
 }
 
 }  // namespace headrace::detail

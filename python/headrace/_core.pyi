@@ -6,6 +6,10 @@ from typing import Any
 Setting = bool | int | float | str | Sequence[int] | Sequence[float]
 
 MOST_WORKERS: int
+MOST_KEYS: int
+LONGEST_TIME_STEP_S: int
+PATTERNS: list[tuple[str, str]]
+AGGREGATES: list[str]
 MOST_SEARCH_STEPS: int
 LONGEST_SIGNATURE: int
 

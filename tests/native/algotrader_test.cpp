@@ -126,7 +126,7 @@ TEST(ForecastCheck, CatchesAPoorFitThatIsHonestlyReported) {
 }
 
 TEST(QuoteFeed, MarksOneGeneratedQuoteInAHundredForTheFilter) {
-  const QuoteFeed feed(Generator({}, 5, 1), {}, 1);
+  const QuoteFeed feed(Generator({}, {.keys = 5, .time_step = 1}), {}, 1);
   const Lap lap = feed.lap();
   const auto marked = static_cast<double>(std::ranges::count(lap.keys, kFilteredOut));
   EXPECT_NEAR(marked / static_cast<double>(lap.rows()), 0.01, 0.001);

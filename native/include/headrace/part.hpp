@@ -44,6 +44,11 @@ struct KeyDeclaration {
   KeyDeclaration& when(std::string other, KeyValue value);
   KeyDeclaration& unless(std::string other);
 
+  /// `keeps_work` says that it changes how the work is done, and not the work, so that points which
+  /// differ in it are ranked together. `excludes` names a key that cannot be set with it. The
+  /// harness reads a key that `names_input`, and hands over that file's data in its place.
+  KeyDeclaration& trait(std::string trait, KeyValue value = true);
+
   std::string name;
   Type type = Type::flag;
   std::string help;
@@ -52,6 +57,7 @@ struct KeyDeclaration {
   std::vector<std::string> choices;
   std::optional<KeyValue> fallback;
   std::vector<std::pair<std::string, std::optional<KeyValue>>> conditions;
+  KeyMap traits;
 };
 
 /// A result column that only this part fills.
@@ -62,6 +68,7 @@ struct ColumnDeclaration {
   std::string unit;
   std::string type;  ///< number, count, flag or text
   std::string help;
+  std::string after{};  ///< the column that it follows; by default the last of its group
 };
 
 /// What parts of all kinds have. Each kind adds its factory.

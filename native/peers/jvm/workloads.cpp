@@ -1,4 +1,4 @@
-#include "jvm/workloads.hpp"
+// Flink and Storm: which workloads they run, and how their results are read.
 
 #include <algorithm>
 #include <bit>
@@ -9,6 +9,7 @@
 
 #include "headrace/window/values.hpp"
 #include "jvm/jvm_driver.hpp"
+#include "runtime.hpp"
 #include "skyline/input.hpp"
 #include "skyline/skyline.hpp"
 #include "sum/sum.hpp"
@@ -43,8 +44,6 @@ void require_one_of(const Settings& settings, const std::string& key,
 
 void check_support(const Settings& settings) {
   const std::string workload = text_of(settings, "workload");
-  if (text_of(settings, "runtime") == "storm") require_one_of(settings, "workload", {"ysb"});
-  require_one_of(settings, "workload", {"ysb", "sum", "skyline"});
   if (workload == "skyline") {
     require_one_of(settings, "pattern", {"win_farm", "pane_farm"}, " for skyline");
     require(settings.get("sources", 1) == 1, settings,
@@ -145,8 +144,30 @@ Report run_on_jvm(const Settings& settings, const Columns& /*columns*/) {
   return workload == "skyline" ? run_skyline_on_jvm(settings) : run_ysb_on_jvm(settings);
 }
 
+void is_on_jvm(RuntimePart& part) {
+  part.trait("on_jvm");
+  // The keys of channels need no mention, since a plan on the JVM has none of ours.
+  part.ignored_keys = {"batch", "chain", "evaluation", "fusion", "inner_fusion", "ordered", "pin"};
+}
+
 }  // namespace
 
-Workload workload_on_jvm(const Settings& /*settings*/) { return {plan_on_jvm, run_on_jvm}; }
+HEADRACE_RUNTIME(flink) {
+  part.description = "Apache Flink, for ysb, sum and skyline.";
+  is_on_jvm(part);
+  part.workload_for = [](const Settings& settings) {
+    require_one_of(settings, "workload", {"ysb", "sum", "skyline"});
+    return Workload{plan_on_jvm, run_on_jvm};
+  };
+}
+
+HEADRACE_RUNTIME(storm) {
+  part.description = "Apache Storm, for ysb.";
+  is_on_jvm(part);
+  part.workload_for = [](const Settings& settings) {
+    require_one_of(settings, "workload", {"ysb"});
+    return Workload{plan_on_jvm, run_on_jvm};
+  };
+}
 
 }  // namespace headrace::detail

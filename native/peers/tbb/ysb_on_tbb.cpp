@@ -1,9 +1,10 @@
-#include "tbb/ysb_on_tbb.hpp"
+// The query of ysb as a oneTBB flow graph, between the engine's sources and sinks.
 
 #include <algorithm>
 #include <string>
 
 #include "headrace/platform/arguments.hpp"
+#include "runtime.hpp"
 #include "tbb/graph_feed.hpp"
 #include "trial/graph_driver.hpp"
 #include "trial/peer_export.hpp"
@@ -112,13 +113,19 @@ Report run_on_tbb(const Settings& settings, const Columns& columns) {
   return report;
 }
 
-}  // namespace
-
 Workload workload_on_tbb(const Settings& settings) {
   if (const auto name = settings.get<std::string>("workload", "sum"); name != "ysb") {
     throw Unsupported("runtime=tbb has no " + name + "; use workload=ysb");
   }
   return {plan_on_tbb, run_on_tbb};
+}
+
+}  // namespace
+
+HEADRACE_RUNTIME(tbb) {
+  part.description = "oneTBB's flow graph, for ysb.";
+  part.ignored_keys = {"chain", "evaluation"};
+  part.workload_for = workload_on_tbb;
 }
 
 }  // namespace headrace::detail

@@ -20,4 +20,8 @@ ValueKind use_builtin_aggregate(Query& query, std::string_view name, ValueKind v
                                    : use<MaybeInteger>(query, name, evaluation);
 }
 
+std::vector<std::string> builtin_aggregate_names() {
+  return BuiltinTable<double, Axis::rows>::names();
+}
+
 }  // namespace headrace::detail

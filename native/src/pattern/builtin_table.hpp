@@ -3,6 +3,7 @@
 // Included by one source file for each kind of value and axis, so that they compile side by side.
 
 #include <array>
+#include <span>
 #include <string_view>
 
 #include "headrace/pattern/aggregate_function.hpp"
@@ -41,6 +42,7 @@ void use_aggregate(Query& query, Evaluation evaluation) {
 template <class Value, Axis kAxis>
 struct BuiltinTable {
   static ValueKind use(Query& query, std::string_view name, Evaluation evaluation);
+  static std::vector<std::string> names();
 
  private:
   static constexpr ValueKind kOwnKind = Real<Value> ? ValueKind::real : ValueKind::integer;
@@ -49,6 +51,8 @@ struct BuiltinTable {
     void (*apply)(Query&, Evaluation);
     ValueKind result;
   };
+
+  static std::span<const Named<Entry>> entries();
 
   template <class Aggregate, auto kFinish>
   static constexpr auto kApply = use_aggregate<kAxis, Aggregate, kFinish>;
@@ -72,8 +76,7 @@ struct BuiltinTable {
 };
 
 template <class Value, Axis kAxis>
-ValueKind BuiltinTable<Value, kAxis>::use(Query& query, std::string_view name,
-                                          Evaluation evaluation) {
+auto BuiltinTable<Value, kAxis>::entries() -> std::span<const Named<Entry>> {
   using Min = Extreme<Value, false>;
   using Max = Extreme<Value, true>;
   static constexpr auto kAggregates = std::to_array<Named<Entry>>({
@@ -88,7 +91,18 @@ ValueKind BuiltinTable<Value, kAxis>::use(Query& query, std::string_view name,
       {"last", {use_outermost<true>, kOwnKind}},
       {"median", {median, ValueKind::real}},
   });
-  const Entry entry = find_named(kAggregates, "aggregate", name);
+  return kAggregates;
+}
+
+template <class Value, Axis kAxis>
+std::vector<std::string> BuiltinTable<Value, kAxis>::names() {
+  return names_in(entries());
+}
+
+template <class Value, Axis kAxis>
+ValueKind BuiltinTable<Value, kAxis>::use(Query& query, std::string_view name,
+                                          Evaluation evaluation) {
+  const Entry entry = find_named(entries(), "aggregate", name);
   entry.apply(query, evaluation);
   return entry.result;
 }

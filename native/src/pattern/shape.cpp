@@ -2,25 +2,41 @@
 
 #include <algorithm>
 #include <array>
-#include <tuple>
 #include <utility>
 
+#include "headrace/pattern/window_plan.hpp"
 #include "headrace/platform/arguments.hpp"
 #include "headrace/platform/limits.hpp"
 
 namespace headrace::detail {
 namespace {
 
-constexpr auto kPatterns = std::to_array<Named<std::pair<Farm, Stages>>>({
-    {"key_farm", {Farm::by_key, Stages::one}},
-    {"seq", {Farm::none, Stages::one}},
-    {"win_farm", {Farm::by_window, Stages::one}},
-    {"pane_farm", {Farm::none, Stages::panes}},
-    {"win_mapreduce", {Farm::none, Stages::map_reduce}},
-    {"win_farm.pane_farm", {Farm::by_window, Stages::panes}},
-    {"win_farm.win_mapreduce", {Farm::by_window, Stages::map_reduce}},
-    {"key_farm.pane_farm", {Farm::by_key, Stages::panes}},
-    {"key_farm.win_mapreduce", {Farm::by_key, Stages::map_reduce}},
+struct Pattern {
+  Farm farm;
+  Stages stages;
+  std::string_view description;
+};
+
+constexpr auto kPatterns = std::to_array<Named<Pattern>>({
+    {"key_farm",
+     {Farm::by_key, Stages::one,
+      "Replicas of the window operator, each with its own share of the keys."}},
+    {"seq", {Farm::none, Stages::one, "One window operator."}},
+    {"win_farm", {Farm::by_window, Stages::one, "Replicas that take each key's windows in turn."}},
+    {"pane_farm",
+     {Farm::none, Stages::panes,
+      "One stage computes the panes that windows share, and a second the windows."}},
+    {"win_mapreduce",
+     {Farm::none, Stages::map_reduce,
+      "One stage computes shares of each window's tuples, and a second merges them."}},
+    {"win_farm.pane_farm",
+     {Farm::by_window, Stages::panes, "A win_farm whose replicas are pane_farms."}},
+    {"win_farm.win_mapreduce",
+     {Farm::by_window, Stages::map_reduce, "A win_farm whose replicas are win_mapreduces."}},
+    {"key_farm.pane_farm",
+     {Farm::by_key, Stages::panes, "A key_farm whose replicas are pane_farms."}},
+    {"key_farm.win_mapreduce",
+     {Farm::by_key, Stages::map_reduce, "A key_farm whose replicas are win_mapreduces."}},
 });
 
 void set_heavy_stage(std::size_t& stage, const std::string& key, const PatternOptions& options) {
@@ -33,8 +49,17 @@ void set_heavy_stage(std::size_t& stage, const std::string& key, const PatternOp
 
 }  // namespace
 
+std::vector<std::pair<std::string_view, std::string_view>> pattern_descriptions() {
+  std::vector<std::pair<std::string_view, std::string_view>> all;
+  all.reserve(kPatterns.size());
+  for (const auto& [name, pattern] : kPatterns) all.emplace_back(name, pattern.description);
+  return all;
+}
+
 Shape::Shape(const PatternOptions& options) {
-  std::tie(farm, stages) = find_named(kPatterns, "pattern", options.pattern);
+  const Pattern pattern = find_named(kPatterns, "pattern", options.pattern);
+  farm = pattern.farm;
+  stages = pattern.stages;
   require_between("workers", static_cast<long long>(options.workers), 1, kMostWorkers);
   require_between("first_workers", static_cast<long long>(options.first_workers), 1, kMostWorkers);
   require_between("second_workers", static_cast<long long>(options.second_workers), 1,

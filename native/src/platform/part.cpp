@@ -75,6 +75,11 @@ KeyDeclaration& KeyDeclaration::unless(std::string other) {
   return *this;
 }
 
+KeyDeclaration& KeyDeclaration::trait(std::string trait, KeyValue value) {
+  traits[std::move(trait)] = std::move(value);
+  return *this;
+}
+
 Declaration::Declaration(std::string_view kind) : kind(kind) {}
 
 Declaration::~Declaration() = default;

@@ -5,7 +5,7 @@
 
 #include "headrace/channel/doorbell.hpp"
 #include "headrace/platform/topology.hpp"
-#include "heap/benchmark.hpp"
+#include "heap/heap_trial.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -15,8 +15,8 @@ constexpr std::size_t kBlocksPerConsumer = 2;
 
 struct Parameters {
   explicit Parameters(const Settings& settings)
-      : size(size_setting(settings, "consume.size", 8)),
-        objects(count_setting(settings, "consume.objects", 6000)) {}
+      : size(WorkloadKeys(settings, "consume").count<std::uint32_t>("size")),
+        objects(WorkloadKeys(settings, "consume").count<std::uint32_t>("objects")) {}
 
   std::uint32_t size;
   std::uint32_t objects;
@@ -49,9 +49,7 @@ void wait_at(Doorbell& bell, Nanos& waited, const Test& ready) {
 class Consume final : public Benchmark {
  public:
   Consume(const Settings& settings, std::span<Allocator* const> allocators)
-      : allocator_(*allocators.front()),
-        parameters_(settings),
-        mailboxes_(settings.pattern().workers) {
+      : allocator_(*allocators.front()), parameters_(settings), mailboxes_(settings.workers()) {
     const std::size_t cores = usable_cores(settings.run().cpus_in_pinning_order().size());
     const WaitSettings waiting{.oversubscribed = mailboxes_.size() + 1 > cores};
     producer_bell_ = make_doorbell(RunOptions().wait, waiting);
@@ -163,7 +161,7 @@ class Consume final : public Benchmark {
 
 Demand demand_of(const Settings& settings) {
   const Parameters parameters(settings);
-  const std::uint64_t round = settings.pattern().workers * parameters.objects;
+  const std::uint64_t round = settings.workers() * parameters.objects;
   return {.has_producer = true,
           .sizes = {.least = parameters.size, .most = parameters.size},
           .allocations_per_round = round,
@@ -174,5 +172,14 @@ Demand demand_of(const Settings& settings) {
 }  // namespace
 
 const HeapWorkload kConsume{"consume", demand_of, make_benchmark<Consume>};
+
+HEADRACE_WORKLOAD(consume) {
+  part.description = "One producer allocates blocks of objects, and the workers free them.";
+  is_heap_benchmark<kConsume>(part);
+  part.count("size", sizeof(Mark), kLargestObject, "Bytes of an object.").by_default(8);
+  part.count("objects", 1, kMostObjects, "Objects in a block, which one consumer frees.")
+      .by_default(6000);
+  declare_rounds(part, "Blocks for each consumer");
+}
 
 }  // namespace headrace::detail

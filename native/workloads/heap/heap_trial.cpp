@@ -68,15 +68,13 @@ class TrialSetup {
 
  private:
   [[nodiscard]] std::optional<std::uint64_t> allocations_in_rounds(const Settings& settings) const {
-    const std::string key = name + ".rounds";
-    const auto rounds = settings.find<long long>(key);
+    const auto rounds = WorkloadKeys(settings, name).find_count("rounds");
     if (!rounds) return std::nullopt;
-    require_between(key, *rounds, 1, kMostRounds);
     const std::uint64_t per_round = demand.allocations_per_round * allocating_threads();
     if (static_cast<double>(per_round) * static_cast<double>(*rounds) > kMostAllocations) {
-      throw Unsupported(key + " asks for more than 10^18 allocations; lower it");
+      throw Unsupported(name + ".rounds asks for more than 10^18 allocations; lower it");
     }
-    return per_round * static_cast<std::uint64_t>(*rounds);
+    return per_round * *rounds;
   }
 
   void require_room(double free_bytes) const {
@@ -290,6 +288,21 @@ Plan plan_heap_trial(const HeapWorkload& workload, const Settings& settings) {
 Report run_heap_trial(const HeapWorkload& workload, const Settings& settings,
                       Allocator* substitute) {
   return HeapTrial(workload, settings, substitute).run(settings);
+}
+
+Effort effort_of_rounds(const HeapWorkload& workload, const Settings& settings) {
+  const TrialSetup setup(workload, settings);
+  return {.tuples = static_cast<double>(setup.schedule.tuples.value_or(0))};
+}
+
+void declare_rounds(WorkloadPart& part, const std::string& help) {
+  part.count("rounds", 1, kMostRounds, help + ", in place of duration or tuples.");
+}
+
+void is_heap_benchmark(WorkloadPart& part, Workload runs) {
+  part.workload = runs;
+  part.trait("kind", "heap");
+  part.default_for("allocator", "glibc");
 }
 
 }  // namespace headrace::detail

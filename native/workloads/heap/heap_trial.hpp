@@ -1,9 +1,11 @@
 #pragma once
 
+#include <string>
 #include "headrace/graph/plan.hpp"
 #include "heap/benchmark.hpp"
 #include "trial/report.hpp"
 #include "trial/settings.hpp"
+#include "workload.hpp"
 
 namespace headrace::detail {
 
@@ -13,14 +15,21 @@ Plan plan_heap_trial(const HeapWorkload& workload, const Settings& settings);
 Report run_heap_trial(const HeapWorkload& workload, const Settings& settings,
                       Allocator* substitute = nullptr);
 
-template <const HeapWorkload& workload>
-Plan plan_heap(const Settings& settings) {
-  return plan_heap_trial(workload, settings);
-}
+Effort effort_of_rounds(const HeapWorkload& workload, const Settings& settings);
+
+/// Declares the key that fixes a benchmark's work. `help` says what a round is.
+void declare_rounds(WorkloadPart& part, const std::string& help);
+
+void is_heap_benchmark(WorkloadPart& part, Workload runs);
 
 template <const HeapWorkload& workload>
-Report run_heap(const Settings& settings, const Columns& /*columns*/) {
-  return run_heap_trial(workload, settings);
+void is_heap_benchmark(WorkloadPart& part) {
+  is_heap_benchmark(part,
+                    {[](const Settings& settings) { return plan_heap_trial(workload, settings); },
+                     [](const Settings& settings, const Columns& /*columns*/) {
+                       return run_heap_trial(workload, settings);
+                     }});
+  part.effort = [](const Settings& settings) { return effort_of_rounds(workload, settings); };
 }
 
 }  // namespace headrace::detail

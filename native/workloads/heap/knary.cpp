@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "headrace/platform/arguments.hpp"
-#include "heap/benchmark.hpp"
+#include "heap/heap_trial.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -17,12 +17,9 @@ constexpr int kTradedLevel = 3;
 
 struct Parameters {
   explicit Parameters(const Settings& settings)
-      : depth(settings.get<std::int64_t>("knary.depth", 7)),
-        fanout(settings.get<std::int64_t>("knary.fanout", 4)),
-        work(settings.get<std::int64_t>("knary.work", 10)) {
-    require_between("knary.depth", depth, 1, 40);
-    require_between("knary.fanout", fanout, 2, 1000);
-    require_between("knary.work", work, 0, 10'000);
+      : depth(WorkloadKeys(settings, "knary").count<std::int64_t>("depth")),
+        fanout(WorkloadKeys(settings, "knary").count<std::int64_t>("fanout")),
+        work(WorkloadKeys(settings, "knary").count<std::int64_t>("work")) {
     for (std::int64_t level = 0; level < depth; ++level) {
       nodes = nodes * static_cast<std::uint64_t>(fanout) + 1;
       if (nodes > kMostNodes) {
@@ -226,11 +223,20 @@ Demand demand_of(const Settings& settings) {
   const std::uint32_t size = TreeNode::size_for(parameters.fanout);
   return {.sizes = {.least = size, .most = size},
           .allocations_per_round = parameters.nodes,
-          .live_objects = static_cast<double>(settings.pattern().workers * parameters.nodes)};
+          .live_objects = static_cast<double>(settings.workers() * parameters.nodes)};
 }
 
 }  // namespace
 
 const HeapWorkload kKnary{"knary", demand_of, make_benchmark<Knary>};
+
+HEADRACE_WORKLOAD(knary) {
+  part.description = "Each thread builds trees, with a little work per node, and frees them.";
+  is_heap_benchmark<kKnary>(part);
+  part.count("depth", 1, 40, "Levels of a tree below its root.").by_default(7);
+  part.count("fanout", 2, 1000, "Children of a node that is not a leaf.").by_default(4);
+  part.count("work", 0, 10'000, "Steps of an empty loop at each node.").by_default(10);
+  declare_rounds(part, "Trees for each thread");
+}
 
 }  // namespace headrace::detail

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "headrace/platform/futex.hpp"
-#include "heap/benchmark.hpp"
+#include "heap/heap_trial.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -17,9 +17,9 @@ constexpr std::uint64_t kMostReplacementsUnchecked = 4096;
 
 struct Parameters {
   explicit Parameters(const Settings& settings)
-      : sizes(SizeRange::of(settings, "larson", {.least = 8, .most = 1000})),
-        objects(count_setting(settings, "larson.objects", 5000)),
-        replacements(count_setting(settings, "larson.replacements", 5000)) {}
+      : sizes(SizeRange::of(settings, "larson")),
+        objects(WorkloadKeys(settings, "larson").count<std::uint32_t>("objects")),
+        replacements(WorkloadKeys(settings, "larson").count<std::uint32_t>("replacements")) {}
 
   SizeRange sizes;
   std::uint32_t objects;
@@ -207,12 +207,24 @@ Demand demand_of(const Settings& settings) {
   return {.owners_exit = true,
           .sizes = parameters.sizes,
           .allocations_per_round = parameters.replacements,
-          .live_objects = static_cast<double>(settings.pattern().workers * parameters.objects),
+          .live_objects = static_cast<double>(settings.workers() * parameters.objects),
           .bookkeeping_per_object = 3 * sizeof(HeapObject)};
 }
 
 }  // namespace
 
 const HeapWorkload kLarson{"larson", demand_of, make_benchmark<Larson>};
+
+HEADRACE_WORKLOAD(larson) {
+  part.description =
+      "Short-lived threads replace random objects, which they inherit from dead ones.";
+  is_heap_benchmark<kLarson>(part);
+  SizeRange{.least = 8, .most = 1000}.declare_in(part);
+  part.count("objects", 1, kMostObjects, "Live objects in each worker's array.").by_default(5000);
+  part.count("replacements", 1, kMostObjects,
+             "Objects that a thread replaces before it leaves the array to a new thread.")
+      .by_default(5000);
+  declare_rounds(part, "How many threads have each array in turn");
+}
 
 }  // namespace headrace::detail

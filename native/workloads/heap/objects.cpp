@@ -5,19 +5,10 @@
 #include <span>
 
 #include "headrace/platform/arguments.hpp"
+#include "workload.hpp"
 
 namespace headrace::detail {
 namespace {
-
-constexpr long long kLargestSize = 1'000'000'000;
-constexpr long long kLargestCount = 1'000'000'000;
-
-std::uint32_t setting_between(const Settings& settings, const std::string& key, long long fallback,
-                              long long least, long long most) {
-  const long long value = settings.get(key, fallback);
-  require_between(key, value, least, most);
-  return static_cast<std::uint32_t>(value);
-}
 
 std::uintptr_t start_of(const HeapObject& object) {
   return reinterpret_cast<std::uintptr_t>(object.address);
@@ -31,19 +22,17 @@ unsigned char filling_of(std::size_t index) { return static_cast<unsigned char>(
 
 }  // namespace
 
-std::uint32_t size_setting(const Settings& settings, const std::string& key,
-                           std::uint32_t fallback) {
-  return setting_between(settings, key, fallback, sizeof(Mark), kLargestSize);
+void SizeRange::declare_in(Declaration& part) const {
+  part.count("min_size", sizeof(Mark), kLargestObject, "Bytes of the smallest object.")
+      .by_default(std::int64_t{least});
+  part.count("max_size", sizeof(Mark), kLargestObject, "Bytes of the largest object.")
+      .by_default(std::int64_t{most});
 }
 
-std::uint32_t count_setting(const Settings& settings, const std::string& key,
-                            std::uint32_t fallback) {
-  return setting_between(settings, key, fallback, 1, kLargestCount);
-}
-
-SizeRange SizeRange::of(const Settings& settings, const std::string& workload, SizeRange defaults) {
-  const SizeRange sizes{.least = size_setting(settings, workload + ".min_size", defaults.least),
-                        .most = size_setting(settings, workload + ".max_size", defaults.most)};
+SizeRange SizeRange::of(const Settings& settings, const std::string& workload) {
+  const WorkloadKeys keys(settings, workload);
+  const SizeRange sizes{.least = keys.count<std::uint32_t>("min_size"),
+                        .most = keys.count<std::uint32_t>("max_size")};
   if (sizes.least > sizes.most) {
     throw Unsupported(workload + ".min_size=" + std::to_string(sizes.least) + " is above " +
                       workload + ".max_size=" + std::to_string(sizes.most));

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "headrace/part.hpp"
 #include "trial/settings.hpp"
 
 namespace headrace::detail {
@@ -48,16 +49,16 @@ class QuickRandom {
   std::uint64_t state_;
 };
 
-/// The value of `key`. These throw `std::invalid_argument` if it is out of range.
-std::uint32_t size_setting(const Settings& settings, const std::string& key,
-                           std::uint32_t fallback);
-std::uint32_t count_setting(const Settings& settings, const std::string& key,
-                            std::uint32_t fallback);
+inline constexpr std::int64_t kLargestObject = 1'000'000'000;
+inline constexpr std::int64_t kMostObjects = 1'000'000'000;
 
 /// Sizes in bytes, all equally likely.
 struct SizeRange {
   /// The keys `min_size` and `max_size` of `workload`.
-  static SizeRange of(const Settings& settings, const std::string& workload, SizeRange defaults);
+  static SizeRange of(const Settings& settings, const std::string& workload);
+
+  /// Declares those keys, with this range as their defaults.
+  void declare_in(Declaration& part) const;
 
   std::uint32_t draw(QuickRandom& random) const noexcept {
     return least + random.below(most - least + 1);

@@ -2,15 +2,15 @@
 
 #include <vector>
 
-#include "heap/benchmark.hpp"
+#include "heap/heap_trial.hpp"
 
 namespace headrace::detail {
 namespace {
 
 struct Parameters {
   explicit Parameters(const Settings& settings)
-      : sizes(SizeRange::of(settings, "recycle", {.least = 8, .most = 256})),
-        objects(count_setting(settings, "recycle.objects", 1000)) {}
+      : sizes(SizeRange::of(settings, "recycle")),
+        objects(WorkloadKeys(settings, "recycle").count<std::uint32_t>("objects")) {}
 
   SizeRange sizes;
   std::uint32_t objects;
@@ -113,12 +113,23 @@ Demand demand_of(const Settings& settings) {
   return {.frees_only_own = true,
           .sizes = parameters.sizes,
           .allocations_per_round = parameters.objects,
-          .live_objects = static_cast<double>(settings.pattern().workers * parameters.objects),
+          .live_objects = static_cast<double>(settings.workers() * parameters.objects),
           .bookkeeping_per_object = 2 * sizeof(HeapObject)};
 }
 
 }  // namespace
 
 const HeapWorkload kRecycle{"recycle", demand_of, make_benchmark<Recycle>};
+
+HEADRACE_WORKLOAD(recycle) {
+  part.description =
+      "Each thread allocates objects of random sizes, and frees them all, in rounds.";
+  is_heap_benchmark<kRecycle>(part);
+  SizeRange{.least = 8, .most = 256}.declare_in(part);
+  part.count("objects", 1, kMostObjects,
+             "Objects that a thread allocates before it frees them all.")
+      .by_default(1000);
+  declare_rounds(part, "How often each thread does so");
+}
 
 }  // namespace headrace::detail

@@ -8,6 +8,7 @@
 #include "kernel/loading.hpp"
 #include "sum/number_input.hpp"
 #include "trial/window_trial.hpp"
+#include "workload.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -43,7 +44,7 @@ Report run_kernel(const Settings& settings, const Columns& columns) {
   const ErasedKernel kernel = load_kernel(settings);
   Query query = kernel_query(kernel.function, settings);
   const NumberInput input(*kernel.tuple, query.window, settings, columns);
-  const double tolerance = settings.get("kernel.tolerance", 0.0);
+  const double tolerance = WorkloadKeys(settings, "kernel").number("tolerance");
   const ResultCheck<std::byte, double> check{
       .fault =
           [&](std::span<const std::byte> window, double result) {
@@ -57,6 +58,21 @@ Report run_kernel(const Settings& settings, const Columns& columns) {
                                 settings, check, std::identity{});
   report.set("kernel_compiler", settings.find<std::string>("kernel.compiler"));
   return report;
+}
+
+HEADRACE_WORKLOAD(kernel) {
+  part.description = "A user's own window function, which `workload` names by its file.";
+  part.is_window_query({plan_kernel, run_kernel}, kNumberDefaults);
+  part.ignored_keys = {"evaluation"};
+  part.trait("result", "value");
+  part.trait("reads_files");
+  part.trait("most_value_columns", 16);
+  part.trait("slowest_rows_per_s", 20'000);
+  part.number(
+          "tolerance", 0, 1,
+          "The share by which a result may differ from that of the kernel's own sequential run.")
+      .by_default(1e-9)
+      .trait("keeps_work");
 }
 
 }  // namespace headrace::detail

@@ -31,28 +31,26 @@ constexpr auto kTables = std::to_array<Named<TableKind>>({
 constexpr auto kIsOwnHash = std::to_array<Named<bool>>({{"hash_combine", true}, {"xxhash", false}});
 
 std::string table_name(const Settings& settings) {
-  return settings.get<std::string>("lookup.table", "fixed");
+  return WorkloadKeys(settings, "lookup").choice("table");
 }
 
 TableKind table_of(const Settings& settings) {
   TableKind table = find_named(kTables, "lookup.table", table_name(settings));
-  const auto hash = settings.get<std::string>("lookup.hash", "hash_combine");
+  const std::string hash = WorkloadKeys(settings, "lookup").choice("hash");
   if (!find_named(kIsOwnHash, "lookup.hash", hash)) table.make = nullptr;
   return table;
 }
 
 LookupWork work_of(const Settings& settings) {
-  const double share = settings.get("lookup.insert_share", 0.01);
-  if (std::isnan(share) || share < 0 || share > 1) {
-    throw std::invalid_argument("lookup.insert_share must be from 0 to 1");
-  }
+  const WorkloadKeys keys(settings, "lookup");
+  const double share = keys.number("insert_share");
   const auto tuples = settings.find<std::uint64_t>("tuples");
   if (!tuples && share > 0) {
     throw Unsupported(
         "the table is sized for all its inserts before the clock starts, so it must know how many "
         "will come; give tuples in place of duration, or lookup.insert_share=0");
   }
-  const std::uint32_t entries = count_setting(settings, "lookup.entries", 1'000'000);
+  const auto entries = keys.count<std::uint32_t>("entries");
   const auto insert_share = static_cast<std::uint64_t>(std::ceil(share * LookupWork::kWhole));
   const WideInteger inserts = WideInteger{tuples.value_or(0)} * insert_share / LookupWork::kWhole;
   if (entries + inserts >= std::numeric_limits<std::uint32_t>::max()) {
@@ -101,6 +99,35 @@ Report run_lookup(const Settings& settings, const Columns& /*columns*/) {
   // What the tables allocate is not seen from here.
   for (const char* column : {"allocations", "remote_frees"}) report.columns[column] = {};
   return report;
+}
+
+HEADRACE_WORKLOAD(lookup) {
+  constexpr double kSlowestInsertsPerSecond = 100'000;
+  part.description =
+      "Threads look up 18-byte keys in a hash table that they share, and seldom add to it.";
+  is_heap_benchmark(part, {plan_lookup, run_lookup});
+  part.effort = [](const Settings& settings) {
+    const auto entries = WorkloadKeys(settings, "lookup").count<double>("entries");
+    return Effort{.set_up_s = entries / kSlowestInsertsPerSecond};
+  };
+  part.trait("counts", "operations");
+  part.default_for("duration", "null");
+  part.default_for("tuples", "10M");
+  part.choice("table", names_in(kTables),
+              "The fixed table, a locked LRU cache, TBB's concurrent_unordered_map or "
+              "concurrent_hash_map, or libcuckoo's map.")
+      .by_default("fixed")
+      .trait("keeps_work");
+  part.choice("hash", names_in(kIsOwnHash),
+              "The hash of a key: Boost's hash_combine over its 18 bytes, or XXH64.")
+      .by_default("hash_combine")
+      .trait("keeps_work");
+  part.count("entries", 1, kMostObjects,
+             "Entries in the table when the clock starts; look-ups are for these.")
+      .by_default(1'000'000);
+  part.number("insert_share", 0, 1,
+              "The share of operations that add a new entry. Above 0, a trial needs tuples.")
+      .by_default(0.01);
 }
 
 }  // namespace headrace::detail

@@ -40,7 +40,7 @@ class FlowEmitter final : public Node {
 
 StreamGraph graph_of(const FlowFarm& farm, const Settings& settings) {
   const std::size_t count = settings.workers();
-  const bool chains = settings.pattern().chain;
+  const bool chains = settings.chain();
 
   StreamGraph graph(settings);
   std::vector<Block> stages{Block::of(graph.add_source(settings.run().batch))};

@@ -1,18 +1,16 @@
 #include "protocol/protocol.hpp"
 
+#include <algorithm>
+#include <cctype>
 #include <deque>
 #include <memory>
 #include <utility>
 
-#include "headrace/platform/arguments.hpp"
 #include "packets/flow_farm.hpp"
 #include "packets/flow_table.hpp"
 
 namespace headrace::detail {
 namespace {
-
-constexpr long long kDefaultFlows = 4000;
-constexpr long long kMostFlows = 100'000;
 
 class Identifier final : public Node {
  public:
@@ -50,9 +48,7 @@ FlowFarm farm_into(std::deque<Tally>& tallies) {
 }
 
 std::uint32_t flows_of(const Settings& settings) {
-  const auto flows = settings.get("protocol.flows", kDefaultFlows);
-  require_between("protocol.flows", flows, 1, kMostFlows);
-  return static_cast<std::uint32_t>(flows);
+  return WorkloadKeys(settings, "protocol").count<std::uint32_t>("flows");
 }
 
 /// The sinks do not know when the clock runs, so the timed part is counted in the labels that
@@ -66,6 +62,19 @@ void add_counts(Report& report, std::span<const Label> labels) {
     report.set("packets_" + std::string(kProtocolNames[at]), timed.packets[at]);
   }
   report.set("flows", timed.flows);
+}
+
+ColumnDeclaration column_of(std::string_view protocol) {
+  const std::string name = "packets_" + std::string(protocol);
+  if (protocol == kProtocolNames.back()) {
+    return {name, "packets", "Other packets",
+            "",   "count",   "Those of the tuples in whose protocol was not known, or not yet."};
+  }
+  std::string title(protocol);
+  std::ranges::transform(title, title.begin(),
+                         [](char c) { return static_cast<char>(std::toupper(c)); });
+  return {name, "packets", title + " packets",
+          "",   "count",   "Those of the tuples in that were labelled " + title + "."};
 }
 
 }  // namespace
@@ -94,6 +103,21 @@ Report run_protocol_on(const LabelledTraffic& input, const Settings& settings) {
   Report report = trial.report(fault);
   if (fault.empty()) add_counts(report, input.labels);
   return report;
+}
+
+HEADRACE_WORKLOAD(protocol) {
+  part.description =
+      "Identifies the application protocol of each packet's flow, from the flow's first payloads.";
+  part.is_stream({plan_protocol, run_protocol});
+  part.trait("reads_files");
+  part.trait("reads_captures");
+  part.count("flows", 1, 100'000,
+             "Flows in a lap of generated traffic; an eighth of them are open at once.")
+      .by_default(4000)
+      .unless("input.path");
+  part.columns = {
+      {"flows", "packets", "Flows", "", "count", "Flows that began while the clock ran."}};
+  for (const std::string_view name : kProtocolNames) part.columns.push_back(column_of(name));
 }
 
 }  // namespace headrace::detail

@@ -4,10 +4,10 @@
 #include <cmath>
 #include <limits>
 #include <mutex>
-#include <stdexcept>
 #include <vector>
 
 #include "headrace/platform/arguments.hpp"
+#include "heap/heap_trial.hpp"
 #include "shell_model/kernel.hpp"
 #include "shell_model/reference.hpp"
 
@@ -18,29 +18,27 @@ namespace {
 constexpr auto kBlocksOfDataset =
     std::to_array<Named<double>>({{"A", 3000}, {"B", 6000}, {"C", 10'000}, {"D", 16'000}});
 constexpr std::uint64_t kCoefficientsPerBlock = 8;
-constexpr double kLeastScale = 0.001;
-constexpr double kLargestScale = 1000;
+constexpr const char* kImitated = "LSU3shell";
+
+/// About those of the largest dataset, at a scale of 1.
+constexpr double kMostAllocations = 11e6;
 
 /// In the table and in the reference, at most.
 constexpr std::uint32_t kBytesPerCoefficient = 64;
 
 Size size_of(const Settings& settings) {
-  const double blocks = find_named(kBlocksOfDataset, "shell_model.dataset",
-                                   settings.get<std::string>("shell_model.dataset", "A"));
-  const double scale = settings.get("shell_model.scale", 1.0);
-  if (std::isnan(scale) || scale < kLeastScale || scale > kLargestScale) {
-    throw std::invalid_argument("shell_model.scale must be from 0.001 to 1000");
-  }
-  const auto scaled = static_cast<std::uint64_t>(std::llround(blocks * scale));
+  const WorkloadKeys keys(settings, "shell_model");
+  const double blocks = find_named(kBlocksOfDataset, "shell_model.dataset", keys.choice("dataset"));
+  const auto scaled = static_cast<std::uint64_t>(std::llround(blocks * keys.number("scale")));
   return {.blocks = scaled, .coefficients = scaled * kCoefficientsPerBlock};
 }
 
 Remedies remedies_of(const Settings& settings) {
-  const Pooling kind =
-      settings.get("shell_model.shared_pool", false) ? Pooling::shared : Pooling::per_thread;
-  return {.pooling = settings.get("shell_model.pool", false) ? kind : Pooling::none,
-          .small_vectors = settings.get("shell_model.small_vector", false),
-          .exact_buffers = settings.get("shell_model.exact_buffers", false)};
+  const WorkloadKeys keys(settings, "shell_model");
+  const Pooling kind = keys.flag("shared_pool") ? Pooling::shared : Pooling::per_thread;
+  return {.pooling = keys.flag("pool") ? kind : Pooling::none,
+          .small_vectors = keys.flag("small_vector"),
+          .exact_buffers = keys.flag("exact_buffers")};
 }
 
 /// What pools ask of malloc counts as allocations too.
@@ -106,7 +104,7 @@ class ShellModel final : public Benchmark {
 
   void add_to(Report& report) const override {
     report.set("allocated_bytes", bytes_.load());
-    report.set("stand_in_for", std::string("LSU3shell"));
+    report.set("stand_in_for", std::string(kImitated));
   }
 
   void conclude(ThreadWork& work) override {
@@ -150,5 +148,35 @@ Demand demand_of(const Settings& settings) {
 }  // namespace shell
 
 const HeapWorkload kShellModel{"shell_model", shell::demand_of, make_benchmark<shell::ShellModel>};
+
+HEADRACE_WORKLOAD(shell_model) {
+  part.description =
+      "A stand-in for LSU3shell. Threads compute the blocks of a matrix, with many small "
+      "allocations.";
+  is_heap_benchmark<kShellModel>(part);
+  part.effort = [](const Settings& settings) {
+    return Effort{.tuples = WorkloadKeys(settings, "shell_model").number("scale") *
+                            shell::kMostAllocations};
+  };
+  part.trait("fixed_work");
+  part.trait("counts", "blocks");
+  part.trait("stand_in_for", shell::kImitated);
+  part.choice("dataset", names_in(shell::kBlocksOfDataset),
+              "The size of the stand-in's matrix: 3,000, 6,000, 10,000 or 16,000 blocks.")
+      .by_default("A");
+  part.number("scale", 0.001, 1000, "Multiplies the blocks, and the coefficients that are cached.")
+      .by_default(1);
+  const auto remedy = [&part](const char* key, const char* help) -> KeyDeclaration& {
+    return part.flag(key, help).by_default(false).trait("keeps_work");
+  };
+  remedy("pool", "RME and calculator objects come from thread-local pools.");
+  remedy("shared_pool", "The pools have one free list for all threads, under a lock.")
+      .when("shell_model.pool", true);
+  remedy("small_vector", "The five hot vectors have inline room for 16 elements.");
+  remedy("exact_buffers",
+         "Two short-lived buffers are as long as needed, in place of 1,024 floats.");
+  part.columns = {{"allocated_bytes", "memory", "Bytes allocated", "B", "count",
+                   "What the allocations asked for in all.", "allocations"}};
+}
 
 }  // namespace headrace::detail

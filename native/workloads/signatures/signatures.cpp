@@ -14,11 +14,12 @@
 #include "signatures/inspector.hpp"
 #include "signatures/signature_list.hpp"
 #include "signatures/web_traffic.hpp"
+#include "workload.hpp"
 
 namespace headrace::detail {
 namespace {
 
-constexpr long long kMostSignatures = 1'000'000;
+constexpr double kSlowestCompiledPerSecond = 1000;
 
 /// About 18,000 packets and 13 MB.
 constexpr std::size_t kConnections = 400;
@@ -33,11 +34,9 @@ constexpr auto kMatchers = std::to_array<Named<MakeMatcher>>({
 /// The workload's own keys. Making one checks them.
 struct Options {
   explicit Options(const Settings& settings)
-      : count(settings.get<std::size_t>("signatures.count", 2000)),
+      : count(WorkloadKeys(settings, "signatures").count("count")),
         make_matcher(find_named(kMatchers, "signatures.matcher",
-                                settings.get<std::string>("signatures.matcher", "aho_corasick"))) {
-    require_between("signatures.count", static_cast<long long>(count), 1, kMostSignatures);
-  }
+                                WorkloadKeys(settings, "signatures").choice("matcher"))) {}
 
   std::size_t count;
   MakeMatcher make_matcher;
@@ -115,6 +114,31 @@ Report run_signatures(const Settings& settings, const Columns& columns) {
   report.set("matches", expected.in_first(untimed + count("tuples_in")).matches -
                             expected.in_first(untimed).matches);
   return report;
+}
+
+HEADRACE_WORKLOAD(signatures) {
+  part.description = "Scans the HTTP payloads of packets for byte signatures, in a farm by flow.";
+  part.is_stream({plan_signatures, run_signatures});
+  part.effort = [](const Settings& settings) {
+    return Effort{.set_up_s =
+                      static_cast<double>(Options(settings).count) / kSlowestCompiledPerSecond};
+  };
+  part.trait("reads_files");
+  part.trait("reads_captures");
+  part.count("count", 1, 1'000'000, "How many signatures to generate.")
+      .by_default(2000)
+      .unless("signatures.path")
+      .trait("excludes", "signatures.path");
+  part.text("path",
+            "A list to use in place of generated signatures: a line of hex digits for each.")
+      .trait("names_input")
+      .trait("excludes", "signatures.count");
+  part.choice("matcher", names_in(kMatchers),
+              "The search: built in, or by Hyperscan or Vectorscan where one is installed.")
+      .by_default("aho_corasick")
+      .trait("keeps_work");
+  part.columns = {{"matches", "work", "Matches", "", "count",
+                   "Occurrences of signatures in the tuples in.", "late_tuples"}};
 }
 
 }  // namespace headrace::detail

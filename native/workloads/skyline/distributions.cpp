@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <span>
-#include <stdexcept>
-#include <string>
 
 namespace headrace::detail {
 namespace {
@@ -55,14 +53,6 @@ class PointDrawer {
 };
 
 }  // namespace
-
-Distribution distribution_named(std::string_view name) {
-  if (name == "independent") return Distribution::independent;
-  if (name == "correlated") return Distribution::correlated;
-  if (name == "anticorrelated") return Distribution::anticorrelated;
-  throw std::invalid_argument("unknown skyline.distribution \"" + std::string(name) +
-                              "\"; use independent, correlated or anticorrelated");
-}
 
 std::vector<Point> draw_points(std::size_t count, std::size_t dimensions, Distribution distribution,
                                std::mt19937_64& random) {

@@ -5,27 +5,15 @@
 #include <stdexcept>
 #include <string>
 
-#include "headrace/platform/arguments.hpp"
+#include "workload.hpp"
 
 namespace headrace::detail {
-namespace {
-
-constexpr Position kTimeStep = 3333;  // 300,000 points a second
-
-std::size_t dimensions_of(const Settings& settings) {
-  const auto dimensions = settings.get<long long>("skyline.dimensions", 6);
-  require_between("skyline.dimensions", dimensions, 1, kMostDimensions);
-  return static_cast<std::size_t>(dimensions);
-}
-
-}  // namespace
 
 PointOptions::PointOptions(const Settings& settings)
-    : dimensions(dimensions_of(settings)),
-      distribution(
-          distribution_named(settings.get<std::string>("skyline.distribution", "independent"))),
+    : dimensions(WorkloadKeys(settings, "skyline").count("dimensions")),
+      distribution(distribution_named(WorkloadKeys(settings, "skyline").choice("distribution"))),
       nanos_per_tick(settings.get("tick_ns", 1.0)),
-      generator(settings, 1, kTimeStep) {
+      generator(settings, kPointDefaults) {
   if (!std::isnormal(nanos_per_tick) || nanos_per_tick < 0) {
     throw std::invalid_argument("tick_ns must be more than 0");
   }
@@ -42,7 +30,7 @@ PointInput::PointInput(const Settings& settings, const Columns& columns) {
                           options.generator.random);
     times_ = options.generator.times();
   } else {
-    read(columns, options.dimensions, settings.get("time_step", kTimeStep));
+    read(columns, options.dimensions, settings.get("time_step", kPointDefaults.time_step));
   }
   for (std::size_t row = 0; row < points_.size(); ++row) points_[row].time = times_[row];
 

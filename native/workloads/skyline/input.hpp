@@ -11,6 +11,11 @@
 
 namespace headrace::detail {
 
+/// A second of 300,000 points, every 10 ms.
+inline constexpr QueryDefaults kPointDefaults{
+    .window = {.axis = Axis::time, .length = kSecond, .slide = 10 * kMillisecond},
+    .time_step = 3333};
+
 /// The keys that describe the points. Making one checks them.
 struct PointOptions {
   explicit PointOptions(const Settings& settings);

@@ -1,7 +1,6 @@
 #include "skyline/skyline.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <optional>
 #include <string>
 
@@ -10,20 +9,12 @@
 #include "skyline/panes.hpp"
 #include "skyline/reference.hpp"
 #include "trial/application.hpp"
+#include "workload.hpp"
 
 namespace headrace::detail {
 namespace {
 
-/// By default a second every 10 ms, or the generated points of those times.
-WindowSpec window_of(const Settings& settings) {
-  if (!settings.get("window.by_time", true)) {
-    return settings.window({.length = 300'000, .slide = 3000});
-  }
-  const auto ticks = [tick = PointOptions(settings).nanos_per_tick](double nanos) -> Position {
-    return std::llround(std::clamp(nanos / tick, 1.0, 1e18));
-  };
-  return settings.window({.axis = Axis::time, .length = ticks(1e9), .slide = ticks(1e7)});
-}
+WindowSpec window_of(const Settings& settings) { return settings.window(kPointDefaults.window); }
 
 SkylineKernel kernel_of(const Settings& settings) {
   return [dimensions = PointOptions(settings).dimensions](std::span<const Point> points) {
@@ -105,6 +96,33 @@ Report run_and_check_skyline(const SkylineKernel& kernel, const Settings& settin
   report.set("pane_skyline_points",
              mean_pane_skyline(input.lap(), dimensions, window_of(settings), settings.pattern()));
   return report;
+}
+
+HEADRACE_WORKLOAD(skyline) {
+  constexpr auto kMostColumns = static_cast<std::int64_t>(kMostDimensions);
+  part.description = "The points of each window that no other point beats in every dimension.";
+  part.is_window_query({plan_skyline, run_skyline}, kPointDefaults);
+  part.default_for("pattern", "win_farm");
+  part.trait("result", "points");
+  part.trait("reads_files");
+  part.trait("most_value_columns", kMostColumns);
+  part.trait("value_columns_setting", "skyline.dimensions");
+  part.trait("spaces_rows_without_times");
+  part.trait("most_default_overlap", 1000);
+  part.trait("slowest_rows_per_s", 5000);
+  part.choice("distribution", names_in(kDistributions),
+              "How the coordinates of a generated point depend on each other.")
+      .by_default("independent")
+      .unless("input.path");
+  part.count("dimensions", 1, kMostColumns, "Coordinates of a generated point.")
+      .by_default(6)
+      .unless("input.path");
+  part.columns = {
+      {"skyline_points", "work", "Skyline size", "points", "number",
+       "Mean size of the skylines of the windows that were checked."},
+      {"pane_skyline_points", "work", "Pane skyline size", "points", "number",
+       "Mean size of a pane's skyline."},
+  };
 }
 
 }  // namespace headrace::detail

@@ -3,24 +3,19 @@
 #include "trial/generated.hpp"
 
 namespace headrace::detail {
-namespace {
-
-Generator generator_for(const Settings& settings) { return {settings, 2836, kMicrosecond}; }
-
-}  // namespace
 
 Query number_query(const Settings& settings) {
-  generator_for(settings);
+  [[maybe_unused]] const Generator checked(settings, kNumberDefaults);
   Query query;
   query.sources = settings.get<std::size_t>("sources", 1);
-  query.window = settings.window({.length = 1000, .slide = 25});
+  query.window = settings.window(kNumberDefaults.window);
   return query;
 }
 
 NumberInput::NumberInput(const TupleType& tuple, const WindowSpec& window, const Settings& settings,
                          const Columns& columns) {
   const bool needs_times = window.axis == Axis::time || settings.find<double>("speedup");
-  Generator generator = generator_for(settings);
+  Generator generator(settings, kNumberDefaults);
   if (columns.empty()) {
     if (generator.key_count() > 1) keys_ = generator.draw_keys();
     values_.resize(generator.rows() * (tuple.size / sizeof(double)));

@@ -5,9 +5,13 @@
 #include <vector>
 
 #include "trial/lap.hpp"
+#include "trial/query_defaults.hpp"
 #include "trial/settings.hpp"
 
 namespace headrace::detail {
+
+inline constexpr QueryDefaults kNumberDefaults{.window = {.length = 1000, .slide = 25},
+                                               .keys = 2836};
 
 /// All but the function. Also checks the keys of generated input.
 Query number_query(const Settings& settings);

@@ -10,12 +10,15 @@
 #include "sum/number_input.hpp"
 #include "sum/scaled_values.hpp"
 #include "trial/window_trial.hpp"
+#include "workload.hpp"
 
 namespace headrace::detail {
 namespace {
 
+constexpr const char* kUsualAggregate = "sum";
+
 std::string aggregate_of(const Settings& settings) {
-  return settings.get<std::string>("aggregate", "sum");
+  return settings.get<std::string>("aggregate", kUsualAggregate);
 }
 
 }  // namespace
@@ -50,6 +53,17 @@ Report run_and_check_sum(Query query, const Settings& settings, const Columns& c
   return run_and_check(
       {.query = std::move(query), .lap = input.lap(), .splits_by_key = true, .peer = peer},
       settings, check, std::identity{});
+}
+
+HEADRACE_WORKLOAD(sum) {
+  part.description = "One aggregate of a float over each key's count or time windows.";
+  part.is_window_query({plan_sum, run_sum}, kNumberDefaults);
+  part.default_for("aggregate", kUsualAggregate);
+  part.trait("takes_aggregate");
+  part.trait("reads_files");
+  part.trait("skips_missing_values");
+  part.trait("shares_slices");
+  part.trait("small_tuples");
 }
 
 }  // namespace headrace::detail

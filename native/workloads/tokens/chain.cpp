@@ -49,7 +49,7 @@ Report run_chain(const StreamGraph& graph, const Receipt& receipt, const Setting
 
 /// Chained, the sink is itself the last stage.
 std::size_t relays_of_pipeline(const Settings& settings) {
-  return settings.workers() - (settings.pattern().chain ? 1 : 0);
+  return settings.workers() - (settings.chain() ? 1 : 0);
 }
 
 }  // namespace

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "headrace/platform/arguments.hpp"
-#include "headrace/platform/limits.hpp"
 #include "tokens/tokens.hpp"
 #include "trial/stream_trial.hpp"
 
@@ -19,9 +18,8 @@ constexpr std::size_t kTokenBytes = 64;
 struct Groups {
   explicit Groups(const Settings& settings)
       : workers(settings.workers()),
-        size(settings.get("multicast.group", workers)),
+        size(WorkloadKeys(settings, "multicast").find_count("group").value_or(workers)),
         turn(settings.run().batch) {
-    require_between("multicast.group", static_cast<long long>(size), 1, kMostWorkers);
     if (size > workers) throw Unsupported("multicast.group is larger than workers");
   }
 
@@ -100,7 +98,7 @@ StreamGraph graph_of(const Settings& settings, const Groups& groups,
                        [&receipt](const Batch& batch) { receipt.add_all<kTokenBytes>(batch); }));
   }
   graph.plan.pipeline({Block::of(source), Block::of(emitter), {workers, workers}});
-  if (settings.pattern().chain) graph.plan.fuse_into_senders(emitter);
+  if (settings.chain()) graph.plan.fuse_into_senders(emitter);
   return graph;
 }
 

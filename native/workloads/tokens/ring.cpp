@@ -17,11 +17,9 @@ using RingToken = Token<kTokenBytes>;
 constexpr std::uint64_t kFactor = 6364136223846793005ULL;
 constexpr std::uint64_t kTerm = 1442695040888963407ULL;
 constexpr long long kCyclesPerStep = 4;
-constexpr long long kMostCycles = 100'000'000;
 
 std::uint64_t steps_of(const Settings& settings) {
-  const auto cycles = settings.get<long long>("ring.cycles", 1000);
-  require_between("ring.cycles", cycles, 0, kMostCycles);
+  const auto cycles = WorkloadKeys(settings, "ring").count<long long>("cycles");
   return static_cast<std::uint64_t>((cycles + kCyclesPerStep - 1) / kCyclesPerStep);
 }
 

@@ -3,11 +3,10 @@
 #include <string>
 #include <vector>
 
-#include "headrace/platform/arguments.hpp"
-#include "headrace/platform/limits.hpp"
 #include "trial/stream_trial.hpp"
 #include "video/frame_check.hpp"
 #include "video/ordered_farm.hpp"
+#include "workload.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -21,17 +20,16 @@ constexpr std::size_t kClipsPerLap = FrameRing::kFrames / kClipFrames;
 /// `ring` and `check` are null if the graph is not to run.
 StreamGraph graph_of(const Settings& settings, FrameRing* ring, FrameCheck* check) {
   StreamGraph graph(settings);
-  const PatternOptions pattern = settings.pattern();
-  require_between("workers", static_cast<long long>(pattern.workers), 1, kMostWorkers);
+  const std::size_t width = settings.workers();
   const RunOptions options = settings.run();
-  const std::size_t turn = frames_per_turn(options.batch, pattern.workers);
+  const std::size_t turn = frames_per_turn(options.batch, width);
 
   const NodeId source = graph.add_source(turn);
   const NodeId emitter =
       graph.add("emitter", [=] { return make_frame_emitter(*ring, turn, options); });
   std::vector<Block> workers;
-  workers.reserve(pattern.workers);
-  while (workers.size() < pattern.workers) {
+  workers.reserve(width);
+  while (workers.size() < width) {
     workers.push_back(Block::of(graph.add("worker" + std::to_string(workers.size()),
                                           [ring] { return make_grey_worker(*ring); })));
   }
@@ -43,10 +41,10 @@ StreamGraph graph_of(const Settings& settings, FrameRing* ring, FrameCheck* chec
 
   Plan& plan = graph.plan;
   plan.pipeline({Block::of(source), plan.farm(emitter, workers, collector), Block::of(sink)});
-  if (pattern.chain) {
+  if (settings.chain()) {
     plan.fuse_into_senders(emitter);
     plan.fuse_into_senders(sink);
-    if (pattern.workers == 1) plan.fuse_into_senders(collector);
+    if (width == 1) plan.fuse_into_senders(collector);
   }
   return graph;
 }
@@ -66,6 +64,11 @@ Report run_video(const Settings& settings, const Columns& /*columns*/) {
   FrameCheck check(clip, ring);
   const StreamTrial trial(graph_of(settings, &ring, &check), lap, settings);
   return trial.report(check.fault(trial.tuples_sent()));
+}
+
+HEADRACE_WORKLOAD(video) {
+  part.description = "Turns 64 x 64 RGB frames grey in a farm that keeps their order.";
+  part.is_stream({plan_video, run_video});
 }
 
 }  // namespace headrace::detail

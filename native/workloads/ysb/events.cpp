@@ -19,13 +19,8 @@ CampaignTable::CampaignTable(std::span<const Ad> ads)
   for (const Ad& ad : ads) slots_[slot_for(ad.id)] = ad;
 }
 
-// The step puts 100,000 events into a window of 10 s.
-Generator AdTraffic::generator_for(const Settings& settings) {
-  return {settings, 100, 100 * kMicrosecond};
-}
-
 AdTraffic::AdTraffic(const Settings& settings) {
-  Generator generator = generator_for(settings);
+  Generator generator(settings, kAdDefaults);
   auto& random = generator.random;
   campaigns = generator.key_count();
   times = generator.times();

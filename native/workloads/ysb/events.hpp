@@ -13,6 +13,12 @@
 
 namespace headrace::detail {
 
+/// The step puts 100,000 events into a window.
+inline constexpr QueryDefaults kAdDefaults{
+    .window = {.axis = Axis::time, .length = 10 * kSecond, .slide = 10 * kSecond},
+    .keys = 100,
+    .time_step = 100 * kMicrosecond};
+
 enum class AdAction : std::uint32_t { view, click, purchase };  // NOLINT(performance-enum-size)
 
 struct AdEvent {
@@ -56,8 +62,6 @@ class CampaignTable {
 
 /// Each campaign has ten ads, and each event is a view, a click or a purchase with equal chance.
 struct AdTraffic {
-  static Generator generator_for(const Settings& settings);
-
   explicit AdTraffic(const Settings& settings);
 
   KeyId campaigns = 0;

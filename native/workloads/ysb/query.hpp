@@ -12,7 +12,7 @@
 namespace headrace::detail {
 
 inline WindowSpec ysb_window(const Settings& settings) {
-  return settings.window({.axis = Axis::time, .length = 10 * kSecond, .slide = 10 * kSecond});
+  return settings.window(kAdDefaults.window);
 }
 
 inline Lap lap_of(const AdTraffic& traffic) {

@@ -1,6 +1,7 @@
 #include "ysb/ysb.hpp"
 
 #include "trial/application.hpp"
+#include "workload.hpp"
 #include "ysb/events.hpp"
 #include "ysb/query.hpp"
 
@@ -35,7 +36,7 @@ Job<KeyId, std::int64_t> count_views(const CampaignTable* table, const Settings&
 }  // namespace
 
 Plan plan_ysb(const Settings& settings) {
-  AdTraffic::generator_for(settings);
+  [[maybe_unused]] const Generator checked(settings, kAdDefaults);
   return plan_application(count_views(nullptr, settings), settings);
 }
 
@@ -46,6 +47,16 @@ Report run_ysb(const Settings& settings, const Columns& columns) {
   const CampaignTable table(traffic.ads);
   return run_application(count_views(&table, settings), lap_of(traffic), check_of_view_counts(),
                          false, settings);
+}
+
+HEADRACE_WORKLOAD(ysb) {
+  part.description =
+      "The Yahoo streaming benchmark: filters ad events for views, joins each to its campaign, and "
+      "counts them in windows of event time.";
+  part.is_window_query({plan_ysb, run_ysb}, kAdDefaults);
+  part.trait("result", "count");
+  part.trait("shares_slices");
+  part.trait("most_default_overlap", 1);
 }
 
 }  // namespace headrace::detail

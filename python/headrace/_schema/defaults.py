@@ -1,17 +1,16 @@
-"""The defaults in configs/, which Hydra composes. Nothing that a user typed passes through it."""
+"""What a key is when nothing sets it: the harness's default, under those that parts declare."""
 
 import functools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import yaml
+
 from headrace._files import packaged
-from headrace._schema.parts import selectable_parts
+from headrace._schema.parts import Part, is_source, parts_of, selectable_parts
 
-KERNEL_SUFFIXES = (".cpp", ".cc", ".cxx")
-
-
-def is_kernel(workload: object) -> bool:
-    return str(workload).lower().endswith(KERNEL_SUFFIXES)
+# The workload that runs a user's file. No one selects it by this name.
+KERNEL = "kernel"
 
 
 def flatten(nested: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -23,51 +22,26 @@ def flatten(nested: Mapping[Any, Any], prefix: str = "") -> Iterator[tuple[str, 
             yield f"{prefix}{name}", value
 
 
-@functools.cache
 def workload_names() -> list[str]:
-    return sorted(path.stem for path in (packaged("configs") / "workload").glob("[!_]*.yaml"))
+    return sorted(parts_of("workload").keys() - {KERNEL})
+
+
+def workload_part(workload: object) -> Part:
+    return parts_of("workload")[KERNEL if is_source(workload) else str(workload)]
 
 
 @functools.cache
-def _compose(workload: str | None) -> dict[str, Any]:
-    from hydra import compose, initialize_config_dir
-    from hydra.core.global_hydra import GlobalHydra
-    from omegaconf import OmegaConf
-
-    # The caller may be a Hydra application, and Hydra's contexts do not nest.
-    callers_hydra = GlobalHydra.instance().hydra
-    GlobalHydra.instance().clear()
-    try:
-        with initialize_config_dir(str(packaged("configs")), version_base="1.3"):
-            overrides = [f"workload={workload}"] if workload else []
-            config = compose("config", overrides, return_hydra_config=True)
-    finally:
-        GlobalHydra.instance().hydra = callers_hydra
-    tree = OmegaConf.to_container(config)
-    assert isinstance(tree, dict)
-    chosen = tree.pop("hydra")["runtime"]["choices"]["workload"]
-    traits = tree.pop("traits", {})
+def _common_defaults() -> dict[str, Any]:
     declared = {name: value for part in selectable_parts() for name, value in part.defaults.items()}
-    return {"workload": chosen, "traits": traits, **declared, **dict(flatten(tree))}
-
-
-def _config_of(workload: str | None) -> dict[str, Any]:
-    if is_kernel(workload):
-        return _compose("_kernel") | {"workload": workload}
-    default = _compose(None)
-    return default if workload in (None, default["workload"]) else _compose(workload)
-
-
-def workloads() -> dict[str, str]:
-    """Return each workload's description by its name."""
-    return {name: _config_of(name)["description"] for name in workload_names()}
+    config = yaml.safe_load((packaged("configs") / "config.yaml").read_bytes())
+    return declared | dict(flatten(config))
 
 
 def raw_defaults(workload: str | None = None) -> dict[str, Any]:
-    """Return the defaults of `workload`, or of the default one, as configs/ spells them."""
-    config = _config_of(workload)
-    return {name: value for name, value in config.items() if name not in ("description", "traits")}
-
-
-def raw_traits(workload: str) -> dict[str, Any]:
-    return dict(_config_of(workload)["traits"])
+    """Return the defaults of `workload`, or of the default one, as a user would type them."""
+    chosen = workload or _common_defaults()["workload"]
+    own = {
+        name: None if value == "null" else value
+        for name, value in workload_part(chosen).defaults.items()
+    }
+    return _common_defaults() | own | {"workload": chosen}

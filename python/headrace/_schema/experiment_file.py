@@ -12,10 +12,11 @@ from typing import Any
 from headrace._errors import InputError
 from headrace._files import packaged, user_path
 from headrace._messages import did_you_mean
-from headrace._schema.defaults import is_kernel, workload_names
+from headrace._schema.defaults import workload_names
 from headrace._schema.experiment import Experiment, check_scale
 from headrace._schema.keys import find_key, is_key
 from headrace._schema.overrides import parse_keywords
+from headrace._schema.parts import is_source
 
 # The options that are chosen of each config group. None are, of a group that is left out.
 Choices = dict[str, list[str]]
@@ -62,7 +63,7 @@ def locate(name: str, base: Path = Path(), folders: Sequence[Path] = ()) -> Path
             f"{name} is a folder, not an experiment. Name a YAML file, or use `headrace resume` "
             "to complete a run."
         )
-    if is_kernel(name) or (name in workload_names() and not path.exists()):
+    if is_source(name) or (name in workload_names() and not path.exists()):
         raise InputError(f"{name} is a workload, not an experiment. Write workload={name}.")
     if not path.exists():
         raise InputError(

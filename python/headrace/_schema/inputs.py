@@ -5,7 +5,7 @@ from headrace._messages import spell
 from headrace._schema.key import Scope
 from headrace._schema.values import Point, column_names
 from headrace._schema.windows import by_time
-from headrace._schema.workloads import traits_of
+from headrace._schema.workloads import traits_of, workloads_with
 
 
 def reads_file(point: Point) -> bool:
@@ -55,6 +55,7 @@ def _uses_time_column(point: Point) -> bool:
     return _has_time_column(point) and (needs_times(point) or is_cut)
 
 
+_TIMED = workloads_with("always_reads_times")
 FROM_FILE = Scope("with a table in input.path", reads_file)
 GENERATED_KEYS = Scope(
     "without input.path, to workloads that have a key",
@@ -65,11 +66,11 @@ KEYS_FROM_FILE = Scope(
     lambda point: traits_of(point).keyed and reads_file(point),
 )
 GENERATED_TIMES = Scope(
-    "to time windows, rate=replay and algotrader, unless input.time gives the times",
+    f"to time windows, rate=replay and {_TIMED}, unless input.time gives the times",
     lambda point: needs_times(point) and not _has_time_column(point),
 )
 TIMES_FROM_FILE = Scope(
-    "with input.path, to time windows, rate=replay, algotrader, input.from and input.to",
+    f"with input.path, to time windows, rate=replay, {_TIMED}, input.from and input.to",
     _uses_time_column,
 )
 WITH_TIME_COLUMN = Scope("where input.time does", _uses_time_column)

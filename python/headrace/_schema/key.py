@@ -27,13 +27,9 @@ class Scope:
 ALWAYS = Scope("always")
 
 
-def in_workloads(*names: str) -> Scope:
-    return Scope(f"to workload={' or '.join(names)}", lambda point: point["workload"] in names)
-
-
 @dataclass(frozen=True)
 class Key:
-    """One setting of a trial. Its default, if it has one, is in configs/."""
+    """One setting of a trial. Its default, if it has one, is in configs/ or a part's."""
 
     name: str
     read: Callable[[object], Value]
@@ -44,6 +40,7 @@ class Key:
     is_verbatim: bool = False  # Text for a program, where commas always sweep, as does a range.
     takes_list: bool = False
     excludes: str | None = None
+    keeps_work: bool = False  # A part's key that says how the work is done, and not what it is.
     implied: Value | None = None  # What it was in runs that were stored before it existed.
 
     def parse(self, given: object) -> Value | None:

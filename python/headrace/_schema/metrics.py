@@ -1,10 +1,9 @@
 """The result columns of a trial. Every other column of a results frame is a key."""
 
 from dataclasses import dataclass
-from operator import itemgetter
 from typing import Literal
 
-from headrace._schema.parts import selectable_parts
+from headrace._schema.parts import parts_of, selectable_parts
 
 Kind = Literal["number", "count", "flag", "text"]
 
@@ -45,8 +44,6 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
          "Results that reached the sink while the clock ran."),
         ("late_tuples", "Late tuples", "", "count",
          "Tuples dropped for lagging by more than window.lateness."),
-        ("matches", "Matches", "", "count",
-         "Occurrences of signatures in the tuples in; only for signatures."),
         ("wall_s", "Wall time", "s", "number",
          "Elapsed time of the timed part."),
         ("cpu_s", "CPU time", "s", "number",
@@ -59,28 +56,14 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
          "CPU time spent in the kernel."),
         ("throughput_per_s", "Throughput", "tuples/s", "number",
          "Tuples in, per second of wall time."),
-        ("hops_per_s", "Messages passed", "tuples/s", "number",
-         "Throughput times the channels of the ring; only for ring."),
         ("warmup_tuples", "Warm-up tuples", "", "count",
          "Tuples sent before the clock started."),
         ("warmup_s", "Warm-up time", "s", "number",
          "How long the workload ran before the clock started."),
         ("steady", "Steady", "", "flag",
          "Warm-up reached the steady state. Null where the start is part of the work."),
-        ("skyline_points", "Skyline size", "points", "number",
-         "Mean size of the skylines of the windows that were checked; only for skyline."),
-        ("pane_skyline_points", "Pane skyline size", "points", "number",
-         "Mean size of a pane's skyline; only for skyline."),
     ],
-    "packets": [
-        ("flows", "Flows", "", "count",
-         "Flows that began while the clock ran; only for protocol."),
-        *((f"packets_{name.lower()}", f"{name} packets", "", "count",
-           f"Those of the tuples in that were labelled {name}; only for protocol.")
-          for name in ["HTTP", "TLS", "DNS", "SSH", "SMTP", "POP3", "IMAP", "NTP", "DHCP", "SIP"]),
-        ("packets_other", "Other packets", "", "count",
-         "Those of the tuples in whose protocol was not known, or not yet; only for protocol."),
-    ],
+    "packets": [],
     "pacing": [
         ("kept_up", "Kept up", "", "flag",
          "A paced source held the rate that was asked for."),
@@ -114,8 +97,6 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
          "99th percentile of the time from the actual send to the result."),
         ("transit_mean_us", "Mean transit time", "us", "number",
          "Mean time from the actual send to the result."),
-        ("hop_latency_us", "Latency per stage", "us", "number",
-         "Mean transit time divided by the channels on the way; only for pipeline."),
     ],
     "manager": [],
     "memory": [
@@ -127,8 +108,6 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
          "Page faults served without I/O."),
         ("allocations", "Allocations", "", "count",
          "Messages, or a benchmark's blocks, that were allocated while the clock ran."),
-        ("allocated_bytes", "Bytes allocated", "B", "count",
-         "What the allocations asked for in all; only for shell_model."),
         ("remote_frees", "Remote frees", "", "count",
          "Those of the allocations that another thread freed."),
         ("held_bytes", "Memory held", "B", "count",
@@ -201,11 +180,22 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
     ],
 }
 # fmt: on
-for _column in (column for part in selectable_parts() for column in part.columns):
-    _COLUMNS[_column["group"]].append(itemgetter("name", "label", "unit", "kind", "help")(_column))
 
-METRICS: dict[str, Metric] = {
-    name: Metric(name, group, label, unit, kind, help_text)
-    for group, columns in _COLUMNS.items()
-    for name, label, unit, kind, help_text in columns
-}
+
+def _with_those_of_parts() -> list[Metric]:
+    groups = {
+        group: [Metric(column[0], group, *column[1:]) for column in columns]
+        for group, columns in _COLUMNS.items()
+    }
+    for part in (*parts_of("workload").values(), *selectable_parts()):
+        for declared in part.columns:
+            fields = dict(declared)
+            after, group = fields.pop("after"), groups[fields["group"]]
+            if part.kind == "workload":
+                fields["help"] = f"{fields['help'].removesuffix('.')}; only for {part.name}."
+            names = [metric.name for metric in group]
+            group.insert(names.index(after) + 1 if after else len(group), Metric(**fields))
+    return [metric for group in groups.values() for metric in group]
+
+
+METRICS = {metric.name: metric for metric in _with_those_of_parts()}

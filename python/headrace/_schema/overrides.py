@@ -10,10 +10,10 @@ from typing import Any, cast
 from headrace._errors import InputError
 from headrace._files import user_path
 from headrace._messages import spell
-from headrace._schema.defaults import flatten, is_kernel, workload_names
+from headrace._schema.defaults import flatten, workload_names
 from headrace._schema.key import Key
 from headrace._schema.keys import find_key
-from headrace._schema.parts import SOURCE_SUFFIXES
+from headrace._schema.parts import SOURCE_SUFFIXES, is_source
 from headrace._schema.references import holds_reference
 from headrace._schema.values import Choice, Value
 
@@ -60,7 +60,7 @@ def parse_arguments(arguments: Sequence[str], find: Callable[[str], Key] = find_
 def _meant_by(word: str) -> str:
     from headrace._schema.experiment_file import shipped_experiments
 
-    if word in workload_names() or is_kernel(word):
+    if word in workload_names() or is_source(word):
         return f"Write workload={word}."
     if word in shipped_experiments() or word.endswith(".yaml"):
         return f"An experiment comes first, and only in a sweep: headrace sweep {word}"

@@ -30,11 +30,12 @@ class DeclaredKey:
     help: str
     default: Value | None
     conditions: Sequence[tuple[str, Value | None]]
+    traits: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
 class Part:
-    """`defaults` are those of its own keys and of others. `columns` have the fields of a Metric."""
+    """`defaults` are those of its own keys and of others. `columns` are Metrics, with `after`."""
 
     kind: str
     name: str
@@ -70,7 +71,9 @@ def _read_key(key: Mapping[str, Any], full_names: Mapping[str, str]) -> Declared
         case other:
             read = values.flag if other == "flag" else values.text
     conditions = [(full_names.get(name, name), value) for name, value in key["conditions"]]
-    return DeclaredKey(full_names[key["name"]], read, key["help"], default, conditions)
+    return DeclaredKey(
+        full_names[key["name"]], read, key["help"], default, conditions, key["traits"]
+    )
 
 
 def _plain(number: Any) -> Any:

@@ -8,18 +8,9 @@ from headrace._schema.key import Scope
 from headrace._schema.values import Count, Point
 from headrace._schema.windows import by_time, magnitude, windows_overlap
 
-PATTERNS = {
-    "key_farm": "Replicas of the window operator, each with its own share of the keys.",
-    "seq": "One window operator.",
-    "win_farm": "Replicas that take each key's windows in turn.",
-    "pane_farm": "One stage computes the panes that windows share, and a second the windows.",
-    "win_mapreduce": "One stage computes shares of each window's tuples, and a second merges them.",
-    "win_farm.pane_farm": "A win_farm whose replicas are pane_farms.",
-    "win_farm.win_mapreduce": "A win_farm whose replicas are win_mapreduces.",
-    "key_farm.pane_farm": "A key_farm whose replicas are pane_farms.",
-    "key_farm.win_mapreduce": "A key_farm whose replicas are win_mapreduces.",
-}
+PATTERNS = dict(_core.PATTERNS)
 WORKERS = Count(1, _core.MOST_WORKERS)
+SOURCES = Count(1, 256)
 # The stage that `workers` sets when the pattern is not nested.
 HEAVY_STAGES = {"pane_farm": "second_workers", "win_mapreduce": "first_workers"}
 

@@ -13,7 +13,7 @@ from headrace._schema.keys import find_key, is_file_key, key_names
 from headrace._schema.part_files import UNDECLARED, Declarations, with_file_keys
 from headrace._schema.patterns import rows_to_feed_all_replicas, with_heavy_stage
 from headrace._schema.queues import with_carrier_in_effect
-from headrace._schema.runtimes import runtime_of
+from headrace._schema.runtimes import runtime_ignores
 from headrace._schema.settings import engine_settings, shape_of
 from headrace._schema.values import Point
 from headrace._schema.windows import check_windows, default_slide
@@ -99,13 +99,13 @@ def _check_rate(point: Point) -> None:
 
 
 def _applying(point: Point, *, has_channels: bool) -> Point:
-    ignored, runtime = traits_of(point).ignored_keys, runtime_of(point)
+    ignored = traits_of(point).ignored_keys
     return {
         name: point[name]
         for name in key_names(point)
         if name in point
         and name not in ignored
-        and not runtime.ignores(name)
+        and not runtime_ignores(point, name)
         and find_key(name).applies.holds(point, has_channels)
     }
 

@@ -5,6 +5,7 @@ from headrace._schema.parts import is_key_of, with_trait
 from headrace._schema.settings import engine_settings, shape_of
 from headrace._schema.values import Point
 from headrace._schema.windows import by_time
+from headrace._schema.workloads import traits_of
 
 QUEUE = "channel.queue"
 (INLINED,) = with_trait("queue", "inlined")
@@ -35,7 +36,7 @@ def with_carrier_in_effect(point: Point) -> Point:
 def _fits_slots(point: Point) -> bool:
     if point.get("batch") != 1 or point.get("ownership") == "shared_ptr":
         return False
-    if point["workload"] == "sum":
+    if traits_of(point).kind == "windows" and traits_of(point).small_tuples:
         # Under the other patterns, and time windows, each row takes its position along.
         return point.get("pattern") in ("seq", "key_farm") and not by_time(point)
-    return point["workload"] in ("channel", "pipeline")
+    return traits_of(point).small_tuples

@@ -6,8 +6,9 @@ from typing import Any
 from headrace import _core
 from headrace._errors import InputError
 from headrace._schema.allocators import split_allocator
-from headrace._schema.defaults import is_kernel
+from headrace._schema.defaults import workload_part
 from headrace._schema.keys import KEYS
+from headrace._schema.parts import is_key_of, selected
 from headrace._schema.values import Point, column_names, cpu_numbers, cpu_set
 from headrace._schema.windows import MEASURES, by_time, magnitude
 from headrace._schema.workloads import traits_of
@@ -23,6 +24,9 @@ class Shape:
     sends_words: bool = False  # A queue then holds the tuples themselves.
     obstacle_to_manager: str = ""
     unsupported: str | None = None
+    # What the workload's own keys ask for: a bound on its tuples, and its slowest set-up.
+    fixed_tuples: float = 0
+    set_up_s: float = 0
 
 
 def engine_settings(point: Point) -> dict[str, Any]:
@@ -30,11 +34,14 @@ def engine_settings(point: Point) -> dict[str, Any]:
     settings: dict[str, Any] = {
         name: value
         for name, value in point.items()
-        if value is not None and name in KEYS and KEYS[name].for_engine
+        if value is not None
+        and name in KEYS
+        and KEYS[name].for_engine
+        and not _is_idle(name, point)
     }
-    if is_kernel(point["workload"]):
-        settings["workload"] = "kernel"
-    settings["window.by_time"] = by_time(point)
+    settings["workload"] = workload_part(point["workload"]).name
+    if "window.length" in point:
+        settings["window.by_time"] = by_time(point)
     for name in settings.keys() & {*MEASURES, "time_step"}:
         settings[name] = magnitude(settings[name])
     settings["allocator"] = split_allocator(settings["allocator"])[0]
@@ -50,6 +57,12 @@ def engine_settings(point: Point) -> dict[str, Any]:
     if (setting := traits_of(point).value_columns_setting) and "input.values" in point:
         settings[setting] = len(column_names(point["input.values"]))
     return settings
+
+
+def _is_idle(name: str, point: Point) -> bool:
+    """A point keeps the keys of an external_allocator that turned out not to apply to it."""
+    allocator = name.partition(".")[0]
+    return is_key_of(name, "allocator", point) and allocator not in selected(point).values()
 
 
 def shape_of(settings: dict[str, Any]) -> Shape:

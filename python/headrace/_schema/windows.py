@@ -1,9 +1,10 @@
 """A point's windows, which count tuples or follow event time as the unit of their length says."""
 
+from headrace import _core
 from headrace._errors import InputError
 from headrace._schema.values import NO_TIME, Point, Value, nanoseconds
 
-AGGREGATES = ("count", "sum", "mean", "min", "max", "var", "std", "first", "last", "median")
+AGGREGATES = tuple(_core.AGGREGATES)
 MEASURES = ("window.length", "window.slide", "window.lateness")
 
 

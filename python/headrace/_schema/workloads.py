@@ -1,4 +1,4 @@
-"""What the harness must know of a workload: the `traits` of its file in configs/workload/."""
+"""What the harness must know of a workload: the traits that its declaration may give."""
 
 import functools
 import math
@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from headrace._schema.defaults import raw_traits
+from headrace._schema.defaults import workload_part
+from headrace._schema.parts import with_trait
 from headrace._schema.values import Point
 
 # A query over windows, another graph of threads and channels, or threads that only allocate.
@@ -24,12 +25,22 @@ class Traits:
     stand_in_for: str | None = None
     # Every further worker is a further stop for each tuple, and takes no work from the others.
     workers_add_work: bool = False
+    # Its own keys say how much work a trial does, so duration and tuples do not apply.
+    fixed_work: bool = False
+    # Its tuples are small enough for a channel's slots.
+    small_tuples: bool = False
+    # It sends one message to several threads, with no pattern.
+    multicasts: bool = False
 
-    # The value column of output.path, unless the key `aggregate` names it.
+    # The key `aggregate` chooses its function.
+    takes_aggregate: bool = False
+    # Under evaluation=auto, overlapping windows share their work even without panes.
+    shares_slices: bool = False
+    # The value column of output.path, unless `aggregate` names it.
     result: str | None = None
     keyed: bool = True
 
-    reads_files: bool = True
+    reads_files: bool = False
     # input.path is a pcap or pcapng file, not a table.
     reads_captures: bool = False
     most_value_columns: int = 1
@@ -50,8 +61,14 @@ class Traits:
 
 @functools.cache
 def traits_named(workload: str) -> Traits:
-    return Traits(**raw_traits(workload))
+    part = workload_part(workload)
+    return Traits(ignored_keys=part.ignored_keys, **part.traits)
 
 
 def traits_of(point: Point) -> Traits:
     return traits_named(str(point["workload"]))
+
+
+def workloads_with(trait: str) -> str:
+    """Return their names, for a sentence."""
+    return " or ".join(with_trait("workload", trait))

@@ -11,6 +11,7 @@ import pandas as pd
 from headrace._messages import counted
 from headrace._schema.columns import CONDITIONS, FAILURES
 from headrace._schema.criteria import higher_is_better
+from headrace._schema.keys import KEYS
 from headrace._schema.keys.programs import COMMAND
 from headrace._schema.parts import SELECTORS, name_of, selectable_parts, selected
 from headrace._stats.gate import gaps_in, rate_reasons
@@ -27,10 +28,9 @@ _MEANS = (
     *("variant", "runtime", "pattern", "workers", "first_workers", "second_workers", "sources"),
     *("fusion", "inner_fusion", "ordered", "chain", "pin", "cpus", "evaluation", "batch"),
     *("capacity", "ownership", "allocator", "external_allocator", "pacing"),
-    *("wait", "channel.queue", "signatures.matcher"),
-    *("shell_model.pool", "shell_model.shared_pool", "shell_model.small_vector"),
-    *("shell_model.exact_buffers", "lookup.table", "lookup.hash"),
-    *("kernel.flags", "kernel.libs", "kernel.tolerance", "env", "malloc_settings"),
+    *("wait", "channel.queue"),
+    *(name for name, key in KEYS.items() if key.keeps_work),
+    *("kernel.flags", "kernel.libs", "env", "malloc_settings"),
     *("warmup", "timeout", "timeline", "perf"),
 )
 

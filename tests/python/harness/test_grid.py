@@ -172,10 +172,7 @@ def test_a_bad_experiment_is_refused_with_the_reason(text, message):
 def test_composing_leaves_a_callers_hydra_in_place(tmp_path):
     from hydra import compose, initialize_config_dir
 
-    from headrace._schema import defaults
-
     (tmp_path / "theirs.yaml").write_text("answer: 42")
-    defaults._compose.cache_clear()
     with initialize_config_dir(str(tmp_path), version_base="1.3"):
-        assert defaults.raw_defaults()["workload"] == "sum"
+        assert points_of()[0]["workload"] == "sum"
         assert compose("theirs").answer == 42

@@ -111,8 +111,11 @@ def test_times_of_a_replay(content, times_ns):
     assert [tick * job.tick_ns for tick in ticks] == times_ns
 
 
-def test_replay_sends_what_is_due():
-    trial = run_on(pcap([ETHERNET] * 4, step=200_000), rate="replay", speedup=2, duration="550ms")
+# The laps of the longer capture would outrun nanoseconds, so the engine gets coarser times.
+@pytest.mark.parametrize("speedup", [2, 2000])
+def test_replay_sends_what_is_due(speedup):
+    capture = pcap([ETHERNET] * 4, step=100_000 * speedup)
+    trial = run_on(capture, rate="replay", speedup=speedup, duration="550ms")
     assert labels_of(trial) == {"dns": 6}
 
 

@@ -7,6 +7,7 @@ import pytest
 from harness_support import job_of, points_of
 
 import headrace
+from headrace import _core
 from headrace._schema.defaults import workload_names
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
@@ -103,3 +104,20 @@ def test_a_slow_kernel_gets_a_longer_timeout_than_a_sum_of_the_same_windows():
     windows = ["window.length=1s", "window.slide=10ms", "time_step=3333ns"]
     of_sum = job_of(*windows, "keys=1").timeout_s
     assert job_of("workload=skyline", *windows).timeout_s > of_sum + 300
+
+
+@pytest.mark.parametrize(
+    ("workload", "key", "value"),
+    [
+        ("channel", "workers", 2),
+        ("pipeline", "pattern", "seq"),
+        ("recycle", "knary.work", 3),
+        ("recycle", "recycle.object", 3),
+    ],
+)
+def test_the_engine_rejects_a_setting_that_nothing_read(workload, key, value):
+    """The harness never sends one, so this goes to the engine itself."""
+    settings = job_of(f"workload={workload}", "tuples=100").settings | {"warms_up": False}
+    assert _core.run_trial(settings, {})["verified"]
+    with pytest.raises(ValueError, match=rf"\b{key}\b"):
+        _core.run_trial(settings | {key: value}, {})

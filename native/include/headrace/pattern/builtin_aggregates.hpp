@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
+#include <vector>
 
 #include "headrace/pattern/evaluation.hpp"
 #include "headrace/pattern/query.hpp"
@@ -15,5 +17,7 @@ enum class ValueKind : std::uint8_t { real, integer };
 /// returns how those are to be read. Integers are evaluated only in the automatic way.
 ValueKind use_builtin_aggregate(Query& query, std::string_view name, ValueKind values,
                                 Evaluation evaluation);
+
+std::vector<std::string> builtin_aggregate_names();
 
 }  // namespace headrace::detail

@@ -2,6 +2,9 @@
 
 #include <cstddef>
 #include <memory>
+#include <string_view>
+#include <utility>
+#include <vector>
 
 #include "headrace/graph/runner.hpp"
 #include "headrace/pattern/pattern_options.hpp"
@@ -32,5 +35,8 @@ class WindowPlan {
   Position time_headroom_ = 0;
   std::size_t source_block_ = 1;
 };
+
+/// Each pattern's name, and what it is.
+std::vector<std::pair<std::string_view, std::string_view>> pattern_descriptions();
 
 }  // namespace headrace::detail

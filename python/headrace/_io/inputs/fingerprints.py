@@ -10,7 +10,6 @@ from headrace._errors import InputError
 from headrace._files import sha256_of, user_path
 from headrace._messages import did_you_mean, printable
 from headrace._schema.allocators import is_library_path, split_allocator
-from headrace._schema.defaults import is_kernel
 from headrace._schema.parts import is_source, selected
 from headrace._schema.values import Point
 
@@ -81,7 +80,7 @@ def _named_files(points: Iterable[Point]) -> Iterator[tuple[str, str]]:
         for key in ("input.path", "trace.path", "signatures.path"):
             if key in point:
                 yield key, str(point[key])
-        if is_kernel(point.get("workload")):
+        if is_source(point.get("workload")):
             yield "workload", str(point["workload"])
         yield from (item for item in selected(point).items() if is_source(item[1]))
         for library in linked_files(shlex.split(str(point.get("kernel.libs", "")))):

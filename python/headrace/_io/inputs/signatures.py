@@ -4,6 +4,7 @@ import hashlib
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
 import webencodings
 
@@ -11,8 +12,10 @@ from headrace._core import LONGEST_SIGNATURE
 from headrace._errors import InputError
 from headrace._files import cache_folder, replacing, user_path
 from headrace._io.inputs.cache import caching
-from headrace._schema.keys.signatures import MOST_SIGNATURES
+from headrace._schema.keys import KEYS
+from headrace._schema.values import Count
 
+_MOST_SIGNATURES = cast(Count, KEYS["signatures.count"].read).most
 _MOST_BYTES = 1 << 26
 _LONGEST_ECHO = 60
 
@@ -52,9 +55,9 @@ def read_signatures(path: str) -> list[bytes]:
                 raise InputError(f"{path}, line {number}: {echo!r} {error}") from None
     if not signatures:
         raise InputError(f"{path} holds no signature. Give one on each line, such as 4d5a9000.")
-    if len(signatures) > MOST_SIGNATURES or sum(map(len, signatures)) > _MOST_BYTES:
+    if len(signatures) > _MOST_SIGNATURES or sum(map(len, signatures)) > _MOST_BYTES:
         raise InputError(
-            f"{path} is too long. Give at most {MOST_SIGNATURES:,} signatures, of "
+            f"{path} is too long. Give at most {_MOST_SIGNATURES:,} signatures, of "
             f"{_MOST_BYTES >> 20} MiB in all."
         )
     return signatures

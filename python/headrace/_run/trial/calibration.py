@@ -85,8 +85,8 @@ class CalibratedRunner:
         settings = {
             name: value
             for name, value in job.settings.items()
-            if not (name.startswith("trace.") or _is_of_series(name, job.point))
-        } | {"wait": policy, "duration": _CAPACITY_TRIAL_S, "keep_results": False}
+            if not (name.startswith(("trace.", "keep_results")) or _is_of_series(name, job.point))
+        } | {"wait": policy, "duration": _CAPACITY_TRIAL_S}
         point = {name: value for name, value in job.point.items() if name != "output.path"}
         flat_out = replace(job, point=point, settings=settings, watcher=UNWATCHED)
         rates = []

@@ -86,14 +86,16 @@ def _job(
 ) -> Job:
     settings = engine_settings(point) | {
         "sysfs": sysfs_root(),
-        "keep_results": "output.path" in point,
         # A file of results would otherwise hold as many windows as the warm-up happened to take.
         "warms_up": "output.path" not in point,
     }
+    if "output.path" in point:
+        settings["keep_results"] = True
     columns, tick_ns, span_ticks = {}, None, None
     if cached:
-        settings["keys"] = cached.distinct_keys
         columns = cached.columns
+    if cached and traits_of(point).kind == "windows":
+        settings["keys"] = cached.distinct_keys
     if cached and cached.times and needs_times(point):
         ticks = choose_ticks(point, cached)
         settings |= ticks.settings | {"tick_ns": float(ticks.tick_ns)}
@@ -113,9 +115,9 @@ def _job(
         obstacle = ("unavailable", f"{library.missing}. {library.remedy}")
     elif missing:
         obstacle = ("unavailable", missing)
-    work = Work(settings, cached, span_ticks)
+    work = Work(settings, cached, span_ticks, shape.fixed_tuples)
     default_timeout_s = work.generous_timeout_s(traits_of(point).slowest_rows_per_s)
-    default_timeout_s += int(sum(provision.set_up_s for provision in provisions))
+    default_timeout_s += int(shape.set_up_s + sum(provision.set_up_s for provision in provisions))
     return Job(
         point=point,
         settings=settings,

@@ -12,9 +12,8 @@ from headrace._machine.java import find_java
 from headrace._machine.memory import free_bytes
 from headrace._run.trial.jvm_build import Build
 from headrace._run.trial.provision import Provider, Provision, UnavailableError
+from headrace._schema.runtimes import JVM_RUNTIMES
 from headrace._schema.values import Point
-
-JVM_RUNTIMES = ("flink", "storm")
 
 # The JVM's start, and the longest warm-up of native/peers/jvm/jvm_driver.cpp.
 _SET_UP_S = 100

@@ -16,6 +16,7 @@ from headrace._run.trial.build import Built, build_library
 from headrace._run.trial.provision import Provider, Provision
 from headrace._run.trial.worker_process import call_worker
 from headrace._schema.experiment import Experiment
+from headrace._schema.keys import find_key
 from headrace._schema.part_files import (
     Declarations,
     check_declaration,
@@ -66,7 +67,8 @@ def part_provider() -> Provider:
             own = {each.name: complete.get(each.name) for each in parts[file].part.keys}
             own = {name: value for name, value in own.items() if value is not None}
             check(key, file, str(parts[file].built.library), tuple(own.items()))
-            settings |= own
+            if find_key(key).for_engine:  # Else it serves another trial, with its defaults.
+                settings |= own
         return Provision(
             settings,
             parts={file: str(each.built.library) for file, each in parts.items()},

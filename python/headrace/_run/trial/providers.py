@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Sequence
+from dataclasses import replace
 
 from headrace._io.inputs.signatures import cached_signatures
 from headrace._machine.hyperscan import missing_hyperscan
@@ -13,19 +14,10 @@ from headrace._run.trial.provision import Provider, Provision
 from headrace._schema.queues import has_queue
 from headrace._schema.values import Point
 
-_SLOWEST_COMPILED_SIGNATURES_PER_S = 1000
-_SLOWEST_INSERTS_PER_S = 100_000
-
 
 def new_providers(points: Sequence[Point]) -> list[Provider]:
-    optional = [_table, _polling_queue, peer_provider(), jvm_provider()]
+    optional = [_polling_queue, peer_provider(), jvm_provider()]
     return [_signatures(), _trace(), kernel_provider(points), part_provider(), *optional]
-
-
-def _table(point: Point) -> Provision | None:
-    entries = point.get("lookup.entries", 0)
-    assert isinstance(entries, int)
-    return Provision(set_up_s=entries / _SLOWEST_INSERTS_PER_S)
 
 
 def _polling_queue(point: Point) -> Provision | None:
@@ -37,20 +29,14 @@ def _signatures() -> Provider:
     list_of = functools.cache(cached_signatures)
 
     def provide(point: Point) -> Provision | None:
-        if point["workload"] != "signatures":
-            return None
-        count, files = point.get("signatures.count"), {}
+        found = Provision()
         if "signatures.path" in point:
             listed = list_of(str(point["signatures.path"]))
-            count, files = listed.count, {"signatures": str(listed.column)}
-        assert isinstance(count, int)
-        missing = missing_hyperscan() if point["signatures.matcher"] == "hyperscan" else None
-        return Provision(
-            settings={"signatures.count": count},
-            files=files,
-            set_up_s=count / _SLOWEST_COMPILED_SIGNATURES_PER_S,
-            missing=". ".join(missing) if missing else None,
-        )
+            found = Provision(
+                {"signatures.count": listed.count}, {"signatures": str(listed.column)}
+            )
+        missing = point.get("signatures.matcher") == "hyperscan" and missing_hyperscan()
+        return replace(found, missing=". ".join(missing)) if missing else found
 
     return provide
 

@@ -6,7 +6,6 @@ from typing import Any
 
 from headrace import _core
 from headrace._io.inputs.cache import CachedInput
-from headrace._schema.keys.heaps import allocations_in_rounds
 
 _START_UP_S = 70  # With the longest warm-up.
 _SLOWEST_TUPLES_PER_S = 20_000
@@ -33,6 +32,7 @@ class Work:
     settings: Mapping[str, Any]
     input: CachedInput | None
     span_ticks: int | None
+    fixed_tuples: float
 
     def replay_s(self) -> float | None:
         """Return the length of a replay that the input's times decide, and not a duration."""
@@ -80,7 +80,7 @@ class Work:
 
     @property
     def _timed_tuples(self) -> int:
-        otherwise = self.input.rows if self.input else allocations_in_rounds(self.settings)
+        otherwise = self.input.rows if self.input else self.fixed_tuples
         return int(self.settings.get("tuples", otherwise))
 
     @property

@@ -1,27 +1,16 @@
-"""The keys of a user's own kernel, and the `workload` key that may name its file."""
+"""The keys with which a user's own kernel is compiled and made."""
 
 import re
 import shlex
 
 from headrace._errors import InputError
 from headrace._schema import values
-from headrace._schema.defaults import is_kernel
 from headrace._schema.key import Key, Scope
-from headrace._schema.values import Choice, Number
+from headrace._schema.parts import is_source
 
 PARAMS = "kernel.params."
 
-_KERNELS = Scope("to a kernel's .cpp file", lambda point: is_kernel(point["workload"]))
-
-
-class WorkloadOrKernel(Choice):
-    def __call__(self, given: object) -> str:
-        if is_kernel(given):
-            return values.text(given)
-        try:
-            return super().__call__(given)
-        except ValueError as error:
-            raise ValueError(f"{error} A kernel of your own is a .cpp file.") from None
+_KERNELS = Scope("to a kernel's .cpp file", lambda point: is_source(point["workload"]))
 
 
 def _words(given: object) -> str:
@@ -42,9 +31,6 @@ KEYS = [
         _KERNELS, for_engine=False, is_text=True, takes_list=True),
     Key("kernel.libs", _words, "Libraries to link: '-Llib -lfit', or their files.",
         _KERNELS, for_engine=False, is_text=True, takes_list=True),
-    Key("kernel.tolerance", Number(0, 1),
-        "The share by which a result may differ from that of the kernel's own sequential run.",
-        _KERNELS),
 ]
 # fmt: on
 

@@ -6,11 +6,12 @@ from headrace._schema.key import Key, Scope
 from headrace._schema.keys.parts import NameOrFile, is_selected, keys_of
 from headrace._schema.parts import Part, parts_of
 from headrace._schema.values import Point, one_of
+from headrace._schema.workloads import traits_of
 
 
 def _ownership_matters(point: Point) -> bool:
     """With one receiver to a message, wrapper and copy are the same."""
-    if point.get("ownership") == "shared_ptr" or point["workload"] == "multicast":
+    if point.get("ownership") == "shared_ptr" or traits_of(point).multicasts:
         return True
     return "pattern" in point and patterns.multicasts(point)
 
@@ -34,7 +35,7 @@ _OWNED = Scope(
 _AROUND_PATTERN = Scope(
     "with chain=false, to workloads with windows and to multicast",
     lambda point: (
-        point.get("chain") is False and ("pattern" in point or point["workload"] == "multicast")
+        point.get("chain") is False and ("pattern" in point or traits_of(point).multicasts)
     ),
     needs_channel=True,
     kinds=("windows", "stream"),

@@ -42,6 +42,9 @@ def keys_of(part: Part, scope: Scope) -> list[Key]:
             key.help,
             _narrowed(scope, key.conditions),
             is_text=key.read is values.text,
+            for_engine=not key.traits.get("names_input"),
+            excludes=key.traits.get("excludes"),
+            keeps_work=bool(key.traits.get("keeps_work")),
         )
         for key in part.keys
     ]

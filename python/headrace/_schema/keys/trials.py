@@ -1,10 +1,10 @@
 """The keys that every workload has."""
 
 from headrace._schema import patterns, values
-from headrace._schema.defaults import workloads
+from headrace._schema.defaults import workload_names, workload_part
 from headrace._schema.key import Key, Scope
-from headrace._schema.keys.heaps import WITHOUT_ROUNDS
-from headrace._schema.keys.kernels import WorkloadOrKernel
+from headrace._schema.keys.parts import NameOrFile
+from headrace._schema.keys.workloads import WITHOUT_ROUNDS
 from headrace._schema.values import Count, Seconds, one_of
 
 _SHORTEST_INTERVAL_S = 0.001
@@ -23,7 +23,8 @@ def _sampling_interval(given: object) -> float:
 
 # fmt: off
 WORK = [
-    Key("workload", WorkloadOrKernel(workloads),
+    Key("workload",
+        NameOrFile(lambda: {name: workload_part(name).description for name in workload_names()}),
         "The work that is measured: one of these, or a .cpp file with a kernel of your own."),
 ]
 

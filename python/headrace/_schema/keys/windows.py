@@ -1,12 +1,19 @@
 """The keys of window queries and their patterns."""
 
+from headrace import _core
 from headrace._schema import inputs, patterns, values
-from headrace._schema.key import Key, Scope, in_workloads, only_for
-from headrace._schema.runtimes import NATIVE, RUNTIMES
+from headrace._schema.key import Key, Scope, only_for
+from headrace._schema.keys.parts import descriptions_of
+from headrace._schema.runtimes import NATIVE
 from headrace._schema.values import Count, CountOrTime, ExactTime, Number, one_of
 from headrace._schema.windows import AGGREGATES, by_time
+from headrace._schema.workloads import traits_of, workloads_with
 
 _BY_TIME = Scope("to time windows", by_time)
+_AGGREGATED = Scope(
+    f"to workload={workloads_with('takes_aggregate')}",
+    lambda point: traits_of(point).takes_aggregate,
+)
 _EXTENT = CountOrTime(Count(1, 2**40), ExactTime("1ns", "365d"))
 
 
@@ -16,7 +23,7 @@ def for_windows(keys: list[Key]) -> list[Key]:
 
 # fmt: off
 PATTERN = for_windows([
-    Key("runtime", one_of(**{name: runtime.help for name, runtime in RUNTIMES.items()}),
+    Key("runtime", one_of(**descriptions_of("runtime")),
         "What runs the query: this engine, or a peer.", implied=NATIVE),
     Key("pattern", one_of(**patterns.PATTERNS), "How the windows are spread over threads."),
 ])
@@ -26,7 +33,8 @@ STAGES = for_windows([
         patterns.TWO_STAGES),
     Key("second_workers", patterns.WORKERS, "Replicas of the second stage: windows, or reduce.",
         patterns.TWO_STAGES),
-    Key("sources", Count(1, 256), "Replicas of the source, each with its own share of the keys."),
+    Key("sources", patterns.SOURCES,
+        "Replicas of the source, each with its own share of the keys."),
     Key("fusion", Count(0, 2), "How far the nodes of the outermost pattern are merged.",
         patterns.FUSIBLE),
     Key("inner_fusion", Count(0, 2), "How far the nodes of the nested pattern are merged.",
@@ -44,15 +52,16 @@ QUERY = for_windows([
         "How far a tuple may lag behind the latest time without being dropped. For a file, its "
         "own worst lag by default.", _BY_TIME),
     Key("aggregate", one_of(**dict.fromkeys(AGGREGATES, "")), "What is computed for each window.",
-        in_workloads("sum")),
+        _AGGREGATED),
     Key("evaluation", one_of(auto="", incremental="", whole=""),
         "auto shares work between windows; incremental updates each open window for each tuple; "
         "whole computes a window once it is complete."),
-    Key("keys", Count(1, 10**7), "Distinct keys of generated input: for ysb, its campaigns.",
+    Key("keys", Count(1, _core.MOST_KEYS),
+        "Distinct keys of generated input: for ysb, its campaigns.",
         inputs.GENERATED_KEYS),
     Key("skew", Number(0, 10), "Zipf exponent of generated keys; 0 is uniform.",
         inputs.GENERATED_KEYS),
-    Key("time_step", ExactTime("1ns", "10s"),
+    Key("time_step", ExactTime("1ns", f"{_core.LONGEST_TIME_STEP_S}s"),
         "Event time from one tuple to the next, whatever the rate.", inputs.GENERATED_TIMES),
 ])
 # fmt: on

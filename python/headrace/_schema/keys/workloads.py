@@ -1,26 +1,27 @@
-"""The keys that belong to one streaming workload."""
+"""The keys that workloads declare, and the scopes that follow from their traits."""
 
-from headrace._schema import inputs
-from headrace._schema.key import Key, Scope, in_workloads
-from headrace._schema.patterns import WORKERS
-from headrace._schema.values import Count, one_of
+from headrace._schema.defaults import KERNEL, workload_part
+from headrace._schema.key import Key, Scope
+from headrace._schema.keys import kernels
+from headrace._schema.keys.parts import keys_of
+from headrace._schema.parts import Part, parts_of
+from headrace._schema.workloads import traits_of, workloads_with
 
-_GENERATED_POINTS = Scope(
-    "to workload=skyline, without input.path",
-    lambda point: point["workload"] == "skyline" and not inputs.reads_file(point),
+WITHOUT_ROUNDS = Scope(
+    f"unless the workload's rounds are set, or it is {workloads_with('fixed_work')}, whose work is "
+    "fixed",
+    lambda point: f"{point['workload']}.rounds" not in point and not traits_of(point).fixed_work,
 )
 
-# fmt: off
-KEYS = [
-    Key("algotrader.fit_points", Count(4, 10**6),
-        "How many of a window's latest 1 ms points the fit takes; a few give a light kernel.",
-        in_workloads("algotrader")),
-    Key("skyline.distribution", one_of(independent="", correlated="", anticorrelated=""),
-        "How the coordinates of a generated point depend on each other.", _GENERATED_POINTS),
-    Key("skyline.dimensions", Count(1, 8), "Coordinates of a generated point.", _GENERATED_POINTS),
-    Key("multicast.group", WORKERS, "How many workers get each token; by default all.",
-        in_workloads("multicast")),
-    Key("ring.cycles", Count(0, 10**8), "The work of a stage on a token, in processor cycles.",
-        in_workloads("ring")),
-]
-# fmt: on
+
+def _scope_of(workload: Part) -> Scope:
+    text = "to a kernel's .cpp file" if workload.name == KERNEL else f"to workload={workload.name}"
+    return Scope(text, lambda point: workload_part(point["workload"]) is workload)
+
+
+def _keys_of(workload: Part) -> list[Key]:
+    of_compiler = kernels.KEYS if workload.name == KERNEL else []
+    return of_compiler + keys_of(workload, _scope_of(workload))
+
+
+KEYS = [key for workload in parts_of("workload").values() for key in _keys_of(workload)]

@@ -14,10 +14,10 @@ from headrace._machine.java import find_java
 from headrace._machine.libraries import optional_libraries
 from headrace._machine.profilers import OBSTACLES, counter_obstacle
 from headrace._messages import counted
-from headrace._run.trial.jvm import JVM_RUNTIMES
 from headrace._run.trial.jvm_build import Build
 from headrace._run.trial.mallocs import find_malloc
 from headrace._schema.allocators import MALLOCS
+from headrace._schema.runtimes import JVM_RUNTIMES
 from headrace._schema.values import cpu_set
 
 Finding = dict[str, Any]

@@ -91,7 +91,7 @@ def _against_window_work(job: Job, nodes: list[str], threads: Sequence[Thread]) 
         yield _doubled(point, "first_workers"), "divides the first stage's work"
     if {"window", "reduce"} & set(nodes):
         yield _doubled(point, "second_workers"), "divides the second stage's work"
-    shares_work = point["workload"] in ("sum", "ysb") and point.get("evaluation") == "auto"
+    shares_work = traits_of(point).shares_slices and point.get("evaluation") == "auto"
     slides = "window.length" in point and windows_overlap(point)
     if "worker" in nodes and slides and not shares_work:
         panes = "key_farm.pane_farm" if pattern == "key_farm" else "pane_farm"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from headrace import _core
 from headrace._messages import counted
 from headrace._run.trial.job import Job
-from headrace._run.trial.jvm import JVM_RUNTIMES
+from headrace._schema.runtimes import JVM_RUNTIMES
 
 # Starting the process, warming up and checking the results.
 _UNTIMED_S = 0.6

@@ -19,7 +19,7 @@ from headrace._schema.identity import Identity, work_of
 from headrace._schema.keys import find_key
 from headrace._schema.overrides import Axes
 from headrace._schema.parts import without_traits
-from headrace._schema.patterns import HEAVY_STAGES, WORKERS
+from headrace._schema.patterns import HEAVY_STAGES, SOURCES, WORKERS
 from headrace._schema.point import defaults_of, resolve
 from headrace._schema.values import Point, Value
 from headrace._schema.workloads import traits_of
@@ -29,7 +29,6 @@ _COUNTS = ("workers", "first_workers", "second_workers", "sources")
 # Along these, only values that are this many steps apart are neighbours.
 _LADDERS = (*_COUNTS, "batch")
 _STEPS = (1, -1, 3, -3)
-_MOST_SOURCES = 256
 _SERVICE_THREADS = 2
 
 
@@ -115,7 +114,7 @@ class Space:
             dimensions["workers"] = [*counts]
         if traits.kind == "windows":
             dimensions |= {"first_workers": [*counts], "second_workers": [*counts]}
-            dimensions["sources"] = [count for count in counts if count <= _MOST_SOURCES]
+            dimensions["sources"] = [count for count in counts if count <= SOURCES.most]
             dimensions |= {"fusion": [0, 1, 2], "inner_fusion": [0, 1, 2]}
         if traits.kind != "heap":
             dimensions["batch"] = [1, 16, 128, 1024, 4096]

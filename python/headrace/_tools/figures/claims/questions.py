@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 
 from headrace._errors import InputError
 from headrace._messages import counted, spell
-from headrace._run.trial.jvm import JVM_RUNTIMES
 from headrace._schema.criteria import higher_is_better
 from headrace._schema.experiment import Experiment, layered
 from headrace._schema.grid import check_size
 from headrace._schema.identity import work_of
 from headrace._schema.overrides import Axes
 from headrace._schema.point import resolve
+from headrace._schema.runtimes import JVM_RUNTIMES
 from headrace._schema.values import Point
 from headrace._tools.figures.claims.claim import Claim, Hours, Side, TrialTest, read_claim
 from headrace._tools.figures.claims.comparison import Comparison, Factor
