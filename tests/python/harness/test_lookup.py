@@ -7,16 +7,26 @@ import headrace
 from headrace import InputError
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path", "shared_cache")
-TABLES = ["fixed", "lru", "tbb_unordered", "tbb_hash", "cuckoo"]
 
 
-def test_each_table_answers_right_under_each_hash_while_threads_insert():
-    lookup = {"table": TABLES, "hash": ["hash_combine", "xxhash"]}
+# Each case compiles one file.
+@pytest.mark.parametrize(
+    ("tables", "hashes"),
+    [
+        (["fixed", "lru"], ["hash_combine", "xxhash"]),
+        (["tbb_unordered", "tbb_hash"], ["hash_combine"]),
+        (["cuckoo"], ["xxhash"]),
+        pytest.param(["tbb_unordered", "tbb_hash"], ["xxhash"], marks=pytest.mark.slow),
+        pytest.param(["cuckoo"], ["hash_combine"], marks=pytest.mark.slow),
+    ],
+)
+def test_each_table_answers_right_under_each_hash_while_threads_insert(tables, hashes):
+    lookup = {"table": tables, "hash": hashes}
     lookup |= {"entries": 1000, "insert_share": 0.3}
     trials = headrace.sweep(
         workload="lookup", lookup=lookup, workers=3, tuples=50_001, repeats=1, out="run"
     )
-    assert list(ran(trials)["verified"]) == [True] * 10
+    assert list(ran(trials)["verified"]) == [True] * len(tables) * len(hashes)
     assert set(trials["tuples_in"]) == {50_001}
     assert set(trials["threads"]) == {3}
     assert "allocations" not in trials.dropna(axis="columns", how="all")
