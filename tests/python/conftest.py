@@ -1,13 +1,12 @@
 """What every test shares: a private cache, and the rule that CI skips nothing."""
 
 import os
+import runpy
 import signal
 import sys
 from pathlib import Path
 
 import pytest
-
-from headrace._cli import main
 
 pytest.register_assert_rewrite("harness_support")
 
@@ -50,7 +49,7 @@ def headrace_here(monkeypatch, capsys):
         capsys.readouterr()
         monkeypatch.setattr(sys, "argv", ["headrace", *map(str, arguments)])
         with pytest.raises(SystemExit) as stopped:
-            main()
+            runpy.run_module("headrace", run_name="__main__")
         return stopped.value.code, *capsys.readouterr()
 
     return run

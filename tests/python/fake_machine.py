@@ -3,9 +3,8 @@
 import os
 import subprocess
 from dataclasses import dataclass
+from itertools import groupby
 from xml.etree import ElementTree
-
-from headrace._schema.values import cpu_set
 
 
 @dataclass
@@ -36,10 +35,17 @@ def write(path, value):
     path.write_text(f"{value}\n")
 
 
+def _cpu_list(cpus):
+    """Spell them as the kernel does: 0-3,8."""
+    groups = groupby(enumerate(sorted(cpus)), lambda pair: pair[1] - pair[0])
+    runs = ([cpu for _, cpu in group] for _, group in groups)
+    return ",".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
+
+
 def _write_set(folder, mask_name, list_name, cpus):
     mask = sum(1 << cpu for cpu in cpus).to_bytes(32, "big")
     write(folder / mask_name, mask.hex(",", 4))
-    write(folder / list_name, cpu_set(cpus) if cpus else "")
+    write(folder / list_name, _cpu_list(cpus))
 
 
 def lay_out(root, cpus, *, bare_nodes=(), cpuinfo=""):
@@ -51,8 +57,8 @@ def lay_out(root, cpus, *, bare_nodes=(), cpuinfo=""):
         return [number for number, cpu in online.items() if getattr(cpu, part) == value]
 
     write(root / "proc/cpuinfo", cpuinfo)
-    write(system / "cpu/present", cpu_set(range(len(cpus))))
-    write(system / "cpu/online", cpu_set(list(online)))
+    write(system / "cpu/present", _cpu_list(range(len(cpus))))
+    write(system / "cpu/online", _cpu_list(list(online)))
     for number, cpu in enumerate(cpus):
         folder = system / f"cpu/cpu{number}"
         write(folder / "online", int(cpu.online))
@@ -62,7 +68,7 @@ def lay_out(root, cpus, *, bare_nodes=(), cpuinfo=""):
         _write_set(system / f"node/node{node}", "cpumap", "cpulist", having("node", node))
         write(system / f"node/node{node}/meminfo", f"Node {node} MemTotal: 1048576 kB")
     for unit in {cpu.unit for cpu in cpus} - {None}:
-        write(root / f"sys/devices/{unit}/cpus", cpu_set(having("unit", unit)))
+        write(root / f"sys/devices/{unit}/cpus", _cpu_list(having("unit", unit)))
     return root / "sys"
 
 

@@ -1,12 +1,15 @@
 """Real processes and faulty libraries for the tests of the harness."""
 
+import io
 import json
 import os
+import runpy
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -37,6 +40,21 @@ def headrace_command(*arguments, **options):
     return subprocess.run(
         [*HEADRACE, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options
     )
+
+
+def headrace_in_process(*arguments):
+    """As `headrace_command`, without the seconds that a new process spends on its imports."""
+    command = ["headrace", *map(str, arguments)]
+    out, errors = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    with (
+        mock.patch.object(sys, "argv", command),
+        redirect_stdout(out),
+        redirect_stderr(errors),
+        pytest.raises(SystemExit) as stopped,
+    ):
+        runpy.run_module("headrace", run_name="__main__")
+    printed = (each.buffer.getvalue().decode(errors="surrogateescape") for each in (out, errors))
+    return subprocess.CompletedProcess(command, stopped.value.code or 0, *printed)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import functools
 import sys
 
 import headrace
-from headrace._cli import main
+from headrace.__main__ import main
 
 SMALL = {"duration": "20ms", "repeats": 1}
 KEYS = {

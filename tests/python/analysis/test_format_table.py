@@ -8,7 +8,6 @@ from analysis.synthetic import make_trials, spoil
 from rich.cells import cell_len
 
 from headrace import InputError
-from headrace._stats.units import show_quantity
 
 
 def row_with(text, word):
@@ -17,19 +16,22 @@ def row_with(text, word):
 
 
 @pytest.mark.parametrize(
-    ("value", "unit", "text"),
+    ("value", "column", "text"),
     [
-        (12_345_678, "", "12.3M"),
-        (999_990, "", "1.00M"),
-        (0.25, "us", "250 ns"),
-        (1500, "us", "1.50 ms"),
-        (3 * 2**30, "B", "3.00 GiB"),
-        (0, "W", "0 W"),
-        (float("nan"), "W", "-"),
+        (12_345_678, "throughput_per_s", "12.3M"),
+        (999_990, "throughput_per_s", "1.00M"),
+        (0.25, "latency_p99_us", "250 ns"),
+        (1500, "latency_p99_us", "1.50 ms"),
+        (3 * 2**30, "peak_rss_bytes", "3.00 GiB"),
+        (0, "power_w", "0 W"),
+        (float("nan"), "power_w", "-"),
     ],
 )
-def test_quantities_have_three_digits_and_a_prefix(value, unit, text):
-    assert show_quantity(value, unit) == text
+def test_quantities_have_three_digits_and_a_prefix(value, column, text):
+    trials = make_trials(1, allocator=["glibc", "slab"]).assign(energy_source="rapl")
+    assert f" {text} " not in row_with(shown(trials, per_trial=True), "slab") + " "
+    trials[column] = trials[column].astype(float).mask(trials.allocator == "slab", value)
+    assert f" {text} " in row_with(shown(trials, per_trial=True), "slab") + " "
 
 
 def test_the_table_shows_axes_and_puts_fixed_settings_in_the_caption():

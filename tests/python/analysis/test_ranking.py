@@ -7,8 +7,6 @@ import pandas as pd
 import pytest
 
 import headrace
-from headrace._stats.ratios import ratio_of as ratio_of_samples
-from headrace._stats.samples import Sample
 
 
 def trials_of(times, keys=("allocator",)):
@@ -19,11 +17,6 @@ def trials_of(times, keys=("allocator",)):
         for repeat, wall_s in enumerate(walls)
     ]
     return pd.DataFrame(rows)
-
-
-def ratio_of(values, base, comparisons=1):
-    samples = (Sample(each, [], np.zeros(len(each))) for each in (values, base))
-    return ratio_of_samples(*samples, comparisons)
 
 
 def around(centre, count=6):
@@ -44,9 +37,8 @@ def test_an_interval_has_the_width_that_tables_of_t_give(count, comparisons, tab
 
 
 def test_a_side_without_spread_leaves_the_freedom_of_the_other():
-    ratio = headrace.compare(trials_of({0: np.ones(9)}), trials_of({0: np.exp([-1.0, 1.0])})).iloc[
-        0
-    ]
+    old, new = trials_of({0: np.ones(9)}), trials_of({0: np.exp([-1.0, 1.0])})
+    ratio = headrace.compare(old, new).iloc[0]
     assert math.log(ratio.high) == pytest.approx(12.706, rel=1e-4)
 
 
@@ -54,8 +46,9 @@ def test_equal_points_are_seldom_called_different():
     random = np.random.default_rng(7)
     false_wins = 0
     for _ in range(150):
-        sides = sorted(random.lognormal(0, 0.1, (5, 6)), key=lambda side: np.log(side).mean())
-        false_wins += ratio_of(sides[-1], sides[0], comparisons=10).is_clear
+        summary = headrace.summarize(trials_of(dict(enumerate(random.lognormal(0, 0.1, (5, 6))))))
+        assert summary["time_ratio_low"].count() >= 4
+        false_wins += (summary["time_ratio_low"] > 1).any()
     assert false_wins <= 10
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from harness_support import TINY, TINY_ARGUMENTS, edit_json, headrace_command
+from harness_support import TINY, TINY_ARGUMENTS, edit_json, headrace_in_process
 
 import headrace
 
@@ -87,7 +87,7 @@ def test_trials_that_stayed_disturbed_get_a_warning(capsys):
     ("options", "message"),
     [
         ({"metric": "thruoghput_per_s"}, "Did you mean 'throughput_per_s'"),
-        ({"metric": "power_w"}, "No ok trial of the old run has power_w"),
+        ({"metric": "power_w"}, "No ok trial.* old run.* power_w"),
         ({"fail_beyond": -5}, "no limit to fail beyond"),
         ({"fail_beyond": float("nan")}, "no limit to fail beyond"),
     ],
@@ -115,11 +115,11 @@ def test_the_command_exits_with_1_on_a_regression_and_warns_of_another_machine()
     machine = json.loads(Path("new/manifest.json").read_text())["machine"]
     edit_json("new/manifest.json", machine=machine | {"cpu": "Other"})
 
-    ended = headrace_command("compare", "old", "new", "--fail-beyond", 5)
+    ended = headrace_in_process("compare", "old", "new", "--fail-beyond", 5)
     assert ended.returncode == 1
     assert all(text in ended.stdout for text in ("0.700", "worse (fails)", "smallest change"))
     assert "The machines differ" in ended.stderr
-    assert headrace_command("compare", "old", "new", "--fail-beyond", 35).returncode == 0
+    assert headrace_in_process("compare", "old", "new", "--fail-beyond", 35).returncode == 0
 
 
 def test_a_requirement_is_judged_on_the_interval():
@@ -137,7 +137,7 @@ def test_a_requirement_is_judged_on_the_interval():
         outcome, text = judged(limit)
         assert (outcome, said in text) == ("cannot tell", True)
     arguments = ["sweep", *TINY_ARGUMENTS, "repeats=9", "--out", "run"]
-    ended = headrace_command(*arguments, "--require", "matches<5", "--require", "threads>99")
+    ended = headrace_in_process(*arguments, "--require", "matches<5", "--require", "threads>99")
     assert ended.returncode == 1
     assert "Not met: threads>99" in ended.stderr
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from harness_support import TINY, TINY_ARGUMENTS, edit_json, headrace_command
+from harness_support import TINY, TINY_ARGUMENTS, edit_json, headrace_in_process
 
 import headrace
 
@@ -122,7 +122,7 @@ def test_each_row_is_a_thread_that_ran(keys, divided):
 
 
 def test_the_command_prints_the_graph_and_writes_its_picture():
-    ended = headrace_command("explain", *TINY_ARGUMENTS, "repeats=1", "--out", "run")
+    ended = headrace_in_process("explain", *TINY_ARGUMENTS, "repeats=1", "--out", "run")
     assert ended.returncode == 0
     assert "<- bottleneck" in ended.stdout
     assert "source + emitter" in Path("run/graph.svg").read_text()

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from harness_support import TINY, edit_json, headrace_command
+from harness_support import TINY, edit_json, headrace_in_process
 from report.folders import cards, page_of, section, store_run, words
 
 import headrace
@@ -318,7 +318,7 @@ def test_compare_exits_by_its_outcome_and_a_failure_outranks_doubt():
     shutil.copytree("old", "new")
 
     def status_and_text():
-        ended = headrace_command("compare", "old", "new", "--fail-beyond", 2)
+        ended = headrace_in_process("compare", "old", "new", "--fail-beyond", 2)
         return ended.returncode, ended.stdout
 
     assert status_and_text()[0] == 0
@@ -361,7 +361,7 @@ def test_resume_holds_a_run_to_the_limits_that_it_began_with(monkeypatch):
     trials = headrace.sweep(**TINY, pattern="seq", out="run", require="power_w<1000")
     assert trials.attrs["outcome"] == "cannot tell"
     make_sound("run")
-    ended = headrace_command("resume", "run")
+    ended = headrace_in_process("resume", "run")
     assert (ended.returncode, "estimate" in ended.stderr) == (3, True)
     outcomes = [
         headrace.resume("run", require=f"tuples_in{relation}2000").attrs["outcome"]
@@ -377,5 +377,5 @@ def test_a_program_is_held_to_limits():
     assert trials.attrs["outcome"] != "pass"
     make_sound("run")
     arguments = ["exec", "allocator=own", "--out", "run", "--require", "wall_s>100", "--", "true"]
-    assert headrace_command(*arguments).returncode == 1
+    assert headrace_in_process(*arguments).returncode == 1
     assert headrace.resume("run", require="wall_s<100").attrs["outcome"] == "pass"

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from harness_support import TINY, TINY_ARGUMENTS, faulty_malloc, headrace_command, job_of
+from harness_support import TINY, TINY_ARGUMENTS, faulty_malloc, headrace_in_process, job_of
 
 import headrace
 from headrace._run.trial.calibration import CalibratedRunner
@@ -57,11 +57,11 @@ def test_the_winner_keeps_the_limits_on_fresh_trials():
 
 def test_only_a_winner_is_printed_and_its_keys_run():
     keys = ["pattern=key_farm", "batch=16", *TINY_ARGUMENTS, *FIXED_ARGUMENTS, "--budget", "5min"]
-    ended = headrace_command("tune", *keys)
+    ended = headrace_in_process("tune", *keys)
     assert ended.returncode == 0, ended.stderr
-    trial = json.loads(headrace_command("run", "--json", *shlex.split(ended.stdout)).stdout)
+    trial = json.loads(headrace_in_process("run", "--json", *shlex.split(ended.stdout)).stdout)
     assert (trial["pattern"], trial["batch"], trial["keys"]) == ("key_farm", 16, 4)
-    ended = headrace_command("tune", *keys, "--require", "threads>1")
+    ended = headrace_in_process("tune", *keys, "--require", "threads>1")
     assert (ended.returncode, ended.stdout) == (3, "")  # Two repeats show no limit to be met.
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from harness_support import edit_json, headrace_command, trial_files
+from harness_support import edit_json, headrace_in_process, trial_files
 
 import headrace
 from headrace._schema.experiment_file import load_experiment
@@ -71,7 +71,7 @@ def test_a_failure_gives_status_1_and_the_other_figures_are_made():
     write("late.yaml", "set: {duration: 100s, timeout: 0.05s, repeats: 1}")
     write("a=b $1.yaml", SCALING)
     arguments = ["late.yaml", "seed=5", "a=b $1.yaml", "--scale", "paper", "--out", "out"]
-    done = headrace_command("figures", *arguments)
+    done = headrace_in_process("figures", *arguments)
     assert done.returncode == 1
     assert re.search(r"late.*\b1 trial failed.*nothing", done.stderr)
     assert all(Path(path).exists() for path in done.stdout.split())
@@ -114,7 +114,7 @@ def test_a_redraw_runs_nothing_and_keeps_the_request():
     assert (request["source"], request["cores"]) == ("mine.yaml", 1)
     Path(headrace.load("out/mine").trial_file[1]).unlink()
     write("mine.yaml", SCALING.partition("plots:")[0] + "plots: [{x: workers, y: tuples_in}]")
-    done = headrace_command("figures", "--out", "out", "--redraw")
+    done = headrace_in_process("figures", "--out", "out", "--redraw")
     assert done.returncode == 0, done.stderr
     assert list(pd.read_csv("out/mine.csv").y) == [3000]
     assert "seed=4" in Path("out/report.html").read_text()

@@ -1,19 +1,20 @@
 """The figures that ship."""
 
+import json
 import re
 
 import pytest
-from harness_support import REPOSITORY, headrace_command
+from harness_support import REPOSITORY, headrace_in_process
 
-from headrace import InputError
+import headrace
 from headrace._run.sweep.runs import check_sweep
 from headrace._schema.experiment import SCALES
 from headrace._schema.experiment_file import load_experiment, shipped_figures
 from headrace._schema.identity import work_of
-from headrace._store.figure_index import Request, read_index
+from headrace._store.figure_index import Request
 from headrace._tools.figures.claims.comparison import Comparison
 from headrace._tools.figures.figure import check_figure, read_figure
-from headrace._tools.figures.selection import select_figures
+from headrace._tools.figures.profiles import check_profile_figure
 
 # Each paper's figures, with their numbers of claims.
 CATALOGUE = {
@@ -41,15 +42,23 @@ def checked(name, scale, cores):
     return check_figure(read_figure(name, shipped_figures()[name], request), None)
 
 
+def chosen_by(*names):
+    done = headrace_in_process("figures", *names, "--list")
+    assert done.returncode == 0, done.stderr
+    heading, *rows = (line for line in done.stdout.splitlines() if not line.startswith(" "))
+    assert heading.startswith("figure ")
+    return [row.split()[0] for row in rows]
+
+
 def test_the_whole_catalogue_ships():
     assert len(CLAIMS) == 45
-    assert shipped_figures().keys() == CLAIMS.keys()
+    assert sorted(chosen_by()) == sorted(CLAIMS)
 
 
 def test_the_reference_run_has_every_figure_and_claim():
     folder = REPOSITORY / "results" / "reference"
-    figures = read_index(folder).figures
-    assert {name: len(figure.verdicts) for name, figure in figures.items()} == CLAIMS
+    figures = json.loads((folder / "figures.json").read_text())["figures"]
+    assert {name: len(figure["verdicts"]) for name, figure in figures.items()} == CLAIMS
     assert all((folder / f"{name}.{kind}").exists() for name in CLAIMS for kind in ("png", "csv"))
 
 
@@ -109,22 +118,19 @@ def test_a_figure_that_shows_others_trials_needs_none_of_its_own(name, sources, 
     assert works(name) <= set().union(*map(works, sources))
 
 
-def test_names_choose_figures():
-    assert list(select_figures(["windflow-17"])) == ["windflow-17a", "windflow-17b"]
-    assert list(select_figures(["windflow-21", "windflow-15", "windflow-21"])) == [
-        "windflow-21",
-        "windflow-15",
-    ]
-    assert {"windflow-15", "windflow-22"} <= select_figures(["windflow"]).keys()
-    assert select_figures(["windflow"]).keys() <= select_figures([]).keys()
-    assert "quickstart" not in select_figures([])
-    with pytest.raises(InputError, match="not a figure"):
-        select_figures(["windflow-2"])
+@pytest.mark.parametrize("scale", SCALES)
+@pytest.mark.parametrize("number", range(1, 5))
+def test_the_profiles_of_the_thesis_can_run(number, scale):
+    experiment = load_experiment(f"thesis-2.{number}", scale)
+    assert "stand-in" in experiment.description
+    assert [job.forecast for job in check_profile_figure(experiment, None).missing] == ["ready"]
 
 
-def test_list_names_figures_and_runs_nothing(in_tmp_path):
-    done = headrace_command("figures", "windflow-17", "--list")
-    assert done.returncode == 0
-    names = [line.split()[0] for line in done.stdout.splitlines() if not line.startswith(" ")]
-    assert names == ["figure", "windflow-17a", "windflow-17b"]
+def test_names_choose_figures_and_a_list_runs_nothing(in_tmp_path):
+    assert chosen_by("windflow-17") == ["windflow-17a", "windflow-17b"]
+    assert chosen_by("thesis-2") == [f"thesis-2.{number}" for number in range(1, 5)]
+    assert chosen_by("windflow-21", "windflow-15", "windflow-21") == ["windflow-21", "windflow-15"]
+    assert set(chosen_by("windflow")) == {name for name in CLAIMS if name.startswith("windflow")}
+    with pytest.raises(headrace.InputError, match="not a figure"):
+        headrace.figures("windflow-2", dry_run=True)
     assert not any(in_tmp_path.iterdir())

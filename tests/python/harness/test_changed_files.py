@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import yaml
-from harness_support import REPOSITORY, TINY, compile_library, headrace_command
+from harness_support import REPOSITORY, TINY, compile_library, headrace_in_process
 
 import headrace
 
@@ -101,7 +101,7 @@ def test_a_finished_sweep_follows_the_plots_that_its_experiment_now_has():
         Path(f"run/plots/{name}.svg").write_text("old")
 
     write(kept, changed | {"y": "power_w"}, {"y": "peak_rss_bytes"})
-    ended = headrace_command("sweep", "e.yaml", "--out", "run")
+    ended = headrace_in_process("sweep", "e.yaml", "--out", "run")
     assert ended.returncode == 0 and "0 trials to run" in ended.stderr
     drawn = {path.stem: path.read_text() for path in Path("run/plots").glob("*.svg")}
     assert drawn.keys() == {"wall_s", "cost", "memory", "mine"}

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from harness_support import TINY, TINY_ARGUMENTS, headrace_command
+from harness_support import TINY, TINY_ARGUMENTS, headrace_command, headrace_in_process
+from listed import METRICS
 
 import headrace
 from headrace._run.sweep.progress import Progress
-from headrace._schema.metrics import METRICS
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -45,7 +45,7 @@ def test_run_prints_json_with_the_keys_that_apply_and_every_column():
     done = headrace_command("run", "pattern=seq", *TINY_ARGUMENTS, "--json")
     trial = json.loads(done.stdout)
     assert done.returncode == 0
-    assert list(trial)[-len(METRICS) :] == list(METRICS)
+    assert list(trial)[-len(METRICS) :] == METRICS
     assert (trial["tuples"], trial["tuples_in"], trial["verified"]) == (2000, 2000, True)
     assert not {"workers", "wait", "repeats", "duration"} & set(trial)
     assert not any(Path().iterdir())
@@ -53,7 +53,7 @@ def test_run_prints_json_with_the_keys_that_apply_and_every_column():
 
 def test_run_labels_an_estimate_of_power(monkeypatch, tmp_path):
     monkeypatch.setenv("HEADRACE_SYSFS", str(tmp_path))
-    lines = headrace_command("run", *TINY_ARGUMENTS).stdout.splitlines()
+    lines = headrace_in_process("run", *TINY_ARGUMENTS).stdout.splitlines()
     assert next(line for line in lines if line.startswith("power_w")).endswith("(estimated)")
 
 
@@ -72,20 +72,20 @@ def test_quickstart_prints_its_table_and_writes_its_plots():
 
 def test_show_and_plot_read_a_stored_run():
     headrace.sweep(batch=[1, 8], repeats=2, out="run", **TINY)
-    shown = headrace_command("show", "run", "--format", "csv", "--trials").stdout
+    shown = headrace_in_process("show", "run", "--format", "csv", "--trials").stdout
     assert list(pd.read_csv(io.StringIO(shown))["batch"]) == [1, 1, 8, 8]
 
     options = ["--x", "batch", "--y", "cpu_s", "--size", "3.5x2.5"]
-    assert headrace_command("plot", "run", *options, "--to", "cpu.pdf").stdout == "cpu.pdf\n"
+    assert headrace_in_process("plot", "run", *options, "--to", "cpu.pdf").stdout == "cpu.pdf\n"
     assert Path("cpu.pdf").read_bytes().startswith(b"%PDF")
-    written = headrace_command("plot", "run", *options).stdout.splitlines()
+    written = headrace_in_process("plot", "run", *options).stdout.splitlines()
     assert written
     assert sorted(map(Path, written)) == sorted(Path("run/plots").iterdir())
     assert "CPU time" in headrace.plot("run", y="cpu_s").axes[0].get_ylabel()
 
 
 def test_dry_run_prints_a_line_per_point():
-    done = headrace_command("sweep", "pattern=seq,key_farm", "workers=1,2", "--dry-run")
+    done = headrace_in_process("sweep", "pattern=seq,key_farm", "workers=1,2", "--dry-run")
     assert [line.split() for line in done.stdout.splitlines()] == [
         ["pattern", "workers", "status"],
         ["seq", "n/a", "ready"],
@@ -98,7 +98,7 @@ def test_dry_run_prints_a_line_per_point():
 def test_everything_that_is_listed_has_a_description():
     for topic in headrace.list()["topic"]:
         assert headrace.list(topic)["description"].str.endswith((".", "?")).all(), topic
-    assert "window.length" in headrace_command("list", "keys").stdout
+    assert "window.length" in headrace_in_process("list", "keys").stdout
 
 
 def test_every_listed_choice_runs():
@@ -115,7 +115,7 @@ def test_doctor_gives_a_remedy_for_whatever_is_missing(monkeypatch, tmp_path):
     findings = headrace.doctor().set_index("check")
     assert (findings["ok"]["allocator=glibc"], findings["ok"]["energy"]) == (True, False)
     assert list(findings["remedy"] == "") == list(findings["ok"])
-    assert "estimated from CPU time" in headrace_command("doctor").stdout
+    assert "estimated from CPU time" in headrace_in_process("doctor").stdout
 
 
 def test_progress_shows_the_time_left_and_redraws_only_on_a_terminal(monkeypatch, capsys):

@@ -13,13 +13,13 @@ from harness_support import (
     hanging_processes,
     headrace_command,
     headrace_in_background,
+    headrace_in_process,
     is_alive,
     trial_files,
     wait_until,
 )
 
 import headrace
-from headrace._run.trial.launch import launch
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 MIB = 2**20
@@ -34,7 +34,7 @@ def test_s1_failures_are_stored_with_their_reasons_and_the_sweep_goes_on():
     raises, segfaults = faulty_malloc("raise.so", "kRaise"), faulty_malloc("segv.so", "kSegfault")
     allocators = f"allocator=glibc,{raises},{segfaults},slab"
     keys = ["keys=200k", "window.length=2", "window.slide=1", "tuples=10k", "repeats=1"]
-    done = headrace_command("sweep", *keys, allocators, "--out", "run")
+    done = headrace_in_process("sweep", *keys, allocators, "--out", "run")
 
     trials = headrace.load("run")
     assert done.returncode == 1
@@ -61,7 +61,7 @@ def test_a_wrong_result_fails_the_trial_and_has_no_speed():
 
 def test_a_trial_that_checks_nothing_is_not_verified():
     Path("short.csv").write_text("v\n1\n2\n")
-    done = headrace_command("run", "input.path=short.csv", "input.values=v", "--json")
+    done = headrace_in_process("run", "input.path=short.csv", "input.values=v", "--json")
     assert done.returncode == 1
     assert '"verified": false' in done.stdout
 
@@ -91,7 +91,7 @@ def test_a_failure_is_retried_only_on_request_and_stays_on_record():
     headrace.sweep(allocator=library, repeats=2, out="run", **TINY)
     assert list(headrace.resume("run")["status"]) == ["failed", "ok"]
 
-    assert headrace_command("resume", "run", "--retry-failed").returncode == 0
+    assert headrace_in_process("resume", "run", "--retry-failed").returncode == 0
     trials = headrace.resume("run", retry_failed=True)
     assert trials[["repeat", "status"]].values.tolist() == [[0, "failed"], [0, "ok"], [1, "ok"]]
 
@@ -140,18 +140,22 @@ def test_one_trial_runs_at_a_time_on_a_machine():
             assert second.wait(timeout=120) == 0
 
 
+def one_run_of(*program):
+    return headrace.exec(program, allocator="own", repeats=1, warmup=0).iloc[0]
+
+
 def test_the_launcher_kills_what_a_finished_program_leaves_behind():
-    ending = launch(["sh", "-c", "setsid sleep 120 & echo $!; exit 3"], timeout_s=60)
-    assert (ending.exit_code, ending.timed_out) == (3, False)
-    assert not is_alive(int(ending.last_output))
+    trial = one_run_of("sh", "-c", "setsid sleep 120 & echo $! > left; exit 3")
+    assert (trial["exit_code"], trial["status"]) == (3, "failed")
+    assert not is_alive(int(Path("left").read_text()))
 
 
 def test_m4_peak_memory_is_the_programs_own():
     ballast = b"x" * (500 * MIB)
-    large = launch([sys.executable, "-S", "-c", f"b'x' * {200 * MIB}"], timeout_s=60)
-    small = launch(["true"], timeout_s=60)
+    large = one_run_of(sys.executable, "-S", "-c", f"b'x' * {200 * MIB}")
+    small = one_run_of("true")
     trial = headrace.run(**TINY)
     del ballast
-    assert 200 * MIB < large.usage["peak_rss_bytes"] < 230 * MIB
-    assert 0 < small.usage["peak_rss_bytes"] < 8 * MIB
+    assert 200 * MIB < large["peak_rss_bytes"] < 230 * MIB
+    assert 0 < small["peak_rss_bytes"] < 8 * MIB
     assert 0 < trial["peak_rss_bytes"] < 100 * MIB

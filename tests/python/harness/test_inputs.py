@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
-from harness_support import headrace_command
+from harness_support import headrace_in_process
 
 import headrace
 from headrace._io.inputs.arrays import _KeyEncoder
@@ -75,7 +75,7 @@ def test_s2_punctuation_in_a_value_survives_and_names_no_folder():
     pd.DataFrame({name: [1.0] * 4 for name in names}).to_csv("my data (1).csv", index=False)
     values = ",".join(f"'{name}'" for name in names)
     keys = ["input.path=my data (1).csv", f"input.values={values}", "window.length=2", "repeats=1"]
-    assert headrace_command("sweep", *keys, "--out", "run").returncode == 0
+    assert headrace_in_process("sweep", *keys, "--out", "run").returncode == 0
     assert list(headrace.load("run")["input.values"]) == names
     assert {path.name for path in Path("run").rglob("*") if path.is_dir()} == {"trials", "plots"}
     assert list(headrace.sweep("run/experiment.yaml", dry_run=True)["input.values"]) == names
@@ -113,7 +113,7 @@ def test_real_trades_sweep_verifies_and_plots(real_data):
     trades = real_data / "trades" / "nasdaq_trades.csv"
     keys = "input.key=id input.values=price window.length=100 window.slide=25 aggregate=mean"
     axes = "workers=1,2 allocator=glibc,jemalloc,slab rate=100k,max duration=0.05s repeats=1"
-    done = headrace_command(
+    done = headrace_in_process(
         "sweep", f"input.path={trades}", *keys.split(), *axes.split(), "--out", "run"
     )
     trials = headrace.load("run")

@@ -13,11 +13,12 @@ from harness_support import (
     faulty_malloc,
     headrace_command,
     headrace_in_background,
+    headrace_in_process,
     library_without_malloc,
 )
+from listed import METRICS
 
 import headrace
-from headrace._schema.metrics import METRICS
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 JOULE = 10**6
@@ -154,8 +155,9 @@ def test_a_paced_trial_fills_every_column_that_this_machine_can():
     may_be_null |= {"allocated_bytes", "stand_in_for", "kernel_compiler", "node_hardware"}
     may_be_null |= {"malloc_settings", "kept_up"}
     may_be_null |= {name for name in METRICS if name.startswith(("packets_", "perf_"))}
-    may_be_null |= {name for name, metric in METRICS.items() if metric.group == "manager"}
-    may_be_null |= {name for name, metric in METRICS.items() if metric.group == "program"}
+    may_be_null |= {"manager", "mode_switches", "blocking_push_ns", "blocking_pop_ns"}
+    may_be_null |= {"exit_code", "output_sha256", "peak_total_rss_bytes", "processes"}
+    may_be_null |= {"major_faults"}
     assert {name for name in METRICS if trial[name] is None} <= may_be_null
 
 
@@ -205,7 +207,7 @@ def test_a_malloc_is_unavailable_until_a_conda_prefix_holds_one_that_serves(monk
 
     with pytest.raises(headrace.InputError, match="Nothing can run"):
         headrace.sweep(allocator="hoard", **TINY)
-    done = headrace_command(
+    done = headrace_in_process(
         "sweep", "allocator=hoard,slab", "repeats=1", *TINY_ARGUMENTS, "--out", "run"
     )
     assert done.returncode == 0

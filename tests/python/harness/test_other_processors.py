@@ -9,7 +9,6 @@ from fake_machine import write
 from harness_support import TINY
 
 import headrace
-from headrace._machine.facts import machine_facts
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -27,7 +26,9 @@ def become(tmp_path, monkeypatch):
 def test_a_run_from_before_arm_was_identified_resumes_on_one_machine(become, capsys):
     become("0xd0c")
     run = Path(shutil.copytree(Path(__file__).with_name("format1"), "run"))
-    manifest, now = json.loads((run / "manifest.json").read_text()), machine_facts()
+    headrace.sweep(**TINY, repeats=1, out="today")
+    now = json.loads(Path("today/manifest.json").read_text())["machine"]
+    manifest = json.loads((run / "manifest.json").read_text())
     manifest["machine"] = {name: now[name] for name in manifest["machine"]} | {"cpu": None}
     (run / "manifest.json").write_text(json.dumps(manifest))
     (run / "trials" / "00000-000-0.json").unlink()

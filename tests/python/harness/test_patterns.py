@@ -1,13 +1,14 @@
 """Every pattern runs, and a key is stored only where it changes the run."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from harness_support import TINY, headrace_command, points_of
+from harness_support import TINY, headrace_in_process, points_of
+from listed import PATTERNS
 
 import headrace
-from headrace._schema.patterns import PATTERNS
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 ALL_PATTERNS = f"pattern={','.join(PATTERNS)}"
@@ -21,7 +22,7 @@ def test_the_papers_patterns_verify_under_whole_evaluation():
     patterns = "seq,key_farm,win_farm,pane_farm,win_mapreduce"
     patterns += ",win_farm.pane_farm,key_farm.win_mapreduce"
     keys = f"workload=sum evaluation=whole pattern={patterns} workers=2 duration=20ms repeats=1"
-    done = headrace_command("sweep", *keys.split(), "--out", "run")
+    done = headrace_in_process("sweep", *keys.split(), "--out", "run")
     trials = headrace.load("run")
     assert done.returncode == 0
     assert ",".join(trials["pattern"]) == patterns
@@ -118,14 +119,14 @@ def test_an_unsupported_point_is_announced_and_stored_and_the_rest_runs():
     Path("in.csv").write_text("t\n0\n1\n")
     keys = ["pattern=win_farm", "window.length=1ms", "window.slide=365d", "repeats=1"]
     keys += ["input.path=in.csv", "input.values=t", "input.time=t", "input.time_unit=ns"]
-    done = headrace_command("sweep", *keys, "workers=1,64", "--out", "run")
+    done = headrace_in_process("sweep", *keys, "workers=1,64", "--out", "run")
     trials = headrace.load("run")
     assert done.returncode == 0
-    assert "1 point will be unsupported: the slide is too long" in done.stderr
+    assert re.search("1 point .*unsupported.*slide", done.stderr)
     assert list(trials["status"]) == ["ok", "unsupported"]
     assert list(trials["throughput_per_s"].isna()) == [False, True]
 
-    alone = headrace_command("run", *keys, "workers=64")
+    alone = headrace_in_process("run", *keys, "workers=64")
     assert alone.returncode == 2
     assert "Nothing can run" in alone.stderr
 

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import socket
 import subprocess
 import sys
@@ -10,10 +11,10 @@ from pathlib import Path
 
 import pytest
 from harness_support import TINY, TINY_ARGUMENTS, edit_json, headrace_command, trial_files
+from listed import METRICS
 
 import headrace
 from headrace._files import locked
-from headrace._schema.metrics import METRICS
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -37,7 +38,7 @@ def test_a_rows_keys_can_be_fed_back():
     trials = small_sweep(pattern=["seq", "key_farm"], batch=8, rate=["1M", "max"], repeats=1)
     for _, row in trials.drop(columns=[*METRICS, "repeats", "trial_file"]).iterrows():
         again = headrace.run(**row)
-        assert again.drop(list(METRICS)).to_dict() == row.dropna().to_dict()
+        assert again.drop(METRICS).to_dict() == row.dropna().to_dict()
 
 
 def test_each_round_runs_every_point_once_in_a_new_order():
@@ -75,17 +76,21 @@ def test_no_stored_file_reveals_a_path_or_the_host(tmp_path, private_cache):
 
 
 def test_s3_sweeps_started_in_one_second_get_a_folder_each():
-    script = (
-        "import sys, time\n"
-        "time.strftime = lambda *_: 'the-same-second'\n"
-        "from headrace._run.sweep.runs import check_sweep, run_checked\n"
-        "from headrace._schema.experiment import Experiment\n"
-        "from headrace._schema.overrides import parse_arguments\n"
-        "run_checked(check_sweep(Experiment(axes=parse_arguments(sys.argv[1:])), None), None)"
-    )
-    command = [sys.executable, "-c", script, "repeats=2", *TINY_ARGUMENTS]
-    sweeps = [subprocess.Popen([*command, f"seed={seed}"]) for seed in range(8)]
-    assert [sweep.wait(timeout=300) for sweep in sweeps] == [0] * 8
+    script = f"""
+import multiprocessing, time
+from headrace import sweep
+
+sweep(**{TINY}, repeats=1, out="first")  # Imports what all eight need.
+time.strftime = lambda *_: "the-same-second"
+forked = multiprocessing.get_context("fork").Process
+sweeps = [forked(target=sweep, kwargs=dict({TINY}, repeats=2, seed=seed)) for seed in range(8)]
+for each in sweeps:
+    each.start()
+for each in sweeps:
+    each.join()
+assert [each.exitcode for each in sweeps] == [0] * 8
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=300)
     runs = [headrace.load(folder) for folder in Path("results").iterdir()]
     assert sorted(list(trials["seed"]) for trials in runs) == [[seed] * 2 for seed in range(8)]
 
@@ -152,7 +157,7 @@ def test_resuming_on_another_build_draws_a_warning(capsys):
     assert "has changed" not in capsys.readouterr().err
     edit_json("run/manifest.json", build={"version": "0.0.1"})
     headrace.resume("run")
-    assert "The build has changed since this run began (version)" in capsys.readouterr().err
+    assert re.search(r"build has changed.*\(version\)", capsys.readouterr().err)
 
 
 def test_a_dry_run_lists_points_and_writes_nothing():

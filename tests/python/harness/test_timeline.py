@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from harness_support import TINY, headrace_command
+from harness_support import TINY, headrace_in_process
 
 import headrace
 from headrace import InputError
@@ -77,7 +77,7 @@ def test_a_timeline_has_the_swept_keys_and_follows_a_filter():
     expected = samples.query("wait == 'block' and repeat == 1").reset_index(drop=True)
     pd.testing.assert_frame_equal(kept, expected.drop(columns="spin.yield"))
 
-    done = headrace_command("plot", "run", "--kind", "timeline", "--y", "power_w,rss_bytes")
+    done = headrace_in_process("plot", "run", "--kind", "timeline", "--y", "power_w,rss_bytes")
     assert "power-rss_bytes-timeline.png" in done.stdout
 
     Path(trials["trial_file"][0]).write_bytes(Path(trials["trial_file"][1]).read_bytes())

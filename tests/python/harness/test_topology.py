@@ -1,5 +1,6 @@
 """Where threads go on machines unlike this one, with hwloc as a second reader of their trees."""
 
+import json
 import random
 import shutil
 from dataclasses import replace
@@ -11,7 +12,6 @@ from fake_machine import Cpu, lay_out, read_with_hwloc, regular
 
 import headrace
 from headrace import _core
-from headrace._store.trials import read_trials
 
 needs_hwloc = pytest.mark.skipif(not shutil.which("lstopo-no-graphics"), reason="needs hwloc-nox")
 
@@ -156,9 +156,9 @@ def test_trials_and_doctor_put_the_first_thread_on_the_fast_core(tmp_path, monke
     machine = [Cpu(n, capacity=1024 if n == fast else 400) for n in range(fast + 1)]
     monkeypatch.setenv("HEADRACE_SYSFS", str(lay_out(tmp_path, machine)))
     headrace.sweep(workload="channel", tuples=100, repeats=1, out="run")
-    (attempts,) = read_trials(Path("run"), details=True).values()
-    trial = attempts[max(attempts)]
-    assert [thread["cpu"] for thread in trial.details["threads"]] == [fast, slow]
+    (path,) = Path("run/trials").glob("*.json")
+    details = json.loads(path.read_text())["details"]
+    assert [thread["cpu"] for thread in details["threads"]] == [fast, slow]
     found = headrace.doctor().set_index("check")["found"]
     assert f"CPUs {fast}; {slow}" in found["kinds of core"]
     assert found["pin=compact"].startswith(f"CPUs {fast}, {slow}")

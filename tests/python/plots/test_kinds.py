@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from analysis.synthetic import make_trials, spoil
-from harness_support import TINY, edit_json, headrace_command
+from harness_support import TINY, edit_json, headrace_in_process
 from plots.charts import data_of, figure_of
 
 import headrace
@@ -90,7 +90,7 @@ def test_lost_histograms_are_explained(trials):
 
 
 def test_the_command_line_takes_a_kind(trials):
-    done = headrace_command("plot", trials.attrs["folder"], "--kind", "percentiles")
+    done = headrace_in_process("plot", trials.attrs["folder"], "--kind", "percentiles")
     svg = Path(trials.attrs["folder"], "plots", "latency-percentiles.svg")
     assert str(svg) in done.stdout
     assert "Percentile" in svg.read_text()

@@ -3,10 +3,9 @@ from pathlib import Path
 import pytest
 from analysis.synthetic import make_trials, spoil
 from matplotlib.figure import Figure
-from plots.charts import check_spec, figure_of
+from plots.charts import check_spec, figure_of, save_figure, write_plots
 
 from headrace import InputError
-from headrace._render.plots import save_figure, write_plots
 
 KEYS = ["workers", "allocator", "rate", "window.length"]
 TRIALS = make_trials(1, workers=[1, 2])

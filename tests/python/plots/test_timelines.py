@@ -7,11 +7,10 @@ import pandas as pd
 import pytest
 from analysis.synthetic import make_trials, spoil
 from matplotlib.figure import Figure
-from plots.charts import check_spec, write_picture
+from plots.charts import check_spec, write_picture, write_plots
 
 import headrace
 from headrace import InputError
-from headrace._render.plots import write_plots
 
 TIMES = np.arange(1, 21) / 10
 OFFERED = 1e6 * (1.5 - np.cos(np.pi * TIMES))

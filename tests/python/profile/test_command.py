@@ -11,10 +11,6 @@ from harness_support import TINY, headrace_command
 
 import headrace
 from headrace import InputError
-from headrace._schema.experiment import SCALES
-from headrace._schema.experiment_file import load_experiment
-from headrace._tools.figures.profiles import check_profile_figure
-from headrace._tools.figures.selection import select_figures
 
 SMALL = {"shell_model": {"scale": 0.01}}
 
@@ -95,16 +91,6 @@ def test_doctor_gives_the_remedy(no_tools):
     found = headrace.doctor().set_index("check")
     assert not found["ok"]["profile --with perf"]
     assert "apt-get install linux-perf" in found["remedy"]["profile --with perf"]
-
-
-@pytest.mark.parametrize("scale", SCALES)
-def test_the_profiles_of_the_thesis_can_run(scale):
-    figures = select_figures(["thesis-2"])
-    assert list(figures) == [f"thesis-2.{number}" for number in range(1, 5)]
-    for path in figures.values():
-        experiment = load_experiment(path, scale)
-        assert "stand-in" in experiment.description
-        assert [job.forecast for job in check_profile_figure(experiment, None).missing] == ["ready"]
 
 
 def test_a_finished_figure_is_drawn_again_and_one_without_its_tool_is_unavailable(

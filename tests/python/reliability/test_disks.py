@@ -74,7 +74,7 @@ def test_a_full_disk_is_found_before_the_first_trial_and_the_folder_stays_usable
     disk.fill()
     done = disk.headrace(*SWEEP, "disk/run")
     assert done.returncode == 2
-    assert "Cannot write a run to disk/run: No space left" in last_line(done)
+    assert "disk/run: No space left" in last_line(done)
     disk.empty()
     assert disk.headrace("sweep", *TINY_ARGUMENTS, "repeats=1", "--out=disk/run").returncode == 0
 

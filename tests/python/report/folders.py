@@ -5,9 +5,6 @@ import json
 import re
 
 import headrace
-from headrace._store.figure_index import FigureIndex, FigureRecord, Request, write_index
-from headrace._store.manifest import Manifest, write_manifest
-from headrace._store.trials import Slot, trial_path
 
 MARKUP = '</script><img src=x onerror="window.ran=1">{{7*7}}\'&amp;'
 MACHINE = {"cpu": "Imaginary 9000", "usable_cores": 2, "memory_bytes": 2**34, "turbo": None}
@@ -15,7 +12,14 @@ BUILD = {"version": "0.1.0", "commit": "abc1234", "engine_sha256": "e" * 64}
 CREATED = "2026-01-02T03:04:05.678+00:00"
 # It is refused at once, which spares a test that is not about plots their cost.
 NO_PLOTS = [{"kind": "none"}]
+HOLDS, FAILS = "holds", "does not hold"
+UNCLEAR, UNTESTABLE = "no clear difference", "not testable here"
 SVG = '<svg xmlns="http://www.w3.org/2000/svg" width="720pt" height="200pt">{}</svg>'
+
+
+def store_document(path, **fields):
+    document = {"format": 1, "created": CREATED, "machine": MACHINE, "build": BUILD} | fields
+    path.write_text(json.dumps(document))
 
 
 def store_run(folder, points, repeats=6, noise=0.01, plots=NO_PLOTS, **experiment):
@@ -29,7 +33,8 @@ def store_run(folder, points, repeats=6, noise=0.01, plots=NO_PLOTS, **experimen
     axes = {name: each for name, each in values.items() if len(each) > 1}
     (folder / "trials").mkdir(parents=True)
     document = {"set": {"workload": "sum"}, "plots": plots} | experiment
-    write_manifest(folder, Manifest(CREATED, MACHINE, BUILD, {}, document, axes, [], resolved))
+    grid = {"axes": axes, "variant_keys": [], "points": resolved}
+    store_document(folder / "manifest.json", inputs={}, experiment=document, **grid)
     for index, (keys, (_, results)) in enumerate(zip(resolved, points, strict=True)):
         for repeat in range(repeats):
             factor = 1 + noise * (2 * repeat / (repeats - 1) - 1) if repeats > 1 else 1
@@ -39,7 +44,7 @@ def store_run(folder, points, repeats=6, noise=0.01, plots=NO_PLOTS, **experimen
             }
             trial = {"format": 1, "started": CREATED, "engine_sha256": BUILD["engine_sha256"]}
             trial |= {"keys": keys, "columns": columns, "details": {}}
-            trial_path(folder, Slot(index, repeat), 0).write_text(json.dumps(trial))
+            (folder / f"trials/{index:05}-{repeat:03}-0.json").write_text(json.dumps(trial))
     return folder
 
 
@@ -52,13 +57,21 @@ def failing(error, **keys):
 
 
 def record(source, *verdicts, keys=(), description="", **fields):
-    request = Request(source, list(keys), "quick", False, 2)
-    return FigureRecord(request, description, verdicts=list(verdicts), **fields)
+    request = {"source": source, "keys": keys, "scale": "quick", "with_jvm": False, "cores": 2}
+    return {"request": request, "description": description, "verdicts": verdicts} | fields
+
+
+def claim(name, text, paper, verdict, **fields):
+    return {"claim": name, "text": text, "paper": paper, "verdict": verdict} | fields
+
+
+def finding(subject, expected, verdict, **fields):
+    return {"subject": subject, "expected": expected, "verdict": verdict} | fields
 
 
 def store_figures(folder, figures):
     folder.mkdir(exist_ok=True)
-    write_index(folder, FigureIndex(CREATED, MACHINE, BUILD, figures))
+    store_document(folder / "figures.json", figures=figures)
     return folder
 
 

@@ -2,10 +2,21 @@
 
 import pytest
 from report.chromium import chromium_tab
-from report.folders import MARKUP, SVG, failing, record, store_figures, store_run
+from report.folders import (
+    FAILS,
+    HOLDS,
+    MARKUP,
+    SVG,
+    UNCLEAR,
+    claim,
+    failing,
+    finding,
+    record,
+    store_figures,
+    store_run,
+)
 
 import headrace
-from headrace._store.figure_index import FAILS, HOLDS, UNCLEAR, Finding, Verdict
 
 pytestmark = pytest.mark.browser
 LONG = "unbroken" * 20
@@ -28,9 +39,9 @@ def pages(tmp_path_factory):
     points.insert(1, failing(f"{MARKUP} {LONG}", variant="broken"))
     run = store_run(folder / "f", points, plots=[{"size": "9x3"}], description=f"{MARKUP} {LONG}")
 
-    finding = Finding(f"{MARKUP} {LONG}", MARKUP, HOLDS, MARKUP, MARKUP)
+    found = finding(f"{MARKUP} {LONG}", MARKUP, HOLDS, reason=MARKUP, ours=MARKUP)
     claims = [
-        Verdict(f"f.{number}", MARKUP, LONG, verdict, MARKUP, [MARKUP], [finding])
+        claim(f"f.{number}", MARKUP, LONG, verdict, reason=MARKUP, marks=[MARKUP], findings=[found])
         for number, verdict in {2: UNCLEAR, 10: HOLDS, 1: FAILS}.items()
     ]
     name = '"><b id=x>'

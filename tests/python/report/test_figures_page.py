@@ -2,16 +2,23 @@
 
 import base64
 import io
+import json
 import re
 
 import numpy as np
 import pytest
-from harness_support import edit_json
+from harness_support import REPOSITORY, edit_json
 from PIL import Image
 from report.folders import (
+    FAILS,
+    HOLDS,
     SVG,
+    UNCLEAR,
+    UNTESTABLE,
+    claim,
     commands,
     failing,
+    finding,
     page_of,
     record,
     section,
@@ -21,9 +28,6 @@ from report.folders import (
 )
 
 import headrace
-from headrace._schema.experiment_file import shipped_figures
-from headrace._store.figure_index import FAILS, HOLDS, UNTESTABLE, Finding, Verdict
-from headrace._store.profiles import Findings, PointResult, point_folder, start_point, write_result
 
 
 def pictures(page):
@@ -32,20 +36,19 @@ def pictures(page):
 
 
 def test_verdicts_come_first_with_the_finding_that_decides(tmp_path):
-    findings = [Finding(f"s{n}", "above 1", HOLDS, ours="2 (1.9–2.1)") for n in range(4)]
-    findings.append(Finding("a / b", "above 3", FAILS, ours="1.5 (1.4–1.6)"))
+    findings = [finding(f"s{n}", "above 1", HOLDS, ours="2 (1.9–2.1)") for n in range(4)]
+    findings.append(finding("a / b", "above 3", FAILS, ours="1.5 (1.4–1.6)"))
     claims = [
-        Verdict("f.1", "A beats B.", "10% faster", FAILS, marks=["reduced"], findings=findings),
-        Verdict("f.2", "It scales.", "", UNTESTABLE, "needs 24 cores"),
+        claim("f.1", "A beats B.", "10% faster", FAILS, marks=["reduced"], findings=findings),
+        claim("f.2", "It scales.", "", UNTESTABLE, reason="needs 24 cores"),
     ]
     page = page_of(store_figures(tmp_path, {"f": record("f", *claims)}))
     assert re.findall(r'<section id="(\w+)"', page) == ["verdicts", "figures", "machine", "repeat"]
     text = words(section(page, "verdicts"))
-    assert "0 holds 1 does not hold 0 no clear difference 1 not testable here" in text
-    assert (
-        "f.1 does not hold reduced A beats B. 10% faster a / b: 1.5 (1.4–1.6) expected above 3"
-        in text
-    )
+    for verdict, count in {HOLDS: 0, FAILS: 1, UNCLEAR: 0, UNTESTABLE: 1}.items():
+        assert f"{count} {verdict}" in text.partition("f.1")[0]
+    facts = [FAILS, "reduced", "A beats B.", "10% faster", "a / b", "1.5 (1.4–1.6)", "above 3"]
+    assert re.search(r"\W+(expected )?".join(map(re.escape, ["f.1", *facts])), text)
     assert "s3: 2 (1.9–2.1)" in text
     assert text.endswith("f.2 not testable here It scales. needs 24 cores")
 
@@ -57,10 +60,11 @@ def test_a_figure_shows_the_troubles_of_its_runs_and_profiles(tmp_path):
     store_run(tmp_path / "f", [({}, {"oversubscribed": True})])
     store_run(tmp_path / "claims/c", [failing("killed by SIGSEGV")], repeats=2)
     (store_run(tmp_path / "broken", [({}, {})]) / "manifest.json").write_text("{")
-    start_point(place := point_folder(tmp_path / "p", 0))
+    (tmp_path / "p/points/0").mkdir(parents=True)
     (tmp_path / "p/profile.json").write_text("{}")
-    write_result(
-        place, PointResult({"status": "timeout", "error": "too slow"}, Findings({}, {}, []))
+    result = {"columns": {"status": "timeout", "error": "too slow"}, "notes": []}
+    (tmp_path / "p/points/0/result.json").write_text(
+        json.dumps(result | {"totals": {}, "tables": {}})
     )
 
     page = page_of(tmp_path)
@@ -116,7 +120,8 @@ def test_data_is_rounded_for_the_eye_and_cut_short(tmp_path):
 
 
 def test_commands_are_grouped_by_their_options(tmp_path):
-    figures = {name: record(name) for name in shipped_figures()}
+    shipped = json.loads((REPOSITORY / "results/reference/figures.json").read_text())["figures"]
+    figures = {name: record(name) for name in shipped}
     figures["mine"] = record("my figures/mine.yaml", keys=["workers=range(1,3)"])
     assert commands(page_of(store_figures(tmp_path, figures))) == [
         "headrace figures --scale quick",

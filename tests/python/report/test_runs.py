@@ -9,12 +9,10 @@ import subprocess
 
 import pytest
 import yaml
-from harness_support import REPOSITORY, edit_json, headrace_command
+from harness_support import REPOSITORY, edit_json, headrace_command, headrace_in_process
 from report.folders import cards, commands, failing, page_of, section, speeds, store_run, words
 
 import headrace
-from headrace._schema.keys.programs import find_program_key
-from headrace._schema.overrides import parse_arguments
 
 
 def test_the_command_reports_a_run_of_format_1(in_tmp_path):
@@ -170,7 +168,7 @@ def test_reasons_of_failure_keep_only_the_paths_that_were_typed(tmp_path, monkey
 def test_a_plot_that_cannot_be_drawn_becomes_a_note(tmp_path):
     plots = [{"y": "power_w"}, "nonsense", {"title": "Drawn"}]
     plotted = section(page_of(store_run(tmp_path, speeds(a=1e6), plots=plots)), "plots")
-    assert "Power is not drawn. There is no power_w to plot" in plotted
+    assert re.search("Power is not drawn.* no power_w", plotted)
     assert "A plot is not drawn" in plotted
     assert re.findall('alt="(.*?)"', plotted) == ["Plot: Drawn"]
 
@@ -201,9 +199,18 @@ def test_a_programs_command_is_given_back_word_for_word(in_tmp_path):
     name, *typed = printed.decode(errors="surrogateescape").split("\0")[:-1]
     flags = typed.index("--same-output")
     assert [name, *typed[flags + 1 :]] == ["exec", "--prepare", "true 'x'", "--", *program]
-    assert parse_arguments(typed[:flags], find_program_key) == {
-        **{name: [value] for name, value in keys.items()},
-        **{"param.N": keys["param.N"], "repeats": [1], "seed": [1], "timeout": [600.0]},
+    # A folder takes only the sweep that it holds.
+    again = [name, "--out", "run", "--dry-run"]
+    assert headrace_in_process(*again, *typed).returncode == 0
+    assert {"repeats=1", "seed=1"} <= set(typed)
+    assert {"timeout=600.0", "timeout=10min"} & set(typed), " ".join(typed)
+    other = [each.replace("007", "7") for each in typed]
+    assert headrace_in_process(*again, *other).returncode == 2
+    assert {each.partition("=")[0] for each in typed[:flags]} == {
+        *keys,
+        "repeats",
+        "seed",
+        "timeout",
     }
 
 

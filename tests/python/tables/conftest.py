@@ -34,12 +34,21 @@ def opened(save):
 
 
 @pytest.fixture
-def arrays(opened):
-    """Read columns given as "name:role". Joining the chunks fails if their types differ."""
+def chunks_of():
+    """Read an open table's columns, given as "name:role"."""
+
+    def chunks_of(table, *columns):
+        return list(table.read([ColumnRequest(*column.rsplit(":", 1)) for column in columns]))
+
+    return chunks_of
+
+
+@pytest.fixture
+def arrays(opened, chunks_of):
+    """Joining the chunks fails if their types differ."""
 
     def arrays(file, *columns, **options):
-        wanted = [ColumnRequest(*column.rsplit(":", 1)) for column in columns]
-        chunks = list(opened(file, **options).read(wanted))
+        chunks = chunks_of(opened(file, **options), *columns)
         return [pa.concat_arrays(parts) for parts in zip(*chunks, strict=True)]
 
     return arrays
@@ -63,7 +72,12 @@ def refusal(arrays):
 
 
 @pytest.fixture
-def tiny_chunks(monkeypatch):
+def read_in_blocks_of(monkeypatch):
+    return lambda size: monkeypatch.setattr(text, "BLOCK_BYTES", size)
+
+
+@pytest.fixture
+def tiny_chunks(monkeypatch, read_in_blocks_of):
     """Make a few rows span many chunks, as millions of rows do."""
-    monkeypatch.setattr(text, "BLOCK_BYTES", 31)
+    read_in_blocks_of(31)
     monkeypatch.setattr(typed, "CHUNK_ROWS", 2)

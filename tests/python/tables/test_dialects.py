@@ -8,8 +8,6 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from headrace._io.tables import text
-
 KEYS = ["NA", "007", "null", "Zürich", "a,b", "x;y", 'say "hi"', "two\nlines", "a|b", "1.5", None]
 TIME_FORMATS = [
     "%Y-%m-%dT%H:%M:%S",
@@ -73,9 +71,9 @@ def saved_in_random_dialect(rng, rows, names, has_header):
 
 
 @pytest.mark.parametrize("seed", range(150))
-def test_a_random_table_in_a_random_dialect_reads_back(read, monkeypatch, seed):
+def test_a_random_table_in_a_random_dialect_reads_back(read, read_in_blocks_of, seed):
     rng = random.Random(seed)
-    monkeypatch.setattr(text, "BLOCK_BYTES", rng.choice([101, 400, 1 << 20]))
+    read_in_blocks_of(rng.choice([101, 400, 1 << 20]))
     rows = random_rows(rng)
     names = rng.sample(list(ROLES), len(ROLES))
     has_header = rng.random() < 0.7

@@ -9,7 +9,6 @@ import subprocess
 import sys
 import threading
 import zipfile
-from dataclasses import fields
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -17,10 +16,9 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from listed import READ_OPTIONS
 
 from headrace import InputError
-from headrace._io.tables.table import ColumnRequest
-from headrace._schema.read_options import ReadOptions
 
 TABLE = pa.table({"k": ["NA", "007", None], "v": [1.5, None, 3.0]})
 CELLS = list(TABLE.to_pydict().values())
@@ -120,11 +118,11 @@ def test_a_path_that_is_no_file_is_refused(refusal, tmp_path):
     assert "device" in refusal(Path(os.devnull))
 
 
-def test_a_file_that_changes_after_opening_is_refused(opened, save):
+def test_a_file_that_changes_after_opening_is_refused(opened, chunks_of, save):
     table = opened("k,v\na,1\n")
     save("v,k\n10,a\n")
     with pytest.raises(InputError, match="changed while it was being read"):
-        list(table.read([ColumnRequest("v", "value")]))
+        chunks_of(table, "v:value")
 
 
 def test_json_fields_may_be_nested_late_or_of_mixed_types(read):
@@ -173,7 +171,7 @@ def test_repeated_and_dotted_names_reach_the_right_column(read, stored):
     assert read(file, "a.b:value", "2:value", "1:value", "2:key") == [[3], [2], [1], [2]]
 
 
-@pytest.mark.parametrize("option", [each.name for each in fields(ReadOptions)])
+@pytest.mark.parametrize("option", READ_OPTIONS)
 @pytest.mark.parametrize("value", ["hex", "", "-1"])
 def test_a_bad_option_is_named_as_the_user_spells_it(refusal, option, value):
     flag = "--" + option.replace("_", "-")
@@ -187,6 +185,6 @@ def test_options_overrule_detection(read, refusal):
 
 
 def test_the_command_loads_without_the_heavy_libraries():
-    code = "import sys; import headrace._cli.windows; print(*sys.modules)"
-    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"pyarrow", "pandas"} & set(loaded)
+    command = [sys.executable, "-X", "importtime", "-m", "headrace", "windows", "--help"]
+    loaded = set(subprocess.run(command, capture_output=True, text=True, check=True).stderr.split())
+    assert "headrace" in loaded and not {"pyarrow", "pandas"} & loaded

@@ -6,7 +6,6 @@ import warnings
 import pytest
 
 import headrace
-from headrace._io.tables import text
 
 TITLES = [["Report"], ["Trades", "by day"], ["Made", "2024-01-31"], ["# a comment"], ["Rows:", "7"]]
 CELLS = {
@@ -41,10 +40,10 @@ def random_file(rng):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_every_data_row_arrives_or_there_is_an_error(save, monkeypatch, seed):
+def test_every_data_row_arrives_or_there_is_an_error(save, read_in_blocks_of, seed):
     rng, read = random.Random(seed), []
     for _ in range(50):
-        monkeypatch.setattr(text, "BLOCK_BYTES", rng.choice([40, 1 << 20]))
+        read_in_blocks_of(rng.choice([40, 1 << 20]))
         content, position, values, is_regular = random_file(rng)
         try:
             with warnings.catch_warnings(action="ignore"):

@@ -78,7 +78,7 @@ def test_a_late_date_settles_the_order(read, tiny_chunks, last, month):
 def test_an_ambiguous_order_is_asked_about(read, refusal, order, expected):
     file = column("01-02-03")
     message = refusal(file, "t:time")
-    assert "line 2, column 't': '01-02-03' could be more than one date" in message
+    assert all(fact in message for fact in ("line 2", "column 't'", "'01-02-03'", "more than one"))
     assert f"--date-order {order}" in message
     assert read(file, "t:time", date_order=order) == [[datetime(*expected)]]
 

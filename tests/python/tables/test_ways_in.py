@@ -1,12 +1,13 @@
 """`windows`, `input.path` and `trace.path` read a file alike, or refuse it in their own words."""
 
+import re
 import warnings
 from decimal import Decimal
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from harness_support import headrace_command, job_of
+from harness_support import headrace_in_process, job_of
 
 import headrace
 
@@ -91,15 +92,15 @@ def test_a_key_keeps_its_letters():
 
 def test_skipped_lines_are_named_every_time(capfd):
     content = "Sales report\n\nt,v\n[s],[kg]\n1,10\n2,20\n"
-    named = (
-        r"in.csv has a title, notes or units, which are skipped: line 1 ('Sales report'), line 4"
-    )
+    named = re.compile(r"in\.csv .*skipped.*line 1 \('Sales report'\), line 4")
     for way in (by_input, by_input, by_trace):
         way(content, "v")
-        assert capfd.readouterr().err.count(named) == 1
+        assert len(named.findall(capfd.readouterr().err)) == 1
     with pytest.warns(UserWarning, match="line 1 .'Sales report'"):
         headrace.windows("in.csv", 1, value="v")
-    assert named in headrace_command("windows", "in.csv", "--length", 1, "--value", "v").stderr
+    assert named.search(
+        headrace_in_process("windows", "in.csv", "--length", 1, "--value", "v").stderr
+    )
     by_input(content, "v", header="3-4")
     assert "skipped" not in capfd.readouterr().err
 
@@ -139,7 +140,7 @@ def test_the_command_and_a_trial_take_the_zone_too():
     days = trial_windows(OVER_A_CLOCK_CHANGE, "1d", time="t", time_zone="+01:00")
     assert days["sum"].tolist() == [3, 4]
     flags = "--time t --length 1d --aggregate sum --time-zone Europe/Berlin"
-    lines = headrace_command("windows", "in.csv", *flags.split()).stdout.splitlines()
+    lines = headrace_in_process("windows", "in.csv", *flags.split()).stdout.splitlines()
     assert [line.split(",")[-1] for line in lines] == ["sum", "3", "4"]
 
 

@@ -3,9 +3,9 @@
 from functools import partial
 
 import pytest
+from listed import PATTERNS
 
 import headrace
-from headrace._schema.patterns import PATTERNS
 from headrace._windows import blocks, size
 
 

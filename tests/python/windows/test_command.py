@@ -4,16 +4,14 @@ import inspect
 import io
 import re
 import subprocess
-import sys
 
 import pandas as pd
 import pytest
 from harness_support import HEADRACE, headrace_command
+from listed import READ_OPTIONS
 from pandas.testing import assert_frame_equal
 
 import headrace
-from headrace._cli import main
-from headrace._schema.read_options import ReadOptions
 
 TRADES = """symbol,time,price,size
 NA,2024-01-31T09:30:00Z,1.5,10
@@ -24,16 +22,13 @@ NA,2024-01-31T09:30:50Z,8.5,40
 
 
 @pytest.fixture
-def command(monkeypatch, capsys, in_tmp_path):
+def command(headrace_here, in_tmp_path):
     """Run the command in this process, and return its status, output and standard error."""
     (in_tmp_path / "trades.csv").write_text(TRADES)
 
     def command(flags, file="trades.csv"):
         flags = flags.split() if isinstance(flags, str) else flags
-        monkeypatch.setattr(sys, "argv", ["headrace", "windows", str(file), *flags])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        return stopped.value.code, *capsys.readouterr()
+        return headrace_here("windows", file, *flags)
 
     return command
 
@@ -72,7 +67,7 @@ def test_parquet_holds_what_the_function_returns(command):
 def test_every_argument_and_reading_option_is_a_flag(command):
     help_text = command("--help")[1]
     arguments = list(inspect.signature(headrace.windows).parameters)[1:-1]
-    for name in [*arguments, *ReadOptions.__dataclass_fields__]:
+    for name in [*arguments, *READ_OPTIONS]:
         assert f"--{name.replace('_', '-')} " in help_text
 
 

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from listed import AGGREGATES
 from numpy.lib.stride_tricks import sliding_window_view
 
 from headrace import windows
 from headrace._windows import blocks, distinct, patterns
-from headrace._windows.request import AGGREGATES
 
 
 def awkward_values(rows):

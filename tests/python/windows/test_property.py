@@ -11,13 +11,12 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 import pytest
+from listed import AGGREGATES, PATTERNS, WAITS
 
-from headrace._schema.parts import parts_of
-from headrace._schema.patterns import PATTERNS
 from headrace._schema.read_options import ReadOptions
 from headrace._windows import size
 from headrace._windows.compute import compute
-from headrace._windows.request import AGGREGATES, Request
+from headrace._windows.request import Request
 from headrace._windows.sources import table_of
 
 DRAWS = int(os.environ.get("HEADRACE_TEST_DRAWS", "600"))
@@ -86,7 +85,7 @@ def draw_query(draw):
 
 
 def draw_tuning(draw):
-    pattern = draw.choice(list(PATTERNS))
+    pattern = draw.choice(PATTERNS)
     tuning = {
         "pattern": pattern,
         "workers": draw.choice([1, 2, 3, 7]),
@@ -94,7 +93,7 @@ def draw_tuning(draw):
         "inner_fusion": draw.randint(0, 2),
         "batch": draw.choice([1, 2, 7, 64, 1024]),
         "capacity": draw.choice([1, 2, 64]),
-        "wait": draw.choice([*parts_of("wait")]),
+        "wait": draw.choice(WAITS),
     }
     # Outside a farm, `workers` sets the heavy stage.
     if pattern != "win_mapreduce":
