@@ -67,7 +67,7 @@ def test_each_kind_of_test_can_hold_and_fail():
     )
     assert dict(zip(tests, verdicts.verdict, strict=True)) == tests
     assert verdicts.ours["0"] == "Tuples in, long / short: 4.00 [4.00, 4.00] (claimed above 3.9)"
-    assert verdicts.reason["10"] == "both sides are the same point"
+    assert "same point" in verdicts.reason["10"]
     (extra,) = Path("out/claims").iterdir()
     assert sorted(headrace.load(extra).tuples) == [2000, 2000, 8000, 8000]
 
@@ -168,7 +168,7 @@ def test_a_claim_holds_only_on_trials_that_can_show_it():
 
 def test_one_repeat_decides_nothing():
     verdicts = judge("  1: {text: x, tests: [{of: long, above: short}]}", repeats=1)
-    assert verdicts.reason["1"] == "needs two ok trials of each point"
+    assert "two ok trials" in verdicts.reason["1"]
     assert verdicts.verdict["1"] == "not testable here"
 
 

@@ -219,7 +219,7 @@ def power_events(sysfs, vendor, cpus, unit=1):
     ],
 )
 def test_the_power_events_of_perf_stand_in_for_unreadable_powercap(sysfs, vendor, watts):
-    cpus = headrace._core.allowed_cpus()[:2]
+    cpus = sorted(os.sched_getaffinity(0))[:2]
     paranoid = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
     may_count = headrace._core.probe_counter("context-switches")[0]
     if len(cpus) < 2 or not may_count or (os.geteuid() != 0 and paranoid > 0):

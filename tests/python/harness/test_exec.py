@@ -13,6 +13,7 @@ from harness_support import (
     hanging_processes,
     headrace_command,
     headrace_in_background,
+    headrace_in_process,
     is_alive,
     trial_files,
 )
@@ -303,7 +304,7 @@ def test_bad_input_is_refused_before_anything_is_written(command, keys, message)
 
 
 def test_the_command_line_needs_two_dashes():
-    done = headrace_command("exec", "ls")
+    done = headrace_in_process("exec", "ls")
     assert (done.returncode, done.stdout) == (2, "")
     assert "after --" in done.stderr
 

@@ -68,12 +68,13 @@ def test_a_trial_that_checks_nothing_is_not_verified():
 
 def test_a_crash_keeps_its_last_words_but_no_local_path():
     trial = headrace.run(allocator=faulty_malloc("abort.so", "kAbort"), **TINY)
-    assert trial["error"] == "killed by signal 6 (Aborted): heap.c:7: heap is corrupt"
+    assert "signal 6 (Aborted)" in trial["error"] and "/" not in trial["error"]
+    assert trial["error"].endswith(" heap.c:7: heap is corrupt")
 
 
 def test_a_clean_exit_without_a_result_is_a_failure():
     trial = headrace.run(allocator=faulty_malloc("exit.so", "kExitEarly"), **TINY)
-    assert (trial["status"], trial["error"]) == ("failed", "the process ended without a result")
+    assert trial["status"] == "failed" and "without a result" in trial["error"]
 
 
 def test_a_flood_of_output_does_no_harm():

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pandas as pd
 import pytest
-from harness_support import TINY, headrace_command
+from harness_support import TINY, headrace_in_process
 
 import headrace
 from headrace import InputError
@@ -38,7 +38,7 @@ def no_tools(monkeypatch):
 def test_the_command_prints_and_draws(needs, in_tmp_path, subject, tool, rounds, pictures, name):
     needs(tool)
     keys = ["allocator=glibc,tcmalloc", "env.X=$a$<b>", "--out", "p"]
-    done = headrace_command("profile", "--with", tool, *keys, "--", subject, rounds)
+    done = headrace_in_process("profile", "--with", tool, *keys, "--", subject, rounds)
     assert done.returncode == 0, done.stderr
     assert name in done.stdout
     assert "allocator=tcmalloc against allocator=glibc" in done.stdout

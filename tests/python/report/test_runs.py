@@ -202,8 +202,7 @@ def test_a_programs_command_is_given_back_word_for_word(in_tmp_path):
     # A folder takes only the sweep that it holds.
     again = [name, "--out", "run", "--dry-run"]
     assert headrace_in_process(*again, *typed).returncode == 0
-    assert {"repeats=1", "seed=1"} <= set(typed)
-    assert {"timeout=600.0", "timeout=10min"} & set(typed), " ".join(typed)
+    assert {"repeats=1", "seed=1", "timeout=600.0"} <= set(typed)
     other = [each.replace("007", "7") for each in typed]
     assert headrace_in_process(*again, *other).returncode == 2
     assert {each.partition("=")[0] for each in typed[:flags]} == {
