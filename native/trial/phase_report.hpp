@@ -1,8 +1,8 @@
 #pragma once
 
 #include "trial/meters.hpp"
-#include "trial/report.hpp"
 #include "trial/phase.hpp"
+#include "trial/report.hpp"
 
 namespace headrace::detail {
 
