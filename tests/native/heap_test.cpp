@@ -23,7 +23,7 @@ Settings small(Keys keys) {
                {"consume.objects", 100},
                {"knary.depth", 4},
                {"knary.fanout", 3}});
-  return Settings(std::move(keys));
+  return Settings(keys);
 }
 
 std::int64_t count_in(const Report& report, const std::string& name) {

@@ -13,7 +13,7 @@ namespace {
 /// 150 blocks, beneath `keys`.
 Report run(Keys keys, Allocator* substitute = nullptr) {
   keys.insert({{"allocator", std::string("malloc")}, {"shell_model.scale", 0.05}});
-  return run_heap_trial(kShellModel, Settings(std::move(keys)), substitute);
+  return run_heap_trial(kShellModel, Settings(keys), substitute);
 }
 
 /// What one worker really asks for.

@@ -15,7 +15,7 @@ namespace {
 
 Settings video(Keys keys) {
   keys.insert({{"workload", "video"}, {"batch", 1}, {"capacity", 4096}, {"pin", "none"}});
-  return Settings(std::move(keys));
+  return Settings(keys);
 }
 
 TEST(Video, EveryInstructionSetGivesTheLumaOfBt601) {

@@ -49,18 +49,7 @@ class Runner::Threads {
     for (Thread& sender : threads_) {
       for (const NodeId node : sender.nodes) {
         for (const Plan::Edge edge : plan_[node].outputs) {
-          if (edge.fused) continue;
-          Thread& receiver = threads_[thread_of_.at(edge.to)];
-          const bool external = plan_[node].external || plan_[edge.to].external;
-          require_remote_free(
-              external ? options.external_allocator_part() : options.allocator_part(),
-              "a message is freed by its receiver");
-          const auto link = links_.try_emplace(
-              {node, edge.to}, options, plan_[node].sends_words,
-              external ? external_allocator(sender) : *sender.allocator, *receiver.item_bell,
-              make_wait_policy(options.wait, waiting, options.part_keys));
-          receiver.inputs.push_back(&link.first->second);
-          receiver.senders.push_back(&sender.waits);
+          if (!edge.fused) connect(sender, node, edge.to, waiting);
         }
       }
     }
@@ -138,6 +127,19 @@ class Runner::Threads {
     std::vector<const WaitAccounts*> senders;
     std::thread handle;
   };
+
+  void connect(Thread& sender, NodeId from, NodeId to, const WaitSettings& waiting) {
+    Thread& receiver = threads_[thread_of_.at(to)];
+    const bool external = plan_[from].external || plan_[to].external;
+    require_remote_free(external ? options_.external_allocator_part() : options_.allocator_part(),
+                        "a message is freed by its receiver");
+    const auto link = links_.try_emplace(
+        {from, to}, options_, plan_[from].sends_words,
+        external ? external_allocator(sender) : *sender.allocator, *receiver.item_bell,
+        make_wait_policy(options_.wait, waiting, options_.part_keys));
+    receiver.inputs.push_back(&link.first->second);
+    receiver.senders.push_back(&sender.waits);
+  }
 
   /// Its senders, and the sources: only their idle time shows that the input is not waiting. In a
   /// loop, every thread is idle while it waits for the others.

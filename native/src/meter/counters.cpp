@@ -104,7 +104,7 @@ std::string column_of(const EventCode& event) {
 std::vector<std::uint32_t> core_units(const std::string& sysfs) {
   const std::string folder = sysfs_of_cpus(sysfs) + "/bus/event_source/devices/";
   std::vector<std::uint32_t> types;
-  for (const std::string& name : names_in(folder)) {
+  for (const std::string& name : entries_in(folder)) {
     if (read_cpu_list(folder + name + "/cpus").empty()) continue;
     if (const auto type = read_integer(folder + name + "/type")) types.push_back(*type);
   }

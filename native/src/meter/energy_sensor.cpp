@@ -28,7 +28,7 @@ constexpr std::int64_t kAlikeMicrojoules = 2'000'000;
 
 std::vector<Path> entries_of(const Path& folder) {
   std::vector<Path> entries;
-  for (const std::string& name : names_in(folder)) entries.push_back(folder / name);
+  for (const std::string& name : entries_in(folder)) entries.push_back(folder / name);
   return entries;
 }
 

@@ -27,7 +27,7 @@ std::string folder_of(const std::string& sysfs, int cpu) {
 std::map<int, int> nodes_by_cpu(const std::string& sysfs) {
   const std::string folder = sysfs + "/devices/system/node/";
   std::map<int, int> nodes;
-  for (const std::string& name : names_in(folder)) {
+  for (const std::string& name : entries_in(folder)) {
     if (!name.starts_with("node")) continue;
     const auto node = static_cast<int>(std::strtol(name.c_str() + 4, nullptr, 10));
     for (const int cpu : read_cpu_list(folder + name + "/cpulist")) nodes.emplace(cpu, node);
@@ -38,7 +38,7 @@ std::map<int, int> nodes_by_cpu(const std::string& sysfs) {
 std::vector<int> cpus_of_last_cache(const std::string& cpu_folder) {
   const std::string folder = cpu_folder + "/cache/";
   std::pair<std::int64_t, std::string> last;
-  for (const std::string& name : names_in(folder)) {
+  for (const std::string& name : entries_in(folder)) {
     if (read_line(folder + name + "/type") == "Instruction") continue;
     if (const auto level = read_integer(folder + name + "/level"))
       last = std::max(last, {*level, name});

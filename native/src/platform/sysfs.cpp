@@ -37,7 +37,7 @@ std::vector<int> read_cpu_list(const std::string& path) {
   return cpus;
 }
 
-std::vector<std::string> names_in(const std::string& folder) {
+std::vector<std::string> entries_in(const std::string& folder) {
   std::vector<std::string> names;
   std::error_code missing_folder;
   for (const auto& entry : std::filesystem::directory_iterator(folder, missing_folder)) {

@@ -16,7 +16,7 @@ std::optional<std::int64_t> read_integer(const std::string& path);
 std::vector<int> read_cpu_list(const std::string& path);
 
 /// The names in a folder, shorter ones first, so that hwmon2 is before hwmon10.
-std::vector<std::string> names_in(const std::string& folder);
+std::vector<std::string> entries_in(const std::string& folder);
 
 /// `sysfs` if it describes CPUs, else /sys: a container may mount only the energy counters there.
 std::string sysfs_of_cpus(const std::string& sysfs);
