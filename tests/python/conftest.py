@@ -1,12 +1,13 @@
 """What every test shares: a private cache, and the rule that CI skips nothing."""
 
 import os
-import runpy
 import signal
 import sys
 from pathlib import Path
 
 import pytest
+
+from headrace.__main__ import main
 
 pytest.register_assert_rewrite("harness_support")
 
@@ -49,7 +50,7 @@ def headrace_here(monkeypatch, capsys):
         capsys.readouterr()
         monkeypatch.setattr(sys, "argv", ["headrace", *map(str, arguments)])
         with pytest.raises(SystemExit) as stopped:
-            runpy.run_module("headrace", run_name="__main__")
+            main()
         return stopped.value.code, *capsys.readouterr()
 
     return run

@@ -3,7 +3,6 @@
 import io
 import json
 import os
-import runpy
 import subprocess
 import sys
 import time
@@ -13,6 +12,7 @@ from unittest import mock
 
 import pytest
 
+from headrace.__main__ import main
 from headrace._io.inputs.fingerprints import fingerprint_files
 from headrace._run.trial.job import prepare_jobs
 from headrace._schema.experiment import Experiment
@@ -52,7 +52,7 @@ def headrace_in_process(*arguments):
         redirect_stderr(errors),
         pytest.raises(SystemExit) as stopped,
     ):
-        runpy.run_module("headrace", run_name="__main__")
+        main()
     printed = (each.buffer.getvalue().decode(errors="surrogateescape") for each in (out, errors))
     return subprocess.CompletedProcess(command, stopped.value.code or 0, *printed)
 

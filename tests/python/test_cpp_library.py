@@ -60,7 +60,9 @@ def test_the_advice_is_not_buried_under_other_errors(errors):
 def test_each_folder_includes_only_those_below_it():
     layers = ["platform", "meter", "memory", "table"]
     layers += ["channel", "graph", "window", "pattern", "builder"]
+    parts = {"waits": "channel", "queues": "channel", "allocators": "memory"}
     for tree in (ROOT / "native/include/headrace", ROOT / "native/src"):
         for file in tree.glob("*/*.?pp"):
             used = set(re.findall(r'#include "headrace/(\w+)/', file.read_text()))
-            assert used <= set(layers[: layers.index(file.parent.name) + 1]), file
+            layer = parts.get(file.parent.name, file.parent.name)
+            assert used <= set(layers[: layers.index(layer) + 1]), file

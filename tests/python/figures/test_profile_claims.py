@@ -135,7 +135,6 @@ def test_a_misspelled_name_is_not_a_small_share(in_tmp_path):
 def test_a_real_profile_is_judged_and_a_missing_profiler_gets_its_remedy(in_tmp_path, monkeypatch):
     if obstacle := OBSTACLES["heaptrack"]():
         pytest.skip(". ".join(obstacle))
-    monkeypatch.setattr("headrace._tools.figures.profiles.save_in_all_formats", lambda *_: [])
     Path("mine.yaml").write_text("extends: thesis-2.4\nclaims: {1: null}")
     keys = {"out": "f", "shell_model": {"scale": 0.02}}
     headrace.figures("mine.yaml", **keys)

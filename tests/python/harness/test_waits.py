@@ -85,7 +85,6 @@ def test_the_manager_switches_both_ways_and_its_decisions_are_stored():
         rate="trace",
         trace={"path": "burst.csv", "peak": "10M"},
         duration="2s",
-        warmup=0,  # Decisions of a warm-up are not stored.
         repeats=1,
         out="run",
     )
@@ -93,7 +92,9 @@ def test_the_manager_switches_both_ways_and_its_decisions_are_stored():
     (path,) = Path("run/trials").glob("*.json")
     decisions = json.loads(path.read_text())["details"]["manager_decisions"]
     assert trial["verified"] and trial["manager"] == "on"
-    assert decisions["time_s"][decisions["decision"].index("nonblocking")] < 1
+    # A worker that once lacked its core is switched on trial, and then kept.
+    lasting = [each in ("nonblocking", "keep") for each in decisions["decision"]]
+    assert decisions["time_s"][lasting.index(True)] < 1
     assert decisions["decision"][-1] == "blocking"
     assert trial["mode_switches"] == sum(each != "keep" for each in decisions["decision"])
     assert set(decisions["sender"]) == {"source + emitter"}
