@@ -38,13 +38,16 @@ def _large_run() -> "tempfile.TemporaryDirectory[str]":
         wait=["spin", "block"],
         keys=[10, 100],
         repeats=1,
+        retries=0,
         duration="50ms",
         out=folder.name,
     )
     for path in list(Path(folder.name, "trials").iterdir()):
+        trial = json.loads(path.read_text())
         for repeat in range(1, _LARGE_RUN_REPEATS):
+            trial["columns"]["repeat"] = repeat  # A mere copy would be left out.
             copy = path.with_name(path.name.replace("-000-", f"-{repeat:03}-"))
-            copy.write_bytes(path.read_bytes())
+            copy.write_text(json.dumps(trial))
     path = Path(folder.name, "manifest.json")
     manifest = json.loads(path.read_text())
     for point in manifest["points"]:
