@@ -2,12 +2,9 @@
 
 import os
 import signal
-import sys
 from pathlib import Path
 
 import pytest
-
-from headrace.__main__ import main
 
 pytest.register_assert_rewrite("harness_support")
 
@@ -43,15 +40,13 @@ def in_tmp_path(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def headrace_here(monkeypatch, capsys):
-    """Run the command line in this process, and return its exit status, output and errors."""
+def headrace_here():
+    """`headrace_in_process`, giving the exit status, output and errors as a tuple."""
+    from harness_support import headrace_in_process  # Only once its asserts are registered.
 
     def run(*arguments):
-        capsys.readouterr()
-        monkeypatch.setattr(sys, "argv", ["headrace", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stopped:
-            main()
-        return stopped.value.code, *capsys.readouterr()
+        ended = headrace_in_process(*arguments)
+        return ended.returncode, ended.stdout, ended.stderr
 
     return run
 
