@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from headrace._api.limits import with_limits
+from headrace._api.dispatch import with_limits
 from headrace._api.results import Folder, as_frame
 from headrace._files import path_if_given, user_path
 from headrace._messages import note, warn

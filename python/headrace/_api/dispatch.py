@@ -1,30 +1,39 @@
-"""Sending work to this machine or to Slurm. The commands and the Python calls share this."""
+"""Running a sweep here or on Slurm, and judging it, for the commands and the Python calls."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from headrace._api.limits import judge_run, limits_to_resume
 from headrace._errors import InputError
-from headrace._run.slurm.commands import nodes_for, require_slurm
+from headrace._messages import note
 from headrace._run.slurm.jobs import resume_on_slurm, sweep_on_slurm
 from headrace._run.slurm.ledger import was_submitted
 from headrace._run.slurm.options import Options, read_options
 from headrace._run.sweep.runs import Completion, check_sweep, resume_sweep, run_checked
 from headrace._schema.experiment import Experiment
-from headrace._schema.overrides import parse_keywords
+from headrace._stats.gate import FAIL, PASS, absences, judge_points, outcome_of
+from headrace._stats.requirements import read_requirements
 from headrace._store.figure_index import holds_figures
 from headrace._store.frame import load_frame
 from headrace._store.manifest import MANIFEST, read_manifest
 
 if TYPE_CHECKING:  # Figures need matplotlib, which is slow to import.
     from headrace._tools.figures.conclusion import Made
-    from headrace._tools.figures.figure import Figure
 
+Limits = str | Iterable[str] | None
 # Gets the trials of a run that has ended, before its verdict is given.
 Present = Callable[[pd.DataFrame], None]
+
+
+def with_limits(experiment: Experiment, given: Limits) -> Experiment:
+    return replace(experiment, require=_checked(experiment.require + _checked(given)))
+
+
+def _checked(given: Limits) -> list[str]:
+    return list(dict.fromkeys(each.text for each in read_requirements(given)))
 
 
 def start_sweep(
@@ -37,7 +46,10 @@ def start_sweep(
     if fail_fast and slurm is not None:
         raise InputError("On Slurm, rounds run side by side, so none can fail fast. Leave it out.")
     sweep = check_sweep(experiment, out)
-    _remove_outdated_plots(out, experiment)
+    if out and (out / MANIFEST).exists() and read_manifest(out).experiment.get("plots"):
+        from headrace._render.plots.files import remove_outdated_plots
+
+        remove_outdated_plots(out, experiment.plots)
     if slurm is None:
         return _judged(run_checked(sweep, out, fail_fast=fail_fast), experiment.require, present)
     return _judged(sweep_on_slurm(sweep, out, slurm), experiment.require, present)
@@ -47,76 +59,39 @@ def resume_folder(
     folder: Path,
     slurm_keys: Mapping[str, object],
     retry_failed: bool,
-    require: str | Sequence[str] | None,
+    require: Limits,
     present: Present | None = None,
 ) -> "pd.DataFrame | Made":
     """What went to Slurm is continued there."""
-    limits = limits_to_resume(folder, require)
     slurm = read_options(slurm_keys) if was_submitted(folder) else None
     if slurm_keys and slurm is None:
         raise InputError(f"{folder} was not sent to Slurm, so it takes no keys. Leave them out.")
     if holds_figures(folder):
-        from headrace._tools.figures.figures import begun_figures
+        from headrace._tools.figures.figures import resume_figures
 
-        return _start_figures(begun_figures(folder), folder, slurm, retry_failed)
+        if require:
+            raise InputError(
+                f"{folder} holds figures, which have claims and no limits. Drop the limit."
+            )
+        return resume_figures(folder, slurm, retry_failed)
+    limits = _checked(require or read_manifest(folder).experiment.get("require"))
     if slurm is None:
         return _judged(resume_sweep(folder, retry_failed=retry_failed), limits, present)
     return _judged(resume_on_slurm(folder, slurm, retry_failed=retry_failed), limits, present)
 
 
 def _judged(completion: Completion, limits: list[str], present: Present | None) -> pd.DataFrame:
-    trials = load_frame(completion.folder)
+    """Say how the run went, and return its trials with that in their `attrs`."""
+    trials, reasons = load_frame(completion.folder), []
     if present:
         present(trials)
-    judge_run(completion, trials, limits)
+    if limits:
+        reasons = absences(read_manifest(completion.folder).points, trials)
+        reasons += judge_points(trials, read_requirements(limits))
+        trials.attrs["missed"] = [reason.text for reason in reasons if reason.outcome != PASS]
+    trials.attrs["outcome"] = FAIL if completion.failures else outcome_of(reasons)
+    for reason in reasons:
+        note(reason.sentence)
+    if limits and trials.attrs["outcome"] == PASS:
+        note(f"Every point{' that was judged' * bool(reasons)} meets {' and '.join(limits)}.")
     return trials
-
-
-def _remove_outdated_plots(folder: Path | None, experiment: Experiment) -> None:
-    """The run is about to take the plots that its experiment has now."""
-    if folder and (folder / MANIFEST).exists():
-        stored = read_manifest(folder).experiment.get("plots") or []
-        if stored != experiment.plots:
-            from headrace._render.plots.files import outdated_files
-
-            for name in outdated_files(stored, experiment.plots):
-                (folder / "plots" / name).unlink(missing_ok=True)
-
-
-def requested_figures(
-    names: Sequence[str],
-    keys: Mapping[str, object],
-    scale: str,
-    out: Path | None,
-    slurm: Options | None,
-    *,
-    with_jvm: bool,
-    dry_run: bool,
-    redraw: bool,
-) -> "Made | list[dict[str, Any]]":
-    """Return what was made or, for a dry run, a row on each figure."""
-    from headrace._tools.figures.figures import check_figures, redraw_figures, rehearse_figures
-
-    overrides, cores = parse_keywords(keys, lists_sweep=True), None
-    if redraw and not dry_run:
-        return redraw_figures(names, overrides, out)
-    if slurm is not None:
-        require_slurm()
-        fewest = min((node.cpus for node in nodes_for(slurm)), default=None)
-        cores = None if "cpus" in overrides else fewest
-    figures = check_figures(names, overrides, scale, out, with_jvm=with_jvm, cores=cores)
-    return rehearse_figures(figures, out) if dry_run else _start_figures(figures, out, slurm)
-
-
-def _start_figures(
-    figures: Sequence["Figure"], out: Path | None, slurm: Options | None, retry_failed: bool = False
-) -> "Made":
-    from headrace._tools.figures.cluster import make_figures_on_slurm
-    from headrace._tools.figures.figures import make_figures
-
-    for figure in figures:
-        if figure.sweep:
-            _remove_outdated_plots(out and out / figure.name, figure.experiment)
-    if slurm is None:
-        return make_figures(figures, out, retry_failed=retry_failed)
-    return make_figures_on_slurm(figures, out, slurm, retry_failed=retry_failed)

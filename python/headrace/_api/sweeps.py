@@ -7,8 +7,7 @@ from typing import Any, Literal, overload
 
 import pandas as pd
 
-from headrace._api.dispatch import requested_figures, resume_folder, start_sweep
-from headrace._api.limits import with_limits
+from headrace._api.dispatch import resume_folder, start_sweep, with_limits
 from headrace._api.notebook import as_prose
 from headrace._errors import InputError
 from headrace._files import path_if_given, user_path
@@ -163,6 +162,8 @@ def figures(
     With `dry_run` nothing runs, and the rows say how many trials would. `redraw` draws and judges
     what `out` holds, at the scale and with the keys that it was run with.
     """
+    from headrace._tools.figures.figures import requested_figures
+
     for name in names:
         if not isinstance(name, str | os.PathLike):
             raise InputError(

@@ -33,10 +33,10 @@ def figures(
 
     Example: headrace figures windflow-17 repeats=3 --out results/skyline
     """
-    from headrace._api.dispatch import requested_figures
     from headrace._run.slurm.options import options_if_asked, split_arguments
     from headrace._schema.experiment_file import load_experiment
     from headrace._schema.overrides import is_keyword, keywords_of
+    from headrace._tools.figures.figures import requested_figures
     from headrace._tools.figures.selection import select_figures
 
     typed, slurm_keys = split_arguments(arguments or [])

@@ -122,7 +122,7 @@ def exec_program(
 
     Example: headrace exec param.N=1,2 -- sort --parallel={N} big.txt
     """
-    from headrace._api.limits import with_limits
+    from headrace._api.dispatch import with_limits
     from headrace._schema.overrides import keywords_of
     from headrace._schema.programs import program_experiment
 
@@ -192,7 +192,7 @@ def read_experiment(
     config_dir: Path | None,
     config_name: str | None = None,
 ) -> "Experiment":
-    from headrace._api.limits import with_limits
+    from headrace._api.dispatch import with_limits
     from headrace._schema.overrides import is_keyword, keywords_of
     from headrace._schema.request import requested_experiment
 

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,7 @@ from headrace._render.tables.model import Table
 from headrace._render.timeline import were_sampled
 from headrace._schema.plot_spec import Size, Spec, read_size, read_spec
 from headrace._stats.summary import as_trials, ran_program
+from headrace._store.manifest import read_manifest
 
 # Without dates, the same trials give the same bytes.
 _METADATA: dict[str, dict[str, None]] = {
@@ -89,7 +91,7 @@ def write_plots(
 
     paths = []
     problems: dict[str, list[str]] = {}
-    for spec, name in zip(plots, _file_names(plots), strict=True):
+    for name, spec in _by_file_name(plots).items():
         try:
             figure = draw_charts([build_chart(trials, spec)], style)
         except InputError as error:
@@ -102,19 +104,16 @@ def write_plots(
     return paths
 
 
-def outdated_files(old: Iterable[Mapping[str, Any]], new: Iterable[Mapping[str, Any]]) -> list[str]:
-    """Name the files of the `old` entries of an experiment's plots that are now gone or changed."""
+def remove_outdated_plots(run: Path, entries: Iterable[Mapping[str, Any]]) -> None:
+    """Delete the files of the stored experiment's plots that are gone or changed in `entries`."""
+    stored = read_manifest(run).experiment.get("plots") or []
     try:
-        then, now = ([read_spec(each) for each in entries] for entries in (old, new))
+        then, now = (_by_file_name(map(read_spec, each)) for each in (stored, entries))
     except InputError:  # Then none was drawn.
-        return []
-    current = dict(zip(_file_names(now), now, strict=True))
-    return [
-        f"{name}.{kind}"
-        for name, spec in zip(_file_names(then), then, strict=True)
-        if current.get(name) != spec
-        for kind in _METADATA
-    ]
+        return
+    for (name, spec), kind in product(then.items(), _METADATA):
+        if now.get(name) != spec:
+            (run / "plots" / f"{name}.{kind}").unlink(missing_ok=True)
 
 
 def write_picture(
@@ -170,18 +169,18 @@ def save_in_all_formats(figure: Figure, folder: Path, name: str) -> list[Path]:
     return paths
 
 
-def _file_names(plots: list[Spec]) -> list[str]:
-    """Return a distinct name for each plot that is safe in any folder and any shell."""
-    names: list[str] = []
+def _by_file_name(plots: Iterable[Spec]) -> dict[str, Spec]:
+    """Give each plot a distinct name that is safe in any folder and any shell."""
+    named: dict[str, Spec] = {}
     for spec in plots:
         wanted = spec.name or _default_name(spec)
         stem = re.sub(r"[^\w-]+", "-", wanted)[:_LONGEST_NAME].strip("-") or "plot"
         name, number = stem, 1
-        while name.casefold() in map(str.casefold, names):
+        while name.casefold() in map(str.casefold, named):
             number += 1
             name = f"{stem}-{number}"
-        names.append(name)
-    return names
+        named[name] = spec
+    return named
 
 
 def _default_name(spec: Spec) -> str:

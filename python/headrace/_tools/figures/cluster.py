@@ -7,28 +7,22 @@ from pathlib import Path
 
 from headrace._run.profilers.recording import complete_profile
 from headrace._run.slurm.jobs import complete
-from headrace._run.slurm.ledger import check_folder
 from headrace._run.slurm.node import Task
 from headrace._run.slurm.options import Options
 from headrace._run.sweep.runs import begin_run
 from headrace._store.figure_index import Request
-from headrace._store.folder import make_folder, new_folder
 from headrace._store.manifest import read_manifest
 from headrace._tools.figures.conclusion import Made, conclude_stored
 from headrace._tools.figures.figure import Figure, stored_figure
-from headrace._tools.figures.figures import begin_figures
 from headrace._tools.figures.profiles import check_profile_figure
 from headrace._tools.figures.records import store_machine
 from headrace._tools.figures.shared_trials import families
 
 
-def make_figures_on_slurm(
-    figures: Sequence[Figure], out: Path | None, options: Options, *, retry_failed: bool = False
+def make_on_slurm(
+    figures: Sequence[Figure], folder: Path, options: Options, retry_failed: bool
 ) -> Made:
     """Figures that share points have a job for each round, and a profile has one of its own."""
-    check_folder(out or Path())
-    folder = make_folder(out) if out else new_folder()
-    begin_figures(figures, folder)
     for figure in figures:
         for place, sweep in figure.sweeps().items():
             begin_run(sweep, folder / place)

@@ -3,7 +3,7 @@
 import io
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, redirect_stderr
 from dataclasses import replace
 from pathlib import Path
@@ -13,16 +13,21 @@ from headrace import _core
 from headrace._errors import InputError
 from headrace._jupyter import notebook_shell
 from headrace._messages import note, printable
+from headrace._render.plots.files import remove_outdated_plots
 from headrace._run.profilers.recording import complete_profile
 from headrace._run.profilers.results import Profile
+from headrace._run.slurm.commands import nodes_for, require_slurm
+from headrace._run.slurm.ledger import check_folder
+from headrace._run.slurm.options import Options
 from headrace._run.sweep.rounds import run_due, warn_of_refusals
 from headrace._run.sweep.runs import foreseen, opened
 from headrace._run.trial.job import Job
-from headrace._schema.overrides import Axes, spell_axes
+from headrace._schema.overrides import Axes, parse_keywords, spell_axes
 from headrace._schema.settings import cpus_of
 from headrace._store.figure_index import INDEX, FigureRecord, Request, holds_figures, read_index
 from headrace._store.folder import make_folder, new_folder
 from headrace._store.manifest import MANIFEST
+from headrace._tools.figures.cluster import make_on_slurm
 from headrace._tools.figures.conclusion import Made, conclude, conclude_stored
 from headrace._tools.figures.cost import describe_cost, rough_seconds
 from headrace._tools.figures.figure import Figure, check_figure, read_figure, stored_figure
@@ -32,37 +37,66 @@ from headrace._tools.figures.selection import select_figures, source_of
 from headrace._tools.figures.shared_trials import due_trials, families
 
 
-def check_figures(
+def requested_figures(
     names: Sequence[str],
-    overrides: Axes,
+    keys: Mapping[str, object],
     scale: str,
     out: Path | None,
+    slurm: Options | None,
     *,
     with_jvm: bool,
-    cores: int | None = None,
-) -> list[Figure]:
-    """Bad input in any figure is refused before the first trial. `cores` are another machine's."""
+    dry_run: bool,
+    redraw: bool,
+) -> Made | list[dict[str, Any]]:
+    """Return what was made or, for a dry run, a row on each figure."""
+    overrides = parse_keywords(keys, lists_sweep=True)
+    if redraw and not dry_run:
+        return _redraw(names, overrides, out)
+    request = Request("", spell_axes(overrides), scale, with_jvm, _cores(overrides, slurm))
+    figures = _checked(names, request, out)
+    return _rehearse(figures, out) if dry_run else _make(figures, out, slurm)
+
+
+def resume_figures(out: Path, slurm: Options | None, retry_failed: bool) -> Made:
+    """Continue the figures of a folder, as they were asked for."""
+    figures = [
+        check_figure(stored_figure(name, record.request), out)
+        for name, record in read_index(out).figures.items()
+    ]
+    return _make(figures, out, slurm, retry_failed)
+
+
+def _cores(overrides: Axes, slurm: Options | None) -> int:
+    """Return how many every trial may use: those that `cpus` allows, or a node's."""
+    if slurm is not None:
+        require_slurm()
+        fewest = min((node.cpus for node in nodes_for(slurm)), default=0)
+        if fewest and "cpus" not in overrides:
+            return fewest
+    choices = overrides.get("cpus", [None])
+    return min(_core.usable_cores(cpus_of({"cpus": each})) for each in choices)
+
+
+def _checked(names: Sequence[str], request: Request, out: Path | None) -> list[Figure]:
+    """Refuse bad input in any figure before the first trial. Each fills in the request's source."""
     if out and (out / MANIFEST).exists():
         raise InputError(
             f"{out} is one run, but figures need a folder of runs. Give its parent, or a new one."
         )
     records = stored_records(out)
-    cores = cores or min(
-        _core.usable_cores(cpus_of({"cpus": each})) for each in overrides.get("cpus", [None])
-    )
     figures = []
     for name, path in select_figures(names).items():
         # A figure that has begun keeps its points, wherever it is continued.
-        fitted_to = records[name].request.cores if name in records else cores
-        request = Request(source_of(path), spell_axes(overrides), scale, with_jvm, fitted_to)
-        figures.append(check_figure(read_figure(name, path, request), out))
+        cores = records[name].request.cores if name in records else request.cores
+        own = replace(request, source=source_of(path), cores=cores)
+        figures.append(check_figure(read_figure(name, path, own), out))
     obstacles = [figure.profile and figure.profile.obstacle for figure in figures]
     if all(obstacles):
         raise InputError(f"Nothing can run: {'; '.join(dict.fromkeys(map(str, obstacles)))}")
     return figures
 
 
-def rehearse_figures(figures: Sequence[Figure], out: Path | None) -> list[dict[str, Any]]:
+def _rehearse(figures: Sequence[Figure], out: Path | None) -> list[dict[str, Any]]:
     """Return a row for each figure. A shared trial counts for the first figure that needs it."""
     missing = _missing_trials(figures, out)
     note(describe_cost([job for jobs in missing.values() for job in jobs]) + " Nothing was run.")
@@ -77,32 +111,17 @@ def rehearse_figures(figures: Sequence[Figure], out: Path | None) -> list[dict[s
     ]
 
 
-def begun_figures(out: Path) -> list[Figure]:
-    """Return the figures of a folder, as they were asked for."""
-    return [
-        check_figure(stored_figure(name, record.request), out)
-        for name, record in read_index(out).figures.items()
-    ]
-
-
-def begin_figures(figures: Sequence[Figure], out: Path) -> None:
-    begun = stored_records(out)
-    for figure in figures:
-        if figure.name not in begun:
-            description = figure.experiment.description
-            record = FigureRecord(figure.request, description, figure.claim_run, "Unfinished.")
-            store_record(out, figure.name, record)
-
-
-def make_figures(
-    figures: Sequence[Figure], out: Path | None, *, retry_failed: bool = False
+def _make(
+    figures: Sequence[Figure], out: Path | None, slurm: Options | None, retry_failed: bool = False
 ) -> Made:
+    if slurm is not None:
+        check_folder(out or Path())
+        return make_on_slurm(figures, _begin(figures, out), slurm, retry_failed)
     note(describe_cost([job for jobs in _missing_trials(figures, out).values() for job in jobs]))
-    folder = make_folder(out) if out else new_folder()
+    folder = _begin(figures, out)
     again = f"the same command with --out {shlex.quote(str(folder))}"
     if notebook_shell():
         again = f"the same call with out={str(folder)!r}"
-    begin_figures(figures, folder)
     made = {}
     try:
         for family in families(figures):
@@ -118,7 +137,21 @@ def make_figures(
     return Made([made[figure.name] for figure in figures], overviews)
 
 
-def redraw_figures(names: Sequence[str], overrides: Axes, out: Path | None) -> Made:
+def _begin(figures: Sequence[Figure], out: Path | None) -> Path:
+    """Return the folder, with a record of each figure."""
+    folder = make_folder(out) if out else new_folder()
+    begun = stored_records(folder)
+    for figure in figures:
+        name, experiment = figure.name, figure.experiment
+        if name not in begun:
+            record = FigureRecord(figure.request, experiment.description, figure.claim_run)
+            store_record(folder, name, replace(record, error="Unfinished."))
+        if (folder / name / MANIFEST).exists():
+            remove_outdated_plots(folder / name, experiment.plots)
+    return folder
+
+
+def _redraw(names: Sequence[str], overrides: Axes, out: Path | None) -> Made:
     """Each figure keeps the scale and keys that it was run with. No name means all in `out`."""
     if not (out and holds_figures(out)):
         seen = f"{out} has no {INDEX}" if out else "no folder is given"

@@ -88,13 +88,5 @@ def _row(verdict: Verdict) -> list[str]:
         for finding in verdict.findings
         if finding.ours
     )
-    marks = ", ".join(verdict.marks)
-    return [
-        verdict.claim,
-        verdict.text,
-        verdict.verdict,
-        marks,
-        verdict.paper,
-        ours,
-        verdict.reason,
-    ]
+    cells = vars(verdict) | {"marks": ", ".join(verdict.marks), "ours": ours}
+    return [cells[name] for name in _COLUMNS]
