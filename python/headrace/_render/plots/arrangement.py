@@ -5,9 +5,9 @@ import pandas as pd
 
 from headrace._errors import InputError
 from headrace._render.plots.chart import Chart, Panel, Series, XAxis
-from headrace._render.plots.contrasts import find_bases, keep_best, quotients
+from headrace._render.plots.contrasts import find_bases, keep_best, quotients, speedups
 from headrace._render.plots.groups import Groups, keep_wanted, name_value
-from headrace._render.plots.kinds import derive
+from headrace._render.plots.latency import distributions
 from headrace._render.plots.roles import assign_roles
 from headrace._render.plots.timelines import build_timeline
 from headrace._schema.columns import NUMERIC_METRICS, THROUGHPUT
@@ -82,7 +82,10 @@ def build_chart(trials: pd.DataFrame, spec: Spec, one_panel: bool = False) -> Ch
     for title, members, inside in groups.panels():
         gaps = {} if axis.categories is None else groups.gaps(inside, x)
         panels.append(Panel(title, list(map(series, members)), groups.absent_series(inside), gaps))
-    return derive(Chart(spec, points, axis, panels, base, groups.absent_panels()))
+    chart = Chart(spec, points, axis, panels, base, groups.absent_panels())
+    if spec.shows_distribution:
+        return distributions(chart)
+    return speedups(chart) if spec.kind == "speedup" else chart
 
 
 def _key_axis(points: Points, name: str | None, spec: Spec) -> tuple[XAxis, Floats]:

@@ -1,7 +1,7 @@
 """A plot as plain data: panels of series of points."""
 
 import re
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
@@ -9,6 +9,7 @@ from typing import Self
 
 import numpy as np
 
+from headrace._errors import InputError
 from headrace._schema.plot_spec import Spec
 from headrace._stats.intervals import Floats, Ids
 from headrace._stats.summary import Mask, Points
@@ -130,3 +131,16 @@ class Chart:
         """Return the part of the chart that has the same y as `panel`."""
         panels = [each for each in self.panels if each.column == panel.column]
         return replace(self, spec=self.spec.with_y(panel.column or self.spec.y), panels=panels)
+
+    def mapped(self, change: Callable[[Series], Series], lack: str) -> "Chart":
+        """Change every series, and drop those with no y. `lack` says why none may be left."""
+        panels = []
+        for panel in self.panels:
+            if kept := [each for each in map(change, panel.series) if np.isfinite(each.y).any()]:
+                panels.append(replace(panel, series=kept))
+        if not panels:
+            raise InputError(
+                f"There is nothing to draw as kind={self.spec.kind}: {lack}. The table of the run "
+                "shows what was measured."
+            )
+        return replace(self, panels=panels)

@@ -1,12 +1,16 @@
 """Setting points against each other: keeping the best, or dividing by a base."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from headrace._errors import InputError
 from headrace._messages import suggest
+from headrace._render.plots.chart import Chart, Series
 from headrace._render.plots.groups import codes_of, describe
 from headrace._render.plots.roles import Roles
-from headrace._schema.criteria import higher_is_better
+from headrace._schema.columns import find_metric
+from headrace._schema.criteria import TIME_UNITS, higher_is_better
 from headrace._schema.plot_spec import Spec
 from headrace._stats.intervals import Floats, Ids
 from headrace._stats.keys import NULL, group_ids
@@ -70,3 +74,27 @@ def quotients(y: Floats, low: Floats, high: Floats, bases: Ids) -> Floats:
     # The base is uncertain too, so the interval spans every quotient of the two intervals.
     ends = np.where(base_low > 0, [base_low, base_high], np.nan)
     return np.array([y / base, (low / ends).min(axis=0), (high / ends).max(axis=0)])
+
+
+def speedups(chart: Chart) -> Chart:
+    if chart.x.categories is not None or np.array(chart.x.values, dtype=np.float64).min() <= 0:
+        raise InputError(
+            f"A speedup is over the smallest x, but {chart.x.name or 'x'} is not always a number "
+            "above zero. Choose an x such as workers."
+        )
+    metric = find_metric(chart.spec.y)
+    is_time = metric is not None and metric.unit in TIME_UNITS
+    lack = "no series has a value above zero at its smallest x"
+    return chart.mapped(lambda series: _speedup(series, is_time), lack)
+
+
+def _speedup(series: Series, is_time: bool) -> Series:
+    # If the first point failed, all are NaN: another base would silently change the meaning.
+    y, low, high = series.y, series.low, series.high
+    with np.errstate(divide="ignore", invalid="ignore"):
+        if is_time:
+            y, low, high = 1 / y, 1 / high, 1 / low
+        ratios = quotients(y, low, high, np.zeros(len(y), np.intp))
+    ratios[~np.isfinite(ratios) | np.isnan(series.x)] = np.nan
+    ratios[1:, 0] = np.nan  # The base over itself is exactly 1.
+    return replace(series, y=ratios[0], low=ratios[1], high=ratios[2])

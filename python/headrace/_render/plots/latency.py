@@ -1,20 +1,22 @@
 """Latency distributions, from the histograms in trials' files."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
+from headrace._render.plots.chart import Chart, Series, XAxis
 from headrace._schema.columns import TRIAL_FILE
 from headrace._stats.intervals import Floats
-from headrace._stats.summary import numbers, texts
+from headrace._stats.summary import Points, numbers, texts
 from headrace._store.details import read_latencies
 
 _NS_PER_US = 1000
+_BOX_SHARES = np.array([0, 0.25, 0.5, 0.75, 1])
+_STEPS_PER_NINE = 20
 
 
 @dataclass(frozen=True)
-class Histogram:
+class _Histogram:
     """The samples of several trials together, in microseconds."""
 
     middles: Floats
@@ -33,8 +35,40 @@ class Histogram:
         return np.where(ranks < self.samples, found, self.largest)
 
 
-def merged_histogram(trials: pd.DataFrame) -> Histogram | None:
-    """Add up the counts of the ok trials. Return None if they have no sample."""
+def distributions(chart: Chart) -> Chart:
+    """Turn a chart of median latencies into one of boxes or of percentiles."""
+    change = _boxes if chart.spec.kind == "box" else _percentile_curve
+    chart = chart.mapped(lambda each: change(each, chart.points), "no trial recorded a latency")
+    if chart.spec.kind == "box":
+        return chart
+    highest = max(float(series.x[-1]) for series in chart.series)
+    return replace(chart, x=XAxis("percentile", [0, highest]))
+
+
+def _boxes(series: Series, points: Points) -> Series:
+    marks = np.full((len(series.points), len(_BOX_SHARES)), np.nan)
+    for row, point in enumerate(series.points.tolist()):
+        if histogram := _histogram(points, point):
+            marks[row] = histogram.quantiles(_BOX_SHARES)
+    least, _, median, _, most = marks.T
+    return replace(series, y=median, low=least, high=most, quartiles=marks[:, [1, 3]])
+
+
+def _percentile_curve(series: Series, points: Points) -> Series:
+    (point,) = series.points.tolist()
+    if not (histogram := _histogram(points, point)):
+        return replace(series, y=np.array([np.nan]))
+    # Even steps along the stretched axis, as far as the samples go: 1000 reach 99.9%.
+    steps = np.arange(int(np.log10(histogram.samples) * _STEPS_PER_NINE + 1e-9) + 1)
+    shares = np.union1d(1 - 10 ** (-steps / _STEPS_PER_NINE), [0.5])
+    curve = np.round(100 * shares, 10), histogram.quantiles(shares)
+    marks = series.doubts[0], series.fell_behind[0]
+    return Series.of_curve(series.index, series.label, point, curve, *marks)
+
+
+def _histogram(points: Points, point: int) -> _Histogram | None:
+    """Add up the counts of a point's ok trials. Return None if they have no sample."""
+    trials = points.trials[points.point_of_trial == point]
     ok = texts(trials, "status", default="ok") == "ok"
     trials = trials[ok & (numbers(trials, "latency_samples") != 0)]
     if trials.empty:
@@ -45,4 +79,4 @@ def merged_histogram(trials: pd.DataFrame) -> Histogram | None:
     if not len(buckets):
         return None
     middles, counts = buckets[np.argsort(buckets[:, 0])].T
-    return Histogram(middles / _NS_PER_US, np.cumsum(counts), max(maxima))
+    return _Histogram(middles / _NS_PER_US, np.cumsum(counts), max(maxima))

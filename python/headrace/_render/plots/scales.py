@@ -144,11 +144,8 @@ def _set_quantity_axis(ax: Axes, values: Floats, chart: Chart) -> None:
     """Measured values are not round, so the ticks are not at them."""
     least, most = values[0], values[-1]
     log = _is_log("x", chart.spec.xscale, least, wanted=most >= _LOG_Y_RATIO * least)
-    name, typical = (
-        x_heading(chart.x, chart.spec.xlabel, ""),
-        (least * most) ** 0.5 * 3 if log else most / 2,
-    )
-    factor, label = scaled_heading(name, typical, chart.x.unit)
+    typical = (least * most) ** 0.5 * 3 if log else most / 2
+    factor, label = scaled_heading(x_heading(chart.x, chart.spec.xlabel, ""), typical, chart.x.unit)
     limits = (least / 1.5, most * 1.5) if log else (min(least, 0), 1.06 * most or 1)
     ax.set(xlabel=literal(label), xscale="log" if log else "linear", xlim=limits)
     set_ticks(ax.xaxis, factor, most / least if log else 1)

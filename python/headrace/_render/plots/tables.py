@@ -48,12 +48,8 @@ def _table(panel: Panel, chart: Chart) -> Table:
         labels, heading = [heading], ""
     elif len(series) > len(places):  # A page has more room for rows than for columns.
         heading += f", by {x_name}" if x_name else ""
-        x_name, x_values, labels, grid = (
-            "",
-            labels,
-            x_values,
-            list(map(list, zip(*grid, strict=True))),
-        )
+        x_name, x_values, labels = "", labels, x_values
+        grid = [list(row) for row in zip(*grid, strict=True)]
     columns = [Column(label, cells, "number") for label, cells in zip(labels, grid, strict=True)]
     columns.insert(0, Column.of(x_name, x_values))
     return Table(columns, title, notes, heading=heading, marks=_MARKS)
