@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -35,6 +36,7 @@ def _spell(name: str) -> str:
 
 
 def windows(
+    context: typer.Context,
     file: Annotated[
         str, typer.Argument(metavar="FILE", help="CSV, TSV, Parquet, Feather or JSON Lines.")
     ],
@@ -97,16 +99,7 @@ def windows(
     if to is not None:
         check_destination(to)
         _refuse_input_as_destination(to, file)
-    options = ReadOptions(
-        format=format,
-        encoding=encoding,
-        delimiter=delimiter,
-        header=header,
-        footer=footer,
-        decimal=decimal,
-        date_order=date_order,
-        time_zone=time_zone,
-    )
+    options = ReadOptions(**{each.name: context.params[each.name] for each in fields(ReadOptions)})
     table = open_table(file, options, spell=_spell)
     for note in table.notes:
         warn(f"{table.label} {note}")

@@ -2,6 +2,7 @@
 
 import csv
 from collections import Counter
+from functools import cache
 from itertools import islice, zip_longest
 from pathlib import Path
 
@@ -80,16 +81,11 @@ def _shown_metrics(run: StoredRun) -> list[Metric]:
 def failures_of(run: StoredRun) -> Counter[tuple[str, str, str]]:
     """Count the failed trials by their point's name, their status and their reason."""
     statuses, errors = texts(run.trials, "status"), texts(run.trials, "error")
-    failed = np.isin(statuses, FAILURES)
-    if not failed.any():
-        return Counter()
-    owners = run.points.point_of_trial[failed].tolist()
-    failures: Counter[tuple[str, str, str]] = Counter()
-    for (point, status, error), count in Counter(
-        zip(owners, statuses[failed], errors[failed], strict=True)
-    ).items():
-        failures[run.label(point), status, run.shareable(error)] += count
-    return failures
+    label, shareable = cache(run.label), cache(run.shareable)
+    return Counter(
+        (label(int(run.points.point_of_trial[trial])), statuses[trial], shareable(errors[trial]))
+        for trial in np.flatnonzero(np.isin(statuses, FAILURES))
+    )
 
 
 def failures_table(failures: Counter[tuple[str, str, str]]) -> Table | None:

@@ -1,14 +1,14 @@
 """The flame graph: a box for each function on each stack, as wide as its CPU time."""
 
-import itertools
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.patches import Rectangle
 from matplotlib.ticker import PercentFormatter
 
 from headrace._render.plots.style import literal
@@ -28,12 +28,6 @@ _MOST_ROWS = 48
 _COLOURS = {"allocator": "#F0A070", "kernel": "#9FD8C0", "other code": "#B5D5EC"}
 
 
-@dataclass
-class _Node:
-    seconds: float = 0
-    callees: dict[str, "_Node"] = field(default_factory=dict)
-
-
 class Box(NamedTuple):
     function: str
     row: int
@@ -43,23 +37,23 @@ class Box(NamedTuple):
 
 def flame_boxes(stacks: pd.DataFrame) -> list[Box]:
     """Lay out the `stacks` table. A function that calls itself gets one box."""
-    root = _Node(float(stacks["cpu_s"].sum()))
-    for stack, seconds in zip(stacks["stack"], stacks["cpu_s"], strict=True):
-        node = root
-        for function, _ in itertools.islice(itertools.groupby(stack.split(";")), _MOST_ROWS):
-            node = node.callees.setdefault(function, _Node())
-            node.seconds += seconds
+    shares = stacks["cpu_s"] / stacks["cpu_s"].sum()
+    # By name, so that two graphs have their towers in the same order.
+    calls = sorted(
+        ([name for name, _ in groupby(stack.split(";"))][:_MOST_ROWS], share)
+        for stack, share in zip(stacks["stack"], shares, strict=True)
+    )
 
-    def above(node: _Node, row: int, left: float) -> Iterator[Box]:
-        # By name, so that two graphs have their towers in the same order.
-        for function, callee in sorted(node.callees.items()):
-            share = callee.seconds / root.seconds
-            if share >= _NARROWEST_SHARE:
-                yield Box(function, row, left, share)
-                yield from above(callee, row + 1, left)
-            left += share
+    def boxes(calls: list[tuple[list[str], float]], row: int, left: float) -> Iterator[Box]:
+        deeper = (call for call in calls if len(call[0]) > row)
+        for function, group in groupby(deeper, lambda call: call[0][row]):
+            inside = list(group)
+            if (width := sum(share for _, share in inside)) >= _NARROWEST_SHARE:
+                yield Box(function, row, left, width)
+                yield from boxes(inside, row + 1, left)
+            left += width
 
-    return list(above(root, 0, 0))
+    return list(boxes(calls, 0, 0))
 
 
 def draw_flame(profile: Profile) -> Figure:
@@ -86,16 +80,10 @@ def _draw_boxes(ax: Axes, point: ProfiledPoint, boxes: list[Box]) -> None:
     (functions,) = labelled([point.table("functions")], "function")
     kinds = dict.fromkeys(functions["function"][functions["library"] == KERNEL], "kernel")
     kinds |= dict.fromkeys(functions["function"][functions["in_allocator"]], "allocator")
-    for row, group in itertools.groupby(sorted(boxes, key=lambda b: b.row), lambda b: b.row):
-        in_row = list(group)
-        ax.broken_barh(
-            [(box.left, box.share) for box in in_row],
-            (row, 1),
-            facecolors=[_COLOURS[kinds.get(box.function, "other code")] for box in in_row],
-            edgecolor="white",
-            linewidth=0.4,
-        )
     for box in boxes:
+        colour = _COLOURS[kinds.get(box.function, "other code")]
+        corner = box.left, box.row
+        ax.add_artist(Rectangle(corner, box.share, 1, fc=colour, ec="white", lw=0.4))
         if (room := int(box.share * _CHARACTERS_ACROSS) - 1) >= _FEWEST_CHARACTERS:
             ax.text(
                 box.left + 0.5 / _CHARACTERS_ACROSS,

@@ -25,17 +25,7 @@ _SHOWN_CPUS = 16
 
 
 def examine() -> list[Finding]:
-    return [
-        *_build(),
-        *_processor(),
-        _energy(),
-        *map(_malloc, MALLOCS),
-        _compiler(),
-        _hyperscan(),
-        *_libraries(),
-        *_profilers(),
-        *_jvm_peers(),
-    ]
+    return [*_build(), *_processor(), _energy(), *map(_malloc, MALLOCS), *_tools()]
 
 
 def _finding(check: str, found: str, ok: bool = True, remedy: str = "") -> Finding:
@@ -129,37 +119,23 @@ def _malloc(name: str) -> Finding:
     return _finding(f"allocator={name}", f"served by {library.server}")
 
 
-def _compiler() -> Finding:
-    found = find_compiler()
-    version = found.version if found else "no C++ compiler was found"
-    return _finding("workload=FILE.cpp", version, bool(found), COMPILER_REMEDY)
-
-
-def _hyperscan() -> Finding:
-    found, remedy = missing_hyperscan() or ("available", "")
-    return _finding("signatures.matcher=hyperscan", found, not remedy, remedy)
-
-
-def _libraries() -> Iterator[Finding]:
-    compiler = find_compiler()
+def _tools() -> Iterator[Finding]:
+    compiler, java = find_compiler(), find_java()
+    version = compiler.version if compiler else "no C++ compiler was found"
+    yield _finding("workload=FILE.cpp", version, bool(compiler), COMPILER_REMEDY)
+    yield _tool("signatures.matcher=hyperscan", missing_hyperscan())
     for library in optional_libraries():
-        found, remedy = library.missing(compiler) or ("available", "")
-        yield _finding(library.name, found, not remedy, remedy)
-
-
-def _profilers() -> Iterator[Finding]:
-    obstacles = {f"profile --with {tool}": find() for tool, find in OBSTACLES.items()}
-    obstacles["perf.events, software"] = counter_obstacle("page-faults")
-    obstacles["perf.events, hardware"] = counter_obstacle("cycles")
-    for check, obstacle in obstacles.items():
-        found, remedy = obstacle or ("available", "")
-        yield _finding(check, found, not remedy, remedy)
-
-
-def _jvm_peers() -> Iterator[Finding]:
-    java = find_java()
+        yield _tool(library.name, library.missing(compiler))
+    for profiler, find_obstacle in OBSTACLES.items():
+        yield _tool(f"profile --with {profiler}", find_obstacle())
+    yield _tool("perf.events, software", counter_obstacle("page-faults"))
+    yield _tool("perf.events, hardware", counter_obstacle("cycles"))
     for runtime in JVM_RUNTIMES:
         is_built = Build(runtime).is_done
         ready = f"Java {java.version}, {'built' if is_built else 'to be built on first use'}"
-        found, remedy = java.missing(to_build=not is_built) or (ready, "")
-        yield _finding(f"runtime={runtime}", found, not remedy, remedy)
+        yield _tool(f"runtime={runtime}", java.missing(to_build=not is_built), ready)
+
+
+def _tool(check: str, obstacle: tuple[str, str] | None, ready: str = "available") -> Finding:
+    found, remedy = obstacle or (ready, "")
+    return _finding(check, found, not remedy, remedy)

@@ -27,9 +27,9 @@ from headrace._stats.gate import (
 from headrace._stats.ratios import Ratio, ratio_of, repeats_to_see
 from headrace._stats.requirements import numeric_metric
 from headrace._stats.samples import PointTrials, Sample, trials_by_point
-from headrace._stats.summary import Points, group_trials
+from headrace._stats.summary import group_trials
 from headrace._stats.values import is_number, show_value
-from headrace._tools.compare.pairs import pair
+from headrace._tools.compare.pairs import pair, values_at
 
 _NO_RATIO = Ratio(math.nan, math.nan, math.nan)
 _FEW_TRIALS = "too few trials"
@@ -177,12 +177,12 @@ def compare_trials(
         )
     name = name and numeric_metric(name).name
     before, after = group_trials(old), group_trials(new)
-    pairing = pair(before, after)
-    if not pairing.rows:
+    rows, changes = pair(before, after)
+    if not rows:
         raise InputError("Neither run has a trial, so there is nothing to compare. Resume them.")
     absent = {None: PointTrials.of([])}
     then, now = ({**absent, **dict(enumerate(trials_by_point(run)))} for run in (before, after))
-    pairs = [_Pair(then[old_row], now[new_row], name) for old_row, new_row in pairing.rows]
+    pairs = [_Pair(then[old_row], now[new_row], name) for old_row, new_row in rows]
     has_old = any(len(each.then.values) for each in pairs)
     if name and not has_old and any(each.old.ok for each in pairs):
         raise InputError(
@@ -193,19 +193,13 @@ def compare_trials(
     judged = sum(not each.obstacle for each in pairs)
     table = pd.DataFrame(each.row(max(judged, 1), fail_beyond) for each in pairs)
     axes = list(dict.fromkeys([*before.axes, *after.axes]))
-    keys = [_keys(after, row, axes) | _keys(before, old_row, axes) for old_row, row in pairing.rows]
+    keys = [values_at(after, row, axes) | values_at(before, old_row, axes) for old_row, row in rows]
     for place, axis in enumerate(axes):  # As objects, so that counts stay whole beside nulls.
         column = pd.Series([each.get(axis) for each in keys], dtype=object)
         table.insert(place, axis, column)
     unlike = list(dict.fromkeys(text for each in pairs for text in _unlike(each)))
     reasons = [NOTHING_JUDGED] * (not judged)
-    return Comparison(axes, table, pairing.changes, unlike, fail_beyond, reasons)
-
-
-def _keys(points: Points, row: int | None, axes: list[str]) -> dict[str, Any]:
-    if row is None:
-        return {}
-    return {name: points.keys[name].value(row) for name in axes if name in points.keys}
+    return Comparison(axes, table, changes, unlike, fail_beyond, reasons)
 
 
 def _unlike(pair: _Pair) -> list[str]:

@@ -1,9 +1,8 @@
 """Which points of two runs are the same."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
-from typing import cast
+from collections.abc import Iterable, Sequence
+from typing import Any, cast
 
 from headrace._messages import printable
 from headrace._schema.columns import CONDITIONS
@@ -12,17 +11,12 @@ from headrace._schema.values import Point
 from headrace._stats.summary import Points
 from headrace._stats.values import show_setting
 
-
-@dataclass(frozen=True)
-class Pairing:
-    """`rows` has each point's row in the two runs, and `changes` what was set differently."""
-
-    rows: list[tuple[int | None, int | None]]
-    changes: list[str]
+# A point's row in each run.
+_Rows = tuple[int | None, int | None]
 
 
-def pair(old: Points, new: Points) -> Pairing:
-    """A key with one value in each run is what is compared, so it keeps no points apart.
+def pair(old: Points, new: Points) -> tuple[list[_Rows], list[str]]:
+    """Also name the keys with one value in each run: they are compared, and keep no points apart.
 
     Nor do the machine and the malloc settings, though they split the points within a run.
     """
@@ -40,7 +34,7 @@ def pair(old: Points, new: Points) -> Pairing:
         seen: Counter[object] = Counter()
         for row, point in enumerate(settings):
             work = frozenset(item for item in point.items() if item[0] not in changes)
-            under = _conditions(points, row)
+            under = tuple(map(values_at(points, row, CONDITIONS).get, CONDITIONS))
             rows.setdefault((work, seen[work, under]), {})[under] = row
             seen[work, under] += 1
         return rows
@@ -51,29 +45,27 @@ def pair(old: Points, new: Points) -> Pairing:
         for work in old_rows | new_rows
         for each in _pairs(old_rows.get(work, {}), new_rows.get(work, {}))
     ]
-    return Pairing(rows, list(changes.values()))
+    return rows, list(changes.values())
 
 
-def _pairs(old: dict[object, int], new: dict[object, int]) -> list[tuple[int | None, int | None]]:
+def _pairs(old: dict[object, int], new: dict[object, int]) -> list[_Rows]:
     """Each meets its like in the other run, or else the first there that did the same work."""
     first_old, first_new = (next(iter(rows.values()), None) for rows in (old, new))
     pairs = ((old.get(under, first_old), new.get(under, first_new)) for under in old | new)
     return list(dict.fromkeys(pairs))
 
 
-def _conditions(points: Points, row: int) -> tuple[Hashable, ...]:
-    keys = points.keys
-    return tuple(keys[name].value(row) if name in keys else None for name in CONDITIONS)
+def values_at(points: Points, row: int | None, names: Iterable[str]) -> dict[str, Any]:
+    if row is None:
+        return {}
+    return {name: points.keys[name].value(row) for name in names if name in points.keys}
 
 
 def _settings(points: Points) -> list[Point]:
-    keys = {name: points.keys[name] for name in points.keys.keys() - {"timeout", *CONDITIONS}}
-    settings = []
-    for row in range(len(points.summary)):
-        values = {name: key.value(row) for name, key in keys.items()}
-        point = {name: value for name, value in values.items() if value is not None}
-        settings.append(cast(Point, dict(work_of(cast(Point, point)))))
-    return settings
+    names = points.keys.keys() - {"timeout", *CONDITIONS}
+    rows = (values_at(points, row, names).items() for row in range(len(points.summary)))
+    given = ({name: value for name, value in row if value is not None} for row in rows)
+    return [cast(Point, dict(work_of(point))) for point in given]
 
 
 def _values(name: str, points: Sequence[Point]) -> set[object]:
