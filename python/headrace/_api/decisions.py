@@ -11,7 +11,6 @@ from headrace._api.dispatch import with_limits
 from headrace._api.results import Folder, as_frame
 from headrace._files import path_if_given, user_path
 from headrace._messages import note, warn
-from headrace._schema.overrides import parse_keywords
 from headrace._schema.request import requested_experiment
 from headrace._stats.gate import CANNOT_TELL, Reason, absences
 from headrace._store.manifest import read_manifest
@@ -69,7 +68,9 @@ def compared(
     return comparison
 
 
-def explain(*, out: Folder | None = None, **keys: Any) -> pd.DataFrame:
+def explain(
+    *, out: Folder | None = None, config_dir: Folder | None = None, **keys: Any
+) -> pd.DataFrame:
     """Measure one setting, print its graph and bottleneck, and return a row per thread.
 
     The columns are `nodes`, `sends_to`, `serial`, `cost_ns` for each tuple of the input, the shares
@@ -78,8 +79,8 @@ def explain(*, out: Folder | None = None, **keys: Any) -> pd.DataFrame:
     """
     from headrace._tools.explain.explanation import explain_setting
 
-    axes = parse_keywords(keys, lists_sweep=False)
-    explanation = explain_setting(axes, path_if_given(out))
+    requested = requested_experiment(None, keys, config_dir, lists_sweep=False)
+    explanation = explain_setting(requested, path_if_given(out))
     print(explanation.text)
     return explanation.threads
 

@@ -20,6 +20,7 @@ def profile(
     prepare: str | Sequence[str] | None = None,
     input: str | os.PathLike[str] | None = None,
     out: str | os.PathLike[str] | None = None,
+    config_dir: str | os.PathLike[str] | None = None,
     **keys: Any,
 ) -> dict[str, pd.DataFrame]:
     """Run a workload, or `command`, under perf, heaptrack or strace, and return tables by name.
@@ -30,7 +31,8 @@ def profile(
     the tool's raw files are stored in `out`, by default a new folder under results/, and the same
     call into the same folder reads them again. A tool that cannot run here raises InputError.
     """
-    made = run_profile(tool, profile_experiment(keys, command, prepare, input), path_if_given(out))
+    requested = profile_experiment(keys, command, prepare, input, config_dir)
+    made = run_profile(tool, requested, path_if_given(out))
     for note in made.notes:
         warn(note)
     write_all(made)

@@ -58,15 +58,17 @@ def compare(
         exit_unless_passed(comparison.outcome)
 
 
-def explain(keys: Setting = None, out: OutFolder = None) -> None:
+def explain(keys: Setting = None, out: OutFolder = None, config_dir: ConfigDir = None) -> None:
     """Measure a setting's threads, draw them, and name the bottleneck.
 
     Example: headrace explain workload=skyline workers=2
     """
-    from headrace._schema.overrides import parse_arguments
+    from headrace._schema.overrides import keywords_of
+    from headrace._schema.request import requested_experiment
     from headrace._tools.explain.explanation import explain_setting
 
-    explanation = explain_setting(parse_arguments(keys or []), path_if_given(out))
+    requested = requested_experiment(None, keywords_of(keys or []), config_dir)
+    explanation = explain_setting(requested, path_if_given(out))
     print(explanation.text)
     if explanation.failures:
         raise typer.Exit(FAILED)

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from headrace._cli.command import program_in
-from headrace._cli.options import Input, OutFolder, Prepare, Words, option, words
+from headrace._cli.options import ConfigDir, Input, OutFolder, Prepare, Words, option, words
 from headrace._cli.status import FAILED
 from headrace._files import path_if_given
 from headrace._messages import note, warn
@@ -23,6 +23,7 @@ def profile(
     out: OutFolder = None,
     prepare: Prepare = None,
     source: Input = None,
+    config_dir: ConfigDir = None,
 ) -> None:
     """Profile a workload or a program; write tables and plots.
 
@@ -34,7 +35,7 @@ def profile(
     from headrace._tools.profile import profile_experiment, run_profile
 
     requested = profile_experiment(
-        keywords_of(keys or []), program_in(context) or None, prepare, source
+        keywords_of(keys or []), program_in(context) or None, prepare, source, config_dir
     )
     made = run_profile(tool, requested, path_if_given(out))
     print(profile_text(made))

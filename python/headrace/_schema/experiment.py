@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import yaml
@@ -9,6 +10,7 @@ import yaml
 from headrace._errors import InputError
 from headrace._schema.keys import find_key
 from headrace._schema.overrides import Axes
+from headrace._schema.part_files import UNDECLARED, Declarations
 from headrace._schema.references import Lookup
 from headrace._schema.values import Point
 
@@ -35,6 +37,12 @@ class Experiment:
     claims: dict[str, Any] = field(default_factory=dict)
     # Limits as they were typed, such as "latency_p99_us<500".
     require: list[str] = field(default_factory=list)
+    # The file that names each key, for a mistake that shows only once parts are compiled.
+    origins: dict[str, Path] = field(default_factory=dict, compare=False)
+
+    @property
+    def named_keys(self) -> list[str]:
+        return [*self.axes, *self.variant_keys, *self.links]
 
     @property
     def variant_keys(self) -> list[str]:
@@ -55,11 +63,12 @@ class Experiment:
             links=self.links | addition.links,
             claims=self.claims | addition.claims,
             require=self.require + addition.require,
+            origins=self.origins | addition.origins,
         )
 
-    def linked(self, given: Point) -> Point:
+    def linked(self, given: Point, declared: Declarations = UNDECLARED) -> Point:
         """Fill in references, and add the keys that follow another unless they are given."""
-        return Lookup(given, self.links).point()
+        return Lookup(given, self.links, declared).point()
 
     def overridden(self, axes: Axes) -> "Experiment":
         self.refuse_variant_keys(axes)

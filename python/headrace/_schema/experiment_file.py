@@ -122,9 +122,10 @@ class Composer:
         if path.resolve() in self._including:
             raise InputError(f"{path} extends itself. Remove one entry of the cycle.")
         inner = replace(self, _including=(*self._including, path.resolve()))
-        with _inside(path):
+        with inside(path):
             sections = read_sections(path, group, package)
             own = sections.layers(self.scale, self.cores, self.with_jvm)[::-1]
+            own = [replace(each, origins=dict.fromkeys(each.named_keys, path)) for each in own]
             entries = sections.defaults + [_SELF] * (_SELF not in sections.defaults)
             layers = []
             for entry in reversed(entries):
@@ -183,8 +184,8 @@ def _is_value_of(key: str, name: str) -> bool:
 
 
 @contextmanager
-def _inside(path: Path) -> Iterator[None]:
+def inside(path: Path | None) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"In {path}: {error}") from None
+        raise InputError(f"In {path}: " * bool(path) + str(error)) from None

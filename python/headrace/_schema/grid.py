@@ -35,12 +35,12 @@ def expand(experiment: Experiment, declared: Declarations = UNDECLARED) -> Grid:
     experiment.refuse_variant_keys(experiment.swept_keys)
     combinations = math.prod(map(len, experiment.axes.values())) * max(len(experiment.variants), 1)
     check_size(combinations)
-    experiment = _settled(experiment)
+    experiment = _settled(experiment, declared)
     for name in {"repeats", "retries"} & {*_varying(experiment), *experiment.variant_keys}:
         raise InputError(f"{name} cannot vary, since every round runs every point. Give one value.")
 
     distinct = {}
-    for label, given in _given(experiment):
+    for label, given in given_keys(experiment, declared):
         point = label | resolve(given, declared)
         distinct[tuple(point.items())] = point
         check_size(len(distinct) * repeats_of(point))
@@ -64,21 +64,21 @@ def check_size(trials: int) -> None:
         )
 
 
-def _given(experiment: Experiment) -> Iterator[tuple[Point, Point]]:
+def given_keys(experiment: Experiment, declared: Declarations) -> Iterator[tuple[Point, Point]]:
     """Yield the variant of each combination, and the keys that are given there."""
     for combination in itertools.product(*experiment.axes.values()):
         given = dict(zip(experiment.axes, combination, strict=True))
         if not experiment.variants:
-            yield {}, experiment.linked(given)
+            yield {}, experiment.linked(given, declared)
         for name, variant in experiment.variants.items():
-            yield {VARIANT: name}, experiment.linked(layered(given, variant))
+            yield {VARIANT: name}, experiment.linked(layered(given, variant), declared)
 
 
-def _settled(experiment: Experiment) -> Experiment:
+def _settled(experiment: Experiment, declared: Declarations) -> Experiment:
     """Put a value in the place of each reference that comes to the same at all points."""
     axes = dict(experiment.axes)
     for name in filter(lambda name: any(map(holds_reference, axes[name])), experiment.axes):
-        values = {given.get(name) for _, given in _given(experiment)}
+        values = {given.get(name) for _, given in given_keys(experiment, declared)}
         if len(values) == len(axes[name]) == 1 and name not in experiment.variant_keys:
             axes[name] = list(values)
     return replace(experiment, axes=axes)

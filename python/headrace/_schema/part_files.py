@@ -3,16 +3,25 @@
 import re
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
+from typing import cast
 
 from headrace._errors import InputError
 from headrace._messages import did_you_mean
 from headrace._schema import values
 from headrace._schema.allocators import MALLOCS
-from headrace._schema.key import ALWAYS
+from headrace._schema.key import ALWAYS, Key
 from headrace._schema.keys import GROUPS, is_file_key, unknown_key
 from headrace._schema.keys.parts import keys_of
-from headrace._schema.parts import Part, is_source, name_of, parts_of, selectable_parts, selected
-from headrace._schema.values import Point
+from headrace._schema.parts import (
+    Part,
+    is_source,
+    name_of,
+    parts_of,
+    selectable_parts,
+    selected,
+    time_text,
+)
+from headrace._schema.values import Point, Seconds, Value
 
 # The declarations of users' files, by their paths as typed.
 Declarations = Mapping[str, Part]
@@ -73,17 +82,16 @@ def check_declaration(part: Part) -> None:
         )
 
 
-def check_file_keys(names: Iterable[str], files: Iterable[str], declared: Declarations) -> None:
+def check_file_key(name: str, files: Iterable[str], declared: Declarations) -> None:
     """Refuse a key that none of `files` has. One with no declaration may have any."""
     by_stem = {name_of(file): declared.get(file) for file in files}
-    for name in filter(is_file_key, names):
-        if (stem := name.partition(".")[0]) not in by_stem:
-            raise unknown_key(name)
-        if (part := by_stem[stem]) and name not in (known := [key.name for key in part.keys]):
-            raise InputError(
-                f"{name!r} is not a key.{did_you_mean(name, known)} The file of {stem} declares "
-                f"{', '.join(known) or 'none'}."
-            )
+    if (stem := name.partition(".")[0]) not in by_stem:
+        raise unknown_key(name)
+    if (part := by_stem[stem]) and name not in (known := [key.name for key in part.keys]):
+        raise InputError(
+            f"{name!r} is not a key.{did_you_mean(name, known)} The file of {stem} declares "
+            f"{', '.join(known) or 'none'}."
+        )
 
 
 def files_in_use(point: Point) -> list[str]:
@@ -100,7 +108,13 @@ def with_file_keys(point: Point, given: Point, declared: Declarations) -> Point:
         if part := declared.get(file):
             spelt = {**part.defaults, **typed}
             keys = [key for key in keys_of(part, ALWAYS) if key.name in spelt]
-            read = {key.name: key.parse(values.word(spelt[key.name])) for key in keys}
+            read = {key.name: _stored(key, spelt[key.name]) for key in keys}
             typed = {key.name: read[key.name] for key in keys if key.applies.test(point | read)}
         own |= typed
     return point | {name: own[name] for name in sorted(own) if is_file_key(name)}
+
+
+def _stored(key: Key, given: object) -> Value | None:
+    """A time keeps its unit, since a run is shown without the file that declares the key."""
+    value = key.parse(values.word(given))
+    return time_text(round(cast(float, value) * 1e9)) if isinstance(key.read, Seconds) else value

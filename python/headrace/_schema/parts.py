@@ -64,8 +64,8 @@ def _read_key(key: Mapping[str, Any], full_names: Mapping[str, str]) -> Declared
         case "number":
             read, default = Number(_plain(least), _plain(most)), _plain(default)
         case "time":
-            read = Seconds(least == 0, _time(least), _time(most))
-            default = None if default is None else _time(default)
+            read = Seconds(least == 0, time_text(least), time_text(most))
+            default = None if default is None else time_text(default)
         case "choice":
             read = values.one_of(**dict.fromkeys(key["choices"], ""))
         case other:
@@ -80,7 +80,7 @@ def _plain(number: Any) -> Any:
     return int(number) if isinstance(number, float) and number.is_integer() else number
 
 
-def _time(nanoseconds: int) -> str:
+def time_text(nanoseconds: int) -> str:
     return ExactTime("0s", "36500d")(f"{nanoseconds}ns")
 
 

@@ -12,6 +12,7 @@ from typing import Any
 from headrace._errors import InputError
 from headrace._messages import printable, spell, warn
 from headrace._schema.keys import find_key
+from headrace._schema.part_files import Declarations
 from headrace._schema.values import Point, Seconds, Value
 
 # As in OmegaConf, a backslash escapes `${`, and before that also another backslash.
@@ -73,8 +74,8 @@ def _filled(text: str, text_of: Callable[[str], str]) -> str:
 class Lookup:
     """The values of the keys at one point. `links` has the key that each follower takes."""
 
-    def __init__(self, given: Point, links: Mapping[str, str]) -> None:
-        self._given, self._links = given, links
+    def __init__(self, given: Point, links: Mapping[str, str], declared: Declarations) -> None:
+        self._given, self._links, self._declared = given, links, declared
 
     def point(self) -> Point:
         return {name: self._value(name, ()) for name in [*self._links, *self._given]}
@@ -119,6 +120,9 @@ class Lookup:
     def _default(self, name: str, path: tuple[str, ...]) -> Value | None:
         from headrace._schema.point import CONDITIONAL_DEFAULTS, defaults_of, resolve
 
+        for part in self._declared.values():
+            if name in part.defaults:
+                return part.defaults[name]
         workload = None if name == "workload" else self._value("workload", path)
         defaults = defaults_of(None if workload is None else str(workload))
         if name in defaults and name not in CONDITIONAL_DEFAULTS:

@@ -133,5 +133,6 @@ def _as_variants(composed: Mapping[str, Experiment]) -> Experiment:
             variants[f"{label} {name}".strip()] = layered(own, variant)
         plots += [plot for plot in each.plots if plot not in plots]
     agreed = all(other.description == first.description for other in others)
-    description = first.description * agreed
-    return replace(first, description=description, axes=common, variants=variants, plots=plots)
+    origins = {name: path for each in composed.values() for name, path in each.origins.items()}
+    first = replace(first, description=first.description * agreed, origins=origins)
+    return replace(first, axes=common, variants=variants, plots=plots)

@@ -27,11 +27,9 @@ Named = TypeVar("Named")
 _MEANS = (
     *("variant", "runtime", "pattern", "workers", "first_workers", "second_workers", "sources"),
     *("fusion", "inner_fusion", "ordered", "chain", "pin", "cpus", "evaluation", "batch"),
-    *("capacity", "ownership", "allocator", "external_allocator", "pacing"),
-    *("wait", "channel.queue"),
+    *("capacity", "ownership", "allocator", "external_allocator", "wait", "channel.queue"),
     *(name for name, key in KEYS.items() if key.keeps_work),
-    *("kernel.flags", "kernel.libs", "env", "malloc_settings"),
-    *("warmup", "timeout", "timeline", "perf"),
+    *("pacing", "env", "malloc_settings", "warmup", "timeout", "timeline", "perf"),
 )
 
 

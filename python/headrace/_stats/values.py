@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from headrace._messages import printable
+from headrace._schema.keys import KEYS
+from headrace._schema.values import Seconds
 from headrace._stats.units import SECONDS_IN
 
 _QUANTITY = re.compile(r"(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)\s*(k|M|ns|us|ms|s|min|h|d)?")
 _COUNTS = {None: 1.0, "k": 1e3, "M": 1e6}
-# Keys whose numbers are seconds.
-TIME_KEYS = ("duration", "warmup", "timeout", "timeline.interval")
+# Keys whose numbers are seconds. A time of a user's file is stored with its unit.
+TIME_KEYS = {name for name, key in KEYS.items() if isinstance(key.read, Seconds)}
 
 
 def plain(value: Any) -> Hashable:
@@ -75,7 +77,9 @@ def _spell(value: Hashable) -> str:
 
 def show_setting(key: str, value: Any) -> str:
     """Like `show_value`, with the unit that the key's numbers have."""
-    return show_value(value) + "s" * (key in TIME_KEYS and is_number(value))
+    if key not in TIME_KEYS or not is_number(value):
+        return show_value(value)
+    return f"{value * 1e6:.12g}us" if 0 < value < 0.001 else f"{show_value(value)}s"
 
 
 def shorten(text: str, most: int) -> str:

@@ -9,22 +9,28 @@ from headrace._run.profilers.recording import CheckedProfile, check_profile, com
 from headrace._run.profilers.results import Profile
 from headrace._schema.experiment import Experiment
 from headrace._schema.malloc_settings import malloc_settings
-from headrace._schema.overrides import parse_keywords
 from headrace._schema.programs import program_experiment
+from headrace._schema.request import Place, requested_experiment
 from headrace._store import profiles as store
 from headrace._store.folder import new_folder
 
 
 def profile_experiment(
-    keys: Mapping[str, object], command: object, prepare: object, input: object
+    keys: Mapping[str, object],
+    command: object,
+    prepare: object,
+    input: object,
+    config_dir: Place | None,
 ) -> Experiment:
+    if command is not None and config_dir is not None:
+        raise InputError("config_dir is for a workload, and this is a program. Leave it out.")
     if command is not None:
         return program_experiment(keys, command, prepare, input)
     if prepare is not None or input is not None:
         raise InputError(
             "prepare and input are for a program, and there is none. Give one, or leave them out."
         )
-    return Experiment(axes=parse_keywords(keys, lists_sweep=True))
+    return requested_experiment(None, keys, config_dir)
 
 
 def run_profile(tool: str, experiment: Experiment, out: Path | None) -> Profile:

@@ -183,6 +183,17 @@ def test_tune_follows_references_and_groups(conf):
     assert set(trials["window.length"]) == {10}
 
 
+def test_explain_and_profile_take_groups(conf, headrace_here):
+    keys = ["-cd", "conf", "window=short", "load=light", "tuples=1000"]
+    status, _, errors = headrace_here("explain", *keys, "repeats=1", "--out", "run")
+    assert status == 0, errors
+    assert headrace.load("run")[["window.length", "batch"]].to_numpy().tolist() == [[10, 2]]
+    status, _, errors = headrace_here("explain", "-cd", "conf", "load=light,heavy")
+    assert (status, "one setting" in errors) == (2, True)
+    with pytest.raises(headrace.InputError, match="Did you mean 'heavy'"):
+        headrace.profile("perf", config_dir="conf", load="hevy")
+
+
 @pytest.mark.parametrize("text", ["${batch}", "${nothing}", "\\${batch}", "${oc.env:HOME}"])
 def test_typed_text_stays_text_also_in_the_run_that_stores_it(text, cfg):
     assert cfg(f"sweep env.A={text}")["set"]["env.A"] == text
@@ -210,6 +221,8 @@ def test_no_resolver_reads_the_environment():
     [
         ("set: {batch: '${keys}', keys: '${batch}'}", "", ["batch -> keys -> batch"]),
         ("set: {batch: '${wokers}'}", "", ["batch", "Did you mean 'workers'"]),
+        ("set: {windw.length: 5}", "", ["e.yaml", "Did you mean 'window.length'"]),
+        ("variants: {a: {windw.length: 5}}", "", ["e.yaml", "windw.length"]),
         ("set: {batch: '${tuples}'}", "", ["tuples", "no value"]),
         ("set: {batch: '${wait}'}", "", ["batch=adaptive"]),
         ("set: {batch: ${keys}}", "", ["line 1", "quotes"]),

@@ -95,10 +95,10 @@ def test_a_policy_is_swept_by_its_own_keys_stored_and_resumed(tmp_path, monkeypa
     run = tmp_path / "run"
     trials = headrace.load(run)
     assert trials["verified"].all()
-    assert set(zip(trials["wait"], trials["mine.spin"].fillna(0), strict=True)) == {
-        ("mine.cpp", 1e-6),
-        ("mine.cpp", 2e-3),
-        ("futex", 0),
+    assert set(zip(trials["wait"], trials["mine.spin"].fillna(""), strict=True)) == {
+        ("mine.cpp", "1us"),
+        ("mine.cpp", "2ms"),
+        ("futex", ""),
     }
     assert (run / "parts" / "mine.cpp").read_text() == Path("mine.cpp").read_text()
 
@@ -109,7 +109,7 @@ def test_a_policy_is_swept_by_its_own_keys_stored_and_resumed(tmp_path, monkeypa
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("CXX", "no-such-compiler")
     status, table, _ = headrace_here("show", run)
-    assert (status, "mine.cpp" in table) == (0, True)
+    assert (status, "mine.cpp" in table, "1us" in table) == (0, True, True)
     Path("mine.cpp").write_text("// Another file.")
     with pytest.raises(InputError, match=r"mine\.cpp has changed"):
         headrace.resume(run)
@@ -206,6 +206,30 @@ def test_a_bad_name_or_key_is_refused(keys, message):
         headrace.run(**CHANNEL, **keys)
 
 
+def test_a_reference_sees_the_default_of_a_files_key():
+    Path("e.yaml").write_text("set: {backoff3.nap: '${mine.spin}'}")
+    keys = {"wait": ["mine.cpp", "backoff3"], "workload": "channel"}
+    points = headrace.sweep("e.yaml", **keys, dry_run=True)
+    assert list(points["backoff3.nap"].dropna()) == [1e-5]
+
+
+def test_a_time_of_a_built_in_part_is_shown_with_its_unit(tmp_path, headrace_here):
+    keys = ["workload=channel", "tuples=100", "wait=backoff3", "backoff3.nap=20us,2ms", "repeats=1"]
+    status, table, _ = headrace_here("sweep", *keys, "--out", tmp_path / "run")
+    assert (status, "20us" in table, "0.002s" in table) == (0, True, True)
+
+
+def test_tune_searches_the_keys_of_a_workload_that_keep_its_work(tmp_path):
+    fixed = {"workers": 1, "allocator": "glibc", "tuples": 100, "repeats": 1}
+    lookup = {"entries": 10, "hash": "hash_combine"}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("CXX", "no-such-compiler")  # So only our own tables can run.
+        headrace.tune(workload="lookup", lookup=lookup, **fixed, out=tmp_path / "run")
+    tried = headrace.load(tmp_path / "run" / "search")
+    assert set(tried["lookup.table"]) == {"fixed", "lru"}
+    assert tried["lookup.insert_share"].nunique() == 1
+
+
 def test_a_file_that_does_not_compile_gets_its_first_error():
     warnings = "".join(f"#warning number {number}\n" for number in range(40))
     Path("broken.cpp").write_text(f"{warnings}int first = undeclared;\nint second = unknown;\n")
@@ -230,7 +254,7 @@ def test_tune_ranks_a_files_settings_beside_a_built_in_policy(tmp_path):
     )
     tried = headrace.load(tmp_path / "run" / "search")
     assert set(tried["wait"]) == {"mine.cpp", "futex"}
-    assert set(tried["mine.spin"].dropna()) == {1e-6}
+    assert set(tried["mine.spin"].dropna()) == {"1us"}
     assert not ranked.empty
 
 

@@ -93,5 +93,5 @@ def test_trials_without_samples_name_the_key():
 
 
 def test_an_interval_that_is_too_short_is_refused():
-    with pytest.raises(InputError, match="1ms or more"):
+    with pytest.raises(InputError, match="from 1ms"):
         headrace.run(**{"timeline.interval": "10us"})

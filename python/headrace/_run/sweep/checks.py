@@ -114,20 +114,21 @@ def _warn_of_long_replays(jobs: Sequence[Job]) -> None:
 def _warn_of_idle_managers(jobs: Sequence[Job]) -> None:
     if off := [job for job in jobs if job.obstacle_to_manager]:
         warn(
-            f"wait=managed turns its manager off at {counted(len(off), 'point')}, whose channels "
-            f"stay blocking: {off[-1].obstacle_to_manager}."
+            f"wait={off[-1].point['wait']} turns its manager off at {counted(len(off), 'point')}, "
+            f"whose channels stay blocking: {off[-1].obstacle_to_manager}."
         )
 
 
 def _warn_of_few_intervals(trials: Sequence[tuple[Point, Mapping[str, Any]]]) -> None:
     for point, columns in trials:
-        interval = cast(float, point.get("managed.interval", _SHORTEST_MANAGED_INTERVAL_S))
+        key = f"{point.get('wait')}.interval"
+        interval = cast(float, point.get(key, _SHORTEST_MANAGED_INTERVAL_S))
         if columns["manager"] == "on" and columns["wall_s"] < _FEWEST_MANAGED_INTERVALS * interval:
             warn(
                 f"A managed trial of {columns['wall_s']:.3g} s is shorter than "
                 f"{_FEWEST_MANAGED_INTERVALS} intervals of {interval:g} s, so much of it shows "
                 "blocking channels. Make it longer"
-                f"{', or leave managed.interval out' * ('managed.interval' in point)}."
+                f"{f', or leave {key} out' * (key in point)}."
             )
             return
 

@@ -194,7 +194,7 @@ def _workload_grid(experiment: Experiment) -> Grid:
     if experiment.plots:
         from headrace._schema.plot_spec import check_spec
 
-        names = key_names([*experiment.axes, *experiment.variant_keys, *experiment.links])
+        names = key_names(experiment.named_keys)
         for spec in experiment.plots:
             check_spec(spec, [*names, *CONDITIONS, *[VARIANT] * bool(experiment.variants)])
     grid = expand(experiment, declarations_for(experiment))

@@ -19,6 +19,7 @@ from headrace._run.trial.worker_process import call_worker
 from headrace._schema.keys.environment import variables_of
 from headrace._schema.malloc_settings import malloc_settings
 from headrace._schema.parts import is_key_of, with_trait
+from headrace._schema.queues import POLLING
 from headrace._schema.values import Point
 
 _COSTS_TIMEOUT_S = 120
@@ -81,7 +82,7 @@ class CalibratedRunner:
         return self._peaks[group]
 
     def _capacity(self, job: Job) -> float:
-        policy = job.point.get("trace.capacity_of", "spin")  # A library's queue has no other.
+        policy = (POLLING | job.point)["trace.capacity_of"]
         settings = {
             name: value
             for name, value in job.settings.items()

@@ -16,11 +16,12 @@ from headrace._run.trial.build import Built, build_library
 from headrace._run.trial.provision import Provider, Provision
 from headrace._run.trial.worker_process import call_worker
 from headrace._schema.experiment import Experiment
-from headrace._schema.keys import find_key
+from headrace._schema.experiment_file import inside
+from headrace._schema.keys import find_key, is_file_key
 from headrace._schema.part_files import (
     Declarations,
     check_declaration,
-    check_file_keys,
+    check_file_key,
     check_stems,
     with_file_keys,
 )
@@ -45,8 +46,9 @@ def declarations_for(experiment: Experiment) -> Declarations:
     compiler = find_compiler() if files else None
     declared = {file: _compile(compiler, key, file).part for key, file in files if compiler}
     kernels = [str(each["workload"]) for each in settings if is_source(each.get("workload"))]
-    names = [*experiment.axes, *experiment.variant_keys, *experiment.links]
-    check_file_keys(names, [*kernels, *(file for _, file in files)], declared)
+    for name in filter(is_file_key, experiment.named_keys):
+        with inside(experiment.origins.get(name)):
+            check_file_key(name, [*kernels, *(file for _, file in files)], declared)
     return declared
 
 
@@ -64,9 +66,11 @@ def part_provider() -> Provider:
         complete = with_file_keys(point, point, {file: each.part for file, each in parts.items()})
         settings: dict[str, Any] = {}
         for key, file in files:
-            own = {each.name: complete.get(each.name) for each in parts[file].part.keys}
-            own = {name: value for name, value in own.items() if value is not None}
-            check(key, file, str(parts[file].built.library), tuple(own.items()))
+            keys = [each for each in parts[file].part.keys if each.name in complete]
+            own = {each.name: each.read(complete[each.name]) for each in keys}
+            typed = "".join(f" {name}={spell(complete[name])}" for name in own)
+            library = str(parts[file].built.library)
+            check(f"{key}={file}{typed}", file, library, tuple(own.items()))
             if find_key(key).for_engine:  # Else it serves another trial, with its defaults.
                 settings |= own
         return Provision(
@@ -111,7 +115,7 @@ def _compile(compiler: Compiler, key: str, file: str) -> _Compiled:
     return _Compiled(built, part)
 
 
-def _check(key: str, file: str, library: str, keys: tuple[tuple[str, Any], ...]) -> None:
+def _check(setting: str, file: str, library: str, keys: tuple[tuple[str, Any], ...]) -> None:
     """Once for each build and each choice of its keys, since those may decide what it does."""
     passed = Path(library).with_suffix(f".{hashlib.sha256(ascii(keys).encode()).hexdigest()[:32]}")
     if passed.exists():
@@ -121,10 +125,8 @@ def _check(key: str, file: str, library: str, keys: tuple[tuple[str, Any], ...])
     if reply.get("timed_out"):
         reply["failure"] = f"a call did not return within {_LONGEST_CHECK_S} s"
     if fault := reply.get("failure") or reply["fault"]:
-        setting = "".join(f" {name}={spell(value)}" for name, value in keys)
         raise InputError(
-            f"{key}={file}{setting} fails its conformance check, so it is not measured: "
-            f"{printable(fault)}."
+            f"{setting} fails its conformance check, so it is not measured: {printable(fault)}."
         )
     with suppress(OSError):  # It is then checked for each sweep.
         passed.touch()

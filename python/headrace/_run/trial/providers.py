@@ -11,7 +11,7 @@ from headrace._run.trial.kernels import kernel_provider
 from headrace._run.trial.parts import part_provider
 from headrace._run.trial.peers import peer_provider
 from headrace._run.trial.provision import Provider, Provision
-from headrace._schema.queues import has_queue
+from headrace._schema.queues import POLLING, has_queue
 from headrace._schema.values import Point
 
 
@@ -22,7 +22,8 @@ def new_providers(points: Sequence[Point]) -> list[Provider]:
 
 def _polling_queue(point: Point) -> Provision | None:
     """A run of format 1 may have no wait policy for a library's queue."""
-    return Provision({"wait": "spin"}) if has_queue(point) and "wait" not in point else None
+    lacks_policy = has_queue(point) and "wait" not in point
+    return Provision({"wait": POLLING["wait"]}) if lacks_policy else None
 
 
 def _signatures() -> Provider:

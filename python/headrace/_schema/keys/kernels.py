@@ -28,9 +28,9 @@ def _words(given: object) -> str:
 # fmt: off
 KEYS = [
     Key("kernel.flags", _words, "Options for the compiler, after -O3: '-march=native -Iinclude'.",
-        _KERNELS, for_engine=False, is_text=True, takes_list=True),
+        _KERNELS, for_engine=False, is_text=True, takes_list=True, keeps_work=True),
     Key("kernel.libs", _words, "Libraries to link: '-Llib -lfit', or their files.",
-        _KERNELS, for_engine=False, is_text=True, takes_list=True),
+        _KERNELS, for_engine=False, is_text=True, takes_list=True, keeps_work=True),
 ]
 # fmt: on
 

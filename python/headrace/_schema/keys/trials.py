@@ -7,18 +7,10 @@ from headrace._schema.keys.parts import NameOrFile
 from headrace._schema.keys.workloads import WITHOUT_ROUNDS
 from headrace._schema.values import Count, Seconds, one_of
 
-_SHORTEST_INTERVAL_S = 0.001
 _UNLESS_READ_ONCE = Scope(
     "unless a file is read once, which is timed whole; duration or tuples sends it in laps",
     lambda point: "input.path" not in point or "duration" in point or "tuples" in point,
 )
-
-
-def _sampling_interval(given: object) -> float:
-    seconds = Seconds()(given)
-    if seconds < _SHORTEST_INTERVAL_S:
-        raise ValueError("would measure mostly the sampling itself. Give 1ms or more.")
-    return seconds
 
 
 # fmt: off
@@ -50,7 +42,7 @@ LENGTH = [
     Key("warmup", Seconds(may_be_zero=True),
         "More untimed running, at the trial's rate, after the warm-up that ends by itself.",
         _UNLESS_READ_ONCE, implied=0.0),
-    Key("timeline.interval", _sampling_interval,
+    Key("timeline.interval", Seconds(least="1ms"),  # Less would measure mostly the sampling itself.
         "How often a trial samples its rates, power, CPU and memory, for `timeline`. Unset, only "
         "rate=trace samples, every hundredth of duration."),
     Key("repeats", Count(1, 100_000),

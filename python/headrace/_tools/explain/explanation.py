@@ -4,7 +4,7 @@ import shlex
 import statistics
 import textwrap
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import cast
 
@@ -18,8 +18,10 @@ from headrace._render.tables.model import Table
 from headrace._render.tables.text import to_text
 from headrace._run.sweep.runs import check_sweep, run_checked
 from headrace._run.trial.job import Job
+from headrace._run.trial.parts import declarations_for
 from headrace._schema.experiment import Experiment
-from headrace._schema.overrides import Axes, spell_axes
+from headrace._schema.grid import VARIANT, given_keys
+from headrace._schema.overrides import spell_axes
 from headrace._schema.point import resolve
 from headrace._schema.runtimes import NATIVE
 from headrace._schema.settings import shape_of
@@ -45,11 +47,11 @@ class Explanation:
     failures: int
 
 
-def explain_setting(axes: Axes, out: Path | None) -> Explanation:
-    experiment = Experiment(axes={"repeats": [_REPEATS], **axes})
-    if swept := experiment.swept_keys:
+def explain_setting(asked: Experiment, out: Path | None) -> Explanation:
+    experiment = replace(asked, axes={"repeats": [_REPEATS], **asked.axes}, plots=[], require=[])
+    if swept := experiment.swept_keys + [VARIANT] * (len(experiment.variants) > 1):
         raise InputError(f"{swept[0]} has several values, but `explain` takes one setting.")
-    given = {name: values[0] for name, values in axes.items()}
+    ((_, given),) = given_keys(experiment, declarations_for(experiment))
     _check_has_graph(resolve(given))
     sweep = check_sweep(experiment, out)
     (job,), completion = sweep.jobs, run_checked(sweep, out)
@@ -66,6 +68,7 @@ def explain_setting(axes: Axes, out: Path | None) -> Explanation:
         *_other_limits(threads, trials),
         _ceiling(ceiling, job),
     ]
+    axes = {name: [given[name]] for name in asked.named_keys if name in given}
     title = printable(shlex.join(spell_axes(axes)) or "The default setting")
     picture = draw_graph(threads, title, findings)
     png, *_ = save_in_all_formats(picture, completion.folder, "graph")

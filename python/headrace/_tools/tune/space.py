@@ -13,15 +13,16 @@ from headrace._io.inputs.fingerprints import fingerprint_files
 from headrace._run.trial.job import Job, job_maker
 from headrace._run.trial.parts import declarations_for
 from headrace._schema.allocators import MALLOCS
+from headrace._schema.defaults import workload_part
 from headrace._schema.experiment import Experiment, layered
 from headrace._schema.grid import VARIANT
 from headrace._schema.identity import Identity, work_of
-from headrace._schema.keys import find_key
+from headrace._schema.keys import KEYS, find_key
 from headrace._schema.overrides import Axes
 from headrace._schema.parts import without_traits
 from headrace._schema.patterns import HEAVY_STAGES, SOURCES, WORKERS
 from headrace._schema.point import defaults_of, resolve
-from headrace._schema.values import Point, Value
+from headrace._schema.values import Choice, Point, Value, flag
 from headrace._schema.workloads import traits_of
 from headrace._tools.tune.rules import suitable_patterns
 
@@ -46,7 +47,8 @@ class Space:
 
     def __init__(self, experiment: Experiment) -> None:
         self._experiment = experiment
-        self._resolve = functools.partial(resolve, declared=declarations_for(experiment))
+        self._declared = declarations_for(experiment)
+        self._resolve = functools.partial(resolve, declared=self._declared)
         self.fixed = {name: each[0] for name, each in experiment.axes.items() if len(each) == 1}
         given: Axes = {name: experiment.axes[name] for name in experiment.swept_keys}
         experiment.refuse_variant_keys(given)
@@ -63,7 +65,7 @@ class Space:
         self.dimensions = given | self._own
         defaults = defaults_of(str(points[0]["workload"]))
         self._start |= {
-            name: defaults[name] if defaults[name] in values else values[0]
+            name: defaults[name] if defaults.get(name) in values else values[0]
             for name, values in self._own.items()
         }
         self._candidates: dict[Identity, Candidate] = {}
@@ -104,7 +106,7 @@ class Space:
         )
 
     def _own_dimensions(self) -> Axes:
-        job, experiment = self.first_job, self._experiment
+        job = self.first_job
         traits, defaults = traits_of(job.point), defaults_of(str(job.point["workload"]))
         counts = _ladder(self._cores)
         dimensions: dict[str, list[Value | None]] = {}
@@ -122,13 +124,18 @@ class Space:
         tops = without_traits("allocator", "from_malloc", "sized_ahead", "in_channel")
         allocators = [defaults["allocator"], *tops, *MALLOCS]
         dimensions["allocator"] = list(dict.fromkeys(allocators))
-        taken = {*experiment.axes, *experiment.variant_keys, *experiment.links}
+        for key in (KEYS[each.name] for each in workload_part(job.point["workload"]).keys):
+            if key.keeps_work and isinstance(key.read, Choice):
+                dimensions[key.name] = [*key.read.options()]
+            elif key.keeps_work and key.read is flag:
+                dimensions[key.name] = [False, True]
+        taken = self._experiment.named_keys
         return {name: values for name, values in dimensions.items() if name not in taken}
 
     def _given(self, place: Point) -> Point:
         keys = {name: value for name, value in place.items() if name != VARIANT}
         variant = self._experiment.variants.get(str(place.get(VARIANT)), {})
-        return self._experiment.linked(layered(self.fixed | keys, variant))
+        return self._experiment.linked(layered(self.fixed | keys, variant), self._declared)
 
     def _all_at(self, places: Iterator[Point]) -> list[Candidate]:
         found = []
