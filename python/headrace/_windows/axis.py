@@ -21,23 +21,8 @@ class RowAxis:
     partial: bool
     keep: None = None
 
-    def settings(self) -> dict[str, int]:
-        return {
-            "window.by_time": False,
-            "window.length": self.length,
-            "window.slide": self.slide,
-            "window.partial": self.partial,
-        }
-
-    def engine_columns(self) -> dict[str, Array]:
-        return {}
-
     def bounds(self, starts: Array) -> tuple[Array, Array]:
         return starts, starts + self.full_length
-
-    @property
-    def rows_per_step(self) -> float:
-        return 1
 
 
 @dataclass(frozen=True)
@@ -59,24 +44,8 @@ class TimeAxis:
     def rows(self) -> int:
         return len(self.ticks)
 
-    def settings(self) -> dict[str, int]:
-        return {
-            "window.by_time": True,
-            "window.length": self.length,
-            "window.slide": self.slide,
-            "window.origin": self.origin,
-            "window.lateness": self.lateness,
-        }
-
-    def engine_columns(self) -> dict[str, Array]:
-        return {"times": self.ticks}
-
     def bounds(self, starts: Array) -> tuple[Any, Any]:
         return self.to_columns(starts, starts + self.length)
-
-    @property
-    def rows_per_step(self) -> float:
-        return self.rows / (self.span + 1)
 
 
 Axis = RowAxis | TimeAxis

@@ -48,6 +48,17 @@ def selected(array: Array, keep: Array | None) -> Array:
     return result
 
 
+def joined(parts: list[Array]) -> Array:
+    if len(parts) == 1:
+        return parts[0]
+    result = rest = np.empty(sum(map(len, parts)), np.result_type(*{part.dtype for part in parts}))
+    for part in parts:
+        for block in blocks(len(part)):
+            rest[block] = part[block]
+        rest = rest[len(part) :]
+    return result
+
+
 def extremes(array: Array) -> tuple[Any, Any]:
     """The least and the greatest item as Python numbers: NaN if any is, and 0 if there is none."""
     if not len(array):

@@ -11,10 +11,8 @@ from headrace._windows.blocks import Array
 from headrace._windows.values import Values
 
 
-def name_of(aggregate: object) -> str:
-    if not callable(aggregate):
-        return str(aggregate)
-    name = getattr(getattr(aggregate, "func", aggregate), "__name__", "")  # `func` of a partial
+def name_of(function: Callable[..., Any]) -> str:
+    name = getattr(getattr(function, "func", function), "__name__", "")  # `func` of a partial
     return name if isinstance(name, str) and name.isidentifier() else "function"
 
 

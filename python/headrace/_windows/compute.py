@@ -16,7 +16,7 @@ from headrace._windows.axis import Axis, RowAxis, TimeAxis, row_axis
 from headrace._windows.blocks import Array
 from headrace._windows.callables import WindowArrays, name_of
 from headrace._windows.files import FileTable
-from headrace._windows.float_range import mend_range
+from headrace._windows.float_range import fold_in_range
 from headrace._windows.frame import frame_of
 from headrace._windows.keys import Keys, numbered, own_ids
 from headrace._windows.patterns import column_threads, pattern_settings
@@ -24,7 +24,7 @@ from headrace._windows.request import Request
 from headrace._windows.size import check_size
 from headrace._windows.table import Selection, Table, select
 from headrace._windows.time_axis import time_axis
-from headrace._windows.times import Times, read_times
+from headrace._windows.times import Times
 from headrace._windows.values import Values, read_values, values_for_counting
 
 
@@ -54,7 +54,7 @@ class _Query:
         if selection.time is None:
             self._axis = row_axis(request, selection.rows)
         else:
-            times = read_times(selection.time, request, table.locate)
+            times = Times(selection.time, request, table.locate)
             self._axis = time_axis(times, request)
             self._caution_about_bare_numbers(times, isinstance(table, FileTable))
         self._values = [
@@ -79,51 +79,40 @@ class _Query:
         return self._compute_with(numbered(columns, keep))
 
     def _compute_with(self, keys: Keys) -> tuple[list[Any], int]:
-        check_size(self._axis, keys, len(self._names), self._request)
-        functions = self._request.functions
-        threads = 0 if functions else column_threads(self._request, self._axis, keys, self._values)
-        if threads and not self._tuning:
-            return self._compute_columns(threads), 0
-        aggregates = []
-        computed = {} if self._request.aggregates else self._run(keys, self._values[0], "count")
-        for values in self._values:
-            for aggregate in self._request.aggregates:
-                computed = {}  # Frees the last call's bounds: every call gives the same ones.
-                computed = self._run(keys, values, aggregate)
-                aggregates.append(self._results(keys, values, aggregate, computed))
-        ids = computed["keys"]
-        starts, ends = self._axis.bounds(computed["starts"])
-        if isinstance(self._axis, RowAxis):
-            rows = _rows_in_count_windows(self._axis, keys, ids, starts)
+        request, axis = self._request, self._axis
+        check_size(axis, keys, len(self._names), request)
+        threads = 0 if self._tuning else column_threads(request, axis, keys, self._values)
+        found: dict[str, Any] = {}  # Every call gives the same windows.
+
+        def fold(aggregate: str, values: Values) -> Any:
+            if threads:
+                shape = axis.length, axis.slide, aggregate, threads
+                with engine.errors_as_input_errors():
+                    found.update(_core.window_column(values.numbers, *shape, not found))
+            else:
+                found.clear()  # Frees the last call's bounds.
+                found.update(self._run(keys, values, aggregate))
+            return values.result(aggregate, found)
+
+        aggregates = [
+            fold_in_range(partial(fold, aggregate), values, aggregate)
+            for values in self._values
+            for aggregate in request.aggregates
+        ]
+        if threads:
+            return [found["starts"], found["ends"], found["rows"], *aggregates], 0
+        if not aggregates:
+            fold("count", self._values[0])
+        ids = found["keys"]
+        starts, ends = axis.bounds(found["starts"])
+        if isinstance(axis, RowAxis):
+            rows = _rows_in_count_windows(axis, keys, ids, starts)
         else:
-            rows = computed["rows"]
-        if functions:
-            arrays = WindowArrays(self._axis, keys.ids, ids, computed["starts"], rows)
-            aggregates += [arrays.apply(function, self._values) for function in functions]
-        return [*keys.columns_of(ids), starts, ends, rows, *aggregates], computed["late"]
-
-    def _results(self, keys: Keys, values: Values, aggregate: str, computed: dict[str, Any]) -> Any:
-        results = values.result(aggregate, computed)
-        return mend_range(
-            results, values, aggregate, lambda other: self._run(keys, other, aggregate)["values"]
-        )
-
-    def _compute_columns(self, threads: int) -> list[Array]:
-        shape, columns = (self._axis.length, self._axis.slide), list[Array]()
-
-        def fold(aggregate: str, values: Values) -> Array:
-            with engine.errors_as_input_errors():
-                found = _core.window_column(values.numbers, *shape, aggregate, threads, not columns)
-            if not columns:
-                columns.extend([found["starts"], found["ends"], found["rows"]])
-            results: Array = found["values"]
-            return results
-
-        for values in self._values:
-            for aggregate in self._request.aggregates:
-                results = fold(aggregate, values)
-                columns.append(mend_range(results, values, aggregate, partial(fold, aggregate)))
-        return columns
+            rows = found["rows"]
+        if request.functions:
+            arrays = WindowArrays(axis, keys.ids, ids, found["starts"], rows)
+            aggregates += [arrays.apply(function, self._values) for function in request.functions]
+        return [*keys.columns_of(ids), starts, ends, rows, *aggregates], found["late"]
 
     def _run(self, keys: Keys, values: Values, aggregate: str) -> dict[str, Any]:
         axis = self._axis
@@ -131,15 +120,15 @@ class _Query:
             nothing = {name: np.empty(0, np.int64) for name in ("keys", "starts", "rows")}
             return {**nothing, **values.no_results(aggregate), "late": 0}
         settings = {
-            **axis.settings(),
             **pattern_settings(self._request, aggregate, axis, keys),
             **self._tuning,
             "aggregate": aggregate,
             "key_limit": keys.limit,
         }
-        columns = keys.engine_columns() | axis.engine_columns() | values.engine_columns(aggregate)
         try:
-            return engine.run(settings, columns)
+            return engine.run(
+                axis, settings, keys.engine_columns() | values.engine_columns(aggregate)
+            )
         except engine.Overflow:
             if aggregate != "sum":
                 raise

@@ -1,6 +1,6 @@
 """Reducing a long key column to one row for each distinct cell, by hashing its bytes in place."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -13,6 +13,11 @@ from headrace._windows.blocks import Array, blocks
 
 # With fewer rows to a key than this, the reduced column would not be much shorter.
 _FEWEST_ROWS_PER_KEY = 8
+
+_NARROW_TEXTS = (pa.string(), pa.binary())
+_TEXTS = (*_NARROW_TEXTS, pa.large_string(), pa.large_binary())
+_VIEWS = (pa.string_view(), pa.binary_view())
+_VIEW_BYTES = 16
 
 _Add = Callable[[_core.KeyNumbers, Array, slice], None]
 
@@ -42,7 +47,10 @@ def distinct_cells(cells: Any) -> Distinct | None:
 
 def _parts_of(cells: Any) -> list[tuple[int, _Add]]:
     if isinstance(cells, pa.ChunkedArray):
-        return list(_arrow_parts(cells))
+        is_fixed = pa.types.is_primitive(cells.type) and cells.type not in (pa.bool_(), pa.null())
+        if not is_fixed and cells.type not in (*_TEXTS, *_VIEWS):
+            return []
+        return [(len(chunk), _adder_of(chunk)) for chunk in cells.chunks if len(chunk)]
     if type(cells) is not np.ndarray or cells.dtype.kind not in "OiufMmSU" or not cells.nbytes:
         return []
     return [(len(cells), partial(_add_numpy, cells))]
@@ -56,49 +64,23 @@ def _add_numpy(cells: Array, numbers: _core.KeyNumbers, ids: Array, block: slice
         numbers.add_fixed(ids, None, cell_bytes, cells.itemsize)
 
 
-def _arrow_parts(cells: pa.ChunkedArray) -> Iterator[tuple[int, _Add]]:
-    kind = cells.type
-    if kind in (pa.string(), pa.binary()):
-        add = partial(_add_texts, np.dtype(np.uint32))
-    elif kind in (pa.large_string(), pa.large_binary()):
-        add = partial(_add_texts, np.dtype(np.uint64))
-    elif kind in (pa.string_view(), pa.binary_view()):
-        add = partial(_add_views)
-    elif pa.types.is_primitive(kind) and kind not in (pa.bool_(), pa.null()):
-        add = partial(_add_fixed, kind.byte_width)
-    else:
-        return
-    for chunk in filter(len, cells.chunks):
-        yield len(chunk), partial(add, _Buffers(chunk))
+def _adder_of(chunk: pa.Array) -> _Add:
+    kind = chunk.type
+    bitmap, cells, *texts = (
+        np.frombuffer(b"" if buffer is None else buffer, np.uint8) for buffer in chunk.buffers()
+    )
 
+    def add(numbers: _core.KeyNumbers, ids: Array, block: slice) -> None:
+        first, end = chunk.offset + block.start, chunk.offset + block.stop
+        valid = (bitmap, first) if chunk.null_count else None
+        if kind in _TEXTS:
+            width = 4 if kind in _NARROW_TEXTS else 8
+            offsets = cells[first * width : (end + 1) * width].view(f"u{width}")
+            numbers.add_texts(ids, valid, np.require(offsets, None, "A"), texts[0])
+        elif kind in _VIEWS:
+            numbers.add_views(ids, valid, cells[first * _VIEW_BYTES : end * _VIEW_BYTES], texts)
+        else:
+            width = kind.byte_width
+            numbers.add_fixed(ids, valid, cells[first * width : end * width], width)
 
-class _Buffers:
-    def __init__(self, chunk: pa.Array) -> None:
-        self._offset, self._has_nulls = chunk.offset, chunk.null_count > 0
-        self._bitmap, self._cells, *self.texts = (
-            np.frombuffer(b"" if buffer is None else buffer, np.uint8) for buffer in chunk.buffers()
-        )
-
-    def valid(self, block: slice) -> tuple[Array, int] | None:
-        return (self._bitmap, self._offset + block.start) if self._has_nulls else None
-
-    def cells(self, block: slice, width: int, more: int = 0) -> Array:
-        first, end = self._offset + block.start, self._offset + block.stop + more
-        return self._cells[first * width : end * width]
-
-
-def _add_fixed(
-    width: int, chunk: _Buffers, numbers: _core.KeyNumbers, ids: Array, block: slice
-) -> None:
-    numbers.add_fixed(ids, chunk.valid(block), chunk.cells(block, width), width)
-
-
-def _add_texts(
-    offset: np.dtype[Any], chunk: _Buffers, numbers: _core.KeyNumbers, ids: Array, block: slice
-) -> None:
-    offsets = np.require(chunk.cells(block, offset.itemsize, more=1).view(offset), None, "A")
-    numbers.add_texts(ids, chunk.valid(block), offsets, chunk.texts[0])
-
-
-def _add_views(chunk: _Buffers, numbers: _core.KeyNumbers, ids: Array, block: slice) -> None:
-    numbers.add_views(ids, chunk.valid(block), chunk.cells(block, 16), chunk.texts)
+    return add

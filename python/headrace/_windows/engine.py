@@ -6,6 +6,7 @@ from typing import Any
 
 from headrace import _core
 from headrace._errors import InputError
+from headrace._windows.axis import Axis, TimeAxis
 from headrace._windows.blocks import Array
 
 
@@ -13,10 +14,17 @@ class Overflow(InputError):
     """A time, or a sum of integers, has left the range of 64 bits."""
 
 
-def run(settings: Mapping[str, Any], columns: Mapping[str, Array]) -> dict[str, Any]:
+def run(axis: Axis, settings: Mapping[str, Any], columns: Mapping[str, Array]) -> dict[str, Any]:
+    window = {"length": axis.length, "slide": axis.slide}
+    if isinstance(axis, TimeAxis):
+        window |= {"by_time": True, "origin": axis.origin, "lateness": axis.lateness}
+        columns = {**columns, "times": axis.ticks}
+    else:
+        window |= {"partial": axis.partial}
+    named = {f"window.{name}": measure for name, measure in window.items()}
     with errors_as_input_errors():
         # Pinning suits a measurement, not a library call in someone else's process.
-        return _core.window_table({"pin": "none", **settings}, columns)
+        return _core.window_table({"pin": "none", **named, **settings}, columns)
 
 
 @contextmanager

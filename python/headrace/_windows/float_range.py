@@ -17,17 +17,16 @@ _TINY, _HUGE = 2.0**-450, 2.0**450
 _SCALE = 600
 
 
-def mend_range(
-    results: Array, values: Values, aggregate: str, compute: Callable[[Values], Array]
-) -> Array:
-    """`compute` gives the same windows' results for other values."""
+def fold_in_range(fold: Callable[[Values], Array], values: Values, aggregate: str) -> Array:
+    """`fold` gives the aggregate of each window, for these values or for others."""
+    results = fold(values)
     if values.numbers.dtype != np.float64 or aggregate not in _DEGREES:
         return results
 
     def rescaled(exponent: int) -> Array:
         numbers = mapped(lambda block: np.ldexp(block, exponent), np.float64, values.numbers)
         again: Array = np.ldexp(
-            compute(replace(values, numbers=numbers)), -exponent * _DEGREES[aggregate]
+            fold(replace(values, numbers=numbers)), -exponent * _DEGREES[aggregate]
         )
         return again
 

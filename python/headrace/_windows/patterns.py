@@ -37,7 +37,8 @@ def _cores_within_quota(*cpus: int) -> int:
 def column_threads(request: Request, axis: Axis, keys: Keys, columns: list[Values]) -> int:
     """Threads that each read their own ranges of the columns, or 0 if it takes a pattern."""
     if (
-        request.pattern != "auto"
+        request.functions
+        or request.pattern != "auto"
         or request.workers not in (None, 1)
         or keys.ids is not None
         or not isinstance(axis, RowAxis)
@@ -89,5 +90,6 @@ def _pattern_for(axis: Axis, keys: Keys, folds: bool, workers: int) -> str:
     if workers == 1:
         return "seq"
     sample = np.zeros(1) if keys.ids is None else sample_of(keys.ids, _SAMPLED_ROWS)
-    stream = Stream(axis.length, axis.slide, axis.rows_per_step, sample)
+    rows_per_step = 1 if isinstance(axis, RowAxis) else axis.rows / (axis.span + 1)
+    stream = Stream(axis.length, axis.slide, rows_per_step, sample)
     return stream.likeliest_pattern(workers, splits=folds)

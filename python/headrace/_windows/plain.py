@@ -1,9 +1,9 @@
 """A column of numbers or times, however it is stored, as one NumPy array."""
 
 import numbers
-from collections.abc import Iterable
-from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta, timezone, tzinfo
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import UTC, date, time, timedelta, tzinfo
 from decimal import Decimal
 from typing import Any
 
@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from headrace._errors import InputError
 from headrace._io.tables.cells import decoded
-from headrace._windows.blocks import Array, blocks
+from headrace._windows.blocks import Array, blocks, joined, mapped, selected
 from headrace._windows.table import Column
 
 _GAPS = {"f": np.nan, "M": "NaT", "m": "NaT"}
@@ -27,10 +27,7 @@ class Plain:
     values: Array
     missing: Array | None = None
     zone: tzinfo | None = None
-
-
-NO_ONE_ZONE = timezone(timedelta(0), "UTC")
-"""Stands, by identity, for the zone of times whose offsets differ."""
+    offsets_differ: bool = False
 
 
 class _NotPlain(Exception):
@@ -80,24 +77,20 @@ def _from_cells(cells: Any) -> Plain:
         return _from_cells(cells.to_timestamp())
     if isinstance(cells, pd.Categorical):
         categories = _from_cells(cells.categories.array)
-        codes = (cells.codes[block] for block in blocks(len(cells)))
-        return _joined(_decoded(categories, part) for part in codes)
+        if not len(categories.values):
+            return _all_missing(len(cells))
+        values = mapped(categories.values.take, categories.values.dtype, cells.codes)
+        return _with_gaps(replace(categories, values=values), cells.codes < 0)
     if isinstance(cells, np.ma.MaskedArray):
         inner = _from_cells(cells.data)
         mask = np.ma.getmaskarray(cells)
         return _with_gaps(inner, mask if inner.missing is None else mask | inner.missing)
     array = np.asarray(cells)
     if array.dtype.kind == "O":
-        return _joined(_from_objects(array[block]) for block in blocks(len(array)))
+        return _from_objects(array)
     if array.dtype.kind not in "biufMm":
         raise _NotPlain
     return Plain(array)
-
-
-def _decoded(categories: Plain, codes: Array) -> Plain:
-    if not len(categories.values):
-        return _all_missing(len(codes))
-    return _with_gaps(Plain(categories.values[codes], zone=categories.zone), codes < 0)
 
 
 def _all_missing(rows: int) -> Plain:
@@ -109,20 +102,21 @@ def _with_gaps(whole: Plain, missing: Array) -> Plain:
         return whole
     dtype = whole.values.dtype
     gap = np.array(_GAPS.get(dtype.kind, 0), dtype)
-    values = np.empty(len(missing), dtype)
-    for block in blocks(len(values)):
-        values[block] = np.where(missing[block], gap, whole.values[block])
-    return Plain(values, None if dtype.kind in _GAPS else missing, whole.zone)
+    values = mapped(lambda gaps, block: np.where(gaps, gap, block), dtype, missing, whole.values)
+    return replace(whole, values=values, missing=None if dtype.kind in _GAPS else missing)
 
 
 def _from_arrow(chunked: pa.ChunkedArray) -> Plain:
     chunks = [chunk for chunk in chunked.chunks if len(chunk)] or [pa.nulls(0, chunked.type)]
     shares_memory = pa.types.is_primitive(chunked.type) and not chunked.null_count
-    if shares_memory:
-        return _joined(map(_from_arrow_chunk, chunks))
-    return _joined(
-        _from_arrow_chunk(chunk[block]) for chunk in chunks for block in blocks(len(chunk))
-    )
+    if not shares_memory:
+        chunks = [chunk[block] for chunk in chunks for block in blocks(len(chunk))]
+    parts = list(map(_from_arrow_chunk, chunks))
+    whole = replace(parts[0], values=joined([part.values for part in parts]))
+    if all(part.missing is None for part in parts):
+        return whole
+    masks = [np.zeros(len(p.values), bool) if p.missing is None else p.missing for p in parts]
+    return replace(whole, missing=joined(masks))
 
 
 def _from_arrow_chunk(cells: pa.Array) -> Plain:
@@ -151,77 +145,48 @@ def _from_arrow_chunk(cells: pa.Array) -> Plain:
 
 
 def _from_objects(cells: Array) -> Plain:
-    missing = pd.isna(cells)
-    if missing.all():
+    missing, types = np.empty(len(cells), bool), set[type]()
+    for block in blocks(len(cells)):
+        missing[block] = pd.isna(cells[block])
+        types.update(map(type, cells[block][~missing[block]]))
+        convert = _converter_for(types)  # Within the loop, so that text is found out at once.
+    if not types:
         return _all_missing(len(cells))
-    present = _from_present_objects(cells[~missing])
-    values = np.zeros(len(cells), present.values.dtype)
-    values[~missing] = present.values
-    return _with_gaps(Plain(values, zone=present.zone), missing)
+    present = selected(cells, ~missing) if missing.any() else cells
+    converted = joined([convert(present[block]) for block in blocks(len(present))])
+    values = np.zeros(len(cells), converted.dtype)
+    values[~missing] = converted
+    zone, offsets_differ = _zone_of(present) if values.dtype.kind == "M" else (None, False)
+    return _with_gaps(Plain(values, None, zone, offsets_differ), missing)
 
 
-def _from_present_objects(cells: Array) -> Plain:
-    types = set(map(type, cells))
-
+def _converter_for(types: set[type]) -> Callable[[Array], Array]:
     def all_are(*wanted: type) -> bool:
         return all(issubclass(each, wanted) for each in types)
 
     if all_are(timedelta, np.timedelta64):
-        return Plain(pd.to_timedelta(cells).to_numpy())
+        return lambda cells: pd.to_timedelta(cells).to_numpy()
     if types == {date}:
-        return Plain(cells.astype("datetime64[D]"))
+        return lambda cells: cells.astype("datetime64[D]")
     if types == {time}:
-        return _from_arrow_chunk(pa.array(cells))
+        return lambda cells: _from_arrow_chunk(pa.array(cells)).values
     if all_are(date, np.datetime64):
-        zone = _common_zone(cell.tzinfo if isinstance(cell, datetime) else None for cell in cells)
-        moments = pd.to_datetime(cells, utc=True).tz_localize(None)
-        return Plain(moments.to_numpy(), zone=zone)
+        return lambda cells: pd.to_datetime(cells, utc=True).tz_localize(None).to_numpy()
     # NumPy files its durations under integers.
     if np.timedelta64 in types or not all_are(numbers.Real, Decimal, np.bool_):
         raise _NotPlain
     if all_are(numbers.Integral, np.bool_):
-        return Plain(np.fromiter(map(int, cells), np.int64, len(cells)))
-    return Plain(cells.astype(np.float64))
+        return lambda cells: np.fromiter(map(int, cells), np.int64, len(cells))
+    return lambda cells: cells.astype(np.float64)
 
 
-def _common_zone(zones: Iterable[tzinfo | None]) -> tzinfo | None:
+def _zone_of(moments: Array) -> tuple[tzinfo | None, bool]:
+    """Return their zone, and whether that is UTC only because they have several."""
+    zones = (getattr(moment, "tzinfo", None) for moment in moments)
     # By identity first, since some zones cannot be hashed.
     first, *others = {id(zone): zone for zone in zones}.values()
-    if all(zone == first and zone is not NO_ONE_ZONE for zone in others):
-        return first
+    if all(zone == first for zone in others):
+        return first, False
     if None in (first, *others):
         raise _NotPlain
-    return NO_ONE_ZONE
-
-
-def _joined(pieces: Iterable[Plain]) -> Plain:
-    parts = list(pieces)
-    if len(parts) == 1:
-        return parts[0]
-    # A part without a single value says nothing about the column's type.
-    blank = [part.values.dtype.kind == "f" and _is_blank(part.values) for part in parts]
-    telling = [part for part, is_blank in zip(parts, blank, strict=True) if not is_blank] or parts
-    dtypes = {part.values.dtype for part in telling}
-    if len({dtype.kind if dtype.kind in "Mm" else "number" for dtype in dtypes}) > 1:
-        raise _NotPlain
-    values = np.empty(sum(len(part.values) for part in parts), np.result_type(*dtypes))
-    missing = np.zeros(len(values), bool)
-    gap, start = _GAPS.get(values.dtype.kind, 0), 0
-    for part, is_blank in zip(parts, blank, strict=True):
-        span = slice(start, start + len(part.values))
-        start = span.stop
-        if is_blank:
-            values[span], missing[span] = gap, True
-            continue
-        for block in blocks(len(part.values)):
-            values[span][block] = part.values[block]
-        if part.missing is not None:
-            missing[span] = part.missing
-            values[span][part.missing] = gap
-    needs_mask = values.dtype.kind not in _GAPS and missing.any()
-    zone = _common_zone(part.zone for part in telling)
-    return Plain(values, missing if needs_mask else None, zone)
-
-
-def _is_blank(floats: Array) -> bool:
-    return bool(np.isnan(floats[:1]).all() and np.isnan(floats).all())
+    return UTC, True

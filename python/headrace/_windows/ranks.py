@@ -1,7 +1,9 @@
 """Numbering the cells of one key column in their sorted order, with missing cells last."""
 
 import numbers
+from collections import defaultdict
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -143,14 +145,8 @@ def _looked_up(chunks: list[pa.DictionaryArray], tables: list[Array]) -> Array:
     return ids
 
 
-class _Numbering(dict[Any, int]):
-    def __missing__(self, key: object) -> int:
-        self[key] = number = len(self)
-        return number
-
-
 def _rank_objects(column: Column) -> Ranks:
-    seen = _Numbering()
+    seen = defaultdict[Any, int](count().__next__)
 
     def number(cells: Any) -> Array:
         items = cells.to_pylist() if isinstance(cells, pa.ChunkedArray) else cells.tolist()

@@ -86,11 +86,9 @@ def _earliest_in_each_slide(
     axis: TimeAxis, ids: Array, ticks: Array, key_limit: int
 ) -> tuple[Array, Array]:
     lateness = min(_core.time_spread(ticks)[2], np.iinfo(np.int64).max)
-    slides = replace(axis, length=min(axis.length, axis.slide), lateness=lateness)
-    found = engine.run(
-        {**slides.settings(), "pattern": "seq", "aggregate": "min", "key_limit": key_limit},
-        {"keys32": ids, "times": ticks, "integers": ticks},
-    )
+    slides = replace(axis, ticks=ticks, length=min(axis.length, axis.slide), lateness=lateness)
+    settings = {"pattern": "seq", "aggregate": "min", "key_limit": key_limit}
+    found = engine.run(slides, settings, {"keys32": ids, "integers": ticks})
     return found["keys"], found["values"]
 
 

@@ -9,7 +9,6 @@ from typing import Any, cast
 import numpy as np
 import pandas as pd
 
-from headrace import _core
 from headrace._errors import InputError
 from headrace._windows import float_ticks
 from headrace._windows.amounts import DAY_S, SECONDS_IN
@@ -17,7 +16,7 @@ from headrace._windows.axis import TimeAxis, timely_rows
 from headrace._windows.blocks import Array, extremes, mapped, selected
 from headrace._windows.local_days import ROOM_PER_DAY, LocalDays
 from headrace._windows.request import Request
-from headrace._windows.times import Times, check_one_zone, in_steps, origin_in_steps
+from headrace._windows.times import Times, spread_of
 
 _LARGEST = 2**63 - 1
 _LONGEST = 2**60
@@ -33,12 +32,12 @@ class _Ruler:
 
     def __init__(self, times: Times, request: Request) -> None:
         self._times, self._request = times, request
-        self._length = in_steps("length", request, times)
-        self._slide = in_steps("slide", request, times)
+        self._length = times.in_steps("length")
+        self._slide = times.in_steps("slide")
         self._by_local_days = self._has_local_days()
         if self._by_local_days:
-            check_one_zone(request, times, "length", "local midnights")
-        origin = origin_in_steps(request, times, on_wall_clock=self._by_local_days)
+            times.check_one_zone("length", "local midnights")
+        origin = times.origin_in_steps(on_wall_clock=self._by_local_days)
         fixed_offset = times.zone.utcoffset(None) if times.zone else None
         if self._by_local_days and fixed_offset is not None and times.step_s:
             # Such days all have the same length.
@@ -55,7 +54,7 @@ class _Ruler:
         ticks, span, worst_lateness = self._ticks()
         lateness = worst_lateness
         if self._request.lateness is not None:
-            asked = in_steps("lateness", self._request, times) * self._per_step
+            asked = times.in_steps("lateness") * self._per_step
             lateness = min(lateness, math.floor(asked))
         if lateness > _LARGEST:
             raise self._out_of_range()
@@ -125,11 +124,12 @@ class _Ruler:
     def _ticks(self) -> tuple[Array, int, int]:
         """Return the times in ticks, their span and their worst lateness."""
         times = self._times
-        if times.worst_lateness is None:
+        if times.steps.dtype.kind == "f":
             ticks = float_ticks.to_ticks(times.steps, self._per_step / float_ticks.FINE)
             if self._unit and self._farthest * self._units_per_step() > _LARGEST:
                 raise self._out_of_range()
-            return ticks, *_span_and_lateness(ticks)
+            earliest, latest, worst_lateness = spread_of(ticks)
+            return ticks, latest - earliest, worst_lateness
         ticks, factor = times.steps, int(self._per_step)
         if factor > 1:
             limit = _LARGEST if self._unit or times.steps_per_number > 1 else _EXACT_IN_FLOATS
@@ -154,13 +154,13 @@ class _Ruler:
             timely = timely_rows(ticks, axis.lateness)
             ticks, keep = selected(ticks, timely), _narrowed(keep, timely)
         positions = self._within_calendar(days.positions, ticks)
-        span, lateness = _span_and_lateness(positions)
+        earliest, latest, lateness = spread_of(positions)
         if lateness > _LARGEST:
             raise self._out_of_range()
         return replace(
             axis,
             ticks=positions,
-            span=span,
+            span=latest - earliest,
             length=axis.length * ROOM_PER_DAY,
             slide=axis.slide * ROOM_PER_DAY,
             origin=0,
@@ -203,7 +203,8 @@ class _Ruler:
         if units_per_tick != 1:
             ticks = ticks // units_per_tick.denominator * units_per_tick.numerator
         if self._times.zone is None:
-            return ticks.view(f"{self._times.meaning}[{self._unit}]")
+            kind = "timedelta64" if self._times.stored.kind == "m" else "datetime64"
+            return ticks.view(f"{kind}[{self._unit}]")
         dtype = pd.DatetimeTZDtype(cast(Any, self._unit), self._times.zone)
         return pd.DatetimeIndex(ticks, dtype=dtype, copy=False).array
 
@@ -213,11 +214,6 @@ class _Ruler:
             f"{self._times.label} cannot be exact in 64 bits. Give a coarser or shorter window, "
             "or bring the times nearer to zero."
         )
-
-
-def _span_and_lateness(ticks: Array) -> tuple[int, int]:
-    earliest, latest, worst_lateness = _core.time_spread(ticks) if len(ticks) else (0, 0, 0)
-    return latest - earliest, worst_lateness
 
 
 def _quotients(ticks: Array, divisor: int) -> Array:

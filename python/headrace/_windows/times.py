@@ -3,11 +3,11 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from datetime import UTC, date, tzinfo
+from datetime import date, tzinfo
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, Literal
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,149 +20,127 @@ from headrace._io.tables.numbers import DIGITS_BELOW, decimal_steps
 from headrace._windows.amounts import SECONDS_IN, parse_amount, seconds_per_step, steps_of
 from headrace._windows.blocks import Array, contiguous, extremes, mapped, selected
 from headrace._windows.float_ticks import as_printed
-from headrace._windows.plain import NO_ONE_ZONE, Plain, arrow_form, plain
+from headrace._windows.plain import Plain, arrow_form, plain
 from headrace._windows.request import Request
 from headrace._windows.table import Column
 
 _NOT_A_TIME = np.iinfo(np.int64).min
 
 
-@dataclass(frozen=True)
 class Times:
-    """The rows that have a time, as int64 or float64 `steps`.
+    """The rows that have a time, as int64 or float64 `steps`. `keep` marks them among all.
 
-    A step is the column's unit, except that long decimals have several `steps_per_number`.
+    A step is the column's unit, except that long decimals have several `steps_per_number`. It lasts
+    `step_s`, unless the times are plain numbers.
     """
 
-    label: str
-    steps: Array
-    earliest: Any
-    latest: Any
-    worst_lateness: int | None  # Known for integers.
-    keep: Array | None
-    stored: np.dtype[Any]
-    meaning: Literal["number", "datetime64", "timedelta64"]
-    step_s: Fraction | None
-    zone: tzinfo | None
-    offsets_differ: bool
-    steps_per_number: int
-
-
-def read_times(column: Column, request: Request, locate: Callable[[int], str]) -> Times:
-    column, steps_per_number = _with_exact_decimals(column, request)
-    read = _plain_times(column, request)
-    stored, keep = read.values.dtype.newbyteorder("="), None
-    steps = _steps_of(read.values, column)
-    earliest, latest, worst_lateness = _spread_of(steps)
-    missing = read.missing
-    if stored.kind in "Mm" and earliest == _NOT_A_TIME:
-        missing = mapped(lambda block: block == _NOT_A_TIME, bool, steps)
-    elif math.isnan(earliest):
-        missing = mapped(np.isnan, bool, steps)
-    if missing is not None:
-        if request.missing_time == "error":
+    def __init__(self, column: Column, request: Request, locate: Callable[[int], str]) -> None:
+        self.label, self._request = str(column), request
+        column, self.steps_per_number = _with_exact_decimals(column, request)
+        read = _plain_times(column, request)
+        self.stored = read.values.dtype.newbyteorder("=")
+        self.steps = _steps_of(read.values, column)
+        self.earliest, self.latest, self.worst_lateness = spread_of(self.steps)
+        self.keep: Array | None = None
+        if (missing := self._missing_in(read)) is not None:
+            if request.missing_time == "error":
+                raise InputError(
+                    f"The {column} has no time in {locate(int(missing.argmax()))}, so that row "
+                    f"fits no window. Fill it in, or give {request.option('missing_time', 'drop')}."
+                )
+            self.keep = ~missing
+            self.steps = selected(self.steps, self.keep)
+            self.earliest, self.latest, self.worst_lateness = spread_of(self.steps)
+        if math.isinf(self.earliest) or math.isinf(self.latest):
+            row = int(mapped(np.isinf, bool, read.values).argmax())
             raise InputError(
-                f"The {column} has no time in {locate(int(missing.argmax()))}, so that row fits "
-                f"no window. Fill it in, or give {request.option('missing_time', 'drop')}."
+                f"The {column} has an infinite time in {locate(row)}, so that row fits no window. "
+                "Correct or remove it."
             )
-        keep = ~missing
-        steps = selected(steps, keep)
-        earliest, latest, worst_lateness = _spread_of(steps)
-    if math.isinf(earliest) or math.isinf(latest):
-        row = int(mapped(np.isinf, bool, read.values).argmax())
-        raise InputError(
-            f"The {column} has an infinite time in {locate(row)}, so that row fits no window. "
-            "Correct or remove it."
-        )
-    meaning, step_s = _meaning_of(stored, request, is_blank=not len(steps))
-    offsets_differ = column.offsets_differ or read.zone is NO_ONE_ZONE
-    return Times(
-        label=str(column),
-        steps=steps,
-        earliest=earliest,
-        latest=latest,
-        worst_lateness=worst_lateness,
-        keep=keep,
-        stored=stored,
-        meaning=meaning,
-        step_s=step_s and step_s / steps_per_number,
-        zone=_zone_of(read, column, request),
-        offsets_differ=offsets_differ and request.time_zone is None,
-        steps_per_number=steps_per_number,
-    )
+        self.step_s = self._seconds_per_step()
+        self.zone = _zone_of(read, column, request)
+        self._offsets_differ = column.offsets_differ or read.offsets_differ
 
+    def in_steps(self, name: str) -> Fraction:
+        amount = self._request.amount(name)
+        if not amount.in_seconds:
+            return amount.number * self.steps_per_number
+        if self.step_s is None:
+            raise self._request.refusal(
+                name,
+                f"is a duration, but the {self.label} holds plain numbers. Give a number in its "
+                f"units, or name them, as in {self._request.option('time_unit', 'ms')}.",
+            )
+        return amount.number / self.step_s
 
-def in_steps(name: str, request: Request, times: Times) -> Fraction:
-    amount = request.amount(name)
-    if not amount.in_seconds:
-        return amount.number * times.steps_per_number
-    if times.step_s is None:
-        raise request.refusal(
-            name,
-            f"is a duration, but the {times.label} holds plain numbers. Give a number in its "
-            f"units, or name them, as in {request.option('time_unit', 'ms')}.",
-        )
-    return amount.number / times.step_s
+    def origin_in_steps(self, *, on_wall_clock: bool) -> Fraction:
+        """Count from the start of 1970: in UTC, or on the wall clock of the column's zone."""
+        given, refusal = self._request.origin, partial(self._request.refusal, "origin")
+        if given is None:
+            return Fraction()
+        if self.step_s is None or self.stored.kind == "m" or parse_amount(given) is not None:
+            if isinstance(given, date | np.datetime64):
+                raise refusal(
+                    f"is a date, but the {self.label} holds none. Give one of its own values."
+                )
+            return self.in_steps("origin")
+        moment = _moment_of(given)
+        if not isinstance(moment, pd.Timestamp):
+            raise refusal("is not a time. Give one such as 2024-01-31T09:30.")
+        if moment.tz is None:
+            self.check_one_zone("origin", "an offset or a zone")
+            if self.zone is not None and not on_wall_clock:
+                moment = moment.tz_localize(self.zone, ambiguous="NaT", nonexistent="NaT")
+        elif self.zone is None and self.stored.kind == "M":
+            raise refusal(f"has a zone, but the {self.label} has none. Give a time without one.")
+        elif on_wall_clock:
+            moment = moment.tz_convert(self.zone).tz_localize(None)
+        if not isinstance(moment, pd.Timestamp):
+            raise refusal(f"is skipped or repeated by the clocks of {self.zone}. Add its offset.")
+        return steps_of(moment.to_datetime64()) * SECONDS_IN[moment.unit] / self.step_s
 
-
-def origin_in_steps(request: Request, times: Times, *, on_wall_clock: bool) -> Fraction:
-    """Count from the start of 1970: in UTC, or on the wall clock of the column's zone."""
-    if request.origin is None:
-        return Fraction()
-    if times.meaning != "datetime64" or times.step_s is None:
-        if isinstance(request.origin, date | np.datetime64):
+    def check_one_zone(self, name: str, needs: str) -> None:
+        request = self._request
+        if self._offsets_differ and request.time_zone is None:
             raise request.refusal(
-                "origin",
-                f"is a date, but the {times.label} holds none. Give one of its own values.",
+                name,
+                f"needs {needs}, but the offsets in the {self.label} differ, so its zone is not "
+                f"known. Name it, as in {request.option('time_zone', 'Europe/Berlin')} or "
+                f"{request.option('time_zone', 'UTC')}.",
             )
-        return in_steps("origin", request, times)
-    if parse_amount(request.origin) is not None:
-        return in_steps("origin", request, times)
-    moment = _origin_as_moment(request, times)
-    if moment.tz is None:
-        check_one_zone(request, times, "origin", "an offset or a zone")
-    if on_wall_clock and moment.tz is not None:
-        moment = moment.tz_convert(times.zone).tz_localize(None)
-    elif not on_wall_clock and moment.tz is None and times.zone is not None:
-        local = moment.tz_localize(times.zone, ambiguous="NaT", nonexistent="NaT")
-        if not isinstance(local, pd.Timestamp):
-            raise request.refusal(
-                "origin", f"is skipped or repeated by the clocks of {times.zone}. Add its offset."
-            )
-        moment = local
-    return steps_of(moment.to_datetime64()) * SECONDS_IN[moment.unit] / times.step_s
+
+    def _missing_in(self, read: Plain) -> Array | None:
+        if self.stored.kind in "Mm" and self.earliest == _NOT_A_TIME:
+            return mapped(lambda block: block == _NOT_A_TIME, bool, self.steps)
+        return mapped(np.isnan, bool, self.steps) if math.isnan(self.earliest) else read.missing
+
+    def _seconds_per_step(self) -> Fraction | None:
+        if self.stored.kind in "Mm":
+            return seconds_per_step(self.stored)
+        # A column without one time, such as that of a file without rows, has no type of its own.
+        is_open = not len(self.steps) and self._request.amount("length").in_seconds
+        unit = self._request.time_unit or ("us" if is_open else None)
+        return SECONDS_IN[unit] / self.steps_per_number if unit else None
 
 
-def _origin_as_moment(request: Request, times: Times) -> pd.Timestamp:
-    given: Any = request.origin
-    try:
+def spread_of(steps: Array) -> tuple[Any, Any, int]:
+    """The earliest, the latest and, for integers only, the worst lateness."""
+    if steps.dtype.kind == "f" or not len(steps):
+        return *extremes(steps), 0
+    return _core.time_spread(steps)
+
+
+def _moment_of(given: Any) -> object:
+    with suppress(ValueError, TypeError):
         # Only ISO 8601, since 01/02/2024 reads two ways.
-        moment = pd.to_datetime(given, format="ISO8601") if isinstance(given, str) else given
-        moment = pd.Timestamp(moment)
-    except (ValueError, TypeError):
-        moment = None
-    if not isinstance(moment, pd.Timestamp):
-        raise request.refusal("origin", "is not a time. Give one such as 2024-01-31T09:30.")
-    if moment.tz is not None and times.zone is None and times.stored.kind == "M":
-        raise request.refusal(
-            "origin", f"has a zone, but the {times.label} has none. Give a time without one."
-        )
-    return moment
-
-
-def check_one_zone(request: Request, times: Times, name: str, needs: str) -> None:
-    if times.offsets_differ:
-        raise request.refusal(
-            name,
-            f"needs {needs}, but the offsets in the {times.label} differ, so its zone is not "
-            f"known. Name it, as in {request.option('time_zone', 'Europe/Berlin')} or "
-            f"{request.option('time_zone', 'UTC')}.",
-        )
+        is_text = isinstance(given, str)
+        return pd.to_datetime(given, format="ISO8601") if is_text else pd.Timestamp(given)
+    return None
 
 
 def _zone_of(read: Plain, column: Column, request: Request) -> tzinfo | None:
     if request.time_zone is None:
-        return UTC if read.zone is NO_ONE_ZONE else read.zone
+        return read.zone
     if read.zone is None and request.time_unit is None and len(read.values):
         raise request.refusal(
             "time_zone",
@@ -229,22 +207,3 @@ def _steps_of(values: Array, column: Column) -> Array:
             "Subtract the earliest time from the column."
         )
     return contiguous(values, dtype).view(np.int64)
-
-
-def _spread_of(steps: Array) -> tuple[Any, Any, int | None]:
-    if steps.dtype.kind == "f":
-        return *extremes(steps), None
-    return _core.time_spread(steps) if len(steps) else (0, 0, 0)
-
-
-def _meaning_of(
-    stored: np.dtype[Any], request: Request, is_blank: bool
-) -> tuple[Literal["number", "datetime64", "timedelta64"], Fraction | None]:
-    if stored.kind in "Mm":
-        return "datetime64" if stored.kind == "M" else "timedelta64", seconds_per_step(stored)
-    if request.time_unit is not None:
-        return "datetime64", SECONDS_IN[request.time_unit]
-    # A column without one time, such as that of a file without rows, has no type of its own.
-    if is_blank and request.amount("length").in_seconds:
-        return "datetime64", SECONDS_IN["us"]
-    return "number", None
