@@ -53,9 +53,11 @@ def write_columns(source: Source, folder: Path) -> dict[str, Any]:
         else:
             places = np.arange(rows_read, rows_read + len(values))
         inside = part.holds(places)
-        _refuse_cells(_rounded(chunk, values) & inside[:, None], rows_read, source, table, _ROUNDED)
-        if not source.may_lack_values:
-            _refuse_cells(~np.isfinite(values) & inside[:, None], rows_read, source, table, _GAP)
+        for name, cells, floats in zip(source.values, chunk, values.T, strict=False):
+            column = f"column {table.resolve(name)!r}"
+            table.refuse_rows(_rounded(cells, floats) & inside, f"{column} {_ROUNDED}", rows_read)
+            if not source.may_lack_values:
+                table.refuse_rows(~np.isfinite(floats) & inside, f"{column} {_GAP}", rows_read)
         rows_read += len(values)
         rows += int(inside.sum())
         _append(folder / "values", values[inside].ravel())
@@ -109,22 +111,13 @@ def _as_rows(columns: Sequence[pa.Array]) -> NDArray[np.float64]:
     return np.column_stack([column.to_numpy(zero_copy_only=False) for column in floats])
 
 
-def _rounded(columns: Sequence[pa.Array], floats: NDArray[np.float64]) -> NDArray[np.bool_]:
-    rounded = np.zeros(floats.shape, bool)
-    for column, own, marks in zip(columns, floats.T, rounded.T, strict=False):
-        if pa.types.is_integer(column.type) and (large := np.abs(own) >= 2**53).any():
-            # Unsigned, since the largest integers round to 2^63.
-            sizes = np.abs(column.filter(large).to_numpy()).view(np.uint64)
-            marks[large] = np.abs(own[large]).astype(np.uint64) != sizes
+def _rounded(cells: pa.Array, floats: NDArray[np.float64]) -> NDArray[np.bool_]:
+    rounded = np.zeros(len(floats), bool)
+    if pa.types.is_integer(cells.type) and (large := np.abs(floats) >= 2**53).any():
+        # Unsigned, since the largest integers round to 2^63.
+        sizes = np.abs(cells.filter(large).to_numpy()).view(np.uint64)
+        rounded[large] = np.abs(floats[large]).astype(np.uint64) != sizes
     return rounded
-
-
-def _refuse_cells(
-    bad: NDArray[np.bool_], first_row: int, source: Source, table: TableFile, problem: str
-) -> None:
-    for _, column in np.argwhere(bad)[:1]:
-        name = table.resolve(source.values[column])
-        table.refuse_rows(bad[:, column], f"column {name!r} {problem}", first_row)
 
 
 def _append(path: Path, array: NDArray[Any]) -> None:

@@ -3,21 +3,18 @@
 import hashlib
 import json
 import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 from headrace._errors import InputError
-from headrace._files import PARTIAL_SUFFIX, cache_folder, locked, replacing, sha256_of, sync
+from headrace._files import PARTIAL_SUFFIX, cache_folder, locked, sha256_of, sync
 from headrace._io.inputs.source import Capture, Source
 from headrace._messages import warn
 
 # Raise this whenever the same file would be parsed into different bytes.
 _LAYOUT = 3
 _SEAL = "sha256"
-_TICKS = "ticks-"
 
 
 @dataclass(frozen=True)
@@ -46,7 +43,7 @@ class CachedInput:
     times: Times | None
     is_cut: bool = False  # The file ends within a row, which is left out.
     notes: Sequence[str] = ()
-    checked_ticks: set[Path] = field(default_factory=set, compare=False)
+    ticks: dict[int, Path] = field(default_factory=dict, compare=False)  # Those checked so far.
 
     @property
     def columns(self) -> dict[str, str]:
@@ -60,18 +57,11 @@ class CachedInput:
 
 def cached_input(source: Source, sha256: str) -> CachedInput:
     """Return the columns of `source`, whose content has this hash, parsing it if need be."""
-    identity = (_LAYOUT, sha256, source.file.suffixes, replace(source, path=""))
-    folder = cache_folder() / "inputs" / hashlib.sha256(ascii(identity).encode()).hexdigest()[:32]
-    if not (cached := _open(folder)):
-        if not source.file.is_file():
-            raise InputError(
-                f"input.path={source.path} is neither here nor in this machine's cache. Resume "
-                "from the folder where the sweep was started."
-            )
-        with caching(source.path):
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            with locked(folder.with_suffix(".lock")):
-                cached = _open(folder) or _build(source, sha256, folder)
+    identity = (sha256, source.file.suffixes, replace(source, path=""))
+    folder = cache_entry(identity, source.path, lambda folder: _parse(source, sha256, folder))
+    index = json.loads((folder / "index.json").read_text())
+    times = index.pop("times")
+    cached = CachedInput(folder, times=times and Times(**times), **index)
     for note in cached.notes:
         warn(f"{source.path} {note}")
     return cached
@@ -79,78 +69,78 @@ def cached_input(source: Source, sha256: str) -> CachedInput:
 
 def cached_ticks(cached: CachedInput, tick_ns: int) -> Path:
     """Return a file of the input's times as int64 ticks from the earliest, writing it once."""
-    assert cached.times
-    path = cached.folder / f"{_TICKS}{tick_ns}"
-    seal = path.with_suffix(f".{_SEAL}")
-    if path not in cached.checked_ticks and not _is_sealed(path, seal):
+    name = f"ticks-{tick_ns}"
+
+    def write(folder: Path) -> None:
         from headrace._io.inputs.arrays import write_ticks
 
-        with caching("the input's times"), replacing(seal) as new_seal, replacing(path) as partial:
-            write_ticks(cached.folder / "nanoseconds", cached.times.earliest_ns, tick_ns, partial)
-            new_seal.write_bytes(_content_of(partial))
-    cached.checked_ticks.add(path)
-    return path
+        assert cached.times
+        write_ticks(cached.folder / "nanoseconds", cached.times.earliest_ns, tick_ns, folder / name)
+
+    if tick_ns not in cached.ticks:
+        folder = cache_entry((cached.folder.name, tick_ns), "the input's times", write)
+        cached.ticks[tick_ns] = folder / name
+    return cached.ticks[tick_ns]
 
 
-def _content_of(path: Path) -> bytes:
-    """The hash of a file, or the hashes of the files with which an entry was built."""
-    if not path.is_dir():
-        return sha256_of(path).encode()
-    files = (
-        each for each in sorted(path.iterdir()) if not each.name.startswith((_SEAL, _TICKS, "."))
-    )
-    return "".join(f"{sha256_of(each)}  {each.name}\n" for each in files).encode()
-
-
-def _is_sealed(path: Path, seal: Path) -> bool:
+def cache_entry(identity: object, subject: str, write: Callable[[Path], object]) -> Path:
+    """Return the folder of `identity`. If it is missing or damaged, `write` fills it anew."""
+    name = hashlib.sha256(ascii((_LAYOUT, identity)).encode()).hexdigest()[:32]
+    folder = cache_folder() / "inputs" / name
+    if _is_sealed(folder):
+        return folder
     try:
-        return seal.read_bytes() == _content_of(path)
-    except OSError:
-        return False
-
-
-@contextmanager
-def caching(subject: str) -> Iterator[None]:
-    try:
-        yield
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with locked(folder.with_suffix(".lock")):
+            if not _is_sealed(folder):
+                _build(folder, write)
     except OSError as error:
         raise InputError(
             f"Cannot cache {subject} in {cache_folder()}: {error.strerror}. Free some space, "
             "or set XDG_CACHE_HOME to another folder."
         ) from None
+    return folder
 
 
-def _entry(folder: Path, index: dict[str, Any]) -> CachedInput:
-    others = {name: value for name, value in index.items() if name != "times"}
-    return CachedInput(folder, times=index["times"] and Times(**index["times"]), **others)
+def _hashes_of(folder: Path) -> bytes:
+    files = (each for each in sorted(folder.iterdir()) if not each.name.startswith((_SEAL, ".")))
+    return "".join(f"{sha256_of(each)}  {each.name}\n" for each in files).encode()
 
 
-def _open(folder: Path) -> CachedInput | None:
-    """Return None if the entry is missing or damaged."""
-    if not _is_sealed(folder, folder / _SEAL):
-        return None
-    return _entry(folder, json.loads((folder / "index.json").read_text()))
+def _is_sealed(folder: Path) -> bool:
+    try:
+        return (folder / _SEAL).read_bytes() == _hashes_of(folder)
+    except OSError:
+        return False
 
 
-def _build(source: Source, sha256: str, folder: Path) -> CachedInput:
-    if isinstance(source, Capture):
-        from headrace._io.inputs.captures import write_capture as write_columns
-    else:
-        from headrace._io.inputs.arrays import write_columns
-
+def _build(folder: Path, write: Callable[[Path], object]) -> None:
     partial = folder.with_suffix(PARTIAL_SUFFIX)
     for leftover in (folder, partial):
         shutil.rmtree(leftover, ignore_errors=True)
     partial.mkdir()
     try:
-        index = write_columns(source, partial)
-        if sha256_of(source.file) != sha256:
-            raise InputError(f"{source.path} changed while it was read. Run again on a still copy.")
-        (partial / "index.json").write_text(json.dumps(index))
-        (partial / _SEAL).write_bytes(_content_of(partial))
+        write(partial)
+        (partial / _SEAL).write_bytes(_hashes_of(partial))
         for path in partial.iterdir():
             sync(path)
         partial.rename(folder)
     finally:
         shutil.rmtree(partial, ignore_errors=True)
-    return _entry(folder, index)
+
+
+def _parse(source: Source, sha256: str, folder: Path) -> None:
+    if not source.file.is_file():
+        raise InputError(
+            f"input.path={source.path} is neither here nor in this machine's cache. Resume "
+            "from the folder where the sweep was started."
+        )
+    if isinstance(source, Capture):
+        from headrace._io.inputs.captures import write_capture as write_columns
+    else:
+        from headrace._io.inputs.arrays import write_columns
+
+    index = write_columns(source, folder)
+    if sha256_of(source.file) != sha256:
+        raise InputError(f"{source.path} changed while it was read. Run again on a still copy.")
+    (folder / "index.json").write_text(json.dumps(index))

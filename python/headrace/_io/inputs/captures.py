@@ -38,76 +38,63 @@ _LINK_TYPES = {
 
 def write_capture(source: Source, folder: Path) -> dict[str, Any]:
     """Write a cache entry's files into `folder`, and return what its index says of them."""
-    packets = _Packets(source)
+    count, timed, time, is_cut = 0, 0, b"", False
     with (
         (folder / "bytes").open("wb", _CHUNK_BYTES) as data,
         (folder / "frames").open("wb", _CHUNK_BYTES) as frames,
         (folder / "nanoseconds").open("wb", _CHUNK_BYTES) as times,
     ):
-        timed, time = 0, b""
-        for frame in packets:
-            data.write(frame.data)
-            frames.write(_FRAME_RECORD.pack(len(frame.data), _LINK_TYPES[frame.link_type]))
-            # A packet without a time gets that of the one before, or else the first that comes.
-            if frame.time_ns is not None:
-                time = _TIME.pack(frame.time_ns)
-            if time:
-                times.write(time * (packets.count - timed))
-                timed = packets.count
+        try:
+            for count, frame in enumerate(_packets(source), 1):
+                data.write(frame.data)
+                frames.write(_FRAME_RECORD.pack(len(frame.data), _LINK_TYPES[frame.link_type]))
+                # A packet without a time gets that of the one before, or else the first that comes.
+                if frame.time_ns is not None:
+                    time = _TIME.pack(frame.time_ns)
+                if time:
+                    times.write(time * (count - timed))
+                    timed = count
+        except EOFError:
+            is_cut = True
         # A trial maps columns as 8-byte words, and cannot map an empty file.
         data.write(bytes(8 - data.tell() % 8))
 
-    if packets.count == 0:
-        state = "is cut off before its first whole packet" if packets.is_cut else "has no packets"
+    if count == 0:
+        state = "is cut off before its first whole packet" if is_cut else "has no packets"
         raise InputError(f"{source.path} {state}, so there is nothing to measure. Give another.")
-    index = {"rows": packets.count, "distinct_keys": 1, "times": None, "is_cut": packets.is_cut}
-    if timed:
-        return index | {"times": survey_times(folder / "nanoseconds") | {"zone": None}}
-    return index
+    survey = survey_times(folder / "nanoseconds") | {"zone": None} if timed else None
+    return {"rows": count, "distinct_keys": 1, "times": survey, "is_cut": is_cut}
 
 
-class _Packets:
-    """The whole packets of a file. What is wrong with it comes as an InputError."""
-
-    def __init__(self, source: Source) -> None:
-        self._source = source
-        self.count = 0
-        self.is_cut = False
-
-    def __iter__(self) -> Iterator[Frame]:
-        path = self._source.path
-        try:
-            with self._source.file.open("rb") as file:
-                for frame in read_frames(_unzipped(file)):
-                    self._check(frame)
-                    self.count += 1
-                    yield frame
-        except EOFError:
-            self.is_cut = True
-        except ForeignFileError:
-            is_empty = self._source.file.stat().st_size == 0
-            state = "is empty" if is_empty else "is not a pcap or pcapng file"
-            raise InputError(
-                f"{path} {state}, and this workload reads captured packets. Give a file as tcpdump "
-                "or Wireshark saves it, plain or in gzip."
-            ) from None
-        except (DamagedFileError, gzip.BadGzipFile, zlib.error):
-            raise InputError(
-                f"{path} is damaged after {counted(self.count, 'packet')}: what follows is not a "
-                "valid record. Copy it again, in binary mode, or repair it with pcapfix."
-            ) from None
-        except OSError as error:
-            raise InputError(f"{path} cannot be read: {error.strerror}.") from None
-
-    def _check(self, frame: Frame) -> None:
-        if abs(frame.time_ns or 0) >= 2**63:
-            raise DamagedFileError
-        if frame.link_type not in _LINK_TYPES:
-            raise InputError(
-                f"Packet {self.count + 1:,} of {self._source.path} has link type "
-                f"{frame.link_type}, which cannot be decoded. Give a capture of Ethernet, Linux "
-                "cooked, loopback or raw IP frames."
-            )
+def _packets(source: Source) -> Iterator[Frame]:
+    """Raises EOFError after the whole packets of a cut file, and InputError for other faults."""
+    count = 0
+    try:
+        with source.file.open("rb") as file:
+            for frame in read_frames(_unzipped(file)):
+                if abs(frame.time_ns or 0) >= 2**63:
+                    raise DamagedFileError
+                count += 1
+                if frame.link_type not in _LINK_TYPES:
+                    raise InputError(
+                        f"Packet {count:,} of {source.path} has link type {frame.link_type}, "
+                        "which cannot be decoded. Give a capture of Ethernet, Linux cooked, "
+                        "loopback or raw IP frames."
+                    )
+                yield frame
+    except ForeignFileError:
+        state = "is not a pcap or pcapng file" if source.file.stat().st_size else "is empty"
+        raise InputError(
+            f"{source.path} {state}, and this workload reads captured packets. Give a file as "
+            "tcpdump or Wireshark saves it, plain or in gzip."
+        ) from None
+    except (DamagedFileError, gzip.BadGzipFile, zlib.error):
+        raise InputError(
+            f"{source.path} is damaged after {counted(count, 'packet')}: what follows is not a "
+            "valid record. Copy it again, in binary mode, or repair it with pcapfix."
+        ) from None
+    except OSError as error:
+        raise InputError(f"{source.path} cannot be read: {error.strerror}.") from None
 
 
 def _unzipped(file: BufferedIOBase) -> BufferedIOBase:

@@ -10,8 +10,8 @@ import webencodings
 
 from headrace._core import LONGEST_SIGNATURE
 from headrace._errors import InputError
-from headrace._files import cache_folder, replacing, user_path
-from headrace._io.inputs.cache import caching
+from headrace._files import user_path
+from headrace._io.inputs.cache import cache_entry
 from headrace._schema.keys import KEYS
 from headrace._schema.values import Count
 
@@ -35,13 +35,9 @@ class SignatureList:
 def cached_signatures(path: str) -> SignatureList:
     signatures = read_signatures(path)
     packed = b"".join(len(each).to_bytes(2, "little") + each for each in signatures)
-    column = cache_folder() / "signatures" / hashlib.sha256(packed).hexdigest()[:32]
-    with caching(path):
-        if not column.exists() or column.read_bytes() != packed:
-            column.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(column) as partial:
-                partial.write_bytes(packed)
-    return SignatureList(column, len(signatures))
+    digest = hashlib.sha256(packed).hexdigest()
+    folder = cache_entry(digest, path, lambda folder: (folder / "signatures").write_bytes(packed))
+    return SignatureList(folder / "signatures", len(signatures))
 
 
 def read_signatures(path: str) -> list[bytes]:

@@ -6,6 +6,7 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from headrace._io.tables.cells import try_cast
 from headrace._io.tables.dates import spell_offset
 
 _ROWS_PER_BLOCK = 1 << 16
@@ -59,13 +60,8 @@ def _format_floats(cells: pa.Array) -> pa.Array:
 
 
 def _coarsest_exact_unit(column: pa.ChunkedArray) -> str:
-    for unit in ("s", "ms", "us"):
-        try:
-            column.cast(pa.timestamp(unit, column.type.tz))
-        except pa.ArrowInvalid:
-            continue
-        return unit
-    return "ns"
+    kinds = (pa.timestamp(unit, column.type.tz) for unit in ("s", "ms", "us"))
+    return next((kind.unit for kind in kinds if try_cast(column, kind) is not None), "ns")
 
 
 def _format_timestamps(cells: pa.Array, unit: str) -> pa.Array:

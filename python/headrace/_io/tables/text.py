@@ -1,6 +1,7 @@
 """A text file as numbered blocks of whole lines, in UTF-8 with LF line ends."""
 
 import codecs
+import io
 import sys
 from collections import deque
 from collections.abc import Iterator
@@ -75,12 +76,17 @@ class Text:
 
     def _all_blocks(self) -> Iterator[Block]:
         decoder = webencodings.IncrementalDecoder(self._settings.encoding or "utf-8", _AS_NUL)
+        line_ends = io.IncrementalNewlineDecoder(None, translate=True)
         line, rest, ended = 1, b"", False
         with self._source.open() as stream:
             while not ended:
                 ended = not (data := stream.read(BLOCK_BYTES))
-                text = decoder.decode(data, final=ended)
-                data, rest = _whole_lines(rest + text.encode(), ended)
+                text = line_ends.decode(decoder.decode(data, final=ended), final=ended)
+                data = rest + text.encode()
+                if ended and data and not data.endswith(b"\n"):
+                    data += b"\n"
+                cut = data.rfind(b"\n") + 1
+                data, rest = data[:cut], data[cut:]
                 if "\0" in text:
                     line += data.partition(b"\0")[0].count(b"\n")
                     raise self._not_text(line, decoder.encoding.name)
@@ -96,16 +102,3 @@ class Text:
             f"{self.label}, line {line} is not {encoding} text, or holds a NUL. Name the file's "
             f"encoding, as in {option}windows-1252 or {option}utf-16le, or save it as CSV in UTF-8."
         )
-
-
-def _whole_lines(data: bytes, ended: bool) -> tuple[bytes, bytes]:
-    """Split off the unfinished last line, and end the others with LF."""
-    if ended:
-        lines, rest = data + b"\n" if data else b"", b""
-    else:
-        # A final CR waits, since it may be half of a CRLF.
-        cut = max(data.rfind(b"\n"), data.rfind(b"\r", 0, -1)) + 1
-        lines, rest = data[:cut], data[cut:]
-    if b"\r" in lines:
-        lines = lines.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return lines, rest
