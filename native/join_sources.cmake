@@ -72,6 +72,12 @@ function(join_sources target most)
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endfunction()
 
+# Joins these sources of the target, which are never timed, in every build.
+function(join_untimed target group)
+  set_source_files_properties(${ARGN} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+endfunction()
+
 # Run as a script, it prints the groups.
 if(CMAKE_SCRIPT_MODE_FILE)
   group_sources("${SOURCES}" ${MOST} "${FOLDERS}" groups)

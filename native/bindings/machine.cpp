@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "bindings.hpp"
+#include "build_facts.hpp"
 #include "headrace/memory/aligned_new.hpp"
 #include "headrace/meter/counters.hpp"
 #include "headrace/meter/energy.hpp"
@@ -59,8 +60,7 @@ void bind_machine(py::module_& module) {
     return std::pair(counts.counts.at(0).value.has_value(), counts.note);
   });
   module.def("build_info", [] {
-    return py::dict("compiler"_a = HEADRACE_COMPILER, "commit"_a = HEADRACE_COMMIT,
-                    "build_type"_a = HEADRACE_BUILD_TYPE,
+    return py::dict("compiler"_a = kCompiler, "commit"_a = kCommit, "build_type"_a = kBuildType,
                     "vector_isa"_a = name_of(best_vector_isa()),
                     "membarrier"_a = membarrier_available());
   });
