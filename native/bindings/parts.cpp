@@ -1,6 +1,7 @@
 #include <pybind11/stl.h>
 
 #include <array>
+#include <fstream>
 
 #include "bindings.hpp"
 #include "headrace/channel/doorbell.hpp"
@@ -52,15 +53,19 @@ py::list built_in_parts() {
 }
 
 template <class Kind>
-std::string fault_of(const Kind& part, const KeyMap& keys) {
+std::string fault_of(const Kind& part, const KeyMap& keys, const std::string& log) {
   if (part.make == nullptr) return "it makes nothing; call part.makes<YourClass>()";
-  return check_conformance(part, KeyValues(part, keys));
+  return check_conformance(part, KeyValues(part, keys), [log](const std::string& property) {
+    std::ofstream(log, std::ios::app) << property << '\n';
+  });
 }
 
-std::string check(const std::string& kind, const std::string& value, const KeyMap& keys) {
-  if (kind == "wait") return fault_of(wait_policies().find(value), keys);
-  if (kind == "allocator") return fault_of(allocator_parts().find(value), keys);
-  if (kind == "queue") return fault_of(queues().find(value), keys);
+/// The file `log` gets a line for each property, before that is checked.
+std::string check(const std::string& kind, const std::string& value, const KeyMap& keys,
+                  const std::string& log) {
+  if (kind == "wait") return fault_of(wait_policies().find(value), keys, log);
+  if (kind == "allocator") return fault_of(allocator_parts().find(value), keys, log);
+  if (kind == "queue") return fault_of(queues().find(value), keys, log);
   throw std::invalid_argument("a " + kind + " has no conformance check");
 }
 

@@ -31,9 +31,11 @@ Report run_trial(const Settings& settings, const Columns& columns) {
   const Workload workload = workload_on_runtime(settings);
   // This thread makes the input. Once moved, it stays where it is for as long as nothing else runs.
   const std::vector<int> allowed = allowed_cpus();
-  confine_this_thread(std::vector{settings.run().cpus_in_pinning_order().front()});
+  const RunOptions placement = settings.without_stream_keys().run();
+  confine_this_thread(std::vector{placement.cpus_in_pinning_order().front()});
   confine_this_thread(allowed);
   Report report = workload.run(settings, columns);
+  report.set("part_compiler", settings.find<std::string>("part_compiler"));
   // A trial may have no use for these: a fact of the machine, and what also orders the trials.
   std::ignore = free_bytes(settings);
   std::ignore = settings.seed();

@@ -129,7 +129,7 @@ class KeyNumbers {
     for (std::size_t row = 0; row < ids.size(); ++row) {
       const std::size_t bit = valid.offset + row;
       const bool is_valid = valid.bits == nullptr || (valid.bits[bit / 8] >> (bit % 8) & 1) != 0;
-      const char* text = nullptr;
+      const char* text = "";
       const Print print = is_valid ? print_at(row, text) : Print{};
       std::size_t slot = home_of(print);
       while (slots_[slot] != kFree && !holds(slots_[slot], print, text)) [[unlikely]] {

@@ -44,6 +44,14 @@ std::string column_of(const std::string& zone) {
   return column + "_energy_j";
 }
 
+std::map<std::string, std::int64_t> counts_of_parts_in(const RunOptions& run) {
+  auto counts = run.wait_part().counts();
+  counts.merge(run.allocator_part().counts());
+  counts.merge(run.external_allocator_part().counts());
+  counts.merge(run.queue_part().counts());
+  return counts;
+}
+
 void report_counts(Report& report, const Counts& counts) {
   for (const auto& [column, value] : counts.counts) report.set(column, value);
   if (!counts.note.empty()) report.set("perf_note", counts.note);
@@ -113,6 +121,7 @@ Nanos Meters::start() {
   energy_.start();
   // The first snapshot is taken before the clock starts, so that it costs the trial nothing.
   Snapshot first = sampling_interval_ ? snapshot(0, 0) : Snapshot{};
+  counts_of_parts_at_start_ = counts_of_parts_in(run_);
   counters_.start();
   usage_at_start_ = Usage::so_far();
   first.cpu = usage_at_start_.cpu();
@@ -149,6 +158,8 @@ Reading Meters::read() {
   reading.last = mark(time);
   reading.wall = time - started_.time;
   reading.counts = counters_.read();
+  reading.counts_of_parts = counts_of_parts_in(run_);
+  for (auto& [column, count] : reading.counts_of_parts) count -= counts_of_parts_at_start_[column];
   reading.usage = within(usage - usage_at_start_, reading.wall * std::ssize(cpus_));
   reading.energy = energy_.read(to_seconds(reading.wall), to_seconds(reading.usage.cpu()), cores_);
   if (timeline_) {
@@ -214,6 +225,7 @@ void Meters::report(Report& report, const Reading& reading, std::uint64_t tuples
   }
 
   report_counts(report, reading.counts);
+  for (const auto& [column, count] : reading.counts_of_parts) report.set(column, count);
   if (is_profiled_) {
     report.details["measured_part"] = {{"time_ns", {reading.first.time, reading.last.time}},
                                        {"mark", {reading.first.number, reading.last.number}}};

@@ -4,8 +4,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "headrace/meter/counters.hpp"
@@ -35,6 +37,7 @@ struct Reading {
   std::int64_t grown_bytes = 0;     ///< what resident memory, or its peak, rose by
   std::vector<Snapshot> snapshots;  ///< empty unless the trial is sampled
   Counts counts;
+  std::map<std::string, std::int64_t> counts_of_parts;
   ProfileMark first;
   ProfileMark last;
 };
@@ -98,6 +101,7 @@ class Meters {
   std::int64_t marks_ = 0;
   ProfileMark started_;
   Usage usage_at_start_;
+  std::map<std::string, std::int64_t> counts_of_parts_at_start_;
   CpuTicks ticks_at_start_;
   std::int64_t bytes_at_start_ = 0;
   std::int64_t peak_at_start_ = 0;

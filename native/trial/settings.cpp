@@ -110,6 +110,16 @@ RunOptions Settings::run() const {
   return options;
 }
 
+Settings Settings::without_stream_keys() const {
+  Settings rest = *this;
+  for (const char* key :
+       {"wait", "ownership", "channel.queue", "external_allocator", "batch", "capacity",
+        "blocking_push_ns", "rate", "speedup", "pacing", "sustainable", "trace.rates"}) {
+    rest.entries_.erase(key);
+  }
+  return rest;
+}
+
 WindowSpec Settings::window(WindowSpec defaults) const {
   return {.axis = get("window.by_time", defaults.axis == Axis::time) ? Axis::time : Axis::rows,
           .length = get("window.length", defaults.length),

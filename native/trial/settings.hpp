@@ -59,6 +59,10 @@ class Settings {
   [[nodiscard]] PatternOptions pattern() const;
   [[nodiscard]] RunOptions run() const;
 
+  /// For work with no channel and no pace. `run` and `Schedule` read their keys as groups, and
+  /// would count these as read.
+  [[nodiscard]] Settings without_stream_keys() const;
+
   /// Those of a part's own keys that are set; or `only` that one.
   [[nodiscard]] KeyMap keys_of(const Declaration& part, std::string_view only = {}) const;
 

@@ -85,8 +85,8 @@ def parts() -> list[dict[str, Any]]:
 def load_part(value: str, library: str) -> dict[str, Any]:
     """Run a compiled part's declaration in this process, and make the part known as `value`."""
 
-def check_part(kind: str, value: str, keys: Mapping[str, Setting]) -> str:
-    """The property that a part lacks; empty if none. A thread of it may be left stuck."""
+def check_part(kind: str, value: str, keys: Mapping[str, Setting], log: str) -> str:
+    """The property that a part lacks, or empty. `log` lists those tried. A thread may be stuck."""
 
 def malloc_library() -> str:
     """The path of the library that serves `malloc` in this process."""

@@ -14,7 +14,7 @@ namespace headrace {
 ///   remote_free    any thread may free, although each thread that allocates has its own resource
 ///   shared         all threads allocate from one resource, and free to it
 ///   sized_ahead    it is a `StaticResource`, which a rehearsal sizes before the clock starts
-///   in_channel     a small lone tuple lies in its channel, and needs no block
+///   in_channel     a small lone tuple lies in its channel; the value names what serves the rest
 ///   from_malloc    it keeps nothing, and is what `allocator` means when that names only a malloc
 struct AllocatorPart : Declaration {
   using Resource = std::pmr::memory_resource;

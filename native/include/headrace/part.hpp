@@ -3,6 +3,7 @@
 // What a part says of itself. A part is a workload, an allocator, a queue, a wait policy or a
 // runtime. The harness makes its validation, its lists and its reference page from this.
 
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -15,6 +16,7 @@
 #include <vector>
 
 #include "headrace/platform/clock.hpp"
+#include "headrace/platform/cpu.hpp"
 
 #ifdef _GLIBCXX_DEBUG
 #error "headrace: _GLIBCXX_DEBUG changes the containers that a part shares with the engine"
@@ -45,8 +47,9 @@ struct KeyDeclaration {
   KeyDeclaration& unless(std::string other);
 
   /// `keeps_work` says that it changes how the work is done, and not the work, so that points which
-  /// differ in it are ranked together. `excludes` names a key that cannot be set with it. The
-  /// harness reads a key that `names_input`, and hands over that file's data in its place.
+  /// differ in it are ranked together, and `tune` tries a workload's flags and choices.
+  /// `excludes` names a key that cannot be set with it. The harness reads a key that `names_input`,
+  /// and hands over that file's data in its place.
   KeyDeclaration& trait(std::string trait, KeyValue value = true);
 
   std::string name;
@@ -71,6 +74,24 @@ struct ColumnDeclaration {
   std::string after{};  ///< the column that it follows; by default the last of its group
 };
 
+/// One object's share of a count that its part reports. Any thread may add to it.
+class alignas(detail::kFalseSharingRange) Counter {
+ public:
+  void add(std::int64_t amount = 1) noexcept {
+    count_.fetch_add(amount, std::memory_order_relaxed);
+  }
+  [[nodiscard]] std::int64_t count() const noexcept {
+    return count_.load(std::memory_order_relaxed);
+  }
+
+ private:
+  std::atomic<std::int64_t> count_{0};
+};
+
+namespace detail {
+struct CounterShares;
+}
+
 /// What parts of all kinds have. Each kind adds its factory.
 struct Declaration {
   explicit Declaration(std::string_view kind);
@@ -86,6 +107,13 @@ struct Declaration {
   KeyDeclaration& choice(std::string key, std::vector<std::string> choices, std::string help);
   KeyDeclaration& text(std::string key, std::string help);
 
+  /// Declares the result PART.counter.NAME of a wait policy, an allocator or a queue: what all its
+  /// objects add to their `KeyValues::counter(NAME)` while the clock runs.
+  void counter(const std::string& counter);
+
+  /// The sum of each counter so far, by its column.
+  [[nodiscard]] std::map<std::string, std::int64_t> counts() const;
+
   /// A trait is what generic code asks for in place of a name.
   void trait(std::string trait, KeyValue value = true);
   [[nodiscard]] bool has(std::string_view trait) const;
@@ -98,6 +126,7 @@ struct Declaration {
   std::string description;
   std::vector<KeyDeclaration> keys;
   std::vector<ColumnDeclaration> columns;
+  std::map<std::string, std::shared_ptr<detail::CounterShares>, std::less<>> counters;
   KeyMap traits;
   KeyMap defaults;
   std::vector<std::string> ignored_keys;  ///< those of others that make no difference to it
@@ -119,6 +148,9 @@ class KeyValues {
   [[nodiscard]] Nanos time(std::string_view key) const;
   [[nodiscard]] const std::string& choice(std::string_view key) const;
   [[nodiscard]] const std::string& text(std::string_view key) const;
+
+  /// A new share of a declared counter, for a constructor to keep. It outlives the object.
+  [[nodiscard]] Counter& counter(std::string_view counter) const;
 
  private:
   [[nodiscard]] const KeyValue& get(std::string_view key, KeyDeclaration::Type type) const;

@@ -3,10 +3,17 @@
 #include <oneapi/tbb/concurrent_hash_map.h>
 #include <oneapi/tbb/concurrent_unordered_map.h>
 
+#include <functional>
+#include <memory>
+#include <utility>
+
 #include "peer_table.hpp"
 
 namespace headrace::detail {
 namespace {
+
+/// TBB's default would go to its own heap, whichever malloc `allocator` names.
+using FromMalloc = std::allocator<std::pair<const Labels, Coefficient>>;
 
 template <class Hash>
 class UnorderedMap {
@@ -25,7 +32,7 @@ class UnorderedMap {
   }
 
  private:
-  tbb::concurrent_unordered_map<Labels, Coefficient, Hash> map_;
+  tbb::concurrent_unordered_map<Labels, Coefficient, Hash, std::equal_to<>, FromMalloc> map_;
 };
 
 template <class Hash>
@@ -49,7 +56,7 @@ class HashMap {
     static std::size_t hash(const Labels& labels) { return Hash{}(labels); }
     static bool equal(const Labels& one, const Labels& other) { return one == other; }
   };
-  using Map = tbb::concurrent_hash_map<Labels, Coefficient, HashAndCompare>;
+  using Map = tbb::concurrent_hash_map<Labels, Coefficient, HashAndCompare, FromMalloc>;
 
   Map map_;
 };

@@ -20,8 +20,10 @@ Nanos median_of(std::vector<Nanos> times) {
 
 /// The time that a push takes, and the receiver's time from one pop to the next that is not idle.
 BlockingCosts times_in_mode(bool polling, std::span<const int> cpus) {
-  const auto item_bell = make_doorbell("managed", {});
-  const auto room_bell = make_doorbell("managed", {});
+  const auto is_managed = [](const WaitPart& part) { return part.has("managed"); };
+  const std::string& policy = std::ranges::find_if(wait_policies().built_in(), is_managed)->name;
+  const auto item_bell = make_doorbell(policy, {});
+  const auto room_bell = make_doorbell(policy, {});
   item_bell->set_polling(polling);
   room_bell->set_polling(polling);
   Channel<int> channel(kMessages, *item_bell, *room_bell);

@@ -177,19 +177,24 @@ class QueueExercise {
   // NOLINTEND(bugprone-random-generator-seed)
 };
 
-std::string flaw_of_queues(const QueuePart& part, const KeyValues& keys, QueueWatches& watches) {
+std::string flaw_of_queues(const QueuePart& part, const KeyValues& keys, QueueWatches& watches,
+                           const Announce& announce) {
   // On a busy machine, each lap of two threads may cost a time slice.
   constexpr std::size_t kLapsAlone = 300;
   constexpr std::size_t kLapsTogether = 30;
   for (const bool is_alone : {true, false}) {
     for (const std::size_t capacity : {1, 3, 64, 1000, 4096}) {
+      const std::string setting = " (capacity " + std::to_string(capacity) +
+                                  (is_alone ? ", one thread)" : ", two threads)");
       try {
+        announce("can be made" + setting);
         QueueExercise exercise(part.make(keys, capacity), capacity,
                                capacity * (is_alone ? kLapsAlone : kLapsTogether), watches);
+        announce("passes on each item once, and in order" + setting);
         is_alone ? exercise.run_on_one_thread() : exercise.run_on_two_threads();
+        announce("can be destroyed" + setting);
       } catch (const QueueFlaw& flaw) {
-        return flaw.what() + (" (capacity " + std::to_string(capacity)) +
-               (is_alone ? ", one thread)" : ", two threads)");
+        return flaw.what() + setting;
       }
     }
   }
@@ -198,11 +203,13 @@ std::string flaw_of_queues(const QueuePart& part, const KeyValues& keys, QueueWa
 
 }  // namespace
 
-std::string check_conformance(const QueuePart& part, const KeyValues& keys) {
+std::string check_conformance(const QueuePart& part, const KeyValues& keys,
+                              const Announce& announce) {
   constexpr std::chrono::milliseconds kBetweenLooks{50};
   constexpr int kMostLooks = 40;
   const auto watches = std::make_shared<QueueWatches>();
-  std::packaged_task check([&part, keys, watches] { return flaw_of_queues(part, keys, *watches); });
+  std::packaged_task check(
+      [&part, keys, watches, announce] { return flaw_of_queues(part, keys, *watches, announce); });
   std::future<std::string> flaw = check.get_future();
   std::thread checker(std::move(check));
   while (flaw.wait_for(kBetweenLooks) == std::future_status::timeout) {

@@ -99,20 +99,23 @@ class WatchedWaiter : public std::enable_shared_from_this<WatchedWaiter> {
   std::atomic<bool> returned_early_{false};
 };
 
-std::string_view fault_of_waiter(WatchedWaiter& waiter) {
+std::string_view fault_of_waiter(WatchedWaiter& waiter, const Announce& announce) {
   const Nanos end = now() + kTimeForEachSetting;
   for (std::int64_t round = 1; round <= 2 || now() < end; ++round) {
     const bool slow = round % 2 == 1;
+    announce("wakes when it is rung");
     if (!waiter.wakes({.after = 2 * kMillisecond, .slow_looks = slow})) {
       return "it misses a wake-up: a thread that was rung went on waiting";
     }
     if (waiter.returned_early()) return "it returns from wait() before its condition holds";
+    announce("wakes when it is rung just after a look at its condition");
     // The look that matters is the last before a sleep.
     for (const std::int64_t look : {waiter.looks_before_ring(), round}) {
       if (waiter.wakes({.at_look = look, .slow_looks = slow})) continue;
       return "it misses a wake-up that comes just after it has looked at its condition";
     }
   }
+  announce("ends on cancellation");
   if (!waiter.wakes({.after = 10 * kMillisecond, .cancels = true})) {
     return "it does not end on cancellation: a ring from another thread, after a long wait, left "
            "it waiting";
@@ -122,12 +125,16 @@ std::string_view fault_of_waiter(WatchedWaiter& waiter) {
 
 }  // namespace
 
-std::string check_conformance(const WaitPart& part, const KeyValues& keys) {
+std::string check_conformance(const WaitPart& part, const KeyValues& keys,
+                              const Announce& announce) {
   for (const bool oversubscribed : {false, true}) {
     for (const bool awaits_room : {false, true}) {
+      announce("can be made");
       const auto waiter =
           std::make_shared<WatchedWaiter>(part.make(keys, {oversubscribed, awaits_room}));
-      if (const auto fault = fault_of_waiter(*waiter); !fault.empty()) return std::string(fault);
+      const auto fault = fault_of_waiter(*waiter, announce);
+      if (!fault.empty()) return std::string(fault);
+      announce("can be destroyed");
     }
   }
   return "";

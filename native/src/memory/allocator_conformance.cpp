@@ -114,18 +114,24 @@ class BlockLedger {
 
 }  // namespace
 
-std::string check_conformance(const AllocatorPart& part, const KeyValues& keys) {
+std::string check_conformance(const AllocatorPart& part, const KeyValues& keys,
+                              const Announce& announce) {
+  announce("can be made");
   auto resource = part.make(keys, malloc_resource());
   BlockLedger ledger(*resource);
+  announce("gives aligned blocks that do not overlap, on one thread");
   std::string fault = ledger.churn_beside(0, false);
   if (fault.empty() && (part.has("remote_free") || part.has("shared"))) {
+    announce("lets another thread free");
     fault = ledger.churn_beside(2, false);
     if (!fault.empty()) fault = "it says that another thread may free, but then " + fault;
   }
   if (fault.empty() && part.has("shared")) {
+    announce("can be shared by threads");
     fault = ledger.churn_beside(2, true);
     if (!fault.empty()) fault = "it says that threads may share it, but then " + fault;
   }
+  announce("can be destroyed");
   // A broken one may not survive its own destructor.
   if (!fault.empty()) [[maybe_unused]]
     auto* leaked = resource.release();

@@ -3,12 +3,21 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <cctype>
 #include <cmath>
+#include <deque>
+#include <mutex>
 #include <stdexcept>
 
 #include "headrace/platform/registry.hpp"
 
 namespace headrace {
+
+struct detail::CounterShares {
+  std::mutex mutex;
+  std::deque<Counter> all;
+};
+
 namespace {
 
 KeyDeclaration& add_key(Declaration& part, std::string name, KeyDeclaration::Type type,
@@ -116,6 +125,31 @@ KeyDeclaration& Declaration::text(std::string key, std::string help) {
   return add_key(*this, std::move(key), KeyDeclaration::Type::text, std::move(help));
 }
 
+void Declaration::counter(const std::string& counter) {
+  const auto is_plain = [](unsigned char letter) {
+    return letter == '_' || (letter < 128 && std::isalnum(letter) != 0);
+  };
+  if (counter.empty() || !std::ranges::all_of(counter, is_plain)) {
+    throw std::invalid_argument("its counter '" + counter +
+                                "' needs a name of letters, digits and _");
+  }
+  if (counter.ends_with("_low") || counter.ends_with("_high")) {
+    throw std::invalid_argument("its counter '" + counter +
+                                "' ends in _low or _high, as the bounds of a summary do");
+  }
+  counters[counter] = std::make_shared<detail::CounterShares>();
+}
+
+std::map<std::string, std::int64_t> Declaration::counts() const {
+  std::map<std::string, std::int64_t> sums;
+  for (const auto& [counter, shares] : counters) {
+    std::int64_t& sum = sums[name + ".counter." + counter];
+    const std::scoped_lock lock(shares->mutex);
+    for (const Counter& share : shares->all) sum += share.count();
+  }
+  return sums;
+}
+
 void Declaration::trait(std::string trait, KeyValue value) {
   traits[std::move(trait)] = std::move(value);
 }
@@ -173,6 +207,16 @@ const std::string& KeyValues::choice(std::string_view key) const {
 
 const std::string& KeyValues::text(std::string_view key) const {
   return std::get<std::string>(get(key, KeyDeclaration::Type::text));
+}
+
+Counter& KeyValues::counter(std::string_view counter) const {
+  const auto found = part_->counters.find(counter);
+  if (found == part_->counters.end()) {
+    throw std::invalid_argument("the counter " + std::string(counter) +
+                                " is not declared with part.counter");
+  }
+  const std::scoped_lock lock(found->second->mutex);
+  return found->second->all.emplace_back();
 }
 
 const KeyValue& KeyValues::get(std::string_view key, KeyDeclaration::Type type) const {

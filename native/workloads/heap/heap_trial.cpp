@@ -17,6 +17,7 @@ namespace headrace::detail {
 namespace {
 
 constexpr long long kMostRounds = 1'000'000'000'000;
+constexpr Nanos kUntilDone = std::numeric_limits<Nanos>::max() / 2;
 constexpr double kMostAllocations = 1e18;
 constexpr double kAllocatorBytesPerObject = 16;
 
@@ -110,11 +111,10 @@ class HeapTrial {
     if (setup_.options.uses_static()) reserve_static(*schedule.tuples);
 
     benchmark_->start_timing();
-    const auto duration =
-        schedule.tuples ? std::nullopt : std::optional(schedule.duration.value_or(kSecond));
+    const Nanos duration = schedule.tuples ? kUntilDone : schedule.duration.value_or(kSecond);
     Reading reading = measure(schedule.tuples, duration);
     // A benchmark has room for a count of tuples only once.
-    while (duration && warm_up.takes_over(reading, tuples() - untimed)) {
+    while (!schedule.tuples && warm_up.takes_over(reading, tuples() - untimed)) {
       untimed = tuples();
       reading = measure(std::nullopt, duration);
     }
@@ -152,7 +152,7 @@ class HeapTrial {
     }
   }
 
-  Reading measure(std::optional<std::uint64_t> allocations, std::optional<Nanos> duration) {
+  Reading measure(std::optional<std::uint64_t> allocations, Nanos duration) {
     reset_work(allocations);
     meters_.watch([this] { return progress(); });
     meters_.start();
@@ -170,8 +170,7 @@ class HeapTrial {
     memory_.reserve_static(demand.sizes.bytes_of(objects), 2 * setup_.threads());
   }
 
-  void perform(void (Benchmark::*stage)(ThreadWork&),
-               std::optional<Nanos> duration = std::nullopt) {
+  void perform(void (Benchmark::*stage)(ThreadWork&), Nanos duration = kUntilDone) {
     reset_work(std::nullopt);
     run_stage(stage, duration);
   }
@@ -188,8 +187,8 @@ class HeapTrial {
   }
 
   /// Returns how long the process stood still.
-  Nanos run_stage(void (Benchmark::*stage)(ThreadWork&), std::optional<Nanos> duration) {
-    const Nanos end = duration ? now() + *duration : std::numeric_limits<Nanos>::max();
+  Nanos run_stage(void (Benchmark::*stage)(ThreadWork&), Nanos duration) {
+    const Nanos end = now() + duration;
     pool_.start([this, stage](std::size_t thread) { run_thread(stage, work_[thread]); });
     const Nanos stood_still = meters_.await([&](Nanos deadline) {
       if (now() >= end) stopped_ = true;
@@ -287,7 +286,8 @@ Plan plan_heap_trial(const HeapWorkload& workload, const Settings& settings) {
 
 Report run_heap_trial(const HeapWorkload& workload, const Settings& settings,
                       Allocator* substitute) {
-  return HeapTrial(workload, settings, substitute).run(settings);
+  const Settings applying = settings.without_stream_keys();
+  return HeapTrial(workload, applying, substitute).run(applying);
 }
 
 Effort effort_of_rounds(const HeapWorkload& workload, const Settings& settings) {

@@ -65,9 +65,9 @@ LookupWork work_of(const Settings& settings) {
 }
 
 Demand demand_of(const Settings& settings) {
-  if (const auto allocator = settings.get<std::string>("allocator", "malloc");
-      allocator != "malloc") {
-    throw Unsupported("each table of lookup gets its own memory, so " + allocator +
+  if (const auto allocator = settings.find<std::string>("allocator");
+      allocator && !allocator_parts().find(*allocator).has("from_malloc")) {
+    throw Unsupported("each table of lookup gets its own memory, so " + *allocator +
                       " would serve nothing; give a malloc, such as allocator=glibc");
   }
   const double bytes =

@@ -1,4 +1,4 @@
-"""The result columns that not every run has: CPU packages, DRAM zones and counted events."""
+"""The result columns that not every run has: CPU packages, DRAM zones, and what is counted."""
 
 import re
 
@@ -13,6 +13,8 @@ _EVENT = re.compile(
     r"|\w+_(?:loads|stores|prefetches|(?:load|store|prefetch)_misses))"
 )
 _CLOCK = re.compile(r"perf_((?:cpu|task)_clock)_s")
+# The name says what it is, since a run is shown without the file that declares it.
+_OF_PART = re.compile(r"(\w+)\.counter\.(\w+)(?<!_low)(?<!_high)", re.ASCII)
 _CAPITALS = {"l1": "L1", "llc": "LLC", "dtlb": "dTLB", "itlb": "iTLB"}
 
 
@@ -24,6 +26,8 @@ def extra_metric(name: str) -> Metric | None:
         return Metric(name, "counters", _as_in_perf(found[1]), "", "count", "Events counted.")
     if found := _CLOCK.fullmatch(name):
         return Metric(name, "counters", _as_in_perf(found[1]), "s", "number", "CPU time counted.")
+    if found := _OF_PART.fullmatch(name):
+        return Metric(name, "counters", " ".join(found.groups()), "", "count", "A part's count.")
     return None
 
 

@@ -36,6 +36,8 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
          "The program that the workload only imitates; these are not that program's numbers."),
         ("kernel_compiler", "Kernel's compiler", "", "text",
          "What compiled a kernel of your own."),
+        ("part_compiler", "Part's compiler", "", "text",
+         "What compiled a wait policy, an allocator or a queue of your own."),
     ],
     "work": [
         ("tuples_in", "Tuples in", "", "count",

@@ -78,7 +78,7 @@ def check_declaration(part: Part) -> None:
         or any(all(column not in other.columns for other in relatives) for column in part.columns)
     ):
         raise ValueError(
-            "only a built-in part can add columns, or change keys that are not its own"
+            "a file adds columns only by part.counter, and changes no key that is not its own"
         )
 
 

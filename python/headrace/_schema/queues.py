@@ -1,7 +1,7 @@
 """What crosses a channel: messages, tuples in its slots, or bare tuples in a queue."""
 
 from headrace._schema.allocators import SLOTS, split_allocator
-from headrace._schema.parts import is_key_of, with_trait
+from headrace._schema.parts import is_key_of, parts_of, with_trait
 from headrace._schema.settings import engine_settings, shape_of
 from headrace._schema.values import Point
 from headrace._schema.windows import by_time
@@ -18,7 +18,7 @@ def has_queue(point: Point) -> bool:
 
 
 def with_carrier_in_effect(point: Point) -> Point:
-    """A queue of bare tuples has no message. Where no tuple fits a slot, slab serves all."""
+    """A queue of bare tuples has no message. Where no tuple fits a slot, all are messages."""
     allocator = str(point["allocator"])
     messages, malloc = split_allocator(allocator)
     # The smallest channel, since a larger one may be refused.
@@ -29,7 +29,8 @@ def with_carrier_in_effect(point: Point) -> Point:
             if name != "ownership" and not is_key_of(name, "allocator", point)
         }
     if messages == SLOTS and (has_queue(point) or not _fits_slots(point)):
-        return point | {"allocator": allocator.replace(SLOTS, "slab", 1)}
+        fallback = parts_of("allocator")[SLOTS].traits["in_channel"]
+        return point | {"allocator": allocator.replace(SLOTS, fallback, 1)}
     return point
 
 

@@ -13,7 +13,7 @@ from headrace._schema.metrics import METRICS, Metric
 from headrace._stats.units import multiples_of
 
 _FORM = re.compile(
-    r"\s*(?P<metric>\w+)\s*(?P<relation>[<>]=?)\s*"
+    r"\s*(?P<metric>[\w.]+)\s*(?P<relation>[<>]=?)\s*"
     r"(?P<number>(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)\s*(?P<unit>[^\W\d]*)\s*"
 )
 _PREFIXES = {"": 1.0, "k": 1e3, "M": 1e6, "G": 1e9}

@@ -42,11 +42,12 @@ FAULTY_ALLOCATOR = """
 using namespace headrace;
 struct Faulty final : std::pmr::memory_resource {
   Faulty(const KeyValues& keys, memory_resource& upstream)
-      : fault(keys.choice("fault")), upstream(upstream) {
+      : fault(keys.choice("fault")), upstream(upstream), blocks(keys.counter("blocks")) {
     if (fault == "greedy") upstream.deallocate(upstream.allocate(1 << 26), 1 << 26);
   }
   void* do_allocate(std::size_t bytes, std::size_t alignment) override {
     alignas(128) static char arena[1 << 22];
+    blocks.add();
     if (fault == "overlap") return arena;
     if (fault == "unaligned") return arena + 1;
     if (fault == "remote" && was_freed_remotely) return arena;
@@ -54,16 +55,20 @@ struct Faulty final : std::pmr::memory_resource {
   }
   void do_deallocate(void* block, std::size_t bytes, std::size_t alignment) override {
     if (fault == "remote" && std::this_thread::get_id() != owner) was_freed_remotely = true;
+    if (fault == "crash" && std::this_thread::get_id() != owner) __builtin_trap();
     if (!was_freed_remotely) upstream.deallocate(block, bytes, alignment);
   }
   bool do_is_equal(const memory_resource&) const noexcept override { return false; }
   std::string fault;
   memory_resource& upstream;
+  Counter& blocks;
   std::thread::id owner = std::this_thread::get_id();
   std::atomic<bool> was_freed_remotely{false};
 };
 HEADRACE_ALLOCATOR(flawed) {
-  part.choice("fault", {"none", "greedy", "overlap", "unaligned", "remote"}, "").by_default("none");
+  part.choice("fault", {"none", "greedy", "overlap", "unaligned", "remote", "crash"}, "")
+      .by_default("none");
+  part.counter("blocks");
   part.trait("remote_free");
   part.makes<Faulty>();
 }
@@ -100,6 +105,9 @@ def test_a_policy_is_swept_by_its_own_keys_stored_and_resumed(tmp_path, monkeypa
         ("mine.cpp", "2ms"),
         ("futex", ""),
     }
+    own = trials["wait"] == "mine.cpp"
+    for column in ("mine.counter.sleeps", "part_compiler"):
+        assert list(trials[column].notna()) == list(own)
     assert (run / "parts" / "mine.cpp").read_text() == Path("mine.cpp").read_text()
 
     next((run / "trials").iterdir()).unlink()
@@ -110,6 +118,7 @@ def test_a_policy_is_swept_by_its_own_keys_stored_and_resumed(tmp_path, monkeypa
     monkeypatch.setenv("CXX", "no-such-compiler")
     status, table, _ = headrace_here("show", run)
     assert (status, "mine.cpp" in table, "1us" in table) == (0, True, True)
+    assert table.count("mine sleeps") == 1
     Path("mine.cpp").write_text("// Another file.")
     with pytest.raises(InputError, match=r"mine\.cpp has changed"):
         headrace.resume(run)
@@ -127,6 +136,16 @@ def test_an_allocator_serves_messages_and_blocks_where_its_trait_allows(tmp_path
     assert set(trials["allocator"]) == {"c++/lists.cpp"}
     assert set(trials["lists.block"]) == {64}
     assert (trials["held_bytes"].dropna() > 0).sum() == 2
+
+
+def test_a_counter_sums_all_objects_over_the_timed_part_and_is_a_result(tmp_path):
+    keys = {"workload": "recycle", "allocator": "flawed.cpp", "tuples": 3000, "warmup": "5ms"}
+    trials = headrace.sweep(
+        **keys, workers=[1, 2], repeats=1, require="flawed.counter.blocks<10", out=tmp_path / "run"
+    )
+    assert (trials["warmup_tuples"] > 0).all()
+    assert list(headrace.summarize(trials)["flawed.counter.blocks"]) == [3000, 3000]
+    assert ["3.00k" in reason for reason in trials.attrs["missed"]] == [True, True]
 
 
 def test_a_key_reaches_an_external_allocator():
@@ -172,10 +191,11 @@ def test_explain_takes_a_file_and_a_key_applies_only_under_its_condition(tmp_pat
         ("wait", "faulty", "race", "misses a wake-up"),
         ("wait", "faulty", "cancel", "cancellation"),
         ("wait", "faulty", "early", "before its condition holds"),
-        ("wait", "faulty", "crash", "signal"),
+        ("wait", "faulty", "crash", "wakes when it is rung.*signal"),
         ("allocator", "flawed", "overlap", "overlap"),
         ("allocator", "flawed", "unaligned", "not aligned"),
         ("allocator", "flawed", "remote", "another thread may free"),
+        ("allocator", "flawed", "crash", "lets another thread free.*signal"),
     ],
 )
 def test_a_part_that_fails_its_check_is_not_measured(key, stem, fault, named, tmp_path):

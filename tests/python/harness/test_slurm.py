@@ -112,6 +112,17 @@ def test_each_round_is_a_job_of_an_array_and_its_trials_record_the_node(cluster,
 
 
 @pytest.mark.slurm
+def test_a_users_part_runs_on_a_node_with_its_keys_and_its_counter(cluster):
+    source = headrace.new("wait", "mine").read_text()
+    keys = {"workload": "channel", "tuples": 2000, "wait": "mine.cpp", "mine.spin": ["0s", "1us"]}
+    trials = headrace.sweep(**keys, repeats=1, retries=0, out="run", slurm=True)
+    assert list(trials["status"]) == ["ok"] * 2
+    assert list(trials["mine.spin"]) == ["0s", "1us"]
+    assert trials[["node_hardware", "part_compiler", "mine.counter.sleeps"]].notna().all(axis=None)
+    assert Path("run/parts/mine.cpp").read_text() == source
+
+
+@pytest.mark.slurm
 @pytest.mark.parametrize("obstacle", ["drain", "down", "maint", "reserved", "partition"])
 def test_a_round_whose_node_cannot_take_it_ends_elsewhere(cluster, obstacle):
     round_begun_on_a()

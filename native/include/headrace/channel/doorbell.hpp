@@ -22,6 +22,7 @@ const Registry<WaitPart>& wait_policies();
 std::vector<std::string> wait_policy_names();
 
 /// Returns the property that the policy lacks; empty if none. It may leave a thread stuck.
-std::string check_conformance(const WaitPart& part, const KeyValues& keys);
+std::string check_conformance(const WaitPart& part, const KeyValues& keys,
+                              const Announce& announce = announce_nothing);
 
 }  // namespace headrace::detail

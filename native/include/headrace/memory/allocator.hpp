@@ -50,6 +50,7 @@ void require_remote_free(const AllocatorPart& part, const std::string& reason);
 std::vector<std::string> allocator_names();
 
 /// Returns the property that the allocator lacks; empty if none.
-std::string check_conformance(const AllocatorPart& part, const KeyValues& keys);
+std::string check_conformance(const AllocatorPart& part, const KeyValues& keys,
+                              const Announce& announce = announce_nothing);
 
 }  // namespace headrace::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <initializer_list>
 #include <string>
 #include <string_view>
@@ -24,6 +25,10 @@ const Declaration& load_part(const std::string& value, const std::string& librar
 
 /// Null if there is none.
 const Declaration* loaded_part(std::string_view kind, std::string_view value) noexcept;
+
+/// Is told each property before its check, since a part that crashes leaves no verdict.
+using Announce = std::function<void(const std::string& property)>;
+inline void announce_nothing(const std::string& /*property*/) {}
 
 /// The parts of one kind.
 template <class Kind>

@@ -9,11 +9,12 @@ class SpinThenSleep final : public headrace::WaitPolicy {
  public:
   // With more threads than cores, a spinner keeps out the very thread that it waits for.
   SpinThenSleep(const headrace::KeyValues& keys, const headrace::WaitSettings& settings)
-      : spin_(settings.oversubscribed ? 0 : keys.time("spin")) {}
+      : spin_(settings.oversubscribed ? 0 : keys.time("spin")), sleeps_(keys.counter("sleeps")) {}
 
   // Returns once ready() holds, and not before.
   void wait(headrace::Condition ready) override {
     if (spin_until(ready, headrace::now() + spin_)) return;
+    sleeps_.add();
     sleep_until(ready);  // on a futex; the thread that makes it hold wakes us
   }
 
@@ -22,6 +23,7 @@ class SpinThenSleep final : public headrace::WaitPolicy {
 
  private:
   const headrace::Nanos spin_;
+  headrace::Counter& sleeps_;
 };
 
 }  // namespace
@@ -31,5 +33,6 @@ HEADRACE_WAIT(NAME) {
   // The key NAME.spin: its least and most, its help, and its default.
   part.time("spin", 0, headrace::kSecond, "How long to spin before a sleep.")
       .by_default(10 * headrace::kMicrosecond);
+  part.counter("sleeps");  // the result NAME.counter.sleeps
   part.makes<SpinThenSleep>();
 }

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import tempfile
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -64,7 +65,7 @@ def part_provider() -> Provider:
             return Provision(missing=f"no C++ compiler was found. {REMEDY}")
         parts = {file: compiled(compiler, key, file) for key, file in files}
         complete = with_file_keys(point, point, {file: each.part for file, each in parts.items()})
-        settings: dict[str, Any] = {}
+        settings: dict[str, Any] = {"part_compiler": compiler.version}
         for key, file in files:
             keys = [each for each in parts[file].part.keys if each.name in complete]
             own = {each.name: each.read(complete[each.name]) for each in keys}
@@ -120,11 +121,13 @@ def _check(setting: str, file: str, library: str, keys: tuple[tuple[str, Any], .
     passed = Path(library).with_suffix(f".{hashlib.sha256(ascii(keys).encode()).hexdigest()[:32]}")
     if passed.exists():
         return
-    request = (file, library, dict(keys))
-    reply = call_worker("check", request, preload="", timeout_s=_LONGEST_CHECK_S)
+    with tempfile.NamedTemporaryFile("r") as log:
+        request = (file, library, dict(keys), log.name)
+        reply = call_worker("check", request, preload="", timeout_s=_LONGEST_CHECK_S)
+        *_, last = "can be loaded", *log.read().splitlines()
     if reply.get("timed_out"):
         reply["failure"] = f"a call did not return within {_LONGEST_CHECK_S} s"
-    if fault := reply.get("failure") or reply["fault"]:
+    if fault := reply.get("fault", f"in the test that it {last}: {reply.get('failure')}"):
         raise InputError(
             f"{setting} fails its conformance check, so it is not measured: {printable(fault)}."
         )

@@ -43,8 +43,8 @@ def _answer(engine: ModuleType, action: str) -> dict[str, "Any"]:
     if action == "declare":
         return dict(engine.load_part(*request))
     if action == "check":
-        value, library, keys = request
-        return {"fault": engine.check_part(engine.load_part(value, library)["kind"], value, keys)}
+        value, library, *rest = request
+        return {"fault": engine.check_part(engine.load_part(value, library)["kind"], value, *rest)}
     settings, paths, parts = request
     for value, library in parts.items():
         engine.load_part(value, library)
