@@ -1,5 +1,6 @@
 """What every test shares: a private cache, and the rule that CI skips nothing."""
 
+import functools
 import os
 import signal
 from pathlib import Path
@@ -49,6 +50,20 @@ def headrace_here():
         return ended.returncode, ended.stdout, ended.stderr
 
     return run
+
+
+@pytest.fixture(scope="session")
+def needs():
+    """Skip the test unless `headrace doctor` finds this check in order."""
+    import headrace
+
+    findings = functools.cache(lambda: headrace.doctor().set_index("check"))
+
+    def require(check):
+        if not (finding := findings().loc[check])["ok"]:
+            pytest.skip(f"{finding['found']}. {finding['remedy']}")
+
+    return require
 
 
 @pytest.fixture(scope="session")

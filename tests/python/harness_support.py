@@ -5,35 +5,48 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from unittest import mock
 
+import pandas as pd
 import pytest
 
+import headrace
 from headrace.__main__ import main
-from headrace._io.inputs.fingerprints import fingerprint_files
-from headrace._run.trial.job import prepare_jobs
-from headrace._schema.experiment import Experiment
-from headrace._schema.grid import expand
-from headrace._schema.overrides import parse_arguments
 
 REPOSITORY = Path(__file__).parents[2]
 HEADRACE = [sys.executable, "-m", "headrace"]
+CPUS = sorted(os.sched_getaffinity(0))
 
 # A trial that takes milliseconds.
 TINY = {"keys": 4, "window.length": 20, "window.slide": 5, "tuples": 2000}
 TINY_ARGUMENTS = [f"{name}={value}" for name, value in TINY.items()]
 
 
+def _keys_of(arguments):
+    return dict(argument.split("=", 1) for argument in arguments)
+
+
 def points_of(*arguments):
-    return expand(Experiment(axes=parse_arguments(arguments))).points
+    """The points of a dry run of KEY=V1,V2, each with the keys that apply to it."""
+    keys = {name: values.split(",") for name, values in _keys_of(arguments).items()}
+    rows = headrace.sweep(**keys, dry_run=True).drop(columns="status").to_dict("records")
+    return [{name: value for name, value in row.items() if not pd.isna(value)} for row in rows]
 
 
-def job_of(*arguments):
-    points = points_of(*arguments)
-    return prepare_jobs(points, fingerprint_files(points, {}))[0]
+def forecast_of(*arguments):
+    """The status that a dry run gives a point beside one that can run, and what it says."""
+    with (
+        tempfile.NamedTemporaryFile("w", suffix=".yaml") as study,
+        redirect_stderr(io.StringIO()) as said,
+    ):
+        variants = {"asked": _keys_of(arguments), "plain": {"workload": "channel"}}
+        print(json.dumps({"variants": variants}), file=study, flush=True)
+        status, _ = headrace.sweep(study.name, dry_run=True)["status"]
+    return status, said.getvalue()
 
 
 def headrace_command(*arguments, **options):

@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 
 import typer.main
+from internals import _app
+from listed import READ_OPTIONS
 
 import headrace
-from headrace._cli import _app
-from headrace._schema.read_options import ReadOptions
 
 PINNED = Path(__file__).with_suffix(".txt")
 
@@ -22,7 +22,7 @@ def _python():
             is_positional = parameter.kind is parameter.POSITIONAL_OR_KEYWORD
             bare = parameter.replace(annotation=parameter.empty)
             yield f"python {name}({bare})" + f" at {place}" * is_positional
-    yield from (f"python windows({name}=None)" for name in vars(ReadOptions()))
+    yield from (f"python windows({name}=None)" for name in READ_OPTIONS)
 
 
 def _commands():

@@ -1,19 +1,22 @@
 """A gate passes only what it has shown. The trials here are given their results."""
 
+import functools
+import io
 import json
 import math
+import re
 import shutil
+import tempfile
+from contextlib import redirect_stderr
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from harness_support import TINY, edit_json, headrace_in_process
-from report.folders import cards, page_of, section, store_run, words
+from harness_support import TINY, edit_json, headrace_in_process, hide_libraries, points_of
+from report.folders import cards, page_of, section, store_run, store_trials, words
 
 import headrace
-from headrace._stats.gate import judge_points, outcome_of
-from headrace._stats.requirements import read_requirements
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -37,9 +40,28 @@ def some(count, value, otherwise, of=6):
     return [value] * count + [otherwise] * (of - count)
 
 
+@functools.cache
+def usual_keys(rate):
+    (keys,) = points_of("workload=channel", "allocator=glibc", f"rate={rate}")
+    return keys
+
+
+def resumed(trials, *limits):
+    """Hold a finished run of these trials to limits."""
+    (rate,) = set(trials["rate"])
+    trials = trials.assign(
+        **{key: each for key, each in usual_keys(rate).items() if key not in trials}
+    )
+    folder = store_trials(Path(tempfile.mkdtemp(dir=".")), trials)
+    return headrace.resume(folder, require=limits or "latency_p99_us<200")
+
+
 def judged(trials, *limits):
-    reasons = judge_points(trials, read_requirements(limits or "latency_p99_us<200"))
-    return outcome_of(reasons), "; ".join(reason.text for reason in reasons)
+    """The outcome, and what was missed or passed over."""
+    with redirect_stderr(io.StringIO()) as said:
+        found = resumed(trials, *limits).attrs
+    passed_over = re.findall("Passed over.*", said.getvalue())
+    return found["outcome"], "; ".join(found["missed"] + passed_over)
 
 
 def gate(old, new, percent=5, **options):
@@ -52,8 +74,6 @@ FLAWS = [
     ({}, "pass", ""),
     ({"status": some(4, "failed", "ok")}, "fail", "4 of 6 trials failed"),
     ({"count": 12, "status": some(1, "timeout", "ok", 12)}, "fail", "1 of 12 trials timed out"),
-    ({"status": "unavailable", "error": "no hoard"}, "cannot tell", "unavailable (no hoard)"),
-    ({"status": "unsupported"}, "cannot tell", "unsupported"),  # Since nothing else was judged.
     ({"count": 1}, "cannot tell", "trials that count"),
     ({"kept_up": some(4, False, True)}, "fail", "held in 2 of 6"),
     ({"kept_up": some(3, False, True)}, "cannot tell", "held in 3 of 6"),
@@ -86,6 +106,31 @@ def test_limits_and_comparisons_judge_flawed_trials_alike(flaw, outcome, said):
         assert bool(text) == bool(flaw)
 
 
+@pytest.mark.parametrize("status", ["unavailable", "unsupported"])
+def test_a_comparison_in_which_nothing_ran_cannot_tell(status):
+    outcome, text = gate(point(**PACED), point(**PACED, status=status, error="no hoard"))
+    assert outcome == "cannot tell"
+    assert status in text and "no hoard" in text
+
+
+@pytest.mark.parametrize(
+    ("odd", "outcome", "said"),
+    [
+        ("{lookup.table: cuckoo}", "cannot tell", "variant=odd: unavailable .*libcuckoo"),
+        ("{allocator: slab}", "pass", "Passed over.*variant=odd: unsupported"),
+    ],
+)
+def test_a_limit_passes_over_what_is_unsupported_but_not_what_is_unavailable(
+    odd, outcome, said, monkeypatch, capsys
+):
+    hide_libraries(monkeypatch)
+    Path("study.yaml").write_text(f"variants: {{usual: {{}}, odd: {odd}}}")
+    headrace.sweep("study.yaml", workload="lookup", lookup={"entries": 10}, tuples=100, out="run")
+    make_sound("run")
+    assert headrace.resume("run", require="tuples_in>1").attrs["outcome"] == outcome
+    assert re.search(said, capsys.readouterr().err)
+
+
 @pytest.mark.parametrize(
     ("values", "limit", "outcome"),
     [
@@ -110,11 +155,16 @@ def test_a_limit_is_decided_only_by_an_interval_on_one_side_of_it(values, limit,
 
 def test_a_limit_at_the_true_median_is_seldom_decided():
     random = np.random.default_rng(3)
-    outcomes = [
-        judged(point(count, latency_p99_us=random.lognormal(math.log(200), 0.5, count)))[0]
-        for count in [2, 3, 6, 9, 20] * 40
-    ]
-    assert outcomes.count("cannot tell") >= 0.93 * len(outcomes)
+    counts = [2, 3, 6, 9, 20] * 40
+    trials = run_of(
+        *(
+            point(count, seed=seed, latency_p99_us=random.lognormal(math.log(200), 0.5, count))
+            for seed, count in enumerate(counts)
+        )
+    )
+    trials.attrs["axes"] = {"seed": range(len(counts))}
+    undecided = [text for text in resumed(trials).attrs["missed"] if "is open" in text]
+    assert 0.93 * len(counts) <= len(undecided) <= len(counts)
 
 
 @pytest.mark.parametrize("name", ["power_w", "energy_j", "tuples_per_j"])
@@ -141,7 +191,6 @@ def test_a_limit_on_dropped_tuples_says_how_far_a_trace_may_be_missed():
 
 def test_unsupported_and_new_points_are_listed_and_passed_over():
     odd = point(workers=2, status="unsupported")
-    assert judged(run_of(point(workers=1), odd)) == ("pass", "workers=2: unsupported")
     old = run_of(point(workers=1), odd)
     table = headrace.compare(old, run_of(old, point(1, workers=3)), fail_beyond=5)
     assert list(table["verdict"]) == ["no clear difference", "unsupported", "new"]
@@ -251,7 +300,8 @@ def test_a_report_names_as_best_the_point_with_the_best_median():
     store_run(Path("run"), [({"variant": name}, {}) for name in ("even", "lucky")], repeats=3)
     plant("run", "throughput_per_s", [2e6, 2e6, 2e6])
     plant("run", "throughput_per_s", [1e6, 1e6, 99e6], point=1)
-    assert cards(page_of("run"))[0].startswith("Throughput even 2.00 M tuples/s not clearly")
+    card = cards(page_of("run"))[0]
+    assert re.match(r"Throughput\W+even\W+2\.00 M", card) and "not clearly" in card
 
 
 def test_a_point_that_held_its_rate_in_most_trials_is_ranked_and_marked():
@@ -265,7 +315,7 @@ def test_a_point_that_held_its_rate_in_most_trials_is_ranked_and_marked():
     page = page_of("run")
     (card,) = cards(page)
     assert all(text in card for text in ("wait=block 5.00", "5 of 6", "clearly ahead"))
-    assert "wait=futex (the rate was held in 4 of 6" in words(section(page, "best"))
+    assert re.search(r"wait=futex \([^)]*4 of 6", words(section(page, "best")))
 
 
 @pytest.mark.parametrize(

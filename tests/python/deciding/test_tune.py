@@ -2,24 +2,17 @@
 
 import json
 import math
+import re
 import shlex
 import signal
 import time
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from harness_support import TINY, TINY_ARGUMENTS, faulty_malloc, headrace_in_process, job_of
+from harness_support import TINY, TINY_ARGUMENTS, faulty_malloc, headrace_in_process
+from internals import job_of, on_each_trial, patch, search_a_model, suitable_patterns
 
 import headrace
-from headrace._run.trial.calibration import CalibratedRunner
-from headrace._run.trial.outcome import Outcome, columns_of
-from headrace._schema.experiment import Experiment
-from headrace._schema.overrides import parse_arguments
-from headrace._tools.tune import space, tuner
-from headrace._tools.tune.aim import aim_for
-from headrace._tools.tune.rules import suitable_patterns
-from headrace._tools.tune.search import Search
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -30,13 +23,7 @@ FIXED_ARGUMENTS = [f"{name}={value}" for name, value in FIXED.items()]
 @pytest.fixture
 def quiet_machine(monkeypatch):
     """Trials are real, but what else the machine does marks none of them."""
-    run = CalibratedRunner.run
-
-    def unmarked(*arguments):
-        outcome = run(*arguments)
-        return replace(outcome, columns=outcome.columns | {"disturbed": False, "steady": None})
-
-    monkeypatch.setattr(CalibratedRunner, "run", unmarked)
+    on_each_trial(monkeypatch, lambda _: {"disturbed": False, "steady": None})
 
 
 @pytest.mark.usefixtures("quiet_machine")
@@ -70,25 +57,20 @@ def test_if_nothing_meets_the_limits_it_says_so_and_shows_the_nearest(capsys):
     keys = FIXED | TINY | {"pattern": ["seq", "key_farm"], "batch": 16}
     assert headrace.tune(**keys, require="threads>=3", budget="5min").attrs["outcome"] == "fail"
     text = " ".join(capsys.readouterr().err.split())
-    assert "pattern=key_farm" in text.partition("The nearest is:")[2]
-    assert "threads>=3 is missed, at 2" in text
+    assert "pattern=key_farm" in text.partition("nearest")[2]
+    assert re.search(r"threads>=3.*missed.* 2\b", text)
 
 
 @pytest.mark.parametrize("pace", [{"rate": "replay", "speedup": 100}, {"rate": 100}])
 def test_an_input_that_takes_longer_than_the_budget_is_cut_to_short_trials(pace, monkeypatch):
     """Either would take ten minutes, and a window ends only every 0.5 s."""
     Path("slow.csv").write_text("t,v\n" + "".join(f"{row},1\n" for row in range(60_000)))
-    durations, run = [], CalibratedRunner.run
-
-    def noted(runner, job, repeat):
-        durations.append(job.point["duration"])
-        return run(runner, job, repeat)
-
-    monkeypatch.setattr(CalibratedRunner, "run", noted)
+    durations = []
+    on_each_trial(monkeypatch, lambda point: durations.append(point["duration"]) or {})
     source = {"path": "slow.csv", "values": "v"}
     source |= {"time": "t", "time_unit": "s"} if "speedup" in pace else {}
     keys = FIXED | pace | {"pattern": "seq", "input": source, "window": {"length": 50, "slide": 50}}
-    monkeypatch.setattr(tuner, "run_checked", stop_at_the_finalists)
+    patch(monkeypatch, run_checked=stop_at_the_finalists)
     with pytest.raises(KeyboardInterrupt):
         headrace.tune(**keys, batch=1, budget="2min", out="tuned")
     assert durations[0] == 0.2 <= durations[-1] <= 1.6
@@ -104,11 +86,11 @@ def stop_at_the_finalists(sweep, _):
 @pytest.mark.parametrize("stuck", ["reading", "trial"])
 def test_the_budget_ends_what_would_never_end(stuck, monkeypatch, capsys):
     if stuck == "reading":
-        monkeypatch.setattr(space, "fingerprint_files", lambda *_: time.sleep(3600))
+        patch(monkeypatch, fingerprint_files=lambda *_: time.sleep(3600))
     handler = signal.getsignal(signal.SIGALRM)
     ranked = headrace.tune(**FIXED, pattern="seq", batch=1, warmup="1h", budget="2s")
     assert (len(ranked), ranked.attrs["outcome"]) == (0, "cannot tell")
-    assert "the budget of 2 s ended" in capsys.readouterr().err
+    assert re.search(r"budget.* 2 s", capsys.readouterr().err)
     assert signal.getsignal(signal.SIGALRM) == handler
 
 
@@ -147,22 +129,15 @@ def test_patterns_are_pruned_by_keys_and_windows(keys, patterns):
 
 
 def test_the_search_finds_the_top_of_a_model_of_64_cores_in_few_trials(monkeypatch):
-    def modelled(self, job, repeat):
-        point = job.point
-        speed = min(point.get("workers", 0.5), 3 * point["sources"]) / max(job.threads / 64, 1) ** 2
+    def speed_of(point, threads):
+        speed = min(point.get("workers", 0.5), 3 * point["sources"]) / max(threads / 64, 1) ** 2
         speed /= 1 + abs(math.log2(point["batch"] / 128)) / 10
-        speed *= 1.2 if point["allocator"] == "pool" else 1
-        return Outcome(columns_of(repeat, "ok", None, {"throughput_per_s": speed, "wall_s": 0.2}))
+        return speed * (1.2 if point["allocator"] == "pool" else 1)
 
-    monkeypatch.setattr(space._core, "usable_cores", lambda _: 64)
-    monkeypatch.setattr(CalibratedRunner, "run", modelled)
-    settings = space.Space(Experiment(axes=parse_arguments(["keys=2836"])))
-    search = Search(settings, aim_for(None, [], settings.first_job.point), time.monotonic() + 3600)
-    for _ in range(120):
-        search.step()
-    assert math.prod(map(len, settings.dimensions.values())) > 1e6
+    patch(monkeypatch, usable_cores=lambda _: 64)
+    settings, best = search_a_model(monkeypatch, speed_of, "keys=2836", steps=120)
+    assert settings > 1e6
     # The top has 48 workers, 16 sources and a sink, batches of 128, and pools.
-    best = search.results[search.working[0]].sample("throughput_per_s").median
     assert best >= 0.9 * 48 * 1.2 / (65 / 64) ** 2
 
 

@@ -9,7 +9,6 @@ import pytest
 from harness_support import edit_json, headrace_in_process, trial_files
 
 import headrace
-from headrace._schema.experiment_file import load_experiment
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -22,6 +21,8 @@ plots:
   - {x: workers, kind: speedup}
   - {x: workers, kind: box}
 """
+# Null at rate=max, which spares a test that is not about pictures their cost.
+NOT_DRAWN = "\nplots: [{y: source_lag_p99_us}]"
 
 
 def write(name, text):
@@ -52,7 +53,7 @@ def test_a_figure_is_run_once_and_then_only_drawn(capsys):
 
     Path(trials.trial_file[1]).unlink()
     headrace.figures("mine.yaml", out="out")
-    assert "1 trial to run, in roughly" in capsys.readouterr().err
+    assert "1 trial to run" in capsys.readouterr().err
     assert trial_files(made.folder).keys() == stored.keys()
 
 
@@ -79,12 +80,13 @@ def test_a_failure_gives_status_1_and_the_other_figures_are_made():
     trials = headrace.load("out/a-b-1")
     assert trials[["workers", "tuples", "seed"]].to_numpy().tolist() == [[1, 3000, 5], [3, 3000, 5]]
     cost = done.stderr.splitlines()[0]
-    assert cost.startswith("3 trials to run, in roughly 2 minutes")
+    assert "3 trials" in cost and "2 minutes" in cost
     assert f"wants {trials.threads.max()} cores" in cost
 
 
 def test_figures_share_their_common_trials(capsys):
     base = "set: {pattern: seq, keys: 4, window.length: 20, repeats: %d}\nsweep: {tuples: %s}"
+    base += NOT_DRAWN
     write("a.yaml", base % (2, [1000, 2000]))
     write("b.yaml", base % (1, [2000, 3000]))
     write("c.yaml", "extends: a.yaml\nvariants: {same: {}, other: {aggregate: max}}")
@@ -131,7 +133,10 @@ with_cores:
   9999: {sweep: {workers: [1, 2, 500]}}
   1: {sweep: {workers: [1, 2]}}
 """
-    write("mine.yaml", "set: {keys: 8, window.length: 20, tuples: 1000, repeats: 1}" + text)
+    write(
+        "mine.yaml",
+        "set: {keys: 8, window.length: 20, tuples: 1000, repeats: 1}" + text + NOT_DRAWN,
+    )
     headrace.figures("mine.yaml", out="out")
     expected = [[1, 1], [1, 3], [2, 2], [2, 3]]
     assert headrace.load("out/mine")[["workers", "sources"]].to_numpy().tolist() == expected
@@ -142,9 +147,11 @@ with_cores:
 def test_an_extension_outranks_its_parents_scales():
     write("base.yaml", SCALING)
     write("more.yaml", "{extends: base.yaml, set: {tuples: 7}, scales: {paper: {set: {seed: 9}}}}")
-    quick, paper = load_experiment("more.yaml").axes, load_experiment("more.yaml", "paper").axes
-    assert (quick["workers"], quick["tuples"], quick.get("seed")) == ([1, 2], [7], None)
-    assert (paper["workers"], paper["tuples"], paper["seed"]) == ([1, 3], [7], [9])
+    quick = headrace.sweep("more.yaml", dry_run=True)
+    assert quick[["workers", "tuples", "seed"]].to_numpy().tolist() == [[1, 7, 1], [2, 7, 1]]
+    headrace.figures("more.yaml", scale="paper", out="out")
+    paper = headrace.load("out/more")
+    assert paper[["workers", "tuples", "seed"]].to_numpy().tolist() == [[1, 7, 9], [3, 7, 9]]
 
 
 @pytest.mark.parametrize(

@@ -1,20 +1,14 @@
 """The figures that ship."""
 
+import functools
 import json
 import re
 
 import pytest
 from harness_support import REPOSITORY, headrace_in_process
+from internals import planned_figure, work_of
 
 import headrace
-from headrace._run.sweep.runs import check_sweep
-from headrace._schema.experiment import SCALES
-from headrace._schema.experiment_file import load_experiment, shipped_figures
-from headrace._schema.identity import work_of
-from headrace._store.figure_index import Request
-from headrace._tools.figures.claims.comparison import Comparison
-from headrace._tools.figures.figure import check_figure, read_figure
-from headrace._tools.figures.profiles import check_profile_figure
 
 # Each paper's figures, with their numbers of claims.
 CATALOGUE = {
@@ -37,9 +31,7 @@ MACHINES = [
 ]
 
 
-def checked(name, scale, cores):
-    request = Request(name, [], scale, with_jvm=False, cores=cores)
-    return check_figure(read_figure(name, shipped_figures()[name], request), None)
+checked = functools.cache(planned_figure)
 
 
 def chosen_by(*names):
@@ -67,7 +59,11 @@ def test_the_reference_run_has_every_figure_and_claim():
 def test_every_point_and_claim_can_run_and_every_key_has_effect(name, scale, cores):
     figure = checked(name, scale, cores)
     assert figure.experiment.description
-    assert figure.profile or (figure.experiment.plots and len(figure.sweep.jobs) > 1)
+    if figure.profile:
+        assert "stand-in" in figure.experiment.description
+        assert [job.forecast for job in figure.profile.missing] == ["ready"]
+    else:
+        assert figure.experiment.plots and len(figure.sweep.jobs) > 1
     # A figure may name a malloc that this machine lacks.
     jobs = [job for sweep in figure.sweeps().values() for job in sweep.jobs]
     assert {job.forecast for job in jobs} <= {"ready", "unavailable"}
@@ -81,19 +77,19 @@ def test_every_point_and_claim_can_run_and_every_key_has_effect(name, scale, cor
         assert plan.claim.paper
         assert cores < 256 or not (plan.is_reduced or "needs" in plan.obstacle)
         for question in plan.questions:
-            if isinstance(question, Comparison):
+            if hasattr(question, "factors"):
                 sides = [tuple(map(work_of, factor.points)) for factor in question.factors]
                 assert len(sides) == 1 or len(set(sides)) > 1, question.subject
 
 
-@pytest.mark.parametrize("scale", SCALES)
+@pytest.mark.parametrize(("scale", "cores"), MACHINES[:2])
 @pytest.mark.parametrize(
     ("number", "peers"),
     [(15, {"flink"}), (16, {"flink"}), *((n, {"flink", "storm"}) for n in (20, 21, 22))],
 )
-def test_flink_and_storm_are_added_on_request(number, peers, scale):
+def test_flink_and_storm_are_added_on_request(number, peers, scale, cores):
     def points(**options):
-        jobs = check_sweep(load_experiment(f"windflow-{number}", scale, **options), None).jobs
+        jobs = checked(f"windflow-{number}", scale, cores, **options).sweep.jobs
         return [job.point for job in jobs if job.forecast != "unsupported"]
 
     added = points(with_jvm=True)
@@ -116,14 +112,6 @@ def test_a_figure_that_shows_others_trials_needs_none_of_its_own(name, sources, 
         return set(map(work_of, checked(name, scale, cores).sweep.grid.points))
 
     assert works(name) <= set().union(*map(works, sources))
-
-
-@pytest.mark.parametrize("scale", SCALES)
-@pytest.mark.parametrize("number", range(1, 5))
-def test_the_profiles_of_the_thesis_can_run(number, scale):
-    experiment = load_experiment(f"thesis-2.{number}", scale)
-    assert "stand-in" in experiment.description
-    assert [job.forecast for job in check_profile_figure(experiment, None).missing] == ["ready"]
 
 
 def test_names_choose_figures_and_a_list_runs_nothing(in_tmp_path):

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from harness_support import headrace_command
+from harness_support import headrace_in_process
 
 import headrace
 
@@ -117,7 +117,7 @@ def test_skylines_of_a_file_match_brute_force(keys, time):
 
 @pytest.mark.parametrize(("columns", "size"), [("1,2,3,4,5,6,7,8", 1796), ("1,2,3,4,5,6", 659)])
 def test_the_nba_skylines_have_their_known_sizes(real_data, columns, size):
-    done = headrace_command(
+    done = headrace_in_process(
         "run",
         "workload=skyline",
         f"input.path={real_data / 'skyline' / 'nba-U-8-17264.csv'}",

@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import subprocess
 import sys
 from importlib.metadata import version
@@ -10,10 +11,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from harness_support import TINY, TINY_ARGUMENTS, headrace_command, headrace_in_process
+from internals import Progress, patch
 from listed import METRICS
 
 import headrace
-from headrace._run.sweep.progress import Progress
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -25,12 +26,12 @@ def modules_loaded_by(*arguments):
 
 
 def test_help_is_whole_and_speaks_of_no_python_type():
-    listing = headrace_command("--help").stdout
+    listing = headrace_in_process("--help").stdout
     assert "doctor" in listing and not any(
         line.endswith("...") for line in listing.splitlines()[1:]
     )
-    assert "list[str]" not in headrace_command("sweep", "--help").stdout
-    assert headrace_command("--version").stdout == f"headrace {version('headrace')}\n"
+    assert "list[str]" not in headrace_in_process("sweep", "--help").stdout
+    assert headrace_in_process("--version").stdout == f"headrace {version('headrace')}\n"
 
 
 def test_help_and_run_load_nothing_heavy():
@@ -65,7 +66,7 @@ def test_quickstart_prints_its_table_and_writes_its_plots():
     assert done.returncode == 0
     assert set(trials["status"]) <= {"ok", "unavailable"}
     assert set(trials.attrs["axes"]) == {"workers", "allocator", "rate"}
-    assert done.stdout == headrace_command("show", folder).stdout
+    assert done.stdout == headrace_in_process("show", folder).stdout
     plots = " ".join(path.name for path in (folder / "plots").iterdir())
     assert all(word in plots for word in ("throughput", "latency", "power", "memory"))
 
@@ -121,17 +122,17 @@ def test_doctor_gives_a_remedy_for_whatever_is_missing(monkeypatch, tmp_path):
 def test_progress_shows_the_time_left_and_redraws_only_on_a_terminal(monkeypatch, capsys):
     def shown():
         clock = iter([0, 0, 30, 60, 90])
-        monkeypatch.setattr("headrace._run.sweep.progress.monotonic", lambda: next(clock))
+        patch(monkeypatch, monotonic=lambda: next(clock))
         with Progress(3) as progress:
             for failure in (None, "it broke", None):
                 progress.advance(failure)
         return capsys.readouterr().err
 
-    assert shown().splitlines() == [
-        "[########----------------] 1/3 trials, 0:01:00 left",
-        "it broke",
-        "[################--------] 2/3 trials, 1 failed, 0:00:30 left",
-        "[########################] 3/3 trials, 1 failed, took 0:01:30",
-    ]
+    first, failure, second, last = shown().splitlines()
+    assert re.search("1/3.* 0:01:00 left", first) and "failed" not in first
+    assert failure == "it broke"
+    assert re.search("2/3.* 1 failed.* 0:00:30 left", second)
+    assert re.search("3/3.* 1 failed.*took 0:01:30", last)
+    assert [line.count("#") for line in (first, second, last)] == [8, 16, 24]
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
-    assert "0/3 trials\r[########----------------] 1/3" in shown()
+    assert re.search("0/3[^\n]*\r[^\n]*1/3", shown())

@@ -5,13 +5,14 @@ import shutil
 import subprocess
 import sys
 
+import harness_support
 import pytest
 from fake_machine import Cpu, lay_out, write
+from internals import probe_counter
 
 import headrace
-from headrace import _core
 
-CPUS = _core.allowed_cpus()[:2]
+CPUS = harness_support.CPUS[:2]
 pytestmark = [
     pytest.mark.usefixtures("in_tmp_path"),
     pytest.mark.skipif(len(CPUS) < 2, reason="needs two CPUs"),
@@ -56,7 +57,7 @@ def with_units(sysfs, types):
 
 
 def test_the_counts_of_each_kind_of_core_are_added(tmp_path, monkeypatch):
-    works, note = _core.probe_counter("page-faults")
+    works, note = probe_counter("page-faults")
     if not works:
         pytest.skip(note)
     # The software unit stands in for both kinds, and its event 2 counts page faults.

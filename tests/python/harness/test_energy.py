@@ -8,6 +8,7 @@ import pytest
 from fake_machine import lay_out, regular, write
 from fake_sysfs import MICRO, FakeSysfs
 from harness_support import headrace_command
+from internals import probe_counter, probe_energy
 
 import headrace
 
@@ -157,7 +158,7 @@ def test_a_sensor_that_does_not_work_gives_the_labelled_estimate(sysfs, spoilt, 
             sysfs.grace("hwmon0", "Power supply 1", 400)
     with sysfs.running():
         trial = headrace.run(duration=0.1, **LIGHT)
-        probed = headrace._core.probe_energy(str(sysfs.root))
+        probed = probe_energy(str(sysfs.root))
     assert (trial["status"], trial["energy_source"]) == ("ok", "estimated")
     assert note in trial["energy_note"]
     assert trial["energy_j"] > 0
@@ -221,7 +222,7 @@ def power_events(sysfs, vendor, cpus, unit=1):
 def test_the_power_events_of_perf_stand_in_for_unreadable_powercap(sysfs, vendor, watts):
     cpus = sorted(os.sched_getaffinity(0))[:2]
     paranoid = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
-    may_count = headrace._core.probe_counter("context-switches")[0]
+    may_count = probe_counter("context-switches")[0]
     if len(cpus) < 2 or not may_count or (os.geteuid() != 0 and paranoid > 0):
         pytest.skip("needs two CPUs, and the permission to count all that happens on them")
     sysfs.rapl("intel-rapl:0", "package-0", 500)

@@ -6,16 +6,28 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
-from harness_support import TINY, points_of
+from harness_support import CPUS, TINY, headrace_in_process, points_of
 
 import headrace
-from headrace._schema.overrides import parse_arguments
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
 def resolved(*experiment, **keys):
     return yaml.safe_load(headrace.sweep(*experiment, cfg=True, **keys))
+
+
+def values_of(argument):
+    """What the command makes of KEY=VALUES, beside the keys under which that one applies."""
+    name = argument.partition("=")[0]
+    beside = {"window.length": "1s"} if name == "window.lateness" else {}
+    if name.startswith("input."):
+        beside = {"input.path": "in.csv", "input.values": "v", "input.time": "t"}
+    others = (f"{key}={value}" for key, value in beside.items() if key != name)
+    done = headrace_in_process("sweep", argument, *others, "--cfg")
+    assert done.returncode == 0, done.stderr
+    sections = yaml.safe_load(done.stdout)
+    return sections.get("sweep", {}).get(name) or [sections["set"][name]]
 
 
 def written(text, name="study.yaml"):
@@ -34,7 +46,7 @@ def written(text, name="study.yaml"):
         ("duration=250ms,2,1min,7us", [0.25, 2.0, 60.0, 7e-6]),
         ("chain=true,False", [True, False]),
         ("seed=9223372036854775807", [2**63 - 1]),
-        ("cpus=[3,0-1,2,8],5", ["0-3,8", "5"]),
+        (f"cpus=[{CPUS[0]},{CPUS[0]}],{CPUS[0]}", [str(CPUS[0])]),
         ("pin=glob(*,exclude=none)", ["compact", "spread"]),
         ("allocator=slab+glibc,slab,slab+jemalloc", ["slab", "slab+jemalloc"]),
         ("input.key=p,q", ["p", "q"]),
@@ -42,7 +54,7 @@ def written(text, name="study.yaml"):
         ("input.key=007,1.10,true,null", ["007", "1.10", "true", "null"]),
         ("input.key=price (€, net),user's id", ["price (€, net)", "user's id"]),
         ("input.key=${oc.env:HOME}", ["${oc.env:HOME}"]),
-        ("input.key=[a,b c],[a]", [("a", "b c"), "a"]),
+        ("input.key=[a,b c],[a]", [["a", "b c"], "a"]),
         ("window.lateness=0,0ms,0.25h,36h", ["0s", "15min", "36h"]),
         ("input.from=1k,0.5,2024-01-31 09:30", [1000, 0.5, "2024-01-31 09:30"]),
         ("input.values=[price]", ["price"]),
@@ -55,13 +67,18 @@ def written(text, name="study.yaml"):
     ],
 )
 def test_arguments_become_canonical_values(argument, values):
-    (parsed,) = parse_arguments([argument]).values()
+    parsed = values_of(argument)
     assert [(type(value), value) for value in parsed] == [(type(value), value) for value in values]
+
+
+def test_cpus_are_sorted_and_joined_into_ranges():
+    refused = headrace_in_process("sweep", "cpus=[1003,1000-1001,1002,1008]", "--cfg")
+    assert "cpus=1000-1003,1008 " in refused.stderr
 
 
 def test_an_existing_file_is_one_path_whatever_its_commas():
     Path("a,b.csv").touch()
-    assert parse_arguments(["input.path=a,b.csv"]) == {"input.path": ["a,b.csv"]}
+    assert values_of("input.path=a,b.csv") == ["a,b.csv"]
 
 
 def test_keywords_may_be_nested_and_of_any_numeric_type():
@@ -106,8 +123,10 @@ def test_a_key_that_is_set_in_vain_draws_a_warning(capsys):
 
 
 def test_a_file_is_read_once_unless_a_duration_is_given():
-    assert "duration" not in points_of("input.path=a.csv")[0]
-    assert points_of("input.path=a.csv", "duration=1s")[0]["duration"] == 1
+    Path("a.csv").write_text("v\n1\n")
+    file = ["input.path=a.csv", "input.values=v"]
+    assert "duration" not in points_of(*file)[0]
+    assert points_of(*file, "duration=1s")[0]["duration"] == 1
 
 
 def test_an_override_of_tuples_displaces_an_experiments_duration():

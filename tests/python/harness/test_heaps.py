@@ -1,10 +1,11 @@
 """The four allocator benchmarks, as a user runs them."""
 
 import pytest
-from harness_support import job_of, points_of
+from harness_support import CPUS, points_of
+from internals import job_of
 
 import headrace
-from headrace import InputError, _core
+from headrace import InputError
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 WORKLOADS = ["recycle", "larson", "consume", "knary"]
@@ -81,7 +82,7 @@ def test_the_seed_decides_which_objects_are_replaced():
 
 
 def test_consumers_may_outnumber_the_cpus():
-    cpu = _core.allowed_cpus()[0]
+    cpu = CPUS[0]
     trial = headrace.run(workload="consume", workers=8, cpus=cpu, consume={"rounds": 20})
     assert trial["verified"]
     assert trial["oversubscribed"]

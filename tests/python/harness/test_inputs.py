@@ -5,12 +5,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pytest
 from harness_support import headrace_in_process
+from internals import patch
 
 import headrace
-from headrace._io.inputs.arrays import _KeyEncoder
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 WINDOW = {"length": 2, "slide": 2}
@@ -59,15 +58,14 @@ def test_read_options_reach_the_reader_and_missing_keys_form_a_group():
     assert pd.read_csv("out.csv").fillna("").values.tolist() == [["x", 0, 2, 5.5], ["", 0, 2, 10]]
 
 
-def test_keys_keep_their_ids_from_chunk_to_chunk():
-    encoder = _KeyEncoder(Path("keys"), ["id", "side"])
-    for chunk in (["b", "a", None], [], ["c", None, "b"], ["a"]):
-        encoder.append(
-            [pa.array(chunk, pa.string()), pa.array([len(chunk) == 1] * len(chunk), pa.bool_())]
-        )
-    labels = encoder.finish()
-    assert labels["id"].to_pylist() == ["b", "a", None, "c", "a"]
-    assert np.fromfile("keys", np.uint32).tolist() == [0, 1, 2, 3, 2, 0, 4]
+def test_keys_keep_their_ids_from_chunk_to_chunk(monkeypatch):
+    patch(monkeypatch, BLOCK_BYTES=31)
+    chunks = ["b,x,1\na,x,2\n,x,4\n", "c,x,8\n,x,16\nb,x,32\n", "a,y,64\na,x,128\n"]
+    Path("in.csv").write_text("id,side,v\n" + ("\n" * 70).join(chunks))
+    source = {"path": "in.csv", "key": ["id", "side"], "values": "v"}
+    headrace.run(input=source, output={"path": "out.csv"}, window=WINDOW)
+    sums = pd.read_csv("out.csv").fillna("").set_index(["id", "side"])["sum"]
+    assert sums.to_dict() == {("b", "x"): 33, ("a", "x"): 130, ("", "x"): 20}
 
 
 def test_s2_punctuation_in_a_value_survives_and_names_no_folder():

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 from harness_support import (
+    forecast_of,
     headrace_in_background,
     is_alive,
-    job_of,
     wait_until,
 )
 
@@ -103,7 +103,7 @@ def test_what_is_missing_is_named(tools, monkeypatch, version, removed, reason):
 )
 def test_what_a_peer_cannot_do_is_unsupported(tools, keys, reason):
     Path("rows.csv").write_text("price\n1\n2\n")
-    status, given = job_of(*keys.split()).obstacle
+    status, given = forecast_of(*keys.split())
     assert status == "unsupported"
     assert reason in given
 

@@ -1,7 +1,7 @@
 """workload=lookup, as a user runs it."""
 
 import pytest
-from harness_support import hide_libraries, job_of, ran
+from harness_support import forecast_of, hide_libraries, ran
 
 import headrace
 from headrace import InputError
@@ -51,20 +51,20 @@ def test_a_table_of_one_entry_serves_only_inserts_or_none(insert_share, length):
     ],
 )
 def test_what_cannot_be_measured_is_unsupported(argument, advice):
-    status, reason = job_of("workload=lookup", argument).obstacle
+    status, reason = forecast_of("workload=lookup", argument)
     assert status == "unsupported"
     assert advice in reason
 
 
 def test_a_share_above_one_is_refused():
     with pytest.raises(InputError, match="from 0 to 1"):
-        job_of("workload=lookup", "lookup.insert_share=5")
+        headrace.run(workload="lookup", lookup={"insert_share": 5})
 
 
 def test_a_library_that_is_not_installed_is_named(monkeypatch):
     hide_libraries(monkeypatch)
-    assert job_of("workload=lookup").obstacle is None
-    status, reason = job_of("workload=lookup", "lookup.table=cuckoo", "lookup.hash=xxhash").obstacle
+    assert forecast_of("workload=lookup")[0] == "ready"
+    status, reason = forecast_of("workload=lookup", "lookup.table=cuckoo", "lookup.hash=xxhash")
     assert status == "unavailable"
     assert "libcuckoo-dev" in reason
     assert "libxxhash-dev" in reason

@@ -2,11 +2,16 @@
 
 import shutil
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 from fake_machine import lay_out, regular
+from harness_support import edit_json
+from internals import label_in_run, machine_facts, processor
+from report.folders import speeds, store_run
 
-from headrace._machine.facts import label_in_run, machine_facts, machine_label, processor
+import headrace
 
 GIB = 2**30
 
@@ -33,6 +38,14 @@ def facts_of(tmp_path, monkeypatch):
         return machine_facts() | {"memory_bytes": int(62.7 * GIB), "cpus": "0-1"}
 
     return read
+
+
+def machine_label(facts):
+    """The label of a stored trial that has only its run's facts."""
+    with tempfile.TemporaryDirectory() as folder:
+        run = store_run(Path(folder), speeds(only=1.0), repeats=1)
+        edit_json(run / "manifest.json", machine=facts)
+        return headrace.load(run)["machine"].item()
 
 
 def as_format_1(facts, **changes):
@@ -92,9 +105,10 @@ def test_unlike_machines_have_unlike_labels(facts_of):
         facts_of(x86(vague, 106)),
         facts_of(x86(vague, 143)),
     ]
-    assert len(set(map(machine_label, machines))) == len(machines)
+    labels = list(map(machine_label, machines))
+    assert len(set(labels)) == len(machines)
     for first in machines:
-        assert [label_in_run(first, now) for now in machines] == list(map(machine_label, machines))
+        assert [label_in_run(first, now) for now in machines] == labels
 
 
 def test_facts_of_format_1_give_the_label_that_the_machine_has_today(facts_of):

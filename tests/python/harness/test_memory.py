@@ -7,7 +7,7 @@ from harness_support import (
     TINY,
     compile_library,
     faulty_malloc,
-    headrace_command,
+    headrace_in_process,
     library_without_malloc,
     points_of,
 )
@@ -124,7 +124,9 @@ def test_static_without_tuples_is_unsupported_and_says_what_to_give():
 
 @pytest.mark.parametrize("command", [["run"], ["sweep", "repeats=1"]])
 def test_static_refuses_what_cannot_fit(command):
-    done = headrace_command(*command, "workload=multicast", "allocator=static", "tuples=1000000M")
+    done = headrace_in_process(
+        *command, "workload=multicast", "allocator=static", "tuples=1000000M"
+    )
     assert done.returncode == 2
     assert "GiB can be spared; lower tuples" in " ".join((done.stdout + done.stderr).split())
 

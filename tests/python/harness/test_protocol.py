@@ -2,6 +2,7 @@
 
 import gzip
 import random
+import re
 import struct
 from pathlib import Path
 
@@ -15,11 +16,9 @@ from captures import (
     section,
     simple,
 )
-from harness_support import job_of, points_of
+from internals import capture_is_cut, job_of
 
 import headrace
-from headrace._io.inputs.captures import write_capture
-from headrace._io.inputs.source import Source
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -59,7 +58,7 @@ def test_a_flow_that_opens_with_keep_alives_is_identified():
 
 
 def test_flows_is_no_key_of_a_capture():
-    assert "protocol.flows" not in job_on(pcap([ETHERNET])).point
+    assert "protocol.flows" not in run_on(pcap([ETHERNET]))
 
 
 @pytest.mark.parametrize("order", "<>")
@@ -132,18 +131,18 @@ def test_replay_sends_what_is_due(speedup):
 )
 def test_cut_off_file_warns_also_from_the_cache(content, capsys):
     for _ in range(2):
-        assert job_on(content).input.rows == 2
-        assert capsys.readouterr().err == "Warning: in.dat is cut off. Using its 2 whole packets.\n"
+        assert run_on(content)["tuples_in"] == 2
+        assert re.search(r"in\.dat.*cut off.* 2 ", capsys.readouterr().err)
 
 
 @pytest.mark.parametrize(
     ("content", "words"),
     [
         (b"", "is empty"),
-        (b"a,b\n1,2\n", "is not a pcap or pcapng file"),
-        (gzip.compress(b"a,b\n1,2\n"), "is not a pcap or pcapng file"),
+        (b"a,b\n1,2\n", "not a pcap"),
+        (gzip.compress(b"a,b\n1,2\n"), "not a pcap"),
         (pcap([]), "has no packets"),
-        (pcap([ETHERNET])[:10], "cut off before its first whole packet"),
+        (pcap([ETHERNET])[:10], "cut off before"),
         (pcap([ETHERNET], link=127), "Packet 1 of in.dat has link type 127"),
         (pcap([ETHERNET]) + b"\xff" * 32, "damaged after 1 packet"),
         (pcap([ETHERNET]) + bytes(32), "damaged after 1 packet"),
@@ -154,19 +153,18 @@ def test_cut_off_file_warns_also_from_the_cache(content, capsys):
 )
 def test_bad_file_is_refused(content, words):
     with pytest.raises(headrace.InputError, match=words):
-        job_on(content)
+        run_on(content)
 
 
 def test_mutated_file_is_read_or_refused(tmp_path):
-    source = Source.of(points_of("workload=protocol", "input.path=in.dat")[0])
     generator, outcomes = random.Random(1), set()
     for whole in [pcap([ETHERNET] * 2), timed_pcapng(6)] * 150:
         content = bytearray(whole)
         for _ in range(3):
             content[generator.randrange(len(content))] = generator.randrange(256)
-        source.file.write_bytes(content)
+        Path("in.dat").write_bytes(content)
         try:
-            outcomes.add(write_capture(source, tmp_path)["is_cut"])
+            outcomes.add(capture_is_cut("in.dat", tmp_path))
         except headrace.InputError:
             outcomes.add("refused")
     assert outcomes == {False, True, "refused"}

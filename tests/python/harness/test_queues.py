@@ -5,10 +5,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness_support import TINY, edit_json, hide_libraries, job_of, points_of, ran
+from harness_support import CPUS, TINY, edit_json, forecast_of, hide_libraries, points_of, ran
 
 import headrace
-from headrace import _core
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path", "shared_cache")
 
@@ -54,7 +53,7 @@ def test_a_queue_follows_a_trace_on_one_cpu():
     trial = headrace.run(
         workload="channel",
         channel={"queue": "spsc"},
-        cpus=str(_core.allowed_cpus()[0]),
+        cpus=str(CPUS[0]),
         rate="trace",
         trace={"peak": "50k"},
         duration=0.1,
@@ -86,7 +85,7 @@ def test_a_library_stored_with_no_wait_policy_goes_on_polling():
 
 
 def test_a_queue_too_large_for_a_library_is_unsupported():
-    status, reason = job_of("workload=channel", "channel.queue=boost", "batch=100k").obstacle
+    status, reason = forecast_of("workload=channel", "channel.queue=boost", "batch=100k")
     assert status == "unsupported" and "lower either" in reason
 
 

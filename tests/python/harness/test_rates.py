@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from harness_support import job_of, points_of
+from harness_support import points_of
+from internals import job_of
 
 import headrace
 
@@ -36,7 +37,8 @@ def test_other_rates_have_no_bounds():
 
 
 def test_a_search_sends_a_file_in_laps_for_the_usual_duration():
-    points = points_of("input.path=in.csv", "rate=max,sustainable")
+    write_seconds(range(4))
+    points = points_of(*FILE, "rate=max,sustainable")
     assert [point.get("duration") for point in points] == [None, 1]
 
 

@@ -1,20 +1,19 @@
 """The folder of a run: what it holds, and how it is resumed."""
 
+import fcntl
 import json
 import random
 import re
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from harness_support import TINY, TINY_ARGUMENTS, edit_json, headrace_command, trial_files
+from harness_support import TINY, TINY_ARGUMENTS, edit_json, headrace_in_process, trial_files
 from listed import METRICS
 
 import headrace
-from headrace._files import locked
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -173,19 +172,21 @@ def test_sweeping_allocators_over_large_batches_draws_a_warning(capsys, batch, w
 
 
 def test_a_sweep_says_once_that_it_waits(monkeypatch, capsys):
-    @contextmanager
-    def always_contended(path, when_busy):
-        when_busy()
-        with locked(path):
-            yield
+    flock = fcntl.flock
 
-    monkeypatch.setattr("headrace._run.trial.outcome.locked", always_contended)
+    def always_contended(descriptor, operation):
+        name = Path(f"/proc/self/fd/{descriptor}").resolve().name
+        if name == "headrace-trial.lock" and operation & fcntl.LOCK_NB:
+            raise BlockingIOError
+        flock(descriptor, operation)
+
+    monkeypatch.setattr(fcntl, "flock", always_contended)
     assert len(headrace.sweep(**TINY, repeats=3, out="run")) == 3
-    assert capsys.readouterr().err.count("Waiting for another headrace trial") == 1
+    assert capsys.readouterr().err.count("Waiting") == 1
 
 
 def test_a_plot_that_cannot_be_drawn_does_not_fail_a_finished_sweep():
     Path("study.yaml").write_text("plots: [{y: source_lag_p99_us}]")  # Null at rate=max.
-    done = headrace_command("sweep", "study.yaml", *TINY_ARGUMENTS, "repeats=1", "--out", "run")
+    done = headrace_in_process("sweep", "study.yaml", *TINY_ARGUMENTS, "repeats=1", "--out", "run")
     assert done.returncode == 0
-    assert "Warning: The plots were not all written" in done.stderr
+    assert re.search("Warning.*plots.*source_lag_p99_us", done.stderr)

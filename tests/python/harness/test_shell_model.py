@@ -1,7 +1,8 @@
 """The stand-in for LSU3shell, as a user runs it."""
 
 import pytest
-from harness_support import job_of, points_of
+from harness_support import points_of
+from internals import job_of
 
 import headrace
 from headrace import InputError

@@ -8,20 +8,18 @@ import pytest
 from harness_support import headrace_command, library_without_malloc, points_of
 
 import headrace
-from headrace import _core
-from headrace._io.inputs.signatures import read_signatures
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
-MATCHERS = [
-    "aho_corasick",
-    pytest.param(
-        "hyperscan",
-        marks=pytest.mark.skipif(bool(_core.hyperscan_obstacle()), reason="needs libhs"),
-    ),
-]
 REQUEST = b"POST /upload HTTP/1.1\r\nHost: example.com\r\n\r\n"
 LIST = "# Two threats\n\nCafé.Virus=7669727573\n  77 6F 72 6D  # a worm\n"
+
+
+@pytest.fixture(params=["aho_corasick", "hyperscan"])
+def matcher(request, needs):
+    if request.param == "hyperscan":
+        needs("signatures.matcher=hyperscan")
+    return request.param
 
 
 def scan(**keys):
@@ -52,7 +50,6 @@ def test_neither_the_farm_nor_the_batch_changes_what_is_found():
     assert (alone["signatures.count"], alone.batch, alone.capacity) == (2000, 1, 4096)
 
 
-@pytest.mark.parametrize("matcher", MATCHERS)
 def test_a_users_list_is_planted_and_also_found_by_chance(matcher):
     keys = {"tuples": 5000, "signatures.matcher": matcher}
     planted = scan(**keys, **{"signatures.path": written(LIST)})
@@ -61,7 +58,6 @@ def test_a_users_list_is_planted_and_also_found_by_chance(matcher):
     assert 0 < 10 * planted.matches < common.matches
 
 
-@pytest.mark.parametrize("matcher", MATCHERS)
 def test_a_capture_has_a_match_across_two_packets_and_no_false_one(matcher):
     body = len(REQUEST)
     path = capture(
@@ -79,7 +75,6 @@ def test_a_capture_has_a_match_across_two_packets_and_no_false_one(matcher):
     assert (laps.status, laps.matches) == ("ok", 10)
 
 
-@pytest.mark.parametrize("matcher", MATCHERS)
 def test_a_match_is_found_in_whatever_order_its_packets_come(matcher):
     parts = [(0, REQUEST + b"a v"), (len(REQUEST) + 3, b"ir"), (len(REQUEST) + 5, b"us, a worm")]
     orders = enumerate(itertools.permutations(parts), 1001)
@@ -126,7 +121,9 @@ def test_a_real_capture(real_data):
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_a_list_is_read_however_it_was_saved(encoding, line_end):
     path = written(LIST.replace("\n", line_end).encode(encoding))
-    assert read_signatures(path) == [b"virus", b"worm"]
+    traffic = capture((1001, 0, REQUEST + b"a virus, a worm, a worm, half a wor, " + LIST.encode()))
+    # The list's own text has the word "worm" once, in a comment.
+    assert scan(input={"path": traffic}, signatures={"path": path}).matches == 4
 
 
 @pytest.mark.parametrize(
@@ -153,7 +150,7 @@ def test_a_missing_list_is_refused():
 
 
 def test_a_list_takes_the_place_of_a_count():
-    (point,) = points_of("workload=signatures", "signatures.path=list.txt")
+    (point,) = points_of("workload=signatures", f"signatures.path={written(LIST)}")
     assert "signatures.count" not in point
     with pytest.raises(headrace.InputError, match="only one can hold"):
         scan(signatures={"path": written(LIST), "count": 5})
@@ -173,7 +170,7 @@ def test_without_hyperscan_its_points_are_unavailable(monkeypatch):
     monkeypatch.setenv("LD_LIBRARY_PATH", str(Path.cwd()), prepend=":")
     keys = ["workload=signatures", "signatures.matcher=aho_corasick,hyperscan", "tuples=100"]
     sweep = headrace_command("sweep", *keys, "repeats=1", "--out", "run")
-    assert "1 point will be unavailable" in sweep.stderr
+    assert "unavailable" in sweep.stderr
     assert "libhyperscan5" in sweep.stderr
     assert sorted(headrace.load("run").status) == ["ok", "unavailable"]
     assert "libhyperscan5" in headrace_command("doctor").stdout

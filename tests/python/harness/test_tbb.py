@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from harness_support import headrace_command, job_of, ran
+from harness_support import forecast_of, headrace_command, ran
+from internals import job_of
 
 import headrace
 
@@ -45,7 +46,7 @@ def test_every_count_is_the_engines(seed):
 @pytest.mark.parametrize("workers", [1, 3])
 def test_a_paced_trial_has_latencies_and_counts_tbbs_threads(workers):
     trial = verified(workers=workers, batch=1, rate="50k", tuples=2000, window={"length": "10ms"})
-    assert trial["threads"] == job_of("workload=ysb", "runtime=tbb", f"workers={workers}").threads
+    assert job_of("workload=ysb", "runtime=tbb", f"workers={workers}").threads == workers
     assert trial["threads"] == workers
     assert trial["oversubscribed"] == (workers > trial["cores"])
     assert trial["latency_samples"] == trial["results_out"] > 0
@@ -65,7 +66,7 @@ def test_a_paced_trial_has_latencies_and_counts_tbbs_threads(workers):
 )
 def test_what_the_graph_cannot_do_is_unsupported(argument, advice):
     workload = [] if argument.startswith("workload") else ["workload=ysb"]
-    status, reason = job_of("runtime=tbb", *workload, argument).obstacle
+    status, reason = forecast_of("runtime=tbb", *workload, argument)
     assert status == "unsupported"
     assert advice in reason
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from harness_support import job_of, points_of
+from harness_support import points_of
+from internals import job_of
 
 import headrace
 

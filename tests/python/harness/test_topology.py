@@ -9,9 +9,10 @@ from pathlib import Path
 
 import pytest
 from fake_machine import Cpu, lay_out, read_with_hwloc, regular
+from harness_support import CPUS
+from internals import core_kinds, pinning_order, sysfs_of_cpus
 
 import headrace
-from headrace import _core
 
 needs_hwloc = pytest.mark.skipif(not shutil.which("lstopo-no-graphics"), reason="needs hwloc-nox")
 
@@ -48,7 +49,7 @@ THREE_TIERS = cores(
 
 
 def order(sysfs, cpus, pin="compact"):
-    return _core.pinning_order(list(cpus), spread=pin == "spread", sysfs=str(sysfs))
+    return pinning_order(list(cpus), spread=pin == "spread", sysfs=str(sysfs))
 
 
 def groups_along(cpus, groups):
@@ -104,7 +105,7 @@ def test_fast_cores_come_first_and_second_hardware_threads_last(tmp_path, pin):
 @needs_hwloc
 @pytest.mark.parametrize("machine", [LITTLE_FIRST, THREE_TIERS])
 def test_kinds_of_core_are_ranked_as_hwloc_ranks_them(tmp_path, machine):
-    kinds = _core.core_kinds(range(8), str(lay_out(tmp_path, machine)))
+    kinds = core_kinds(range(8), str(lay_out(tmp_path, machine)))
     assert list(map(set, kinds.values())) == read_with_hwloc(tmp_path)["kind"]
 
 
@@ -139,20 +140,19 @@ KINDS = {
 def test_a_kind_is_one_design_at_about_one_speed(tmp_path, name):
     fields, expected = KINDS[name]
     sysfs = lay_out(tmp_path, [Cpu(core, **each) for core, each in enumerate(fields)])
-    assert list(_core.core_kinds(range(len(fields)), str(sysfs)).values()) == expected
+    assert list(core_kinds(range(len(fields)), str(sysfs)).values()) == expected
 
 
 def test_a_folder_with_only_energy_counters_leaves_the_topology_to_sys(tmp_path):
-    assert _core.sysfs_of_cpus(str(tmp_path)) == "/sys"
-    assert _core.sysfs_of_cpus(str(lay_out(tmp_path, regular()))) == str(tmp_path / "sys")
+    assert sysfs_of_cpus(str(tmp_path)) == "/sys"
+    assert sysfs_of_cpus(str(lay_out(tmp_path, regular()))) == str(tmp_path / "sys")
 
 
 @pytest.mark.usefixtures("in_tmp_path")
 def test_trials_and_doctor_put_the_first_thread_on_the_fast_core(tmp_path, monkeypatch):
-    allowed = _core.allowed_cpus()
-    if len(allowed) < 2:
+    if len(CPUS) < 2:
         pytest.skip("needs two CPUs")
-    slow, fast = allowed[0], allowed[-1]
+    slow, fast = CPUS[0], CPUS[-1]
     machine = [Cpu(n, capacity=1024 if n == fast else 400) for n in range(fast + 1)]
     monkeypatch.setenv("HEADRACE_SYSFS", str(lay_out(tmp_path, machine)))
     headrace.sweep(workload="channel", tuples=100, repeats=1, out="run")

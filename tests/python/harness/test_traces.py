@@ -3,12 +3,13 @@
 from pathlib import Path
 from types import SimpleNamespace
 
+import internals
 import pandas as pd
 import pytest
-from harness_support import TINY, job_of, trial_files
+from harness_support import TINY, trial_files
+from internals import job_of
 
 import headrace
-from headrace._run.trial import calibration
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -48,10 +49,10 @@ def test_steps_under_a_millisecond_are_merged_without_changing_the_shape():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("t,n\n1,5\n2,-1\n", "line 3: the rate in column 'n' is negative"),
+        ("t,n\n1,5\n2,-1\n", "line 3: .*'n'.*negative"),
         ("t,n\n1,5\n2,\n3,4\n", "line 3: column 'n' has no finite rate"),
         ("t,n\n1,5\n,6\n3,4\n", "line 3: column 't' has no time"),
-        ("t,n\n1,5\n3,6\n3,4\n", "line 4: the time in column 't' is not after"),
+        ("t,n\n1,5\n3,6\n3,4\n", "line 4: .*'t'.*not after"),
         ("t,n\n1,0\n2,0\n", "no rate above 0"),
         ("t,n\n", "no rate above 0"),
         ("n\n1\n2\n", "has one column"),
@@ -118,7 +119,7 @@ def test_real_traces_are_read_whole(real_data, name, rows):
 
 @pytest.mark.parametrize(("sustained", "capacity"), [(5000.0, 5000), (900.0, 2000), (None, 2000)])
 def test_a_capacity_is_the_most_that_is_carried_flat_out_or_paced(sustained, capacity, monkeypatch):
-    run_job = calibration.run_job
+    run_job = internals.run_job
 
     def with_known_rates(job, *arguments):
         if "trace.rates" in job.settings:
@@ -127,5 +128,5 @@ def test_a_capacity_is_the_most_that_is_carried_flat_out_or_paced(sustained, cap
         columns = {"status": "ok", "throughput_per_s": 2000.0, "sustainable_low_per_s": low}
         return SimpleNamespace(columns=columns)
 
-    monkeypatch.setattr(calibration, "run_job", with_known_rates)
+    internals.patch(monkeypatch, run_job=with_known_rates)
     assert headrace.run(**TRACE, duration="0.1s")["trace_peak_per_s"] == 1.5 * capacity

@@ -4,15 +4,13 @@ import json
 from pathlib import Path
 
 import pytest
-from harness_support import TINY, points_of
+from harness_support import CPUS, TINY, points_of
 
 import headrace
-from headrace import _core
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 WAITS = list(headrace.list("waits")["name"])
-CPUS = _core.allowed_cpus()
 
 
 def sysfs_with_siblings(siblings):
@@ -25,9 +23,8 @@ def sysfs_with_siblings(siblings):
 
 
 @pytest.fixture
-def two_cores(in_tmp_path, monkeypatch):
-    if _core.usable_cores(CPUS) < 2:
-        pytest.skip("a manager needs two cores")
+def two_cores(needs, in_tmp_path, monkeypatch):
+    needs("cores")
     monkeypatch.setenv("HEADRACE_SYSFS", sysfs_with_siblings(lambda cpu: cpu))
 
 

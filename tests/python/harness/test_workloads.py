@@ -4,13 +4,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from harness_support import job_of, points_of
+from harness_support import points_of
+from internals import job_of, run_trial
 
 import headrace
-from headrace import _core
-from headrace._schema.defaults import workload_names
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
+WORKLOADS = headrace.list("keys").set_index("name")["values"]["workload"].split(", ")
 WINDOW_KEYS = ("window.length", "window.slide")
 FILE = ["input.path=in.csv", "input.values=a"]
 
@@ -44,8 +44,8 @@ def test_a_workload_starts_from_its_own_defaults(workload, expected):
     ],
 )
 def test_a_workloads_own_key_multiplies_only_its_points(argument, owner):
-    points = points_of(f"workload={','.join(workload_names())}", argument)
-    assert sorted(point["workload"] for point in points) == sorted([*workload_names(), owner])
+    points = points_of(f"workload={','.join(WORKLOADS)}", argument)
+    assert sorted(point["workload"] for point in points) == sorted([*WORKLOADS, owner])
 
 
 @pytest.mark.parametrize(
@@ -118,6 +118,6 @@ def test_a_slow_kernel_gets_a_longer_timeout_than_a_sum_of_the_same_windows():
 def test_the_engine_rejects_a_setting_that_nothing_read(workload, key, value):
     """The harness never sends one, so this goes to the engine itself."""
     settings = job_of(f"workload={workload}", "tuples=100").settings | {"warms_up": False}
-    assert _core.run_trial(settings, {})["verified"]
+    assert run_trial(settings, {})["verified"]
     with pytest.raises(ValueError, match=rf"\b{key}\b"):
-        _core.run_trial(settings | {key: value}, {})
+        run_trial(settings | {key: value}, {})

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 from analysis.synthetic import make_trials, spoil
-from plots.charts import check_spec, data_of
+from internals import data_of
+from plots.pictures import check_plot
 
 import headrace
 
@@ -117,7 +118,7 @@ def test_a_key_of_names_is_written_and_stored():
 )
 def test_mistakes_are_found_before_any_trial(entry, message):
     with pytest.raises(headrace.InputError, match=message):
-        check_spec(entry, ["workers", "allocator"])
+        check_plot(entry)
 
 
 def test_a_key_that_applies_nowhere_is_refused():

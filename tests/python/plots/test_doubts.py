@@ -5,7 +5,7 @@ import re
 import pandas as pd
 from analysis.shown import shown
 from analysis.synthetic import make_trials
-from plots.charts import write_picture
+from plots.pictures import draw_figure
 
 import headrace
 
@@ -24,8 +24,8 @@ def test_one_trial_marks_its_point_alone(tmp_path):
         trials[column] = ((trials.seed == seed) & (trials.repeat == 3)) == value
     summary = headrace.summarize(trials)
     tables = [shown(trials, format) for format in ("table", "markdown", "latex")]
-    write_picture(trials, tmp_path, "p", [{"size": "4x3"}])
-    svg, latex = ((tmp_path / name).read_text() for name in ("p.svg", "p.tex"))
+    draw_figure(trials, tmp_path, {"size": "4x3"})
+    svg, latex = ((tmp_path / name).read_text() for name in ("figure.svg", "figure.tex"))
     legends = " ".join(re.findall("<!-- (.*) -->", svg))
 
     for seed, (column, (value, word, legend, letter)) in enumerate(DOUBTS.items()):
@@ -33,5 +33,5 @@ def test_one_trial_marks_its_point_alone(tmp_path):
         assert list(summary[column] == value) == alone
         assert [table.count(word) for table in tables] == [1, 1, 1]
         assert legend in legends
-        assert list(pd.read_csv(tmp_path / "p.csv")[word.replace(" ", "_")]) == alone
+        assert list(pd.read_csv(tmp_path / "figure.csv")[word.replace(" ", "_")]) == alone
         assert latex.count(rf"\textsuperscript{{{letter}}}") == 2

@@ -3,10 +3,9 @@
 import pandas as pd
 import pytest
 from analysis.synthetic import make_trials, spoil
+from internals import data_of, figure_of
 from matplotlib.colors import to_rgba
-from plots.charts import data_of, figure_of, write_picture
-
-from headrace import InputError
+from plots.pictures import draw_figure
 
 TRIALS = make_trials(1, workers=[1, 2], allocator=["glibc", "hoard", "slab"])
 WITHOUT_HOARD = spoil(TRIALS, TRIALS.allocator == "hoard", status="unavailable")
@@ -60,8 +59,7 @@ def test_an_extra_panel_is_tinted_and_an_absent_one_is_named():
 
 def test_a_plot_of_what_is_not_installed_spares_the_rest_of_its_picture(tmp_path):
     hoard, glibc = ({"where": {"allocator": name}, "title": name} for name in ("hoard", "glibc"))
-    write_picture(WITHOUT_HOARD, tmp_path, "some", [hoard, glibc])
-    assert set(pd.read_csv(tmp_path / "some.csv").panel) == {"glibc"}
-    assert "hoard: not installed" in (tmp_path / "some.tex").read_text()
-    with pytest.raises(InputError, match="no trial is ok"):
-        write_picture(WITHOUT_HOARD, tmp_path, "none", [hoard])
+    assert draw_figure(WITHOUT_HOARD, tmp_path, hoard, glibc) is None
+    assert set(pd.read_csv(tmp_path / "figure.csv").panel) == {"glibc"}
+    assert "hoard: not installed" in (tmp_path / "figure.tex").read_text()
+    assert "no trial is ok" in draw_figure(WITHOUT_HOARD, tmp_path / "none", hoard)

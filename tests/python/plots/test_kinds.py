@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from analysis.synthetic import make_trials, spoil
 from harness_support import TINY, edit_json, headrace_in_process
-from plots.charts import data_of, figure_of
+from internals import data_of, figure_of
 
 import headrace
 

@@ -4,63 +4,84 @@ import subprocess
 import pytest
 from analysis.shown import shown
 from analysis.synthetic import make_trials, spoil
-from plots.charts import table_of
+from internals import Column, Table, to_longtable, to_tabulars
+from plots.pictures import draw_figure
 
 from headrace import summarize
-from headrace._render.tables.latex import to_longtable, to_tabulars
-from headrace._render.tables.model import Cell, Column, Table
 
 HOSTILE = [r"\input{x}", "[1pt]a", "*b", "$5%&#", "a_b^c~d", "<i>|", "^^5cend", "--x", "}{", '!`"']
 
 
 def as_latex(text):
-    return re.search(r"\\endfoot\n(.*) \\\\\n", to_longtable(Table.of_rows([["h"], [text]])))[1]
+    trials = make_trials(1, variants={text: {}, "other": {}})
+    return re.search(r"\\endfoot\n(.*?) & ", shown(trials, "latex"))[1]
 
 
-def test_a_table_holds_the_medians_and_intervals_of_the_summary():
+def latex_of(trials, folder, *plots):
+    assert draw_figure(trials, folder, *plots) is None
+    return (folder / "figure.tex").read_text()
+
+
+def headings_in(latex):
+    return re.findall(r"\\multicolumn\{\d+\}\{\w\}\{(.*?)\}", latex)
+
+
+def rows_in(latex):
+    body = re.search(r"\\midrule\n(.*?)\\bottomrule", latex, re.DOTALL)[1]
+    return [[cell.strip() for cell in row.split("&")] for row in body.split("\\\\\n")[:-1]]
+
+
+def test_a_table_holds_the_medians_and_intervals_of_the_summary(tmp_path):
     trials = make_trials(workers=[1, 2, 4], allocator=["glibc", "jemalloc"])
-    table = table_of(trials, x="workers", by="allocator")
-    names, *columns = table.columns
-    assert names.texts == ["Workers", "1", "2", "4"]
-    assert table.heading == "Throughput (M tuples/s)"
-    assert [column.heading for column in columns] == ["glibc", "jemalloc"]
-    summary = summarize(trials)
-    for column in columns:
-        wanted = summary[summary.allocator == column.heading].filter(like="throughput_per_s")
-        for cell, values in zip(column.cells, wanted.to_numpy(), strict=True):
-            numbers = map(float, re.findall(r"[\d.]+", f"{cell.text} {cell.detail}"))
-            assert list(numbers) == pytest.approx(values / 1e6, rel=0.005)
-        assert [cell.marks for cell in column.cells] == ["", "o", "o"]
+    latex = latex_of(trials, tmp_path, {"x": "workers", "by": "allocator"})
+    assert headings_in(latex) == ["Throughput (M tuples/s)", "glibc", "jemalloc"]
+    assert "Workers & " in latex
+    rows, summary = rows_in(latex), summarize(trials)
+    assert [row[0] for row in rows] == ["1", "2", "4"]
+    for workers, *cells in rows:
+        wanted = summary[summary.workers == int(workers)].filter(like="throughput_per_s")
+        numbers = map(float, re.findall(r"[\d.]+", " ".join(cells)))
+        assert list(numbers) == pytest.approx(wanted.to_numpy().ravel() / 1e6, rel=0.005)
+    assert [" ".join(row).count(r"\textsuperscript{o}") for row in rows] == [0, 2, 2]
 
 
-def test_estimates_are_marked_and_what_is_unavailable_is_a_dash():
+def test_estimates_are_marked_and_what_is_unavailable_is_a_dash(tmp_path):
     trials = make_trials(1, allocator=["glibc", "hoard"])
     trials = spoil(trials, trials.allocator == "hoard", status="unavailable")
-    latex = to_tabulars([table_of(trials, x="allocator", y="power_w", kind="bar")])
-    assert re.search(r"glibc & [\d.]+\\rlap\{\\textsuperscript\{e\}\} \\\\\nhoard & -- ", latex)
+    latex = latex_of(trials, tmp_path, {"x": "allocator", "y": "power_w", "kind": "bar"})
+    cells = dict(rows_in(latex))
+    assert re.fullmatch(r"[\d.]+\\rlap\{\\textsuperscript\{e\}\}", cells["glibc"])
+    assert cells["hoard"] == "--"
     assert "Power, estimated (W)" in latex and "hoard: not installed" in latex
-    assert "Estimated from CPU time" in latex and "More threads" not in latex
+    assert "CPU time" in latex and "More threads" not in latex
 
 
-def test_many_series_become_rows_and_a_baseline_has_its_own_column():
+def test_many_series_become_rows_and_a_baseline_has_its_own_column(tmp_path):
     trials = make_trials(1, workers=[1], pattern=["seq", "key_farm", "win_farm"])
-    names, *columns = table_of(trials, x="workers", by="pattern").columns
-    assert names.texts == ["", "seq", "key_farm", "win_farm"]
-    filled = {each.heading: [bool(cell.text) for cell in each.cells] for each in columns}
-    assert filled == {"1": [False, True, True], "n/a": [True, False, False]}
+    latex = latex_of(trials, tmp_path, {"x": "workers", "by": "pattern"})
+    assert headings_in(latex)[-2:] == ["1", "n/a"]
+    assert [(name, bool(one), bool(none)) for name, one, none in rows_in(latex)] == [
+        ("seq", False, True),
+        (r"key\_farm", True, False),
+        (r"win\_farm", True, False),
+    ]
 
 
-def test_points_that_share_a_measured_x_each_keep_a_row():
+def test_points_that_share_a_measured_x_each_keep_a_row(tmp_path):
     trials = make_trials(1, workers=[1, 2, 4])
-    table = table_of(trials.assign(threads=trials.workers.clip(2)), x="threads")
-    assert table.columns[0].texts == ["Threads", "2", "2", "4"]
+    latex = latex_of(trials.assign(threads=trials.workers.clip(2)), tmp_path, {"x": "threads"})
+    assert [row[0] for row in rows_in(latex)] == ["2", "2", "4"]
 
 
-def test_a_table_that_is_wider_than_a_page_is_continued():
-    columns = [Column(f"c{index}", [Cell("1.00", detail="[0.900, 1.10]")]) for index in range(9)]
-    latex = to_tabulars([Table([Column.of("x", ["1"]), *columns], heading="y")])
-    assert latex.count(r"\toprule") == 3
-    assert re.findall(r"c\d", latex) == [column.heading for column in columns]
+def test_a_table_that_is_wider_than_a_page_is_continued(tmp_path):
+    names = [f"c{index}" for index in range(6)]
+    trials = make_trials(workers=range(1, 7), allocator=names)
+    latex = latex_of(trials, tmp_path, {"x": "workers", "by": "allocator"})
+    assert latex.count(r"\toprule") == 2
+    assert re.findall(r"c\d", latex) == names
+
+
+def test_a_table_may_have_no_rows():
     assert r"\bottomrule" in to_tabulars([Table.of_rows([["x", "no rows"]])])
 
 
@@ -83,9 +104,14 @@ def test_pdflatex_prints_any_text_as_it_is_within_the_page(tmp_path, preamble):
         *([name, text, "a/long_path" * 9, ""] for name in names * 9),
     ]
     alphabets = " ".join(map(chr, [*range(0xA0, 0x460), *range(0x2010, 0x2270)]))
+    lines = {"x": "workers", "by": "variant", "size": "12x12"}
     parts = [
-        to_tabulars([table_of(trials, x="workers", by="variant", title=text, ylabel=text)]),
-        to_tabulars([table_of(trials[trials.workers == 1], x="variant", xlabel=text)]),
+        latex_of(trials, tmp_path / "a", lines | {"title": text, "ylabel": text}),
+        latex_of(
+            trials[trials.workers == 1],
+            tmp_path / "b",
+            {"x": "variant", "xlabel": text, "size": "12x12"},
+        ),
         to_longtable(Table.of_rows(verdicts, prose=["claim", "why"])),
         to_longtable(Table([Column.of("none", [])], notes=[alphabets])),
         shown(make_trials(workers=[1, 2], allocator=["glibc", "slab"]), "latex"),

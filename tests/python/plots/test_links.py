@@ -1,7 +1,7 @@
 import pytest
 from analysis.shown import shown
 from analysis.synthetic import make_trials
-from plots.charts import data_of
+from internals import data_of
 
 VARIANTS = {"a": {"batch": 1}, "b": {"batch": 9}, "alone": {"batch": 1, "pattern": "seq"}}
 

@@ -2,28 +2,31 @@ from pathlib import Path
 
 import pytest
 from analysis.synthetic import make_trials, spoil
-from matplotlib.figure import Figure
-from plots.charts import check_spec, figure_of, save_figure, write_plots
+from harness_support import headrace_in_process
+from internals import figure_of
+from plots.pictures import check_plot, plot_command
+from report.folders import store_trials
 
 from headrace import InputError
 
-KEYS = ["workers", "allocator", "rate", "window.length"]
 TRIALS = make_trials(1, workers=[1, 2])
 
 
 def test_default_plots_are_those_with_values_in_three_formats(tmp_path):
-    paths = write_plots(TRIALS.assign(latency_p99_us=None), tmp_path / "plots")
+    done = plot_command(TRIALS.assign(latency_p99_us=None), tmp_path)
+    paths = list(map(Path, done.stdout.splitlines()))
     assert sorted(paths) == sorted((tmp_path / "plots").iterdir())
     assert [path.stem for path in paths[::3]] == ["throughput", "power", "memory"]
     starts = {".png": b"\x89PNG", ".svg": b"<?xml", ".pdf": b"%PDF"}
     assert all(path.read_bytes().startswith(starts[path.suffix]) for path in paths)
-    assert write_plots(spoil(TRIALS, TRIALS.repeat == 0), tmp_path) == []
+    assert plot_command(spoil(TRIALS, TRIALS.repeat == 0), tmp_path / "failed").stdout == ""
 
 
 def test_names_are_safe_and_distinct_and_one_bad_plot_spares_the_rest(tmp_path):
     specs = [{"where": {"workers": "3"}}, {"name": "../a b"}, {"name": "a/b"}]
-    with pytest.raises(InputError, match=r"Did not plot throughput\. No trial has workers=3"):
-        write_plots(TRIALS, tmp_path / "plots", specs)
+    done = plot_command(TRIALS, tmp_path, plots=specs)
+    assert done.returncode == 2
+    assert "throughput" in done.stderr and "workers=3" in done.stderr
     written = {str(path.relative_to(tmp_path)) for path in tmp_path.rglob("*.pdf")}
     assert written == {"plots/a-b.pdf", "plots/a-b-2.pdf"}
 
@@ -47,11 +50,10 @@ def test_text_from_yaml_matches_typed_values():
     assert (figure.get_suptitle(), ax.get_ylabel()) == ("Paced", "Throughput (k tuples/s)")
 
 
-def test_any_figure_is_saved_without_type_3_fonts_and_the_same_each_time(tmp_path):
-    figure = Figure()
-    figure.suptitle("Mine")
+def test_a_plot_is_saved_without_type_3_fonts_and_the_same_each_time(tmp_path):
+    run = store_trials(tmp_path / "run", TRIALS)
     for name in ("a.pdf", "b.PDF", "a.svg", "b.svg"):
-        save_figure(figure, tmp_path / name)
+        headrace_in_process("plot", run, "--to", tmp_path / name)
     pdf = (tmp_path / "a.pdf").read_bytes()
     assert b"/FontFile2" in pdf and b"/Type3" not in pdf
     assert pdf == (tmp_path / "b.PDF").read_bytes()
@@ -66,14 +68,15 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypat
     target = tmp_path / "plot.svg"
     target.write_text("old")
     monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
-    with pytest.raises(InputError, match="No space left"):
-        save_figure(Figure(), target)
-    assert (list(tmp_path.iterdir()), target.read_text()) == ([target], "old")
+    done = plot_command(TRIALS, tmp_path / "run", "--to", target)
+    assert (done.returncode, "No space left" in done.stderr) == (2, True)
+    assert (set(tmp_path.iterdir()), target.read_text()) == ({target, tmp_path / "run"}, "old")
 
 
 def test_an_unknown_suffix_is_refused(tmp_path):
-    with pytest.raises(InputError, match=r"End it in \.png, \.svg or \.pdf"):
-        save_figure(Figure(), tmp_path / "plot.jpg")
+    done = plot_command(TRIALS, tmp_path, "--to", tmp_path / "plot.jpg")
+    assert done.returncode == 2
+    assert all(suffix in done.stderr for suffix in (".jpg", ".png", ".svg", ".pdf"))
 
 
 @pytest.mark.parametrize(
@@ -95,8 +98,8 @@ def test_an_unknown_suffix_is_refused(tmp_path):
         ({"where": {"rate": []}}, "'rate' has no value"),
     ],
 )
-def test_check_spec_names_what_is_wrong(change, message):
+def test_a_bad_entry_is_refused_with_what_is_wrong(change, message):
     good = {"x": "workers", "by": ["allocator", "rate"], "where": {"window": {"length": "5"}}}
-    check_spec(good, KEYS)
+    check_plot(good)
     with pytest.raises(InputError, match=message):
-        check_spec(good | change, KEYS)
+        check_plot(good | change)

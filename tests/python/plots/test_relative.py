@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 from analysis.synthetic import make_trials, spoil
-from plots.charts import check_spec, data_of, figure_of
+from internals import data_of, figure_of
+from plots.pictures import check_plot
 
 from headrace import InputError, summarize
 
@@ -70,4 +71,4 @@ def test_a_base_that_is_absent_or_never_ok_is_refused():
 )
 def test_mistakes_are_found_before_any_trial(change, message):
     with pytest.raises(InputError, match=message):
-        check_spec(ENTRY | change, ["workers", "allocator"])
+        check_plot(ENTRY | change)

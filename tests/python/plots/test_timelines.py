@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from analysis.synthetic import make_trials, spoil
 from matplotlib.figure import Figure
-from plots.charts import check_spec, write_picture, write_plots
+from plots.pictures import check_plot, draw_figure, plot_command
 
 import headrace
 from headrace import InputError
@@ -107,8 +107,8 @@ def test_a_filtered_and_extended_timeline_is_drawn_into_axes(trials):
 
 def test_a_timeline_is_a_panel_of_a_picture_with_its_data(trials, tmp_path):
     specs = [{"kind": "timeline", "y": ["throughput_per_s", "power_w"]}, {"kind": "bar"}]
-    write_picture(trials, tmp_path, "day", specs)
-    data = pd.read_csv(tmp_path / "day.csv")
+    draw_figure(trials, tmp_path / "day", *specs)
+    data = pd.read_csv(tmp_path / "day/figure.csv")
     counts = data[data["kind"] == "timeline"].groupby(["y_name", "series"]).size()
     assert counts.to_dict() == {
         ("offered_per_s", "offered"): 20,
@@ -119,7 +119,8 @@ def test_a_timeline_is_a_panel_of_a_picture_with_its_data(trials, tmp_path):
 
 def test_sampled_trials_have_a_timeline_among_their_default_plots(trials, tmp_path):
     only_power = trials.assign(throughput_per_s=None, latency_p99_us=None, peak_rss_bytes=None)
-    assert {path.stem for path in write_plots(only_power, tmp_path)} == {"power", "timeline"}
+    plot_command(only_power, tmp_path / "run")
+    assert {path.stem for path in tmp_path.glob("run/plots/*")} == {"power", "timeline"}
 
 
 @pytest.mark.parametrize(
@@ -135,4 +136,4 @@ def test_sampled_trials_have_a_timeline_among_their_default_plots(trials, tmp_pa
 )
 def test_a_bad_entry_is_refused_before_any_trial(entry, message):
     with pytest.raises(InputError, match=message):
-        check_spec({"kind": "timeline"} | entry, ["wait"])
+        check_plot({"kind": "timeline"} | entry)

@@ -1,14 +1,13 @@
 """A program to profile, and the rule that a test skips where its profiler cannot run."""
 
-import functools
 import os
 import subprocess
 from pathlib import Path
 
 import pytest
+from internals import patch
 
 import headrace
-from headrace._machine.profilers import OBSTACLES
 
 
 @pytest.fixture(scope="session")
@@ -20,24 +19,13 @@ def subject(tmp_path_factory):
     return str(path)
 
 
-@pytest.fixture(scope="session")
-def needs():
-    obstacle_to = functools.cache(lambda tool: OBSTACLES[tool]())
-
-    def require(tool):
-        if obstacle := obstacle_to(tool):
-            pytest.skip(". ".join(obstacle))
-
-    return require
-
-
 @pytest.fixture
 def profile(needs, in_tmp_path, monkeypatch):
     """`headrace.profile`, without the pictures, which take most of its time."""
-    monkeypatch.setattr("headrace._api.profiles.write_all", lambda _: None)
+    patch(monkeypatch, write_all=lambda _: None)
 
     def run(tool, *arguments, **keys):
-        needs(tool)
+        needs(f"profile --with {tool}")
         return headrace.profile(tool, *arguments, **keys)
 
     return run

@@ -36,7 +36,7 @@ def no_tools(monkeypatch):
     ],
 )
 def test_the_command_prints_and_draws(needs, in_tmp_path, subject, tool, rounds, pictures, name):
-    needs(tool)
+    needs(f"profile --with {tool}")
     keys = ["allocator=glibc,tcmalloc", "env.X=$a$<b>", "--out", "p"]
     done = headrace_in_process("profile", "--with", tool, *keys, "--", subject, rounds)
     assert done.returncode == 0, done.stderr
@@ -96,7 +96,7 @@ def test_doctor_gives_the_remedy(no_tools):
 def test_a_finished_figure_is_drawn_again_and_one_without_its_tool_is_unavailable(
     needs, in_tmp_path, request
 ):
-    needs("heaptrack")
+    needs("profile --with heaptrack")
     (files,) = headrace.figures("thesis-2.3", out="f", **SMALL)["files"]
     assert files == [f"f/thesis-2.3.{kind}" for kind in ("png", "svg", "pdf", "csv", "tex")]
     assert any("stand-in for LSU3shell" in text for text in texts_in(files[1]))

@@ -4,17 +4,19 @@ import sys
 
 import pytest
 from harness_support import TINY
+from internals import counter_names, probe_counter
+from listed import METRICS
+from plots.pictures import check_plot
 
 import headrace
-from headrace import InputError, _core
-from headrace._schema.extra_metrics import extra_metric
+from headrace import InputError
 
 EVENTS = {"events": "page-faults,task-clock,context-switches,cycles"}
 
 
 @pytest.fixture(autouse=True)
 def may_count(in_tmp_path):
-    works, note = _core.probe_counter("page-faults")
+    works, note = probe_counter("page-faults")
     if not works:
         pytest.skip(note)
 
@@ -50,14 +52,16 @@ def test_events_cover_a_programs_children_and_not_the_launcher():
 
 
 def test_every_event_has_a_column_that_is_known_as_a_result():
-    names = _core.counter_names()
+    names = counter_names()
     for part in (names[:40], [*names[40:], "R01C2"]):
-        trial = headrace.run(perf={"events": part}, **TINY)
-        columns = [name for name in trial.index if name.startswith("perf_") and extra_metric(name)]
-        assert sorted(extra_metric(name).label.lower() for name in columns) == sorted(
-            map(str.lower, part)
+        trials = headrace.sweep(perf={"events": ",".join(part)}, repeats=1, **TINY)
+        # A stored run keeps only the columns that are known as results.
+        columns = [name for name in trials if name.startswith("perf_") and name not in METRICS]
+        assert sorted(name.removesuffix("_s") for name in columns) == sorted(
+            f"perf_{event.lower().replace('-', '_')}" for event in part
         )
-    assert extra_metric("perf_ratio") is None
+    with pytest.raises(InputError, match="perf_ratio"):
+        check_plot({"y": "perf_ratio"})
 
 
 @pytest.mark.parametrize(

@@ -5,13 +5,24 @@ from collections import Counter
 
 import pandas as pd
 import pytest
-
-from headrace._render.profiles.flame import flame_boxes
-from headrace._render.profiles.pictures import leaders
-from headrace._run.profilers import heaptrack_file, perf_tables
-from headrace._run.profilers.perf_script import CUT_OFF, Sample, parse_script
-from headrace._run.profilers.strace import parse_calls
-from headrace._run.profilers.symbols import Frame, is_allocator, short_name
+from internals import (
+    CUT_OFF,
+    Frame,
+    HeapRecord,
+    Sample,
+    allocator_table,
+    cores_table,
+    flame_boxes,
+    functions_table,
+    is_allocator,
+    leaders,
+    parse_calls,
+    parse_script,
+    patch,
+    seconds_by_stack,
+    short_name,
+    stacks_table,
+)
 
 SCRIPT = """\
 headrace-launch 7 1.000000000: 1000
@@ -50,7 +61,7 @@ def times_in(*paths):
     lines = []
     for place, path in enumerate(paths, 1):
         lines += [f"app 8 1.000000000: {place * 10**9}\n", f"\t 10 work ({path})\n", "\n"]
-    return perf_tables.seconds_by_stack(parse_script(lines, None).samples)
+    return seconds_by_stack(parse_script(lines, None).samples)
 
 
 def test_files_of_one_name_and_linux_are_each_a_library_of_their_own():
@@ -58,7 +69,7 @@ def test_files_of_one_name_and_linux_are_each_a_library_of_their_own():
         *("[kernel.kallsyms]", "/cache/kernel.so", "/bin/kernel", "/bin/vmlinux-reader"),
         *("/new/app", "/old/app", "/old/app (deleted)", "/lib/modules/ext4.ko.xz"),
     )
-    functions = perf_tables.functions_table(times, is_allocator)
+    functions = functions_table(times, is_allocator)
     seconds = {"kernel": 9, "kernel.so": 2, "kernel #2": 3, "vmlinux-reader": 4}
     seconds |= {"app": 5, "app #2": 13}
     assert dict(zip(functions["library"], functions["self_s"], strict=True)) == seconds
@@ -66,19 +77,19 @@ def test_files_of_one_name_and_linux_are_each_a_library_of_their_own():
     labelled = {f"{library}`work": time for library, time in seconds.items()}
     names, (bars,) = leaders([functions], "function", ["self_s"])
     assert dict(zip(names, bars[0], strict=True)) == labelled
-    boxes = flame_boxes(perf_tables.stacks_table(times))
+    boxes = flame_boxes(stacks_table(times))
     towers = {box.function: round(box.share * 36) for box in boxes if "work" in box.function}
     assert towers == labelled
 
 
 def test_a_function_that_moves_to_another_library_between_points_keeps_its_bar():
-    tables = [perf_tables.functions_table(times_in(each), is_allocator) for each in ("/a", "/b")]
+    tables = [functions_table(times_in(each), is_allocator) for each in ("/a", "/b")]
     assert leaders(tables, "function", ["self_s"])[0] == ["work"]
 
 
 def test_heap_records_keep_files_of_one_name_apart():
     lines = ["v 10200 2", "s /b/libx.so", "s /a/libx.so", "s work", "i 1 1 3", "i 2 2 3"]
-    record = heaptrack_file.HeapRecord("\n".join([*lines, "t 1 0", "t 2 1", ""]).encode())
+    record = HeapRecord("\n".join([*lines, "t 1 0", "t 2 1", ""]).encode())
     assert [each.frame.library for each in record.callers(2)] == ["libx.so", "libx.so #2"]
 
 
@@ -87,15 +98,15 @@ def test_times_and_flame_boxes_match_a_naive_count(seed):
     generator = random.Random(seed)
     frames = [Frame(name, "app") for name in ("a", "b", "c", "malloc")]
     stacks = [tuple(generator.choices(frames, k=generator.randint(1, 5))) for _ in range(200)]
-    times = perf_tables.seconds_by_stack([Sample(0, 10**9, stack) for stack in stacks])
-    functions = perf_tables.functions_table(times, is_allocator).set_index("function")
+    times = seconds_by_stack([Sample(0, 10**9, stack) for stack in stacks])
+    functions = functions_table(times, is_allocator).set_index("function")
     for frame in frames:
         assert functions["self_s"][frame.function] == sum(each[-1] == frame for each in stacks)
         assert functions["total_s"][frame.function] == sum(frame in each for each in stacks)
-    allocator = perf_tables.allocator_table(times, is_allocator)
+    allocator = allocator_table(times, is_allocator)
     assert allocator["cpu_s"].tolist() == [sum(frames[3] in each for each in stacks)]
 
-    boxes = flame_boxes(perf_tables.stacks_table(times))
+    boxes = flame_boxes(stacks_table(times))
     roots = Counter(each[0].function for each in stacks)
     assert {box.function: round(box.share * 200) for box in boxes if box.row == 0} == roots
     for box in boxes:
@@ -110,17 +121,17 @@ def test_busy_cores_follow_the_threads():
     period = 10**6
     one = [Sample(time, period, ()) for time in range(period, 10**9 + 1, period)]
     two = [Sample(time, period, ()) for time in range(5 * 10**8 + period, 10**9 + 1, period)]
-    cores = perf_tables.cores_table(one + two, 0, 10**9)
+    cores = cores_table(one + two, 0, 10**9)
     expected = pd.Series([1.0] * 50 + [2.0] * 50)
     assert (cores["busy_cores"] - expected).abs().max() < 1e-6
 
 
 def test_heap_records_are_counted_across_chunks(monkeypatch):
-    monkeypatch.setattr(heaptrack_file, "_CHUNK_BYTES", 7)
+    patch(monkeypatch, _CHUNK_BYTES=7)
     lines = ["v 10200 2", "s app", "s work", "s headrace_mark", "i 1 1 2", "i 2 1 3", "t 1 0"]
     lines += ["t 2 0", *(f"a {size:x} 1" for size in range(1, 19)), "+ 11", "a 1 2", "+ 12"]
     lines += ["+ 11", "- 11", "+ 1"] * 9 + ["a 2 2", "+ 13", "+ 1", "a 3 2", "+ 14", "+ 11", ""]
-    record = heaptrack_file.HeapRecord("\n".join(lines).encode())
+    record = HeapRecord("\n".join(lines).encode())
     assert {kind.size: n for kind, n in record.allocations([1, 3]).items()} == {18: 9, 2: 10}
     assert sum(record.allocations(None).values()) == 21
 

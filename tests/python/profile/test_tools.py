@@ -149,13 +149,15 @@ def test_perf_admits_the_threads_that_it_missed(profile):
 
 
 def test_perf_works_without_access_to_the_kernel(needs):
-    needs("perf")
-    script = "from headrace._machine.profilers import *; print(OBSTACLES['perf']() or 'works')"
+    needs("profile --with perf")
+    script = (
+        "import headrace; print(*headrace.doctor().set_index('check').loc['profile --with perf'])"
+    )
     unprivileged = ["setpriv", "--bounding-set", "-all"] * (os.geteuid() == 0)
     said = subprocess.run(
         [*unprivileged, sys.executable, "-c", script], capture_output=True, text=True
     ).stdout
-    assert "works" in said or "sysctl kernel.perf_event_paranoid=1" in said
+    assert said.startswith("True available") or "sysctl kernel.perf_event_paranoid=1" in said
 
 
 def test_strace_leaves_out_the_start_of_python(profile):

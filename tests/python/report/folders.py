@@ -3,6 +3,10 @@
 import html
 import json
 import re
+from pathlib import Path
+
+import pandas as pd
+from listed import METRICS
 
 import headrace
 
@@ -20,6 +24,37 @@ SVG = '<svg xmlns="http://www.w3.org/2000/svg" width="720pt" height="200pt">{}</
 def store_document(path, **fields):
     document = {"format": 1, "created": CREATED, "machine": MACHINE, "build": BUILD} | fields
     path.write_text(json.dumps(document))
+
+
+def _store_trial(folder, index, keys, columns, details):
+    trial = {"format": 1, "started": CREATED, "engine_sha256": BUILD["engine_sha256"]}
+    trial |= {"keys": keys, "columns": columns, "details": details}
+    (folder / f"trials/{index:05}-{columns['repeat']:03}-0.json").write_text(json.dumps(trial))
+
+
+def store_trials(folder, trials, plots=()):
+    """Store a frame as the run that `headrace.load` would give it for."""
+    points = {}
+    for row in trials.to_dict("records"):
+        row = {name: value for name, value in row.items() if pd.isna(value) is not True}
+        keys = {name: row[name] for name in row if name not in (*METRICS, "trial_file")}
+        points.setdefault(json.dumps(keys), []).append(row)
+    (folder / "trials").mkdir(parents=True)
+    for index, (keys, rows) in enumerate(points.items()):
+        for row in rows:
+            columns = {name: row[name] for name in row if name in METRICS}
+            file = row.get("trial_file")
+            details = json.loads(Path(file).read_text())["details"] if file else {}
+            _store_trial(folder, index, json.loads(keys), columns, details)
+    store_document(
+        folder / "manifest.json",
+        inputs={},
+        experiment={"plots": plots},
+        axes={name: list(values) for name, values in trials.attrs.get("axes", {}).items()},
+        variant_keys=trials.attrs.get("variant_keys", []),
+        points=[json.loads(keys) | {"repeats": len(rows)} for keys, rows in points.items()],
+    )
+    return folder
 
 
 def store_run(folder, points, repeats=6, noise=0.01, plots=NO_PLOTS, **experiment):
@@ -42,9 +77,7 @@ def store_run(folder, points, repeats=6, noise=0.01, plots=NO_PLOTS, **experimen
                 name: value * factor if isinstance(value, float) else value
                 for name, value in results.items()
             }
-            trial = {"format": 1, "started": CREATED, "engine_sha256": BUILD["engine_sha256"]}
-            trial |= {"keys": keys, "columns": columns, "details": {}}
-            (folder / f"trials/{index:05}-{repeat:03}-0.json").write_text(json.dumps(trial))
+            _store_trial(folder, index, keys, columns, {})
     return folder
 
 
@@ -56,8 +89,8 @@ def failing(error, **keys):
     return keys, {"status": "failed", "error": error}
 
 
-def record(source, *verdicts, keys=(), description="", **fields):
-    request = {"source": source, "keys": keys, "scale": "quick", "with_jvm": False, "cores": 2}
+def record(source, *verdicts, keys=(), description="", cores=2, **fields):
+    request = {"source": source, "keys": keys, "scale": "quick", "with_jvm": False, "cores": cores}
     return {"request": request, "description": description, "verdicts": verdicts} | fields
 
 

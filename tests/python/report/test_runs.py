@@ -9,7 +9,7 @@ import subprocess
 
 import pytest
 import yaml
-from harness_support import REPOSITORY, edit_json, headrace_command, headrace_in_process
+from harness_support import REPOSITORY, edit_json, headrace_in_process
 from report.folders import cards, commands, failing, page_of, section, speeds, store_run, words
 
 import headrace
@@ -17,7 +17,7 @@ import headrace
 
 def test_the_command_reports_a_run_of_format_1(in_tmp_path):
     shutil.copytree(REPOSITORY / "tests/python/harness/format1", "old")
-    done = headrace_command("report", in_tmp_path / "old", "--to", "pages/old.html")
+    done = headrace_in_process("report", in_tmp_path / "old", "--to", "pages/old.html")
     assert (done.returncode, done.stdout, done.stderr) == (0, "pages/old.html\n", "")
 
     page = (in_tmp_path / "pages/old.html").read_text()

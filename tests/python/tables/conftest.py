@@ -2,12 +2,9 @@
 
 import pyarrow as pa
 import pytest
+from internals import ColumnRequest, ReadOptions, open_table, patch
 
 from headrace import InputError
-from headrace._io.tables import text, typed
-from headrace._io.tables.reader import open_table
-from headrace._io.tables.table import ColumnRequest
-from headrace._schema.read_options import ReadOptions
 
 
 @pytest.fixture
@@ -73,11 +70,11 @@ def refusal(arrays):
 
 @pytest.fixture
 def read_in_blocks_of(monkeypatch):
-    return lambda size: monkeypatch.setattr(text, "BLOCK_BYTES", size)
+    return lambda size: patch(monkeypatch, BLOCK_BYTES=size)
 
 
 @pytest.fixture
 def tiny_chunks(monkeypatch, read_in_blocks_of):
     """Make a few rows span many chunks, as millions of rows do."""
     read_in_blocks_of(31)
-    monkeypatch.setattr(typed, "CHUNK_ROWS", 2)
+    patch(monkeypatch, CHUNK_ROWS=2)

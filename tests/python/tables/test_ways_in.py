@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from harness_support import headrace_in_process, job_of
+from harness_support import headrace_in_process
+from internals import job_of
 
 import headrace
 

@@ -3,15 +3,23 @@
 import errno
 import io
 import os
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
-
-from headrace import InputError
-from headrace._io.tables.writer import check_destination, write_csv, write_table
+from harness_support import headrace_in_process
+from internals import write_csv
 
 FRAME = pd.DataFrame({"k": ["=1+1", None], "v": [1.5, np.nan], "n": [2**53 + 1, 0]})
+
+
+@pytest.fixture
+def write_to(tmp_path_factory):
+    """Have the command write FRAME's rows, as windows of one row each."""
+    FRAME.to_parquet(source := tmp_path_factory.mktemp("source") / "in.parquet")
+    flags = ["--length", 1, "--key", "k", "--value", "v,n", "--aggregate", "first"]
+    return lambda path: headrace_in_process("windows", source, *flags, "--to", path)
 
 
 def lines_of(**columns):
@@ -22,7 +30,7 @@ def lines_of(**columns):
 def test_every_float_comes_back_bit_for_bit(arrays, tmp_path):
     floats = np.random.default_rng(0).integers(0, 2**64, 70_000, np.uint64).view(np.float64)
     floats = np.append(floats[~np.isnan(floats)], [-0.0, np.inf, -np.inf, 5e-324])
-    write_table(pd.DataFrame({"v": floats}), path := tmp_path / "out.csv")
+    (path := tmp_path / "out.csv").write_text("\n".join([*lines_of(v=floats), ""]))
     assert arrays(path, "v:value")[0].to_numpy().tobytes() == floats.tobytes()
 
 
@@ -65,27 +73,27 @@ def test_mixed_objects_and_empty_frames_are_written():
     assert lines_of(k=[], t=pd.to_datetime([], utc=True)) == ["k,t"]
 
 
-def test_parquet_keeps_every_cell_as_it_is(tmp_path):
-    write_table(FRAME, path := tmp_path / "out.PARQUET")
-    pd.testing.assert_frame_equal(pd.read_parquet(path), FRAME)
+def test_parquet_keeps_every_cell_as_it_is(write_to, tmp_path):
+    write_to(path := tmp_path / "out.PARQUET")
+    written = pd.read_parquet(path).rename(columns={"v_first": "v", "n_first": "n"})
+    pd.testing.assert_frame_equal(written[list(FRAME)], FRAME, check_exact=True)
 
 
-def test_a_failed_write_leaves_the_old_file(save, tmp_path, monkeypatch):
+def test_a_failed_write_leaves_the_old_file(write_to, save, tmp_path, monkeypatch):
     def full_disk(_):
         raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
     path = save("old")
     monkeypatch.setattr(os, "fsync", full_disk)
-    with pytest.raises(InputError, match="No space left"):
-        write_table(FRAME, path)
+    assert "No space left" in write_to(path).stderr
     assert [each.read_text() for each in tmp_path.iterdir()] == ["old"]
 
 
-def test_replacing_a_file_keeps_its_links_and_permissions(save, tmp_path):
+def test_replacing_a_file_keeps_its_links_and_permissions(write_to, save, tmp_path):
     (path := save("old")).chmod(0o600)
     (link := tmp_path / "link.csv").symlink_to(path)
-    write_table(FRAME, link)
-    assert path.read_text().startswith("k,v,n\n")
+    write_to(link)
+    assert path.read_text().startswith("k,start,")
     assert path.stat().st_mode & 0o777 == 0o600
 
 
@@ -95,10 +103,11 @@ def test_replacing_a_file_keeps_its_links_and_permissions(save, tmp_path):
 )
 def test_a_bad_destination_is_refused_beforehand(tmp_path, name, reason):
     (tmp_path / "dir.csv").mkdir()
-    with pytest.raises(InputError, match=reason):
-        check_destination(tmp_path / name)
+    done = headrace_in_process("windows", "absent.csv", "--length", 1, "--to", tmp_path / name)
+    assert done.returncode == 2 and re.search(reason, done.stderr)
 
 
 def test_checking_a_destination_leaves_nothing(tmp_path):
-    check_destination(tmp_path / "out.csv")
+    done = headrace_in_process("windows", "absent.csv", "--length", 1, "--to", tmp_path / "out.csv")
+    assert "absent.csv" in done.stderr
     assert not list(tmp_path.iterdir())

@@ -3,10 +3,10 @@
 from functools import partial
 
 import pytest
+from internals import give_windows_blocks_of
 from listed import PATTERNS
 
 import headrace
-from headrace._windows import blocks, size
 
 
 @pytest.fixture(params=PATTERNS)
@@ -33,5 +33,4 @@ def refusal():
 def any_blocks(request, monkeypatch):
     """Also make a few rows span many blocks, as millions of rows do."""
     if request.param == "tiny blocks":
-        monkeypatch.setattr(blocks, "BLOCK_ROWS", 2)
-        monkeypatch.setattr(size, "BLOCK_ROWS", 2)
+        give_windows_blocks_of(monkeypatch, 2)

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from internals import Distinct, give_windows_cores, patch
 from listed import AGGREGATES
 from numpy.lib.stride_tricks import sliding_window_view
 
 from headrace import windows
-from headrace._windows import blocks, distinct, patterns
 
 
 def awkward_values(rows):
@@ -42,8 +42,8 @@ def by_definition(values, length, slide, aggregate):
 def test_a_column_without_keys_gives_the_same_digits_on_any_threads(
     monkeypatch, rows, length, slide
 ):
-    monkeypatch.setattr(patterns, "usable_cores", lambda: 3)
-    monkeypatch.setattr(patterns, "_COLUMN_ROWS_PER_THREAD", 1)
+    give_windows_cores(monkeypatch, 3)
+    patch(monkeypatch, _COLUMN_ROWS_PER_THREAD=1)
     values = awkward_values(rows)
     result = windows(values, length, slide, aggregate=AGGREGATES)
 
@@ -100,14 +100,14 @@ def in_slices(kind):
     ],
 )
 def test_repeated_keys_are_numbered_as_if_each_cell_were_compared(monkeypatch, labels, convert):
-    monkeypatch.setattr(blocks, "BLOCK_ROWS", 77)
+    patch(monkeypatch, BLOCK_ROWS=77)
     picks = np.random.default_rng(0).integers(len(labels), size=1000)
     data = {"k": convert([labels[pick] for pick in picks]), "v": picks}
     asked = {"key": "k", "value": "v", "aggregate": ["min", "max"], "partial": True}
-    reduced, first_rows = [], distinct.Distinct
-    monkeypatch.setattr(distinct, "Distinct", lambda *made: reduced.append(1) or first_rows(*made))
+    reduced = []
+    patch(monkeypatch, Distinct=lambda *made: reduced.append(1) or Distinct(*made))
 
     hashed = windows(data, 1000, **asked)
-    monkeypatch.setattr(distinct, "_FEWEST_ROWS_PER_KEY", 10**9)
+    patch(monkeypatch, _FEWEST_ROWS_PER_KEY=10**9)
     pd.testing.assert_frame_equal(hashed, windows(data, 1000, **asked), check_exact=True)
     assert len(reduced) == 1

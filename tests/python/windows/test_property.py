@@ -11,13 +11,10 @@ from collections import defaultdict
 import numpy as np
 import pandas as pd
 import pytest
+from internals import _BYTES_PER_CELL, _ENGINE_BYTES_PER_WINDOW, patch, tuned_windows
 from listed import AGGREGATES, PATTERNS, WAITS
 
-from headrace._schema.read_options import ReadOptions
-from headrace._windows import size
-from headrace._windows.compute import compute
-from headrace._windows.request import Request
-from headrace._windows.sources import table_of
+import headrace
 
 DRAWS = int(os.environ.get("HEADRACE_TEST_DRAWS", "600"))
 FOLDS = {
@@ -107,16 +104,14 @@ def draw_tuning(draw):
 
 
 def table_from(rows):
-    return table_of(
-        {name: [row[at] for row in rows] for at, name in enumerate("ktv")}, ReadOptions()
-    )
+    return {name: [row[at] for row in rows] for at, name in enumerate("ktv")}
 
 
 def test_every_setting_gives_the_windows_of_the_definition():
     for seed in range(DRAWS):
         draw = random.Random(seed)
         rows, query, tuning = draw_rows(draw), draw_query(draw), draw_tuning(draw)
-        result, cautions = compute(table_from(rows), Request(key="k", value="v", **query), tuning)
+        result, cautions = tuned_windows(table_from(rows), tuning, key="k", value="v", **query)
         expected, late = reference(rows, query)
 
         story = f"seed {seed}: {len(rows)} rows, {query}, {tuning}"
@@ -132,19 +127,20 @@ def test_every_setting_gives_the_windows_of_the_definition():
         assert (result.attrs["late"], bool(cautions)) == (late, late > 0), story
 
 
+@pytest.mark.filterwarnings("ignore:Dropped")
 @pytest.mark.usefixtures("any_blocks")
 def test_a_result_is_refused_exactly_when_it_would_not_fit(monkeypatch):
-    window_bytes = size._ENGINE_BYTES_PER_WINDOW + 5 * size._BYTES_PER_CELL
-    monkeypatch.setattr(size, "_TOO_LITTLE_TO_CHECK", 0)
+    window_bytes = _ENGINE_BYTES_PER_WINDOW + 5 * _BYTES_PER_CELL
+    patch(monkeypatch, _TOO_LITTLE_TO_CHECK=0)
     for seed in range(80):
         draw = random.Random(seed)
         rows, query = draw_rows(draw)[:60], draw_query(draw)
         windows = len(reference(rows, query)[0])
-        request = Request(key="k", value="v", **query)
+        query |= {"key": "k", "value": "v"}
 
-        monkeypatch.setattr(size.memory, "free_bytes", lambda n=windows: n * window_bytes)
-        assert len(compute(table_from(rows), request)[0]) == windows, seed
+        patch(monkeypatch, free_bytes=lambda n=windows: n * window_bytes)
+        assert len(headrace.windows(table_from(rows), **query)) == windows, seed
         if windows:
-            monkeypatch.setattr(size.memory, "free_bytes", lambda n=windows: n * window_bytes - 1)
+            patch(monkeypatch, free_bytes=lambda n=windows: n * window_bytes - 1)
             with pytest.raises(ValueError, match=f"gives at least {windows:,} windows"):
-                compute(table_from(rows), request)
+                headrace.windows(table_from(rows), **query)

@@ -7,14 +7,14 @@ import threading
 import time
 import tracemalloc
 
+import internals
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from internals import free_bytes, give_windows_cores, patch, window_column, window_table
 
-from headrace import _core, windows
-from headrace._machine import memory
-from headrace._windows import patterns
+from headrace import windows
 
 GIB = 2**30
 
@@ -22,13 +22,13 @@ GIB = 2**30
 @pytest.fixture
 def engine_calls(monkeypatch):
     """The settings and columns of each call that reaches the engine."""
-    calls, window_table = [], _core.window_table
+    calls = []
 
     def record(settings, columns):
         calls.append((settings, columns))
         return window_table(settings, columns)
 
-    monkeypatch.setattr(_core, "window_table", record)
+    patch(monkeypatch, window_table=record)
     return calls
 
 
@@ -98,7 +98,7 @@ def test_free_memory_is_the_least_that_machine_and_cgroups_leave(tmp_path, files
     for name, text in (files | {"proc/meminfo": f"MemAvailable:  {8 * 2**20} kB\n"}).items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text)
-    assert memory.free_bytes(tmp_path) == expected
+    assert free_bytes(tmp_path) == expected
 
 
 @pytest.mark.parametrize(
@@ -116,8 +116,8 @@ def test_free_memory_is_the_least_that_machine_and_cgroups_leave(tmp_path, files
     ],
 )
 def test_auto_follows_the_design_space(monkeypatch, engine_calls, cores, rows, arguments, expected):
-    monkeypatch.setattr(patterns, "usable_cores", lambda: cores)
-    monkeypatch.setattr(patterns, "_WORK_FOR_THREADS", 50_000)
+    give_windows_cores(monkeypatch, cores)
+    patch(monkeypatch, _WORK_FOR_THREADS=50_000)
     row = np.arange(rows)
     data = {"k": row % 64, "skewed": (row % 50 == 0) * 1, "v": row * 1.0}
     windows(data, **{"length": 100, "slide": 25, "value": "v"} | arguments)
@@ -128,7 +128,7 @@ def test_auto_follows_the_design_space(monkeypatch, engine_calls, cores, rows, a
 @pytest.mark.parametrize(("name", "pattern"), [("window_table", "seq"), ("window_column", "auto")])
 def test_other_threads_run_while_the_engine_does(monkeypatch, name, pattern):
     inside, seen_inside = False, threading.Event()
-    compute = getattr(_core, name)
+    compute = getattr(internals, name)
 
     def mark(*arguments):
         nonlocal inside
@@ -143,7 +143,7 @@ def test_other_threads_run_while_the_engine_does(monkeypatch, name, pattern):
             if inside:
                 seen_inside.set()
 
-    monkeypatch.setattr(_core, name, mark)
+    patch(monkeypatch, **{name: mark})
     done, watcher, interval = (
         threading.Event(),
         threading.Thread(target=watch),
@@ -197,7 +197,7 @@ def test_a_signal_stops_the_threads_that_read_a_column():
     signal.setitimer(signal.ITIMER_VIRTUAL, 0.02, 0.02)
     try:
         with pytest.raises(KeyboardInterrupt):
-            _core.window_column(values, 2**20, 2**10, "median", 3, False)
+            window_column(values, 2**20, 2**10, "median", 3, False)
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, handler)
