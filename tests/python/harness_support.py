@@ -24,6 +24,14 @@ CPUS = sorted(os.sched_getaffinity(0))
 # A trial that takes milliseconds.
 TINY = {"keys": 4, "window.length": 20, "window.slide": 5, "tuples": 2000}
 TINY_ARGUMENTS = [f"{name}={value}" for name, value in TINY.items()]
+# Null at rate=max, which spares a test that is not about plots the seconds that they take.
+NOT_DRAWN = "\nplots: [{y: source_lag_p99_us}]\n"
+
+
+def undrawn():
+    """An experiment's file that sets no key and gets no plot."""
+    Path("undrawn.yaml").write_text(NOT_DRAWN)
+    return "undrawn.yaml"
 
 
 def _keys_of(arguments):

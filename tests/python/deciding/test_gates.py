@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from harness_support import TINY, edit_json, headrace_in_process, hide_libraries, points_of
+from harness_support import TINY, edit_json, headrace_in_process, hide_libraries, points_of, undrawn
 from report.folders import cards, page_of, section, store_run, store_trials, words
 
 import headrace
@@ -408,7 +408,7 @@ def test_a_rate_that_is_not_held_fails_whatever_the_limit():
 
 def test_resume_holds_a_run_to_the_limits_that_it_began_with(monkeypatch):
     monkeypatch.setenv("HEADRACE_SYSFS", str(Path.cwd()))
-    trials = headrace.sweep(**TINY, pattern="seq", out="run", require="power_w<1000")
+    trials = headrace.sweep(undrawn(), **TINY, pattern="seq", out="run", require="power_w<1000")
     assert trials.attrs["outcome"] == "cannot tell"
     make_sound("run")
     ended = headrace_in_process("resume", "run")

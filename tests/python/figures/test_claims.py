@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from harness_support import trial_files
+from harness_support import NOT_DRAWN, trial_files
 from internals import interval_of_product
 
 import headrace
@@ -22,13 +22,12 @@ variants:
 with_jvm:
   variants:
     jvm: {runtime: flink, pattern: key_farm}
-plots: [{y: source_lag_p99_us}]  # Null at rate=max, which spares the drawing.
 claims:
 """
 
 
 def judge(claims, figure=FIGURE, **options):
-    Path("mine.yaml").write_text(figure + claims)
+    Path("mine.yaml").write_text(NOT_DRAWN + figure + claims)
     (made,) = headrace.figures("mine.yaml", out="out", **options).itertuples()
     assert made.failed == 0
     verdicts = pd.read_csv("out/verdicts.csv", keep_default_na=False)
@@ -174,8 +173,7 @@ def test_one_repeat_decides_nothing():
 
 def test_a_swept_key_is_the_same_on_both_sides():
     figure = "set: {pattern: seq, keys: 4, window.length: 20, repeats: 2}\n"
-    figure += "sweep: {tuples: [1000, 2000], aggregate: [sum, max]}\n"
-    figure += FIGURE[FIGURE.index("plots:") :]
+    figure += "sweep: {tuples: [1000, 2000], aggregate: [sum, max]}\nclaims:\n"
     test = "{of: {tuples: 2000}, above: {tuples: 1000}, metric: tuples_in}"
     verdicts = judge(f"  1: {{text: x, tests: [{test}]}}", figure)
     assert verdicts.ours["1"].count("2.00 [") == 2

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from harness_support import edit_json, headrace_in_process, trial_files
+from harness_support import NOT_DRAWN, edit_json, headrace_in_process, trial_files
 
 import headrace
 
@@ -21,8 +21,7 @@ plots:
   - {x: workers, kind: speedup}
   - {x: workers, kind: box}
 """
-# Null at rate=max, which spares a test that is not about pictures their cost.
-NOT_DRAWN = "\nplots: [{y: source_lag_p99_us}]"
+UNDRAWN_SCALING = SCALING.partition("plots:")[0] + NOT_DRAWN
 
 
 def write(name, text):
@@ -58,7 +57,7 @@ def test_a_figure_is_run_once_and_then_only_drawn(capsys):
 
 
 def test_resume_continues_each_figure_as_it_was_asked_for():
-    headrace.figures(write("mine.yaml", SCALING), scale="paper", seed=4, out="out")
+    headrace.figures(write("mine.yaml", UNDRAWN_SCALING), scale="paper", seed=4, out="out")
     kept, lost = sorted(Path("out/mine/trials").iterdir())
     stored = kept.read_bytes()
     lost.unlink()
@@ -108,7 +107,7 @@ def test_figures_share_their_common_trials(capsys):
 
 
 def test_a_redraw_runs_nothing_and_keeps_the_request():
-    write("mine.yaml", SCALING)
+    write("mine.yaml", UNDRAWN_SCALING)
     with pytest.raises(headrace.InputError, match="needs stored figures"):
         headrace.figures("mine.yaml", out="out", redraw=True)
     headrace.figures("mine.yaml", scale="paper", out="out", seed=4, cpus="0")
@@ -145,7 +144,7 @@ with_cores:
 
 
 def test_an_extension_outranks_its_parents_scales():
-    write("base.yaml", SCALING)
+    write("base.yaml", UNDRAWN_SCALING)
     write("more.yaml", "{extends: base.yaml, set: {tuples: 7}, scales: {paper: {set: {seed: 9}}}}")
     quick = headrace.sweep("more.yaml", dry_run=True)
     assert quick[["workers", "tuples", "seed"]].to_numpy().tolist() == [[1, 7, 1], [2, 7, 1]]

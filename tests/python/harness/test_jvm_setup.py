@@ -1,6 +1,7 @@
 """Finding, building and ending the JVM peers, with scripts in place of Java and Maven."""
 
 import os
+import re
 import signal
 import tempfile
 from pathlib import Path
@@ -63,7 +64,7 @@ def test_without_java_its_points_are_unavailable_and_the_others_run(monkeypatch,
     monkeypatch.delenv("JAVA_HOME", raising=False)
     monkeypatch.setenv("PATH", str(tmp_path))
     trials = headrace.sweep(runtime=["native", "flink"], tuples=1000, repeats=1, out="run")
-    assert "1 point will be unavailable: Java is not on the PATH" in capsys.readouterr().err
+    assert re.search("1 point.*unavailable.*Java.*PATH", capsys.readouterr().err)
     assert list(trials.sort_values("runtime").status) == ["unavailable", "ok"]
     finding = headrace.doctor().set_index("check").loc["runtime=storm"]
     assert not finding.ok

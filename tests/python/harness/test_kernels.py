@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from harness_support import REPOSITORY, TINY, compile_library, headrace_command
+from harness_support import REPOSITORY, TINY, compile_library, headrace_in_process
 
 import headrace
 
@@ -194,7 +194,7 @@ def test_it_is_compiled_again_only_if_a_header_a_flag_or_a_library_changes(capsy
     assert outcome(libs=libs) == (212, True)
 
     keys = ["workload=code/k.cpp", "kernel.flags=-DFLAG=10", f"kernel.libs={libs}", "repeats=1"]
-    assert headrace_command("sweep", *keys, "--out", "run").returncode == 1
+    assert headrace_in_process("sweep", *keys, "--out", "run").returncode == 1
     assert Path("run/kernel/code/k.cpp").read_text() == REFUSING
     assert Path("run/kernel", header).read_text() == header.read_text()
     assert str(Path.cwd()) not in json.dumps(json.loads(Path("run/manifest.json").read_text()))

@@ -10,7 +10,14 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness_support import TINY, TINY_ARGUMENTS, edit_json, headrace_in_process, trial_files
+from harness_support import (
+    TINY,
+    TINY_ARGUMENTS,
+    edit_json,
+    headrace_in_process,
+    trial_files,
+    undrawn,
+)
 from listed import METRICS
 
 import headrace
@@ -186,7 +193,6 @@ def test_a_sweep_says_once_that_it_waits(monkeypatch, capsys):
 
 
 def test_a_plot_that_cannot_be_drawn_does_not_fail_a_finished_sweep():
-    Path("study.yaml").write_text("plots: [{y: source_lag_p99_us}]")  # Null at rate=max.
-    done = headrace_in_process("sweep", "study.yaml", *TINY_ARGUMENTS, "repeats=1", "--out", "run")
+    done = headrace_in_process("sweep", undrawn(), *TINY_ARGUMENTS, "repeats=1", "--out", "run")
     assert done.returncode == 0
     assert re.search("Warning.*plots.*source_lag_p99_us", done.stderr)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import pytest
-from harness_support import headrace_command, library_without_malloc, points_of
+from harness_support import headrace_command, library_without_malloc, points_of, undrawn
 
 import headrace
 
@@ -169,7 +169,7 @@ def test_without_hyperscan_its_points_are_unavailable(monkeypatch):
     library_without_malloc("libhs.so.5")
     monkeypatch.setenv("LD_LIBRARY_PATH", str(Path.cwd()), prepend=":")
     keys = ["workload=signatures", "signatures.matcher=aho_corasick,hyperscan", "tuples=100"]
-    sweep = headrace_command("sweep", *keys, "repeats=1", "--out", "run")
+    sweep = headrace_command("sweep", undrawn(), *keys, "repeats=1", "--out", "run")
     assert "unavailable" in sweep.stderr
     assert "libhyperscan5" in sweep.stderr
     assert sorted(headrace.load("run").status) == ["ok", "unavailable"]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from harness_support import forecast_of, headrace_command, ran
+from harness_support import forecast_of, headrace_command, ran, undrawn
 from internals import job_of
 
 import headrace
@@ -75,7 +75,7 @@ def test_where_libtbb_cannot_be_loaded_the_rest_still_runs(monkeypatch):
     Path("libtbb.so.12").write_text("no library")
     monkeypatch.setenv("LD_LIBRARY_PATH", str(Path.cwd()), prepend=":")
     keys = ["workload=lookup", "lookup.table=fixed,tbb_hash", "lookup.entries=10", "tuples=100"]
-    sweep = headrace_command("sweep", *keys, "repeats=1", "--out", "run")
+    sweep = headrace_command("sweep", undrawn(), *keys, "repeats=1", "--out", "run")
     trials = headrace.load("run")
     assert sorted(trials["status"]) == ["ok", "unavailable"], sweep.stderr
     (reason,) = trials["error"].dropna()

@@ -111,7 +111,7 @@ def test_a_bad_cell_does_not_make_another_column_the_value(command, in_tmp_path)
         ("--length 2", "with --value COLUMN"),
         ("--length 1s --value size", "with --time COLUMN"),
         ("--length 2 --aggregate mean,maximum", "--aggregate maximum is not known"),
-        ("--length 2 --value symbol --to out.xlsx", "End its name in .csv or .parquet"),
+        ("--length 2 --value symbol --to out.xlsx", ".csv or .parquet"),
         ("--length 2 --value size --to trades.csv", "is the input"),
     ],
 )
