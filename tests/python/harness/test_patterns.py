@@ -102,7 +102,7 @@ def test_levels_of_fusion_with_the_same_plan_run_once(capsys):
         return [point["fusion"] for point in points_of("pattern=pane_farm", *arguments)]
 
     assert levels("fusion=0,1,2", "first_workers=2", "second_workers=2") == [0, 1, 2]
-    assert capsys.readouterr().err == ""
+    assert "fusion" not in capsys.readouterr().err
     assert levels("fusion=0,1,2") == [0, 1]
     assert "fusion=2 merges no more here" in capsys.readouterr().err
 

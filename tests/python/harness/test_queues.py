@@ -147,7 +147,7 @@ def test_the_same_queue_without_a_fault_runs():
         ("workload=pipeline allocator=slots+jemalloc", "slots+jemalloc"),
         ("workload=multicast allocator=slots+jemalloc", "slab+jemalloc"),
         ("workload=ring allocator=slots", "slab"),
-        ("workload=larson allocator=slots", "slab"),
+        ("workload=recycle allocator=slots", "slab"),
         ("batch=1", "slab"),
         ("batch=1 allocator=slots", "slots"),
         ("batch=1 allocator=slots pattern=seq", "glibc"),

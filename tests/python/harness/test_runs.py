@@ -187,6 +187,7 @@ def test_a_sweep_says_once_that_it_waits(monkeypatch, capsys):
             raise BlockingIOError
         flock(descriptor, operation)
 
+    monkeypatch.delenv("HEADRACE_IN_TRIAL", raising=False)
     monkeypatch.setattr(fcntl, "flock", always_contended)
     assert len(headrace.sweep(**TINY, repeats=3, out="run")) == 3
     assert capsys.readouterr().err.count("Waiting") == 1
