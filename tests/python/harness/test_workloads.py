@@ -111,6 +111,8 @@ def test_a_slow_kernel_gets_a_longer_timeout_than_a_sum_of_the_same_windows():
     [
         ("channel", "workers", 2),
         ("pipeline", "pattern", "seq"),
+        ("recycle", "batch", 2),
+        ("recycle", "rate", 5.0),
         ("recycle", "knary.work", 3),
         ("recycle", "recycle.object", 3),
     ],
