@@ -13,7 +13,7 @@ FAILURES = ("failed", "timeout")
 NUMERIC_METRICS = [
     name
     for name, metric in METRICS.items()
-    if metric.kind in ("number", "count") and name != "repeat"
+    if metric.kind in ("number", "count") and name not in ("repeat", "group")
 ]
 # Results that keep trials apart as keys do, each with what a null stands for.
 CONDITIONS = {"machine": "unknown", "malloc_settings": "default"}

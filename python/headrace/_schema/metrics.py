@@ -26,6 +26,8 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
     "outcome": [
         ("repeat", "Repeat", "", "count",
          "Which repeat of its point the trial is."),
+        ("group", "Group", "", "count",
+         "Trials of a run with the same group were measured side by side, and are paired."),
         ("status", "Status", "", "text",
          "ok, failed, timeout, unavailable or unsupported; only ok trials count."),
         ("error", "Error", "", "text",
