@@ -10,9 +10,9 @@ if _typing.TYPE_CHECKING:
     from headrace._api.catalog import list_topic as list
     from headrace._api.decisions import compare, explain, tune
     from headrace._api.profiles import profile
+    from headrace._api.programs import exec_program as exec
     from headrace._api.reports import report
     from headrace._api.results import load, plot, show, timeline
-    from headrace._api.sweeps import exec_program as exec
     from headrace._api.sweeps import figures, resume, run, sweep
     from headrace._api.templates import new
     from headrace._stats.ranking import summarize
@@ -22,7 +22,7 @@ else:
     _HOMES = {
         "compare": ("_api.decisions", "compare"),
         "doctor": ("_api.catalog", "doctor"),
-        "exec": ("_api.sweeps", "exec_program"),
+        "exec": ("_api.programs", "exec_program"),
         "explain": ("_api.decisions", "explain"),
         "figures": ("_api.sweeps", "figures"),
         "list": ("_api.catalog", "list_topic"),

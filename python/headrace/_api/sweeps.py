@@ -14,7 +14,6 @@ from headrace._files import path_if_given, user_path
 from headrace._run.slurm.options import Options, options_if_asked
 from headrace._run.sweep.runs import one_trial, rehearse, resolved_yaml, run_once
 from headrace._schema.experiment import Experiment
-from headrace._schema.programs import program_experiment
 from headrace._schema.request import Place, requested_experiment
 from headrace._store.frame import key_columns
 
@@ -84,34 +83,12 @@ def sweep(
     requested = requested_experiment(experiment, keys, config_dir, config_name=config_name)
     if cfg or resolve:
         return resolved_yaml(with_limits(requested, require))
-    return _sweep(with_limits(requested, require), out, options_if_asked(slurm), dry_run, fail_fast)
+    return run_or_rehearse(
+        with_limits(requested, require), out, options_if_asked(slurm), dry_run, fail_fast
+    )
 
 
-def exec_program(
-    command: Sequence[str | bytes | os.PathLike[str] | int | float],
-    *,
-    prepare: str | Sequence[str] | None = None,
-    input: Place | None = None,
-    same_output: bool = False,
-    out: Place | None = None,
-    dry_run: bool = False,
-    fail_fast: bool = False,
-    require: str | Sequence[str] | None = None,
-    **keys: Any,
-) -> pd.DataFrame:
-    """Measure a program under every combination of `keys`, and return a row per trial.
-
-    `command` is the program and its arguments; no shell reads them. The keys are `allocator` (by
-    default all that are installed), `env={"NAME": [...]}`, `param={"NAME": [...]}`, which is put
-    in for `{NAME}`, and `cpus`, `repeats`, `warmup`, `timeout`, `seed` and `timeline`. `prepare`
-    is a shell command to run, untimed, before each run, and `input` the file on standard input.
-    With `same_output`, a run fails unless it prints what the first did. The rest is as in `sweep`.
-    """
-    requested = program_experiment(keys, command, prepare, input, same_output)
-    return _sweep(with_limits(requested, require), out, None, dry_run, fail_fast)
-
-
-def _sweep(
+def run_or_rehearse(
     requested: Experiment, out: Place | None, slurm: Options | None, dry_run: bool, fail_fast: bool
 ) -> pd.DataFrame:
     if not dry_run:

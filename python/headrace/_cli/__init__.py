@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from headrace._cli import catalog, decisions, figures, profiles, results, sweeps, windows
+from headrace._cli import catalog, decisions, figures, profiles, programs, results, sweeps, windows
 from headrace._cli.command import Command, EndsInProgram, MayEndInProgram
 from headrace._cli.status import BAD_INPUT, FAILED
 from headrace._errors import InputError
@@ -39,7 +39,7 @@ _COMMANDS: dict[str, Callable[..., None]] = {
 }
 for _name, _function in _COMMANDS.items():
     _app.command(_name, cls=Command)(_function)
-_app.command("exec", cls=EndsInProgram)(sweeps.exec_program)
+_app.command("exec", cls=EndsInProgram)(programs.exec_program)
 _app.command(cls=MayEndInProgram)(profiles.profile)
 
 

@@ -5,16 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from headrace._cli.command import program_in
 from headrace._cli.figures import conclude_figures
 from headrace._cli.options import (
     ConfigDir,
     DryRun,
     FailFast,
-    Input,
     OnSlurm,
     OutFolder,
-    Prepare,
     Requirements,
     Setting,
     Words,
@@ -95,46 +92,10 @@ def sweep(
     if cfg:
         print(resolved_yaml(experiment), end="")
     else:
-        _run_experiment(experiment, out, options_if_asked(slurm, slurm_keys), dry_run, fail_fast)
+        run_experiment(experiment, out, options_if_asked(slurm, slurm_keys), dry_run, fail_fast)
 
 
-def exec_program(
-    context: typer.Context,
-    keys: Annotated[
-        Words,
-        words(
-            "KEY=V1,V2",
-            "allocator (by default all that are installed), env.NAME, param.NAME (put in for "
-            "{NAME}), cpus, repeats, warmup, timeout, seed and timeline.interval.",
-        ),
-    ] = None,
-    out: OutFolder = None,
-    prepare: Prepare = None,
-    source: Input = None,
-    same_output: Annotated[
-        bool, flag("--same-output", "Fail a run whose output is not that of the first.")
-    ] = False,
-    dry_run: DryRun = False,
-    fail_fast: FailFast = False,
-    require: Requirements = None,
-) -> None:
-    """Measure any program under each malloc, and rank them.
-
-    Example: headrace exec param.N=1,2 -- sort --parallel={N} big.txt
-    """
-    from headrace._api.dispatch import with_limits
-    from headrace._schema.overrides import keywords_of
-    from headrace._schema.programs import program_experiment
-
-    if not (command := program_in(context)):
-        raise InputError(
-            "There is no program to run. Put it after --, as in: headrace exec repeats=3 -- ls -l"
-        )
-    experiment = program_experiment(keywords_of(keys or []), command, prepare, source, same_output)
-    _run_experiment(with_limits(experiment, require), out, None, dry_run, fail_fast)
-
-
-def _run_experiment(
+def run_experiment(
     experiment: "Experiment",
     out: Path | None,
     slurm: "Options | None",

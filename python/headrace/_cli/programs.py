@@ -1,0 +1,56 @@
+"""The command that measures a user's program."""
+
+from typing import Annotated
+
+import typer
+
+from headrace._cli.command import program_in
+from headrace._cli.options import (
+    DryRun,
+    FailFast,
+    Input,
+    OutFolder,
+    Prepare,
+    Requirements,
+    Words,
+    flag,
+    words,
+)
+from headrace._cli.sweeps import run_experiment
+from headrace._errors import InputError
+
+
+def exec_program(
+    context: typer.Context,
+    keys: Annotated[
+        Words,
+        words(
+            "KEY=V1,V2",
+            "allocator (by default all that are installed), env.NAME, param.NAME (put in for "
+            "{NAME}), cpus, repeats, warmup, timeout, seed and timeline.interval.",
+        ),
+    ] = None,
+    out: OutFolder = None,
+    prepare: Prepare = None,
+    source: Input = None,
+    same_output: Annotated[
+        bool, flag("--same-output", "Fail a run whose output is not that of the first.")
+    ] = False,
+    dry_run: DryRun = False,
+    fail_fast: FailFast = False,
+    require: Requirements = None,
+) -> None:
+    """Measure any program under each malloc, and rank them.
+
+    Example: headrace exec param.N=1,2 -- sort --parallel={N} big.txt
+    """
+    from headrace._api.dispatch import with_limits
+    from headrace._schema.overrides import keywords_of
+    from headrace._schema.programs import program_experiment
+
+    if not (command := program_in(context)):
+        raise InputError(
+            "There is no program to run. Put it after --, as in: headrace exec repeats=3 -- ls -l"
+        )
+    experiment = program_experiment(keywords_of(keys or []), command, prepare, source, same_output)
+    run_experiment(with_limits(experiment, require), out, None, dry_run, fail_fast)
