@@ -19,7 +19,7 @@ if(HEADRACE_SANITIZE)
   join_sources(headrace 20)
 else()
   join_untimed(headrace machine platform/cpu_places.cpp platform/sysfs.cpp platform/topology.cpp)
-  join_untimed(headrace meters meter/counters.cpp meter/disturbance.cpp meter/energy.cpp
+  join_untimed(headrace meters meter/disturbance.cpp meter/energy.cpp
     meter/energy_sensor.cpp meter/usage.cpp)
   join_untimed(headrace plans graph/plan.cpp graph/run_options.cpp pattern/fusion.cpp pattern/layout.cpp
     pattern/query.cpp pattern/shape.cpp pattern/window_plan.cpp)
