@@ -1,7 +1,10 @@
 """The columns of a timeline, and what is known of any result column."""
 
+from collections.abc import Iterable
+
 from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.metrics import METRICS, Metric
+from headrace._schema.printed_metrics import printed_metrics
 
 TIME = "time_s"
 OFFERED = "offered_per_s"
@@ -36,5 +39,7 @@ SAMPLED = {
 # fmt: on
 
 
-def find_metric(name: str) -> Metric | None:
-    return METRICS.get(name) or SAMPLED.get(name) or extra_metric(name)
+def find_metric(name: str, columns: Iterable[object] = ()) -> Metric | None:
+    """`columns` is the frame or point that has the result, and declares what a program prints."""
+    known = METRICS.get(name) or SAMPLED.get(name) or extra_metric(name)
+    return known or printed_metrics(columns).get(name)

@@ -5,7 +5,8 @@ import os
 import socket
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -26,7 +27,38 @@ class Ending:
     last_output: str
 
 
-def launch(
+@dataclass(frozen=True)
+class Running:
+    """`select` finds it readable once the program has ended."""
+
+    _process: "subprocess.Popen[bytes]"
+    _control: socket.socket
+    _output: IO[bytes]
+
+    def fileno(self) -> int:
+        return self._control.fileno()
+
+    def cancel(self) -> None:
+        self._control.shutdown(socket.SHUT_WR)
+
+    def wait(self) -> Ending:
+        """Call this once."""
+        with self._control.makefile("rb") as reports:
+            report = reports.readline()
+        if not report:
+            return Ending(self._process.wait(), False, {}, _tail(self._output))
+        usage = json.loads(report)
+        return Ending(usage.pop("exit_code"), usage.pop("timed_out"), usage, _tail(self._output))
+
+
+def launch(command: Sequence[str], **how: Any) -> Ending:
+    """Run `command` as `started` does, and wait for it."""
+    with started(command, **how) as running:
+        return running.wait()
+
+
+@contextmanager
+def started(
     command: Sequence[str],
     *,
     timeout_s: float,
@@ -34,11 +66,12 @@ def launch(
     environment: Mapping[str, str] | None = None,
     stdin: bytes | IO[bytes] = b"",
     stdout: IO[bytes] | None = None,
+    stderr: IO[bytes] | None = None,
     options: Sequence[str] = (),
     pass_fds: Sequence[int] = (),
     watcher: Watcher = UNWATCHED,
-) -> Ending:
-    """Run `command` with `preload` as its only preloaded library, and wait for it.
+) -> Iterator[Running]:
+    """Run `command` with `preload` as its only preloaded library, until the block ends at most.
 
     `environment` adds variables, and `options` are the launcher's. The last output is that of
     standard error, and of standard output unless that has its own file.
@@ -51,7 +84,8 @@ def launch(
     inherited = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
     ours, theirs = socket.socketpair()
     # Files, since a pipe would fill; nameless ones, so that kill -9 leaves no litter.
-    with ours, theirs, tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as output:
+    with ours, theirs, tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as spare:
+        output = stderr or spare
         if isinstance(stdin, bytes):
             source.write(stdin)
             source.seek(0)
@@ -65,17 +99,13 @@ def launch(
             pass_fds=[theirs.fileno(), *pass_fds],
             start_new_session=True,  # Ctrl-C comes to us alone, and is never a failed trial.
         )
+        running = Running(process, ours, output)
         try:
             theirs.close()
-            with ours.makefile("rb") as reports:
-                report = reports.readline()
+            yield running
         finally:
-            ours.shutdown(socket.SHUT_WR)  # Cancels the program, if it still runs.
+            running.cancel()
             process.wait()
-        if not report:
-            return Ending(process.returncode, False, {}, _tail(output))
-        usage = json.loads(report)
-        return Ending(usage.pop("exit_code"), usage.pop("timed_out"), usage, _tail(output))
 
 
 def _tail(file: IO[bytes]) -> str:

@@ -16,6 +16,7 @@ COMMAND = "program.command"
 PREPARE = "program.prepare"
 INPUT = "program.input"
 SAME_OUTPUT = "program.same_output"
+SERVICE = "program.service"
 # The allocator of a program that is run as it is.
 OWN = "own"
 
