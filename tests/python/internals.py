@@ -151,7 +151,7 @@ def interval_of_product(samples, powers):
     from headrace._stats.ratios import product_of
     from headrace._stats.samples import Sample
 
-    samples = [Sample(each, [], np.zeros(len(each))) for each in samples]
+    samples = [Sample(each, [None] * len(each), np.zeros(len(each))) for each in samples]
     ratio = product_of(list(zip(samples, powers, strict=True)))
     return ratio.low, ratio.high
 

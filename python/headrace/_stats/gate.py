@@ -14,7 +14,6 @@ import pandas as pd
 
 from headrace._messages import counted, printable
 from headrace._schema.columns import FAILURES, TRIAL_FILE
-from headrace._schema.criteria import higher_is_better
 from headrace._schema.grid import repeats_of
 from headrace._schema.values import Point
 from headrace._stats.intervals import FEWEST_FOR_INTERVAL, interval_rank
@@ -151,9 +150,8 @@ def judge_limit(requirement: Requirement, sample: Sample) -> list[Reason]:
     return [] if outcome == PASS else [reason]
 
 
-def judge_change(ratio: Ratio, name: str, percent: float) -> tuple[Outcome, float]:
-    """Also return the bound that is nearest. A result with no better side has two."""
-    gain = higher_is_better(name)
+def judge_change(ratio: Ratio, gain: bool | None, percent: float) -> tuple[Outcome, float]:
+    """Also return the bound that is nearest. `gain` is from `higher_is_better`: None has two."""
     least = 1 - percent / 100 if gain is not False else -math.inf
     most = 1 + percent / 100 if gain is not True else math.inf
     is_upper = ratio.value > 1 if gain is None else not gain

@@ -10,6 +10,7 @@ from headrace._schema.columns import CONDITIONS, TRIAL_FILE
 from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.keys.environment import ENV
 from headrace._schema.metrics import METRICS
+from headrace._schema.printed_metrics import printed_metrics
 from headrace._stats.intervals import Ids
 from headrace._stats.values import meaning, natural_order, plain
 
@@ -129,6 +130,7 @@ def find_keys(
     swept = swept_values(trials)
     declared = {*settings, *swept, *trials.attrs.get("variant_keys", ())}
     columns = list(trials.columns)
+    measured = {*measured, *printed_metrics(columns)}
     names = [name for name in columns if not is_recorded(name) and name not in measured]
     before_results = columns[: columns.index("repeat")] if "repeat" in columns else []
 

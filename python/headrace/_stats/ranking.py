@@ -1,4 +1,4 @@
-"""Which points compete, and in what order their medians put them."""
+"""Which points compete, and in what order their ratios put them."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -22,6 +22,7 @@ from headrace._stats.summary import Points, group_trials, numbers, ran_program, 
 from headrace._stats.work import traits_in
 
 Named = TypeVar("Named")
+_MOST_LEADERS = 5
 
 # The keys, and groups of keys, that say how work is done. Any other changes the work itself.
 _MEANS = (
@@ -90,13 +91,22 @@ def fell_behind(trials: PointTrials) -> bool:
 
 
 def rank(trials: Mapping[Named, PointTrials], name: str) -> dict[Named, Sample]:
-    """Return the samples of the points that have one, the best median first."""
+    """Return the samples of the points that have one, by their ratios to the best."""
     samples = {point: own.sample(name) for point, own in trials.items()}
     samples = {point: sample for point, sample in samples.items() if len(sample.values)}
     # An estimate never competes with a measurement.
     samples = {point: each for point, each in samples.items() if not each.is_estimate} or samples
-    sign = -1 if higher_is_better(name) else 1
-    return dict(sorted(samples.items(), key=lambda item: sign * item[1].median))
+    columns = next((own.columns for own in trials.values()), [])
+    sign = -1 if higher_is_better(name, columns) else 1
+    order = sorted(samples, key=lambda point: sign * samples[point].median)
+    # The best median may have been lucky in its groups, so the lead passes to whoever beats it.
+    # Among near equals that can go round in a circle, where the last to lead stays first.
+    leaders: list[Named] = []
+    while len(order) > 1 and order[0] not in leaders and len(leaders) < _MOST_LEADERS:
+        leaders.append(order[0])
+        lead = samples[order[0]]
+        order.sort(key=lambda point: sign * ratio_of(samples[point], lead).value)
+    return {point: samples[point] for point in [*leaders[-1:], *order]}
 
 
 def caveats_of(trials: PointTrials, name: str) -> list[str]:

@@ -1,35 +1,48 @@
-"""Ratios of medians, and their intervals."""
+"""The one way to a ratio and its interval."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from statistics import NormalDist
+from statistics import NormalDist, fmean
+from typing import Literal, NamedTuple
 
-import numpy as np
-
-from headrace._stats.intervals import Floats
+from headrace._stats.pairing import paired_steps
 from headrace._stats.samples import Sample
 
+Pairing = Literal["paired", "linked", "unpaired"]
+PAIRED: Pairing = "paired"
+LINKED: Pairing = "linked"
+UNPAIRED: Pairing = "unpaired"
+
 _RISK = 0.05
-# Disturbed trials are alike if the shares of time that they lost differ by no more than this.
-_MOST_UNLIKE = 0.1
+_LARGEST_EXPONENT = 700
 
 
 @dataclass(frozen=True)
 class Ratio:
     """Its bounds are NaN unless each side has two values that count.
 
-    `margin` is the half-width of Welch's interval on the logarithms, where that was taken.
+    Where the interval was taken on logarithms, `margin` is its half-width there, and `scatter` the
+    variance that the logarithm would have with one repeat.
     """
 
     value: float
     low: float
     high: float
     margin: float = math.nan
+    scatter: float = math.nan
+    pairing: Pairing = UNPAIRED
 
     @property
     def is_clear(self) -> bool:
         return self.low > 1 or self.high < 1
+
+
+class _Mean(NamedTuple):
+    value: float
+    variance: float
+    freedom: int
+    size: int
 
 
 def ratio_of(sample: Sample, base: Sample, comparisons: int = 1) -> Ratio:
@@ -38,31 +51,84 @@ def ratio_of(sample: Sample, base: Sample, comparisons: int = 1) -> Ratio:
 
 
 def product_of(factors: Sequence[tuple[Sample, int]], comparisons: int = 1) -> Ratio:
-    """Multiply the medians of samples, each raised to its power.
-
-    The interval is Welch's on the logarithms, since it needs only two trials. It is stretched to
-    hold the value, so that no verdict is at odds with the medians that are shown beside it.
-    """
+    """Multiply samples, each raised to its power: within their groups if they can be paired."""
     risk = _RISK / comparisons
-    value = _product([(sample.median, power) for sample, power in factors])
-    sides = [(sample.sound, power) for sample, power in factors]
-    if len(paired := _paired(factors)) > min(len(values) for values, _ in sides):
-        sides = [(paired, 1)]
+    of_medians = _product([(sample.median, power) for sample, power in factors])
+    terms = [sorted(steps.values()) for steps in paired_steps(factors)]
+    if not terms:
+        return _unpaired(factors, of_medians, risk)
+    pairing = PAIRED if len(terms) == 1 else LINKED
+    if not any(sample.varies for sample, _ in factors):  # Logarithms would blur an exact ratio.
+        return Ratio(of_medians, of_medians, of_medians, 0, 0, pairing)
+    # One wild trial must not set the value, even where there are too few to trim the interval.
+    cuts = [max(_cut(len(term)), len(term) > 2) for term in terms]
+    value = _exp(sum(_mean(term, cut).value for term, cut in zip(terms, cuts, strict=True)))
+    return _around(value, [_mean(term, _cut(len(term))) for term in terms], risk, pairing)
+
+
+def _cut(pairs: int) -> int:
+    """Return how many to trim at each end: towards a fifth, which outliers need.
+
+    With fewer than ten pairs, a trimmed interval holds the truth only 92 to 94% of the time.
+    """
+    return max(pairs // 5 - 1, 0)
+
+
+def _unpaired(factors: Sequence[tuple[Sample, int]], value: float, risk: float) -> Ratio:
+    """Welch's interval on the logarithms, since it needs only two trials."""
+    sides = [(sorted(sample.sound.tolist()), power) for sample, power in factors]
     if min(len(values) for values, _ in sides) < 2:
         return Ratio(value, math.nan, math.nan)
-
     margin = math.nan
-    if all(values.all() for values, _ in sides):
-        centre, margin = _sum_of_means([power * np.log(values) for values, power in sides], risk)
-        with np.errstate(over="ignore"):
-            low, high = np.exp([centre - margin, centre + margin]).tolist()
+    if all(values[0] == values[-1] for values, _ in sides):
+        low = high = _product([(values[0], power) for values, power in sides])
+        margin = 0 if all(values[0] for values, _ in sides) else margin
+    elif all(values[0] for values, _ in sides):
+        logs = [sorted(power * math.log(each) for each in values) for values, power in sides]
+        return _around(value, list(map(_mean, logs)), risk, UNPAIRED)
     else:  # Zero has no logarithm, so each side gets its own interval, and their ends are joined.
-        ends = [(_span(values, risk / len(sides)), power) for values, power in sides]
+        ends = [(_span(_mean(values), risk / len(sides)), power) for values, power in sides]
         low = _product([(span[power < 0], power) for span, power in ends])
         high = _product([(span[power > 0], power) for span, power in ends])
-    if not any(np.ptp(values) for values, _ in sides):  # Logarithms would blur an exact ratio.
-        low = high = _product([(values[0], power) for values, power in sides])
-    return Ratio(value, min(low, value), max(high, value), margin)
+    return Ratio(value, min(low, value), max(high, value), margin, margin)
+
+
+def _around(value: float, means: Sequence[_Mean], risk: float, pairing: Pairing) -> Ratio:
+    """A ratio of medians can lie outside Welch's interval, which then is stretched to hold it."""
+    centre, margin = sum(mean.value for mean in means), _margin(means, risk)
+    low, high = min(_exp(centre - margin), value), max(_exp(centre + margin), value)
+    return Ratio(
+        value, low, high, margin, sum(each.variance * each.size for each in means), pairing
+    )
+
+
+def _mean(ordered: Sequence[float], cut: int = 0) -> _Mean:
+    """Trim `cut` values at each end. The variance is Yuen's, widened to keep its coverage."""
+    kept = ordered[cut : len(ordered) - cut]
+    clipped = [*[kept[0]] * cut, *kept, *[kept[-1]] * cut]
+    centre, freedom = fmean(clipped), len(kept) - 1
+    squares = math.fsum((each - centre) ** 2 for each in clipped)
+    variance = squares / (freedom * (freedom if cut else len(kept))) if freedom else math.nan
+    return _Mean(fmean(kept), variance, freedom, len(ordered))
+
+
+def _margin(means: Sequence[_Mean], risk: float) -> float:
+    """Of their sum, by Welch and Satterthwaite."""
+    from scipy.special import stdtrit
+
+    if not (variance := sum(mean.variance for mean in means)):
+        return 0.0
+    freedom = 1 / sum((mean.variance / variance) ** 2 / mean.freedom for mean in means)
+    return -float(stdtrit(freedom, risk / 2)) * math.sqrt(variance)
+
+
+def _span(mean: _Mean, risk: float) -> tuple[float, float]:
+    margin = _margin([mean], risk)
+    return max(mean.value - margin, 0), mean.value + margin
+
+
+def _exp(exponent: float) -> float:
+    return math.exp(exponent) if exponent < _LARGEST_EXPONENT else math.inf
 
 
 def _product(factors: Sequence[tuple[float, int]]) -> float:
@@ -72,47 +138,23 @@ def _product(factors: Sequence[tuple[float, int]]) -> float:
     return above / below if below else math.inf if above else 1.0
 
 
-def _paired(factors: Sequence[tuple[Sample, int]]) -> Floats:
-    """Return the product in each round whose trials were all sound, or all disturbed alike."""
-    if sum(power for _, power in factors):  # Only in a ratio does a disturbance cancel.
-        return np.empty(0)
-    places = [dict(zip(each.rounds, range(len(each.rounds)), strict=True)) for each, _ in factors]
-    shared = [name for name in places[0] if all(name in each for each in places)]
-    losses, terms = [], []
-    for (sample, power), place in zip(factors, places, strict=True):
-        rows = [place[name] for name in shared]
-        if not sample.values[rows].all():
-            return np.empty(0)
-        losses.append(sample.loss[rows])
-        terms.append(sample.values[rows] ** power)
-    products: Floats = np.prod(terms, axis=0)[np.ptp(losses, axis=0) <= _MOST_UNLIKE]
-    return products
-
-
-def _span(values: Floats, risk: float) -> tuple[float, float]:
-    centre, margin = _sum_of_means([values], risk)
-    return max(centre - margin, 0), centre + margin
-
-
-def _sum_of_means(sides: Sequence[Floats], risk: float) -> tuple[float, float]:
-    """Return it and its margin, by Welch."""
-    from scipy.special import stdtrit
-
-    total = sum(float(side.mean()) for side in sides)
-    variances = [float(side.var(ddof=1)) / len(side) for side in sides]
-    if not (variance := sum(variances)):
-        return total, 0.0
-    shares = (
-        (each / variance) ** 2 / (len(side) - 1)
-        for each, side in zip(variances, sides, strict=True)
-    )
-    return total, -float(stdtrit(1 / sum(shares), risk / 2)) * math.sqrt(variance)
-
-
-def repeats_to_see(change: float, samples: Sequence[Sample], comparisons: int) -> int:
-    """Return the trials a side that show a `change` of the log ratio four times in five."""
-    variance = sum(float(np.log(sample.sound).var(ddof=1)) for sample in samples)
+def repeats_to_see(change: float, ratio: Ratio, comparisons: int) -> int:
+    """Return the repeats that show a `change` of the log ratio four times in five."""
     luck = NormalDist().inv_cdf(0.8)
     critical = NormalDist().inv_cdf(1 - _RISK / comparisons / 2)
     # The last term makes up for Student's distribution being wider than the normal one.
-    return math.ceil(variance * ((critical + luck) / change) ** 2 + critical**2 / 2)
+    return math.ceil(ratio.scatter * ((critical + luck) / change) ** 2 + critical**2 / 2)
+
+
+def how_taken(pairings: Iterable[str]) -> str:
+    """Say in a sentence or two what ratios rest on."""
+    kinds = set(pairings)
+    unpaired = (
+        "ratios are unpaired: they are of medians, with Welch's interval, and drift of the machine "
+        "can look like a difference."
+    )
+    if kinds <= {UNPAIRED}:
+        return f"The {unpaired}"
+    linked = ", some through a third point that links their groups" * (LINKED in kinds)
+    paired = f"Ratios are paired: each is taken between trials that ran side by side{linked}."
+    return paired + f" Where too few did, {unpaired}" * (UNPAIRED in kinds)

@@ -10,6 +10,7 @@ from headrace._messages import did_you_mean
 from headrace._schema.columns import NUMERIC_METRICS
 from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.metrics import METRICS, Metric
+from headrace._schema.printed_metrics import printed_metrics
 from headrace._stats.units import multiples_of
 
 _FORM = re.compile(
@@ -19,11 +20,13 @@ _FORM = re.compile(
 _PREFIXES = {"": 1.0, "k": 1e3, "M": 1e6, "G": 1e9}
 
 
-def numeric_metric(name: str) -> Metric:
-    if metric := METRICS[name] if name in NUMERIC_METRICS else extra_metric(name):
+def numeric_metric(name: str, columns: Iterable[object] = ()) -> Metric:
+    """`columns` is as in `find_metric`."""
+    known = {each: METRICS[each] for each in NUMERIC_METRICS} | printed_metrics(columns)
+    if metric := known.get(name) or extra_metric(name):
         return metric
     raise InputError(
-        f"{name!r} is not a result with numbers.{did_you_mean(name, NUMERIC_METRICS)} "
+        f"{name!r} is not a result with numbers.{did_you_mean(name, known)} "
         "`headrace list metrics` names them all."
     )
 

@@ -2,9 +2,10 @@
 
 import functools
 import math
-import os
-from collections.abc import Callable, Hashable, Iterable, Mapping
-from dataclasses import dataclass
+import statistics
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -19,33 +20,49 @@ from headrace._stats.intervals import Floats, Ids
 from headrace._stats.summary import ESTIMATED, Mask, Points, is_energy, numbers
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sample:
-    """Each value has its trial's round and `loss`: see `PointTrials.loss`.
+    """Each value has its trial's group, or None, and its `loss`: see `PointTrials.loss`.
 
     `lacking` counts the ok trials that gave no value, or only an estimate beside measurements.
+    `links` gives the samples through which this one may be paired with those of other groups.
     """
 
     values: Floats
-    rounds: list[Hashable]
+    groups: Sequence[Hashable]
     loss: Floats
     lacking: int = 0
     is_estimate: bool = False
+    links: Callable[[], Iterable["Sample"]] = tuple
 
-    @property
+    @functools.cached_property
     def median(self) -> float:
-        return float(np.median(self.values)) if len(self.values) else math.nan
+        return float(statistics.median(self.values.tolist())) if len(self.values) else math.nan
 
-    @property
+    @functools.cached_property
     def sound(self) -> Floats:
         values: Floats = self.values[self.loss == 0]
         return values
 
+    @functools.cached_property
+    def varies(self) -> bool:
+        return len(set(self.values.tolist())) > 1
 
-class _Columns:
-    """Converts each column of a frame once, for all of its points."""
+    @functools.cached_property
+    def by_group(self) -> dict[Hashable, tuple[float, float]]:
+        """Each group's logarithm and loss. A zero has no logarithm, and must not be passed over."""
+        if not self.values.all():
+            return {}
+        trials = zip(self.groups, np.log(self.values).tolist(), self.loss.tolist(), strict=True)
+        return {group: (log, loss) for group, log, loss in trials if group is not None}
 
-    def __init__(self, frame: pd.DataFrame) -> None:
+
+class _Run:
+    """What the points of a frame share. Unless it `is_one` run, their files tell which is whose."""
+
+    def __init__(
+        self, frame: pd.DataFrame, point_of_trial: Ids, count: int, *, is_one: bool = False
+    ) -> None:
         def cells(name: str) -> NDArray[Any]:
             if name not in frame:
                 return np.full(len(frame), None)
@@ -53,30 +70,77 @@ class _Columns:
 
         self.numbers: Callable[[str], Floats] = functools.cache(lambda name: numbers(frame, name))
         self.cells = functools.cache(cells)
+        self.columns = list(frame.columns)
+        self.point_of_trial, self._is_one = point_of_trial, is_one
+        ends = np.cumsum(np.bincount(point_of_trial, minlength=count))
+        rows = np.split(np.argsort(point_of_trial, kind="stable"), ends)[:-1]
+        self.points = [PointTrials(self, each) for each in rows]
+
+    @functools.cached_property
+    def groups(self) -> list[Hashable]:
+        """Name each ok trial's group. Rows that name no file are of a run that is this frame's."""
+        group = self.numbers("group")
+        # Where a run began without groups, a repeat stands in, and must not meet a later group.
+        numbered = np.where(np.isnan(group), -1 - self.numbers("repeat"), group).tolist()
+        files = [None] * len(group) if self._is_one else self.cells(TRIAL_FILE)
+        runs = (str(file).rpartition("/")[0] if file else self for file in files)
+        names: list[Hashable] = []
+        seen: Counter[Hashable] = Counter()
+        for point, run, number, status in zip(
+            self.point_of_trial.tolist(), runs, numbered, self.cells("status"), strict=True
+        ):
+            if math.isnan(number) or status not in ("ok", None):
+                names.append(None)
+                continue
+            # Runs that were joined without their files give a point several trials of one number.
+            names.append((run, number, seen[point, run, number]))
+            seen[point, run, number] += 1
+        return names
+
+    @functools.cached_property
+    def link_of_group(self) -> dict[Hashable, int]:
+        """A link stands in several groups of a round, so it is the member with the most trials."""
+        members = zip(self.groups, self.point_of_trial.tolist(), strict=True)
+        grouped = [(group, point) for group, point in members if group is not None]
+        trials = Counter(point for _, point in grouped)
+        return dict(sorted(grouped, key=lambda member: (trials[member[1]], -member[1])))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class PointTrials:
-    _columns: _Columns
+    _run: _Run
     _rows: Ids
+    _samples: dict[str, Sample] = field(default_factory=dict)
 
     @classmethod
     def of(cls, rows: Iterable[Mapping[str, Any]]) -> "PointTrials":
         trials = pd.DataFrame(list(rows), dtype=object)
-        return cls(_Columns(trials), np.arange(len(trials)))
+        return _Run(trials, np.zeros(len(trials), np.intp), 1).points[0]
+
+    @staticmethod
+    def of_each(points: Sequence[Sequence[Mapping[str, Any]]]) -> list["PointTrials"]:
+        """Take the rows of several points as those of one run, whatever files they name."""
+        trials = pd.DataFrame([row for rows in points for row in rows], dtype=object)
+        point_of_trial = np.repeat(np.arange(len(points)), [len(rows) for rows in points])
+        return _Run(trials, point_of_trial, len(points), is_one=True).points
 
     def __len__(self) -> int:
         return len(self._rows)
 
+    @property
+    def columns(self) -> list[str]:
+        """Those of their frame, which declare what a program prints."""
+        return self._run.columns
+
     def numbers(self, name: str) -> Floats:
-        return self._columns.numbers(name)[self._rows]
+        return self._run.numbers(name)[self._rows]
 
     def cells(self, name: str) -> list[Any]:
-        return list(self._columns.cells(name)[self._rows])
+        return list(self._run.cells(name)[self._rows])
 
     def with_status(self, *statuses: str) -> "PointTrials":
         chosen = [(status or "ok") in statuses for status in self.cells("status")]
-        return PointTrials(self._columns, self._rows[np.array(chosen, dtype=bool)])
+        return PointTrials(self._run, self._rows[np.array(chosen, dtype=bool)])
 
     @functools.cached_property
     def ok(self) -> "PointTrials":
@@ -110,25 +174,40 @@ class PointTrials:
         return np.where(self.numbers("steady") == 0, np.nan, lost)
 
     @property
-    def rounds(self) -> list[Hashable]:
-        """Rows that name no file are taken to be of one run, which is their frame's alone."""
-        files, repeats = self.cells(TRIAL_FILE), self.numbers("repeat").tolist()
-        runs = (os.path.dirname(file) if file else self._columns for file in files)  # noqa: PTH120
-        return list(zip(runs, repeats, strict=True))
+    def groups(self) -> list[Hashable]:
+        """The trials that share one of these were measured side by side."""
+        return [self._run.groups[row] for row in self._rows.tolist()]
+
+    @functools.cached_property
+    def links(self) -> list["PointTrials"]:
+        """The links of its groups, and those of theirs."""
+        found: dict[int, PointTrials] = {}
+        for trials in (queue := [self]):
+            for link in dict.fromkeys(map(self._run.link_of_group.get, trials.groups)):
+                if link is not None and link not in found:
+                    found[link] = self._run.points[link]
+                    queue.append(found[link])
+        return list(found.values())
 
     def sample(self, name: str) -> Sample:
+        if name not in self._samples:
+            self._samples[name] = self._sample(name)
+        return self._samples[name]
+
+    def _sample(self, name: str) -> Sample:
         values = self.ok.numbers(name)
         kept = np.isfinite(values) & (values >= 0)
-        sources = self.ok.cells("energy_source")
-        estimated = np.array([is_energy(name) and each == ESTIMATED for each in sources], bool)
+        estimated = (self._run.cells("energy_source")[self.ok._rows] == ESTIMATED) & is_energy(name)
         if (kept & ~estimated).any():
             kept &= ~estimated
-        own = PointTrials(self._columns, self.ok._rows[kept])
-        lacking = len(values) - len(own)
-        return Sample(values[kept], own.rounds, own.loss, lacking, bool(estimated[kept].any()))
+        own = PointTrials(self._run, self.ok._rows[kept])
+        lacking, is_estimate = len(values) - len(own), bool(estimated[kept].any())
+
+        def links() -> list[Sample]:
+            return [link.sample(name) for link in self.links]
+
+        return Sample(values[kept], own.groups, own.loss, lacking, is_estimate, links)
 
 
 def trials_by_point(points: Points) -> list[PointTrials]:
-    columns, order = _Columns(points.trials), np.argsort(points.point_of_trial, kind="stable")
-    ends = np.cumsum(np.bincount(points.point_of_trial, minlength=len(points.summary)))
-    return [PointTrials(columns, rows) for rows in np.split(order, ends)[:-1]]
+    return _Run(points.trials, points.point_of_trial, len(points.summary)).points

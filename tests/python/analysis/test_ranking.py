@@ -53,7 +53,7 @@ def test_equal_points_are_seldom_called_different():
 
 
 def test_the_table_says_which_differences_are_clear(capsys):
-    times = {"slow": around(2), "near": around(1.01), "fast": around(1), "once": [3.0]}
+    times = {"slow": around(2), "near": around(1.01)[::-1], "fast": around(1), "once": [3.0]}
     headrace.show(trials_of(times))
     ranking = capsys.readouterr().out.partition("Ranking by time")[2]
     rows = {line.split()[1]: line for line in ranking.splitlines() if line[:1].isdigit()}

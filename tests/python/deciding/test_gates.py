@@ -276,17 +276,17 @@ def program(allocator, walls, **columns):
     return pd.DataFrame(columns | {"repeat": range(len(walls)), "status": "ok", "wall_s": walls})
 
 
-def test_medians_order_every_ranking_and_ratio():
+def test_a_ranking_follows_its_ratios_and_two_runs_have_a_ratio_of_medians():
     random = np.random.default_rng(5)
-    for count in [3, 3, 3, 4, 6, 9] * 3:
+    for count in [3, 3, 3, 4, 6, 12] * 3:
         walls = {name: random.lognormal(0, 1, count) for name in "abc"}
-        medians = {name: np.median(each) for name, each in walls.items()}
         summary = headrace.summarize(run_of(*(program(*each) for each in walls.items())))
-        ranked = summary.sort_values("rank")
-        assert list(ranked["allocator"]) == sorted(medians, key=medians.get)
-        assert list(ranked["time_ratio"]) == pytest.approx(ranked["wall_s"] / min(medians.values()))
+        behind = summary.sort_values("rank")[1:]
+        assert behind["time_ratio"].is_monotonic_increasing
+        assert behind["time_ratio"].between(behind.time_ratio_low, behind.time_ratio_high).all()
+        assert (behind["time_ratio_high"] > 1).all()
         (row,) = headrace.compare(program("a", walls["a"]), program("a", walls["b"])).itertuples()
-        assert row.ratio == pytest.approx(medians["b"] / medians["a"])
+        assert row.ratio == pytest.approx(np.median(walls["b"]) / np.median(walls["a"]))
         assert row.low <= row.ratio <= row.high
 
 

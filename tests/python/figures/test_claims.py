@@ -135,11 +135,13 @@ def test_the_interval_decides_and_not_the_middle():
         rewrite("out/mine", change)
         return judge(claims, redraw=True)
 
-    clear = verdicts_at(short=[99, 100, 101], long=[119, 120, 121])
+    clear = verdicts_at(short=[99, 100, 101], long=[120, 119, 121])
     assert list(clear.verdict) == ["holds", "holds", "does not hold"]
     assert "1.20 [1.17, 1.23]" in clear.ours["1"]
-    noisy = verdicts_at(short=[80, 100, 125], long=[96, 120, 150])
+    noisy = verdicts_at(short=[80, 100, 125], long=[150, 120, 96])
     assert set(noisy.verdict) == {"no clear difference"}
+    drifting = verdicts_at(short=[80, 100, 125], long=[96, 121, 150])
+    assert list(drifting.verdict) == list(clear.verdict)
 
 
 def test_a_claim_holds_only_on_trials_that_can_show_it():

@@ -72,7 +72,8 @@ def store_run(folder, points, repeats=6, noise=0.01, plots=NO_PLOTS, **experimen
     store_document(folder / "manifest.json", inputs={}, experiment=document, **grid)
     for index, (keys, (_, results)) in enumerate(zip(resolved, points, strict=True)):
         for repeat in range(repeats):
-            factor = 1 + noise * (2 * repeat / (repeats - 1) - 1) if repeats > 1 else 1
+            step = (2 * repeat / (repeats - 1) - 1) if repeats > 1 else 0
+            factor = 1 + noise * step * (-1) ** index  # Noise that all shared would cancel.
             columns = {"repeat": repeat, "status": "ok"} | {
                 name: value * factor if isinstance(value, float) else value
                 for name, value in results.items()

@@ -10,7 +10,7 @@ from headrace._schema.columns import FAILURES
 from headrace._schema.criteria import CRITERIA
 from headrace._schema.metrics import METRICS
 from headrace._stats.ranking import caveats_of, fell_behind, hardware_doubts, rank, rivals_among
-from headrace._stats.ratios import Ratio, ratio_of
+from headrace._stats.ratios import Ratio, how_taken, ratio_of
 from headrace._stats.samples import PointTrials, Sample, trials_by_point
 from headrace._stats.summary import ESTIMATED, numbers
 from headrace._stats.units import show_quantity
@@ -32,6 +32,7 @@ class Winner:
     lead: str
     ties: list[str]
     marks: list[str]
+    pairings: set[str]
 
 
 @dataclass(frozen=True)
@@ -67,9 +68,10 @@ def best_settings(run: StoredRun) -> tuple[list[Contest], list[str]]:
         notes.append(f"Not ranked, as no other does the same work: {counted(alone, 'point')}.")
     if len(contested) > _MOST_CONTESTS:
         notes.append(f"These are the first {_MOST_CONTESTS} of {len(contested):,} groups.")
+    pairings = {kind for each in contests for winner in each.winners for kind in winner.pairings}
     notes.append(
-        "Only points with the same work, offered rate and machine are compared. Values, order and "
-        "ratios are of medians. A lead is clear if its 95% interval, widened for "
+        "Only points with the same work, offered rate and machine are compared. Values are "
+        f"medians. {how_taken(pairings)} A lead is clear if its 95% interval, widened for "
         f"{counted(comparisons, 'comparison')}, excludes 1 against every rival."
     )
     return contests, notes
@@ -144,7 +146,8 @@ def _winner(
     tied = ["the next" if rival == rivals[0] else label(rival) for rival in ties[:_MOST_TIES]]
     tied += ["and others"] * (len(ties) > _MOST_TIES)
     marks = [ESTIMATED] * best.is_estimate + hardware_doubts(trials) + caveats_of(trials, name)
-    return Winner(METRICS[name].label, value, label(first), standing, lead, tied, marks)
+    pairings: set[str] = {ratio.pairing for ratio in ratios.values()}
+    return Winner(METRICS[name].label, value, label(first), standing, lead, tied, marks, pairings)
 
 
 def _spell(ratio: Ratio) -> str:

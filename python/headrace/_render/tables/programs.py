@@ -11,7 +11,7 @@ from headrace._render.tables.model import Column, Remark, Table
 from headrace._render.tables.results import fixed_settings, key_columns, results_table
 from headrace._schema.keys.programs import COMMAND
 from headrace._stats.ranking import Place, caveats_of, places_by_time, rivals_among
-from headrace._stats.ratios import Ratio
+from headrace._stats.ratios import Ratio, how_taken
 from headrace._stats.samples import trials_by_point
 from headrace._stats.summary import Points, numbers
 from headrace._stats.values import shorten, show_setting
@@ -67,7 +67,7 @@ def _ranking(points: Points) -> list[Table]:
     explanations = []
     if ranking.comparisons:
         explanations.append(
-            "Ratios are of medians, to the fastest. The intervals allow for "
+            f"{how_taken(each.pairing for each in ratios if each)} The intervals allow for "
             f"{counted(ranking.comparisons, 'comparison')}, and a difference is clear if its "
             "interval excludes 1."
         )
@@ -95,4 +95,6 @@ def _remarks(place: Place, caveats: list[str]) -> list[Remark]:
 
 
 def _verdict(ratio: Ratio, other: int) -> str:
-    return f"{'clearly slower than' if ratio.is_clear else 'no clear difference from'} #{other}"
+    if not ratio.is_clear:
+        return f"no clear difference from #{other}"
+    return f"clearly {'slower' if ratio.value > 1 else 'faster'} than #{other}"

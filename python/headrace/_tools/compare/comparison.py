@@ -131,29 +131,29 @@ class _Pair:
             return self._on_estimate, math.nan
         if math.isnan(ratio.low):
             return Reason(CANNOT_TELL, "it takes two trials that count in each run"), math.nan
-        outcome, bound = judge_change(ratio, self.metric, limit)
+        outcome, bound = judge_change(ratio, higher_is_better(self.metric), limit)
         if outcome != CANNOT_TELL:
             return Reason(FAIL, f"beyond {limit:g}%") if outcome == FAIL else None, math.nan
         repeats = _repeats_needed(ratio, bound, [self.then, self.now], comparisons)
         if repeats > _MOST_REPEATS:
             advice = f"it is too near for {_MOST_REPEATS:,} repeats to decide"
         elif math.isnan(repeats):
-            advice = "with zeros or so few sound trials, the repeats that it takes are unknown"
+            advice = "with zeros, the repeats that it takes are unknown"
         else:
             advice = f"about {repeats:,.0f} repeats would decide it"
         return Reason(outcome, f"the interval straddles {limit:g}%; {advice}"), repeats
 
 
 def _repeats_needed(ratio: Ratio, bound: float, samples: list[Sample], comparisons: int) -> float:
-    if not all(len(sample.sound) > 1 and sample.sound.all() for sample in samples):
+    if math.isnan(ratio.scatter):
         return math.nan
     distance = abs(math.log(ratio.value / bound))
     if not ratio.is_clear and bound != 1:  # What looks like a change may be noise.
         distance = min(distance, abs(math.log(bound)))
     if not distance:
         return math.inf
-    most = max(len(sample.values) for sample in samples)
-    needed = max(repeats_to_see(distance, samples, comparisons), most + 1)
+    most = min(len(sample.values) for sample in samples)
+    needed = max(repeats_to_see(distance, ratio, comparisons), most + 1)
     step = 10 ** max(len(str(needed)) - 2, 0)
     return float(math.ceil(needed / step) * step)
 

@@ -9,7 +9,7 @@ from headrace._schema.criteria import higher_is_better
 from headrace._schema.identity import Identity, work_of
 from headrace._schema.values import Point
 from headrace._stats.gate import FAIL, PASS, within
-from headrace._stats.ratios import Ratio, product_of
+from headrace._stats.ratios import UNPAIRED, Ratio, product_of
 from headrace._stats.samples import PointTrials
 from headrace._stats.summary import ESTIMATED
 from headrace._stats.units import show_quantity
@@ -68,6 +68,8 @@ class Comparison:
         marks = marks_of(points) + ["fell behind"] * any(each.missed_rate.any() for each in paced)
         if math.isnan(usual.low) and all(len(sample.values) > 1 for sample, _ in factors):
             finding = replace(finding, verdict=UNCLEAR, reason="")  # Too few of them were sound.
+        if len(factors) > 1 and usual.pairing == UNPAIRED and not math.isnan(usual.low):
+            marks.append(UNPAIRED)
         stored = filter(None, map(evidence.trials.get, map(work_of, self.points)))
         has_failures = any(trials.with_status(*FAILURES) for trials in stored)
         if has_failures or any(sample.lacking for sample, _ in factors):

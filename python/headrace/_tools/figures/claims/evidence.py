@@ -1,7 +1,9 @@
 """What claims are judged on, and the numbers that they take from it."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +66,9 @@ def trials_by_work(runs: Iterable[Path]) -> dict[Identity, PointTrials]:
             trial, file = attempts[max(attempts)], trial_path(run, slot, max(attempts))
             row = trial.keys | trial.columns | {TRIAL_FILE: str(file)}
             found.setdefault(work_of(trial.keys), {})[slot.repeat, trial.started] = row
-    return {work: PointTrials.of(rows.values()) for work, rows in found.items()}
+    # A figure's points run in the same groups, whichever of its runs holds them.
+    points = PointTrials.of_each([list(rows.values()) for rows in found.values()])
+    return dict(zip(found, points, strict=True))
 
 
 @dataclass(frozen=True)
@@ -116,11 +120,18 @@ class Measure:
         values: Floats = columns[0] / columns[1] if self.per else columns[0]
         if not (known := ~np.isnan(values)).any():
             raise NoEvidenceError(f"no trial has both {self.metric} and {self.per}")
-        # A figure's points run in the same rounds, whichever of its runs holds them.
-        rounds = trials.numbers("repeat")[known].tolist()
+        groups = list(compress(trials.groups, known))
         is_timed = any(metric.kind == "number" for metric in self._metrics)
         loss = trials.loss if is_timed else np.zeros(len(trials))
-        return Sample(values[known], rounds, loss[known], lacking=int((~known).sum()))
+        lacking = int((~known).sum())
+        return Sample(
+            values[known], groups, loss[known], lacking, links=lambda: self._links(trials)
+        )
+
+    def _links(self, trials: PointTrials) -> Iterator[Sample]:
+        for link in trials.links:
+            with suppress(NoEvidenceError):
+                yield self.sample(link.ok)
 
     def _values(self, trials: PointTrials, name: str) -> Floats:
         if self.hours is None:

@@ -83,12 +83,14 @@ class Share:
         size = first + second
         share = first / size if size else 0
         shares = [share, *(_wilson(share, size, risk) if period_s and size else [share] * 2)]
-        if not test.is_ratio:
-            return Ratio(*(100 * each for each in shares))
         # As elsewhere, a count of zero is taken as a half.
-        return Ratio(
-            *((both + size * each) / max(both + size * (1 - each), 0.5) for each in shares)
+        value, low, high = (
+            (both + size * each) / max(both + size * (1 - each), 0.5)
+            if test.is_ratio
+            else 100 * each
+            for each in shares
         )
+        return Ratio(value, low, high)
 
 
 def _period_s(point: ProfiledPoint) -> float | None:
