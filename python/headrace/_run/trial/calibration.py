@@ -14,9 +14,12 @@ from headrace._run.trial.conditions import Conditions
 from headrace._run.trial.job import Job
 from headrace._run.trial.outcome import Outcome, alone, failed, run_job, say_waiting
 from headrace._run.trial.seals import is_intact, seal
+from headrace._run.trial.turns import TurnGroup, takes_turns
 from headrace._run.trial.watcher import UNWATCHED
 from headrace._run.trial.worker_process import call_worker
+from headrace._schema.identity import Identity
 from headrace._schema.keys.environment import variables_of
+from headrace._schema.keys.turns import TURN
 from headrace._schema.malloc_settings import malloc_settings
 from headrace._schema.parts import is_key_of, with_trait
 from headrace._schema.queues import POLLING
@@ -45,6 +48,7 @@ class CalibratedRunner:
         self._when_busy = when_busy
         self._conditions = conditions or Conditions()
         self._peaks: dict[object, float] = {}
+        self._peak_bytes: dict[Identity, int] = {}
 
     def recall(self, point: Point, columns: Mapping[str, Any]) -> None:
         """Take the peak of a stored trial, so that a resumed sweep offers the same rates."""
@@ -52,7 +56,14 @@ class CalibratedRunner:
             self._peaks.setdefault(_without_series(point), columns[_PEAK])
 
     def run(self, job: Job, repeat: int) -> Outcome:
+        if isinstance(job.point.get(TURN.name), float) and takes_turns(job):
+            with self.turn_group(seed=0) as group:
+                group.add(job, repeat)
+                return group.finish()[0]
         return self._conditions.added_to(self._run(job, repeat), job)
+
+    def turn_group(self, seed: int | str) -> TurnGroup:
+        return TurnGroup(seed, self._conditions, self._peak_bytes, self._when_busy)
 
     def _run(self, job: Job, repeat: int) -> Outcome:
         if job.obstacle:

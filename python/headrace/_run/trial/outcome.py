@@ -2,8 +2,8 @@
 
 import os
 import tempfile
-from collections.abc import Callable
-from contextlib import AbstractContextManager, ExitStack, nullcontext
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from headrace._machine.memory import free_bytes
 from headrace._messages import note
 from headrace._run.trial.job import Job
 from headrace._run.trial.provision import UnavailableError
-from headrace._run.trial.worker_process import call_worker
+from headrace._run.trial.worker_process import Reply, call_worker
 from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.metrics import METRICS
 
@@ -48,23 +48,33 @@ def run_job(job: Job, repeat: int, when_busy: Callable[[], None] = say_waiting) 
     if job.obstacle:
         return Outcome(columns_of(repeat, *job.obstacle, {}))
 
-    with ExitStack() as stages:
-        settings: dict[str, Any] = job.settings | {"free_bytes": float(free_bytes())}
-        try:
-            for stage in job.stages:
-                settings |= stages.enter_context(stage())
-        except UnavailableError as error:
-            return Outcome(columns_of(repeat, "unavailable", str(error), {}))
-        parts = {**job.parts, **settings.pop("parts", {})}
-        with alone(when_busy):
+    try:
+        with trial_request(job, {}) as request, alone(when_busy):
             reply = call_worker(
                 "trial",
-                (settings, job.columns, parts),
+                request,
                 preload=job.library.preload,
                 timeout_s=job.timeout_s,
                 environment=job.environment,
                 watcher=job.watcher,
             )
+    except UnavailableError as error:
+        return Outcome(columns_of(repeat, "unavailable", str(error), {}))
+    return outcome_of(job, repeat, reply)
+
+
+@contextmanager
+def trial_request(job: Job, more_settings: Mapping[str, Any]) -> Iterator[object]:
+    """Give what a worker needs for the trial, within the job's stages. Raises UnavailableError."""
+    with ExitStack() as stages:
+        settings = {**job.settings, **more_settings, "free_bytes": float(free_bytes())}
+        for stage in job.stages:
+            settings |= stages.enter_context(stage())
+        parts = {**job.parts, **settings.pop("parts", {})}
+        yield settings, job.columns, parts
+
+
+def outcome_of(job: Job, repeat: int, reply: Reply) -> Outcome:
     if "unsupported" in reply:
         return Outcome(columns_of(repeat, "unsupported", reply["unsupported"], {}))
     failure = reply.get("failure") or _unproved(job, reply)
@@ -83,7 +93,7 @@ def run_job(job: Job, repeat: int, when_busy: Callable[[], None] = say_waiting) 
     return Outcome(columns_of(repeat, "ok", None, reply), reply["details"])
 
 
-def _unproved(job: Job, reply: dict[str, Any]) -> str | None:
+def _unproved(job: Job, reply: Reply) -> str | None:
     server = next(iter(job.watcher.preload), job.library.server)
     if reply["malloc_library"] != server:
         served, wanted = Path(reply["malloc_library"]).name, Path(server).name

@@ -5,51 +5,69 @@ import re
 import signal
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import IO, Any, Literal
 
 from headrace import _core
-from headrace._run.trial.launch import Ending, launch
-from headrace._run.trial.watcher import UNWATCHED, Watcher
+from headrace._run.trial.launch import Ending, started
 
 Action = Literal["probe", "costs", "kernel", "declare", "check", "trial"]
+# What a worker found; or its `failure`, and `timed_out`, if it gave no reply.
+Reply = dict[str, Any]
 
 
-def call_worker(
-    action: Action,
-    request: Any,
-    *,
-    preload: str,
-    timeout_s: float,
-    environment: Mapping[str, str] | None = None,
-    watcher: Watcher = UNWATCHED,
-) -> dict[str, Any]:
-    """Return the worker's reply, or one with a `failure`, and `timed_out`, if it gave none."""
+def call_worker(action: Action, request: Any, **how: Any) -> Reply:
+    """Start a worker as `started_worker` does, and wait for its reply."""
+    with started_worker(action, request, **how) as await_reply:
+        return await_reply()
+
+
+@contextmanager
+def started_worker(
+    action: Action, request: Any, *, timeout_s: float, pass_fds: Sequence[int] = (), **how: Any
+) -> Iterator[Callable[[], Reply]]:
+    """Give a function that waits for the reply. `how` is as for `started`."""
     script = Path(__file__).with_name("worker.py")
-    with tempfile.TemporaryFile() as replies:
-        arguments = [str(_core.__file__), str(replies.fileno()), action]
-        ending = launch(
-            [sys.executable, "-S", "-P", str(script), *arguments],
+    with (
+        tempfile.TemporaryFile() as replies,
+        started(
+            [
+                sys.executable,
+                "-S",
+                "-P",
+                str(script),
+                str(_core.__file__),
+                str(replies.fileno()),
+                action,
+            ],
             timeout_s=timeout_s,
-            preload=preload,
-            environment=environment,
             stdin=marshal.dumps(request),
-            pass_fds=[replies.fileno()],
-            watcher=watcher,
-        )
-        if ending.timed_out:
-            return {"failure": describe_timeout(timeout_s), "timed_out": True}
-        if ending.exit_code != 0:
-            return {"failure": describe_death(ending)}
-        replies.seek(0)
-        try:
-            reply: dict[str, Any] = marshal.loads(replies.read())
-        except (EOFError, ValueError, TypeError):
-            return {"failure": "the process ended without a result"}
+            pass_fds=[replies.fileno(), *pass_fds],
+            **how,
+        ) as running,
+    ):
+        yield lambda: _reply(running.wait(), replies, timeout_s)
+
+
+def _reply(ending: Ending, replies: IO[bytes], timeout_s: float) -> Reply:
+    if ending.timed_out:
+        return timed_out(timeout_s)
+    if ending.exit_code != 0:
+        return {"failure": describe_death(ending)}
+    replies.seek(0)
+    try:
+        reply: Reply = marshal.loads(replies.read())
+    except (EOFError, ValueError, TypeError):
+        return {"failure": "the process ended without a result"}
     if reply.get("failure"):
         reply["failure"] = without_folders(reply["failure"])
     return reply
+
+
+def timed_out(timeout_s: float) -> Reply:
+    return {"failure": describe_timeout(timeout_s), "timed_out": True}
 
 
 def describe_timeout(timeout_s: float) -> str:

@@ -15,6 +15,7 @@ from headrace._schema.keys import (
     retries,
     streams,
     trials,
+    turns,
     windows,
     workloads,
 )
@@ -35,6 +36,7 @@ KEYS = {
         *streams.CHANNELS_AND_RATES,
         *files.KEYS,
         *trials.LENGTH,
+        turns.TURN,
         retries.RETRIES,
         *counters.KEYS,
     )

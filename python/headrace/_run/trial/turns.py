@@ -1,0 +1,185 @@
+"""Trials that take turns, so that a change in the machine's state hits them all alike."""
+
+import math
+import os
+import random
+import signal
+import socket
+import struct
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from typing import Any, NamedTuple
+
+from headrace._machine.memory import free_bytes
+from headrace._run.trial.conditions import Conditions
+from headrace._run.trial.job import Job
+from headrace._run.trial.outcome import Outcome, alone, columns_of, outcome_of, trial_request
+from headrace._run.trial.provision import UnavailableError
+from headrace._run.trial.watcher import UNWATCHED
+from headrace._run.trial.worker_process import started_worker, timed_out
+from headrace._schema.identity import Identity, work_of
+from headrace._schema.keys.turns import NONE, TURN, may_take_turns
+
+# The rest of the free memory is for the warm-up and the check of one trial.
+_MOST_OF_FREE_MEMORY = 0.5
+
+
+def takes_turns(job: Job) -> bool:
+    return (
+        may_take_turns(job.point)
+        and job.point.get(TURN.name) != NONE
+        and not job.obstacle
+        and job.watcher is UNWATCHED
+    )
+
+
+class _Request(NamedTuple):
+    """What a trial sends when it wants a turn; `TurnRequest` in native/trial/turns.hpp."""
+
+    process: int
+    peak_bytes: int
+    own_s: float  # How long it has run, without its waiting.
+    done: float  # The share of its duration that it has had; 1 when only its check is left.
+    done_after: float  # The same after the turn.
+
+
+_REQUEST = struct.Struct("qqddd")
+
+
+class _Member:
+    """A trial's process, which is stopped unless it has its turn."""
+
+    def __init__(self, job: Job, repeat: int) -> None:
+        self.job = job
+        self.request = _Request(0, 0, 0, 0, 0)
+        self.outcome: Outcome | None = None  # Once it has ended.
+        self._repeat = repeat
+        self._resources = ExitStack()
+
+    def start(self) -> None:
+        """Return once it has warmed up, or has ended."""
+        job, hold = self.job, self._resources.enter_context
+        self._socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        hold(self._socket)
+        with theirs:
+            turns: dict[str, Any] = {}
+            try:
+                request = hold(trial_request(job, turns))
+            except UnavailableError as error:
+                self._end(Outcome(columns_of(self._repeat, "unavailable", str(error), {})))
+                return
+            self._await_reply = hold(
+                started_worker(
+                    "trial",
+                    request,
+                    preload=job.library.preload,
+                    timeout_s=math.inf,  # The launcher would count the waiting too.
+                    environment=job.environment,
+                    pass_fds=[theirs.fileno()],
+                )
+            )
+        self._await_request()
+
+    def run(self, *, is_alone: bool) -> None:
+        """Return once it has had a turn, or has ended."""
+        self._signal(signal.SIGCONT)
+        with suppress(ConnectionError):  # It was killed while it waited, as its reply will say.
+            self._socket.send(bytes([is_alone]), socket.MSG_NOSIGNAL)
+        self._await_request()
+
+    def close(self) -> None:
+        self._resources.close()
+
+    def _await_request(self) -> None:
+        job = self.job
+        self._socket.settimeout(max(job.timeout_s - self.request.own_s, 1e-6))
+        try:
+            message = self._socket.recv(_REQUEST.size)
+        except TimeoutError:
+            self._end(outcome_of(job, self._repeat, timed_out(job.timeout_s)))
+            return
+        except ConnectionError:
+            message = b""
+        if message:
+            self.request = _Request(*_REQUEST.unpack(message))
+            # The engine has parked its own threads. This is for a library's, or a user's.
+            self._signal(signal.SIGSTOP)
+        else:
+            self._end(outcome_of(job, self._repeat, self._await_reply()))
+
+    def _signal(self, number: int) -> None:
+        with suppress(ProcessLookupError):
+            os.killpg(self.request.process, number)
+
+    def _end(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+        self.close()
+
+
+class TurnGroup:
+    """Has the machine to itself from `__enter__` on, so run no other trial inside its block.
+
+    `peaks` is the memory that each kind of work was seen to need, and gets what this group sees.
+    """
+
+    def __init__(
+        self,
+        seed: int | str,
+        conditions: Conditions,
+        peaks: dict[Identity, int],
+        when_busy: Callable[[], None],
+    ) -> None:
+        self._random = random.Random(seed)
+        self._conditions = conditions
+        self._peaks = peaks
+        self._when_busy = when_busy
+        self._members: list[_Member] = []
+        self._resources = ExitStack()
+
+    def __enter__(self) -> "TurnGroup":
+        self._resources.enter_context(alone(self._when_busy))
+        self._room_bytes = _MOST_OF_FREE_MEMORY * free_bytes()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+    def add(self, job: Job, repeat: int) -> bool:
+        """Start a trial and warm it up, unless it needs the memory that the others hold."""
+        held = [member.request.peak_bytes for member in self._members if not member.outcome]
+        work = work_of(job.point)
+        if held and sum(held) + self._peaks.get(work, max(held)) > self._room_bytes:
+            return False
+        member = _Member(job, repeat)
+        self._resources.callback(member.close)
+        member.start()
+        if not member.outcome:
+            self._peaks[work] = member.request.peak_bytes
+        elif sum(held) > self._room_bytes / 100 and _may_have_lacked_memory(member.outcome):
+            return False
+        self._members.append(member)
+        return True
+
+    def finish(self) -> list[Outcome]:
+        """Give turns until all have had their duration, and then let each check its results."""
+        while timed := [one for one in self._members if not one.outcome and one.request.done < 1]:
+            # One with long turns sits some cycles out, so that all end together.
+            horizon = min(one.request.done_after for one in timed)
+            cycle = [
+                one for one in timed if one.request.done + one.request.done_after <= 2 * horizon
+            ]
+            self._random.shuffle(cycle)
+            for member in cycle:
+                member.run(is_alone=len(timed) == 1)
+        outcomes = []
+        for member in self._members:
+            while not member.outcome:
+                member.run(is_alone=True)
+            outcomes.append(self._conditions.added_to(member.outcome, member.job))
+        return outcomes
+
+
+def _may_have_lacked_memory(outcome: Outcome) -> bool:
+    return outcome.columns["status"] == "unsupported" or "memory" in (
+        outcome.columns["error"] or ""
+    )
