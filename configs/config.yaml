@@ -31,6 +31,9 @@ trace:
   peak: 1.5x
   capacity_of: block
 pacing: sleep
+arrivals: even
+burst:
+  size: 100
 duration: 1s
 warmup: 0s
 repeats: 6

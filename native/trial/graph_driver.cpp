@@ -105,27 +105,42 @@ Phase& GraphDriver::begin(const Pace& pace, std::optional<Nanos> duration, std::
   phase.duration = duration;
   phase.tuples = tuples;
   phase.tuples_before = tuples_sent();
-  for (std::size_t source = 0; source < sources_.size(); ++source) {
-    phase.sources[source].first_position = inputs_[source].position();
-  }
-  if (pace.speedup) set_first_dues(phase);
+  if (pace.rate || pace.speedup) add_timetables(phase);
   current_ = &phase;
   phase.threads = runner_.reports();
   phase.late_rows = late_rows_;
   return phase;
 }
 
-/// All sources replay by one clock, which starts at the earliest of their next tuples.
-void GraphDriver::set_first_dues(Phase& phase) const {
+void GraphDriver::add_timetables(Phase& phase) const {
+  const Pace& pace = phase.pace;
   for (std::size_t source = 0; source < sources_.size(); ++source) {
-    SourceRecord& record = phase.sources[source];
-    for (std::size_t other = 0; other < sources_.size(); ++other) {
-      if (sources_[source].rows() == 0 || sources_[other].rows() == 0) continue;
-      const double lead = inputs_[source].arrival_after(record.first_position, inputs_[other],
-                                                        phase.sources[other].first_position);
-      record.first_due = std::max(record.first_due, lead / phase.pace.speedup.value_or(1));
+    const SourceShare share(sources_, source);
+    if (share.rows == 0) continue;
+    Timetable timetable{.input = inputs_[source],
+                        .first_position = inputs_[source].position(),
+                        .period = pace.rate ? kSecond / share.of_rate(*pace.rate) : 0,
+                        .speedup = pace.speedup.value_or(1),
+                        .offset = pace.speedup ? lead_of(source) / *pace.speedup : 0};
+    timetable.end_after(phase.duration, share.of_count(phase.tuples));
+    if (pace.arrivals) {
+      timetable.scatter(*pace.arrivals,
+                        static_cast<double>(source) / static_cast<double>(sources_.size()));
     }
+    phase.timetables.emplace(source, timetable);
   }
+}
+
+/// All sources replay by one clock, which starts at the earliest of their next tuples.
+double GraphDriver::lead_of(std::size_t source) const {
+  const LoopedInput& input = inputs_[source];
+  double lead = 0;
+  for (std::size_t other = 0; other < sources_.size(); ++other) {
+    if (sources_[other].rows() == 0) continue;
+    lead = std::max(
+        lead, input.arrival_after(input.position(), inputs_[other], inputs_[other].position()));
+  }
+  return lead;
 }
 
 const Phase& GraphDriver::end(Phase& phase) {
@@ -309,22 +324,18 @@ Progress GraphDriver::progress() const {
   return progress;
 }
 
-std::optional<std::uint64_t> GraphDriver::offered_so_far(const Phase& phase) const {
+std::optional<std::uint64_t> GraphDriver::offered_so_far(const Phase& phase) {
   const Pace& pace = phase.pace;
   if (pace.is_flat_out()) return std::nullopt;
   const Nanos start = phase.start;
   if (start == 0) return 0;
   const Nanos elapsed = std::min(now() - start, phase.duration.value_or(INT64_MAX));
   if (pace.trace) return static_cast<std::uint64_t>(pace.trace->due_by(elapsed));
-  auto due = static_cast<std::uint64_t>(pace.rate.value_or(0) * to_seconds(elapsed));
-  for (std::size_t source = 0; !pace.rate && source < sources_.size(); ++source) {
-    if (sources_[source].rows() == 0) continue;
-    const SourceRecord& record = phase.sources[source];
-    const Timetable timetable{inputs_[source], record.first_position, 0, *pace.speedup,
-                              record.first_due};
-    due += timetable.due_by(elapsed, 0, kEndless / 1024);
+  std::uint64_t due = 0;
+  for (const auto& [source, timetable] : phase.timetables) {
+    due += timetable.due_by(elapsed, 0, timetable.tuples);
   }
-  return std::min(due, phase.tuples);
+  return due;
 }
 
 std::uint64_t GraphDriver::tuples_sent() const noexcept {

@@ -78,8 +78,9 @@ class GraphDriver final : public Driver {
   const Phase& end(Phase& phase);
   void run_round(Phase& phase, std::uint64_t budget, Round::Kind kind = Round::Kind::send);
   [[nodiscard]] Progress progress() const;
-  [[nodiscard]] std::optional<std::uint64_t> offered_so_far(const Phase& phase) const;
-  void set_first_dues(Phase& phase) const;
+  [[nodiscard]] static std::optional<std::uint64_t> offered_so_far(const Phase& phase);
+  void add_timetables(Phase& phase) const;
+  [[nodiscard]] double lead_of(std::size_t source) const;
   const Phase& send_burst(double tuples);
   [[nodiscard]] Nanos expected_length(const Schedule& schedule) const;
   [[nodiscard]] double tuples_to_spare() const;

@@ -147,4 +147,13 @@ double LoopedInput::arrival_after(std::uint64_t position, const LoopedInput& oth
          lap_.nanos_per_tick;
 }
 
+std::uint64_t LoopedInput::first_position_at(Position time) const noexcept {
+  const std::span latest(latest_times(), rows_);
+  const WideInteger beyond_first_lap = std::max<WideInteger>(WideInteger{time} - latest.back(), 0);
+  const WideInteger laps = (beyond_first_lap + lap_.time_shift - 1) / lap_.time_shift;
+  const auto within_lap = static_cast<Position>(time - (laps * lap_.time_shift));
+  return static_cast<std::uint64_t>(
+      (laps * rows_) + (std::ranges::lower_bound(latest, within_lap) - latest.begin()));
+}
+
 }  // namespace headrace::detail

@@ -8,6 +8,7 @@
 
 #include "headrace/graph/node.hpp"
 #include "headrace/platform/cpu.hpp"
+#include "headrace/window/values.hpp"
 #include "trial/lap.hpp"
 
 namespace headrace::detail {
@@ -70,6 +71,16 @@ class alignas(kFalseSharingRange) LoopedInput {
   /// The same after a tuple of another part of the same input.
   [[nodiscard]] double arrival_after(std::uint64_t position, const LoopedInput& other,
                                      std::uint64_t since) const;
+
+  /// The latest event time up to and with the tuple at `position`.
+  [[nodiscard]] WideInteger latest_time_at(std::uint64_t position) const noexcept {
+    return latest_times()[position % rows_] + (WideInteger{position / rows_} * lap_.time_shift);
+  }
+
+  /// The first position at which that is `time` or later.
+  [[nodiscard]] std::uint64_t first_position_at(Position time) const noexcept;
+
+  [[nodiscard]] bool has_time_windows() const noexcept { return window_.axis == Axis::time; }
 
  private:
   /// The tuple that fires a window may come a few after its end, if a filter drops the first ones.

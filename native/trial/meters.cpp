@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <ctime>
 #include <string>
 
 #include "headrace/meter/round_trip.hpp"
@@ -27,6 +28,13 @@ Usage within(Usage usage, Nanos most) {
   usage.user = static_cast<Nanos>(user_share * static_cast<double>(most));
   usage.system = most - usage.user;
   return usage;
+}
+
+Nanos cpu_time_of(pthread_t thread) {
+  clockid_t clock{};
+  timespec time{};
+  if (pthread_getcpuclockid(thread, &clock) == 0) clock_gettime(clock, &time);
+  return (time.tv_sec * kSecond) + time.tv_nsec;
 }
 
 /// The zone package-0-die-1 has the column package0_die1_energy_j.
@@ -104,6 +112,10 @@ Nanos Meters::tick() {
   return timeline_ ? std::min(next, timeline_->due()) : next;
 }
 
+Nanos Meters::cpu_of_polling_threads() {
+  return cpu_time_of(awaiting_thread_) + (ticker_ ? cpu_time_of(ticker_->thread()) : 0);
+}
+
 Snapshot Meters::snapshot(Nanos time, Nanos cpu) const {
   const Progress progress = progress_ ? progress_() : Progress{};
   return {.time = time,
@@ -123,6 +135,7 @@ Nanos Meters::start() {
   Snapshot first = sampling_interval_ ? snapshot(0, 0) : Snapshot{};
   counts_of_parts_at_start_ = counts_of_parts_in(run_);
   counters_.start();
+  polling_cpu_at_start_ = cpu_of_polling_threads();
   usage_at_start_ = Usage::so_far();
   first.cpu = usage_at_start_.cpu();
   first.time = now();
@@ -152,8 +165,9 @@ Nanos Meters::await(const std::function<bool(Nanos deadline)>& is_done_by) {
 Reading Meters::read() {
   const Nanos time = now();
   const std::scoped_lock lock(mutex_);
-  const Usage usage = Usage::so_far();
   Reading reading;
+  reading.meters_cpu = cpu_of_polling_threads() - polling_cpu_at_start_;
+  const Usage usage = Usage::so_far();
   reading.first = started_;
   reading.last = mark(time);
   reading.wall = time - started_.time;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
@@ -31,6 +33,7 @@ struct ProfileMark {
 struct Reading {
   Nanos wall = 0;
   Usage usage;
+  Nanos meters_cpu = 0;  ///< the part of it that went to the threads which poll the meters
   Energy energy;
   CpuAccount cpus;
   std::optional<std::int64_t> peak_bytes;
@@ -79,6 +82,7 @@ class Meters {
  private:
   void measure_idle_power();
   Nanos tick();
+  Nanos cpu_of_polling_threads();
   ProfileMark mark(Nanos time);
   [[nodiscard]] Snapshot snapshot(Nanos time, Nanos cpu) const;
 
@@ -93,6 +97,7 @@ class Meters {
   std::optional<double> idle_watts_;
   std::optional<Nanos> sampling_interval_;
   bool is_profiled_;
+  pthread_t awaiting_thread_ = pthread_self();
 
   std::mutex mutex_;
   std::function<Progress()> progress_;
@@ -101,6 +106,7 @@ class Meters {
   std::int64_t marks_ = 0;
   ProfileMark started_;
   Usage usage_at_start_;
+  Nanos polling_cpu_at_start_ = 0;
   std::map<std::string, std::int64_t> counts_of_parts_at_start_;
   CpuTicks ticks_at_start_;
   std::int64_t bytes_at_start_ = 0;

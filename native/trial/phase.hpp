@@ -4,8 +4,10 @@
 
 #include <array>
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -15,32 +17,34 @@
 #include "headrace/platform/futex.hpp"
 #include "trial/meters.hpp"
 #include "trial/schedule.hpp"
+#include "trial/timetable.hpp"
 
 namespace headrace::detail {
 
 inline constexpr std::uint64_t kEndless = std::numeric_limits<std::uint64_t>::max();
 
 struct alignas(kFalseSharingRange) SourceRecord {
-  std::uint64_t first_position = 0;  ///< in the source's input; set by the driver
-  double first_due = 0;              ///< in a replay; likewise
   std::uint64_t tuples = 0;
   std::uint64_t dropped = 0;  ///< under a trace
   Nanos planned = 0;          ///< how long a paced source should take
   Nanos stopped = 0;          ///< when it last stopped sending
   bool sent_all = true;       ///< that was due
   Histogram lag;
+  std::optional<Nanos> own_cpu;  ///< for making and pacing its tuples, if they are paced
 };
 
 struct alignas(kFalseSharingRange) SinkRecord {
   std::uint64_t results = 0;
   std::array<Histogram, 2> latency;  ///< of tuples due in the first and in the second half
   Histogram transit;
+  Histogram window_latency;  ///< from the end of a time window
 
   void merge(const SinkRecord& other) {
     results += other.results;
     latency[0].merge(other.latency[0]);
     latency[1].merge(other.latency[1]);
     transit.merge(other.transit);
+    window_latency.merge(other.window_latency);
   }
 };
 
@@ -50,6 +54,9 @@ struct Phase {
   std::optional<Nanos> duration;
   std::uint64_t tuples = kEndless;
   std::uint64_t tuples_before = 0;  ///< of all earlier phases
+
+  /// Of each source that has rows, at a rate or in a replay.
+  std::map<std::size_t, Timetable> timetables;
 
   std::once_flag started;
   std::atomic<Nanos> start{0};  ///< set by the first source to begin

@@ -44,6 +44,17 @@ std::optional<bool> kept_up(const Phase& phase, Nanos planned, Nanos least_laten
   return overrun <= planned / 10 ? std::optional(true) : std::nullopt;
 }
 
+/// What is left of the process's CPU time, so it covers a runtime's or a malloc's own threads too.
+std::optional<double> graph_cpu_seconds(const Phase& phase) {
+  std::optional<Nanos> sources;
+  for (const SourceRecord& source : phase.sources) {
+    if (source.own_cpu) sources = sources.value_or(0) + *source.own_cpu;
+  }
+  if (!sources) return std::nullopt;
+  const Reading& reading = phase.reading;
+  return to_seconds(std::max<Nanos>(reading.usage.cpu() - reading.meters_cpu - *sources, 0));
+}
+
 void report_pacing(Report& report, const Phase& phase, Nanos least_latency) {
   Histogram lag;
   Nanos planned = 0;
@@ -59,6 +70,7 @@ void report_pacing(Report& report, const Phase& phase, Nanos least_latency) {
   report.set("dropped_tuples", phase.pace.trace ? std::optional(dropped) : std::nullopt);
   report.set("source_lag_p99_us", microseconds_at(lag, 0.99));
   report.set("source_cpu_s", to_seconds(cpu));
+  report.set("graph_cpu_s", graph_cpu_seconds(phase));
 }
 
 }  // namespace
@@ -75,6 +87,8 @@ Report report_of(const Phase& phase, const Meters& meters) {
   Histogram latency = phase.sink.latency[0];
   latency.merge(phase.sink.latency[1]);
   report_latency(report, latency, phase.sink.transit);
+  report.set("window_latency_p50_us", microseconds_at(phase.sink.window_latency, 0.5));
+  report.set("window_latency_p99_us", microseconds_at(phase.sink.window_latency, 0.99));
   report_pacing(report, phase, latency.quantile(0).value_or(0));
   return report;
 }

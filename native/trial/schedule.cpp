@@ -22,6 +22,7 @@ std::optional<double> factor_of(const Settings& settings, const std::string& key
 Schedule::Schedule(const Settings& settings, std::optional<std::uint64_t> fixed_count)
     : pace{.rate = factor_of(settings, "rate"),
            .speedup = factor_of(settings, "speedup"),
+           .arrivals = RandomArrivals::of(settings),
            .spins = find_named(kPacings, "pacing", settings.get<std::string>("pacing", "sleep"))},
       seeks_sustainable_rate(settings.get("sustainable", false)),
       tuples(fixed_count ? fixed_count : settings.find<std::uint64_t>("tuples")) {
@@ -41,6 +42,9 @@ Schedule::Schedule(const Settings& settings, std::optional<std::uint64_t> fixed_
     if (!duration) throw std::invalid_argument("rate=trace needs a duration, in place of tuples");
     pace.trace = std::make_shared<Trace>(settings.get<std::vector<double>>("trace.ends", {}),
                                          *rates, *duration);
+  }
+  if (pace.arrivals && !pace.rate && !seeks_sustainable_rate) {
+    throw std::invalid_argument("arrivals needs a rate that is a number, or sustainable");
   }
   if (seeks_sustainable_rate && !duration) {
     throw std::invalid_argument(

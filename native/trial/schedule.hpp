@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "headrace/platform/clock.hpp"
+#include "trial/arrivals.hpp"
 #include "trial/settings.hpp"
 #include "trial/trace.hpp"
 
@@ -16,6 +17,7 @@ struct Pace {
   std::optional<double> rate;     ///< tuples a second
   std::optional<double> speedup;  ///< of the input's own times
   std::shared_ptr<const Trace> trace{};
+  std::shared_ptr<const RandomArrivals> arrivals{};  ///< at a rate; null if they are even
   bool spins = false;  ///< whether a source that is ahead spins instead of sleeping
 
   [[nodiscard]] bool is_flat_out() const noexcept { return !rate && !speedup && !trace; }

@@ -112,9 +112,9 @@ RunOptions Settings::run() const {
 
 Settings Settings::without_stream_keys() const {
   Settings rest = *this;
-  for (const char* key :
-       {"wait", "ownership", "channel.queue", "external_allocator", "batch", "capacity",
-        "blocking_push_ns", "rate", "speedup", "pacing", "sustainable", "trace.rates"}) {
+  for (const char* key : {"wait", "ownership", "channel.queue", "external_allocator", "batch",
+                          "capacity", "blocking_push_ns", "rate", "speedup", "pacing", "arrivals",
+                          "burst.size", "sustainable", "trace.rates"}) {
     rest.entries_.erase(key);
   }
   return rest;

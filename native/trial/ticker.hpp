@@ -25,6 +25,8 @@ class Ticker {
     thread_.join();
   }
 
+  [[nodiscard]] std::thread::native_handle_type thread() { return thread_.native_handle(); }
+
  private:
   Event dismissed_;
   std::thread thread_;

@@ -5,6 +5,8 @@
 #include <limits>
 #include <vector>
 
+#include "trial/sampler.hpp"
+#include "trial/send_meter.hpp"
 #include "trial/timetable.hpp"
 
 namespace headrace::detail {
@@ -15,42 +17,15 @@ constexpr Nanos kNever = std::numeric_limits<Nanos>::max();
 /// A trace's source drops nothing for waking late, or for the last tuples of a step.
 constexpr Nanos kGraceOfStep = 100 * kMicrosecond;
 
+/// A source that spins gets its meter ready this long before a tuple is due, so as not to delay it.
+constexpr Nanos kLeadOfMeter = 5 * kMicrosecond;
+
 // A stamp costs a clock read here and another at the sink. These keep that near 1% of the work.
 constexpr std::uint64_t kTuplesPerStamp = 256;
 constexpr std::uint64_t kTokensPerStamp = 8192;  // which take under a nanosecond each
 constexpr std::uint64_t kBlocksPerStamp = 4;
 constexpr double kPacedStampsPerSecond = 200'000;
 constexpr std::uint64_t kStampsInShortRun = 1024;
-
-/// Picks blocks at random, since a fixed stride could fall in step with the slide.
-class Sampler {
- public:
-  void pick_one_in(std::uint64_t blocks) noexcept {
-    longest_gap_ = 2 * std::max<std::uint64_t>(blocks, 1) - 1;
-    until_next_ = 1;
-  }
-
-  /// Passes over blocks that would not be picked, at most `most`, and returns how many.
-  std::uint64_t skip(std::uint64_t most) noexcept {
-    const std::uint64_t skipped = std::min(until_next_ - 1, most);
-    until_next_ -= skipped;
-    return skipped;
-  }
-
-  bool pick() noexcept {
-    if (--until_next_ != 0) [[likely]] {
-      return false;
-    }
-    state_ = state_ * 6364136223846793005ULL + 1442695040888963407ULL;
-    until_next_ = 1 + ((state_ >> 32) * longest_gap_ >> 32);
-    return true;
-  }
-
- private:
-  std::uint64_t longest_gap_ = 1;
-  std::uint64_t until_next_ = 1;
-  std::uint64_t state_ = 0;
-};
 
 class TimedSource final : public Node {
  public:
@@ -80,10 +55,11 @@ class TimedSource final : public Node {
     } else if (phase.pace.is_flat_out()) {
       send_flat_out(record, setup_.share.of_count(round.budget),
                     phase.duration ? phase.start + *phase.duration : kNever);
-    } else if (phase.pace.trace) {
-      send_trace(record, phase);
     } else {
-      send_paced(record, setup_.share.of_count(round.budget), phase);
+      SendMeter meter(setup_.stamps_all);
+      phase.pace.trace ? send_trace(record, phase, meter)
+                       : send_paced(record, setup_.share.of_count(round.budget), phase, meter);
+      record.own_cpu = record.own_cpu.value_or(0) + meter.own_cpu();
     }
     record.stopped = now();
     input_.publish_position();
@@ -99,12 +75,9 @@ class TimedSource final : public Node {
                     setup_.share.of_count(phase.tuples) / setup_.block / kStampsInShortRun);
   }
 
-  /// A short cut for single tuples up to the next stamp. Returns how many it sent.
-  std::uint64_t send_unstamped(std::uint64_t most) {
-    if (setup_.block != 1 || !input_.is_timeless()) return 0;
-    const std::uint64_t count = sampler_.skip(most);
-    input_.send_singly(out(), count);
-    return count;
+  /// Single tuples up to the next stamp take a short cut. Returns how many are to, at most `most`.
+  std::uint64_t skip_to_stamp(std::uint64_t most) {
+    return setup_.block == 1 && input_.is_timeless() ? sampler_.skip(most) : 0;
   }
 
   [[gnu::noinline]] void send_flat_out(SourceRecord& record, std::uint64_t budget, Nanos deadline) {
@@ -112,7 +85,10 @@ class TimedSource final : public Node {
     const std::uint64_t block = setup_.block;
     LoopedInput& input = input_;
     while (sent < budget) {
-      sent += send_unstamped(budget - sent - 1);
+      if (const std::uint64_t unstamped = skip_to_stamp(budget - sent - 1)) {
+        input.send_singly(out(), unstamped);
+        sent += unstamped;
+      }
       const Batch& batch = input.next(std::min(block, budget - sent));
       sent += batch.size;
       if (!sampler_.pick() && !input.fires_time_windows()) [[likely]] {
@@ -129,24 +105,20 @@ class TimedSource final : public Node {
     record.tuples = sent;
   }
 
-  void send_paced(SourceRecord& record, std::uint64_t budget, const Phase& phase) {
-    const Pace& pace = phase.pace;
-    const Timetable timetable{input_, record.first_position,
-                              pace.rate ? kSecond / setup_.share.of_rate(*pace.rate) : 0,
-                              pace.speedup.value_or(1), record.first_due};
-    const std::uint64_t total = phase.duration ? timetable.due_by(*phase.duration, 0, kEndless / 4)
-                                               : setup_.share.of_count(phase.tuples);
-    record.planned = phase.duration.value_or(total != 0 ? timetable.due(total - 1) : 0);
+  void send_paced(SourceRecord& record, std::uint64_t budget, const Phase& phase,
+                  SendMeter& meter) {
+    const Timetable& timetable = phase.timetables.at(setup_.index);
+    record.planned = timetable.length;
     const Nanos end = phase.start + record.planned;
     // A source that falls behind gives up soon after its time, unless it was given a count.
     const Nanos deadline = phase.duration ? end + grace_for(record.planned) : kNever;
-    send_as_due(record, timetable, std::min(total, budget), deadline, phase);
-    record.sent_all = record.tuples == total;
+    send_as_due(record, timetable, std::min(timetable.tuples, budget), deadline, phase, meter);
+    record.sent_all = record.tuples == timetable.tuples;
     if (record.sent_all && now() < end) out().sleep_until(end);
   }
 
   /// What is not sent by the end of its step is never taken from the input.
-  void send_trace(SourceRecord& record, const Phase& phase) {
+  void send_trace(SourceRecord& record, const Phase& phase, SendMeter& meter) {
     const Nanos start = phase.start;
     for (const Trace::Step& step : phase.pace.trace->steps()) {
       const auto due = static_cast<std::uint64_t>(setup_.share.of_rate(step.due_by(step.end)));
@@ -158,7 +130,7 @@ class TimedSource final : public Node {
       const Timetable timetable{input_, 0, period, 1,
                                 static_cast<double>(step.start) + tuples_ahead * period};
       sampler_.pick_one_in(blocks_per_stamp(phase, step.rate));
-      send_as_due(record, timetable, limit, start + step.end + kGraceOfStep, phase);
+      send_as_due(record, timetable, limit, start + step.end + kGraceOfStep, phase, meter);
       record.dropped += limit - record.tuples;
     }
     record.planned = *phase.duration;
@@ -168,7 +140,7 @@ class TimedSource final : public Node {
 
   /// Until `record` counts `limit` tuples, or the source is still behind at `deadline`.
   void send_as_due(SourceRecord& record, const Timetable& timetable, std::uint64_t limit,
-                   Nanos deadline, const Phase& phase) {
+                   Nanos deadline, const Phase& phase, SendMeter& meter) {
     const Nanos start = phase.start;
     std::uint64_t known_due = record.tuples;
     for (Nanos time = now(); record.tuples < limit && time < deadline;) {
@@ -176,14 +148,17 @@ class TimedSource final : public Node {
       if (caught_up) {
         time = now();
         if (const Nanos due = start + timetable.due(known_due); time < due) {
-          phase.pace.spins ? out().spin_until(due) : out().sleep_until(due);
+          wait_until(due, time, phase.pace, meter);
           time = now();
           deadline = std::max(deadline, time + kGraceOfStep);
         }
         known_due = timetable.due_by(time - start, known_due + 1, limit);
       }
-      const std::uint64_t unstamped = send_unstamped(known_due - record.tuples - 1);
-      record.tuples += unstamped;
+      const std::uint64_t unstamped = skip_to_stamp(known_due - record.tuples - 1);
+      if (unstamped != 0) {
+        meter.time(SendMeter::Kind::run_of_singles, [&] { input_.send_singly(out(), unstamped); });
+        record.tuples += unstamped;
+      }
       Batch batch = input_.next(std::min<std::uint64_t>(setup_.block, known_due - record.tuples));
       const bool sampled = sampler_.pick();
       if (sampled || input_.fires_time_windows()) {
@@ -191,10 +166,24 @@ class TimedSource final : public Node {
         stamp(batch, timetable, record.tuples, start, time);
         if (sampled) record_lag(record, batch);
       }
-      out().send(batch);
+      meter.time(input_.fires_time_windows() ? SendMeter::Kind::firing : SendMeter::Kind::plain,
+                 [&] { out().send(batch); });
       record.tuples += batch.size;
       input_.publish_position();
     }
+  }
+
+  void wait_until(Nanos due, Nanos time, const Pace& pace, SendMeter& meter) {
+    if (!pace.spins) {
+      out().sleep_until(due);
+      meter.expect_send();
+      return;
+    }
+    if (due - time > kLeadOfMeter) {
+      out().spin_until(due - kLeadOfMeter);
+      meter.expect_send();
+    }
+    out().spin_until(due);
   }
 
   void stamp(Batch& batch, const Timetable& timetable, std::uint64_t first, Nanos start,

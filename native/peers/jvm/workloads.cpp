@@ -62,6 +62,7 @@ void check_support(const Settings& settings) {
           "reads no file; leave out input.path");
   require(!schedule.seeks_sustainable_rate && !schedule.pace.speedup && !schedule.pace.trace,
           settings, "runs at rate=max or at a fixed rate; give one of those");
+  require(!schedule.pace.arrivals, settings, "spaces its tuples evenly; use arrivals=even");
   require(settings.get<KeyId>("keys", 1) <= kMostKeys, settings,
           "takes at most 1M keys; use fewer");
   require(!settings.time("timeline.interval"), settings,

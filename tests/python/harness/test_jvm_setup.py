@@ -99,6 +99,7 @@ def test_what_is_missing_is_named(tools, monkeypatch, version, removed, reason):
         ("runtime=flink aggregate=median", "no aggregate=median"),
         ("runtime=flink rate=sustainable", "a fixed rate"),
         ("runtime=flink timeline.interval=10ms", "no timeline"),
+        ("runtime=flink rate=1k arrivals=poisson", "arrivals=even"),
         ("runtime=flink input.path=rows.csv input.values=price duration=1s", "reads no file"),
     ],
 )

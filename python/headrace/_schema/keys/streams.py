@@ -12,6 +12,13 @@ from headrace._schema.values import Count, Number, one_of
 
 _REPLAYED = Scope("with rate=replay", lambda point: point["rate"] == "replay")
 _PACED = Scope("unless rate=max", lambda point: point["rate"] != "max")
+_AT_A_RATE = Scope(
+    "where rate is a number or sustainable",
+    lambda point: point["rate"] not in ("max", "replay", "trace"),
+)
+_IN_BURSTS = Scope(
+    "with arrivals=bursts", lambda point: _AT_A_RATE.test(point) and point["arrivals"] == "bursts"
+)
 _TRACED = Scope("with rate=trace", lambda point: point["rate"] == "trace")
 _TRACE_FILE = Scope(
     "with rate=trace and trace.path",
@@ -65,5 +72,9 @@ CHANNELS_AND_RATES = _for_streams([
         "The wait policy under which that capacity is measured.", _RELATIVE_PEAK,
         for_engine=False),
     Key("pacing", one_of(sleep="", spin=""), "What the source does when it is ahead.", _PACED),
+    Key("arrivals", one_of(even="", poisson="", bursts=""),
+        "How tuples are spaced, at the same mean rate: evenly, at random, or in bursts that come "
+        "at random.", _AT_A_RATE, implied="even"),
+    Key("burst.size", Count(1, 10**9), "Tuples of a source that are due at once.", _IN_BURSTS),
 ])
 # fmt: on
