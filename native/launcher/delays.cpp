@@ -9,6 +9,11 @@ namespace headrace::launcher {
 
 using detail::Nanos;
 
+void Delays::begin_with(const std::vector<Process>& tree) {
+  sample(tree);
+  queued_ = stopped_ = 0;
+}
+
 void Delays::sample(const std::vector<Process>& tree) {
   const Nanos time = detail::now();
   const Nanos interval = time - std::exchange(last_sample_, time);

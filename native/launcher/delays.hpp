@@ -11,6 +11,9 @@ namespace headrace::launcher {
 /// Follows how long a program's threads waited for a CPU, and how long it was stopped.
 class Delays {
  public:
+  /// Forgets what has happened so far, to processes that ran before the program.
+  void begin_with(const std::vector<Process>& tree);
+
   void sample(const std::vector<Process>& tree);
   void add_stop(detail::Nanos length) noexcept { stopped_ += length; }
 

@@ -20,6 +20,8 @@ constexpr std::size_t kParent = 4;
 constexpr std::size_t kFlags = 9;
 constexpr std::size_t kUserTicks = 14;
 constexpr std::size_t kSystemTicks = 15;
+constexpr std::size_t kReapedUserTicks = 16;
+constexpr std::size_t kReapedSystemTicks = 17;
 constexpr std::size_t kThreads = 20;
 constexpr std::size_t kVirtualBytes = 23;
 constexpr std::size_t kResidentPages = 24;
@@ -39,29 +41,6 @@ std::vector<pid_t> ids_in(const std::string& folder) {
   }
   closedir(entries);
   return ids;
-}
-
-std::optional<Process> look_at(pid_t id) {
-  // The line is "pid (name) state parent ...", and a name may itself hold a bracket.
-  std::string line = read_about(id, "stat");
-  const std::size_t name_end = line.rfind(')');
-  if (name_end == std::string::npos) return std::nullopt;
-  const char state = line[name_end + sizeof(") ") - 1];
-  std::array<std::int64_t, kResidentPages + 1> fields{};
-  char* next = &line[name_end + sizeof(") S") - 1];
-  for (std::size_t field = kParent; field < fields.size(); ++field) {
-    fields[field] = std::strtoll(next, &next, 10);
-  }
-  return Process{.id = id,
-                 .parent = static_cast<pid_t>(fields[kParent]),
-                 .has_ended = (fields[kFlags] & kExiting) != 0 && fields[kThreads] <= 1,
-                 .is_running = state == 'R',
-                 .is_stopped = state == 'T',
-                 .has_not_executed = (fields[kFlags] & kForkedWithoutExec) != 0,
-                 .cpu_ticks = fields[kUserTicks] + fields[kSystemTicks],
-                 .threads = fields[kThreads],
-                 .virtual_bytes = fields[kVirtualBytes],
-                 .resident_bytes = fields[kResidentPages] * sysconf(_SC_PAGESIZE)};
 }
 
 using Family = std::map<pid_t, std::vector<pid_t>>;
@@ -111,7 +90,31 @@ std::vector<pid_t> threads_of(pid_t process, bool has_one_thread) {
   return has_one_thread ? std::vector{process} : ids_in(folder_of(process) + "task");
 }
 
-std::vector<Process> descendants() {
+std::optional<Process> look_at(pid_t id) {
+  // The line is "pid (name) state parent ...", and a name may itself hold a bracket.
+  std::string line = read_about(id, "stat");
+  const std::size_t name_end = line.rfind(')');
+  if (name_end == std::string::npos) return std::nullopt;
+  const char state = line[name_end + sizeof(") ") - 1];
+  std::array<std::int64_t, kResidentPages + 1> fields{};
+  char* next = &line[name_end + sizeof(") S") - 1];
+  for (std::size_t field = kParent; field < fields.size(); ++field) {
+    fields[field] = std::strtoll(next, &next, 10);
+  }
+  return Process{.id = id,
+                 .parent = static_cast<pid_t>(fields[kParent]),
+                 .has_ended = (fields[kFlags] & kExiting) != 0 && fields[kThreads] <= 1,
+                 .is_running = state == 'R',
+                 .is_stopped = state == 'T',
+                 .has_not_executed = (fields[kFlags] & kForkedWithoutExec) != 0,
+                 .cpu_ticks = fields[kUserTicks] + fields[kSystemTicks],
+                 .reaped_ticks = fields[kReapedUserTicks] + fields[kReapedSystemTicks],
+                 .threads = fields[kThreads],
+                 .virtual_bytes = fields[kVirtualBytes],
+                 .resident_bytes = fields[kResidentPages] * sysconf(_SC_PAGESIZE)};
+}
+
+std::vector<Process> descendants_of(pid_t launcher) {
   static const bool kernel_lists_children = access("/proc/thread-self/children", R_OK) == 0;
   Family family = kernel_lists_children ? Family{} : children_by_parent();
   std::vector<Process> found;
@@ -123,7 +126,7 @@ std::vector<Process> descendants() {
       if (const auto process = look_at(id)) found.push_back(*process);
     }
   };
-  add_children_of(getpid(), true);  // Our first thread forks, and orphans come to it too.
+  add_children_of(launcher, true);  // Its first thread forks, and orphans come to it too.
   for (std::size_t next = 0; next < found.size();) {
     const Process parent = found[next++];
     add_children_of(parent.id, parent.threads == 1);

@@ -11,6 +11,10 @@
 //   --meters SYSFS     measure energy too, and sample the processes
 //   --interval S       the time between samples
 //   --events A,B       events to count, as in perf.events
+//   --grace S          the program is a server: begin with a line that holds our process id, and
+//                      when cancelled, send SIGTERM and give it this long before the kill
+//   --service PID      with --meters, also measure the server of the launcher with this id
+//   --service-preload LIBRARY   what that server was given as its PRELOAD
 //
 // This is a process of its own because peak RSS survives exec: a program forked from Python would
 // report Python's peak as its own.
@@ -26,6 +30,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <cmath>
 #include <csignal>
 #include <cstdint>
@@ -35,6 +40,7 @@
 #include <stdexcept>
 #include <string_view>
 #include <system_error>
+#include <thread>
 
 #include "child.hpp"
 #include "descendants.hpp"
@@ -66,6 +72,12 @@ void read_option(Request& request, std::string_view option, const char* value) {
     request.events = value;
   } else if (option == "--interval") {
     request.interval = std::llround(std::stod(value) * detail::kSecond);
+  } else if (option == "--grace") {
+    request.grace_s = std::stod(value);
+  } else if (option == "--service") {
+    request.service = std::stoi(value);
+  } else if (option == "--service-preload") {
+    request.service_preload = value;
   } else {
     throw std::invalid_argument(kUsage);
   }
@@ -134,9 +146,22 @@ Ending await_ending(const Request& request, pid_t program, int signals, Nanos st
   return Ending::kFinished;
 }
 
+// Lets a server remove its sockets and locks. Returns false if it was already on its way out.
+bool ask_to_stop(pid_t program, double grace_s) {
+  if (look_at(program).value_or(Process{}).has_ended) return false;
+  for (const Process& process : descendants_of(getpid())) kill(process.id, SIGTERM);
+  const Nanos asked = detail::now();
+  while (!std::ranges::all_of(descendants_of(getpid()), &Process::has_ended) &&
+         to_seconds(detail::now() - asked) < grace_s) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+  return true;
+}
+
 // Ends all that still runs, and reports how the program ended.
 void clear_up(pid_t program, Json& report) {
-  const auto left_running = std::ranges::count(descendants(), false, &Process::has_ended);
+  const auto left_running =
+      std::ranges::count(descendants_of(getpid()), false, &Process::has_ended);
   kill(-program, SIGKILL);
   kill(program, SIGKILL);  // It may have left its group, or not yet have made it.
   int status = 0;
@@ -183,6 +208,8 @@ void supervise(const Request& request) {
                                   request.sysfs.value_or("/sys"));
   // Until its release, the child can be given whatever must watch it from its exec on.
   const Child child(request);
+  std::signal(SIGPIPE, SIG_IGN);  // The caller may be dead. The child must not inherit this.
+  if (request.grace_s) dprintf(request.control, "%d\n", getpid());
   std::optional<Meters> meters;
   if (request.sysfs) meters.emplace(request);
   const Nanos released = detail::now();
@@ -191,6 +218,9 @@ void supervise(const Request& request) {
   const Nanos end = detail::now();
 
   Json report = Json::object();
+  if (request.grace_s && ending == Ending::kCancelled) {
+    report.set("was_stopped", ask_to_stop(child.id(), *request.grace_s));
+  }
   clear_up(child.id(), report);
   const Nanos start = std::clamp(child.start().time, released, end);
   report.set("timed_out", ending == Ending::kTimeout).set("start_error", child.start().error);
@@ -199,7 +229,6 @@ void supervise(const Request& request) {
   report_counts(counters.read(), report);
   if (meters) meters->report(report, start, end, cpu_s);
 
-  std::signal(SIGPIPE, SIG_IGN);  // The caller may be dead.
   dprintf(request.control, "%s\n", report.text().c_str());
 }
 

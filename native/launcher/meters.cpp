@@ -1,7 +1,10 @@
 #include "meters.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <chrono>
+#include <iterator>
 #include <system_error>
 
 #include "headrace/platform/topology.hpp"
@@ -23,9 +26,12 @@ Meters::Meters(const Request& request)
     : sysfs_(request.sysfs.value_or("/sys")),
       cpus_(request.cpus.empty() ? detail::allowed_cpus() : request.cpus),
       cores_(detail::usable_cores(cpus_.size())),
-      ticks_at_start_(detail::CpuTicks::so_far(cpus_)),
       sampler_(request.preload),
       energy_(sysfs_) {
+  if (request.service) {
+    delays_.begin_with(service_.emplace(*request.service, request.service_preload).sample());
+  }
+  ticks_at_start_ = detail::CpuTicks::so_far(cpus_);
   energy_.start();
   thread_ = std::thread([this, interval = request.interval] { keep_sampling(interval); });
 }
@@ -62,8 +68,9 @@ void Meters::keep_sampling(Nanos interval) {
     if (time < next_sample) continue;
     lock.unlock();
     const Nanos before = detail::thread_cpu_time();
-    const std::vector<Process> tree = descendants();
+    std::vector<Process> tree = descendants_of(getpid());
     sampler_.sample(tree);
+    if (service_) std::ranges::copy(service_->sample(), std::back_inserter(tree));
     delays_.sample(tree);
     const Nanos spent = detail::thread_cpu_time() - before;
     next_sample = time + std::max(pause, std::min(spent * kPausePerCost, kLongestCostlyPause));
@@ -82,6 +89,9 @@ void Meters::stop() {
 }
 
 void Meters::report(Json& report, Nanos start, Nanos end, double cpu_s) {
+  // A server's work takes energy too, and is no disturbance.
+  const double service_cpu_s = service_ ? service_->cpu_s() : 0;
+  cpu_s += service_cpu_s;
   const detail::Energy energy = [&] {
     const std::scoped_lock lock(mutex_);
     return energy_.read(detail::to_seconds(end - start), cpu_s, cores_);
@@ -103,6 +113,7 @@ void Meters::report(Json& report, Nanos start, Nanos end, double cpu_s) {
   const detail::CoreUse use = detail::core_use(cpus_, sampler_.most_threads(), false, sysfs_);
   report.set("mixed_cores", use.mixed).set("shared_cores", use.shared);
   sampler_.report(report, start, end);
+  if (service_) report.set("service", service_->report(start, end).set("cpu_s", service_cpu_s));
 }
 
 }  // namespace headrace::launcher

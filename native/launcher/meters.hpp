@@ -2,6 +2,7 @@
 
 #include <condition_variable>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <thread>
 #include <vector>
@@ -12,6 +13,7 @@
 #include "json.hpp"
 #include "request.hpp"
 #include "sampler.hpp"
+#include "service.hpp"
 
 namespace headrace::launcher {
 
@@ -40,6 +42,7 @@ class Meters {
   std::size_t cores_;
   detail::CpuTicks ticks_at_start_;
   Sampler sampler_;
+  std::optional<Service> service_;
   Delays delays_;
 
   std::mutex mutex_;  // Guards the next two, and is not held while processes are sampled.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -17,6 +19,9 @@ struct Request {
   std::optional<std::string> sysfs;      ///< where energy is read; nothing turns the meters off
   detail::Nanos interval = 10 * detail::kMillisecond;
   std::string events;
+  std::optional<double> grace_s;  ///< for a server: how long it may take to stop
+  std::optional<pid_t> service;   ///< the launcher of a server that the program uses
+  std::string service_preload;
   char** command = nullptr;
 };
 

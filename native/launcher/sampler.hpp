@@ -12,7 +12,7 @@
 
 namespace headrace::launcher {
 
-/// Follows the memory of this process's descendants, and which executables they run.
+/// Follows the memory of a launcher's descendants, and which executables they run.
 class Sampler {
  public:
   /// `preload` is the library to look for in each process, if any.
@@ -23,6 +23,8 @@ class Sampler {
   [[nodiscard]] std::size_t most_threads() const noexcept {
     return static_cast<std::size_t>(most_threads_);
   }
+
+  [[nodiscard]] std::int64_t peak_bytes() const noexcept { return peak_bytes_; }
 
   /// Only the samples from `start` to `end` go into the timeline.
   void report(Json& report, detail::Nanos start, detail::Nanos end);

@@ -1,6 +1,6 @@
 """Running a sweep here or on Slurm, and judging it, for the commands and the Python calls."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,11 +29,12 @@ Present = Callable[[pd.DataFrame], None]
 
 
 def with_limits(experiment: Experiment, given: Limits) -> Experiment:
-    return replace(experiment, require=_checked(experiment.require + _checked(given)))
+    keys = experiment.axes
+    return replace(experiment, require=_checked(experiment.require + _checked(given, keys), keys))
 
 
-def _checked(given: Limits) -> list[str]:
-    return list(dict.fromkeys(each.text for each in read_requirements(given)))
+def _checked(given: Limits, keys: Collection[str]) -> list[str]:
+    return list(dict.fromkeys(each.text for each in read_requirements(given, keys)))
 
 
 def start_sweep(
@@ -74,7 +75,8 @@ def resume_folder(
                 f"{folder} holds figures, which have claims and no limits. Drop the limit."
             )
         return resume_figures(folder, slurm, retry_failed)
-    limits = _checked(require or read_manifest(folder).experiment.get("require"))
+    manifest = read_manifest(folder)
+    limits = _checked(require or manifest.experiment.get("require"), manifest.points[0])
     if slurm is None:
         return _judged(resume_sweep(folder, retry_failed=retry_failed), limits, present)
     return _judged(resume_on_slurm(folder, slurm, retry_failed=retry_failed), limits, present)
@@ -87,7 +89,7 @@ def _judged(completion: Completion, limits: list[str], present: Present | None) 
         present(trials)
     if limits:
         reasons = absences(read_manifest(completion.folder).points, trials)
-        reasons += judge_points(trials, read_requirements(limits))
+        reasons += judge_points(trials, read_requirements(limits, trials.columns))
         trials.attrs["missed"] = [reason.text for reason in reasons if reason.outcome != PASS]
     trials.attrs["outcome"] = FAIL if completion.failures else outcome_of(reasons)
     for reason in reasons:

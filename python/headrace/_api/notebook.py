@@ -15,6 +15,7 @@ from headrace._schema.keys import KEYS
 from headrace._schema.keys.programs import PROGRAM_KEYS
 from headrace._schema.marks import DOUBTS
 from headrace._schema.metrics import METRICS
+from headrace._schema.printed_metrics import metric_declared_by
 from headrace._stats.summary import ran_program
 
 # A frame or a row that has all of these is made of trials or points.
@@ -26,7 +27,17 @@ _OF_WORKLOADS = (
     *("throughput_per_s", "throughput_per_s_low", "throughput_per_s_high", "latency_p99_us"),
     *_COSTS,
 )
-_OF_PROGRAMS = (*_OUTCOME, "wall_s", "wall_s_low", "wall_s_high", "rank", "time_ratio", *_COSTS)
+_OF_PROGRAMS = (
+    *_OUTCOME,
+    "wall_s",
+    "wall_s_low",
+    "wall_s_high",
+    "rank",
+    "time_ratio",
+    *_COSTS,
+    "service_cpu_s",
+    "service_peak_rss_bytes",
+)
 # column: the value that says that there is nothing to tell
 _WARNINGS = {
     "failed": 0,
@@ -102,7 +113,7 @@ def _telling_columns(frame: pd.DataFrame) -> list[Any]:
     fixed = [
         name
         for name in others
-        if (name in KEYS or name in PROGRAM_KEYS)
+        if (name in KEYS or name in PROGRAM_KEYS or metric_declared_by(str(name)))
         and name not in frame.attrs.get("axes", ())
         and (name in frame.attrs.get("variant_keys", ()) or len(set(map(str, frame[name]))) == 1)
     ]

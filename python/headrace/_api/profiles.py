@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from headrace._api.notebook import as_sections
+from headrace._api.programs import Line
 from headrace._files import path_if_given
 from headrace._messages import warn
 from headrace._render.profiles.pictures import write_all
@@ -17,7 +18,12 @@ def profile(
     tool: str,
     command: Sequence[str | bytes | os.PathLike[str] | int | float] | None = None,
     *,
-    prepare: str | Sequence[str] | None = None,
+    commands: Sequence[Line] | None = None,
+    prepare: Line | None = None,
+    setup: Line | None = None,
+    cleanup: Line | None = None,
+    service: Line | None = None,
+    ready: Line | None = None,
     input: str | os.PathLike[str] | None = None,
     out: str | os.PathLike[str] | None = None,
     config_dir: str | os.PathLike[str] | None = None,
@@ -25,13 +31,26 @@ def profile(
 ) -> dict[str, pd.DataFrame]:
     """Run a workload, or `command`, under perf, heaptrack or strace, and return tables by name.
 
-    `keys` are those of `sweep`, or with a command those of `exec`, as are `prepare` and `input`.
+    `keys` are those of `sweep`, or with a command those of `exec`, as are the arguments up to
+    `input`; with a `service`, that is what is profiled.
+
     Each point runs once. `summary` has a row for each, with its `status`; `difference` compares
     each with the first. Of a workload, only the measured part counts. The tables, their plots and
     the tool's raw files are stored in `out`, by default a new folder under results/, and the same
     call into the same folder reads them again. A tool that cannot run here raises InputError.
     """
-    requested = profile_experiment(keys, command, prepare, input, config_dir)
+    requested = profile_experiment(
+        keys,
+        command,
+        config_dir,
+        commands=commands,
+        prepare=prepare,
+        input=input,
+        setup=setup,
+        cleanup=cleanup,
+        service=service,
+        ready=ready,
+    )
     made = run_profile(tool, requested, path_if_given(out))
     for note in made.notes:
         warn(note)

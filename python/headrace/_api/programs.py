@@ -1,7 +1,7 @@
 """The call that measures a user's program."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -11,11 +11,21 @@ from headrace._api.sweeps import run_or_rehearse
 from headrace._schema.programs import program_experiment
 from headrace._schema.request import Place
 
+# A command as it is typed, or its words.
+Line = str | Sequence[str]
+
 
 def exec_program(
-    command: Sequence[str | bytes | os.PathLike[str] | int | float],
+    command: Sequence[str | bytes | os.PathLike[str] | int | float] | None = None,
     *,
-    prepare: str | Sequence[str] | None = None,
+    commands: Sequence[Line] | None = None,
+    prepare: Line | None = None,
+    setup: Line | None = None,
+    cleanup: Line | None = None,
+    service: Line | None = None,
+    ready: Line | None = None,
+    metric: Mapping[str, str] | str | Sequence[str] | None = None,
+    higher_is_better: str | Sequence[str] | None = None,
     input: Place | None = None,
     same_output: bool = False,
     out: Place | None = None,
@@ -31,6 +41,25 @@ def exec_program(
     in for `{NAME}`, and `cpus`, `repeats`, `warmup`, `timeout`, `seed` and `timeline`. `prepare`
     is a shell command to run, untimed, before each run, and `input` the file on standard input.
     With `same_output`, a run fails unless it prints what the first did. The rest is as in `sweep`.
+
+    `commands` are several programs in place of `command`, such as ["./old a.txt", "./new a.txt"].
+    `metric={"rps": r"([\\d.]+) requests"}` makes a column of a number that is printed, and the
+    first ranks the points. Less is better, unless it is in `higher_is_better` or ends in `_per_s`.
+    `setup` runs once for each point, and `cleanup` after each run. `service` is a server that gets
+    the malloc and variables instead of the program, which starts once `ready` succeeds.
     """
-    requested = program_experiment(keys, command, prepare, input, same_output)
+    requested = program_experiment(
+        keys,
+        command,
+        metric=metric,
+        higher_is_better=higher_is_better,
+        same_output=same_output,
+        commands=commands,
+        prepare=prepare,
+        input=input,
+        setup=setup,
+        cleanup=cleanup,
+        service=service,
+        ready=ready,
+    )
     return run_or_rehearse(with_limits(requested, require), out, None, dry_run, fail_fast)

@@ -44,3 +44,22 @@ Prepare = Annotated[
     str | None, option("--prepare", "COMMAND", "A shell command to run, untimed, before each run.")
 ]
 Input = Annotated[Path | None, option("--input", "FILE", "The program's standard input.")]
+Commands = Annotated[
+    Words, option("--command", "COMMAND", "A program to compare, in place of --. May be repeated.")
+]
+Setup = Annotated[
+    str | None, option("--setup", "COMMAND", "A shell command to run once for each point.")
+]
+Cleanup = Annotated[
+    str | None, option("--cleanup", "COMMAND", "A shell command to run after each run.")
+]
+Service = Annotated[
+    str | None,
+    option(
+        "--service", "COMMAND", "A server for each run. It alone gets the malloc and variables."
+    ),
+]
+Ready = Annotated[
+    str | None,
+    option("--ready", "COMMAND", "A shell command that succeeds once the server answers."),
+]

@@ -5,7 +5,20 @@ from typing import Annotated
 import typer
 
 from headrace._cli.command import program_in
-from headrace._cli.options import ConfigDir, Input, OutFolder, Prepare, Words, option, words
+from headrace._cli.options import (
+    Cleanup,
+    Commands,
+    ConfigDir,
+    Input,
+    OutFolder,
+    Prepare,
+    Ready,
+    Service,
+    Setup,
+    Words,
+    option,
+    words,
+)
 from headrace._cli.status import FAILED
 from headrace._files import path_if_given
 from headrace._messages import note, warn
@@ -21,7 +34,12 @@ def profile(
         Words, words("KEY=V1,V2", "As in `sweep` or `exec`. Several values are compared.")
     ] = None,
     out: OutFolder = None,
+    commands: Commands = None,
+    setup: Setup = None,
     prepare: Prepare = None,
+    cleanup: Cleanup = None,
+    service: Service = None,
+    ready: Ready = None,
     source: Input = None,
     config_dir: ConfigDir = None,
 ) -> None:
@@ -35,7 +53,16 @@ def profile(
     from headrace._tools.profile import profile_experiment, run_profile
 
     requested = profile_experiment(
-        keywords_of(keys or []), program_in(context) or None, prepare, source, config_dir
+        keywords_of(keys or []),
+        program_in(context) or None,
+        config_dir,
+        commands=commands,
+        prepare=prepare,
+        input=source,
+        setup=setup,
+        cleanup=cleanup,
+        service=service,
+        ready=ready,
     )
     made = run_profile(tool, requested, path_if_given(out))
     print(profile_text(made))

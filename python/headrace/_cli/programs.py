@@ -6,14 +6,20 @@ import typer
 
 from headrace._cli.command import program_in
 from headrace._cli.options import (
+    Cleanup,
+    Commands,
     DryRun,
     FailFast,
     Input,
     OutFolder,
     Prepare,
+    Ready,
     Requirements,
+    Service,
+    Setup,
     Words,
     flag,
+    option,
     words,
 )
 from headrace._cli.sweeps import run_experiment
@@ -27,11 +33,29 @@ def exec_program(
         words(
             "KEY=V1,V2",
             "allocator (by default all that are installed), env.NAME, param.NAME (put in for "
-            "{NAME}), cpus, repeats, warmup, timeout, seed and timeline.interval.",
+            "{NAME}), cpus, repeats, warmup, timeout, ready_timeout, seed and timeline.interval.",
         ),
     ] = None,
     out: OutFolder = None,
+    commands: Commands = None,
+    setup: Setup = None,
     prepare: Prepare = None,
+    cleanup: Cleanup = None,
+    service: Service = None,
+    ready: Ready = None,
+    metric: Annotated[
+        Words,
+        option(
+            "--metric",
+            "NAME=REGEX",
+            "A number that the program prints, in the one group of REGEX. May be repeated; the "
+            "first ranks the points.",
+        ),
+    ] = None,
+    higher_is_better: Annotated[
+        Words,
+        option("--higher-is-better", "NAME", "More of this metric is better. May be repeated."),
+    ] = None,
     source: Input = None,
     same_output: Annotated[
         bool, flag("--same-output", "Fail a run whose output is not that of the first.")
@@ -40,7 +64,7 @@ def exec_program(
     fail_fast: FailFast = False,
     require: Requirements = None,
 ) -> None:
-    """Measure any program under each malloc, and rank them.
+    """Measure any program under each malloc, or several programs, and rank them.
 
     Example: headrace exec param.N=1,2 -- sort --parallel={N} big.txt
     """
@@ -48,9 +72,22 @@ def exec_program(
     from headrace._schema.overrides import keywords_of
     from headrace._schema.programs import program_experiment
 
-    if not (command := program_in(context)):
+    if not ((command := program_in(context)) or commands):
         raise InputError(
             "There is no program to run. Put it after --, as in: headrace exec repeats=3 -- ls -l"
         )
-    experiment = program_experiment(keywords_of(keys or []), command, prepare, source, same_output)
+    experiment = program_experiment(
+        keywords_of(keys or []),
+        command,
+        metric=metric,
+        higher_is_better=higher_is_better,
+        same_output=same_output,
+        commands=commands,
+        prepare=prepare,
+        input=source,
+        setup=setup,
+        cleanup=cleanup,
+        service=service,
+        ready=ready,
+    )
     run_experiment(with_limits(experiment, require), out, None, dry_run, fail_fast)

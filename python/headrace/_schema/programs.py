@@ -2,40 +2,75 @@
 
 import itertools
 import math
-import re
+import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import cast
 
 from headrace._errors import InputError
+from headrace._schema.command_lines import (
+    PLACE,
+    command_words,
+    filled,
+    numbered_copies,
+    shell_words,
+)
 from headrace._schema.experiment import Experiment
 from headrace._schema.grid import Grid, check_size, repeats_of
+from headrace._schema.keys.printed import printed_keys
 from headrace._schema.keys.programs import (
+    CLEANUP,
     COMMAND,
     INPUT,
+    LINE,
     PREPARE,
     PROGRAM_KEYS,
-    SAME_OUTPUT,
+    READY,
+    READY_TIMEOUT,
+    SERVICE,
+    SETUP,
     find_program_key,
 )
 from headrace._schema.overrides import Axes, parse_keywords
 from headrace._schema.values import Point
 
 _DEFAULTS: Point = {"repeats": 6, "seed": 1, "timeout": 600.0}
-_NEVER_SWEPT = ("repeats", "retries", "seed", "warmup")
-# ${NAME} belongs to a shell.
-_PLACE = re.compile(r"(?<!\$)\{(\w+)\}")
-_SHELL_TOKEN = re.compile(rf"{_PLACE.pattern}|\\['\"\\]|['\"]")
+_NEVER_SWEPT = ("repeats", "retries", "seed", "warmup", READY_TIMEOUT)
+_SCRIPTS = (SETUP, PREPARE, READY, CLEANUP)
+# Stands in COMMAND, so that the points of several commands differ in LINE alone.
+_SEE_LINE = (f"{{{LINE}}}",)
 
 
 @dataclass(frozen=True)
 class Invocation:
-    """A point with its params put in. `prepare` is empty if there is nothing to prepare."""
+    """A point with its params put in. A command that was not given is empty.
+
+    `run_texts` may name files that a run uses, and `step_texts` those of the steps around it.
+    """
 
     command: tuple[str, ...]
     environment: dict[str, str]
-    prepare: tuple[str, ...]
     input: str | None
+    service: tuple[str, ...]
+    ready: tuple[str, ...]
+    setup: tuple[str, ...]
+    prepare: tuple[str, ...]
+    cleanup: tuple[str, ...]
+    run_texts: tuple[str, ...]
+    step_texts: tuple[str, ...]
+
+    @property
+    def subject(self) -> tuple[str, ...]:
+        """What gets the malloc and the variables."""
+        return self.service or self.command
+
+    @property
+    def command_environment(self) -> dict[str, str]:
+        return {} if self.service else self.environment
+
+    @property
+    def makes_files(self) -> bool:
+        return bool(self.setup or self.prepare)
 
 
 def is_program(keys: Mapping[str, object]) -> bool:
@@ -45,15 +80,45 @@ def is_program(keys: Mapping[str, object]) -> bool:
 def program_experiment(
     keys: Mapping[str, object],
     command: object,
-    prepare: object = None,
-    input: object = None,
-    same_output: object = False,
+    commands: object = None,
+    metric: object = None,
+    higher_is_better: object = None,
+    **flags: object,
 ) -> Experiment:
-    filled = {name: each for name, each in keys.items() if not isinstance(each, dict) or each}
-    axes = parse_keywords(filled, lists_sweep=True, find=find_program_key)
-    given = {COMMAND: command or (), PREPARE: prepare, INPUT: input, SAME_OUTPUT: same_output}
-    own = {name: PROGRAM_KEYS[name].parse(value) for name, value in given.items()}
-    return Experiment(axes=axes | {name: [value] for name, value in own.items() if value})
+    """`flags` are the keys under `program.`, such as `prepare`."""
+    given = {name: each for name, each in keys.items() if not isinstance(each, dict) or each}
+    axes = parse_keywords(given, lists_sweep=True, find=find_program_key)
+    if commands:
+        if command:
+            raise InputError(
+                "There is a program as well as --command. Give each program as a --command."
+            )
+        lines = commands if isinstance(commands, list | tuple) else [commands]
+        lines = numbered_copies([str(PROGRAM_KEYS[LINE].parse(line or "")) for line in lines])
+        axes, command = {LINE: list(lines), **axes}, _SEE_LINE
+    own = {COMMAND: command or ()} | {f"program.{name}": value for name, value in flags.items()}
+    parsed = {name: PROGRAM_KEYS[name].parse(value) for name, value in own.items()}
+    parsed |= printed_keys(metric, higher_is_better)
+    axes |= {name: [value] for name, value in parsed.items() if value}
+    _check_service(axes)
+    return Experiment(axes=axes)
+
+
+def _check_service(axes: Axes) -> None:
+    if SERVICE not in axes and (READY in axes or READY_TIMEOUT in axes):
+        raise InputError(
+            f"--ready and {READY_TIMEOUT} are for a server, and there is none. Give --service."
+        )
+    if SERVICE in axes and READY not in axes:
+        raise InputError(
+            "--service needs --ready, or the client would race the server's start. Give a command "
+            "that succeeds once the server answers, such as 'redis-cli -e -p 7000 ping'."
+        )
+    if SERVICE in axes and "perf.events" in axes:
+        raise InputError(
+            "perf.events would count the client, and not the --service. Leave it out; to see "
+            "inside the server, use `headrace profile`."
+        )
 
 
 def expand_program(experiment: Experiment) -> Grid:
@@ -85,19 +150,34 @@ def expand_program(experiment: Experiment) -> Grid:
 def invocation_of(point: Point) -> Invocation:
     params = _group(point, "param")
 
-    def filled(text: str) -> str:
-        return _PLACE.sub(lambda place: params.get(place[1], place[0]), text)
+    def line(name: str) -> tuple[str, ...]:
+        return command_words(str(point[name]), params) if name in point else ()
 
+    def script(name: str) -> tuple[str, ...]:
+        return shell_words(str(point[name]), params) if name in point else ()
+
+    def texts(*names: str) -> tuple[str, ...]:
+        return tuple(filled(str(point[name]), params) for name in names if name in point)
+
+    words = cast(tuple[str, ...], point[COMMAND])
+    command = line(LINE) or tuple(filled(word, params) for word in words)
+    variables = {name: filled(text, params) for name, text in _group(point, "env").items()}
     return Invocation(
-        command=tuple(map(filled, words_of(point))),
-        environment={name: filled(text) for name, text in _group(point, "env").items()},
-        prepare=_shell_command(str(point[PREPARE]), params) if PREPARE in point else (),
-        input=filled(str(point[INPUT])) if INPUT in point else None,
+        command=command,
+        environment=variables,
+        input=next(iter(texts(INPUT)), None),
+        service=line(SERVICE),
+        ready=script(READY),
+        setup=script(SETUP),
+        prepare=script(PREPARE),
+        cleanup=script(CLEANUP),
+        run_texts=(*command, *line(SERVICE), *texts(LINE, SERVICE), *variables.values()),
+        step_texts=(*texts(*_SCRIPTS), *(word for name in _SCRIPTS for word in script(name)[2:])),
     )
 
 
-def words_of(point: Point) -> tuple[str, ...]:
-    return cast(tuple[str, ...], point[COMMAND])
+def typed_command(point: Point) -> str:
+    return str(point.get(LINE) or shlex.join(cast(tuple[str, ...], point[COMMAND])))
 
 
 def _group(point: Point, group: str) -> dict[str, str]:
@@ -109,37 +189,17 @@ def _group(point: Point, group: str) -> dict[str, str]:
     }
 
 
-def _shell_command(script: str, params: Mapping[str, str]) -> tuple[str, ...]:
-    """Params reach the shell as its arguments, so that it never reads a value as code."""
-    numbers = {name: number for number, name in enumerate(params, 1)}
-    quote = ""
-
-    def translated(token: re.Match[str]) -> str:
-        nonlocal quote
-        text = token[0]
-        if token[1] in numbers:
-            return f'{quote}"${{{numbers[token[1]]}}}"{quote}'
-        if text in ("'", '"') and quote in ("", text):
-            quote = "" if quote else text
-        elif text == "\\'" and quote == "'":  # Nothing is an escape between single quotes.
-            quote = ""
-        return text
-
-    return ("/bin/sh", "-c", _SHELL_TOKEN.sub(translated, script), "sh", *params.values())
-
-
 def _check_params_are_used(points: list[Point]) -> None:
     texts = {
         str(text)
         for point in points
         for text in (
-            *words_of(point),
+            typed_command(point),
             *_group(point, "env").values(),
-            point.get(PREPARE),
-            point.get(INPUT),
+            *map(point.get, (INPUT, SERVICE, *_SCRIPTS)),
         )
     }
-    used = {name for text in texts for name in _PLACE.findall(text)}
+    used = {name for text in texts for name in PLACE.findall(text)}
     for name in _group(points[0], "param"):
         if name not in used:
             raise InputError(

@@ -10,7 +10,7 @@ import pandas as pd
 
 from headrace._messages import counted
 from headrace._schema.columns import CONDITIONS, FAILURES
-from headrace._schema.criteria import higher_is_better
+from headrace._schema.criteria import criteria_of, higher_is_better
 from headrace._schema.keys import KEYS
 from headrace._schema.keys.programs import COMMAND
 from headrace._schema.parts import SELECTORS, name_of, selectable_parts, selected
@@ -124,25 +124,25 @@ def hardware_doubts(trials: PointTrials) -> list[str]:
 
 @dataclass(frozen=True)
 class Place:
-    """`to_fastest` and `to_previous` are ratios of times, and None in the first place."""
+    """`to_best` and `to_previous` are None in the first place."""
 
     point: int
     rank: int
-    to_fastest: Ratio | None
+    to_best: Ratio | None
     to_previous: Ratio | None
 
 
-def places_by_time(trials: Sequence[PointTrials], rivals: Rivals) -> list[Place]:
+def places_by(name: str, trials: Sequence[PointTrials], rivals: Rivals) -> list[Place]:
     places, comparisons = [], rivals.comparisons
     for group in rivals.groups:
-        ranked = rank({point: trials[point] for point in group}, "wall_s")
+        ranked = rank({point: trials[point] for point in group}, name)
         samples = list(ranked.values())
         for index, (point, sample) in enumerate(ranked.items()):
-            fastest, previous = (
+            best, previous = (
                 ratio_of(sample, samples[other], comparisons) if index else None
                 for other in (0, index - 1)
             )
-            places.append(Place(point, index + 1, fastest, previous))
+            places.append(Place(point, index + 1, best, previous))
     return places
 
 
@@ -154,15 +154,17 @@ def summarize(trials: pd.DataFrame) -> pd.DataFrame:
     A point with both measured and estimated energy reports the measured trials alone.
 
     The points of a program also have a `rank`, and their `time_ratio` to the fastest with its
-    bounds.
+    bounds. With a printed metric, the rank is by the first, and `ratio` is that to the best.
     """
     points = group_trials(trials)
     if not ran_program(points.trials):
         return points.summary
-    names = ["rank", "time_ratio", "time_ratio_low", "time_ratio_high"]
+    main = criteria_of("program", points.trials.columns)[0]
+    column = "time_ratio" if main == "wall_s" else "ratio"
+    names = ["rank", column, f"{column}_low", f"{column}_high"]
     values = np.full((len(points.summary), len(names)), np.nan)
-    for place in places_by_time(trials_by_point(points), rivals_among(points)):
-        ratio = place.to_fastest or Ratio(1, math.nan, math.nan)
+    for place in places_by(main, trials_by_point(points), rivals_among(points)):
+        ratio = place.to_best or Ratio(1, math.nan, math.nan)
         values[place.point] = place.rank, ratio.value, ratio.low, ratio.high
     summary = pd.concat([points.summary, pd.DataFrame(values, columns=names)], axis=1)
     summary = summary.astype({"rank": "Int64"})

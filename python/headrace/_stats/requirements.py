@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from headrace._errors import InputError
@@ -56,19 +56,21 @@ class Requirement:
         return -distance if least <= value <= most else max(distance, 1e-9)
 
 
-def read_requirements(given: str | Iterable[str] | None) -> list[Requirement]:
+def read_requirements(
+    given: str | Iterable[str] | None, columns: Collection[object] = ()
+) -> list[Requirement]:
     is_one = isinstance(given, str) or not isinstance(given, Iterable | None)
-    return list(map(_requirement, [given] if is_one else given or []))
+    return [_requirement(text, columns) for text in ([given] if is_one else given or [])]
 
 
-def _requirement(text: object) -> Requirement:
+def _requirement(text: object, columns: Collection[object]) -> Requirement:
     parts = _FORM.fullmatch(text) if isinstance(text, str) else None
     if parts is None:
         raise InputError(
             f"The requirement {text!r} cannot be read. Give a result, one of < <= > >= and a "
             "number, in quotes that hide it from the shell: 'latency_p99_us<500'."
         )
-    metric = numeric_metric(parts["metric"])
+    metric = numeric_metric(parts["metric"], columns)
     own = {name.replace("µ", "u"): size for size, name in multiples_of(metric.unit)}
     units = _PREFIXES | {name: size for name, size in own.items() if name.isalpha()}
     if (unit := parts["unit"].replace("µ", "u")) not in units:

@@ -10,7 +10,7 @@ from headrace._stats.summary import texts
 
 def unit_in(rows: pd.DataFrame, name: str) -> str:
     """Return the unit of a result, with another word for tuples if all the rows count that."""
-    unit = metric.unit if (metric := find_metric(name)) else ""
+    unit = metric.unit if (metric := find_metric(name, rows.columns)) else ""
     if "tuples" not in unit:
         return unit
     words = {

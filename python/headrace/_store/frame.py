@@ -12,6 +12,7 @@ from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.keys import KEYS
 from headrace._schema.keys.retries import RETRIES
 from headrace._schema.metrics import METRICS, Kind
+from headrace._schema.printed_metrics import printed_metrics
 from headrace._schema.values import Point
 from headrace._store.manifest import Manifest, read_manifest
 from headrace._store.trials import Slot, Trial, read_trials, trial_path
@@ -41,7 +42,7 @@ def frame_of(
     columns = key_columns([trial.keys for trial in trials], _key_names(manifest.points))
     results = [trial.columns for trial in trials]
     extras = sorted(filter(extra_metric, set().union(*results)))
-    for name, values in _by_column(results, [*METRICS, *extras]):
+    for name, values in _by_column(results, [*METRICS | printed_metrics(columns), *extras]):
         dtype = _DTYPES[METRICS[name].kind][None in values] if name in METRICS else "float64"
         columns[name] = pd.Series(values, dtype=dtype)
     columns[TRIAL_FILE] = pd.Series(list(by_file), dtype="object")

@@ -14,6 +14,7 @@ from headrace._messages import warn
 from headrace._schema.columns import FAILURES
 from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.metrics import METRICS
+from headrace._schema.printed_metrics import printed_metrics
 from headrace._schema.values import Point
 from headrace._store.manifest import DAMAGE, FORMAT, Manifest, point_from_json, read_manifest
 
@@ -124,8 +125,9 @@ def read_trial(path: Path, *, details: bool = True) -> Trial:
     columns = document["columns"]
     if not isinstance(document["details"], dict) or not columns["status"]:
         raise TypeError(path)
+    printed = printed_metrics(document["keys"])
     for name, value in columns.items():
-        if value is not None and not _fits(name, value):
+        if value is not None and not _fits(name, value, name in printed):
             raise TypeError(name)
     if not columns.get("machine") and (node := document["details"].get("machine")):
         columns["machine"] = _label_of(node)
@@ -140,8 +142,8 @@ def read_trial(path: Path, *, details: bool = True) -> Trial:
     )
 
 
-def _fits(column: str, value: Any) -> bool:
-    types = _COLUMN_TYPES.get(column) or (extra_metric(column) and _TYPES["number"])
+def _fits(column: str, value: Any, is_printed: bool) -> bool:
+    types = _COLUMN_TYPES.get(column) or ((is_printed or extra_metric(column)) and _TYPES["number"])
     if not types:
         return True  # A later version's.
     if type(value) is int:

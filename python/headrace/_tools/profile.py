@@ -18,17 +18,18 @@ from headrace._store.folder import new_folder
 def profile_experiment(
     keys: Mapping[str, object],
     command: object,
-    prepare: object,
-    input: object,
     config_dir: Place | None,
+    **flags: object,
 ) -> Experiment:
-    if command is not None and config_dir is not None:
+    """`flags` are those of `exec`."""
+    is_program = command is not None or bool(flags["commands"])
+    if is_program and config_dir is not None:
         raise InputError("config_dir is for a workload, and this is a program. Leave it out.")
-    if command is not None:
-        return program_experiment(keys, command, prepare, input)
-    if prepare is not None or input is not None:
+    if is_program:
+        return program_experiment(keys, command, **flags)
+    if given := [name for name, value in flags.items() if value]:
         raise InputError(
-            "prepare and input are for a program, and there is none. Give one, or leave them out."
+            f"{given[0]} is for a program, and there is none. Give one, or leave it out."
         )
     return requested_experiment(None, keys, config_dir)
 

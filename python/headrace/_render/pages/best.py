@@ -6,9 +6,8 @@ from functools import partial
 
 from headrace._messages import counted
 from headrace._render.pages.stored import StoredRun
-from headrace._schema.columns import FAILURES
-from headrace._schema.criteria import CRITERIA
-from headrace._schema.metrics import METRICS
+from headrace._schema.columns import FAILURES, find_metric
+from headrace._schema.criteria import criteria_of
 from headrace._stats.ranking import caveats_of, fell_behind, hardware_doubts, rank, rivals_among
 from headrace._stats.ratios import Ratio, how_taken, ratio_of
 from headrace._stats.samples import PointTrials, Sample, trials_by_point
@@ -83,9 +82,9 @@ def _contest(
     keys, (first, *_) = run.points.keys, group
     varying = [name for name in run.points.axes if len(set(keys[name].codes[list(group)])) > 1]
     title = run.label(first, [name for name in apart if name not in varying])
-    criteria = CRITERIA[group[first].mode]
-    if (numbers(run.trials, "processes") > 1).any():
-        criteria = (criteria[0], "peak_total_rss_bytes")
+    criteria = criteria_of(group[first].mode, run.trials.columns)
+    if criteria[-1] == "peak_rss_bytes" and (numbers(run.trials, "processes") > 1).any():
+        criteria = (*criteria[:-1], "peak_total_rss_bytes")
     able = {point: trials for point, trials in group.items() if not fell_behind(trials)}
     rankings = {name: samples for name in criteria if (samples := rank(able, name))}
 
@@ -147,7 +146,8 @@ def _winner(
     tied += ["and others"] * (len(ties) > _MOST_TIES)
     marks = [ESTIMATED] * best.is_estimate + hardware_doubts(trials) + caveats_of(trials, name)
     pairings: set[str] = {ratio.pairing for ratio in ratios.values()}
-    return Winner(METRICS[name].label, value, label(first), standing, lead, tied, marks, pairings)
+    criterion = metric.label if (metric := find_metric(name, trials.columns)) else name
+    return Winner(criterion, value, label(first), standing, lead, tied, marks, pairings)
 
 
 def _spell(ratio: Ratio) -> str:

@@ -10,11 +10,13 @@ import pandas as pd
 
 from headrace._messages import printable
 from headrace._render.pages.stored import StoredRun
+from headrace._schema.command_lines import without_copy_number
 from headrace._schema.experiment_file import shipped_figures
 from headrace._schema.keys.environment import ENV
-from headrace._schema.keys.programs import COMMAND, INPUT, PREPARE, SAME_OUTPUT
+from headrace._schema.keys.programs import COMMAND, LINE, SAME_OUTPUT
 from headrace._schema.malloc_settings import variables_in
 from headrace._schema.overrides import spell_axes
+from headrace._schema.printed_metrics import MAXIMIZE, metric_declared_by
 from headrace._stats.summary import numbers, texts
 from headrace._store.figure_index import FigureIndex
 
@@ -40,14 +42,20 @@ def _inherited_variables(trials: pd.DataFrame) -> dict[str, str]:
 
 
 def _exec_command(experiment: Mapping[str, Any]) -> str:
-    fixed = dict(experiment["set"])
-    program = fixed.pop(COMMAND)
-    flags = ["--same-output"] * bool(fixed.pop(SAME_OUTPUT, False))
-    for name, flag in ((PREPARE, "--prepare"), (INPUT, "--input")):
-        flags += [flag, fixed.pop(name)] if name in fixed else []
+    axes = experiment.get("sweep", {}) | {name: [each] for name, each in experiment["set"].items()}
+    (program,) = axes.pop(COMMAND)
+    lines = list(map(without_copy_number, axes.pop(LINE, [])))
+    flags = ["--same-output"] * bool(axes.pop(SAME_OUTPUT, False))
+    for name in [name for name in axes if name.startswith("program.")]:
+        (value,) = axes.pop(name)
+        if metric := metric_declared_by(name):
+            flags += ["--metric", f"{metric.name}={value}"]
+            flags += ["--higher-is-better", metric.name] * name.startswith(MAXIMIZE)
+        else:
+            flags += [f"--{name.removeprefix('program.')}", value]
     flags += [word for limit in experiment.get("require", []) for word in ("--require", limit)]
-    axes = experiment.get("sweep", {}) | {name: [value] for name, value in fixed.items()}
-    return _joined(["headrace", "exec", *spell_axes(axes), *flags, "--", *program])
+    flags += [word for line in lines for word in ("--command", line)] or ["--", *program]
+    return _joined(["headrace", "exec", *spell_axes(axes), *flags])
 
 
 def figure_commands(index: FigureIndex) -> list[str]:

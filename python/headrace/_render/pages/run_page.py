@@ -1,6 +1,5 @@
 """What the page of a sweep, or of a program's runs, says."""
 
-import shlex
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from headrace._render.pages.pictures import plots_of
 from headrace._render.pages.stored import StoredRun, read_run
 from headrace._render.pages.tables import failures_of, failures_table, points_table
 from headrace._schema.experiment import as_yaml
-from headrace._schema.programs import words_of
+from headrace._schema.programs import typed_command
 from headrace._stats.gate import BEST_FIRST, absences, judge_points, outcome_of
 from headrace._stats.requirements import read_requirements
 from headrace._stats.summary import texts
@@ -46,7 +45,9 @@ def run_page(folder: Path) -> dict[str, Any]:
 
 def _limits(run: StoredRun) -> dict[str, Any] | None:
     """Judge the limits that are stored with the run, as `--require` does."""
-    if not (limits := read_requirements(run.manifest.experiment.get("require"))):
+    if not (
+        limits := read_requirements(run.manifest.experiment.get("require"), run.trials.columns)
+    ):
         return None
     reasons = absences(run.manifest.points, run.trials)
     trials = run.trials.assign(error=list(map(run.shareable, texts(run.trials, "error"))))
@@ -58,7 +59,8 @@ def _limits(run: StoredRun) -> dict[str, Any] | None:
 def _title(run: StoredRun) -> str:
     points = run.manifest.points
     if run.is_program:
-        return f"Runs of {shorten(shlex.join(words_of(points[0])), _LONGEST_TITLE)}"
+        commands = " and ".join(dict.fromkeys(map(typed_command, points)))
+        return f"Runs of {shorten(commands, _LONGEST_TITLE)}"
     workloads = ", ".join(dict.fromkeys(str(point.get("workload")) for point in points))
     axes = ", ".join(name for name in run.manifest.axes if name != "workload")
     return f"Sweep of {workloads}{f' over {axes}' * bool(axes)}"

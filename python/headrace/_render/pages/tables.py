@@ -20,6 +20,7 @@ from headrace._render.tables.results import (
 )
 from headrace._schema.columns import FAILURES, find_metric
 from headrace._schema.metrics import Metric
+from headrace._schema.printed_metrics import printed_metrics
 from headrace._stats.summary import ESTIMATED, numbers, texts
 from headrace._stats.values import shorten
 
@@ -27,7 +28,10 @@ _OF_WORKLOADS = (
     *("throughput_per_s", "sustainable_low_per_s", "latency_p50_us", "latency_p99_us"),
     *("power_w", "tuples_per_j", "peak_rss_bytes"),
 )
-_OF_PROGRAMS = ("wall_s", "cpu_s", "energy_j", "peak_rss_bytes")
+_OF_PROGRAMS = (
+    *("wall_s", "cpu_s", "energy_j", "peak_rss_bytes"),
+    *("service_cpu_s", "service_peak_rss_bytes"),
+)
 _MOST_POINTS = 1000
 _MOST_FAILURES = 100
 _MOST_DATA_ROWS = 200
@@ -69,7 +73,8 @@ def _shown_metrics(run: StoredRun) -> list[Metric]:
         names.append("peak_total_rss_bytes")
     plots = run.manifest.experiment.get("plots")
     names += [str(each.get("y")) for each in plots or () if isinstance(each, dict)]
-    metrics = [*map(find_metric, names), *counters_in(run.trials)]
+    printed = printed_metrics(run.trials.columns).values()
+    metrics = [*printed, *map(find_metric, names), *counters_in(run.trials)]
     summary = run.points.summary
     return [
         metric

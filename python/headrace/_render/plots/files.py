@@ -26,7 +26,9 @@ from headrace._render.tables.export import write_csv
 from headrace._render.tables.latex import to_tabulars
 from headrace._render.tables.model import Table
 from headrace._render.timeline import were_sampled
+from headrace._schema.keys.programs import SERVICE
 from headrace._schema.plot_spec import Size, Spec, read_size, read_spec
+from headrace._schema.printed_metrics import printed_metrics
 from headrace._stats.summary import as_trials, ran_program
 from headrace._store.manifest import read_manifest
 
@@ -42,10 +44,8 @@ _DEFAULT_PLOTS = {
     "power_w": "power",
     "peak_rss_bytes": "memory",
 }
-_PLOTS_OF_PROGRAMS = [
-    Spec(y=["wall_s"], kind="bar", name="time"),
-    Spec(y=["peak_rss_bytes"], kind="bar", name="memory"),
-]
+_OF_PROGRAMS = {"wall_s": "time", "peak_rss_bytes": "memory"}
+_OF_SERVICES = {"wall_s": "time", "service_cpu_s": "cpu", "service_peak_rss_bytes": "memory"}
 _LONGEST_NAME = 60
 
 
@@ -155,7 +155,11 @@ def read_specs(trials: pd.DataFrame, specs: Iterable[Mapping[str, Any]]) -> list
     plots = [read_spec(each) for each in specs]
     if plots:
         return plots
-    wanted = _PLOTS_OF_PROGRAMS if ran_program(trials) else [Spec(y=[y]) for y in _DEFAULT_PLOTS]
+    wanted = [Spec(y=[y]) for y in _DEFAULT_PLOTS]
+    if ran_program(trials):
+        names = {name: name for name in printed_metrics(trials.columns)}
+        names |= _OF_SERVICES if SERVICE in trials else _OF_PROGRAMS
+        wanted = [Spec(y=[y], kind="bar", name=name) for y, name in names.items()]
     plots = [spec for spec in wanted if has_values(trials, spec.y)]
     return [*plots, Spec(kind="timeline")] if were_sampled(trials) else plots
 

@@ -72,7 +72,7 @@ def set_y_axis(ax: Axes, sharing: Sequence[Panel], panel: Panel, chart: Chart) -
 def y_heading(typical: float, panel: Panel, chart: Chart) -> tuple[float, str]:
     """Return the multiple of y's unit in which `typical` reads best, and y's name with it."""
     spec = chart.spec
-    metric = None if spec.kind == "speedup" else find_metric(spec.y)
+    metric = None if spec.kind == "speedup" else find_metric(spec.y, chart.points.summary.columns)
     rows = chart.points.summary.iloc[panel.drawn_points]
     unit = unit_in(rows, spec.y) if metric else ""
     label = _KIND_LABELS.get(spec.kind, metric.label if metric else spec.y)

@@ -83,9 +83,10 @@ def _read(trial: Recorded) -> Findings:
 
 def _gaps(trial: Recorded, recording: Recording) -> Iterator[str]:
     """Say what is missing from the samples, by the kernel's own account of the CPU time."""
-    used_s = trial.columns["cpu_s"]
+    of_service = trial.columns.get("service_cpu_s")  # Then the other columns are its client's.
+    used_s = trial.columns["cpu_s"] if of_service is None else of_service
     if obstacle := counter_obstacle("page-faults"):
-        used_s = trial.columns["user_s"]
+        used_s = trial.columns["user_s"] if of_service is None else 0
         yield f"Time in the kernel is missing, as perf samples {obstacle[0]}. {obstacle[1]}"
     period_s = recording.samples[0].period_ns / 1e9
     expected = used_s / period_s

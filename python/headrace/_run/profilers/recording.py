@@ -1,7 +1,6 @@
 """Recording a profile: check everything, then run the missing points under the profiler."""
 
 import functools
-import shlex
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,9 +24,9 @@ from headrace._run.trial.program_runner import ProgramRunner
 from headrace._run.trial.watcher import Watcher
 from headrace._schema.experiment import Experiment
 from headrace._schema.grid import Grid
-from headrace._schema.keys.programs import OWN
+from headrace._schema.keys.programs import LINE, OWN, SERVICE
 from headrace._schema.overrides import Axes
-from headrace._schema.programs import is_program, words_of
+from headrace._schema.programs import is_program, typed_command
 from headrace._stats.values import shorten
 from headrace._store import profiles as store
 from headrace._store.folder import writing_to
@@ -124,10 +123,13 @@ def _subject_of(experiment: Experiment, grid: Grid) -> str:
     """Name the workload or the program, with the keys that were set for all its points."""
     point = grid.points[0]
     given = (name for name in ["workload", *experiment.axes] if not name.startswith("program."))
-    keys = {name: point.get(name) for name in given if name not in (*grid.axes, "repeats")}
+    keys = {name: point.get(name) for name in given if name not in (*grid.axes, "repeats", LINE)}
     if not is_program(point):
         return label_of(keys)
-    command = printable(shorten(shlex.join(words_of(point)), _LONGEST_COMMAND))
+    typed = point.get(SERVICE) or (
+        "several commands" if LINE in grid.axes else typed_command(point)
+    )
+    command = printable(shorten(str(typed), _LONGEST_COMMAND))
     return " -- ".join(filter(None, [label_of(keys), command]))
 
 

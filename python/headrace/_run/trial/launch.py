@@ -38,6 +38,11 @@ class Running:
     def fileno(self) -> int:
         return self._control.fileno()
 
+    def launcher_id(self) -> str:
+        """Only for a server, and before `wait`. Under a profiler it is not that of our child."""
+        with self._control.makefile("rb", buffering=0) as reports:
+            return reports.readline().decode().strip()
+
     def cancel(self) -> None:
         self._control.shutdown(socket.SHUT_WR)
 

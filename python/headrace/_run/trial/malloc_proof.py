@@ -4,6 +4,7 @@ The dynamic loader is asked to link the program and stop, as `ldd -r` does, and 
 symbol that it binds. That a library was loaded would prove nothing.
 """
 
+import mmap
 import os
 import re
 import shutil
@@ -12,7 +13,7 @@ import struct
 import subprocess
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -25,7 +26,14 @@ _TRACE = {
     "LD_DEBUG": "bindings",
 }
 _TRACE_TIMEOUT_S = 60
-_BINDING = re.compile(r"binding file (.*) \[0\] to (.*) \[0\]: normal symbol `malloc'")
+# Beside malloc, the names by which code asks one allocator in particular for memory.
+_BINDING = re.compile(
+    r"binding file (.*) \[0\] to (.*) \[0\]: normal symbol `(malloc|mallocx|je_mallocx?"
+    r"|(?:tc|mi|scalable)_(?:malloc|new)|mi_(?:zalloc|malloc_aligned|heap_malloc))'"
+)
+# A copy that is built in under other names binds nothing, but even stripped it has its messages.
+# Python holds a mimalloc that it does not use unless PYTHONMALLOC asks for it.
+_OF_JEMALLOC, _OF_MIMALLOC, _OF_PYTHON = b"<jemalloc>: ", b"mimalloc: warning: ", b"PYTHONMALLOC"
 _GLIBC_LOADER = re.compile(r"ld-linux|ld64\.so|ld\.so")
 _PT_INTERP = 3
 _MOST_INTERPRETERS = 5
@@ -33,16 +41,17 @@ _MOST_INTERPRETERS = 5
 
 @dataclass(frozen=True)
 class Binding:
-    """The file that serves a program's malloc, or else why that cannot be known."""
+    """The file that serves a program's malloc, and why that is unknown or does not settle it."""
 
     program: str
     server: str | None = None
     obstacle: str = ""
+    called: str = ""  # The program's name before links were followed.
 
     def problem(self, preload: str) -> str | None:
         """Say why `preload`, or glibc if that is empty, does not serve."""
-        name = Path(self.program).name
-        if self.server is None:
+        name = Path(self.called or self.program).name
+        if self.server is None or self.obstacle:
             return f"{name} {self.obstacle}"
         if self.server == preload or (not preload and is_glibc(self.server)):
             return None
@@ -65,13 +74,14 @@ class Prover:
     def prove(self, file: str, preload: str, environment: Mapping[str, str]) -> Binding:
         """A script is judged by its interpreter."""
         try:
-            program = os.path.realpath(_interpreted_by(file, environment))
+            called = _interpreted_by(file, environment)
+            program = os.path.realpath(called)
             status = Path(program).stat()
             linking = frozenset(item for item in environment.items() if item[0].startswith("LD_"))
             identity = (program, status.st_ino, status.st_ctime_ns, preload, linking)
             if identity not in self._known:
                 self._known[identity] = _bind(program, preload, environment)
-            return self._known[identity]
+            return replace(self._known[identity], called=called)
         except OSError as error:
             return Binding(file, obstacle=f"cannot be examined ({error.strerror})")
 
@@ -103,6 +113,9 @@ def _bind(program: str, preload: str, environment: Mapping[str, str]) -> Binding
     if preload and _gains_privileges(program):
         return Binding(program, obstacle="is setuid or the like, so it ignores preloads")
 
+    if _has_malloc_built_in(program):
+        return Binding(program, server=program)
+
     variables = {**os.environ, **environment, **_TRACE, "LD_PRELOAD": preload}
     variables.pop("LD_DEBUG_OUTPUT", None)
     try:
@@ -115,11 +128,29 @@ def _bind(program: str, preload: str, environment: Mapping[str, str]) -> Binding
         )
     except subprocess.TimeoutExpired:
         return Binding(program, obstacle="could not be linked in time")
-    servers = dict(_BINDING.findall(os.fsdecode(traced.stderr)))
+    bindings = _BINDING.findall(os.fsdecode(traced.stderr))
+    servers = {user: to for user, to, name in bindings if name == "malloc"}
     server = next((to for user, to in servers.items() if is_glibc(user)), None)
     # A program at a fixed address that takes &malloc offers a stub, which leads on to the server.
     server = servers.get(program, server)
-    return Binding(program, server, "" if server else "could not be linked with a malloc")
+    if not server:
+        return Binding(program, obstacle="could not be linked with a malloc")
+    behind_server = {server, *(to for user, to, _ in bindings if user == server)}
+    for user, to, name in bindings:
+        if name != "malloc" and user != to and to not in behind_server:
+            obstacle = f"allocates with {name} of {Path(to).name}, which is not replaced"
+            return Binding(program, server, obstacle)
+    return Binding(program, server)
+
+
+def _has_malloc_built_in(program: str) -> bool:
+    with (
+        Path(program).open("rb") as file,
+        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
+    ):
+        if content.find(_OF_JEMALLOC) >= 0:
+            return True
+        return content.find(_OF_MIMALLOC) >= 0 and content.find(_OF_PYTHON) < 0
 
 
 def _loader_of(file: BinaryIO) -> str | None:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from headrace._errors import InputError
 from headrace._files import sha256_of, user_path
 from headrace._io.inputs.fingerprints import changed_file, fingerprint_file
 from headrace._messages import printable, warn
@@ -23,10 +24,11 @@ _NOT_STORED = re.compile(r"/(proc|sys|dev(?!/shm/))/")
 _Stamp = tuple[int, int, int]
 
 
-def named_files(invocation: Invocation) -> dict[str, Path]:
+def named_files(invocation: Invocation, *, of_steps: bool = True) -> dict[str, Path]:
     """Return the regular files that exist now, by the names that the user gave them."""
     variables = invocation.environment
-    texts = [*invocation.command, *invocation.prepare[2:], *variables.values()]
+    programs = (invocation.command[0], invocation.subject[0])
+    texts = invocation.run_texts + invocation.step_texts * of_steps
     names = {name for text in texts for name in _names_in(text)}
     folders = [folder.strip("'\"") for folder in _FOLDER.findall(" ".join(texts))]
     names |= {f"{folder}/{name}" for folder in folders for name in names}
@@ -37,7 +39,7 @@ def named_files(invocation: Invocation) -> dict[str, Path]:
         path = str(user_path(os.path.expandvars(name.replace("$PWD/", "./"))))
         file: str | None = path
         # With a PATH for each point, one name would stand for several programs.
-        if name == invocation.command[0] or not os.path.isfile(path):  # noqa: PTH113
+        if name in programs or not os.path.isfile(path):  # noqa: PTH113
             file = None if "PATH" in variables and "/" not in name else shutil.which(name)
         if file and os.access(file, os.R_OK) and not _NOT_STORED.match(file):
             files[name] = Path(file)
@@ -61,7 +63,7 @@ def check_unchanged(invocations: list[Invocation], recorded: Mapping[str, str]) 
     for name, sha256 in recorded.items():
         if name in files:
             hashes[name] = fingerprint_file("file", name, recorded, files[name])
-        elif any(each.prepare for each in invocations):  # It may make the file again.
+        elif any(each.makes_files for each in invocations):  # It may make the file again.
             hashes[name] = sha256
         else:
             raise changed_file(name)
@@ -107,6 +109,30 @@ class FileWatch:
                 f"{printable(name)} changed while the program ran, and is now taken for its "
                 "output. If you changed it, measure again into a new folder."
             )
+
+
+class SetupWatch:
+    """Points take turns, so one's --setup must not write over what another's left for it."""
+
+    def __init__(self) -> None:
+        self._left: dict[Path, tuple[object, str]] = {}
+
+    @contextmanager
+    def around(self, invocation: Invocation) -> Iterator[None]:
+        before = {file: _stamp(file) for file in self._left}
+        yield
+        recipe = (invocation.setup, invocation.environment)
+        for file, (their_recipe, sha256) in self._left.items():
+            is_touched = their_recipe != recipe and _stamp(file) != before[file]
+            if is_touched and not (file.is_file() and sha256_of(file) == sha256):
+                raise InputError(
+                    f"The --setup of one point has changed {printable(str(file))}, which another "
+                    "point uses, so both would measure the same. Put a {NAME} of param.NAME in "
+                    "that file's name, or use --prepare, which comes before every run."
+                )
+        for file in named_files(invocation, of_steps=False).values():
+            if file not in self._left:
+                self._left[file] = (recipe, sha256_of(file))
 
 
 def _stamp(file: Path) -> _Stamp | None:

@@ -37,11 +37,13 @@ def prepare_program_jobs(
     hashes = fingerprint_files(points, recorded)
     invocations = list(map(invocation_of, points))
     for each in invocations:
-        if each.prepare:  # It may make or change either file.
+        if each.makes_files:  # It may make or change any of these.
             continue
-        word, file = each.command[0], _require_program(each)
-        if word not in hashes and os.access(file, os.R_OK) and "PATH" not in each.environment:
-            hashes[word] = fingerprint_file("program", word, recorded, Path(file))
+        programs = {each.subject[0]: each.environment, each.command[0]: each.command_environment}
+        for word, variables in programs.items():
+            file = _require_program(word, variables)
+            if word not in hashes and os.access(file, os.R_OK) and "PATH" not in variables:
+                hashes[word] = fingerprint_file("program", word, recorded, Path(file))
         if each.input and each.input not in hashes and each.input != os.devnull:
             hashes[each.input] = fingerprint_file("input", each.input, recorded)
     others = {name: sha256 for name, sha256 in recorded.items() if name not in hashes}
@@ -77,7 +79,7 @@ def default_mallocs(points: Sequence[Point]) -> list[str]:
 
 def bind_program(invocation: Invocation, library: Library, prover: Prover) -> Binding | None:
     """Return None if there is no such program, as before it is prepared."""
-    file = find_program(invocation.command[0], invocation.environment)
+    file = find_program(invocation.subject[0], invocation.environment)
     return prover.prove(file, library.preload, invocation.environment) if file else None
 
 
@@ -123,9 +125,8 @@ def _job(point: Point, invocation: Invocation, library: Library, prover: Prover)
     )
 
 
-def _require_program(invocation: Invocation) -> str:
-    word = invocation.command[0]
-    if file := find_program(word, invocation.environment):
+def _require_program(word: str, variables: Mapping[str, str]) -> str:
+    if file := find_program(word, variables):
         return file
     if os.path.isfile(word) and "/" not in word:  # noqa: PTH113 (never raises)
         problem = f"is not on PATH. For the file in this folder, write ./{word}."

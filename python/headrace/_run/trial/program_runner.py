@@ -1,4 +1,4 @@
-"""Running a user's program once, and deciding what its numbers are worth."""
+"""The trials of a user's program, and what their numbers are worth."""
 
 import hashlib
 import os
@@ -6,89 +6,31 @@ import re
 import tempfile
 import time
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, Any, cast
 
 from headrace._messages import printable, warn
 from headrace._run.trial.conditions import Conditions
 from headrace._run.trial.job import Job
-from headrace._run.trial.launch import Ending, launch
-from headrace._run.trial.outcome import ALONE, Outcome, alone, columns_of, say_waiting
-from headrace._run.trial.program_job import ProgramJob, bind_program, input_file, not_in_effect
-from headrace._run.trial.watcher import UNWATCHED, Watcher
-from headrace._run.trial.worker_process import describe_death, describe_timeout
+from headrace._run.trial.malloc_proof import Binding
+from headrace._run.trial.outcome import Outcome, alone, columns_of, say_waiting
+from headrace._run.trial.printed_numbers import UnreadableError, as_on_a_terminal, read_number
+from headrace._run.trial.program_files import SetupWatch
+from headrace._run.trial.program_job import ProgramJob, bind_program, not_in_effect
+from headrace._run.trial.program_run import run_program
+from headrace._run.trial.program_steps import NotMeasuredError, require_success, run_step
+from headrace._run.trial.worker_process import without_folders
+from headrace._schema.identity import Identity, work_of
 from headrace._schema.keys.programs import OWN, SAME_OUTPUT
+from headrace._schema.printed_metrics import metric_declared_by, printed_metrics
 from headrace._schema.values import Point, nanoseconds
 
 _OUTPUT = "output_sha256"
-_LONGEST_ERROR = 300
-
-
-class NotMeasuredError(Exception):
-    """`status` is that of the trial, and `kept` holds the columns that it still gets."""
-
-    def __init__(self, status: str, reason: str, **kept: Any) -> None:
-        super().__init__(printable(reason))
-        self.status, self.kept = status, kept
-
-
-def run_program(
-    job: ProgramJob, *, output: IO[bytes] | None = None, watcher: Watcher = UNWATCHED
-) -> Ending:
-    """Prepare, then run the program once. Raises NotMeasuredError if that cannot even begin.
-
-    Standard output goes to `output`, or nowhere. The caller should be `alone`.
-    """
-    invocation = job.invocation
-    variables = {ALONE: "1", **invocation.environment}
-    with ExitStack() as files:
-        nowhere = files.enter_context(Path(os.devnull).open("wb"))
-        if invocation.prepare:
-            ending = launch(
-                invocation.prepare, timeout_s=job.timeout_s, environment=variables, stdout=nowhere
-            )
-            require_success(ending, job, "--prepare ")
-        try:
-            source = files.enter_context(input_file(invocation).open("rb"))
-        except OSError as error:
-            reason = f"the input {invocation.input} cannot be read: {error.strerror}"
-            raise NotMeasuredError("failed", reason) from None
-        return launch(
-            invocation.command,
-            timeout_s=job.timeout_s,
-            preload=job.library.preload,
-            environment=variables,
-            stdin=source,
-            stdout=output or nowhere,
-            options=_launcher_options(job),
-            watcher=watcher,
-        )
-
-
-def require_success(ending: Ending, job: Job, subject: str = "") -> None:
-    if ending.timed_out:
-        raise NotMeasuredError("timeout", subject + describe_timeout(job.timeout_s))
-    if error := ending.usage.get("start_error"):
-        raise NotMeasuredError("failed", f"{subject}could not be started: {os.strerror(error)}")
-    if ending.exit_code != 0:
-        kept = {} if subject else {"exit_code": ending.exit_code}
-        raise NotMeasuredError("failed", subject + describe_death(ending)[:_LONGEST_ERROR], **kept)
-
-
-def _launcher_options(job: Job) -> list[str]:
-    options = ["--meters", job.settings["sysfs"]]
-    if "timeline.interval" in job.point:
-        options += ["--interval", repr(job.point["timeline.interval"])]
-    if "perf.events" in job.point:
-        options += ["--events", str(job.point["perf.events"])]
-    if "cpus" in job.point:
-        options += [word for cpu in job.settings["cpus"] for word in ("--cpu", str(cpu))]
-    return options
+_UNITS = "printed_units"
 
 
 class ProgramRunner:
-    """Runs the jobs of one sweep, which share the output that is expected of them."""
+    """Runs the jobs of one sweep, which are all expected to print the same output and units."""
 
     def __init__(
         self, when_busy: Callable[[], None] = say_waiting, conditions: Conditions | None = None
@@ -96,14 +38,17 @@ class ProgramRunner:
         self._when_busy = when_busy
         self._conditions = conditions or Conditions()
         self._expected_output: str | None = None
-        self._warm: set[int] = set()
-        self._refusals: dict[int, NotMeasuredError] = {}
+        self._expected_units: str | None = None
+        self._begun: set[Identity] = set()
+        self._setups = SetupWatch()
+        self._refusals: dict[Identity, NotMeasuredError] = {}
         self._warnings: set[str] = set()
 
     def recall(self, point: Point, columns: Mapping[str, Any]) -> None:
         """Take the output of a stored trial, so that a resumed sweep expects the same."""
         if columns["status"] == "ok":
             self._expected_output = self._expected_output or columns.get(_OUTPUT)
+            self._expected_units = columns.get(_UNITS) or ""
 
     def run(self, job: Job, repeat: int) -> Outcome:
         assert isinstance(job, ProgramJob)
@@ -116,24 +61,27 @@ class ProgramRunner:
             measured = self._measure(job)
         except NotMeasuredError as error:
             if error.status == "unsupported":
-                self._refusals[id(job)] = error
+                self._refusals[work_of(job.point)] = error
             return Outcome(columns_of(repeat, error.status, str(error), error.kept))
-        columns = columns_of(repeat, "ok", None, measured) | {"verified": measured["verified"]}
+        columns = columns_of(repeat, "ok", None, measured)
+        columns |= {name: measured[name] for name in ("verified", *printed_metrics(job.point))}
         return Outcome(columns, {"timeline": measured.get("timeline", {})})
 
     def _measure(self, job: ProgramJob) -> dict[str, Any]:
-        if id(job) in self._refusals:
-            raise self._refusals[id(job)]
-        checks_output = SAME_OUTPUT in job.point
-        with tempfile.TemporaryFile() as output:
+        if refusal := self._refusals.get(work_of(job.point)):
+            raise refusal
+        checks_output, prints = SAME_OUTPUT in job.point, printed_metrics(job.point)
+        with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
             with alone(self._when_busy):
-                self._warm_up(job)
-                ending = run_program(
-                    job, output=output if checks_output else None, watcher=job.watcher
-                )
+                self._begin_point(job)
+                stdout = output if checks_output or prints else None
+                ending = run_program(job, stdout, errors, job.watcher)
             require_success(ending, job)
+            executables = ending.usage.get("service", ending.usage)["executables"]
             measured = _results(ending.usage) | {"verified": None}
-            measured["malloc_library"] = self._proved_malloc(job, ending.usage["executables"])
+            measured["malloc_library"] = self._proved_malloc(job, executables)
+            if prints:
+                measured |= self._printed(job, [output, errors])
             if checks_output:
                 measured |= self._compare(output)
         if ending.usage["left_running"]:
@@ -143,16 +91,49 @@ class ProgramRunner:
             )
         return measured
 
+    def _begin_point(self, job: ProgramJob) -> None:
+        if (work := work_of(job.point)) in self._begun:
+            return
+        self._begun.add(work)
+        if job.invocation.setup:
+            try:
+                with self._setups.around(job.invocation):
+                    run_step(job, "--setup", job.invocation.setup)
+            except NotMeasuredError as error:
+                self._refusals[work] = error
+                raise
+        self._warm_up(job)
+
     def _warm_up(self, job: ProgramJob) -> None:
         """A run that fails ends the warm-up; the timed one that follows is on record."""
-        if id(job) in self._warm:
-            return
-        self._warm.add(id(job))
         warmup = job.point.get("warmup", 0)
         runs_left = warmup if isinstance(warmup, int) else 0
         end = time.monotonic_ns() + (0 if isinstance(warmup, int) else nanoseconds(warmup))
         while (runs_left > 0 or time.monotonic_ns() < end) and run_program(job).exit_code == 0:
             runs_left -= 1
+
+    def _printed(self, job: ProgramJob, files: list[IO[bytes]]) -> dict[str, Any]:
+        outputs, readings = list(map(as_on_a_terminal, files)), {}
+        for key, pattern in job.point.items():
+            if metric := metric_declared_by(key):
+                try:
+                    readings[metric.name] = read_number(
+                        metric, str(pattern), outputs, job.invocation.command_environment
+                    )
+                except UnreadableError as error:
+                    reason = without_folders(f"the metric {metric.name} {error}")
+                    raise NotMeasuredError("failed", reason, exit_code=0) from None
+        units = ", ".join(f"{name} in {each.unit}" for name, each in readings.items() if each.unit)
+        if self._expected_units not in (None, units):
+            raise NotMeasuredError(
+                "failed",
+                f"it printed {units or 'no unit'}, and the first run "
+                f"{self._expected_units or 'no unit'}; a metric whose name ends in _s, _ms, _us, "
+                "_ns or _bytes is converted",
+                exit_code=0,
+            )
+        self._expected_units = units
+        return {name: each.value for name, each in readings.items()} | {_UNITS: units or None}
 
     def _compare(self, output: IO[bytes]) -> dict[str, Any]:
         output.seek(0)
@@ -168,7 +149,10 @@ class ProgramRunner:
     def _proved_malloc(self, job: ProgramJob, executables: list[dict[str, Any]]) -> str | None:
         """Check the program, and each process that was sampled, now that the clock has stopped."""
         binding = bind_program(job.invocation, job.library, job.prover)
-        served_by = Path(binding.server).name if binding and binding.server else None
+        main = binding
+        if job.invocation.service and executables:  # A script may have started it.
+            main = _binding_of(max(executables, key=lambda each: each["peak_bytes"]), job) or main
+        served_by = Path(main.server).name if main and main.server else None
         if job.point["allocator"] == OWN:
             return served_by
         if problem := binding and binding.problem(job.library.preload):
@@ -189,15 +173,24 @@ class ProgramRunner:
             warn(printable(text))
 
 
+def _path_of(executable: Mapping[str, Any]) -> str:
+    return os.fsdecode(executable["path"].encode("latin-1"))
+
+
+def _binding_of(executable: Mapping[str, Any], job: ProgramJob) -> Binding | None:
+    if not os.path.exists(path := _path_of(executable)):  # noqa: PTH110 (built, run and removed)
+        return None
+    return job.prover.prove(path, job.library.preload, job.invocation.environment)
+
+
 def _problem_of(executable: Mapping[str, Any], job: ProgramJob) -> str | None:
-    path, preload = os.fsdecode(executable["path"].encode("latin-1")), job.library.preload
+    path, preload = _path_of(executable), job.library.preload
     if executable["lacks_preload"]:
         return f"{Path(path).name} was started without LD_PRELOAD"
     if not path:
         return "a process is setuid or the like, and cannot be examined" if preload else None
-    if not os.path.exists(path):  # noqa: PTH110 (one that the program built and removed)
-        return None
-    return job.prover.prove(path, preload, job.invocation.environment).problem(preload)
+    binding = _binding_of(executable, job)
+    return binding.problem(preload) if binding else None
 
 
 def _results(usage: Mapping[str, Any]) -> dict[str, Any]:
@@ -207,6 +200,10 @@ def _results(usage: Mapping[str, Any]) -> dict[str, Any]:
     results["peak_rss_bytes"] = peak = max([usage["peak_rss_bytes"], *sampled])
     if "peak_total_rss_bytes" in usage:  # The sum was at least that, even between two samples.
         results["peak_total_rss_bytes"] = max(usage["peak_total_rss_bytes"], peak)
+    if service := usage.get("service"):
+        results["service_cpu_s"] = service["cpu_s"]
+        results["service_peak_rss_bytes"] = service["peak_rss_bytes"]
+        results["timeline"] = service.get("timeline", {})
     for zone, joules in usage["zones"].items():
         results[re.sub(r"(?<=\d)-", "_", zone).replace("-", "") + "_energy_j"] = joules
     return results

@@ -7,22 +7,31 @@ from headrace._errors import InputError
 from headrace._messages import did_you_mean
 from headrace._schema import values
 from headrace._schema.allocators import MALLOCS, is_library_path, split_allocator
+from headrace._schema.command_lines import command_words
 from headrace._schema.key import Key
 from headrace._schema.keys import KEYS
 from headrace._schema.keys.environment import ENV, named_text_key, variable_key
-from headrace._schema.values import Count, CountOrTime, ExactTime
+from headrace._schema.keys.printed import pattern_key
+from headrace._schema.printed_metrics import metric_declared_by
+from headrace._schema.values import Count, CountOrTime, ExactTime, Seconds
 
 COMMAND = "program.command"
 PREPARE = "program.prepare"
 INPUT = "program.input"
 SAME_OUTPUT = "program.same_output"
 SERVICE = "program.service"
+READY = "program.ready"
+SETUP = "program.setup"
+CLEANUP = "program.cleanup"
+# The text of one --command.
+LINE = "command"
+READY_TIMEOUT = "ready_timeout"
 # The allocator of a program that is run as it is.
 OWN = "own"
 
 _SHARED = ("cpus", "timeline.interval", "perf.events", "repeats", "retries", "seed", "timeout")
 PROGRAM_GROUPS = {
-    "param": "Put in for {NAME} in the command, in env values, --input and --prepare.",
+    "param": "Put in for {NAME} in every command, in env values and in --input.",
 }
 
 
@@ -38,6 +47,16 @@ def _command(given: object) -> tuple[str, ...]:
 def _script(given: object) -> str:
     is_list = isinstance(given, list | tuple)
     return shlex.join(_command(given)) if is_list else values.text(values.word(given))
+
+
+def _line(given: object) -> str:
+    line = _script(given)
+    try:
+        words = command_words(line, {})
+    except ValueError:
+        raise ValueError("has a quote that is not closed, or ends in a backslash.") from None
+    _command(words)
+    return line
 
 
 def _malloc(given: object) -> str:
@@ -60,6 +79,7 @@ _TYPED = {
         replace(KEYS["allocator"], read=_malloc),
         replace(KEYS["warmup"], read=CountOrTime(Count(0, 100_000), ExactTime("0s", "1d"))),
         *(KEYS[name] for name in _SHARED),
+        Key(READY_TIMEOUT, Seconds(), "How long a service may take to get ready."),
     )
 }
 # These come from the arguments and flags of the command.
@@ -68,6 +88,11 @@ PROGRAM_KEYS = {
     for key in (
         Key(COMMAND, _command, "The program and its arguments.", takes_list=True),
         Key(PREPARE, _script, "A shell command to run, untimed, before each run.", takes_list=True),
+        Key(LINE, _line, "One of the commands that are compared.", takes_list=True),
+        Key(SETUP, _script, "A shell command to run once for each point.", takes_list=True),
+        Key(CLEANUP, _script, "A shell command to run after each run.", takes_list=True),
+        Key(SERVICE, _line, "A server to run beside each run.", takes_list=True),
+        Key(READY, _script, "A shell command that succeeds once it answers.", takes_list=True),
         Key(INPUT, lambda given: values.text(values.word(given)), "The file on standard input."),
         Key(SAME_OUTPUT, values.flag, "Whether every run must print the same output."),
     )
@@ -92,4 +117,6 @@ def find_program_key(name: str) -> Key:
 
 
 def find_stored_program_key(name: str) -> Key:
+    if metric_declared_by(name):
+        return pattern_key(name)
     return PROGRAM_KEYS.get(name) or find_program_key(name)
