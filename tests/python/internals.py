@@ -107,17 +107,16 @@ def job_of(*arguments):
 
 def on_each_trial(monkeypatch, changes):
     """Trials are real. `changes(point)` gives columns that replace theirs."""
-    from headrace._run.trial.calibration import CalibratedRunner
+    from headrace._run.trial.conditions import Conditions
 
-    run = CalibratedRunner.run
+    added_to = Conditions.added_to
 
-    def changed(runner, job, repeat):
-        columns = changes(job.point)
-        outcome = run(runner, job, repeat)
-        outcome.columns.update(columns)
+    def changed(conditions, outcome, job):
+        outcome = added_to(conditions, outcome, job)
+        outcome.columns.update(changes(job.point))
         return outcome
 
-    monkeypatch.setattr(CalibratedRunner, "run", changed)
+    monkeypatch.setattr(Conditions, "added_to", changed)
 
 
 def search_a_model(monkeypatch, speed_of, *arguments, steps):
@@ -185,3 +184,13 @@ def figure_of(trials, *entries):
     from headrace._render.plots.figure import draw_charts
 
     return draw_charts([_chart_of(trials, entry) for entry in entries], None)
+
+
+def fit_in_memory(monkeypatch, most):
+    """Let a group in turns hold only so many trials."""
+    from headrace._run.trial.turns import TurnGroup
+
+    add = TurnGroup.add
+    monkeypatch.setattr(
+        TurnGroup, "add", lambda group, *trial: len(group._members) < most and add(group, *trial)
+    )

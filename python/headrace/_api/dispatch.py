@@ -1,5 +1,6 @@
 """Running a sweep here or on Slurm, and judging it, for the commands and the Python calls."""
 
+import shlex
 from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -8,13 +9,16 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from headrace._errors import InputError
-from headrace._messages import note
-from headrace._run.slurm.jobs import resume_on_slurm, sweep_on_slurm
+from headrace._jupyter import notebook_shell
+from headrace._messages import counted, note, warn
+from headrace._run.slurm.jobs import refuse_goal, resume_on_slurm, sweep_on_slurm
 from headrace._run.slurm.ledger import was_submitted
 from headrace._run.slurm.options import Options, read_options
 from headrace._run.sweep.runs import Completion, check_sweep, resume_sweep, run_checked
 from headrace._schema.experiment import Experiment
+from headrace._schema.keys.goal import KEYS, goal_of
 from headrace._stats.gate import FAIL, PASS, absences, judge_points, outcome_of
+from headrace._stats.precision import describe_precision, margins_of
 from headrace._stats.requirements import read_requirements
 from headrace._store.figure_index import holds_figures
 from headrace._store.frame import load_frame
@@ -46,7 +50,7 @@ def start_sweep(
 ) -> pd.DataFrame:
     if fail_fast and slurm is not None:
         raise InputError("On Slurm, rounds run side by side, so none can fail fast. Leave it out.")
-    sweep = check_sweep(experiment, out)
+    sweep = check_sweep(experiment, out, adds_rounds=True)
     if out and (out / MANIFEST).exists() and read_manifest(out).experiment.get("plots"):
         from headrace._render.plots.files import remove_outdated_plots
 
@@ -59,6 +63,7 @@ def start_sweep(
 def resume_folder(
     folder: Path,
     slurm_keys: Mapping[str, object],
+    goal_keys: Mapping[str, object],
     retry_failed: bool,
     require: Limits,
     present: Present | None = None,
@@ -67,6 +72,9 @@ def resume_folder(
     slurm = read_options(slurm_keys) if was_submitted(folder) else None
     if slurm_keys and slurm is None:
         raise InputError(f"{folder} was not sent to Slurm, so it takes no keys. Leave them out.")
+    goal = {name: KEYS[name].parse(each) for name, each in goal_keys.items() if each is not None}
+    if slurm is not None:
+        refuse_goal(goal)
     if holds_figures(folder):
         from headrace._tools.figures.figures import resume_figures
 
@@ -74,12 +82,30 @@ def resume_folder(
             raise InputError(
                 f"{folder} holds figures, which have claims and no limits. Drop the limit."
             )
+        for name in goal:
+            raise InputError(f"{folder} holds figures, which get no added rounds. Drop {name}.")
         return resume_figures(folder, slurm, retry_failed)
     manifest = read_manifest(folder)
     limits = _checked(require or manifest.experiment.get("require"), manifest.points[0])
     if slurm is None:
-        return _judged(resume_sweep(folder, retry_failed=retry_failed), limits, present)
+        return _judged(resume_sweep(folder, goal, retry_failed=retry_failed), limits, present)
     return _judged(resume_on_slurm(folder, slurm, retry_failed=retry_failed), limits, present)
+
+
+def _tell_precision(trials: pd.DataFrame, folder: Path) -> None:
+    goal = goal_of(read_manifest(folder).experiment)
+    if not (goal and (margins := margins_of(trials))):
+        return
+    trials.attrs["precision"] = margins[0].share
+    rounds = counted(trials["repeat"].nunique(), "round")
+    text = f"After {rounds}, {describe_precision(margins[0], goal.precision)}"
+    if goal.precision and margins[0].share > goal.precision:
+        call = f"headrace resume {shlex.quote(str(folder))} budget=10min"
+        if notebook_shell():
+            call = f'headrace.resume({str(folder)!r}, budget="10min")'
+        warn(f"{text} Give it more time, as in: {call}")
+    else:
+        note(text)
 
 
 def _judged(completion: Completion, limits: list[str], present: Present | None) -> pd.DataFrame:
@@ -87,6 +113,7 @@ def _judged(completion: Completion, limits: list[str], present: Present | None) 
     trials, reasons = load_frame(completion.folder), []
     if present:
         present(trials)
+    _tell_precision(trials, completion.folder)
     if limits:
         reasons = absences(read_manifest(completion.folder).points, trials)
         reasons += judge_points(trials, read_requirements(limits, trials.columns))

@@ -3,35 +3,50 @@
 import os
 import sys
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
 
 import pandas as pd
 
 from headrace._api.notebook import table_html
+from headrace._errors import InputError
 from headrace._files import user_path
 from headrace._jupyter import display, notebook_shell, prints_to_cell
 from headrace._render.tables.formats import format_table
 from headrace._render.timeline import timeline as samples_of
-from headrace._store.frame import load_frame
+from headrace._store.combined import load_runs, read_manifests
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 Folder = str | os.PathLike[str]
+Folders = Folder | Sequence[Folder]
 
 
-def load(folder: Folder) -> pd.DataFrame:
+def load(folder: Folders) -> pd.DataFrame:
     """Return a row per finished trial of a run: its keys, the result columns and `trial_file`.
 
     A key is null in the rows where it does not apply. The run may be unfinished. A disturbed trial
     that was run again keeps its row, which summaries and plots leave out.
+
+    A list of folders gives the trials of all. Equal points pool if they ran on the same machine and
+    engine. If a file that they name has changed between them, the column `run` keeps them apart.
     """
-    return load_frame(user_path(folder))
+    return load_runs(read_manifests(paths_of(folder)))
 
 
-def show(run: pd.DataFrame | Folder, *, format: str = "table", trials: bool = False) -> None:
-    """Print a run as table, csv, json, markdown or latex: a row per point, or else per trial.
+def paths_of(given: object) -> list[Path]:
+    folders: Sequence[Any] = given if isinstance(given, list | tuple) else [given]
+    for folder in folders:
+        if not isinstance(folder, str | os.PathLike):
+            hint = ' A frame of trials has its own in attrs["folder"].' * hasattr(folder, "attrs")
+            raise InputError(f"folder is a {type(folder).__name__}, but must be a path.{hint}")
+    return list(map(user_path, folders))
+
+
+def show(run: pd.DataFrame | Folders, *, format: str = "table", trials: bool = False) -> None:
+    """Print runs as table, csv, json, markdown or latex: a row per point, or else per trial.
 
     Jupyter shows the table as HTML.
     """
@@ -43,7 +58,7 @@ def show(run: pd.DataFrame | Folder, *, format: str = "table", trials: bool = Fa
         print(text)
 
 
-def timeline(trials: pd.DataFrame | Folder) -> pd.DataFrame:
+def timeline(trials: pd.DataFrame | Folders) -> pd.DataFrame:
     """Return a row per sample of the ok trials, which `timeline.interval` or `rate=trace` takes.
 
     The columns are the keys that vary, `repeat`, `time_s`, `offered_per_s`, `throughput_per_s`,
@@ -54,7 +69,7 @@ def timeline(trials: pd.DataFrame | Folder) -> pd.DataFrame:
 
 
 def plot(
-    run: pd.DataFrame | Folder,
+    run: pd.DataFrame | Folders,
     x: str | None = None,
     y: str | Sequence[str] | None = None,
     by: str | Sequence[str] | None = None,
@@ -86,5 +101,5 @@ def plot(
     return plots.plot(as_frame(run), entry, ax, style)
 
 
-def as_frame(run: pd.DataFrame | Folder) -> pd.DataFrame:
-    return load(run) if isinstance(run, str | os.PathLike) else run
+def as_frame(run: pd.DataFrame | Folders) -> pd.DataFrame:
+    return load(run) if isinstance(run, str | os.PathLike | list | tuple) else cast(Any, run)

@@ -70,7 +70,11 @@ def sweep(
 
     A list or range sweeps a key; anything else sets it. `experiment` is a name or a path. The run
     is stored in `out`, by default a new folder under results/, and the same sweep into the same
-    folder resumes it. With `dry_run`, nothing runs and there is a row per point.
+    folder resumes it, or adds its further repeats and values. With `dry_run`, nothing runs and
+    there is a row per point.
+
+    The keys `precision="2%"` and `budget="5min"` add rounds. `attrs["precision"]` is then the
+    share, such as 0.018, to which the least precise result is known.
 
     `require` has limits such as "latency_p99_us<500". `attrs["outcome"]` is "pass", "fail" or
     "cannot tell", as the command's exit status is 0, 1 or 3, and with limits `attrs["missed"]`
@@ -104,6 +108,8 @@ def resume(
     retry_failed: bool = False,
     require: str | Sequence[str] | None = None,
     slurm: Mapping[str, str] | None = None,
+    precision: str | None = None,
+    budget: str | float | None = None,
 ) -> pd.DataFrame:
     """Run the trials that a stored sweep lacks, and return all of its trials.
 
@@ -111,9 +117,11 @@ def resume(
     run of `exec`, this starts the stored command, and says which. A folder of figures gives the
     rows of `figures`. What went to Slurm is continued there, with any changes in `slurm`.
 
-    The run is judged as in `sweep`, on `require` or else on the limits that it began with.
+    The run is judged as in `sweep`, on `require` or else on the limits that it began with. It
+    keeps its `precision` unless another is given, and a `budget` is further time from now on.
     """
-    done = resume_folder(user_path(folder), slurm or {}, retry_failed, require)
+    goal = {"precision": precision, "budget": budget}
+    done = resume_folder(user_path(folder), slurm or {}, goal, retry_failed, require)
     if isinstance(done, pd.DataFrame):
         return done
     return as_prose(pd.DataFrame(map(asdict, done.figures)))

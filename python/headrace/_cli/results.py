@@ -7,13 +7,14 @@ from headrace._cli.options import flag, option, words
 from headrace._files import user_path
 
 if TYPE_CHECKING:
-    import pandas as pd
+    pass
 
 RunFolder = Annotated[Path, words("DIR", "The folder of a sweep.")]
+_RunFolders = Annotated[list[Path], words("DIR ...", "The folders of one sweep or several.")]
 
 
 def show(
-    folder: RunFolder,
+    folders: _RunFolders,
     format: Annotated[
         str, option("--format", "FORMAT", "table, csv, json, markdown or latex.")
     ] = "table",
@@ -22,11 +23,11 @@ def show(
     """Print a run's medians and intervals."""
     from headrace._api import results
 
-    results.show(folder, format=format, trials=trials)
+    results.show(folders, format=format, trials=trials)
 
 
 def plot(
-    folder: RunFolder,
+    folders: _RunFolders,
     x: Annotated[str | None, option("--x", "KEY", "A key, or a result such as threads.")] = None,
     y: Annotated[
         str | None, option("--y", "METRIC", "See `headrace list metrics`. A timeline takes A,B.")
@@ -45,13 +46,15 @@ def plot(
     """Plot a run and print the files' paths.
 
     Without --x, --y, --by, --kind or --to, this writes all the plots of the run's experiment.
+    Those of several runs go into the folder `combined` of the first.
     """
-    from headrace._api.results import load, plot
+    from headrace._api.results import paths_of, plot
     from headrace._render.plots import save_figure, write_plots
     from headrace._schema.plot_spec import read_size
+    from headrace._store.combined import COMBINED, common_plots, load_runs, read_manifests
 
-    folder = user_path(folder)
-    trials = load(folder)
+    runs = read_manifests(paths_of(folders))
+    trials, folder = load_runs(runs), next(iter(runs)) / ("plots" if len(runs) == 1 else COMBINED)
     inches = None if size is None else read_size(size)
     spec = {
         name: value for name, value in {"x": x, "y": y, "by": by, "kind": kind}.items() if value
@@ -60,10 +63,9 @@ def plot(
         written = [user_path(to)]
         figure = plot(trials, x, y, by, kind=kind or "line", size=inches, style=style)
         save_figure(figure, written[0])
-    elif spec:
-        written = write_plots(trials, folder / "plots", [spec], size=inches, style=style)
     else:
-        written = write_all_plots(trials, folder, inches, style)
+        specs = [spec] if spec else common_plots(runs)
+        written = write_plots(trials, folder, specs, size=inches, style=style)
     for path in written:
         print(path)
 
@@ -76,17 +78,3 @@ def report(
     from headrace._api import reports
 
     print(reports.report(folder, to))
-
-
-def write_all_plots(
-    trials: "pd.DataFrame",
-    folder: Path,
-    size: tuple[float, float] | None = None,
-    style: str | None = None,
-) -> list[Path]:
-    """Write the plots of the run's experiment or, if it names none, the default ones."""
-    from headrace._render.plots import write_plots
-    from headrace._store.manifest import read_manifest
-
-    specs = read_manifest(folder).experiment.get("plots", ())
-    return write_plots(trials, folder / "plots", specs, size=size, style=style)

@@ -20,7 +20,7 @@ from headrace._cli.options import (
     words,
 )
 from headrace._cli.output import print_rows, print_trial, print_trial_as_json
-from headrace._cli.results import RunFolder, write_all_plots
+from headrace._cli.results import RunFolder
 from headrace._cli.status import FAILED, exit_unless_passed
 from headrace._errors import InputError
 from headrace._files import path_if_given, user_path
@@ -121,7 +121,10 @@ def run_experiment(
 
 def resume(
     folder: RunFolder,
-    keys: Annotated[Words, words("slurm.KEY=VALUE", "For a run on Slurm: a new time, say.")] = None,
+    keys: Annotated[
+        Words,
+        words("KEY=VALUE", "A new precision, a further budget or, on Slurm, slurm.time and so on."),
+    ] = None,
     retry_failed: Annotated[
         bool, flag("--retry-failed", "Also run failed trials again; both are kept.")
     ] = False,
@@ -136,11 +139,18 @@ def resume(
 
     from headrace._api.dispatch import resume_folder
     from headrace._run.slurm.options import split_arguments
+    from headrace._schema.keys import goal
+    from headrace._schema.overrides import keywords_of
 
     others, slurm_keys = split_arguments(keys or [])
-    if others:
-        raise InputError(f"A run keeps its keys, so resume cannot take {others[0]!r}. Drop it.")
-    done = resume_folder(user_path(folder), slurm_keys, retry_failed, require, _present)
+    for other in others:
+        if other.partition("=")[0] not in goal.KEYS:
+            raise InputError(
+                f"A run keeps its keys, so resume cannot take {other!r}. For more repeats or "
+                "values, give the sweep again with them, into the same folder."
+            )
+    asked = keywords_of(others)
+    done = resume_folder(user_path(folder), slurm_keys, asked, retry_failed, require, _present)
     if isinstance(done, pd.DataFrame):
         exit_unless_passed(done.attrs["outcome"])
     else:
@@ -166,12 +176,15 @@ def read_experiment(
 
 def _present(trials: "pd.DataFrame") -> None:
     from headrace._api.results import show
+    from headrace._store.manifest import read_manifest
 
     show(trials)
     folder = Path(trials.attrs["folder"])
     try:
         if (trials["status"] == "ok").any():
-            write_all_plots(trials, folder)
+            from headrace._render.plots import write_plots
+
+            write_plots(trials, folder / "plots", read_manifest(folder).experiment.get("plots", ()))
             note(f"Plots are in {folder / 'plots'}.")
     except Exception as error:  # The trials are stored, and they decide the exit status.
         warn(f"The plots were not all written: {error}")

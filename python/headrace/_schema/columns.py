@@ -19,7 +19,7 @@ NUMERIC_METRICS = [
     if metric.kind in ("number", "count") and name not in ("repeat", "group")
 ]
 # Results that keep trials apart as keys do, each with what a null stands for.
-CONDITIONS = {"machine": "unknown", "malloc_settings": "default"}
+CONDITIONS = {"machine": "unknown", "engine": "unknown", "malloc_settings": "default"}
 
 # fmt: off
 SAMPLED = {

@@ -19,6 +19,11 @@ def identity_of(point: Point) -> Identity:
     )
 
 
+def place_of(point: Point) -> Identity:
+    """What a point of a run is, however often it is measured."""
+    return identity_of(point | {"repeats": 1})
+
+
 def work_of(point: Point) -> Identity:
     """What a trial of the point does, whatever its run calls it and however often."""
     return frozenset(item for item in identity_of(point) if item[0] not in (VARIANT, "repeats"))

@@ -28,6 +28,8 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
          "Which repeat of its point the trial is."),
         ("group", "Group", "", "count",
          "Trials of a run with the same group were measured side by side, and are paired."),
+        ("link", "Link", "", "flag",
+         "A further trial of its point and repeat, which ran to give others of its group a pair."),
         ("status", "Status", "", "text",
          "ok, failed, timeout, unavailable or unsupported; only ok trials count."),
         ("error", "Error", "", "text",
@@ -171,6 +173,8 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
     "machine": [
         ("machine", "Machine", "", "text",
          "A short label of the hardware that ran the trial, with no host name."),
+        ("engine", "Engine", "", "text",
+         "The start of the hash of the engine's build; null for a program."),
         ("node_hardware", "Node", "", "text",
          "The CPU, CPU count and memory of the Slurm node that ran the trial; else null."),
         ("threads", "Threads", "", "count",

@@ -209,6 +209,17 @@ def peak(given: object) -> str | int | float:
     return int(number) if number.denominator == 1 else float(number)
 
 
+def percentage(given: object) -> str:
+    """A bare 0.5 could be meant as a share or as a percentage, so the sign is needed."""
+    expected = "a percentage. Give one such as 2% or 0.5%, with its sign"
+    if not str(given).strip().endswith("%"):
+        raise ValueError(f"is not {expected}.")
+    number = _quantity(str(given).strip().removesuffix("%"), {"": 1}, expected)
+    if not 0 < number < 100:
+        raise ValueError("is out of range. Give more than 0% and less than 100%.")
+    return f"{float(number):.15g}%"
+
+
 def text(given: object) -> str:
     if isinstance(given, os.PathLike):
         given = os.fspath(given)

@@ -14,16 +14,25 @@ _FILE_NAME = r"(?s)^(?P<folder>.*?)(?P<slot>\d+-\d+)-(?P<attempt>\d+)\.json$"
 
 
 def are_replaced(trials: pd.DataFrame) -> NDArray[np.bool_]:
-    """Find the disturbed trials that a later attempt, which is ok, stands for."""
+    """Find the disturbed trials whose repeat has a sound trial, or a later attempt that is ok.
+
+    A link is no new attempt at the trials of other groups.
+    """
     if not {TRIAL_FILE, DISTURBED.column, "status"} <= {*trials.columns}:
         return np.zeros(len(trials), bool)
     disturbed = trials[DISTURBED.column].isin([True]).to_numpy()
     if not disturbed.any():
         return disturbed
     files = _files(trials)
-    attempts = files["attempt"].astype(float).where(trials["status"].isin(["ok"]).to_numpy())
-    latest = attempts.groupby([files["folder"], files["slot"]], dropna=False).transform("max")
-    replaced: NDArray[np.bool_] = disturbed & (attempts < latest).to_numpy()
+    is_ok = trials["status"].isin(["ok"]).to_numpy()
+    slots = [files["folder"], files["slot"]]
+    has_sound = pd.Series(is_ok & ~disturbed).groupby(slots, dropna=False).transform("any")
+    if {"link", "group"} <= {*trials.columns}:
+        slots.append(trials["group"].where(trials["link"].isin([True])).reset_index(drop=True))
+    attempts = files["attempt"].astype(float).where(is_ok)
+    latest = attempts.groupby(slots, dropna=False).transform("max")
+    is_spare = (has_sound & attempts.notna()) | (attempts < latest)
+    replaced: NDArray[np.bool_] = disturbed & is_spare.to_numpy()
     return replaced
 
 

@@ -4,9 +4,7 @@ import itertools
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from headrace._errors import InputError
 from headrace._files import PARTIAL_SUFFIX, locked, replacing, write_atomically
@@ -16,7 +14,6 @@ from headrace._store.trials import TRIALS
 
 _LOCK = ".lock"
 _EXPERIMENT = "experiment.yaml"
-_REVISABLE = ("description", "plots", "require")
 _RESULTS = Path("results")
 
 
@@ -79,6 +76,11 @@ def furnish(folder: Path, manifest: Manifest, sources: Mapping[tuple[str, str], 
                 partial.unlink()
         if not (folder / _EXPERIMENT).exists():
             write_atomically(folder / _EXPERIMENT, as_yaml(manifest.experiment))
+    keep_sources(folder, sources)
+
+
+def keep_sources(folder: Path, sources: Mapping[tuple[str, str], bytes]) -> None:
+    with _reporting(folder):
         for (shelf, path), content in sources.items():
             parts = ("_" if part == ".." else part for part in Path(path).parts if part != "/")
             if not (copy := folder.joinpath(shelf, *parts)).exists():
@@ -87,20 +89,14 @@ def furnish(folder: Path, manifest: Manifest, sources: Mapping[tuple[str, str], 
                     partial.write_bytes(content)
 
 
-def revised(folder: Path, old: Manifest, asked: Mapping[str, Any]) -> Manifest:
-    """Store the sections on which no trial depends as they are `asked` for now."""
-    if all(old.experiment.get(name) == asked.get(name) for name in _REVISABLE):
-        return old
-    kept = {name: section for name, section in old.experiment.items() if name not in _REVISABLE}
-    new = replace(
-        old, experiment=kept | {name: asked[name] for name in _REVISABLE if name in asked}
-    )
+def revise(folder: Path, old: Manifest, new: Manifest) -> None:
+    if new == old:
+        return
     with _reporting(folder):
         file = folder / _EXPERIMENT  # It is left as it is if the user has edited it.
         if file.is_file() and file.read_bytes() == as_yaml(old.experiment).encode():
             write_atomically(file, as_yaml(new.experiment))
         write_manifest(folder, new)
-    return new
 
 
 def _is_scrap(path: Path) -> bool:

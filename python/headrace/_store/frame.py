@@ -17,6 +17,8 @@ from headrace._schema.values import Point
 from headrace._store.manifest import Manifest, read_manifest
 from headrace._store.trials import Slot, Trial, read_trials, trial_path
 
+Slots = Mapping[Slot, Mapping[int, Trial]]
+
 # The dtype without nulls, and with them.
 _DTYPES: dict[Kind, tuple[str, str]] = {
     "number": ("float64", "float64"),
@@ -30,16 +32,21 @@ def load_frame(folder: Path) -> pd.DataFrame:
     return frame_of(folder, read_manifest(folder), read_trials(folder, details=False))
 
 
-def frame_of(
-    folder: Path, manifest: Manifest, slots: Mapping[Slot, Mapping[int, Trial]]
-) -> pd.DataFrame:
-    by_file = {
-        str(trial_path(folder, slot, attempt)): trial
-        for slot, attempts in slots.items()
-        for attempt, trial in attempts.items()
-    }
-    trials = by_file.values()
-    columns = key_columns([trial.keys for trial in trials], _key_names(manifest.points))
+def frame_of(folder: Path, manifest: Manifest, slots: Slots) -> pd.DataFrame:
+    return frame_of_runs([(folder, manifest, slots)])
+
+
+def frame_of_runs(runs: Sequence[tuple[Path, Manifest, Slots]]) -> pd.DataFrame:
+    by_file, keys = {}, []
+    for folder, manifest, slots in runs:
+        for slot, attempts in slots.items():
+            point = manifest.points[slot.point]
+            for attempt, trial in attempts.items():
+                by_file[str(trial_path(folder, slot, attempt))] = trial
+                # A run that has grown has more repeats, and perhaps more keys, than it had then.
+                keys.append(point | trial.keys | {"repeats": point["repeats"]})
+    trials, manifests = by_file.values(), [manifest for _, manifest, _ in runs]
+    columns = key_columns(keys, _key_names([point for each in manifests for point in each.points]))
     results = [trial.columns for trial in trials]
     extras = sorted(filter(extra_metric, set().union(*results)))
     for name, values in _by_column(results, [*METRICS | printed_metrics(columns), *extras]):
@@ -47,11 +54,14 @@ def frame_of(
         columns[name] = pd.Series(values, dtype=dtype)
     columns[TRIAL_FILE] = pd.Series(list(by_file), dtype="object")
     frame = pd.DataFrame(columns)
-    frame.attrs = {
-        "axes": manifest.axes,
-        "variant_keys": manifest.variant_keys,
-        "folder": str(folder),
-    }
+    axes: dict[str, list[Any]] = {}
+    for name, swept in (axis for each in manifests for axis in each.axes.items()):
+        known = axes.get(name, [])
+        axes[name] = known + [value for value in swept if value not in known]
+    variant_keys = list(dict.fromkeys(name for each in manifests for name in each.variant_keys))
+    folders = [str(folder) for folder, _, _ in runs]
+    place: dict[Any, Any] = {"folder": folders[0]} if len(runs) == 1 else {"folders": folders}
+    frame.attrs = {"axes": axes, "variant_keys": variant_keys, **place}
     return frame
 
 

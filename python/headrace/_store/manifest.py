@@ -1,6 +1,7 @@
 """The manifest of a run: what was asked, of which build, on which machine."""
 
 import json
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
@@ -31,6 +32,8 @@ class Manifest:
     axes: dict[str, list[Any]]
     variant_keys: list[str]
     points: list[dict[str, Any]]  # Each is a Point, which `point_from_json` checks.
+    first_added: int | None = None  # The first of the points that the run last grew by.
+    spent_s: float = 0  # What its rounds took while it had a precision or a budget.
 
 
 def timestamp() -> str:
@@ -56,6 +59,10 @@ def _stored_value(value: object) -> Value | None:
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     document = {"format": FORMAT, **asdict(manifest)}
     write_atomically(folder / MANIFEST, json.dumps(document, indent=1) + "\n")
+
+
+def update_manifest(folder: Path, **changes: Any) -> None:
+    write_manifest(folder, replace(read_manifest(folder), **changes))
 
 
 @contextmanager
@@ -90,6 +97,8 @@ def read_manifest(folder: Path) -> Manifest:
     with reading(folder / MANIFEST, Manifest, "Restore it from a copy.") as manifest:
         if {type(point["repeats"]) for point in manifest.points} != {int}:
             raise TypeError("points")
+        if not 0 <= manifest.spent_s < math.inf:
+            raise ValueError(manifest.spent_s)
         for values in manifest.axes.values():
             point_from_json({str(place): value for place, value in enumerate(values)})
         return replace(manifest, points=list(map(point_from_json, manifest.points)))

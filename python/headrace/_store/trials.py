@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,13 +13,16 @@ from headrace._machine.facts import machine_label
 from headrace._messages import warn
 from headrace._schema.columns import FAILURES
 from headrace._schema.extra_metrics import extra_metric
+from headrace._schema.identity import place_of
 from headrace._schema.metrics import METRICS
 from headrace._schema.printed_metrics import printed_metrics
+from headrace._schema.programs import is_program
 from headrace._schema.values import Point
 from headrace._store.manifest import DAMAGE, FORMAT, Manifest, point_from_json, read_manifest
 
 TRIALS = "trials"
 _MOST_STEAL = 0.1
+_DIGITS_OF_ENGINE = 8
 _NAME = re.compile(r"(\d+)-(\d+)-(\d+)\.json")
 # Most of a file. Matching it is far quicker than parsing it, and what does not match is parsed.
 # No possessive repeats: with them, Python 3.11.2 also matches some damaged ones.
@@ -43,6 +46,11 @@ class Trial:
     keys: Point
     columns: dict[str, Any]
     details: dict[str, Any]
+
+
+def engine_column(sha256: object, keys: Point) -> dict[str, str | None]:
+    """A program does not run on the engine, so its trials pool across builds."""
+    return {"engine": None if is_program(keys) else str(sha256)[:_DIGITS_OF_ENGINE] or None}
 
 
 def trial_path(folder: Path, slot: Slot, attempt: int) -> Path:
@@ -93,9 +101,12 @@ def _belongs(trial: Trial, slot: Slot, manifest: Manifest, earlier: Iterable[Tri
     if slot.point >= len(manifest.points) or trial.columns.get("repeat") != slot.repeat:
         return False
     point = manifest.points[slot.point]
-    return trial not in earlier and all(
-        trial.keys.get(name) == point.get(name) for name in manifest.axes
-    )
+    if trial in earlier:
+        return False
+    if all(trial.keys.get(name) == point.get(name) for name in manifest.axes):
+        return True
+    # The run may have grown along a key that did not exist when the trial was stored.
+    return place_of(trial.keys) == place_of(point)
 
 
 def _label_of(facts: Any) -> str | None:
@@ -108,6 +119,11 @@ def _label_of(facts: Any) -> str | None:
 def latest_trials(folder: Path, *, details: bool) -> dict[Slot, Trial]:
     slots = read_trials(folder, details=details)
     return {slot: attempts[max(attempts)] for slot, attempts in slots.items()}
+
+
+def own_attempt(attempts: Mapping[int, Trial]) -> int:
+    """Return the latest that is no link."""
+    return max(attempts, key=lambda attempt: (not attempts[attempt].columns.get("link"), attempt))
 
 
 def _read_if_whole(path: Path, *, details: bool) -> Trial | None:
@@ -133,11 +149,12 @@ def read_trial(path: Path, *, details: bool = True) -> Trial:
         columns["machine"] = _label_of(node)
     if "disturbed" not in columns and (columns.get("steal_share") or 0) > _MOST_STEAL:
         columns["disturbed"] = True  # Steal is all that older trials know of it.
+    keys = point_from_json(document["keys"])
     return Trial(
         document["started"],
         document["engine_sha256"],
-        point_from_json(document["keys"]),
-        columns,
+        keys,
+        columns | engine_column(document["engine_sha256"], keys),
         document["details"] if details else {},
     )
 

@@ -193,7 +193,7 @@ def test_a_stored_figure_is_never_overwritten():
     write("mine.yaml", SCALING)
     trials = headrace.sweep("mine.yaml", workers=1, out="out/mine")
     with pytest.raises(headrace.InputError, match="holds a different sweep"):
-        headrace.figures("mine.yaml", out="out")
+        headrace.figures("mine.yaml", workers=2, out="out")
     with pytest.raises(headrace.InputError, match="is one run"):
         headrace.figures("mine.yaml", out="out/mine")
 

@@ -104,8 +104,11 @@ assert [each.exitcode for each in sweeps] == [0] * 8
 def test_s3_a_different_sweep_does_not_replace_a_run():
     small_sweep()
     stored = trial_files("run")
-    with pytest.raises(headrace.InputError, match=r"different sweep \(it differs in batch\)"):
-        small_sweep(batch=[8, 2])
+    for batch in ([8, 2], 8):
+        with pytest.raises(headrace.InputError, match=r"different sweep \(it differs in batch\)"):
+            small_sweep(batch=batch)
+    with pytest.raises(headrace.InputError, match=r"different sweep \(it has 2 repeats\)"):
+        small_sweep(batch=[8, 1, 2], repeats=1)
     assert trial_files("run") == stored
 
 

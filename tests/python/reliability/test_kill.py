@@ -50,6 +50,9 @@ def was_killed(folder, after_s, mark, whole_group):
 
 def check_whole(folder):
     trials = headrace.load(folder)
+    assert not trials.duplicated(["workers", "wait", "group"]).any()
+    assert (trials.groupby("group")["repeat"].nunique() == 1).all()
+    trials = trials[~trials["link"]]
     slots = Counter(zip(trials["workers"], trials["wait"], trials["repeat"], strict=True))
     assert (len(slots), set(slots.values())) == (4 * REPEATS, {1})
     assert set(trials["repeat"]) == set(range(REPEATS)) and trials["verified"].all()
@@ -80,8 +83,9 @@ def test_nothing_finished_is_lost_nothing_runs_twice_and_no_process_is_left(
             finished = trial_files(folder)
             if (folder / "manifest.json").exists():
                 assert len(headrace.load(folder)) == len(finished)
-            stages[{0: "before", 4 * REPEATS: "after"}.get(len(finished), "among")] += 1
-            if len(finished) == 4 * REPEATS:
+            slots = sum(name.endswith("-0.json") for name in finished)
+            stages[{0: "before", 4 * REPEATS: "after"}.get(slots, "among")] += 1
+            if slots == 4 * REPEATS:
                 break
         start = time.monotonic()
         assert headrace_command(*command_for(folder)).returncode == 0

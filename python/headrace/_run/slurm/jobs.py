@@ -8,6 +8,7 @@ from contextlib import redirect_stderr
 from dataclasses import replace
 from pathlib import Path
 
+from headrace._errors import InputError
 from headrace._messages import counted, note, printable, warn
 from headrace._run.slurm.commands import nodes_for, require_slurm
 from headrace._run.slurm.ledger import Ledger, check_folder
@@ -17,6 +18,7 @@ from headrace._run.sweep.progress import Progress
 from headrace._run.sweep.runs import CheckedSweep, Completion, begin_run, stored_jobs
 from headrace._schema.columns import FAILURES
 from headrace._schema.grid import repeats_of
+from headrace._schema.keys.goal import goal_keys
 from headrace._store.folder import new_folder
 from headrace._store.manifest import read_manifest, write_manifest
 from headrace._store.trials import TRIALS, Slot, Trial, read_trial, read_trials, trial_path
@@ -25,7 +27,16 @@ from headrace._store.trials import TRIALS, Slot, Trial, read_trial, read_trials,
 Groups = Mapping[str, Sequence[Path]]
 
 
+def refuse_goal(keys: Mapping[str, object]) -> None:
+    for name in keys:
+        raise InputError(
+            f"On Slurm, all rounds are submitted at once, so {name} can add none. Leave it out; "
+            "the same sweep with more repeats adds to the run."
+        )
+
+
 def sweep_on_slurm(sweep: CheckedSweep, out: Path | None, options: Options) -> Completion:
+    refuse_goal(goal_keys(sweep.grid.experiment))
     require_slurm()
     check_folder(out or Path())
     nodes_for(options)
@@ -107,9 +118,12 @@ def _rounds(groups: Groups, *, retry_failed: bool) -> list[Task]:
     tasks = []
     for name, runs in groups.items():
         due = {slot.repeat for run in runs for slot in _missing(run, retry_failed=retry_failed)}
-        folders = [run.resolve() for run in runs]
+        folders, rounds = [run.resolve() for run in runs], max(due, default=0) + 1
         tasks += [
-            Task(f"{name}-{repeat}", functools.partial(run_round, folders, repeat, retry_failed))
+            Task(
+                f"{name}-{repeat}",
+                functools.partial(run_round, folders, repeat, rounds, retry_failed),
+            )
             for repeat in sorted(due)
         ]
     return tasks
@@ -117,7 +131,8 @@ def _rounds(groups: Groups, *, retry_failed: bool) -> list[Task]:
 
 def _wait(ledger: Ledger, runs: Sequence[Path], *, retry_failed: bool) -> None:
     def files() -> int:
-        return sum(len(list((run / TRIALS).glob("*.json"))) for run in runs)
+        names = "*.json" if retry_failed else "*-0.json"  # Links and retries are not counted.
+        return sum(len(list((run / TRIALS).glob(names))) for run in runs)
 
     seen = files()
 

@@ -19,7 +19,7 @@ from headrace._schema.columns import FAILURES
 from headrace._stats.units import show_quantity
 from headrace._store.folder import adding_trials_to
 from headrace._store.manifest import read_manifest
-from headrace._store.trials import Trial, read_trials
+from headrace._store.trials import Trial
 
 NODE_FACTS = "machine"
 NODE_HARDWARE = "node_hardware"
@@ -52,17 +52,16 @@ class Task:
             raise
 
 
-def run_round(folders: Sequence[Path], repeat: int, retry_failed: bool) -> None:
-    """Run one repeat of every point of these runs, as far as it is still missing."""
+def run_round(folders: Sequence[Path], repeat: int, rounds: int, retry_failed: bool) -> None:
+    """Run what is missing of one repeat of these runs, while others may run any below `rounds`."""
     with ExitStack() as stack:
         runs = []
         for folder in folders:
             stack.enter_context(adding_trials_to(folder))
             manifest = read_manifest(folder)
-            jobs = stored_jobs(manifest)
-            runs.append(Run(folder, jobs, list(manifest.axes), read_trials(folder, details=False)))
+            runs.append(Run.read(folder, manifest, stored_jobs(manifest)))
         due = [each for each in schedule(runs, retry_failed=retry_failed) if each.repeat == repeat]
-        run_due(runs, due, amend=_with_hardware)
+        run_due(runs, due, amend=_with_hardware, lane=(repeat, rounds))
 
 
 def _with_hardware(trial: Trial) -> Trial:

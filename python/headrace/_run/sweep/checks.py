@@ -20,6 +20,7 @@ from headrace._schema.marks import DOUBTS, OVERSUBSCRIBED
 from headrace._schema.programs import is_program
 from headrace._schema.values import Point
 from headrace._store.manifest import Manifest, read_manifest
+from headrace._store.trials import engine_column
 
 _LARGEST_SMALL_BATCH = 16
 _LONGEST_QUIET_REPLAY_S = 60
@@ -171,7 +172,10 @@ def warn_of_changes(manifest: Manifest) -> None:
 def check_conditions(run: Run, *, is_answer: bool) -> None:
     """`is_answer`: the stored trials would stand for a measurement that was asked for just now."""
     conditions = Conditions(read_manifest(run.folder).machine)
-    current = [conditions.of(job.environment) for job in run.jobs]
+    engine = build_facts()["engine_sha256"]
+    current = [
+        conditions.of(job.environment) | engine_column(engine, job.point) for job in run.jobs
+    ]
     unlike = {
         name: (trial.columns[name], now)
         for slot, attempts in run.stored.items()

@@ -20,11 +20,14 @@ class Progress:
         self._done = 0
         self._failed = 0
         self._retried = 0
+        self._is_open = False
+        self._remark = ""
         self._started = self._last_logged = monotonic()
         in_cell = prints_to_cell(sys.stderr)
         self._display_name = uuid4().hex if in_cell and notebook_shell() else None
         self._redraws = not self._display_name and (in_cell or sys.stderr.isatty())
         self._drawn_width = 0
+        self._is_displayed = False
 
     def __enter__(self) -> "Progress":
         self._draw()
@@ -37,16 +40,29 @@ class Progress:
             self._draw(interrupted=True)
             hide_traceback(error)
 
-    def add_retry(self) -> None:
-        self._total += 1
-        self._retried += 1
+    def expect(self, trials: int, remark: str) -> None:
+        """Say about how many are left of a run whose end is open until `finish`."""
+        self._total, self._remark, self._is_open = self._done + trials, remark, True
 
-    def advance(self, failure: str | None = None) -> None:
-        self._done += 1
-        if failure:
-            self._failed += 1
-            note(f"\r{failure:{self._drawn_width}}" if self._redraws else failure)
+    def finish(self) -> None:
+        self._total, self._remark, self._is_open = self._done, "", False
         self._draw()
+
+    def add_retries(self, trials: int) -> None:
+        self._total += trials
+        self._retried += trials
+
+    def report_failure(self, failure: str) -> None:
+        self._failed += 1
+        note(f"\r{failure:{self._drawn_width}}" if self._redraws else failure)
+
+    def advance(self) -> None:
+        self._done += 1
+        self._draw()
+
+    @property
+    def _has_ended(self) -> bool:
+        return self._done == self._total and not self._is_open
 
     def _draw(self, *, interrupted: bool = False) -> None:
         if self._total == 0:
@@ -56,11 +72,12 @@ class Progress:
         line = f"[{'#' * (_BAR_WIDTH * self._done // self._total):-<{_BAR_WIDTH}}] {words}"
         if self._display_name:
             html = f'<p><progress value="{self._done}" max="{self._total}"></progress> {words}</p>'
-            display(line, html, name=self._display_name, update=interrupted or self._done > 0)
+            display(line, html, name=self._display_name, update=self._is_displayed)
+            self._is_displayed = True
         elif self._redraws:
             print(f"\r{line:{self._drawn_width}}", end="", file=sys.stderr, flush=True)
             self._drawn_width = len(line)
-        elif self._done == self._total or now - self._last_logged >= _SECONDS_BETWEEN_LOG_LINES:
+        elif self._has_ended or now - self._last_logged >= _SECONDS_BETWEEN_LOG_LINES:
             note(line)
             self._last_logged = now
 
@@ -70,9 +87,11 @@ class Progress:
             parts.append(f"{self._failed} failed")
         if self._retried:
             parts.append(f"{self._retried} disturbed and run again")
+        if self._remark:
+            parts.append(self._remark)
         if interrupted:
             parts.append("interrupted")
-        elif self._done == self._total:
+        elif self._has_ended:
             parts.append(f"took {timedelta(seconds=round(elapsed_s))}")
         elif self._done:
             left_s = elapsed_s / self._done * (self._total - self._done)

@@ -20,8 +20,11 @@ from headrace._run.sweep.checks import (
     warn_of_changes,
     warn_of_results,
 )
+from headrace._run.sweep.goal import pursue, split_goal, with_further_goal
+from headrace._run.sweep.growth import as_asked, describe_growth
 from headrace._run.sweep.programs import announce_commands, program_grid
-from headrace._run.sweep.rounds import run_due, warn_of_refusals
+from headrace._run.sweep.progress import Progress
+from headrace._run.sweep.rounds import Rounds, run_trial, warn_of_refusals
 from headrace._run.sweep.schedule import Run, schedule
 from headrace._run.trial.calibration import CalibratedRunner
 from headrace._run.trial.job import Job, prepare_jobs
@@ -30,14 +33,22 @@ from headrace._run.trial.program_job import prepare_program_jobs
 from headrace._schema.columns import CONDITIONS, FAILURES
 from headrace._schema.experiment import Experiment, as_yaml
 from headrace._schema.grid import VARIANT, Grid, expand, repeats_of
-from headrace._schema.identity import identity_of
+from headrace._schema.identity import place_of
 from headrace._schema.keys import find_key, key_names
+from headrace._schema.keys.goal import goal_of, with_goal
 from headrace._schema.keys.programs import find_stored_program_key
 from headrace._schema.programs import is_program
 from headrace._schema.values import Point
-from headrace._store.folder import furnish, holds_run, new_folder, revised, start_run, writing_to
+from headrace._store.folder import (
+    furnish,
+    holds_run,
+    keep_sources,
+    new_folder,
+    revise,
+    start_run,
+    writing_to,
+)
 from headrace._store.manifest import Manifest, read_manifest, timestamp
-from headrace._store.trials import read_trials
 
 
 @dataclass(frozen=True)
@@ -64,7 +75,7 @@ def run_once(experiment: Experiment) -> dict[str, Any]:
     """Run one trial; return the keys that apply to it, then its result columns."""
     (job,) = check_sweep(replace(one_trial(experiment), plots=[]), None).jobs
     keys = {name: value for name, value in job.point.items() if name != "repeats"}
-    columns = CalibratedRunner().run(job, repeat=0).columns
+    columns = run_trial(job, 0, CalibratedRunner()).columns
     if columns["status"] in ("unsupported", "unavailable"):
         raise InputError(f"Nothing can run: {columns['error']}")
     warn_of_results([(job.point, columns)])
@@ -80,22 +91,26 @@ class CheckedSweep:
     hashes: dict[str, str]
 
 
-def check_sweep(experiment: Experiment, out: Path | None) -> CheckedSweep:
-    sweep = _prepared(_checked_grid(experiment), out)
+def check_sweep(
+    experiment: Experiment, out: Path | None, *, adds_rounds: bool = False
+) -> CheckedSweep:
+    """Unless the caller `adds_rounds`, a precision and a budget are keys that do not apply."""
+    sweep = _prepared(_checked_grid(experiment, adds_rounds), out)
     check_jobs(sweep.jobs)
     return sweep
 
 
 def resolved_yaml(experiment: Experiment) -> str:
     """Return the file that a run of `experiment` would store, which needs no other."""
-    return as_yaml(_checked_grid(experiment).experiment)
+    return as_yaml(_checked_grid(experiment, adds_rounds=True).experiment)
 
 
 def rehearse(experiment: Experiment, out: Path | None) -> tuple[Grid, list[Job]]:
     """Check all that a sweep would, and run nothing."""
-    sweep = check_sweep(experiment, out)
-    trials = sum(repeats_of(job.point) for job in sweep.jobs if not job.obstacle)
-    note(f"{counted(len(sweep.jobs), 'point')}, {counted(trials, 'trial')}. Nothing was run.")
+    sweep = check_sweep(experiment, out, adds_rounds=True)
+    trials = counted(sum(each.takes_time for each in schedule([foreseen(sweep, out)])), "trial")
+    more = " or more" * bool(goal_of(sweep.grid.experiment))
+    note(f"{counted(len(sweep.jobs), 'point')}, {trials}{more}. Nothing was run.")
     return sweep.grid, sweep.jobs
 
 
@@ -113,7 +128,8 @@ def run_checked(sweep: CheckedSweep, out: Path | None, *, fail_fast: bool = Fals
 def foreseen(sweep: CheckedSweep, folder: Path | None) -> Run:
     """Return the run as `opened` would, but write nothing."""
     if folder and holds_run(folder):
-        return _run_in(folder, _manifest_of_same_sweep(folder, sweep.grid), sweep.jobs)
+        manifest = as_asked(folder, read_manifest(folder), sweep.grid, sweep.hashes)
+        return _run_in(folder, manifest, sweep.jobs)
     return Run(folder or Path(), sweep.jobs, list(sweep.grid.axes), {})
 
 
@@ -122,34 +138,48 @@ def opened(sweep: CheckedSweep, folder: Path, *, is_answer: bool = False) -> Ite
     """Start the run in `folder` unless it is there already, and be its only writer."""
     with writing_to(folder):
         if holds_run(folder):
-            manifest = _manifest_of_same_sweep(folder, sweep.grid)
-            warn_of_changes(manifest)
+            old = read_manifest(folder)
+            manifest = as_asked(folder, old, sweep.grid, sweep.hashes)
+            warn_of_changes(old)
         else:
-            manifest = _new_manifest(sweep.grid, sweep.hashes)
+            old = manifest = _new_manifest(sweep.grid, sweep.hashes)
             start_run(folder, manifest)
         run = _run_in(folder, manifest, sweep.jobs)
         check_conditions(run, is_answer=is_answer and not schedule([run]))
-        furnish(folder, revised(folder, manifest, sweep.grid.experiment), _sources_of(sweep.jobs))
+        _grow(folder, old, manifest)
+        furnish(folder, manifest, _sources_of(sweep.jobs))
         yield run
 
 
 def begin_run(sweep: CheckedSweep, folder: Path) -> None:
     """For trials that others add. An existing run is not locked, as they may be writing."""
     if holds_run(folder):
-        revised(folder, read_manifest(folder), sweep.grid.experiment)
+        old = read_manifest(folder)
+        _grow(folder, old, as_asked(folder, old, sweep.grid, sweep.hashes))
+        keep_sources(folder, _sources_of(sweep.jobs))
     else:
         with opened(sweep, folder):
             pass
 
 
-def resume_sweep(folder: Path, *, retry_failed: bool) -> Completion:
-    manifest = read_manifest(folder)
-    jobs = stored_jobs(manifest)
-    check_jobs(jobs)
+def _grow(folder: Path, old: Manifest, new: Manifest) -> None:
+    revise(folder, old, new)
+    if growth := describe_growth(old, new):
+        note(growth)
+
+
+def resume_sweep(folder: Path, goal: Mapping[str, Any], *, retry_failed: bool) -> Completion:
+    """`goal` has any precision or budget that is asked for now."""
+    read_manifest(folder)  # What is no run is refused before anything is written to it.
     with writing_to(folder):
+        old = read_manifest(folder)
+        jobs, manifest = stored_jobs(old), with_further_goal(old, goal)
+        check_jobs(jobs)
+        _check_overwrites(manifest.points, manifest.experiment)
         warn_of_changes(manifest)
+        revise(folder, old, manifest)
         furnish(folder, manifest, _sources_of(jobs))
-        run = Run(folder, jobs, list(manifest.axes), read_trials(folder, details=False))
+        run = Run.read(folder, manifest, jobs)
         check_conditions(run, is_answer=False)
         return _complete(run, retry_failed=retry_failed, fail_fast=False)
 
@@ -168,26 +198,37 @@ def stored_jobs(manifest: Manifest) -> list[Job]:
 
 def _complete(run: Run, *, retry_failed: bool, fail_fast: bool) -> Completion:
     due = schedule([run], retry_failed=retry_failed)
-    note(f"{counted(sum(each.takes_time for each in due), 'trial')} to run in {run.folder}.")
+    trials, goal = (
+        sum(each.takes_time for each in due),
+        goal_of(read_manifest(run.folder).experiment),
+    )
+    more = ", then any added rounds" * bool(goal)
+    note(f"{counted(trials, 'trial')} to run in {run.folder}{more}.")
     try:
-        refusals = run_due([run], due, fail_fast=fail_fast)
+        with Progress(trials) as progress:
+            rounds = Rounds([run], progress, fail_fast=fail_fast)
+            if goal:
+                pursue(run, due, rounds, progress)
+            else:
+                rounds.run(due)
     except (KeyboardInterrupt, OSError):
         folder = str(run.folder)
         call = f".resume({folder!r})" if notebook_shell() else f" resume {shlex.quote(folder)}"
         note(f"Finished trials are kept. Continue with: headrace{call}")
         raise
-    statuses = list(map(run.status, run.stored))
+    refusals, statuses = rounds.conclude(), list(map(run.status, run.stored))
     if refusals and not {"ok", *FAILURES} & set(statuses):
         raise InputError(f"Nothing can run: {next(iter(refusals.values()))}")
     warn_of_refusals(refusals)
     return Completion(run.folder, sum(status in FAILURES for status in statuses))
 
 
-def _checked_grid(experiment: Experiment) -> Grid:
+def _checked_grid(experiment: Experiment, adds_rounds: bool) -> Grid:
+    experiment, goal = split_goal(experiment) if adds_rounds else (experiment, {})
     grid = program_grid(experiment) if is_program(experiment.axes) else _workload_grid(experiment)
     if experiment.require:  # Stored with the run, so that `resume` judges it too.
         grid.experiment["require"] = experiment.require
-    return grid
+    return replace(grid, experiment=with_goal(grid.experiment, goal))
 
 
 def _workload_grid(experiment: Experiment) -> Grid:
@@ -222,27 +263,22 @@ def _sources_of(jobs: Sequence[Job]) -> dict[tuple[str, str], bytes]:
 
 
 def _prepared(grid: Grid, out: Path | None) -> CheckedSweep:
-    recorded = _manifest_of_same_sweep(out, grid).inputs if out and holds_run(out) else {}
+    _check_overwrites(grid.points, grid.experiment)
+    recorded = as_asked(out, read_manifest(out), grid, {}).inputs if out and holds_run(out) else {}
     return CheckedSweep(grid, *_jobs(grid.points, recorded))
 
 
-def _manifest_of_same_sweep(folder: Path, grid: Grid) -> Manifest:
-    manifest = read_manifest(folder)
-    then, now = set(map(identity_of, manifest.points)), set(map(identity_of, grid.points))
-    if then != now:
-        names = sorted({name for name, _ in set().union(*then) ^ set().union(*now)})
-        difference = f" (it differs in {', '.join(names)})" if names else ""
+def _check_overwrites(points: Sequence[Point], experiment: Mapping[str, Any]) -> None:
+    if goal_of(experiment) and any("output.path" in point for point in points):
         raise InputError(
-            f"{folder} holds a different sweep{difference}, and a run is never overwritten. "
-            "Choose another folder."
+            "output.path would be overwritten in each round that precision or budget adds. Leave "
+            "it out, or them."
         )
-    return manifest
 
 
 def _run_in(folder: Path, manifest: Manifest, jobs: Sequence[Job]) -> Run:
-    by_point = {identity_of(job.point): job for job in jobs}
-    ordered = [by_point[identity_of(point)] for point in manifest.points]
-    return Run(folder, ordered, list(manifest.axes), read_trials(folder, details=False))
+    by_place = {place_of(job.point): job for job in jobs}
+    return Run.read(folder, manifest, [by_place[place_of(point)] for point in manifest.points])
 
 
 def _new_manifest(grid: Grid, hashes: dict[str, str]) -> Manifest:

@@ -1,19 +1,17 @@
-"""Which trials some runs still lack, and in what order they are taken."""
+"""Which trials some runs still lack."""
 
-import random
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import cast
 
 from headrace._run.trial.job import Job
 from headrace._schema.columns import FAILURES
 from headrace._schema.grid import repeats_of
 from headrace._schema.identity import Identity, work_of
-from headrace._schema.keys.programs import SAME_OUTPUT
 from headrace._schema.values import Point
-from headrace._store.trials import Slot, Trial
+from headrace._store.manifest import Manifest
+from headrace._store.trials import Slot, Trial, read_trials
 
 # Runs share the trials of equal work. Equal points of one run are told apart by a number.
 Work = tuple[Identity, int]
@@ -21,12 +19,21 @@ Work = tuple[Identity, int]
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """`jobs` are in the order of the manifest's points, and `axes` are the keys that vary."""
+    """`jobs` are in the order of the manifest's points, and `axes` are the keys that vary.
+
+    `first_added` is as in the manifest.
+    """
 
     folder: Path
     jobs: Sequence[Job]
     axes: Sequence[str]
     stored: dict[Slot, dict[int, Trial]]
+    first_added: int | None = None
+
+    @classmethod
+    def read(cls, folder: Path, manifest: Manifest, jobs: Sequence[Job]) -> "Run":
+        stored = read_trials(folder, details=False)
+        return cls(folder, jobs, list(manifest.axes), stored, manifest.first_added)
 
     def status(self, slot: Slot) -> str | None:
         attempts = self.stored.get(slot)
@@ -35,10 +42,15 @@ class Run:
 
 @dataclass(frozen=True)
 class Due:
-    """One trial, and every place that lacks it. `spare` is a stored trial that will do."""
+    """One trial, and every place that lacks it. `work` is an index into `holders_of` its runs.
 
+    `spare` is a stored trial that will do. A link's places have a trial already.
+    """
+
+    work: int
     places: list[tuple[Run, Slot]]
     spare: Trial | None = None
+    is_link: bool = False
 
     @property
     def job(self) -> Job:
@@ -53,6 +65,10 @@ class Due:
     def takes_time(self) -> bool:
         return not (self.spare or self.job.obstacle)
 
+    @property
+    def is_added(self) -> bool:
+        return any(slot.point >= (run.first_added or len(run.jobs)) for run, slot in self.places)
+
 
 def works_of(points: Sequence[Point]) -> list[Work]:
     seen: Counter[Identity] = Counter()
@@ -63,45 +79,55 @@ def works_of(points: Sequence[Point]) -> list[Work]:
     return works
 
 
-def schedule(runs: Sequence[Run], *, retry_failed: bool = False) -> list[Due]:
+def holders_of(runs: Sequence[Run]) -> list[list[tuple[Run, int]]]:
+    """For each distinct work, return the runs that have it, and as which point."""
     holders: dict[Work, list[tuple[Run, int]]] = {}
     for run in runs:
         for index, work in enumerate(works_of([job.point for job in run.jobs])):
             holders.setdefault(work, []).append((run, index))
-    works = list(holders)
-    points = [
-        max((run.jobs[index].point for run, index in holders[work]), key=repeats_of)
-        for work in works
-    ]
-    due = []
-    for number, repeat in shuffled_rounds(points):
-        places = [
-            (run, Slot(index, repeat))
-            for run, index in holders[works[number]]
-            if _is_due(run, Slot(index, repeat), retry_failed)
+    return list(holders.values())
+
+
+def schedule(runs: Sequence[Run], *, retry_failed: bool = False) -> list[Due]:
+    """Return what is missing of the runs' repeats, round by round."""
+    holders, due = holders_of(runs), []
+    rounds = max((repeats_of(job.point) for run in runs for job in run.jobs), default=0)
+    for repeat in range(rounds):
+        for work, own in enumerate(holders):
+            places = [
+                (run, Slot(index, repeat))
+                for run, index in own
+                if repeat < repeats_of(run.jobs[index].point)
+                and _is_due(run, Slot(index, repeat), retry_failed)
+            ]
+            if places:
+                due.append(Due(work, places))
+    if retry_failed:  # Also in the rounds that a precision or a budget has added.
+        added = ((run, slot) for run in runs for slot in run.stored if slot.repeat >= rounds)
+        due += [
+            Due(slot.point, [(run, slot)])
+            for run, slot in sorted(added, key=lambda place: place[1].repeat)
+            if _is_due(run, slot, retry_failed)
         ]
-        if places:
-            due.append(Due(places))
     return due
 
 
-def shuffled_rounds(points: Sequence[Point]) -> Iterator[Slot]:
-    """Yield one repeat of every point per round, so that drift hits all points alike."""
-    generator = random.Random(cast(int, points[0]["seed"]) if points else 0)
-    for repeat in range(max(map(repeats_of, points), default=0)):
-        order = generator.sample(range(len(points)), len(points))
-        if repeat == 0 and SAME_OUTPUT in points[0]:
-            order.sort(key=bool)  # The first point's output is the one that all must match.
-        for point in order:
-            yield Slot(point, repeat)
+def added_round(run: Run, repeat: int) -> list[Due]:
+    """Return what is missing of a round beyond the repeats. It has the points that have worked."""
+    repeats = range(repeats_of(run.jobs[0].point))
+    return [
+        Due(index, [(run, Slot(index, repeat))])
+        for index, job in enumerate(run.jobs)
+        if not job.obstacle
+        and _is_due(run, Slot(index, repeat), retry_failed=False)
+        and any(run.status(Slot(index, each)) == "ok" for each in repeats)
+    ]
 
 
 def _is_due(run: Run, slot: Slot, retry_failed: bool) -> bool:
-    job, status = run.jobs[slot.point], run.status(slot)
-    if slot.repeat >= repeats_of(job.point):
-        return False
+    status = run.status(slot)
     if status is None:
         return True
-    if job.obstacle or status == "ok":
+    if run.jobs[slot.point].obstacle or status == "ok":
         return False
     return retry_failed or status not in FAILURES

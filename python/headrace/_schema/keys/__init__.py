@@ -9,6 +9,7 @@ from headrace._schema.keys import (
     counters,
     environment,
     files,
+    goal,
     kernels,
     memory,
     parts,
@@ -38,6 +39,7 @@ KEYS = {
         *trials.LENGTH,
         turns.TURN,
         retries.RETRIES,
+        *goal.KEYS.values(),
         *counters.KEYS,
     )
 }

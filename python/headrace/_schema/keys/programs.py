@@ -29,7 +29,10 @@ READY_TIMEOUT = "ready_timeout"
 # The allocator of a program that is run as it is.
 OWN = "own"
 
-_SHARED = ("cpus", "timeline.interval", "perf.events", "repeats", "retries", "seed", "timeout")
+_SHARED = (
+    *("cpus", "timeline.interval", "perf.events", "repeats", "retries", "precision", "budget"),
+    *("seed", "timeout"),
+)
 PROGRAM_GROUPS = {
     "param": "Put in for {NAME} in every command, in env values and in --input.",
 }

@@ -143,7 +143,7 @@ def _begin(figures: Sequence[Figure], out: Path | None) -> Path:
     begun = stored_records(folder)
     for figure in figures:
         name, experiment = figure.name, figure.experiment
-        if name not in begun:
+        if name not in begun or begun[name].request != figure.request:
             record = FigureRecord(figure.request, experiment.description, figure.claim_run)
             store_record(folder, name, replace(record, error="Unfinished."))
         if (folder / name / MANIFEST).exists():

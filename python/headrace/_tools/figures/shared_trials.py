@@ -15,7 +15,7 @@ from headrace._schema.identity import work_of
 from headrace._schema.keys.environment import variables_of
 from headrace._store.figure_index import CLAIM_RUNS
 from headrace._store.manifest import MANIFEST, read_manifest
-from headrace._store.trials import Trial, read_trial, read_trials, trial_path
+from headrace._store.trials import Trial, own_attempt, read_trial, read_trials, trial_path
 from headrace._tools.figures.figure import Figure
 
 
@@ -70,12 +70,15 @@ def _spare_trials(
             ):
                 continue
             for slot, attempts in read_trials(path.parent, details=False).items():
-                key, trial = (works[slot.point], slot.repeat), attempts[max(attempts)]
+                attempt = own_attempt(attempts)
+                key, trial = (works[slot.point], slot.repeat), attempts[attempt]
                 status = trial.columns["status"]
                 # A failure is shared too, or running the figures one by one would hide it.
                 is_usable = status == "ok" or (status in FAILURES and key not in spares)
                 is_alike = not conditions.unlike(trial.columns, variables_of(trial.keys))
                 if key in wanted and is_usable and is_alike and trial.engine_sha256 == engine:
-                    whole = read_trial(trial_path(path.parent, slot, max(attempts)))
-                    spares[key] = replace(trial, details=whole.details)
+                    whole = read_trial(trial_path(path.parent, slot, attempt))
+                    # It gets a new number when it is stored, as do the others of its group.
+                    group = {"group": (path, trial.columns.get("group"))}
+                    spares[key] = replace(whole, columns=trial.columns | group)
     return spares

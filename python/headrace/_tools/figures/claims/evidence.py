@@ -12,7 +12,7 @@ import numpy as np
 from headrace._run.profilers.results import Profile
 from headrace._schema.columns import CONDITIONS, THROUGHPUT, TIME, TRIAL_FILE, find_metric
 from headrace._schema.identity import Identity, work_of
-from headrace._schema.marks import DOUBTS
+from headrace._schema.marks import DISTURBED, DOUBTS
 from headrace._schema.metrics import Metric
 from headrace._schema.values import Point
 from headrace._stats.gate import shortcomings
@@ -20,7 +20,7 @@ from headrace._stats.intervals import Floats
 from headrace._stats.samples import PointTrials, Sample
 from headrace._store.details import read_samples
 from headrace._store.figure_index import Finding
-from headrace._store.trials import read_trials, trial_path
+from headrace._store.trials import own_attempt, read_trials, trial_path
 from headrace._tools.figures.claims.claim import HOURS_IN_DAY, STAND_IN, Hours
 
 # A count of zero has no logarithm.
@@ -63,9 +63,14 @@ def trials_by_work(runs: Iterable[Path]) -> dict[Identity, PointTrials]:
     found: dict[Identity, dict[tuple[int, str], dict[str, Any]]] = {}
     for run in runs:
         for slot, attempts in read_trials(run, details=False).items():
-            trial, file = attempts[max(attempts)], trial_path(run, slot, max(attempts))
-            row = trial.keys | trial.columns | {TRIAL_FILE: str(file)}
-            found.setdefault(work_of(trial.keys), {})[slot.repeat, trial.started] = row
+            own = attempts[own_attempt(attempts)]
+            for attempt, trial in attempts.items():
+                is_spoilt = DISTURBED.is_on(trial.columns) and not DISTURBED.is_on(own.columns)
+                is_link = trial.columns.get("link") and trial.columns["status"] == "ok"
+                if trial is own or (is_link and not is_spoilt):
+                    file = {TRIAL_FILE: str(trial_path(run, slot, attempt))}
+                    row = trial.keys | trial.columns | file
+                    found.setdefault(work_of(trial.keys), {})[slot.repeat, trial.started] = row
     # A figure's points run in the same groups, whichever of its runs holds them.
     points = PointTrials.of_each([list(rows.values()) for rows in found.values()])
     return dict(zip(found, points, strict=True))

@@ -1,0 +1,128 @@
+"""How well a run knows its answer, and when that is well enough to stop."""
+
+import math
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from headrace._schema.columns import CONDITIONS
+from headrace._schema.criteria import criteria_of
+from headrace._schema.parts import is_source
+from headrace._stats.gate import median_interval, spell_point
+from headrace._stats.keys import group_ids
+from headrace._stats.ranking import rivals_among
+from headrace._stats.ratios import ratio_of
+from headrace._stats.samples import Sample, trials_by_point
+from headrace._stats.summary import Points, group_trials, numbers, texts
+
+# An interval that is narrow by luck misses the truth, and a run that ends at the first narrow one
+# picks just those. So a run looks late and seldom, and must be sure that its margin is no luck.
+# `python -m bench stopping` measures what is left of that.
+_FIRST_LOOK = 15
+_GROWTH_BETWEEN_LOOKS = 1.3
+_RISK_OF_LUCK = 0.01
+
+
+@dataclass(frozen=True)
+class Margin:
+    """How far an interval reaches from its value, as a share of it; infinite if there is none."""
+
+    share: float
+    trials: int
+    subject: str = ""
+
+    def settles(self, precision: float) -> bool:
+        """Say whether it would be narrow enough even if the spread were as large as it may be."""
+        from scipy.special import chdtri
+
+        freedom = max(self.trials - 1, 1)
+        return self.share * math.sqrt(freedom / chdtri(freedom, 1 - _RISK_OF_LUCK)) <= precision
+
+
+def next_look(rounds: int, repeats: int) -> int:
+    """Return the first number of rounds, from `rounds` on, at which a run may end as precise."""
+    look = max(repeats, _FIRST_LOOK)
+    while look < rounds:
+        look = math.ceil(look * _GROWTH_BETWEEN_LOOKS)
+    return look
+
+
+def margin_of(
+    sample: Sample, base: Sample | None, comparisons: int = 1, subject: str = ""
+) -> Margin:
+    """That of the ratio to `base`, or without one that of the median."""
+    if base is None:
+        value, (low, high) = sample.median, median_interval(sample)
+    else:
+        ratio = ratio_of(sample, base, comparisons)
+        value, low, high = ratio.value, ratio.low, ratio.high
+    share = 0.0 if low == high else math.inf
+    if low < high and 0 < value < math.inf:
+        share = max(high / value - 1, 1 - low / value)
+    return Margin(share, min(len(each.values) for each in (sample, base or sample)), subject)
+
+
+def margins_of(trials: pd.DataFrame) -> list[Margin]:
+    """Return those of each point's main result, the widest first."""
+    if not (texts(trials, "status") == "ok").any():
+        return []
+    points = _current(group_trials(trials))
+    samples, names = {}, {}
+    for point, own in enumerate(trials_by_point(points)):
+        names[point] = criteria_of(own.mode, points.trials.columns)[0]
+        if len((sample := own.sample(names[point])).values):
+            samples[point] = sample
+    sets = list(_comparable(points, {point: names[point] for point in samples}))
+    # As in a ranking, whose intervals are the widest that the run will be shown with.
+    comparisons = sum(math.comb(len(members), 2) for members in sets)
+
+    def label(point: int) -> str:
+        return spell_point({name: points.keys[name].value(point) for name in points.axes})
+
+    margins = []
+    for first, *others in sets:
+        if not others:
+            subject = " of ".join(filter(None, [names[first], label(first)]))
+            margins.append(margin_of(samples[first], None, subject=subject))
+        for point in others:
+            subject = f"{names[point]} of {label(point)} over {label(first)}"
+            margins.append(margin_of(samples[point], samples[first], comparisons, subject))
+    return sorted(margins, key=lambda margin: -margin.share)
+
+
+def _current(points: Points) -> Points:
+    """Leave out what ran under conditions that have since changed, as no round adds to it."""
+    count = len(points.summary)
+    codes = (key.codes for name, key in points.keys.items() if name not in CONDITIONS)
+    latest = np.full(count, -1.0)
+    np.fmax.at(latest, points.point_of_trial, numbers(points.trials, "group"))
+    kept = pd.Series(latest).groupby(group_ids(codes, count)).idxmax()
+    return points.take(np.sort(kept.to_numpy()))
+
+
+def _comparable(points: Points, names: dict[int, str]) -> Iterator[list[int]]:
+    """Points without a rival, as in a sweep of `keys` or of kernels, are set against each other."""
+    workloads = texts(points.summary, "workload")
+    unrivalled: dict[Hashable, list[int]] = {}
+    for rivals in rivals_among(points).groups:
+        if len(members := [point for point in rivals if point in names]) > 1:
+            yield members
+        elif members:
+            workload = workloads[members[0]]
+            kind = names[members[0]], is_source(workload) or workload
+            unrivalled.setdefault(kind, []).extend(members)
+    yield from map(sorted, unrivalled.values())
+
+
+def describe_precision(widest: Margin, asked: float | None) -> str:
+    """Say how far a run got, in the rest of a sentence."""
+    reached = f"is known to ±{100 * widest.share:.3g}%"
+    if math.isinf(widest.share):
+        reached = "has no interval, for lack of trials that count"
+    least = f"least precise result, {widest.subject}, {reached}."
+    if asked is None:
+        return f"the {least}"
+    verdict = "was reached" if widest.share <= asked else "was not reached"
+    return f"the precision of ±{100 * asked:g}% {verdict}: the {least}"
