@@ -7,35 +7,45 @@ from typing import Any
 
 import pandas as pd
 
+from headrace._api.comparisons import announce, compared, summary_file
 from headrace._api.dispatch import with_limits
-from headrace._api.results import Folder, as_frame
-from headrace._files import path_if_given, user_path
+from headrace._api.results import Folder
+from headrace._files import path_if_given
 from headrace._messages import note, warn
+from headrace._schema.comparison import read_question
 from headrace._schema.request import requested_experiment
-from headrace._stats.gate import CANNOT_TELL, Reason, absences
-from headrace._store.manifest import read_manifest
-from headrace._tools.compare.comparison import Comparison, compare_trials
-from headrace._tools.compare.text import cautions_of
+from headrace._tools.compare.text import as_markdown
 
 
 def compare(
     old: pd.DataFrame | Folder,
-    new: pd.DataFrame | Folder,
+    new: pd.DataFrame | Folder | None = None,
     *,
+    by: str | None = None,
+    baseline: object = None,
     metric: str | None = None,
-    fail_beyond: float | None = None,
+    fail_beyond: float | str | None = None,
+    summary: Folder | None = None,
 ) -> pd.DataFrame:
-    """Pair the points of two runs, and return a row for each.
+    """Compare the points of two runs, or those of one run, and return a row for each.
+
+    In one run, each point meets the one that differs from it only in that the key `by` is
+    `baseline`. `by` defaults to the command or the only swept key, `baseline` to its first value.
 
     The columns are the swept keys, the `metric` that suits the point and whether it is `estimated`,
-    the medians `old` and `new`, their `ratio` with `low` and `high`, `detectable_percent`,
-    `verdict` and `notes`. `attrs["metric"]` names the metric if all points have the same.
+    the medians `old` and `new`, the `ratio` with `low` and `high`, `detectable_percent`, `pairing`
+    ("paired", "linked" or "unpaired"), `verdict` and `notes`. `attrs["metric"]` names the metric if
+    all points have the same. `attrs["markdown"]` is a summary, also written to the file `summary`.
 
     With `fail_beyond`, a percentage, each point has an `outcome`: "pass", "fail" or "cannot tell".
     `fails` marks all but a pass, and `repeats_needed` is about how many would decide a point.
     `attrs["outcome"]` is that of the whole comparison.
     """
-    comparison = compared(old, new, metric, fail_beyond)
+    question = read_question(
+        {"by": by, "baseline": baseline, "metric": metric, "fail_beyond": fail_beyond}
+    )
+    comparison = compared(old, new, question)
+    announce(comparison, summary_file(summary))
     table = comparison.table
     for name in table["metric"][table["estimated"]].unique():
         warn(f"{name} is an estimate from CPU time, not a measurement.")
@@ -46,26 +56,8 @@ def compare(
     else:
         table.attrs["outcome"] = comparison.outcome
     table.attrs["metric"] = table["metric"][0] if table["metric"].nunique() == 1 else None
+    table.attrs["markdown"] = as_markdown(comparison)
     return table
-
-
-def compared(
-    old: pd.DataFrame | Folder,
-    new: pd.DataFrame | Folder,
-    metric: str | None,
-    fail_beyond: float | None,
-) -> Comparison:
-    before, after = as_frame(old), as_frame(new)
-    comparison = compare_trials(before, after, metric, fail_beyond)
-    for name, given, trials in (("old", old, before), ("new", new, after)):
-        if not isinstance(given, str | os.PathLike):
-            continue  # A frame may have been filtered on purpose.
-        for lack in absences(read_manifest(user_path(given)).points, trials):
-            outcome = lack.outcome if name == "new" else CANNOT_TELL
-            comparison.reasons.append(Reason(outcome, f"in the {name} run, {lack.text}"))
-    for caution in cautions_of(comparison, before, after):
-        warn(caution)
-    return comparison
 
 
 def explain(

@@ -1,11 +1,13 @@
 """The commands that help to choose: compare, explain and tune."""
 
+import shutil
 from pathlib import Path
 from time import monotonic
 from typing import Annotated
 
 import typer
 
+from headrace._cli.comparisons import Baseline, By, ComparedMetric, FailBeyond, Summary
 from headrace._cli.options import (
     ConfigDir,
     OutFolder,
@@ -15,45 +17,40 @@ from headrace._cli.options import (
     option,
     words,
 )
-from headrace._cli.output import print_rows
 from headrace._cli.status import FAILED, exit_unless_passed
 from headrace._cli.sweeps import read_experiment
+from headrace._errors import InputError
 from headrace._files import path_if_given
 from headrace._messages import note
 
 
 def compare(
-    old: Annotated[Path, words("OLD", "The folder of the earlier run.")],
-    new: Annotated[Path, words("NEW", "The folder of the later run.")],
-    metric: Annotated[
-        str | None,
-        option(
-            "--metric",
-            "METRIC",
-            "By default each point's own: throughput; at a set rate, p99 latency; of a program, "
-            "its time.",
-        ),
-    ] = None,
-    fail_beyond: Annotated[
-        float | None,
-        option(
-            "--fail-beyond",
-            "PERCENT",
-            "Exit with 0 only if no point is worse by more than this; with 1 if one is, has "
-            "failed or is missing; and with 3 if the trials cannot tell.",
-        ),
-    ] = None,
+    old: Annotated[Path, words("OLD", "The folder of the earlier run, or of the only one.")],
+    new: Annotated[Path | None, words("NEW", "The folder of the later run.")] = None,
+    by: By = None,
+    baseline: Baseline = None,
+    metric: ComparedMetric = None,
+    fail_beyond: FailBeyond = None,
+    format: Annotated[str, option("--format", "FORMAT", "table or markdown.")] = "table",
+    summary: Summary = None,
 ) -> None:
-    """Give the ratios between two runs' points, with intervals.
+    """Give the ratios between the points of one run or of two, with intervals.
 
-    Example: headrace compare results/before results/after --fail-beyond 5
+    Example: headrace compare results/first --by allocator --baseline glibc --fail-beyond 5
     """
-    from headrace._api.decisions import compared
-    from headrace._tools.compare.text import conclusion_of, rows_of
+    from headrace._api.comparisons import announce, compared, summary_file
+    from headrace._schema.comparison import read_question
+    from headrace._tools.compare.text import as_markdown, as_text
 
-    comparison = compared(old, new, metric, fail_beyond)
-    print_rows(rows_of(comparison))
-    print("", *conclusion_of(comparison), sep="\n")
+    if format not in ("table", "markdown"):
+        raise InputError(f"A comparison has no format {format!r}. Choose table or markdown.")
+    question = read_question(
+        {"by": by, "baseline": baseline, "metric": metric, "fail_beyond": fail_beyond}
+    )
+    comparison = compared(old, new, question)
+    announce(comparison, summary_file(summary))
+    width = shutil.get_terminal_size((100, 0)).columns
+    print(as_text(comparison, width) if format == "table" else as_markdown(comparison))
     if fail_beyond is not None:
         exit_unless_passed(comparison.outcome)
 

@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from headrace._errors import InputError
+from headrace._schema.comparison import Question
 from headrace._schema.keys import find_key
 from headrace._schema.overrides import Axes
 from headrace._schema.part_files import UNDECLARED, Declarations
@@ -37,6 +38,9 @@ class Experiment:
     claims: dict[str, Any] = field(default_factory=dict)
     # Limits as they were typed, such as "latency_p99_us<500".
     require: list[str] = field(default_factory=list)
+    # How the points are compared once they have run, and the file for that, which is not stored.
+    compare: Question | None = None
+    summary: Path | None = None
     # The file that names each key, for a mistake that shows only once parts are compiled.
     origins: dict[str, Path] = field(default_factory=dict, compare=False)
 
@@ -63,6 +67,7 @@ class Experiment:
             links=self.links | addition.links,
             claims=self.claims | addition.claims,
             require=self.require + addition.require,
+            compare=addition.compare or self.compare,
             origins=self.origins | addition.origins,
         )
 

@@ -187,19 +187,19 @@ def check_names(spec: Spec, keys: Collection[str], own_results: Collection[str] 
             advice = near.lstrip() or suggest(name, keys)
             raise InputError(f"{role}={name!r} is not a key of this run. {advice}")
     if spec.best is not None:
-        _check_best(spec)
+        _check_best(spec, keys)
     for name in spec.chosen_keys:
         if name == spec.y or spec.chosen_keys.count(name) > 1:
             raise InputError(f"{name!r} is given twice among x, y and by. Give it one role.")
 
 
-def _check_best(spec: Spec) -> None:
+def _check_best(spec: Spec, keys: Collection[str]) -> None:
     if spec.best in (spec.x, *(spec.by or [])):
         raise InputError(
             f"best={spec.best!r} keeps one value of that key for each mark, so the key cannot "
             "also be x or by. Give it one role."
         )
-    if higher_is_better(spec.y) is None:
+    if higher_is_better(spec.y, keys) is None:
         raise InputError(
             f"best={spec.best!r} cannot tell whether more or less of y={spec.y!r} is better. "
             "Plot a throughput, a time, memory or energy, or leave best out."

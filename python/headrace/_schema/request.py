@@ -123,6 +123,7 @@ def _as_variants(composed: Mapping[str, Experiment]) -> Experiment:
         unlike = [f"the sweep of {name}" for name in each.swept_keys if name not in common]
         unlike += ["`link:`"] * (each.links != first.links)
         unlike += ["`require:`"] * (each.require != first.require)
+        unlike += ["`compare:`"] * (each.compare != first.compare)
         if unlike:
             raise InputError(
                 f"The options {', '.join(composed)} differ in {unlike[0]}, so they cannot be swept "

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 
 from headrace._errors import InputError
 from headrace._messages import did_you_mean
+from headrace._schema.comparison import read_question
 from headrace._schema.defaults import flatten
 from headrace._schema.experiment import Experiment, as_yaml, check_scale
 from headrace._schema.keys import find_key, is_key
@@ -35,6 +36,7 @@ class _Content(Model):
     plots: list[dict[str, Any]] = Field(default=[])
     claims: dict[str, Any] = Field(default={})
     require: list[str] = Field(default=[])
+    compare: dict[str, Any] = Field(default={})
 
     @model_validator(mode="before")
     @classmethod
@@ -60,6 +62,7 @@ class _Content(Model):
             links=_links(dict(flatten(self.link))),
             claims=self.claims,
             require=self.require,
+            compare=read_question(self.compare) if self.compare else None,
         )
 
 

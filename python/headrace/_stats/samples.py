@@ -17,7 +17,7 @@ from headrace._schema.criteria import SUSTAINABLE
 from headrace._schema.keys.programs import COMMAND
 from headrace._schema.marks import DOUBTS, Doubt
 from headrace._stats.intervals import Floats, Ids
-from headrace._stats.summary import ESTIMATED, Mask, Points, is_energy, numbers
+from headrace._stats.summary import ESTIMATED, Mask, Points, group_trials, is_energy, numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,7 @@ class Sample:
         return {group: (log, loss) for group, log, loss in trials if group is not None}
 
 
-class _Run:
+class Run:
     """What the points of a frame share. Unless it `is_one` run, their files tell which is whose."""
 
     def __init__(
@@ -108,21 +108,21 @@ class _Run:
 
 @dataclass(frozen=True, eq=False)
 class PointTrials:
-    _run: _Run
+    _run: Run
     _rows: Ids
     _samples: dict[str, Sample] = field(default_factory=dict)
 
     @classmethod
     def of(cls, rows: Iterable[Mapping[str, Any]]) -> "PointTrials":
         trials = pd.DataFrame(list(rows), dtype=object)
-        return _Run(trials, np.zeros(len(trials), np.intp), 1).points[0]
+        return Run(trials, np.zeros(len(trials), np.intp), 1).points[0]
 
     @staticmethod
     def of_each(points: Sequence[Sequence[Mapping[str, Any]]]) -> list["PointTrials"]:
         """Take the rows of several points as those of one run, whatever files they name."""
         trials = pd.DataFrame([row for rows in points for row in rows], dtype=object)
         point_of_trial = np.repeat(np.arange(len(points)), [len(rows) for rows in points])
-        return _Run(trials, point_of_trial, len(points), is_one=True).points
+        return Run(trials, point_of_trial, len(points), is_one=True).points
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -210,4 +210,14 @@ class PointTrials:
 
 
 def trials_by_point(points: Points) -> list[PointTrials]:
-    return _Run(points.trials, points.point_of_trial, len(points.summary)).points
+    return run_of(points).points
+
+
+def run_of(points: Points, others: pd.DataFrame | None = None) -> Run:
+    """The points of `others`, which are further trials of the run, come last."""
+    count = len(points.summary)
+    if others is None or others.empty:
+        return Run(points.trials, points.point_of_trial, count)
+    rest = group_trials(others)
+    point_of_trial = np.append(points.point_of_trial, rest.point_of_trial + count)
+    return Run(pd.concat([points.trials, rest.trials]), point_of_trial, count + len(rest.summary))

@@ -97,11 +97,11 @@ def test_the_command_line_takes_a_kind(trials):
 
 
 def test_a_speedup_counts_the_noise_of_its_base():
-    speeds = SCALING[SCALING.allocator == "slab"].groupby("workers").throughput_per_s
+    ends = SCALING[(SCALING.allocator == "slab") & SCALING.workers.isin([2, 8])]
+    (ratio,) = headrace.compare(ends, by="workers").itertuples()
     data = data_of(SCALING, kind="speedup").query("series == 'slab'").set_index("x")
-    assert list(data.y) == pytest.approx(list(speeds.median() / speeds.median()[2]))
-    assert data.low[8] == pytest.approx(speeds.min()[8] / speeds.max()[2])
-    assert data.high[8] == pytest.approx(speeds.max()[8] / speeds.min()[2])
+    assert list(data.loc[8, ["y", "low", "high"]]) == [ratio.ratio, ratio.low, ratio.high]
+    assert data.y[2] == 1
     assert np.isnan(data.low[2])
     (ax,) = headrace.plot(SCALING, kind="speedup").axes
     assert line(ax, "ideal").get_xydata()[[0, -1]].tolist() == [[2, 1], [8, 4]]

@@ -4,7 +4,7 @@ from analysis.synthetic import make_trials, spoil
 from internals import data_of, figure_of
 from plots.pictures import check_plot
 
-from headrace import InputError, summarize
+from headrace import InputError, compare
 
 ENTRY = {"x": "workers", "by": "allocator", "relative_to": "jemalloc"}
 ALLOCATORS = ["glibc", "jemalloc", "slab"]
@@ -16,15 +16,15 @@ def relative(trials, **changes):
 
 def test_each_mark_is_compared_with_the_base_of_its_own_x_and_panel():
     trials = make_trials(workers=[1, 2], allocator=ALLOCATORS, ownership=["wrapper", "copy"])
-    summary = summarize(trials).set_index(["ownership", "workers", "allocator"])
-    speeds = summary.filter(like="throughput_per_s")
+    table = compare(trials, by="allocator", baseline="jemalloc")
+    ratios = table.set_index(["ownership", "workers", "allocator"])["ratio"]
     data = relative(trials)
     assert len(data) == 8 and set(data.series) == {"glibc", "slab"}
     assert set(data.y_name) == {"throughput_per_s (% above jemalloc)"}
     for mark in data.itertuples():
         place = mark.panel.removeprefix("ownership="), mark.x
-        own, base = (speeds.loc[(*place, each)].to_numpy() for each in (mark.series, "jemalloc"))
-        assert [mark.y, mark.low, mark.high] == pytest.approx(100 * (own / base[[0, 2, 1]] - 1))
+        assert mark.y == pytest.approx(100 * (ratios[(*place, mark.series)] - 1))
+        assert (mark.low < mark.y < mark.high, mark.interval) == (True, "paired")
 
 
 def test_a_base_without_x_serves_every_x_and_a_failed_base_leaves_a_gap():

@@ -9,6 +9,7 @@ from headrace._messages import counted
 from headrace._render.pages.stored import StoredRun
 from headrace._schema.marks import DOUBTS
 from headrace._stats.intervals import FEWEST_FOR_INTERVAL
+from headrace._stats.movement import moved_between_states
 from headrace._stats.summary import Mask, are_estimates, numbers, texts
 from headrace._stats.work import stand_in_note
 
@@ -64,6 +65,8 @@ def _of_ok_trials(run: StoredRun) -> Iterator[Caution]:
         yield from at(
             doubt.word, numbers(trials, doubt.column) == doubt.raised_by, doubt.explanation
         )
+    if moved := moved_between_states(run.points):
+        yield Caution("machine moved", moved)
     text = "The source did not keep its rate {}, so latency there is mostly backlog."
     yield from at("fell behind", numbers(trials, "kept_up") == 0, text)
     late = np.nan_to_num(numbers(trials, "late_tuples"))

@@ -4,24 +4,30 @@ import numpy as np
 import pandas as pd
 
 from headrace._errors import InputError
-from headrace._render.plots.chart import Chart, Panel, Series, XAxis
-from headrace._render.plots.contrasts import find_bases, keep_best, quotients, speedups
+from headrace._render.plots.chart import ABSOLUTE, LEVELLED, Chart, Panel, Series, XAxis
+from headrace._render.plots.contrasts import best_points, find_bases, quotients, speedups
 from headrace._render.plots.groups import Groups, keep_wanted, name_value
 from headrace._render.plots.latency import distributions
-from headrace._render.plots.roles import assign_roles
+from headrace._render.plots.roles import Roles, assign_roles
 from headrace._render.plots.timelines import build_timeline
 from headrace._schema.columns import NUMERIC_METRICS, THROUGHPUT
+from headrace._schema.criteria import criteria_of
 from headrace._schema.metrics import METRICS
 from headrace._schema.plot_spec import Spec, check_names
+from headrace._schema.printed_metrics import printed_metrics
 from headrace._stats.intervals import Floats, Ids
 from headrace._stats.keys import (
     NULL,
     Key,
     find_axes,
     find_keys,
+    follows,
+    group_ids,
     is_recorded,
     swept_values,
 )
+from headrace._stats.movement import movement_of
+from headrace._stats.samples import Run, run_of
 from headrace._stats.summary import (
     Points,
     are_estimates,
@@ -46,13 +52,16 @@ def build_chart(trials: pd.DataFrame, spec: Spec, one_panel: bool = False) -> Ch
     if spec.kind == "timeline":
         return build_timeline(trials, spec, one_panel)
     trials = as_trials(trials)
-    if spec.y == THROUGHPUT and ran_program(trials):  # A program has no throughput.
-        spec = spec.with_y("wall_s")
-    points = _select_points(trials, spec)
+    if spec.y == THROUGHPUT and ran_program(trials) and spec.y not in printed_metrics(trials):
+        spec = spec.with_y(criteria_of("program", trials.columns)[0])
+    points, unwanted = _select_points(trials, spec)
     roles = assign_roles(points, spec)
-    points = keep_best(points, roles, spec)
-    summary = points.summary
-    y = numbers(summary, spec.y)
+    # A point that is not drawn may still link the groups of those that are.
+    run = run_of(points, unwanted)
+    marks, intervals = _marks(points, run, roles, spec)
+    kept = best_points(points, roles, spec, marks[0])
+    points, (y, low, high) = points.take(kept), marks[:, kept]
+    own, summary = [run.points[row] for row in kept.tolist()], points.summary
     estimated = are_estimates(summary, spec.y)
 
     if spec.x in NUMERIC_METRICS:
@@ -60,12 +69,12 @@ def build_chart(trials: pd.DataFrame, spec: Spec, one_panel: bool = False) -> Ch
         y = np.where(np.isfinite(x), y, np.nan)
     else:
         axis, x = _key_axis(points, roles.x, spec)
-    low, high = numbers(summary, f"{spec.y}_low"), numbers(summary, f"{spec.y}_high")
     doubts, behind = doubts_of(summary), numbers(summary, "kept_up") == 0
     base = None
     if spec.relative_to is not None:
         base, bases = find_bases(points, roles, spec)
-        y, low, high = 100 * (quotients(y, low, high, bases) - 1)
+        ratios, intervals = quotients(own, spec.y, np.arange(len(y)), bases)
+        y, low, high = 100 * (ratios - 1)
         # What casts doubt on the base casts it on the percentage.
         doubts, behind = doubts | doubts[bases], behind | behind[bases]
     groups = Groups(points, roles, spec, np.isfinite(y), estimated, one_panel)
@@ -82,10 +91,25 @@ def build_chart(trials: pd.DataFrame, spec: Spec, one_panel: bool = False) -> Ch
     for title, members, inside in groups.panels():
         gaps = {} if axis.categories is None else groups.gaps(inside, x)
         panels.append(Panel(title, list(map(series, members)), groups.absent_series(inside), gaps))
-    chart = Chart(spec, points, axis, panels, base, groups.absent_panels())
+    chart = Chart(spec, points, axis, panels, base, groups.absent_panels(), frozenset(intervals))
     if spec.shows_distribution:
         return distributions(chart)
-    return speedups(chart) if spec.kind == "speedup" else chart
+    return speedups(chart, own) if spec.kind == "speedup" else chart
+
+
+def _marks(points: Points, run: Run, roles: Roles, spec: Spec) -> tuple[Floats, set[str]]:
+    """Return rows of each point's median and the ends of its interval, and how they were taken."""
+    summary = points.summary
+    absolute = np.array([numbers(summary, spec.y + end) for end in ("", "_low", "_high")])
+    if spec.shows_distribution or (movement := movement_of(run, spec.y)) is None:
+        return absolute, {ABSOLUTE}
+    # Marks that a reader sets against each other must have been measured against each other.
+    compared = [*roles.panels, *filter(None, [roles.x] * bool(roles.series))]
+    drawn = np.isfinite(absolute[0])
+    places = group_ids((points.keys[name].codes for name in compared), len(summary))
+    if not follows(movement.clusters[: len(summary)][drawn], places[drawn]):
+        return absolute, {ABSOLUTE}
+    return movement.medians[:, : len(summary)], {LEVELLED}
 
 
 def _key_axis(points: Points, name: str | None, spec: Spec) -> tuple[XAxis, Floats]:
@@ -120,12 +144,13 @@ def has_values(trials: pd.DataFrame, y: str) -> bool:
     return bool(np.isfinite(numbers(trials, y)[ok]).any())
 
 
-def _select_points(trials: pd.DataFrame, spec: Spec) -> Points:
+def _select_points(trials: pd.DataFrame, spec: Spec) -> tuple[Points, pd.DataFrame]:
+    """Also return the trials that `where` leaves out."""
     if trials.empty:
         raise InputError("There are no trials to plot. Run some, or loosen the filter.")
     others = [name for name in trials.columns if not is_recorded(name)]
     check_names(spec, others, [] if spec.y in METRICS else _own_results(trials, others))
-    trials = keep_wanted(trials, spec)
+    trials, unwanted = keep_wanted(trials, spec)
     if not has_values(trials, spec.y):
         any_ok = "ok" in texts(trials, "status", default="ok")
         why = "it is null in every ok trial" if any_ok else "no trial is ok"
@@ -145,7 +170,7 @@ def _select_points(trials: pd.DataFrame, spec: Spec) -> Points:
             raise InputError(
                 f"{role}={name!r} applies to none of these trials. Choose another key."
             )
-    return points
+    return points, unwanted
 
 
 def _own_results(trials: pd.DataFrame, others: list[str]) -> list[str]:

@@ -16,6 +16,7 @@ from headrace._stats.summary import Mask, Points
 from headrace._stats.work import stand_in_note
 
 Curve = tuple[Floats, Floats]
+ABSOLUTE, LEVELLED = "absolute", "levelled"
 
 
 def _is_extra(name: str) -> bool:
@@ -99,6 +100,8 @@ class Chart:
     panels: list[Panel]
     base: str | None = None  # The name of the series above which y is a percentage.
     absent: dict[str, str] = field(default_factory=dict)  # Why whole panels are left out.
+    # How they were taken: ABSOLUTE or LEVELLED, or for ratios PAIRED, UNPAIRED or both.
+    intervals: frozenset[str] = frozenset([ABSOLUTE])
 
     @property
     def series(self) -> list[Series]:

@@ -1,5 +1,8 @@
 """Setting points against each other: keeping the best, or dividing by a base."""
 
+import math
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,33 +10,36 @@ import numpy as np
 from headrace._errors import InputError
 from headrace._messages import suggest
 from headrace._render.plots.chart import Chart, Series
-from headrace._render.plots.groups import codes_of, describe
+from headrace._render.plots.groups import describe
 from headrace._render.plots.roles import Roles
 from headrace._schema.columns import find_metric
 from headrace._schema.criteria import TIME_UNITS, higher_is_better
 from headrace._schema.plot_spec import Spec
-from headrace._stats.intervals import Floats, Ids
-from headrace._stats.keys import NULL, group_ids
+from headrace._stats.baselines import codes_of, matched
+from headrace._stats.intervals import FEWEST_FOR_INTERVAL, Floats, Ids
+from headrace._stats.keys import NULL, Key, group_ids
+from headrace._stats.ratios import PAIRED, UNPAIRED, ratio_of
+from headrace._stats.samples import PointTrials
 from headrace._stats.summary import Points, are_estimates, numbers
 from headrace._stats.values import show_value
 
 
-def keep_best(points: Points, roles: Roles, spec: Spec) -> Points:
+def best_points(points: Points, roles: Roles, spec: Spec, y: Floats) -> Ids:
     """Return a point for each mark. Of equals, the first value of `spec.best` wins."""
     if spec.best is None:
-        return points
-    y = numbers(points.summary, spec.y)
+        return np.arange(len(y))
     known = np.isfinite(y)
     marks = group_ids((points.keys[name].codes for name in roles.placing), len(y))
     # An estimate never competes with a measurement.
     estimated = are_estimates(points.summary, spec.y) & known
     contests = group_ids((marks, estimated.astype(np.intp)), len(y))
 
-    ranked = np.lexsort((points.keys[spec.best].codes, -y if higher_is_better(spec.y) else y))
+    is_gain = higher_is_better(spec.y, points.trials.columns)
+    ranked = np.lexsort((points.keys[spec.best].codes, -y if is_gain else y))
     # A mark with no ok trial keeps one of its points, and so its gap.
     ranked = ranked[(known | ~np.isin(marks, marks[known]))[ranked]]
     firsts = np.unique(contests[ranked], return_index=True)[1]
-    return points.take(np.sort(ranked[firsts]))
+    return np.sort(ranked[firsts])
 
 
 def find_bases(points: Points, roles: Roles, spec: Spec) -> tuple[str, Ids]:
@@ -52,14 +58,15 @@ def find_bases(points: Points, roles: Roles, spec: Spec) -> tuple[str, Ids]:
     name, code = found[0]
     in_base = by[name].codes == code
     y, estimated = numbers(points.summary, spec.y), are_estimates(points.summary, spec.y)
-    others = [points.keys[each].codes for each in roles.placing if each != name]
+    others = [points.keys[each] for each in roles.placing if each != name]
+    # An estimate is never compared with a measurement.
+    others.append(Key([False, True], estimated.astype(np.intp)))
+    matches = matched(by[name], code, others)
+    partners = Counter(point for _, point in matches)
     bases = np.full(len(y), NULL, np.intp)
-    for base in np.flatnonzero(in_base & (y > 0)):
-        # An estimate is never compared with a measurement.
-        alike = ~in_base & (estimated == estimated[base])
-        for codes in others:
-            alike &= (codes == codes[base]) | (codes[base] == NULL)
-        bases[alike] = base
+    for base, point in matches:
+        if base is not None and point is not None and partners[point] == 1 and y[base] > 0:
+            bases[point] = base
     if not np.isfinite(y[bases != NULL]).any():
         raise InputError(
             f"There is nothing to draw relative to {spec.relative_to}: it has no {spec.y} above "
@@ -68,33 +75,44 @@ def find_bases(points: Points, roles: Roles, spec: Spec) -> tuple[str, Ids]:
     return describe({name: by[name]}, int(in_base.argmax()), spec), bases
 
 
-def quotients(y: Floats, low: Floats, high: Floats, bases: Ids) -> Floats:
-    """Return three rows: each median over that of its base, and the ends of their intervals."""
-    base, base_low, base_high = (np.append(each, np.nan)[bases] for each in (y, low, high))
-    # The base is uncertain too, so the interval spans every quotient of the two intervals.
-    ends = np.where(base_low > 0, [base_low, base_high], np.nan)
-    return np.array([y / base, (low / ends).min(axis=0), (high / ends).max(axis=0)])
+def quotients(
+    trials: Sequence[PointTrials], name: str, points: Ids, bases: Ids
+) -> tuple[Floats, set[str]]:
+    """Return rows of the ratios, their low ends and their high ends, and how they were taken."""
+    ratios = np.full((3, len(points)), np.nan)
+    pairings: set[str] = set()
+    for place in np.flatnonzero((points != NULL) & (bases != NULL)).tolist():
+        sample, base = (trials[each[place]].sample(name) for each in (points, bases))
+        if not (len(sample.values) and base.median > 0):
+            continue
+        ratio = ratio_of(sample, base)
+        ratios[0, place] = ratio.value
+        # As for a median: that of two or three trials would dwarf the rest of the picture.
+        is_enough = min(len(sample.values), len(base.values)) >= FEWEST_FOR_INTERVAL
+        if is_enough and math.isfinite(ratio.high) and sample is not base:
+            ratios[1:, place] = ratio.low, ratio.high
+            pairings.add(UNPAIRED if ratio.pairing == UNPAIRED else PAIRED)
+    return ratios, pairings
 
 
-def speedups(chart: Chart) -> Chart:
+def speedups(chart: Chart, trials: Sequence[PointTrials]) -> Chart:
     if chart.x.categories is not None or np.array(chart.x.values, dtype=np.float64).min() <= 0:
         raise InputError(
             f"A speedup is over the smallest x, but {chart.x.name or 'x'} is not always a number "
             "above zero. Choose an x such as workers."
         )
-    metric = find_metric(chart.spec.y)
+    metric = find_metric(chart.spec.y, chart.points.trials.columns)
     is_time = metric is not None and metric.unit in TIME_UNITS
-    lack = "no series has a value above zero at its smallest x"
-    return chart.mapped(lambda series: _speedup(series, is_time), lack)
+    pairings: set[str] = set()
 
+    def speedup(series: Series) -> Series:
+        # If the first point failed, all are NaN: another base would silently change the meaning.
+        own = np.where(np.isnan(series.x + series.y), NULL, series.points)
+        first = np.full_like(own, own[0] if series.y[0] > 0 else NULL)
+        above, below = (first, own) if is_time else (own, first)
+        (y, low, high), taken = quotients(trials, chart.spec.y, above, below)
+        pairings.update(taken)
+        return replace(series, y=y, low=low, high=high)
 
-def _speedup(series: Series, is_time: bool) -> Series:
-    # If the first point failed, all are NaN: another base would silently change the meaning.
-    y, low, high = series.y, series.low, series.high
-    with np.errstate(divide="ignore", invalid="ignore"):
-        if is_time:
-            y, low, high = 1 / y, 1 / high, 1 / low
-        ratios = quotients(y, low, high, np.zeros(len(y), np.intp))
-    ratios[~np.isfinite(ratios) | np.isnan(series.x)] = np.nan
-    ratios[1:, 0] = np.nan  # The base over itself is exactly 1.
-    return replace(series, y=ratios[0], low=ratios[1], high=ratios[2])
+    chart = chart.mapped(speedup, "no series has a value above zero at its smallest x")
+    return replace(chart, intervals=frozenset(pairings))

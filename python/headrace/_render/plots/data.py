@@ -41,6 +41,7 @@ def _marks(series: Series, panel: Panel, chart: Chart) -> pd.DataFrame:
     }
     if series.quartiles is None:
         columns |= {"low": series.low, "high": series.high}
+        columns["interval"] = " or ".join(sorted(chart.intervals))
     else:
         first, third = series.quartiles.T
         columns |= {"min": series.low, "q1": first, "q3": third, "max": series.high}

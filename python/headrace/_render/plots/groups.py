@@ -11,6 +11,7 @@ from headrace._messages import suggest
 from headrace._render.plots.links import merge_linked_keys
 from headrace._render.plots.roles import Roles
 from headrace._schema.plot_spec import Spec
+from headrace._stats.baselines import codes_of
 from headrace._stats.intervals import Floats, Ids
 from headrace._stats.keys import NULL, Key, encode, group_ids, key_column
 from headrace._stats.summary import ESTIMATED, Mask, Points, texts
@@ -87,11 +88,13 @@ def _split(ids: Ids | Floats, rows: Ids) -> list[Ids]:
     return [rows[ids[rows] == each] for each in np.unique(ids[rows])]
 
 
-def keep_wanted(trials: pd.DataFrame, spec: Spec) -> pd.DataFrame:
+def keep_wanted(trials: pd.DataFrame, spec: Spec) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Also return the trials that are not wanted."""
     trials = merge_linked_keys(trials, spec)
+    kept = np.ones(len(trials), bool)
     for name, wanted in spec.where.items():
-        trials = trials[_matches(name, encode(key_column(trials, name)), wanted)]
-    return trials
+        kept[kept] = _matches(name, encode(key_column(trials[kept], name)), wanted)
+    return (trials[kept], trials[~kept]) if spec.where else (trials, trials[:0])
 
 
 def name_value(key: str, value: Hashable, spec: Spec) -> str:
@@ -100,13 +103,6 @@ def name_value(key: str, value: Hashable, spec: Spec) -> str:
 
 def _new_names(spec: Spec) -> dict[Any, str]:
     return {meaning(old): new for old, new in spec.labels.items()}
-
-
-def codes_of(name: str, key: Key, wanted: list[Any]) -> list[int]:
-    """Find these values among those of a key, however they are spelled."""
-    meanings = set(map(meaning, wanted))
-    spellings = ({meaning(each), meaning(show_setting(name, each))} for each in key.values)
-    return [code for code, spelled in enumerate(spellings) if spelled & meanings]
 
 
 def _matches(name: str, key: Key, wanted: list[Any]) -> Mask:

@@ -7,12 +7,13 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.lines import Line2D
 
-from headrace._render.plots.chart import Chart, Series
+from headrace._render.plots.chart import LEVELLED, Chart, Series
 from headrace._render.plots.columns import hatched_swatch
 from headrace._render.plots.curves import REFERENCE
 from headrace._render.plots.marks import IDEAL, annotation_label, cross, look_of
 from headrace._render.plots.style import NEUTRAL, Settings, literal
 from headrace._schema.marks import Doubt, raised
+from headrace._stats.ratios import PAIRED, UNPAIRED
 
 
 def legend_entries(charts: Sequence[Chart]) -> tuple[list[Artist], list[Artist]]:
@@ -27,7 +28,7 @@ def legend_entries(charts: Sequence[Chart]) -> tuple[list[Artist], list[Artist]]
     masks = [series.doubts for chart in charts for series in chart.series]
     doubts = raised(np.bitwise_or.reduce(np.concatenate([[0], *masks])))
     for chart in charts:
-        marks |= _explained_marks(chart, doubts)
+        marks |= _explained_marks(chart, doubts, _interval_text(chart, charts))
     drawn = {series.label for chart in charts for series in chart.series}
     for chart in charts:
         for absent in (*(panel.absent for panel in chart.panels), chart.absent):
@@ -46,13 +47,28 @@ def _handle(series: Series, chart: Chart) -> Artist:
     return Line2D([], [], label=literal(series.label), **look_of(series, chart))
 
 
-def _explained_marks(chart: Chart, doubts: list[Doubt]) -> dict[str, Settings]:
+def _interval_text(chart: Chart, charts: Sequence[Chart]) -> str:
+    if chart.spec.kind == "box":
+        return "minimum, quartiles, maximum"
+    if chart.intervals & {PAIRED, UNPAIRED}:
+        kinds = {kind for each in charts for kind in each.intervals}
+        return f"95% interval, {' or '.join(sorted(kinds & {PAIRED, UNPAIRED}))}"
+    plain = [each for each in charts if each.spec.kind in ("line", "bar") and each.base is None]
+    if not (levelled := [each for each in plain if LEVELLED in each.intervals]):
+        return "95% interval"
+    what = (
+        "series" if any(series.label for each in levelled for series in each.series) else "points"
+    )
+    where = " in some panels" * (len(levelled) < len(plain))
+    return f"95% interval for comparing {what}: their common movement is taken out{where}"
+
+
+def _explained_marks(chart: Chart, doubts: list[Doubt], interval: str) -> dict[str, Settings]:
     spec = chart.spec
     neutral: Settings = {"color": NEUTRAL, "linestyle": "none"}
     marks: dict[str, Settings] = {}
     if any(np.isfinite(series.low).any() for series in chart.series):
-        text = "minimum, quartiles, maximum" if spec.kind == "box" else "95% interval"
-        marks[text] = neutral | {"marker": "|", "markersize": 9}
+        marks[interval] = neutral | {"marker": "|", "markersize": 9}
     if spec.kind == "speedup":
         marks["ideal"] = IDEAL
     if any(panel.references for panel in chart.panels):

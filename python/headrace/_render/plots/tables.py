@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from headrace._render.plots.chart import Chart, Panel, Series
+from headrace._render.plots.chart import LEVELLED, Chart, Panel, Series
 from headrace._render.plots.marks import annotation, annotation_label, marked_percentiles
 from headrace._render.plots.scales import x_heading, y_heading
 from headrace._render.tables.model import NO_RESULT, Cell, Column, Table
 from headrace._schema.marks import DOUBTS, raised
 from headrace._schema.metrics import METRICS
 from headrace._stats.intervals import Ids
-from headrace._stats.summary import are_estimates
+from headrace._stats.summary import are_estimates, numbers
 from headrace._stats.units import best_unit, three_digits
 from headrace._stats.values import show_value
 
@@ -62,6 +62,11 @@ def _cells(series: Series, chart: Chart, factor: float) -> Iterator[tuple[_Place
         rows = marked_percentiles(series)
     estimated = are_estimates(chart.points.summary, spec.y)
     ends = np.array([series.low, series.high]).T if series.quartiles is None else series.quartiles
+    y = series.y
+    if LEVELLED in chart.intervals:  # A number that stands alone needs its absolute interval.
+        summary = chart.points.summary.iloc[series.points]
+        y, *bounds = (numbers(summary, spec.y + end) for end in ("", "_low", "_high"))
+        ends = np.array(bounds).T
     seen: Counter[float] = Counter()
     for row in rows.tolist():
         x, point = float(np.nan_to_num(series.x[row], nan=np.inf)), int(series.points[row])
@@ -74,7 +79,7 @@ def _cells(series: Series, chart: Chart, factor: float) -> Iterator[tuple[_Place
                 details.append(f"({text})")
             doubts = "".join(doubt.letter for doubt in raised(series.doubts[row]))
             marks = "e" * bool(estimated[point]) + doubts + "k" * bool(series.fell_behind[row])
-            cell = Cell(three_digits(series.y[row] / factor), None, " ".join(details), marks)
+            cell = Cell(three_digits(y[row] / factor), None, " ".join(details), marks)
         yield (x, seen[x]), cell
         seen[x] += 1
 
@@ -104,8 +109,11 @@ def _notes(panel: Panel, chart: Chart, cells: list[Cell]) -> list[str]:
         notes.append("Median latencies, with the quartiles in brackets.")
     elif spec.kind != "percentiles":
         bounded = any(np.isfinite(each.low).any() for each in panel.series)
-        counted = "One trial a point" if trials == "1" else f"From medians of {trials} trials"
-        notes.append(counted + ", with 95% intervals in brackets" * bounded + ".")
+        is_ratio = spec.kind == "speedup" or chart.base is not None
+        basis = f"From {'medians of ' * (not is_ratio)}{trials} trials"
+        kinds = f"{' or '.join(sorted(chart.intervals))} " * is_ratio
+        brackets = f", with {kinds}95% intervals in brackets" * bounded
+        notes.append(f"{'One trial a point' if trials == '1' else basis}{brackets}.")
     if spec.annotate:
         notes.append(f"In parentheses: {annotation_label(spec.annotate)}.")
     if any(cell.text == NO_RESULT for cell in cells):

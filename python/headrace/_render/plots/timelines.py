@@ -41,7 +41,7 @@ def build_timeline(frame: pd.DataFrame, spec: Spec, one_panel: bool = False) -> 
     found = split_timeline(frame) if is_timeline(frame) else read_timelines(frame)
     sampled = [name for name in next(iter(found.samples.values())).columns if name != TIME]
     check_names(spec, [name for name in found.trials.columns if not is_recorded(name)], sampled)
-    trials = keep_wanted(found.trials, spec)
+    trials = keep_wanted(found.trials, spec)[0]
     points = group_trials(trials, settings=spec.chosen_keys)
     curves = _curves_to_draw(found, points, spec, one_panel)
     offered = _curves(found, points, OFFERED)

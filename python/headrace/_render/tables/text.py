@@ -13,6 +13,8 @@ _NARROWEST_KEY = 8
 _NARROWEST_PROSE = 40
 # An underscore inside a word, as in key_farm, is not emphasis.
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|~&$]|(?<![^\W_])_|_(?![^\W_])")
+# A forge makes a mention, a link or an emoji of such a word, however it is escaped, except in code.
+_LIVE_WORD = re.compile(r"(?<!\S)(\S*(?:[@#]|://|www\.|:[\w+-]+:)\S*)", re.IGNORECASE)
 
 
 def to_text(table: Table, width: int = 100) -> str:
@@ -56,7 +58,7 @@ def to_text(table: Table, width: int = 100) -> str:
 def to_markdown(table: Table) -> str:
     table, stacks = table.footnoted(), []
     for column in table.columns:
-        texts = list(map(_escaped, column.texts))
+        texts = [_escaped(text, in_cell=True) for text in column.texts]
         width = max(3, *map(cell_len, texts))
         heading, *cells = (_padded(text, column, width) for text in texts)
         stacks.append([heading, "-" * (width - 1) + "-:"[column.kind == "number"], *cells])
@@ -89,5 +91,13 @@ def _wrapped(text: str, width: int, indent: str = "") -> list[str]:
     return textwrap.wrap(printable(text), width, subsequent_indent=indent, break_on_hyphens=False)
 
 
-def _escaped(text: str) -> str:
-    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", printable(text))
+def _escaped(text: str, *, in_cell: bool = False) -> str:
+    parts = _LIVE_WORD.split(printable(text))
+    parts[::2] = (_MARKDOWN_SYNTAX.sub(r"\\\g<0>", each) for each in parts[::2])
+    parts[1::2] = (_code(each.replace("|", r"\|") if in_cell else each) for each in parts[1::2])
+    return "".join(parts)
+
+
+def _code(word: str) -> str:
+    fence = "`" + max(re.findall("`+", word), default="")
+    return f"{fence} {word} {fence}" if "`" in word else f"`{word}`"

@@ -1,1 +1,1 @@
-"""Comparing two runs, point by point."""
+"""Comparing two runs point by point, or the points of one run."""
