@@ -1,5 +1,6 @@
 """The variables that tune a malloc. No other inherited one is recorded: it may hold a secret."""
 
+import functools
 import os
 import re
 import shlex
@@ -11,6 +12,7 @@ from headrace._schema.allocators import MALLOCS
 _OF_PYTHON = "PYTHONMALLOC"
 
 
+@functools.cache
 def malloc_tuned_by(variable: str) -> str | None:
     readers = (name for name, each in MALLOCS.items() if re.fullmatch(each.variables, variable))
     return next(readers, None)

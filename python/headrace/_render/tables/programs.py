@@ -43,12 +43,12 @@ def _caption(points: Points) -> str:
         for name, value in fixed.items()
         if name.startswith(("allocator", "cpus", "env.", "param."))
     ]
-    for flag, name in (("--service", SERVICE), ("--command", LINE)):
-        if name in fixed:
-            words += [flag, shlex.quote(shorten(str(fixed[name]), _LONGEST_COMMAND))]
-    if LINE not in points.keys and isinstance(command := fixed.get(COMMAND), tuple):
-        typed = shorten(shlex.join(map(str, command)), _LONGEST_COMMAND)
-        words += ["--", typed] if words else [typed]
+    command = fixed.get(LINE if LINE in points.keys else COMMAND)
+    if command is not None:
+        line = shlex.join(map(str, command)) if isinstance(command, tuple) else str(command)
+        words += [*["--"] * bool(words), shorten(line, _LONGEST_COMMAND)]
+    if SERVICE in fixed:
+        words.append(f"(service: {shorten(str(fixed[SERVICE]), _LONGEST_COMMAND)})")
     return " ".join(words)
 
 

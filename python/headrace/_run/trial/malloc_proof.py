@@ -28,12 +28,13 @@ _TRACE = {
 _TRACE_TIMEOUT_S = 60
 # Beside malloc, the names by which code asks one allocator in particular for memory.
 _BINDING = re.compile(
-    r"binding file (.*) \[0\] to (.*) \[0\]: normal symbol `(malloc|mallocx|je_mallocx?"
+    r"binding file (.*) \[0\] to (.*) \[0\]: normal symbol `(malloc|_Znwm|mallocx|je_mallocx?"
     r"|(?:tc|mi|scalable)_(?:malloc|new)|mi_(?:zalloc|malloc_aligned|heap_malloc))'"
 )
 # A copy that is built in under other names binds nothing, but even stripped it has its messages.
 # Python holds a mimalloc that it does not use unless PYTHONMALLOC asks for it.
 _OF_JEMALLOC, _OF_MIMALLOC, _OF_PYTHON = b"<jemalloc>: ", b"mimalloc: warning: ", b"PYTHONMALLOC"
+_NEW = "_Znwm"
 _GLIBC_LOADER = re.compile(r"ld-linux|ld64\.so|ld\.so")
 _PT_INTERP = 3
 _MOST_INTERPRETERS = 5
@@ -137,8 +138,11 @@ def _bind(program: str, preload: str, environment: Mapping[str, str]) -> Binding
         return Binding(program, obstacle="could not be linked with a malloc")
     behind_server = {server, *(to for user, to, _ in bindings if user == server)}
     for user, to, name in bindings:
-        if name != "malloc" and user != to and to not in behind_server:
-            obstacle = f"allocates with {name} of {Path(to).name}, which is not replaced"
+        # The operator new of a C++ library calls malloc, but that of a malloc's library does not.
+        bypasses = "malloc" in Path(to).name if name == _NEW else name != "malloc"
+        if bypasses and user != to and to not in behind_server:
+            called = "operator new" if name == _NEW else name
+            obstacle = f"allocates with {called} of {Path(to).name}, which is not replaced"
             return Binding(program, server, obstacle)
     return Binding(program, server)
 

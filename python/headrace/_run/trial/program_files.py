@@ -1,5 +1,6 @@
 """The files that a program's command names, and which of them it only reads."""
 
+import functools
 import glob
 import os
 import re
@@ -24,14 +25,13 @@ _NOT_STORED = re.compile(r"/(proc|sys|dev(?!/shm/))/")
 _Stamp = tuple[int, int, int]
 
 
-def named_files(invocation: Invocation, *, of_steps: bool = True) -> dict[str, Path]:
+def named_files(
+    invocation: Invocation, *, of_steps: bool = True, on_path: bool = True
+) -> dict[str, Path]:
     """Return the regular files that exist now, by the names that the user gave them."""
     variables = invocation.environment
     programs = (invocation.command[0], invocation.subject[0])
-    texts = invocation.run_texts + invocation.step_texts * of_steps
-    names = {name for text in texts for name in _names_in(text)}
-    folders = [folder.strip("'\"") for folder in _FOLDER.findall(" ".join(texts))]
-    names |= {f"{folder}/{name}" for folder in folders for name in names}
+    names = _possible_names(invocation.run_texts + invocation.step_texts * of_steps)
     patterns = [name for name in names if "*" in name and re.search(r"\w", name)]
     names |= {match for pattern in patterns for match in glob.glob(pattern)}  # noqa: PTH207
     files = {}
@@ -40,10 +40,18 @@ def named_files(invocation: Invocation, *, of_steps: bool = True) -> dict[str, P
         file: str | None = path
         # With a PATH for each point, one name would stand for several programs.
         if name in programs or not os.path.isfile(path):  # noqa: PTH113
-            file = None if "PATH" in variables and "/" not in name else shutil.which(name)
+            is_searched = "/" in name or (on_path and "PATH" not in variables)
+            file = shutil.which(name) if is_searched else None
         if file and os.access(file, os.R_OK) and not _NOT_STORED.match(file):
             files[name] = Path(file)
     return files
+
+
+@functools.lru_cache(maxsize=1024)
+def _possible_names(texts: tuple[str, ...]) -> frozenset[str]:
+    names = frozenset(name for text in texts for name in _names_in(text))
+    folders = [folder.strip("'\"") for folder in _FOLDER.findall(" ".join(texts))]
+    return names | {f"{folder}/{name}" for folder in folders for name in names}
 
 
 def _names_in(text: str) -> Iterator[str]:
@@ -91,7 +99,7 @@ class FileWatch:
                 fingerprint_file("file", name, self._hashes, files[name])
         yield
         known = dict(self._hashes)
-        self._outputs |= named_files(invocation).keys() - files.keys()
+        self._outputs |= named_files(invocation, on_path=False).keys() - files.keys()
         for name, file in files.items():
             self._stamps[name] = _stamp(file)
             if self._stamps[name] != before[name]:
