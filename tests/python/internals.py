@@ -194,3 +194,15 @@ def fit_in_memory(monkeypatch, most):
     monkeypatch.setattr(
         TurnGroup, "add", lambda group, *trial: len(group._members) < most and add(group, *trial)
     )
+
+
+def model_trials(monkeypatch, results, clock):
+    """No whole trial runs: `results(point, repeat)` gives its columns. Budgets go by `clock`."""
+    from headrace._run.trial.calibration import CalibratedRunner
+    from headrace._run.trial.outcome import Outcome, columns_of
+
+    def modelled(_, job, repeat):
+        return Outcome(columns_of(repeat, "ok", None, {}) | results(job.point, repeat))
+
+    monkeypatch.setattr(CalibratedRunner, "run", modelled)
+    monkeypatch.setattr("headrace._run.sweep.goal.monotonic", clock)

@@ -10,7 +10,7 @@ import pandas as pd
 
 from headrace._errors import InputError
 from headrace._jupyter import notebook_shell
-from headrace._messages import counted, note, warn
+from headrace._messages import note, warn
 from headrace._run.slurm.jobs import refuse_goal, resume_on_slurm, sweep_on_slurm
 from headrace._run.slurm.ledger import was_submitted
 from headrace._run.slurm.options import Options, read_options
@@ -97,8 +97,7 @@ def _tell_precision(trials: pd.DataFrame, folder: Path) -> None:
     if not (goal and (margins := margins_of(trials))):
         return
     trials.attrs["precision"] = margins[0].share
-    rounds = counted(trials["repeat"].nunique(), "round")
-    text = f"After {rounds}, {describe_precision(margins[0], goal.precision)}"
+    text = describe_precision(trials, margins[0], goal.precision)
     if goal.precision and margins[0].share > goal.precision:
         call = f"headrace resume {shlex.quote(str(folder))} budget=10min"
         if notebook_shell():

@@ -37,12 +37,15 @@ def load(folder: Folders) -> pd.DataFrame:
 
 
 def paths_of(given: object) -> list[Path]:
-    folders: Sequence[Any] = given if isinstance(given, list | tuple) else [given]
-    for folder in folders:
-        if not isinstance(folder, str | os.PathLike):
-            hint = ' A frame of trials has its own in attrs["folder"].' * hasattr(folder, "attrs")
-            raise InputError(f"folder is a {type(folder).__name__}, but must be a path.{hint}")
-    return list(map(user_path, folders))
+    folders = given if isinstance(given, list | tuple) else [given]
+    return [path_of("folder", each) for each in folders]
+
+
+def path_of(name: str, given: object) -> Path:
+    if not isinstance(given, str | os.PathLike):
+        hint = ' A frame of trials has its own in attrs["folder"].' * hasattr(given, "attrs")
+        raise InputError(f"{name} is a {type(given).__name__}, but must be a path.{hint}")
+    return user_path(given)
 
 
 def show(run: pd.DataFrame | Folders, *, format: str = "table", trials: bool = False) -> None:

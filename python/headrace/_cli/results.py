@@ -71,10 +71,15 @@ def plot(
 
 
 def report(
-    folder: Annotated[Path, words("DIR", "The folder of a sweep, of exec or of figures.")],
+    folders: Annotated[
+        list[Path], words("DIR ...", "The folders of sweeps or of exec, or one of figures.")
+    ],
     to: Annotated[Path | None, option("--to", "FILE", "By default DIR/report.html.")] = None,
 ) -> None:
-    """Write one HTML page that opens offline, and print its path."""
+    """Write one HTML page that opens offline, and print its path.
+
+    That of several runs goes into the folder `combined` of the first.
+    """
     from headrace._api import reports
 
-    print(reports.report(folder, to))
+    print(reports.report(folders, to))

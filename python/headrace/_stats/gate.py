@@ -168,12 +168,23 @@ def judge_point(trials: PointTrials, requirements: Sequence[Requirement]) -> lis
 
 def absences(points: Sequence[Point], trials: pd.DataFrame) -> list[Reason]:
     """Say what the run should hold and does not, which its frame cannot show."""
-    slots = {tuple(Path(file).name.split("-")[:2]) for file in texts(trials, TRIAL_FILE)}
+    slots = _slots_in(trials)
     if lacking := max(len(points) - len({point for point, _ in slots}), 0):
         return [Reason(FAIL, f"no trial has run of {lacking} of {counted(len(points), 'point')}")]
-    planned = sum(map(repeats_of, points))
-    text = f"{planned - len(slots)} of {counted(planned, 'trial')} have not run"
-    return [Reason(CANNOT_TELL, text)] * (len(slots) < planned)
+    missing, planned = missing_trials(points, trials), sum(map(repeats_of, points))
+    return [Reason(CANNOT_TELL, f"{missing} of {counted(planned, 'trial')} have not run")] * bool(
+        missing
+    )
+
+
+def missing_trials(points: Sequence[Point], trials: pd.DataFrame) -> int:
+    """Links, retries and added rounds do not make up for a repeat that has not run."""
+    done = sum(repeat < repeats_of(points[point]) for point, repeat in _slots_in(trials))
+    return sum(map(repeats_of, points)) - done
+
+
+def _slots_in(trials: pd.DataFrame) -> set[tuple[int, ...]]:
+    return {tuple(map(int, Path(file).name.split("-")[:2])) for file in texts(trials, TRIAL_FILE)}
 
 
 def judge_points(trials: pd.DataFrame, requirements: Sequence[Requirement]) -> list[Reason]:

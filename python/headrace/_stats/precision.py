@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from headrace._messages import counted
 from headrace._schema.columns import CONDITIONS
 from headrace._schema.criteria import criteria_of
 from headrace._schema.parts import is_source
@@ -19,10 +20,10 @@ from headrace._stats.summary import Points, group_trials, numbers, texts
 
 # An interval that is narrow by luck misses the truth, and a run that ends at the first narrow one
 # picks just those. So a run looks late and seldom, and must be sure that its margin is no luck.
-# `python -m bench stopping` measures what is left of that.
-_FIRST_LOOK = 15
+# What is left of that, the intervals allow for; `python -m bench stopping` checks the sum.
+_FIRST_LOOK = 20
 _GROWTH_BETWEEN_LOOKS = 1.3
-_RISK_OF_LUCK = 0.01
+_RISK_OF_LUCK = 0.05
 
 
 @dataclass(frozen=True)
@@ -116,13 +117,14 @@ def _comparable(points: Points, names: dict[int, str]) -> Iterator[list[int]]:
     yield from map(sorted, unrivalled.values())
 
 
-def describe_precision(widest: Margin, asked: float | None) -> str:
-    """Say how far a run got, in the rest of a sentence."""
+def describe_precision(trials: pd.DataFrame, widest: Margin, asked: float | None) -> str:
+    """Say in a sentence how far a run got."""
+    after = f"After {counted(trials['repeat'].nunique(), 'round')}"
     reached = f"is known to ±{100 * widest.share:.3g}%"
     if math.isinf(widest.share):
         reached = "has no interval, for lack of trials that count"
     least = f"least precise result, {widest.subject}, {reached}."
     if asked is None:
-        return f"the {least}"
+        return f"{after}, the {least}"
     verdict = "was reached" if widest.share <= asked else "was not reached"
-    return f"the precision of ±{100 * asked:g}% {verdict}: the {least}"
+    return f"{after}, the precision of ±{100 * asked:g}% {verdict}: the {least}"

@@ -103,12 +103,17 @@ def _around(value: float, means: Sequence[_Mean], risk: float, pairing: Pairing)
 
 
 def _mean(ordered: Sequence[float], cut: int = 0) -> _Mean:
-    """Trim `cut` values at each end. The variance is Yuen's, widened to keep its coverage."""
+    """Trim `cut` values at each end. The variance is Yuen's, widened to keep its coverage.
+
+    From 15 values on it is a little wider still: a run that `precision` ends is more likely to end
+    while its spread looks small, which would cost a hundredth of the coverage.
+    """
     kept = ordered[cut : len(ordered) - cut]
     clipped = [*[kept[0]] * cut, *kept, *[kept[-1]] * cut]
     centre, freedom = fmean(clipped), len(kept) - 1
     squares = math.fsum((each - centre) ** 2 for each in clipped)
-    variance = squares / (freedom * (freedom if cut else len(kept))) if freedom else math.nan
+    divisor = freedom - min((cut - 1) / 2, 3) if cut else len(kept)
+    variance = squares / (freedom * divisor) if freedom else math.nan
     return _Mean(fmean(kept), variance, freedom, len(ordered))
 
 

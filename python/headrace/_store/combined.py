@@ -11,7 +11,7 @@ from headrace._messages import counted, note, printable
 from headrace._schema.columns import CONDITIONS, TRIAL_FILE
 from headrace._schema.identity import place_of
 from headrace._schema.programs import is_program
-from headrace._store.frame import frame_of_runs
+from headrace._store.frame import Slots, frame_of_runs
 from headrace._store.manifest import Manifest, read_manifest
 from headrace._store.trials import TRIALS, read_trials
 
@@ -38,11 +38,18 @@ def read_manifests(folders: Sequence[Path]) -> dict[Path, Manifest]:
 
 
 def load_runs(runs: dict[Path, Manifest]) -> pd.DataFrame:
-    """Equal points pool, unless the runs knew other files by one name. Both are said."""
     stored = [(folder, each, read_trials(folder, details=False)) for folder, each in runs.items()]
-    trials = frame_of_runs(stored)
+    trials, remark = combine(stored)
+    if remark:
+        note(remark)
+    return trials
+
+
+def combine(stored: Sequence[tuple[Path, Manifest, Slots]]) -> tuple[pd.DataFrame, str]:
+    """Equal points pool, unless the runs knew other files by one name. A remark says which."""
+    trials, runs = frame_of_runs(stored), {folder: manifest for folder, manifest, _ in stored}
     if len(runs) == 1:
-        return trials
+        return trials, ""
     if trials["repeats"].nunique() > 1:  # It would keep equal points apart.
         del trials["repeats"]
     versions = {item for manifest in runs.values() for item in manifest.inputs.items()}
@@ -53,8 +60,7 @@ def load_runs(runs: dict[Path, Manifest]) -> pd.DataFrame:
         trials.insert(0, RUN, pd.Series([names[each] for each in folders], dtype=object))
         trials.attrs["axes"] = {RUN: list(names.values()), **trials.attrs["axes"]}
         files = printable(", ".join(sorted(changed)))
-        note(f"The column {RUN} keeps the runs apart, as these changed between them: {files}.")
-        return trials
+        return trials, f"The column {RUN} keeps the runs apart, as files differ in them: {files}."
     holders = Counter(
         point
         for _, manifest, slots in stored
@@ -64,12 +70,11 @@ def load_runs(runs: dict[Path, Manifest]) -> pd.DataFrame:
             for trial in attempts.values()
         }
     )
-    if shared := sum(count > 1 for count in holders.values()):
-        note(
-            f"The runs have {counted(shared, 'point')} in common, whose trials are pooled. To set "
-            "one run against another, use compare."
-        )
-    return trials
+    shared = sum(count > 1 for count in holders.values())
+    return trials, bool(shared) * (
+        f"The runs have {counted(shared, 'point')} in common, whose trials are pooled. To set one "
+        "run against another, use compare."
+    )
 
 
 def names_of(folders: Sequence[Path]) -> dict[Path, str]:

@@ -8,6 +8,7 @@ from headrace._messages import printable
 from headrace._run.profilers.recording import CheckedProfile, check_profile, complete_profile
 from headrace._run.profilers.results import Profile
 from headrace._schema.experiment import Experiment
+from headrace._schema.keys import goal
 from headrace._schema.malloc_settings import malloc_settings
 from headrace._schema.programs import program_experiment
 from headrace._schema.request import Place, requested_experiment
@@ -40,6 +41,8 @@ def run_profile(tool: str, experiment: Experiment, out: Path | None) -> Profile:
             "repeats is set, but a profile runs each point once. Leave it out; for more samples, "
             "make the run longer."
         )
+    for name in goal.KEYS.keys() & experiment.axes.keys():
+        raise InputError(f"{name} is set, but a profile runs each point once. Leave it out.")
     checked = check_profile(tool, experiment, out)
     if checked.obstacle:
         raise InputError(checked.obstacle)

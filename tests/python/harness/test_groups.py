@@ -32,8 +32,6 @@ def test_a_large_round_is_split_and_its_first_point_links_the_groups():
 
 def test_rivals_stay_together_and_paced_trials_run_whole_in_a_group_of_their_own():
     trials = sweep(batch=range(101, 106), seed=[1, 2])
-    own = trials[~trials.link]
-    assert (own.groupby("seed").group.nunique() <= 2).all()
     assert groups_of(trials, "seed") == [[1] * 5, [1] + [2] * 5]
     mixed = headrace.sweep(**IN_TURNS, batch=[8, 16], rate=["1M", "max"])
     assert [len(set(each)) for each in mixed.groupby("group").rate.agg(list)] == [1, 1]

@@ -110,6 +110,20 @@ def test_several_runs_pool_their_equal_points_and_say_so(capsys):
     assert sorted(summary.trials[summary.batch == 8]) == [1, 2]
 
 
+def test_a_report_and_plots_of_several_runs_leave_each_run_s_own_alone():
+    sweep("a", batch=8, require="peak_rss_bytes<1")
+    sweep("b", batch=4, keys=5, repeats=2)
+    Path("b/trials/00000-001-0.json").unlink()
+    facts = json.loads(Path("b/manifest.json").read_text())["machine"]
+    edit_json("b/manifest.json", machine=facts | {"cpu": "Another CPU"})
+    assert headrace_in_process("report", "a", "b").stdout == "a/combined/report.html\n"
+    page = Path("a/combined/report.html").read_text()
+    assert all(text in page for text in ("lacks 1 of its 3", "/ Another CPU", "# b", "a: peak_rss"))
+    drawn = headrace_in_process("plot", "a", "b", "--x", "batch", "--by", "keys").stdout.split()
+    assert {Path(path).parent for path in drawn} == {Path("a/combined")}
+    assert not Path("a/report.html").exists() and not Path("a/plots").exists()
+
+
 def test_runs_between_which_a_file_has_changed_are_kept_apart():
     for name in ("before", "after"):
         Path("job.sh").write_text(f"echo {name}")

@@ -24,7 +24,8 @@ _LABELS = {
 def facts_of(stored: Manifest | FigureIndex, size: str) -> dict[str, Any]:
     """Return what every page has. Stored times are in UTC."""
     cores = stored.machine.get("usable_cores")
-    where = [stored.machine.get("cpu"), counted(cores, "core") if isinstance(cores, int) else None]
+    cpu = stored.machine.get("cpu")
+    where = [isinstance(cpu, str) and cpu, isinstance(cores, int) and counted(cores, "core")]
     byline = [size, *filter(None, where), f"{stored.created[:16].replace('T', ' ')} UTC"]
     return {
         "byline": byline,
@@ -45,6 +46,8 @@ def _spelled(name: str, value: object) -> str:
         return "unknown"
     if isinstance(value, bool):
         return "yes" if value else "no"
+    if isinstance(value, list):  # Of each run in turn.
+        return " / ".join(_spelled(name, each) for each in value)
     if isinstance(value, dict):
         return ", ".join(f"{part} {_spelled(part, each)}" for part, each in value.items())
     if name.endswith("_bytes") and isinstance(value, int):

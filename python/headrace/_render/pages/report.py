@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +14,19 @@ from headrace._files import write_atomically
 from headrace._render.html import TEMPLATES, render
 from headrace._render.pages.figures_page import figures_page
 from headrace._render.pages.run_page import run_page
+from headrace._store.combined import COMBINED
 from headrace._store.figure_index import INDEX, holds_figures
 from headrace._store.manifest import DAMAGE, MANIFEST
 from headrace._store.profiles import REQUEST
 
 
-def write_report(folder: Path, to: Path | None = None) -> Path:
-    """Write the page to `to`, or to report.html in `folder`, and return its path."""
+def write_report(folders: Sequence[Path], to: Path | None = None) -> Path:
+    """Write the page to `to`, or into the first of `folders`, and return its path."""
     if to is not None:
         _check_destination(to)
-    path = to or folder / "report.html"
-    page = _page_of(folder)
+    page = _page_of(folders)
+    is_one = len({folder.resolve() for folder in folders}) == 1
+    path = to or folders[0].joinpath("" if is_one else COMBINED, "report.html")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         write_atomically(path, page)
@@ -48,21 +51,31 @@ def _check_destination(path: Path) -> None:
         )
 
 
-def _page_of(folder: Path) -> str:
-    if not os.path.isdir(folder):  # noqa: PTH112 (never raises)
-        raise InputError(f"{folder} is not a folder. Give that of a sweep, of exec or of figures.")
+def _page_of(folders: Sequence[Path]) -> str:
     try:
-        if holds_figures(folder):
-            return _page("figures.html", figures_page(folder))
-        if (folder / MANIFEST).exists():
-            return _page("run.html", run_page(folder))
+        if len(folders) == 1 and os.path.isdir(folders[0]) and holds_figures(folders[0]):  # noqa: PTH112
+            return _page("figures.html", figures_page(folders[0]))
+        for folder in folders:
+            _check_is_run(folder)
+        return _page("run.html", run_page(folders))
     except InputError:
         raise
     except DAMAGE as error:
         raise InputError(
-            f"{folder} holds something that headrace does not write ({error!r}), so a file in it "
-            "may be damaged. Restore it from a copy."
+            f"{' or '.join(map(str, folders))} holds something that headrace does not write "
+            f"({error!r}), so a file in it may be damaged. Restore it from a copy."
         ) from error
+
+
+def _check_is_run(folder: Path) -> None:
+    if not os.path.isdir(folder):  # noqa: PTH112 (never raises)
+        raise InputError(f"{folder} is not a folder. Give that of a sweep, of exec or of figures.")
+    if (folder / MANIFEST).exists():
+        return
+    if holds_figures(folder):
+        raise InputError(
+            f"{folder} holds figures, which have a report of their own. Give it alone."
+        )
     if (folder / REQUEST).exists():
         raise InputError(
             f"{folder} is a profile, which has no report. Its tables and pictures are in that "

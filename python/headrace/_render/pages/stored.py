@@ -1,29 +1,36 @@
 """A stored run, as the parts of a page need it."""
 
 import functools
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from headrace._render.pages.privacy import shareable
-from headrace._schema.columns import TRIAL_FILE
 from headrace._schema.grid import VARIANT, repeats_of
+from headrace._schema.identity import place_of
 from headrace._schema.programs import is_program
+from headrace._stats.gate import missing_trials
 from headrace._stats.keys import NULL
 from headrace._stats.summary import Mask, Points, counted_trials, group_trials, texts
 from headrace._stats.values import show_setting
-from headrace._store.frame import frame_of
-from headrace._store.manifest import Manifest, read_manifest
+from headrace._store.combined import combine, common_plots, names_of, read_manifests
+from headrace._store.frame import Slots, frame_of
+from headrace._store.manifest import Manifest
 from headrace._store.trials import read_trials
 
 
 @dataclass(frozen=True)
 class StoredRun:
+    """It may stand for several, its `parts`, and then has a `remark` on how they were joined."""
+
     manifest: Manifest
     trials: pd.DataFrame  # Those that count.
     engines: set[str]  # The hashes of the builds that made the ok trials.
+    parts: dict[str, "StoredRun"] = field(default_factory=dict)
+    remark: str = ""
 
     @functools.cached_property
     def points(self) -> Points:
@@ -44,14 +51,17 @@ class StoredRun:
         return any(map(is_program, self.manifest.points[:1]))
 
     @property
+    def runs(self) -> dict[str, "StoredRun"]:
+        """Each by its name, which a lone run does not need."""
+        return self.parts or {"": self}
+
+    @property
     def planned(self) -> int:
-        return sum(map(repeats_of, self.manifest.points))
+        return sum(repeats_of(point) for run in self.runs.values() for point in run.manifest.points)
 
     @property
     def missing(self) -> int:
-        """A trial that was tried again has several files, which differ in their last number."""
-        slots = {path.rpartition("-")[0] for path in texts(self.trials, TRIAL_FILE)}
-        return max(self.planned - len(slots), 0)
+        return sum(missing_trials(run.manifest.points, run.trials) for run in self.runs.values())
 
     def label(self, point: int, names: Iterable[str] | None = None) -> str:
         """Name a point by these keys, or by all that tell it from the others."""
@@ -66,8 +76,19 @@ class StoredRun:
         return shareable(message, self._typed)
 
 
-def read_run(folder: Path) -> StoredRun:
-    manifest, slots = read_manifest(folder), read_trials(folder, details=False)
+def read_run(*folders: Path) -> StoredRun:
+    manifests = read_manifests(folders)
+    stored = [(each, manifests[each], read_trials(each, details=False)) for each in manifests]
+    names = names_of(list(manifests))
+    parts = {names[each[0]]: _one_run(*each) for each in stored}
+    if len(parts) == 1:
+        return parts.popitem()[1]
+    trials, remark = combine(stored)
+    engines = {engine for part in parts.values() for engine in part.engines}
+    return StoredRun(_joined(manifests, trials), counted_trials(trials), engines, parts, remark)
+
+
+def _one_run(folder: Path, manifest: Manifest, slots: Slots) -> StoredRun:
     engines = {
         str(trial.engine_sha256)
         for attempts in slots.values()
@@ -75,3 +96,27 @@ def read_run(folder: Path) -> StoredRun:
         if trial.columns["status"] == "ok"
     }
     return StoredRun(manifest, counted_trials(frame_of(folder, manifest, slots)), engines)
+
+
+def _joined(runs: dict[Path, Manifest], trials: pd.DataFrame) -> Manifest:
+    """It sets what all of the runs set. A fact in which they differ is a list of their values."""
+    manifests = list(runs.values())
+    first, *others = (each.experiment.get("set", {}) for each in manifests)
+    fixed = {name: first[name] for name in first if all(o.get(name) == first[name] for o in others)}
+    points = {place_of(point): point for each in manifests for point in each.points}
+    return replace(
+        manifests[0],
+        machine=_all_facts([each.machine for each in manifests]),
+        build=_all_facts([each.build for each in manifests]),
+        experiment={"set": fixed, "plots": common_plots(runs)},
+        axes=trials.attrs["axes"],
+        variant_keys=trials.attrs["variant_keys"],
+        points=list(points.values()),
+    )
+
+
+def _all_facts(facts: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+    values = {name: [each.get(name) for each in facts] for own in facts for name in own}
+    return {
+        name: each[0] if each.count(each[0]) == len(each) else each for name, each in values.items()
+    }

@@ -67,7 +67,7 @@ def write_overviews(out: Path) -> list[Path]:
         csv, latex, report = (out / name for name in _OVERVIEWS)
         write_csv(pd.DataFrame(rows, columns=_COLUMNS), csv)
         write_atomically(latex, to_longtable(Table.of_rows([_COLUMNS, *rows], _SENTENCES)) + "\n")
-        write_report(out, report)
+        write_report([out], report)
     if verdicts:
         counts = Counter(verdict.verdict for verdict in verdicts)
         tally = ", ".join(f"{name}: {counts[name]}" for name in VERDICTS)
