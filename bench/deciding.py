@@ -1,9 +1,8 @@
-"""How well `tune` and `compare` decide."""
+"""How well `tune` decides."""
 
 import contextlib
 import functools
 import io
-import multiprocessing
 import shlex
 import tempfile
 import time
@@ -25,9 +24,6 @@ GRID = {
     "allocator": ["slab", "glibc"],
     "wait": ["adaptive", "spin"],
 }
-PAIRS = 20
-DEFAULT, SHORT, SIDE_BY_SIDE = "default runs", "short runs in turn", "short runs side by side"
-REAL_SLOWDOWNS = 3
 
 
 @contextlib.contextmanager
@@ -93,57 +89,4 @@ def _tuning(workload: str) -> list[Comparison]:
     ]
 
 
-def _short_run(_: object = None) -> pd.DataFrame:
-    return _sweep(pattern=["seq", "key_farm"], duration=DURATION)
-
-
-@functools.cache
-def _identical_pairs(way: str) -> list[list[pd.DataFrame]]:
-    if way == SIDE_BY_SIDE:
-        with multiprocessing.get_context("spawn").Pool(2) as pool:
-            return [pool.map(_short_run, range(2), chunksize=1) for _ in range(PAIRS)]
-    run = _sweep if way == DEFAULT else _short_run
-    return [[run(), run()] for _ in range(PAIRS)]
-
-
-def _outcome(old: pd.DataFrame, new: pd.DataFrame) -> str:
-    with contextlib.redirect_stderr(io.StringIO()):
-        return str(headrace.compare(old, new, fail_beyond=5).attrs["outcome"])
-
-
-def _count(outcome: str, way: str, speed: float) -> float:
-    return sum(
-        _outcome(old, new.assign(throughput_per_s=speed * new["throughput_per_s"])) == outcome
-        for old, new in _identical_pairs(way)
-    )
-
-
-def _real_slowdowns_found() -> float:
-    """The ring's one stage is its bottleneck, so its speed is inverse to that stage's work."""
-    return sum(
-        _outcome(*(_sweep(workload="ring", ring={"cycles": each}) for each in (7000, 10_000)))
-        == "fail"
-        for _ in range(REAL_SLOWDOWNS)
-    )
-
-
-def _share(name: str, count: Measure, total: int, **target: Any) -> Comparison:
-    return Comparison(f"compare, {name}", count, lambda: total, "pairs", once=True, **target)
-
-
-def _on_pairs(way: str, most: float | None) -> list[Comparison]:
-    return [
-        _share(f"{way}, false alarms", lambda: _count("fail", way, 1), PAIRS, most=most),
-        _share(f"{way}, cannot tell", lambda: _count("cannot tell", way, 1), PAIRS),
-        _share(f"{way}, 30% taken off", lambda: _count("fail", way, 0.7), PAIRS),
-        _share(f"{way}, 30% off but passed", lambda: _count("pass", way, 0.7), PAIRS, most=0),
-    ]
-
-
-COMPARISONS = [
-    *(each for workload in ("sum", "skyline", "ysb") for each in _tuning(workload)),
-    *_on_pairs(DEFAULT, most=1 / PAIRS),
-    _share("default runs of a ring 30% slower", _real_slowdowns_found, REAL_SLOWDOWNS, least=1),
-    *_on_pairs(SHORT, most=None),
-    *_on_pairs(SIDE_BY_SIDE, most=None),
-]
+COMPARISONS = [each for workload in ("sum", "skyline", "ysb") for each in _tuning(workload)]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from headrace._api.comparisons import announce, compared
 from headrace._errors import InputError
 from headrace._jupyter import notebook_shell
 from headrace._messages import note, warn
@@ -15,14 +16,16 @@ from headrace._run.slurm.jobs import refuse_goal, resume_on_slurm, sweep_on_slur
 from headrace._run.slurm.ledger import was_submitted
 from headrace._run.slurm.options import Options, read_options
 from headrace._run.sweep.runs import Completion, check_sweep, resume_sweep, run_checked
+from headrace._schema.comparison import read_question
 from headrace._schema.experiment import Experiment
 from headrace._schema.keys.goal import KEYS, goal_of
-from headrace._stats.gate import FAIL, PASS, absences, judge_points, outcome_of
+from headrace._stats.gate import BEST_FIRST, FAIL, PASS, absences, judge_points, outcome_of
 from headrace._stats.precision import describe_precision, margins_of
 from headrace._stats.requirements import read_requirements
 from headrace._store.figure_index import holds_figures
 from headrace._store.frame import load_frame
 from headrace._store.manifest import MANIFEST, read_manifest
+from headrace._tools.compare.text import as_text
 
 if TYPE_CHECKING:  # Figures need matplotlib, which is slow to import.
     from headrace._tools.figures.conclusion import Made
@@ -56,8 +59,10 @@ def start_sweep(
 
         remove_outdated_plots(out, experiment.plots)
     if slurm is None:
-        return _judged(run_checked(sweep, out, fail_fast=fail_fast), experiment.require, present)
-    return _judged(sweep_on_slurm(sweep, out, slurm), experiment.require, present)
+        completion = run_checked(sweep, out, fail_fast=fail_fast)
+    else:
+        completion = sweep_on_slurm(sweep, out, slurm)
+    return _judged(completion, experiment.require, present, experiment.summary)
 
 
 def resume_folder(
@@ -107,7 +112,9 @@ def _tell_precision(trials: pd.DataFrame, folder: Path) -> None:
         note(text)
 
 
-def _judged(completion: Completion, limits: list[str], present: Present | None) -> pd.DataFrame:
+def _judged(
+    completion: Completion, limits: list[str], present: Present | None, summary: Path | None = None
+) -> pd.DataFrame:
     """Say how the run went, and return its trials with that in their `attrs`."""
     trials, reasons = load_frame(completion.folder), []
     if present:
@@ -122,4 +129,11 @@ def _judged(completion: Completion, limits: list[str], present: Present | None) 
         note(reason.sentence)
     if limits and trials.attrs["outcome"] == PASS:
         note(f"Every point{' that was judged' * bool(reasons)} meets {' and '.join(limits)}.")
+    if section := read_manifest(completion.folder).experiment.get("compare"):
+        comparison = compared(completion.folder, None, read_question(section))
+        announce(comparison, summary)
+        (print if present else note)(f"\n{as_text(comparison)}")
+        if comparison.fail_beyond is not None:
+            outcomes = trials.attrs["outcome"], comparison.outcome
+            trials.attrs["outcome"] = max(outcomes, key=BEST_FIRST.index)
     return trials

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from headrace._api.comparisons import with_comparison
 from headrace._api.dispatch import with_limits
 from headrace._api.sweeps import run_or_rehearse
 from headrace._schema.programs import program_experiment
@@ -32,6 +33,11 @@ def exec_program(
     dry_run: bool = False,
     fail_fast: bool = False,
     require: str | Sequence[str] | None = None,
+    by: str | None = None,
+    baseline: object = None,
+    gate_metric: str | None = None,
+    fail_beyond: float | str | None = None,
+    summary: Place | None = None,
     **keys: Any,
 ) -> pd.DataFrame:
     """Measure a program under every combination of `keys`, and return a row per trial.
@@ -61,5 +67,8 @@ def exec_program(
         cleanup=cleanup,
         service=service,
         ready=ready,
+    )
+    requested = with_comparison(
+        requested, summary, by=by, baseline=baseline, metric=gate_metric, fail_beyond=fail_beyond
     )
     return run_or_rehearse(with_limits(requested, require), out, None, dry_run, fail_fast)

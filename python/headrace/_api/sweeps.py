@@ -7,6 +7,7 @@ from typing import Any, Literal, overload
 
 import pandas as pd
 
+from headrace._api.comparisons import with_comparison
 from headrace._api.dispatch import resume_folder, start_sweep, with_limits
 from headrace._api.notebook import as_prose
 from headrace._errors import InputError
@@ -58,6 +59,11 @@ def sweep(
     dry_run: bool = False,
     fail_fast: bool = False,
     require: str | Sequence[str] | None = None,
+    by: str | None = None,
+    baseline: object = None,
+    gate_metric: str | None = None,
+    fail_beyond: float | str | None = None,
+    summary: Place | None = None,
     slurm: bool | Mapping[str, str] = False,
     config_dir: Place | None = None,
     config_name: str | None = None,
@@ -80,11 +86,17 @@ def sweep(
     "cannot tell", as the command's exit status is 0, 1 or 3, and with limits `attrs["missed"]`
     says all that kept it from a pass. `slurm` is True, or holds a partition, time and account.
 
+    `by`, `baseline`, `gate_metric`, `fail_beyond` and `summary` then `compare` the run's points.
+    With `fail_beyond`, that counts towards the outcome.
+
     `config_dir` holds config groups, whose options are chosen and swept like a key's values. With
     `cfg` or `resolve`, nothing runs, and the resolved experiment is returned as YAML.
     `config_name` is Hydra's word for `experiment`, and `multirun` changes nothing.
     """
     requested = requested_experiment(experiment, keys, config_dir, config_name=config_name)
+    requested = with_comparison(
+        requested, summary, by=by, baseline=baseline, metric=gate_metric, fail_beyond=fail_beyond
+    )
     if cfg or resolve:
         return resolved_yaml(with_limits(requested, require))
     return run_or_rehearse(

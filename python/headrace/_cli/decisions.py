@@ -34,7 +34,7 @@ def compare(
     format: Annotated[str, option("--format", "FORMAT", "table or markdown.")] = "table",
     summary: Summary = None,
 ) -> None:
-    """Give the ratios between the points of one run or of two, with intervals.
+    """Give the ratios between the points of one run, or of two.
 
     Example: headrace compare results/first --by allocator --baseline glibc --fail-beyond 5
     """

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from headrace._cli.command import program_in
+from headrace._cli.comparisons import Baseline, By, FailBeyond, GateMetric, Summary
 from headrace._cli.options import (
     Cleanup,
     Commands,
@@ -63,11 +64,17 @@ def exec_program(
     dry_run: DryRun = False,
     fail_fast: FailFast = False,
     require: Requirements = None,
+    by: By = None,
+    baseline: Baseline = None,
+    gate_metric: GateMetric = None,
+    fail_beyond: FailBeyond = None,
+    summary: Summary = None,
 ) -> None:
     """Measure any program under each malloc, or several programs, and rank them.
 
     Example: headrace exec param.N=1,2 -- sort --parallel={N} big.txt
     """
+    from headrace._api.comparisons import with_comparison
     from headrace._api.dispatch import with_limits
     from headrace._schema.overrides import keywords_of
     from headrace._schema.programs import program_experiment
@@ -89,5 +96,8 @@ def exec_program(
         cleanup=cleanup,
         service=service,
         ready=ready,
+    )
+    experiment = with_comparison(
+        experiment, summary, by=by, baseline=baseline, metric=gate_metric, fail_beyond=fail_beyond
     )
     run_experiment(with_limits(experiment, require), out, None, dry_run, fail_fast)

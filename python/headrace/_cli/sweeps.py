@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from headrace._cli.comparisons import Baseline, By, FailBeyond, GateMetric, Summary
 from headrace._cli.figures import conclude_figures
 from headrace._cli.options import (
     ConfigDir,
@@ -74,6 +75,11 @@ def sweep(
     dry_run: DryRun = False,
     fail_fast: FailFast = False,
     require: Requirements = None,
+    by: By = None,
+    baseline: Baseline = None,
+    gate_metric: GateMetric = None,
+    fail_beyond: FailBeyond = None,
+    summary: Summary = None,
     slurm: OnSlurm = False,
     config_dir: ConfigDir = None,
     config_name: Annotated[str | None, option("--config-name -cn", "NAME", "As in Hydra.")] = None,
@@ -84,11 +90,15 @@ def sweep(
 
     Example: headrace sweep workers=1,2 allocator=glibc,slab batch=1
     """
+    from headrace._api.comparisons import with_comparison
     from headrace._run.slurm.options import options_if_asked, split_arguments
     from headrace._run.sweep.runs import resolved_yaml
 
     others, slurm_keys = split_arguments(arguments or [])
     experiment = read_experiment(others, require, config_dir, config_name)
+    experiment = with_comparison(
+        experiment, summary, by=by, baseline=baseline, metric=gate_metric, fail_beyond=fail_beyond
+    )
     if cfg:
         print(resolved_yaml(experiment), end="")
     else:

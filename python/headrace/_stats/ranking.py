@@ -22,7 +22,7 @@ from headrace._stats.summary import Points, group_trials, numbers, ran_program, 
 from headrace._stats.work import traits_in
 
 Named = TypeVar("Named")
-_MOST_LEADERS = 5
+_MOST_LEADERS = 8
 
 # The keys, and groups of keys, that say how work is done. Any other changes the work itself.
 _MEANS = (
@@ -99,14 +99,21 @@ def rank(trials: Mapping[Named, PointTrials], name: str) -> dict[Named, Sample]:
     columns = next((own.columns for own in trials.values()), [])
     sign = -1 if higher_is_better(name, columns) else 1
     order = sorted(samples, key=lambda point: sign * samples[point].median)
-    # The best median may have been lucky in its groups, so the lead passes to whoever beats it.
-    # Among near equals that can go round in a circle, where the last to lead stays first.
-    leaders: list[Named] = []
-    while len(order) > 1 and order[0] not in leaders and len(leaders) < _MOST_LEADERS:
-        leaders.append(order[0])
-        lead = samples[order[0]]
-        order.sort(key=lambda point: sign * ratio_of(samples[point], lead).value)
-    return {point: samples[point] for point in [*leaders[-1:], *order]}
+    # The best median may have been lucky in its groups, so whoever beats a leader is tried next.
+    # Among near equals that can go round in a circle. Then the one that is least behind leads.
+    standings: dict[Named, dict[Named, float]] = {}
+    untried = order[:1]
+    while untried and len(standings) < _MOST_LEADERS:
+        lead = samples[leader := untried[0]]
+        ratios = {point: sign * ratio_of(samples[point], lead).value for point in order}
+        standings[leader] = ratios = ratios | {leader: sign}
+        ahead = sorted((point for point in order if ratios[point] < sign), key=ratios.__getitem__)
+        untried = [point for point in ahead + untried if point not in standings] * bool(ahead)
+    if not standings:
+        return {}
+    leader = max(standings, key=lambda point: min(standings[point].values()))
+    order.sort(key=standings[leader].__getitem__)
+    return {point: samples[point] for point in [leader, *order]}
 
 
 def caveats_of(trials: PointTrials, name: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Trials that ran side by side: their ratios, their plots, and gates within one run."""
 
+import json
 import math
 import re
 from pathlib import Path
@@ -7,11 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from harness_support import headrace_in_process
+import yaml
+from harness_support import edit_json, headrace_in_process
 from internals import data_of
 from markdown_it import MarkdownIt
 from plots.pictures import draw_figure
-from report.folders import NO_PLOTS, cards, page_of, section, store_trials, words
+from report.folders import NO_PLOTS, cards, commands, page_of, section, store_trials, words
 from scipy import stats
 
 import headrace
@@ -38,7 +40,10 @@ def side_by_side(speeds=SPEEDS, groups=None, repeats=6, moves=0.5, noise=0.01, s
 
 
 def stored(trials, name="run"):
-    return store_trials(Path(name), trials, NO_PLOTS)
+    manifest = store_trials(Path(name), trials, NO_PLOTS) / "manifest.json"
+    points = json.loads(manifest.read_text())["points"]
+    edit_json(manifest, points=[point | {"repeats": 6} for point in points])  # Also of a link.
+    return manifest.parent
 
 
 @pytest.mark.parametrize("column", ["group", "repeat"])
@@ -200,3 +205,44 @@ def test_a_summary_leads_with_the_outcome_and_keeps_a_users_text_as_text():
     assert page.startswith("<h3>Fail") and re.search(r"-\d\d\.\d% to -\d\d\.\d%", page)
     assert words(re.search("<td>(.*?)</td>", page)[1]) == name
     assert not re.search("<(b|em|a)[ >]|[@#]|://", re.sub("<code>.*?</code>", "", page))
+
+
+def test_one_command_measures_and_gates_and_a_resumed_run_keeps_its_gate():
+    old, new = "echo size 100", "echo size 110"
+    arguments = ["exec", "--command", old, "--command", new, "--metric", r"size=(\d+)", "repeats=3"]
+    arguments += ["--out", "run", "--summary", "gate.md"]
+    headrace_in_process(*arguments)
+    for path in Path("run/trials").iterdir():
+        edit_json(path, columns=json.loads(path.read_text())["columns"] | {"disturbed": False})
+    ended = headrace_in_process(*arguments, "--fail-beyond", 5)
+    assert (ended.returncode, "worse (fails)" in ended.stdout) == (1, True)
+    assert re.search(rf"(?s)Fail.*{old}.*{new}.*\+10\.0%", Path("gate.md").read_text())
+    assert headrace.resume("run").attrs["outcome"] == "fail"
+    assert "--fail-beyond 5" in commands(page_of("run"))[0]
+    keys = {"commands": [old, new], "metric": r"size=(\d+)", "repeats": 3, "out": "run"}
+    assert headrace.exec(**keys, baseline=new, fail_beyond=5).attrs["outcome"] == "pass"
+
+
+def test_an_experiment_holds_its_gate():
+    text = headrace.sweep(wait=["spin", "block"], fail_beyond="5%", cfg=True)
+    assert yaml.safe_load(text)["compare"] == {"by": "wait", "baseline": "spin", "fail_beyond": 5}
+    Path("gate.yaml").write_text(text)
+    assert headrace.sweep("gate.yaml", cfg=True) == text
+    assert "baseline: block" in headrace.sweep("gate.yaml", baseline="block", cfg=True)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"fail_beyond": 5, "wait": "spin"}, "no two points"),
+        ({"fail_beyond": 5, "batch": [1, 2]}, "Name the key"),
+        ({"by": "workers"}, "no key that varies"),
+        ({"baseline": "futex"}, "no value of wait"),
+        ({"gate_metric": "throughput"}, "Did you mean 'throughput_per_s'"),
+        ({"summary": "."}, "Cannot write"),
+    ],
+)
+def test_a_gate_that_could_not_be_answered_is_refused_before_any_trial(options, message):
+    with pytest.raises(headrace.InputError, match=message):
+        headrace.sweep(**{"wait": ["spin", "block"]} | options, out="run")
+    assert not Path("run").exists()

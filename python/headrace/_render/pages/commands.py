@@ -54,6 +54,11 @@ def _exec_command(experiment: Mapping[str, Any]) -> str:
         else:
             flags += [f"--{name.removeprefix('program.')}", value]
     flags += [word for limit in experiment.get("require", []) for word in ("--require", limit)]
+    for name, value in experiment.get("compare", {}).items():
+        flags += [
+            "--gate-metric" if name == "metric" else f"--{name.replace('_', '-')}",
+            str(value),
+        ]
     flags += [word for line in lines for word in ("--command", line)] or ["--", *program]
     return _joined(["headrace", "exec", *spell_axes(axes), *flags])
 

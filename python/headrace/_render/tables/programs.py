@@ -88,6 +88,8 @@ def _ranking(points: Points) -> list[Table]:
             f"{counted(ranking.comparisons, 'comparison')}, and a difference is clear if its "
             "interval excludes 1."
         )
+    if any(each and (each.value > 1 if is_gain else each.value < 1) for each in ratios):
+        explanations.append("No point is ahead of all others, so the first is the least behind.")
     if (
         name != "wall_s"
         and (main := printed_metrics(columns)[name]).group == MINIMIZE

@@ -12,7 +12,7 @@ from headrace._schema.keys.goal import goal_keys, with_goal
 from headrace._store.manifest import Manifest
 
 # The sections of an experiment on which no trial depends.
-_REVISABLE = ("description", "plots", "require")
+_REVISABLE = ("description", "plots", "require", "compare")
 
 
 def as_asked(folder: Path, old: Manifest, grid: Grid, hashes: Mapping[str, str]) -> Manifest:

@@ -31,6 +31,7 @@ from headrace._run.trial.job import Job, prepare_jobs
 from headrace._run.trial.parts import declarations_for
 from headrace._run.trial.program_job import prepare_program_jobs
 from headrace._schema.columns import CONDITIONS, FAILURES
+from headrace._schema.comparison import Question
 from headrace._schema.experiment import Experiment, as_yaml
 from headrace._schema.grid import VARIANT, Grid, expand, repeats_of
 from headrace._schema.identity import place_of
@@ -228,7 +229,29 @@ def _checked_grid(experiment: Experiment, adds_rounds: bool) -> Grid:
     grid = program_grid(experiment) if is_program(experiment.axes) else _workload_grid(experiment)
     if experiment.require:  # Stored with the run, so that `resume` judges it too.
         grid.experiment["require"] = experiment.require
+    if experiment.compare:
+        grid.experiment["compare"] = _settled(experiment.compare, grid).section
     return replace(grid, experiment=with_goal(grid.experiment, goal))
+
+
+def _settled(question: Question, grid: Grid) -> Question:
+    """Name what is left to defaults, and refuse now what could not be answered afterwards."""
+    import pandas as pd
+
+    from headrace._stats.baselines import baseline_of
+    from headrace._stats.requirements import numeric_metric
+    from headrace._stats.summary import group_trials
+    from headrace._stats.values import show_setting
+    from headrace._store.frame import key_columns
+
+    if question.metric:
+        numeric_metric(question.metric, grid.points[0])
+    planned = pd.DataFrame(key_columns(grid.points))
+    planned.attrs["axes"] = grid.axes
+    points = group_trials(planned, settings=planned.columns)
+    found = baseline_of(points, question.by, question.baseline)
+    value = "null" if found.value is None else show_setting(found.by, found.value)
+    return replace(question, by=found.by, baseline=value)
 
 
 def _workload_grid(experiment: Experiment) -> Grid:
