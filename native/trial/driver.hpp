@@ -36,6 +36,11 @@ class Driver {
   /// Only after `warm_up`.
   virtual const Phase& send_for(Nanos duration, const Pace& pace) = 0;
 
+  /// The same for a phase that may count. A runtime that can pause may take turns in it.
+  virtual const Phase& time_for(Nanos duration, const Pace& pace) {
+    return send_for(duration, pace);
+  }
+
   /// Sends until the runtime's start-up is over, by its own signs.
   virtual void warm_up(const Schedule& schedule, WindowPeriods periods) = 0;
 

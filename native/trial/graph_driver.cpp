@@ -8,6 +8,7 @@
 #include "trial/phase_report.hpp"
 #include "trial/timed_source.hpp"
 #include "trial/timetable.hpp"
+#include "trial/turns.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -42,6 +43,32 @@ std::deque<LoopedInput> inputs_of(const TimedGraph& graph, const Settings& setti
   return inputs;
 }
 
+Nanos end_of_sending(const Phase& phase) {
+  return std::ranges::max_element(phase.sources, {}, &SourceRecord::stopped)->stopped;
+}
+
+Nanos last_drain(const Phase& phase) { return phase.reading.last.time - end_of_sending(phase); }
+
+/// Another round is not worth its drain if that would take most of the time that is left.
+bool has_lasted(const Phase& flat_out, Nanos duration) {
+  return duration - flat_out.reading.wall <= std::min(last_drain(flat_out), duration / 10);
+}
+
+double speed_of(const Phase& phase) {
+  return static_cast<double>(phase.tuples_sent()) / static_cast<double>(phase.reading.wall);
+}
+
+/// Flat out, latency is time in full channels, and they are empty at the start of each turn.
+/// Results may be so rare that no second half had one, and then any sample is better than none.
+void keep_settled_latency(SinkRecord& sink, bool channels_filled) {
+  if (!channels_filled) {
+    sink = {.results = sink.results, .latency = {}, .transit = {}, .window_latency = {}};
+  } else if (sink.latency[1].count() != 0) {
+    sink.latency[0] = {};
+    sink.transit = sink.latency[1];
+  }
+}
+
 }  // namespace
 
 GraphDriver::GraphDriver(const TimedGraph& graph, const Settings& settings)
@@ -52,12 +79,16 @@ GraphDriver::GraphDriver(const TimedGraph& graph, const Settings& settings)
       meters_(settings),
       memory_(settings),
       warm_up_(settings),
+      turns_(std::make_unique<Turns>(settings, meters_)),
       runner_(graph.start(terminals(graph.stamps_all))) {
   meters_.place(runner_.reports().size() + graph.other_threads);
   meters_.add_to_baseline(bytes_of_copies(inputs_));
   meters_.watch([this] { return progress(); });
   warm_up_ = WarmUp(settings);  // Probing the machine is no part of its time.
+  if (turns_->are_taken()) runner_.park_at_barriers();
 }
+
+GraphDriver::~GraphDriver() { meters_.watch({}); }
 
 Terminals GraphDriver::terminals(bool stamps_all) {
   for (const Lap& lap : sources_) all_rows_ += lap.rows();
@@ -80,7 +111,12 @@ void GraphDriver::run_round(Phase& phase, std::uint64_t budget, Round::Kind kind
   round.phase = &phase;
   round.budget = budget;
   round.next = &rounds_.emplace_back();
-  round.ordered.set();
+  runner_.resume([this, &round, &phase] {
+    round.ordered.set();
+    if (!phase.is_in_turns) return;
+    if (phase.reading.wall > 0) phase.start = meters_.resume(phase.reading);
+    std::call_once(phase.started, [&] { phase.start = meters_.start(); });
+  });
   phase.stopped += meters_.await([&](Nanos deadline) {
     if (round.drained.wait_until(deadline)) return true;
     if (runner_.wait_until(0)) runner_.join();
@@ -183,7 +219,7 @@ const Phase& GraphDriver::send_one_lap_and_end(const Pace& pace) {
 const Phase& GraphDriver::send_burst(double tuples) {
   const Phase& seen = send_count(static_cast<std::uint64_t>(std::max(tuples, 1.0)), {});
   const auto sent = static_cast<double>(seen.tuples_sent());
-  capacity_ = sent / static_cast<double>(seen.reading.wall);
+  capacity_ = speed_of(seen);
   if (seen.sink.results > 0) tuples_per_result_ = sent / static_cast<double>(seen.sink.results);
   return seen;
 }
@@ -214,13 +250,18 @@ const Phase* GraphDriver::calibrate(const Schedule& schedule) {
   return nullptr;
 }
 
+void GraphDriver::add_warm_up_round(const Phase& round) {
+  warm_up_.add_round(round.reading, round.tuples_sent());
+  turns_->add_drain(last_drain(round), round.reading.wall);
+}
+
 void GraphDriver::reach_steady_state(const Schedule& schedule, double period) {
   const std::uint64_t before = tuples_sent();
   const auto affordable = [&] {
     return std::min(capacity_ * static_cast<double>(warm_up_.time_left()), tuples_to_spare());
   };
   const Phase* round = calibrate(schedule);
-  if (round != nullptr) warm_up_.add_round(round->reading, round->tuples_sent());
+  if (round != nullptr) add_warm_up_round(*round);
   while (round != nullptr && warm_up_.goes_on()) {
     // A thread that has had no result to compute has not started up.
     const double for_all_threads = tuples_per_result_ * static_cast<double>(meters_.threads());
@@ -228,7 +269,7 @@ void GraphDriver::reach_steady_state(const Schedule& schedule, double period) {
     const double tuples = std::min(std::max(capacity_ * time, for_all_threads), affordable());
     if (tuples < std::max(tuples_per_result_, 1.0)) break;
     round = &send_burst(tuples);
-    warm_up_.add_round(round->reading, round->tuples_sent());
+    add_warm_up_round(*round);
   }
   // So what a short trial sees of its input does not depend on how long this took.
   const auto sent = static_cast<double>(tuples_sent() - before);
@@ -242,7 +283,8 @@ void GraphDriver::warm_up(const Schedule& schedule, WindowPeriods periods) {
   if (schedule.seeks_steady_state && is_stream) {
     reach_steady_state(schedule, periods.period);
   } else if (schedule.duration || schedule.warmup > 0) {
-    calibrate(schedule);
+    if (const Phase* round = calibrate(schedule))
+      turns_->add_drain(last_drain(*round), round->reading.wall);
   }
   // Until now it decided nothing, since the rounds so far were not at the trial's pace.
   runner_.release_manager();
@@ -263,6 +305,7 @@ Report GraphDriver::report(const Phase& timed) const {
   memory_.add_to(report);
   report_manager(report, timed, run_);
   warm_up_.report(report, timed.reading);
+  turns_->add_to(report);
   return report;
 }
 
@@ -275,27 +318,50 @@ const Phase& GraphDriver::send_for(Nanos duration, const Pace& pace) {
   }
   Phase& phase = begin(pace, duration, kEndless);
   const Nanos& wall = phase.reading.wall;
-  const double wave = tuples_per_result_ * static_cast<double>(meters_.busy_cores());
   for (;;) {
-    const double allowed = capacity_ * static_cast<double>(duration - wall) *
-                           (pace.is_flat_out() ? kFlatOutBudget : kPacedBudget);
-    run_round(phase, phase.tuples_sent() + static_cast<std::uint64_t>(std::max(allowed, wave)) +
-                         sources_.size());
-    const double seen = static_cast<double>(phase.tuples_sent()) / static_cast<double>(wall);
+    run_round(phase, budget_for(phase, duration - wall));
     if (pace.is_flat_out()) {
-      capacity_ = seen;
-      // Another round is not worth its drain if that would take most of the time that is left.
-      const Nanos drain =
-          phase.start + wall -
-          std::ranges::max_element(phase.sources, {}, &SourceRecord::stopped)->stopped;
-      if (duration - wall <= std::min(drain, duration / 10)) return end(phase);
+      capacity_ = speed_of(phase);
+      if (has_lasted(phase, duration)) return end(phase);
     } else {
-      capacity_ = std::max(capacity_, seen);
+      capacity_ = std::max(capacity_, speed_of(phase));
       if (wall >= duration + grace_for(duration) ||
           std::ranges::all_of(phase.sources, &SourceRecord::sent_all))
         return end(phase);
     }
   }
+}
+
+std::uint64_t GraphDriver::budget_for(const Phase& phase, Nanos time) const {
+  const double wave = tuples_per_result_ * static_cast<double>(meters_.busy_cores());
+  const double allowed = capacity_ * static_cast<double>(time) *
+                         (phase.pace.is_flat_out() ? kFlatOutBudget : kPacedBudget);
+  return phase.tuples_sent() + static_cast<std::uint64_t>(std::max(allowed, wave)) +
+         sources_.size();
+}
+
+const Phase& GraphDriver::time_for(Nanos duration, const Pace& pace) {
+  if (!turns_->are_taken() || !pace.is_flat_out()) return send_for(duration, pace);
+  Phase& phase = begin(pace, duration, kEndless);
+  phase.is_in_turns = true;
+  const Nanos& wall = phase.reading.wall;
+  do {
+    const Nanos length = turns_->await_turn(wall, duration);
+    phase.duration = length;
+    // Where full channels hold the sources back, they may go as far as in a whole trial.
+    run_round(phase, budget_for(phase, turns_->fill_channels() ? duration - wall : length));
+    capacity_ = speed_of(phase);
+    TurnProgress progress =
+        std::ranges::max_element(phase.sources, {}, &SourceRecord::tuples)->turn;
+    progress.stopped = end_of_sending(phase);
+    turns_->end_turn(phase.reading, progress);
+    // Or memory would grow with every turn. Threads still look at the last one, and at the next.
+    while (rounds_.size() > 2) rounds_.pop_front();
+  } while (!has_lasted(phase, duration));
+  end(phase);
+  turns_->correct(phase.reading);
+  if (turns_->were_several()) keep_settled_latency(phase.sink, turns_->fill_channels());
+  return phase;
 }
 
 void GraphDriver::prepare_static_memory(std::uint64_t tuples, const Pace& pace,
@@ -345,6 +411,7 @@ std::uint64_t GraphDriver::tuples_sent() const noexcept {
 }
 
 Sent GraphDriver::stop() {
+  turns_->await_check();
   runner_.cancel();
   rounds_.back().ordered.set();  // so that the sources notice at once
   runner_.join();

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <deque>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 
@@ -15,6 +16,8 @@
 #include "trial/warm_up.hpp"
 
 namespace headrace::detail {
+
+class Turns;
 
 /// What a driver gives a workload to complete its graph with.
 struct Terminals {
@@ -42,7 +45,7 @@ struct TimedGraph {
 class GraphDriver final : public Driver {
  public:
   GraphDriver(const TimedGraph& graph, const Settings& settings);
-  ~GraphDriver() override { meters_.watch({}); }
+  ~GraphDriver() override;
 
   void fill_count_windows() override;
   const Phase& send_count(std::uint64_t tuples, const Pace& pace) override;
@@ -51,6 +54,7 @@ class GraphDriver final : public Driver {
   /// Ends near `duration` however slow the kernel and however much the channels hold, because it
   /// sends no more than the graph was seen to work off in that time.
   const Phase& send_for(Nanos duration, const Pace& pace) override;
+  const Phase& time_for(Nanos duration, const Pace& pace) override;
 
   void warm_up(const Schedule& schedule, WindowPeriods periods) override;
   void prepare_timing(const Schedule& schedule, WindowPeriods periods) override;
@@ -76,6 +80,10 @@ class GraphDriver final : public Driver {
   Phase& add_phase();
   Phase& begin(const Pace& pace, std::optional<Nanos> duration, std::uint64_t tuples);
   const Phase& end(Phase& phase);
+
+  /// For a round in which the graph should work for `time` more.
+  [[nodiscard]] std::uint64_t budget_for(const Phase& phase, Nanos time) const;
+  void add_warm_up_round(const Phase& round);
   void run_round(Phase& phase, std::uint64_t budget, Round::Kind kind = Round::Kind::send);
   [[nodiscard]] Progress progress() const;
   [[nodiscard]] static std::optional<std::uint64_t> offered_so_far(const Phase& phase);
@@ -93,6 +101,7 @@ class GraphDriver final : public Driver {
   Meters meters_;
   TrialMemory memory_;
   WarmUp warm_up_;
+  std::unique_ptr<Turns> turns_;
   std::atomic<std::uint64_t> late_rows_{0};
   std::deque<Phase> phases_;
   std::deque<Round> rounds_ = std::deque<Round>(1);  // the last is yet to be ordered

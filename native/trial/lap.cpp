@@ -26,8 +26,14 @@ void Lap::set_times(std::span<const Position> all) {
 }
 
 std::vector<std::vector<RowIndex>> Lap::rows_by_key() const {
+  const auto count = static_cast<RowIndex>(rows());
+  std::vector<RowIndex> counts(key_count);
+  for (RowIndex row = 0; row < count; ++row) {
+    if (key_of(row) != kFilteredOut) ++counts[key_of(row)];
+  }
   std::vector<std::vector<RowIndex>> rows_of_key(key_count);
-  for (RowIndex row = 0, count = static_cast<RowIndex>(rows()); row < count; ++row) {
+  for (KeyId key = 0; key < key_count; ++key) rows_of_key[key].reserve(counts[key]);
+  for (RowIndex row = 0; row < count; ++row) {
     if (key_of(row) != kFilteredOut) rows_of_key[key_of(row)].push_back(row);
   }
   return rows_of_key;

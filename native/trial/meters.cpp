@@ -7,6 +7,7 @@
 
 #include "headrace/meter/round_trip.hpp"
 #include "headrace/platform/membarrier.hpp"
+#include "headrace/platform/sysfs.hpp"
 #include "headrace/platform/topology.hpp"
 #include "trial/marks.hpp"
 
@@ -20,8 +21,8 @@ constexpr Nanos kIdleTime = 100 * kMillisecond;
 /// Often enough for any energy counter and to notice a stop, and too rarely to disturb the trial.
 constexpr Nanos kPollInterval = 50 * kMillisecond;
 
-/// The kernel brings a thread's time up to date only at ticks and switches. So a reading can hold
-/// microseconds from before its start, which in a very short trial is more than the CPUs have.
+/// A reading holds microseconds from before its start and after its end, which in a very short
+/// trial is more than the CPUs have.
 Usage within(Usage usage, Nanos most) {
   if (usage.cpu() <= most) return usage;
   const double user_share = static_cast<double>(usage.user) / static_cast<double>(usage.cpu());
@@ -35,6 +36,17 @@ Nanos cpu_time_of(pthread_t thread) {
   timespec time{};
   if (pthread_getcpuclockid(thread, &clock) == 0) clock_gettime(clock, &time);
   return (time.tv_sec * kSecond) + time.tv_nsec;
+}
+
+/// A library's threads too, so they are named as `pthread_getcpuclockid` would, from their ids.
+std::vector<clockid_t> clocks_of_all_threads() {
+  constexpr unsigned kSchedulersCountOfOneThread = 6;
+  std::vector<clockid_t> clocks;
+  for (const std::string& name : entries_in("/proc/self/task")) {
+    const auto thread = static_cast<unsigned>(std::stoul(name));
+    clocks.push_back(static_cast<clockid_t>((~thread << 3U) | kSchedulersCountOfOneThread));
+  }
+  return clocks;
 }
 
 /// The zone package-0-die-1 has the column package0_die1_energy_j.
@@ -116,6 +128,14 @@ Nanos Meters::cpu_of_polling_threads() {
   return cpu_time_of(awaiting_thread_) + (ticker_ ? cpu_time_of(ticker_->thread()) : 0);
 }
 
+/// The kernel brings a running thread's time up to date only at ticks, which can be as far apart as
+/// a turn is long, or when that thread's clock is read.
+Usage Meters::exact_usage() const {
+  timespec unused{};
+  for (const clockid_t clock : thread_clocks_) clock_gettime(clock, &unused);
+  return Usage::so_far();
+}
+
 Snapshot Meters::snapshot(Nanos time, Nanos cpu) const {
   const Progress progress = progress_ ? progress_() : Progress{};
   return {.time = time,
@@ -127,6 +147,8 @@ Snapshot Meters::snapshot(Nanos time, Nanos cpu) const {
 
 Nanos Meters::start() {
   const std::scoped_lock lock(mutex_);
+  paused_ = 0;
+  thread_clocks_ = clocks_of_all_threads();
   bytes_at_start_ = resident_bytes().value_or(0);
   peak_at_start_ = peak_resident_bytes().value_or(0);
   ticks_at_start_ = CpuTicks::so_far(used_cpus_);
@@ -136,12 +158,27 @@ Nanos Meters::start() {
   counts_of_parts_at_start_ = counts_of_parts_in(run_);
   counters_.start();
   polling_cpu_at_start_ = cpu_of_polling_threads();
-  usage_at_start_ = Usage::so_far();
+  usage_at_start_ = exact_usage();
   first.cpu = usage_at_start_.cpu();
   first.time = now();
   if (sampling_interval_) timeline_.emplace(*sampling_interval_, first);
   started_ = mark(first.time);
   return started_.time;
+}
+
+Nanos Meters::resume(const Reading& so_far) {
+  const std::scoped_lock lock(mutex_);
+  ticks_at_start_ = CpuTicks::so_far(used_cpus_) - so_far.cpus.ticks;
+  energy_.resume();
+  counts_of_parts_at_start_ = counts_of_parts_in(run_);
+  for (const auto& [column, count] : so_far.counts_of_parts)
+    counts_of_parts_at_start_[column] -= count;
+  counters_.resume();
+  polling_cpu_at_start_ = cpu_of_polling_threads() - so_far.meters_cpu;
+  usage_at_start_ = exact_usage() - so_far.usage;
+  const Nanos time = now();
+  paused_ += time - so_far.last.time;
+  return time;
 }
 
 ProfileMark Meters::mark(Nanos time) {
@@ -166,11 +203,12 @@ Reading Meters::read() {
   const Nanos time = now();
   const std::scoped_lock lock(mutex_);
   Reading reading;
-  reading.meters_cpu = cpu_of_polling_threads() - polling_cpu_at_start_;
-  const Usage usage = Usage::so_far();
   reading.first = started_;
   reading.last = mark(time);
-  reading.wall = time - started_.time;
+  reading.meters_cpu = cpu_of_polling_threads() - polling_cpu_at_start_;
+  const Usage usage = exact_usage();
+  reading.wall = time - started_.time - paused_;
+  counters_.note_pause();
   reading.counts = counters_.read();
   reading.counts_of_parts = counts_of_parts_in(run_);
   for (auto& [column, count] : reading.counts_of_parts) count -= counts_of_parts_at_start_[column];

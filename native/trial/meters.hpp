@@ -3,8 +3,10 @@
 #include <pthread.h>
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <ctime>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -45,6 +47,24 @@ struct Reading {
   ProfileMark last;
 };
 
+/// A cheap look at a trial while it runs.
+struct Checkpoint {
+  Nanos time = 0;
+  std::uint64_t tuples = 0;
+  Usage usage;
+
+  static Checkpoint after(std::uint64_t tuples) noexcept {
+    return {now(), tuples, Usage::so_far()};
+  }
+};
+
+/// How far a turn got, by one count of tuples.
+struct TurnProgress {
+  std::uint64_t tuples_before = 0;
+  std::array<Checkpoint, 2> second_half;  ///< at its start, and at its end
+  Nanos stopped = 0;                      ///< when it began to drain
+};
+
 /// Everything that is measured of the whole process and the machine. Any thread may call it.
 class Meters {
  public:
@@ -67,6 +87,9 @@ class Meters {
   Nanos start();
   Reading read();
 
+  /// Goes on from `so_far`, their last reading, and leaves out all since then. Returns the time.
+  Nanos resume(const Reading& so_far);
+
   /// Calls `is_done_by` with one near deadline after another, until it returns true, and returns
   /// how long the process stood still meanwhile. Only for the thread that made the meters.
   Nanos await(const std::function<bool(Nanos deadline)>& is_done_by);
@@ -77,12 +100,18 @@ class Meters {
   [[nodiscard]] std::size_t busy_cores() const noexcept { return std::min(threads_, cores_); }
   [[nodiscard]] std::size_t cores() const noexcept { return cores_; }
 
+  [[nodiscard]] std::optional<std::int64_t> baseline_bytes() const noexcept {
+    return baseline_bytes_;
+  }
+  [[nodiscard]] const EnergyMeter& energy() const noexcept { return energy_; }
+
   void report(Report& report, const Reading& reading, std::uint64_t tuples) const;
 
  private:
   void measure_idle_power();
   Nanos tick();
   Nanos cpu_of_polling_threads();
+  [[nodiscard]] Usage exact_usage() const;
   ProfileMark mark(Nanos time);
   [[nodiscard]] Snapshot snapshot(Nanos time, Nanos cpu) const;
 
@@ -105,6 +134,8 @@ class Meters {
   Counters counters_;
   std::int64_t marks_ = 0;
   ProfileMark started_;
+  Nanos paused_ = 0;
+  std::vector<clockid_t> thread_clocks_;
   Usage usage_at_start_;
   Nanos polling_cpu_at_start_ = 0;
   std::map<std::string, std::int64_t> counts_of_parts_at_start_;

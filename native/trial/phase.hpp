@@ -30,6 +30,7 @@ struct alignas(kFalseSharingRange) SourceRecord {
   Nanos stopped = 0;          ///< when it last stopped sending
   bool sent_all = true;       ///< that was due
   Histogram lag;
+  TurnProgress turn;             ///< of the latest one
   std::optional<Nanos> own_cpu;  ///< for making and pacing its tuples, if they are paced
 };
 
@@ -57,6 +58,9 @@ struct Phase {
 
   /// Of each source that has rows, at a rate or in a replay.
   std::map<std::size_t, Timetable> timetables;
+
+  /// Then each round is a turn, and `start` and `duration` are those of the latest.
+  bool is_in_turns = false;
 
   std::once_flag started;
   std::atomic<Nanos> start{0};  ///< set by the first source to begin

@@ -21,7 +21,7 @@ const Phase& time_at_own_pace(Driver& driver, const Schedule& schedule) {
   const Pace& pace = schedule.pace;
   if (schedule.reads_once()) return driver.send_one_lap_and_end(pace);
   for (;;) {
-    const Phase& timed = schedule.duration ? driver.send_for(*schedule.duration, pace)
+    const Phase& timed = schedule.duration ? driver.time_for(*schedule.duration, pace)
                                            : driver.send_count(*schedule.tuples, pace);
     if (!driver.was_start_up(timed)) return timed;
   }

@@ -52,6 +52,8 @@ class TimedSource final : public Node {
     sampler_.pick_one_in(blocks_per_stamp(phase, phase.pace.rate));
     if (round.kind == Round::Kind::fill_count_windows) {
       record.tuples = input_.fill_count_windows(out(), setup_.block);
+    } else if (phase.is_in_turns) {
+      take_turn(record, setup_.share.of_count(round.budget), phase);
     } else if (phase.pace.is_flat_out()) {
       send_flat_out(record, setup_.share.of_count(round.budget),
                     phase.duration ? phase.start + *phase.duration : kNever);
@@ -103,6 +105,16 @@ class TimedSource final : public Node {
       if (time >= deadline) break;
     }
     record.tuples = sent;
+  }
+
+  void take_turn(SourceRecord& record, std::uint64_t budget, const Phase& phase) {
+    record.turn.tuples_before = record.tuples;
+    Nanos deadline = phase.start;
+    for (Checkpoint& checkpoint : record.turn.second_half) {
+      deadline += phase.duration.value_or(0) / 2;
+      send_flat_out(record, budget, deadline);
+      checkpoint = Checkpoint::after(record.tuples);
+    }
   }
 
   void send_paced(SourceRecord& record, std::uint64_t budget, const Phase& phase,

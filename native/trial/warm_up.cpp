@@ -38,7 +38,7 @@ double rate_of(const Reading& reading, std::uint64_t tuples) {
 WarmUp::WarmUp(const Settings& settings) : bytes_left_(kMostOfFreeMemory * free_bytes(settings)) {}
 
 Nanos WarmUp::shortest_round(Nanos length) noexcept {
-  return std::clamp(length / 40, kMillisecond, 100 * kMillisecond);
+  return std::clamp(length / 100, kMillisecond, 100 * kMillisecond);
 }
 
 /// The longer memory went on growing, the longer its pauses can be.

@@ -169,8 +169,9 @@ class ChannelInlet final : public Inlet {
   void pass_barrier_if_complete() {
     if (barriers_ < inputs_.size()) return;
     barriers_ = 0;
-    thread_.publish_totals();
+    thread_.reach_barrier();
     node_.on_barrier();
+    if (thread_.feedback == nullptr) thread_.park_if_due();
   }
 
   void advance_watermark(Stamp stamp) {

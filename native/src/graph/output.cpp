@@ -198,7 +198,7 @@ void Output::watermark(Position time, Stamp stamp) {
 }
 
 void Output::barrier() {
-  thread_->publish_totals();
+  thread_->reach_barrier();
   for (const Lane& lane : lanes_) {
     if (lane.node != nullptr) {
       lane.node->on_barrier();
@@ -236,6 +236,7 @@ void Output::sleep_until(Nanos deadline) {
 }
 
 void Output::sleep_until(const Event& event) {
+  thread_->park_if_due();
   thread_->waits.idle.time([&] {
     thread_->waits.paused.time([&] {
       while (!event.wait_until(now() + kCancellationCheck)) throw_if_cancelled();

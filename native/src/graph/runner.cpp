@@ -15,6 +15,7 @@
 #include "inlet.hpp"
 #include "link.hpp"
 #include "manager.hpp"
+#include "parking.hpp"
 #include "thread_context.hpp"
 
 namespace headrace::detail {
@@ -85,7 +86,10 @@ class Runner::Threads {
     // Set first, so that no receiver takes these closes for the end of its stream.
     cancelled_.set();
     for (auto& [ends, link] : links_) link.close();
+    parking_.wake_all();
   }
+
+  [[nodiscard]] Parking& parking() noexcept { return parking_; }
 
   [[nodiscard]] const Event& ended() const noexcept { return ended_; }
 
@@ -189,7 +193,7 @@ class Runner::Threads {
   }
 
   void run_nodes(Thread& thread, ThreadTotals& totals) {
-    ThreadContext context(*thread.allocator, cancelled_, thread.waits,
+    ThreadContext context(*thread.allocator, cancelled_, parking_, thread.waits,
                           SlackGauge(upstream_of(thread)), options_,
                           [&](const ThreadTotals& latest) {
                             const std::scoped_lock lock(reports_mutex_);
@@ -248,6 +252,7 @@ class Runner::Threads {
   Event ended_;
   std::atomic<bool> failed_{false};
   std::exception_ptr failure_;
+  Parking parking_{cancelled_};
   std::optional<Manager> manager_;  // last, so that it stops before what it reads is gone
 };
 
@@ -269,6 +274,10 @@ bool Runner::wait_until(Nanos deadline) const noexcept {
 }
 
 std::vector<ThreadReport> Runner::reports() const { return threads_->reports(); }
+
+void Runner::park_at_barriers() noexcept { threads_->parking().open(); }
+
+void Runner::resume(std::function<void()> start) { threads_->parking().resume(std::move(start)); }
 
 std::size_t Runner::nonblocking_channels() const noexcept {
   return threads_->nonblocking_channels();

@@ -32,6 +32,9 @@ class SlackGauge {
     return has_slack_;
   }
 
+  /// For a time in which no thread ran.
+  void leave_out(Nanos pause) noexcept { last_look_ += pause; }
+
  private:
   static constexpr unsigned kCallsPerClockRead = 8;
   static constexpr Nanos kShortestSpan = 500 * kMicrosecond;

@@ -3,12 +3,14 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <utility>
 
 #include "headrace/graph/runner.hpp"
 #include "headrace/memory/allocator.hpp"
 #include "headrace/platform/clock.hpp"
 #include "headrace/platform/futex.hpp"
+#include "parking.hpp"
 #include "slack_gauge.hpp"
 #include "wait_account.hpp"
 
@@ -21,7 +23,7 @@ class ThreadContext {
  public:
   using Publish = std::function<void(const ThreadTotals&)>;
 
-  ThreadContext(Allocator& allocator, const Event& cancelled, WaitAccounts& waits,
+  ThreadContext(Allocator& allocator, const Event& cancelled, Parking& parking, WaitAccounts& waits,
                 SlackGauge upstream, const RunOptions& options, Publish publish)
       : allocator(allocator),
         cancelled(cancelled),
@@ -30,17 +32,37 @@ class ThreadContext {
         batch(options.batch),
         ownership(options.ownership_scheme()),
         oversubscribed(options.waiting.oversubscribed),
+        parking_(parking),
         publish_(std::move(publish)) {}
 
   void publish_totals() {
     const Nanos idle = waits.idle.total();
     const Nanos blocked = waits.blocked.total();
-    publish_({.busy = now() - started_ - idle - blocked,
-              .idle = idle,
-              .blocked = blocked,
-              .cpu = thread_cpu_time(),
-              .allocations = local_messages + sent_messages,
-              .remote_frees = sent_messages});
+    published_at_ = now();
+    published_ = {.busy = published_at_ - started_ - idle - blocked,
+                  .idle = idle,
+                  .blocked = blocked,
+                  .cpu = thread_cpu_time() - cpu_while_parked_,
+                  .allocations = local_messages + sent_messages,
+                  .remote_frees = sent_messages};
+    publish_(published_);
+  }
+
+  /// Before each of its nodes passes a barrier on.
+  void reach_barrier() {
+    publish_totals();
+    if (!ticket_ && parking_.is_open()) ticket_ = parking_.reserve();
+  }
+
+  /// After the last of them has. The pause may have begun already, so it counts from the barrier.
+  void park_if_due() {
+    if (!ticket_) return;
+    parking_.park(*ticket_, oversubscribed);
+    ticket_.reset();
+    const Nanos time = now();
+    started_ = time - published_.busy - waits.idle.total() - waits.blocked.total();
+    cpu_while_parked_ = thread_cpu_time() - published_.cpu;
+    upstream.leave_out(time - published_at_);
   }
 
   Allocator& allocator;
@@ -55,8 +77,13 @@ class ThreadContext {
   std::uint64_t sent_messages = 0;  ///< a receiver frees each of them, never the sender
 
  private:
-  const Nanos started_ = now();
+  Nanos started_ = now();  // and later by all the time that it was parked
+  Nanos cpu_while_parked_ = 0;
+  Parking& parking_;
+  std::optional<Parking::Ticket> ticket_;
   Publish publish_;
+  ThreadTotals published_;
+  Nanos published_at_ = 0;
 };
 
 }  // namespace headrace::detail

@@ -176,6 +176,11 @@ struct Counters::Counter {
   struct Part {
     PerfEvent counter;
     CounterState at_start{};
+    CounterState at_pause{};  // since the start
+
+    [[nodiscard]] CounterState state() const noexcept {
+      return counter.read().value_or(CounterState{});
+    }
   };
 
   EventCode event;
@@ -241,9 +246,19 @@ Counters::~Counters() = default;
 
 void Counters::start() noexcept {
   for (Counter& counter : counters_) {
-    for (Counter::Part& part : counter.parts) {
-      part.at_start = part.counter.read().value_or(CounterState{});
-    }
+    for (Counter::Part& part : counter.parts) part.at_start = part.state();
+  }
+}
+
+void Counters::note_pause() noexcept {
+  for (Counter& counter : counters_) {
+    for (Counter::Part& part : counter.parts) part.at_pause = part.state() - part.at_start;
+  }
+}
+
+void Counters::resume() noexcept {
+  for (Counter& counter : counters_) {
+    for (Counter::Part& part : counter.parts) part.at_start = part.state() - part.at_pause;
   }
 }
 

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <fstream>
 #include <utility>
 
@@ -27,7 +28,8 @@ std::optional<double> disturbance_of(const CpuAccount& account) {
   const double busy =
       std::min(static_cast<double>(ticks.busy) * tick,
                (cpus * wall) - (static_cast<double>(ticks.total - ticks.busy) * tick));
-  const double rounding = cpus * tick;
+  const double rounding =
+      cpus * tick * std::sqrt(std::max(static_cast<double>(account.spans) / 4, 1.0));
   const double others = std::max(busy - own - rounding, 0.0);
 
   // Others do no harm on CPUs that the trial could spare, unless it was seen to wait.

@@ -94,6 +94,10 @@ void EnergyMeter::start() {
   for (EnergyTally& tally : tallies_) tally.clear();
 }
 
+void EnergyMeter::resume() {
+  for (EnergyTally& tally : tallies_) tally.skip();
+}
+
 void EnergyMeter::poll() {
   for (EnergyTally& tally : tallies_) tally.poll();
 }

@@ -11,6 +11,7 @@
 #include "trial/meters.hpp"
 #include "trial/schedule.hpp"
 #include "trial/trial_memory.hpp"
+#include "trial/turns.hpp"
 #include "trial/warm_up.hpp"
 
 namespace headrace::detail {
@@ -94,6 +95,7 @@ class HeapTrial {
       : setup_(workload, settings),
         memory_(settings),
         meters_(settings),
+        turns_(settings, meters_),
         benchmark_(workload.make(settings, allocators(substitute))),
         pool_(setup_.threads(), setup_.options) {
     meters_.place(setup_.threads());
@@ -112,11 +114,15 @@ class HeapTrial {
 
     benchmark_->start_timing();
     const Nanos duration = schedule.tuples ? kUntilDone : schedule.duration.value_or(kSecond);
-    Reading reading = measure(schedule.tuples, duration);
+    const auto time = [&] {
+      return turns_.are_taken() && !schedule.tuples ? measure_in_turns(duration)
+                                                    : measure(schedule.tuples, duration);
+    };
+    Reading reading = time();
     // A benchmark has room for a count of tuples only once.
     while (!schedule.tuples && warm_up.takes_over(reading, tuples() - untimed)) {
       untimed = tuples();
-      reading = measure(std::nullopt, duration);
+      reading = time();
     }
 
     Report report;
@@ -126,6 +132,8 @@ class HeapTrial {
     benchmark_->add_to(report);
     warm_up.report(report, reading);
     report.set("warmup_tuples", untimed - prepared);
+    turns_.add_to(report);
+    turns_.await_check();
     report.set_verdict(fault());
     return report;
   }
@@ -145,6 +153,7 @@ class HeapTrial {
       const std::uint64_t before = tuples();
       const Reading round = measure(std::nullopt, warm_up.next_round(length));
       warm_up.add_round(round, tuples() - before);
+      turns_.add_drain(round.last.time - stopped_at_, round.wall);
       if (!schedule.tuples) continue;
       const double rounds =
           static_cast<double>(*schedule.tuples) / static_cast<double>(tuples() - before);
@@ -163,6 +172,39 @@ class HeapTrial {
     return reading;
   }
 
+  Reading measure_in_turns(Nanos duration) {
+    reset_work(std::nullopt);
+    Reading reading;
+    Nanos stood_still = 0;
+    while (reading.wall < duration) {
+      const Nanos length = turns_.await_turn(reading.wall, duration);
+      TurnProgress turn{.tuples_before = progress().tuples, .second_half = {}};
+      const Nanos start = reading.wall == 0 ? meters_.start() : meters_.resume(reading);
+      start_stage(&Benchmark::run);
+      Nanos deadline = start;
+      for (Checkpoint& checkpoint : turn.second_half) {
+        deadline += length / 2;
+        await_stage(deadline, stood_still);
+        checkpoint = Checkpoint::after(progress().tuples);
+      }
+      stop_stage(stood_still);
+      reading = meters_.read();
+      turn.stopped = stopped_at_;
+      leave_out_own_wake(turn.second_half.back().usage);
+      turns_.end_turn(reading, turn);
+    }
+    for (const ThreadWork& work : work_) count(work);
+    reading.cpus.stopped = stood_still;
+    turns_.correct(reading);
+    return reading;
+  }
+
+  /// This thread sleeps from one checkpoint to the next, and may then take a worker's core.
+  void leave_out_own_wake(Usage& usage) const {
+    --usage.voluntary_switches;
+    if (setup_.threads() >= meters_.cores()) --usage.involuntary_switches;
+  }
+
   void reserve_static(std::uint64_t allocations) {
     const Demand& demand = setup_.demand;
     // The check after the clock has stopped may allocate another round.
@@ -176,7 +218,6 @@ class HeapTrial {
   }
 
   void reset_work(std::optional<std::uint64_t> allocations) {
-    stopped_ = false;
     for (std::size_t thread = 0; thread < work_.size(); ++thread) {
       ThreadWork& work = *std::construct_at(&work_[thread]);
       work.thread = thread;
@@ -189,13 +230,30 @@ class HeapTrial {
   /// Returns how long the process stood still.
   Nanos run_stage(void (Benchmark::*stage)(ThreadWork&), Nanos duration) {
     const Nanos end = now() + duration;
-    pool_.start([this, stage](std::size_t thread) { run_thread(stage, work_[thread]); });
-    const Nanos stood_still = meters_.await([&](Nanos deadline) {
-      if (now() >= end) stopped_ = true;
-      return pool_.wait_for((stopped_ ? deadline : std::min(deadline, end)) - now());
-    });
+    Nanos stood_still = 0;
+    start_stage(stage);
+    await_stage(end, stood_still);
+    stop_stage(stood_still);
     for (const ThreadWork& work : work_) count(work);
     return stood_still;
+  }
+
+  void start_stage(void (Benchmark::*stage)(ThreadWork&)) {
+    stopped_ = false;
+    pool_.start([this, stage](std::size_t thread) { run_thread(stage, work_[thread]); });
+  }
+
+  /// Returns when all threads have ended it, or else at `end`.
+  void await_stage(Nanos end, Nanos& stood_still) {
+    stood_still += meters_.await([&](Nanos deadline) {
+      return pool_.wait_for(std::min(deadline, end) - now()) || now() >= end;
+    });
+  }
+
+  void stop_stage(Nanos& stood_still) {
+    stopped_ = true;
+    stopped_at_ = now();
+    await_stage(kUntilDone, stood_still);
   }
 
   void run_thread(void (Benchmark::*stage)(ThreadWork&), ThreadWork& work) {
@@ -212,7 +270,7 @@ class HeapTrial {
       throw;
     }
     work.cpu += thread_cpu_time() - cpu_at_start;
-    work.elapsed = now() - start;
+    work.elapsed += now() - start;
   }
 
   [[nodiscard]] Progress progress() const {
@@ -265,8 +323,10 @@ class HeapTrial {
   TrialMemory memory_;
   std::vector<ThreadWork> work_{setup_.threads()};  // before the meters, whose thread reads them
   Meters meters_;
+  Turns turns_;
   std::unique_ptr<Benchmark> benchmark_;
   ThreadPool pool_;
+  Nanos stopped_at_ = 0;
   std::uint64_t tasks_ = 0;
   std::uint64_t allocations_ = 0;
   std::uint64_t frees_ = 0;

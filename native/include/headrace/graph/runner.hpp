@@ -72,6 +72,14 @@ class Runner {
   /// Up to date once a barrier has reached the last node.
   [[nodiscard]] std::vector<ThreadReport> reports() const;
 
+  /// From now on, a thread that has passed a barrier sleeps until `resume`, and neither its wait
+  /// policy nor its totals see that time. A source does so in its next `sleep_until` an event.
+  void park_at_barriers() noexcept;
+
+  /// Once a barrier has reached the last node: wakes the parked threads. The last one to wake calls
+  /// `start`, and then all go on at once. If none is parked, this calls it.
+  void resume(std::function<void()> start);
+
   // Any thread may call these three, at any time.
 
   /// Lets a manager that was held begin. It does nothing otherwise.

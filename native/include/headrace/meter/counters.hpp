@@ -55,6 +55,10 @@ class Counters {
   void start() noexcept;
   [[nodiscard]] Counts read() const;
 
+  /// They count on after `note_pause`, but `resume` leaves out all since then.
+  void note_pause() noexcept;
+  void resume() noexcept;
+
  private:
   struct Counter;
   std::vector<Counter> counters_;

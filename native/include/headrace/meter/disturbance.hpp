@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 
@@ -12,11 +13,12 @@ namespace headrace::detail {
 /// What is known of a trial's CPUs over its timed part.
 struct CpuAccount {
   Nanos wall = 0;
-  Nanos own = 0;      ///< CPU time of all of the trial's threads
-  Nanos queued = 0;   ///< how long they waited for a CPU, as far as that is known
-  Nanos stopped = 0;  ///< how long the trial stood still
-  CpuTicks ticks;     ///< of the CPUs that its threads could run on
-  double needed = 1;  ///< how many of those it had use for
+  Nanos own = 0;           ///< CPU time of all of the trial's threads
+  Nanos queued = 0;        ///< how long they waited for a CPU, as far as that is known
+  Nanos stopped = 0;       ///< how long the trial stood still
+  CpuTicks ticks;          ///< of the CPUs that its threads could run on
+  double needed = 1;       ///< how many of those it had use for
+  std::int64_t spans = 1;  ///< that `ticks` were added up from, each with its own rounding
 };
 
 /// Above this share, a trial is disturbed.

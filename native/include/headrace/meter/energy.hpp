@@ -32,6 +32,9 @@ class EnergyMeter {
 
   void start();
 
+  /// Goes on from the last reading, and leaves out all since then.
+  void resume();
+
   /// A counter can wrap within minutes, and a sensor of power forgets what it showed before.
   void poll();
 

@@ -40,6 +40,14 @@ class EnergyTally {
   explicit EnergyTally(EnergySensor sensor);
 
   void poll();
+
+  /// Polls, and leaves out what was used since the poll before.
+  void skip() {
+    const double before = microjoules_;
+    poll();
+    microjoules_ = before;
+  }
+
   void clear() noexcept { microjoules_ = 0; }
 
   [[nodiscard]] const EnergySensor& sensor() const noexcept { return sensor_; }

@@ -19,6 +19,7 @@ struct Usage {
   std::int64_t involuntary_switches = 0;
 
   static Usage so_far() noexcept;
+  Usage operator+(const Usage& other) const noexcept { return *this - (Usage{} - other); }
   Usage operator-(const Usage& earlier) const noexcept;
 
   [[nodiscard]] Nanos cpu() const noexcept { return user + system; }

@@ -18,18 +18,24 @@ from headrace._run.trial.provision import UnavailableError
 from headrace._run.trial.watcher import UNWATCHED
 from headrace._run.trial.worker_process import started_worker, timed_out
 from headrace._schema.identity import Identity, work_of
-from headrace._schema.keys.turns import NONE, TURN, may_take_turns
+from headrace._schema.keys.turns import AUTO, TURN, may_take_turns
 
 # The rest of the free memory is for the warm-up and the check of one trial.
 _MOST_OF_FREE_MEMORY = 0.5
+# These follow the work that is done. Misses, faults and switches would show each pause.
+_EVENTS_OF_WORK = {
+    *("cycles", "cpu-cycles", "ref-cycles", "bus-cycles", "cpu-clock", "task-clock"),
+    *("instructions", "branches", "branch-instructions"),
+}
 
 
 def takes_turns(job: Job) -> bool:
-    return (
-        may_take_turns(job.point)
-        and job.point.get(TURN.name) != NONE
-        and not job.obstacle
-        and job.watcher is UNWATCHED
+    if job.obstacle or job.watcher is not UNWATCHED or not may_take_turns(job.point):
+        return False
+    turn = job.point.get(TURN.name, AUTO)
+    events = str(job.point.get("perf.events", "")).split(",")
+    return isinstance(turn, float) or (
+        turn == AUTO and set(filter(None, events)) <= _EVENTS_OF_WORK
     )
 
 
@@ -62,7 +68,9 @@ class _Member:
         self._socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         hold(self._socket)
         with theirs:
-            turns: dict[str, Any] = {}
+            turns: dict[str, Any] = {"turn_socket": theirs.fileno()}
+            if isinstance(length := job.point.get(TURN.name), float):
+                turns[TURN.name] = length
             try:
                 request = hold(trial_request(job, turns))
             except UnavailableError as error:
