@@ -213,6 +213,9 @@ Reading Meters::read() {
   reading.counts_of_parts = counts_of_parts_in(run_);
   for (auto& [column, count] : reading.counts_of_parts) count -= counts_of_parts_at_start_[column];
   reading.usage = within(usage - usage_at_start_, reading.wall * std::ssize(cpus_));
+  // What was cut off is most likely theirs, since they may run on other CPUs.
+  const Nanos cut_off = (usage - usage_at_start_).cpu() - reading.usage.cpu();
+  reading.meters_cpu = std::max<Nanos>(reading.meters_cpu - cut_off, 0);
   reading.energy = energy_.read(to_seconds(reading.wall), to_seconds(reading.usage.cpu()), cores_);
   if (timeline_) {
     reading.snapshots =

@@ -5,8 +5,8 @@
 namespace headrace::detail {
 namespace {
 
-/// A sample takes up to half a microsecond, so this keeps them under 1% of the time.
-constexpr Nanos kTimePerSample = 50 * kMicrosecond;
+/// A sample takes up to 1.3 µs on a virtual machine, so two series stay near 1% of the time.
+constexpr Nanos kTimePerSample = 250 * kMicrosecond;
 
 /// Enough to span the pauses between bursts, and between the sends that fire windows.
 constexpr std::uint64_t kSamplesPerAdjustment = 64;
@@ -22,7 +22,8 @@ SendMeter::SendMeter(bool slow) : slow_(slow) {
 
 void SendMeter::mark() noexcept {
   const Nanos cpu = thread_cpu_time();
-  off_cpu_ = now() - cpu;
+  marked_at_ = now();
+  off_cpu_ = marked_at_ - cpu;
   is_marked_ = true;
 }
 
@@ -32,7 +33,7 @@ void SendMeter::add(Series& series, Nanos start, Nanos end, Nanos again) noexcep
     const Nanos off_cpu_before = off_cpu_;
     mark();
     took = std::max<Nanos>(took - (off_cpu_ - off_cpu_before), 0);
-  } else {
+  } else if (series.sampler.until_next() != 1 || again - marked_at_ > kTimePerSample) {
     prepare(series);
   }
   if (again - end < kShortestSwitch) took -= again - end;

@@ -66,8 +66,9 @@ class SendMeter {
   const Nanos cpu_at_start_ = thread_cpu_time();
   std::array<Series, 3> series_;
   Nanos in_sends_ = 0;
+  Nanos marked_at_ = 0;
   Nanos off_cpu_ = 0;       // the wall clock less the CPU clock, at the latest mark
-  bool is_marked_ = false;  // that was after the latest send or long wait
+  bool is_marked_ = false;  // since then there was no long wait, and no send but short timed ones
 };
 
 }  // namespace headrace::detail

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <span>
 #include <vector>
 
 #include "trial/sampler.hpp"
@@ -176,10 +177,10 @@ class TimedSource final : public Node {
       if (sampled || input_.fires_time_windows()) {
         if (!caught_up || unstamped != 0) time = now();
         stamp(batch, timetable, record.tuples, start, time);
-        if (sampled) record_lag(record, batch);
       }
       meter.time(input_.fires_time_windows() ? SendMeter::Kind::firing : SendMeter::Kind::plain,
                  [&] { out().send(batch); });
+      if (sampled) record_lag(record, batch);
       record.tuples += batch.size;
       input_.publish_position();
     }
@@ -201,9 +202,7 @@ class TimedSource final : public Node {
   void stamp(Batch& batch, const Timetable& timetable, std::uint64_t first, Nanos start,
              Nanos sent) {
     stamps_.resize(std::max<std::size_t>(stamps_.size(), batch.size));
-    for (std::size_t row = 0; row < batch.size; ++row) {
-      stamps_[row] = {.due = start + timetable.due(first + row), .sent = sent};
-    }
+    timetable.stamp(std::span(stamps_).first(batch.size), first, start, sent);
     batch.stamps = stamps_.data();
   }
 

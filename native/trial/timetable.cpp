@@ -16,6 +16,21 @@ void Timetable::scatter(const RandomArrivals& random, double place) noexcept {
   period = static_cast<double>(length) / random.time_of(random.burst_of(tuples - 1) + 1, first_gap);
 }
 
+void Timetable::stamp(std::span<Stamp> stamps, std::uint64_t first, Nanos start,
+                      Nanos sent) const noexcept {
+  if (arrivals != nullptr || period == 0) {
+    for (Stamp& each : stamps) each = {.due = start + due(first++), .sent = sent};
+    return;
+  }
+  // Even tuples can come by the hundred million a second, so their loop has no branch.
+  auto count = static_cast<double>(first);
+  for (Stamp& each : stamps) {
+    count += 1;
+    each = {.due = start + static_cast<Nanos>(std::min(offset + (count * period), kFarthestDue)),
+            .sent = sent};
+  }
+}
+
 std::optional<Nanos> Timetable::reaches(Position time) const noexcept {
   const std::uint64_t position = input.first_position_at(time);
   if (position <= first_position) return std::nullopt;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "headrace/platform/clock.hpp"
 #include "trial/arrivals.hpp"
@@ -50,6 +51,9 @@ struct Timetable {
     }
     return least;
   }
+
+  /// For the tuples from `first` on, in a phase that began at `start`.
+  void stamp(std::span<Stamp> stamps, std::uint64_t first, Nanos start, Nanos sent) const noexcept;
 
   /// When event time gets to `time`, if it moves evenly from each tuple to the next. Nothing if the
   /// first tuple is there already.
