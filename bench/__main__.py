@@ -14,6 +14,8 @@ from bench import (
     parts,
     peers,
     queues,
+    rates,
+    stopping,
     tables,
     waits,
 )
@@ -22,7 +24,7 @@ from bench.comparison import ROUNDS, UnavailableError, judge
 
 def main(wanted: str) -> int:
     modules = [engine, applications, messages, heaps, lookups, waits, queues, peers, tables, exec]
-    modules += [parts, harness, deciding]
+    modules += [rates, parts, harness, deciding, stopping]
     every = [comparison for module in modules for comparison in module.COMPARISONS]
     chosen = [comparison for comparison in every if wanted in comparison.name]
     if not chosen:

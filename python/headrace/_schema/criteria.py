@@ -22,6 +22,8 @@ CRITERIA = {
     "sustainable": (SUSTAINABLE, "peak_rss_bytes"),
     "paced": ("latency_p99_us", "power_w", "peak_rss_bytes"),
 }
+# Where wait policies are compared at a set rate. Latency and power are mostly the source's there.
+OF_WAITS = ("transit_p50_us", "graph_cpu_s")
 
 
 def criteria_of(mode: str, columns: Collection[object]) -> tuple[str, ...]:

@@ -1,15 +1,18 @@
 """Random arrivals, the graph's own CPU time, and latency from a window's end."""
 
+import os
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from harness_support import points_of, ran
+from harness_support import headrace_in_process, points_of, ran, undrawn
+from report.folders import page_of, words
 
 import headrace
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
+ONE_CPU = max(os.sched_getaffinity(0))
 SMALL = {"keys": 4, "window.length": 20}
 
 
@@ -47,7 +50,7 @@ def test_a_search_finds_a_rate_of_random_arrivals():
 @pytest.mark.parametrize(
     "keys",
     [
-        {"rate": "2k", "pacing": "spin", "timeline.interval": "1ms"},
+        {"rate": "2k", "pacing": "spin", "timeline.interval": "1ms", "cpus": ONE_CPU},
         {"rate": "2k", "arrivals": "poisson"},
         {"rate": "trace", "trace.peak": "4k", "pacing": "spin"},
     ],
@@ -110,3 +113,14 @@ def test_a_windows_latency_includes_the_wait_for_the_tuple_that_fires_it(keys):
 
 def test_count_windows_have_no_end_in_time():
     assert verified(**SMALL, rate="1M", tuples=1000)["window_latency_p50_us"] is None
+
+
+def test_tables_and_rankings_of_wait_policies_show_transit_and_graph_cpu_time():
+    keys = SMALL | {"rate": "2k", "tuples": 200, "repeats": 1, "retries": 0}
+    trials = ran(headrace.sweep(undrawn(), **keys, wait=["block", "futex"], out="waits"))
+    headings = headrace_in_process("show", "waits").stdout.split("\n\n")[1].splitlines()[0]
+    assert {"transit", "CPU"} <= set(headings.split())
+    page = page_of(Path("waits"))
+    # Once as a column, and once as a ranking unless a busy machine made both miss their rate.
+    times = 2 if trials["kept_up"].ne(False).any() else 1
+    assert words(page).count("Median transit time") == words(page).count("Graph CPU time") == times

@@ -7,7 +7,7 @@ from functools import partial
 from headrace._messages import counted
 from headrace._render.pages.stored import StoredRun
 from headrace._schema.columns import FAILURES, find_metric
-from headrace._schema.criteria import criteria_of
+from headrace._schema.criteria import OF_WAITS, criteria_of
 from headrace._stats.ranking import caveats_of, fell_behind, hardware_doubts, rank, rivals_among
 from headrace._stats.ratios import Ratio, how_taken, ratio_of
 from headrace._stats.samples import PointTrials, Sample, trials_by_point
@@ -85,6 +85,9 @@ def _contest(
     criteria = criteria_of(group[first].mode, run.trials.columns)
     if criteria[-1] == "peak_rss_bytes" and (numbers(run.trials, "processes") > 1).any():
         criteria = (*criteria[:-1], "peak_total_rss_bytes")
+    waits = {wait for trials in group.values() for wait in trials.cells("wait") if wait}
+    if group[first].mode == "paced" and len(waits) > 1:
+        criteria = (*criteria, *OF_WAITS)
     able = {point: trials for point, trials in group.items() if not fell_behind(trials)}
     rankings = {name: samples for name in criteria if (samples := rank(able, name))}
 

@@ -12,6 +12,7 @@ from headrace._messages import counted
 from headrace._render.pages.stored import StoredRun
 from headrace._render.tables.model import Cell, Column, Table, round_for_reading
 from headrace._render.tables.results import (
+    compares_waits,
     counters_in,
     key_columns,
     remarks_on,
@@ -19,6 +20,7 @@ from headrace._render.tables.results import (
     size_of,
 )
 from headrace._schema.columns import FAILURES, find_metric
+from headrace._schema.criteria import OF_WAITS
 from headrace._schema.metrics import Metric
 from headrace._schema.printed_metrics import printed_metrics
 from headrace._stats.summary import ESTIMATED, numbers, texts
@@ -26,7 +28,7 @@ from headrace._stats.values import shorten
 
 _OF_WORKLOADS = (
     *("throughput_per_s", "sustainable_low_per_s", "latency_p50_us", "latency_p99_us"),
-    *("power_w", "tuples_per_j", "peak_rss_bytes"),
+    *("window_latency_p50_us", "power_w", "tuples_per_j", "peak_rss_bytes"),
 )
 _OF_PROGRAMS = (
     *("wall_s", "cpu_s", "energy_j", "peak_rss_bytes"),
@@ -71,6 +73,8 @@ def _shown_metrics(run: StoredRun) -> list[Metric]:
     names: list[str] = list(_OF_PROGRAMS if run.is_program else _OF_WORKLOADS)
     if (numbers(run.trials, "processes") > 1).any():
         names.append("peak_total_rss_bytes")
+    if compares_waits(run.points):
+        names += OF_WAITS
     plots = run.manifest.experiment.get("plots")
     names += [str(each.get("y")) for each in plots or () if isinstance(each, dict)]
     printed = printed_metrics(run.trials.columns).values()

@@ -10,6 +10,7 @@ import pandas as pd
 from headrace._messages import counted
 from headrace._render.tables.model import NO_RESULT, Cell, Column, Remark, Table
 from headrace._schema.columns import CONDITIONS, FAILURES
+from headrace._schema.criteria import OF_WAITS
 from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.keys import is_file_key
 from headrace._schema.keys.environment import ENV
@@ -59,6 +60,9 @@ def results_table(
     keys = key_columns(points, point_of_row)
     if per_trial and "repeat" in rows:
         keys.append(Column.of("repeat", map(show_value, rows["repeat"]), "key"))
+    if compares_waits(points):
+        headings = headings | dict(zip(OF_WAITS, ("transit", "CPU"), strict=True))
+        legend += " Transit is the median from the actual send; CPU is the graph's alone."
     shown = headings | {metric.name: metric.label for metric in counters_in(rows)}
     results = [result_column(rows, name, heading) for name, heading in shown.items()]
     if any(spans := intervals_of(rows, next(iter(shown)))):
@@ -73,6 +77,13 @@ def results_table(
         notes.append(f"{stand_in}.")
     remarks = remarks_on(rows, trials, row_of_trial, usual_count or 1)
     return Table([*keys, *results], _caption(points), notes, remarks)
+
+
+def compares_waits(points: Points) -> bool:
+    """Whether it has several wait policies at a set rate."""
+    waits = points.keys.get("wait")
+    is_paced = np.isfinite(numbers(points.trials, "graph_cpu_s")).any()
+    return bool(is_paced and waits and len(waits.values) > 1)
 
 
 def key_columns(points: Points, point_of_row: Ids) -> list[Column]:
