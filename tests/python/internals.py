@@ -119,28 +119,39 @@ def on_each_trial(monkeypatch, changes):
     monkeypatch.setattr(Conditions, "added_to", changed)
 
 
-def search_a_model(monkeypatch, speed_of, *arguments, steps):
-    """Return the size of `tune`'s space and the best `speed_of(point, threads)` that it finds."""
+def search_a_model(monkeypatch, speed_of, *arguments, trials, machine=lambda: 1):
+    """Return the size of `tune`'s space and the best `speed_of(point, threads)` that it finds.
+
+    `machine()` is a factor on all the speeds that are measured side by side.
+    """
     import math
     import time
 
-    from headrace._run.trial.calibration import CalibratedRunner
-    from headrace._run.trial.outcome import Outcome, columns_of
+    from headrace._run.trial.outcome import columns_of
+    from headrace._store.trials import Trial
     from headrace._tools.tune.aim import aim_for
     from headrace._tools.tune.search import Search
     from headrace._tools.tune.space import Space
 
-    def modelled(_, job, repeat):
-        columns = {"throughput_per_s": speed_of(job.point, job.threads), "wall_s": 0.2}
-        return Outcome(columns_of(repeat, "ok", None, columns))
+    def modelled(job, repeat, factor):
+        columns = {"throughput_per_s": factor * speed_of(job.point, job.threads), "wall_s": 0.2}
+        return Trial("", "", job.point, columns_of(repeat, "ok", None, columns), {})
 
-    monkeypatch.setattr(CalibratedRunner, "run", modelled)
-    space = Space(_experiment_of(arguments))
-    search = Search(space, aim_for(None, [], space.first_job.point), time.monotonic() + 3600)
-    for _ in range(steps):
-        search.step()
-    best = search.results[search.working[0]].sample("throughput_per_s").median
-    return math.prod(map(len, space.dimensions.values())), best
+    def in_turns(wanted, *_, **__):
+        factor = machine()
+        return {name: modelled(*each, factor) for name, each in wanted.items()}
+
+    search_module = "headrace._tools.tune.search"
+    monkeypatch.setattr(f"{search_module}.take_turns", in_turns)
+    monkeypatch.setattr(
+        f"{search_module}.run_trial", lambda job, at, _: modelled(job, at, machine())
+    )
+    space, end = Space(_experiment_of(arguments)), time.monotonic() + 3600
+    search = Search(space, aim_for(None, [], space.first_job.point), end)
+    while sum(map(len, search.trials.values())) < trials and search.step(end):
+        pass
+    best = search.working[0].job
+    return math.prod(map(len, space.dimensions.values())), speed_of(best.point, best.threads)
 
 
 def interval_of_product(samples, powers):

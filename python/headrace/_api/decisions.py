@@ -90,10 +90,10 @@ def tune(
     """Search for the best setting, and return a row per finalist, the winner or nearest first.
 
     One value fixes a key, and a list holds those to choose from. `goal` is throughput, latency,
-    power or memory, and `require` has limits such as "latency_p99_us<500". The rows are those of
-    `summarize`, after `overrides`, `outcome` ("pass", "fail" or "cannot tell") and `meets`, which
-    is true of a pass. `attrs["outcome"]` is that of the first. If the budget ends before a finalist
-    has run, there are no rows, and it is "cannot tell".
+    cpu, power or memory, and `require` has limits such as "latency_p99_us<500". The rows are those
+    of `summarize`, after `overrides`, `outcome` ("pass", "fail" or "cannot tell") and `meets`,
+    which is true of a pass. `attrs["outcome"]` is that of the first. If the budget ends before a
+    finalist has run, there are no rows, and it is "cannot tell".
     """
     began = monotonic()
     from headrace._tools.tune.tuner import tune_experiment

@@ -78,7 +78,9 @@ def tune(
     ] = None,
     goal: Annotated[
         str | None,
-        option("--goal", "GOAL", "throughput (default), latency (at a set rate), power or memory."),
+        option(
+            "--goal", "GOAL", "throughput (default), latency (at a set rate), cpu, power or memory."
+        ),
     ] = None,
     require: Requirements = None,
     budget: Annotated[str, option("--budget", "TIME", "The most time to take.")] = "2min",

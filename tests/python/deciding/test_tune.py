@@ -2,6 +2,7 @@
 
 import json
 import math
+import random
 import re
 import shlex
 import signal
@@ -112,6 +113,16 @@ def test_a_setting_that_falls_behind_cannot_win_and_an_estimate_is_called_one(ca
     assert "Power is NOT measured" in text
 
 
+def test_the_least_cpu_time_is_the_graphs_and_not_that_of_a_source_that_spins():
+    keys = FIXED | {"pattern": "key_farm", "wait": ["spin", "block"], "batch": 16, "keys": 4}
+    keys |= {"rate": "1k", "pacing": "spin", "duration": "100ms", "window.length": 4, "retries": 0}
+    finalists = headrace.tune(goal="cpu", **keys, out="tuned").set_index("wait")
+    assert finalists["graph_cpu_s"]["block"] < finalists["graph_cpu_s"]["spin"]
+    if finalists["meets"].all():  # On a busy machine, either may miss its rate.
+        assert finalists.index[0] == "block"
+    assert "Graph CPU time" in Path("tuned/trade-off.svg").read_text()
+
+
 @pytest.mark.parametrize(
     ("keys", "patterns"),
     [
@@ -135,10 +146,29 @@ def test_the_search_finds_the_top_of_a_model_of_64_cores_in_few_trials(monkeypat
         return speed * (1.2 if point["allocator"] == "pool" else 1)
 
     patch(monkeypatch, usable_cores=lambda _: 64)
-    settings, best = search_a_model(monkeypatch, speed_of, "keys=2836", steps=120)
+    settings, best = search_a_model(monkeypatch, speed_of, "keys=2836", trials=150)
     assert settings > 1e6
     # The top has 48 workers, 16 sources and a sink, batches of 128, and pools.
     assert best >= 0.9 * 48 * 1.2 / (65 / 64) ** 2
+
+
+def test_the_search_finds_small_gains_on_a_machine_whose_speed_jumps(monkeypatch):
+    def speed_of(point, _):
+        return 1.02 ** ((point["batch"] == 128) + (point["wait"] == "futex"))
+
+    chance = random.Random(1)
+    keys = ["pattern=key_farm", "workers=1", "sources=1", "allocator=slab"]
+    _, best = search_a_model(
+        monkeypatch, speed_of, *keys, trials=60, machine=lambda: chance.uniform(0.5, 1.5)
+    )
+    assert best == 1.02**2
+
+
+def test_the_searchs_trials_run_beside_its_leader():
+    keys = FIXED | {"pattern": "seq", "batch": [16, 128, 1024], "keys": 4, "duration": "20ms"}
+    headrace.tune(**keys, retries=0, out="tuned")
+    for run in ("search", "finalists"):
+        assert headrace.load(f"tuned/{run}").groupby("group")["batch"].nunique().max() == 3
 
 
 @pytest.mark.parametrize(
@@ -147,6 +177,8 @@ def test_the_search_finds_the_top_of_a_model_of_64_cores_in_few_trials(monkeypat
         ({"goal": "speed"}, "Choose from throughput"),
         ({"goal": "throughput", "rate": "1M"}, "has the same throughput"),
         ({"goal": "latency", "workload": "recycle"}, "has no latency"),
+        ({"goal": "cpu"}, "rate=100k"),
+        ({"precision": "2%"}, "adds rounds"),
         ({"rate": ["1M", "2M"]}, "rate varies"),
         ({"budget": "soon"}, "budget=soon is not a time"),
         ({"workload": "algotrader", "pattern": "pane_farm"}, "Nothing can run"),

@@ -112,6 +112,17 @@ def test_each_round_is_a_job_of_an_array_and_its_trials_record_the_node(cluster,
 
 
 @pytest.mark.slurm
+def test_jobs_number_their_groups_apart_also_when_the_run_grows(cluster):
+    keys = TINY | {"tuples": None, "duration": "10ms", "repeats": 2, "out": "run", "slurm": True}
+    headrace.sweep(**keys, batch=[1, 2])
+    trials = headrace.sweep(**keys, batch=[1, 2, 3])
+    groups = sorted((*set(each.repeat), *each.batch) for _, each in trials.groupby("group"))
+    assert groups == [(0, 1, 2), (0, 1, 3), (1, 1, 2), (1, 1, 3)]
+    with pytest.raises(headrace.InputError, match="On Slurm"):
+        headrace.resume("run", budget="1min")
+
+
+@pytest.mark.slurm
 def test_a_users_part_runs_on_a_node_with_its_keys_and_its_counter(cluster):
     source = headrace.new("wait", "mine").read_text()
     keys = {"workload": "channel", "tuples": 2000, "wait": "mine.cpp", "mine.spin": ["0s", "1us"]}

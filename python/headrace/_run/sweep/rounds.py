@@ -5,10 +5,10 @@ import itertools
 import math
 import random
 from collections import deque
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 from headrace._machine.facts import build_facts
 from headrace._messages import printable, spell, warn
@@ -34,6 +34,7 @@ from headrace._store.trials import Trial, engine_column, write_trial
 
 # The trials of a round that have not run, by their works.
 _Pending = dict[int, Due]
+_Named = TypeVar("_Named")
 
 
 def run_due(runs: Sequence[Run], due: Sequence[Due], **options: Any) -> dict[str, str]:
@@ -172,14 +173,10 @@ class Rounds:
         return started
 
     def _take_turns(self, members: Sequence[Due], chance: random.Random) -> list[tuple[Due, Trial]]:
-        started = timestamp()
-        with cast(CalibratedRunner, self._runner).turn_group(chance.getrandbits(63)) as group:
-            fitted = [each for each in members if group.add(each.job, each.repeat)]
-            outcomes = group.finish()
-        return [
-            (each, self._amend(_trial_of(each.job, started, outcome)))
-            for each, outcome in zip(fitted, outcomes, strict=True)
-        ]
+        runner = cast(CalibratedRunner, self._runner)
+        wanted = {at: (each.job, each.repeat) for at, each in enumerate(members)}
+        trials = take_turns(wanted, runner, chance.getrandbits(63))
+        return [(members[at], self._amend(trial)) for at, trial in trials.items()]
 
     def _anchor(self, members: Collection[int], pending: _Pending, repeat: int) -> Due | None:
         """Return the trial of another point that ties a group to the others of its round."""
@@ -253,6 +250,20 @@ def _runner_for(runs: Sequence[Run]) -> CalibratedRunner | ProgramRunner:
 def run_trial(job: Job, repeat: int, runner: CalibratedRunner | ProgramRunner) -> Trial:
     started = timestamp()
     return _trial_of(job, started, runner.run(job, repeat))
+
+
+def take_turns(
+    wanted: Mapping[_Named, tuple[Job, int]], runner: CalibratedRunner, seed: int
+) -> dict[_Named, Trial]:
+    """Run jobs, each as some repeat, as one group. Leave out those that do not fit in memory."""
+    started = timestamp()
+    with runner.turn_group(seed) as group:
+        fitted = [name for name, (job, repeat) in wanted.items() if group.add(job, repeat)]
+        outcomes = group.finish()
+    return {
+        name: _trial_of(wanted[name][0], started, outcome)
+        for name, outcome in zip(fitted, outcomes, strict=True)
+    }
 
 
 def _trial_of(job: Job, started: str, outcome: Outcome) -> Trial:

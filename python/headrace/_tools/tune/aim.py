@@ -8,6 +8,7 @@ from headrace._errors import InputError
 from headrace._messages import did_you_mean, warn
 from headrace._schema.criteria import SUSTAINABLE
 from headrace._schema.metrics import METRICS, Metric
+from headrace._schema.runtimes import JVM_RUNTIMES
 from headrace._schema.values import Point
 from headrace._schema.workloads import traits_of
 from headrace._stats.ranking import Named, rank
@@ -17,6 +18,7 @@ from headrace._stats.samples import PointTrials
 _GOALS = {
     "throughput": "throughput_per_s",
     "latency": "latency_p99_us",
+    "cpu": "graph_cpu_s",
     "power": "power_w",
     "memory": "peak_rss_bytes",
 }
@@ -60,6 +62,16 @@ def aim_for(goal: str | None, requirements: Sequence[Requirement], point: Point)
         raise InputError(
             f"At rate={rate}, every setting that keeps up has the same throughput. Leave the rate "
             "out, or choose another goal."
+        )
+    if goal == "cpu" and not is_paced:
+        raise InputError(
+            "The goal cpu is the least CPU time that keeps up with a rate, and a streaming "
+            "workload's rate is not set. Give one, such as rate=100k."
+        )
+    if goal == "cpu" and point.get("runtime") in JVM_RUNTIMES:
+        raise InputError(
+            f"Under runtime={point['runtime']}, the graph's CPU time cannot be told from the "
+            "sources'. Choose another goal."
         )
     if goal == "latency" and traits_of(point).kind == "heap":
         raise InputError(f"workload={point['workload']} has no latency. Choose another goal.")

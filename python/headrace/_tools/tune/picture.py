@@ -21,6 +21,7 @@ from headrace._tools.tune.aim import Aim
 _AGAINST = {
     "throughput": ("latency_p99_us", "peak_rss_bytes"),
     "latency": ("power_w",),
+    "cpu": ("latency_p99_us", "power_w"),
     "power": ("latency_p99_us", "throughput_per_s"),
     "memory": ("latency_p99_us", "throughput_per_s"),
 }
@@ -30,6 +31,9 @@ _WIDEST_LINEAR = 8
 def draw_trade_off(aim: Aim, searched: pd.DataFrame, finalists: pd.DataFrame) -> Figure:
     """Both frames are summaries, and `finalists` has the best first."""
     x, y = _other_metric(aim, finalists), aim.metric
+    if aim.goal == "cpu":  # A total, which short trials have less of.
+        longer = numbers(finalists, "tuples_in")[0] / numbers(searched, "tuples_in")
+        searched = searched.assign(**{y.name: numbers(searched, y.name) * longer})
     with paper_figure((6.4, 4.6), layout="constrained") as figure:
         ax = figure.add_subplot()
         _draw_search(ax, searched, x, y)

@@ -17,6 +17,7 @@ from headrace._run.sweep.runs import check_points, opened, run_checked
 from headrace._schema.experiment import Experiment, layered
 from headrace._schema.grid import VARIANT, repeats_of
 from headrace._schema.key import Key
+from headrace._schema.keys.goal import KEYS as GOAL_KEYS
 from headrace._schema.overrides import Axes, spell_axes
 from headrace._schema.point import defaults_of
 from headrace._schema.values import Point, Seconds
@@ -102,6 +103,10 @@ def _check(experiment: Experiment, out: Path | None) -> None:
     names = [*experiment.axes, *experiment.variant_keys]
     if "output.path" in names:
         raise InputError("output.path would be overwritten by every trial. Leave it out.")
+    for name in GOAL_KEYS.keys() & set(names):
+        raise InputError(
+            f"The key {name} adds rounds to a sweep. Leave it out; tune's time is its own budget."
+        )
     for name in {*experiment.swept_keys, *experiment.variant_keys} & {*_ALIKE_FOR_ALL}:
         raise InputError(f"{name} varies, but all settings must face the same one. Give one value.")
 
@@ -113,7 +118,7 @@ def _search(search: Search, space: Space, deadline: float) -> None:
     while goes_on:
         goes_on = False
         with until(end):
-            goes_on = search.step()
+            goes_on = search.step(end)
         if search.working:
             end = deadline - min(trials * _SLACK * search.trial_s(None), most_s)
             goes_on &= monotonic() + search.trial_s(search.duration_s) < end

@@ -99,6 +99,13 @@ def _conclusion(ranked: pd.DataFrame, trials: list[PointTrials], aim: Aim) -> st
     if len(ranked) == 1 or not ranked["meets"][1]:
         return text
     first, second = (each.sample(aim.metric.name) for each in trials[:2])
-    if ratio_of(first, second, comparisons=math.comb(len(ranked), 2)).is_clear:
-        return f"{text} It is clearly ahead of the next."
-    return f"{text} There is no clear difference from the next."
+    ratio = ratio_of(first, second, comparisons=math.comb(len(ranked), 2))
+    text += (
+        " It is clearly ahead of the next"
+        if ratio.is_clear
+        else " There is no clear difference from the next"
+    )
+    if math.isnan(ratio.low):
+        return f"{text}."
+    interval = f"{ratio.low:#.3g}–{ratio.high:#.3g}, {ratio.pairing}"
+    return f"{text}: {ratio.value:#.3g}× ({interval})."
