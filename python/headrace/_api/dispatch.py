@@ -98,8 +98,9 @@ def resume_folder(
 
 
 def _tell_precision(trials: pd.DataFrame, folder: Path) -> None:
-    goal = goal_of(read_manifest(folder).experiment)
-    if not (goal and (margins := margins_of(trials))):
+    experiment = read_manifest(folder).experiment
+    goal = goal_of(experiment)
+    if not (goal and (margins := margins_of(trials, experiment))):
         return
     trials.attrs["precision"] = margins[0].share
     text = describe_precision(trials, margins[0], goal.precision)

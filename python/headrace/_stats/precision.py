@@ -1,16 +1,20 @@
 """How well a run knows its answer, and when that is well enough to stop."""
 
 import math
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from headrace._errors import InputError
 from headrace._messages import counted
 from headrace._schema.columns import CONDITIONS
+from headrace._schema.comparison import Question, read_question
 from headrace._schema.criteria import criteria_of
 from headrace._schema.parts import is_source
+from headrace._stats.baselines import baseline_of
 from headrace._stats.gate import median_interval, spell_point
 from headrace._stats.keys import group_ids
 from headrace._stats.ranking import rivals_among
@@ -24,6 +28,9 @@ from headrace._stats.summary import Points, group_trials, numbers, texts
 _FIRST_LOOK = 20
 _GROWTH_BETWEEN_LOOKS = 1.3
 _RISK_OF_LUCK = 0.05
+
+# Each point after its base, which a lone point lacks.
+_Pairs = list[tuple[int | None, int]]
 
 
 @dataclass(frozen=True)
@@ -65,32 +72,50 @@ def margin_of(
     return Margin(share, min(len(each.values) for each in (sample, base or sample)), subject)
 
 
-def margins_of(trials: pd.DataFrame) -> list[Margin]:
-    """Return those of each point's main result, the widest first."""
+def margins_of(trials: pd.DataFrame, experiment: Mapping[str, Any]) -> list[Margin]:
+    """Return those of a run's answer, the widest first: its comparison, or else each point."""
     if not (texts(trials, "status") == "ok").any():
         return []
+    question = read_question(experiment.get("compare", {}))
     points = _current(group_trials(trials))
     samples, names = {}, {}
     for point, own in enumerate(trials_by_point(points)):
-        names[point] = criteria_of(own.mode, points.trials.columns)[0]
-        if len((sample := own.sample(names[point])).values):
-            samples[point] = sample
-    sets = list(_comparable(points, {point: names[point] for point in samples}))
-    # As in a ranking, whose intervals are the widest that the run will be shown with.
-    comparisons = sum(math.comb(len(members), 2) for members in sets)
+        name = question.metric or criteria_of(own.mode, points.trials.columns)[0]
+        if len((sample := own.sample(name)).values):
+            samples[point], names[point] = sample, name
+    pairs, comparisons = _compared(points, question) if question.by else _ranked(points, names)
 
     def label(point: int) -> str:
         return spell_point({name: points.keys[name].value(point) for name in points.axes})
 
     margins = []
-    for first, *others in sets:
-        if not others:
-            subject = " of ".join(filter(None, [names[first], label(first)]))
-            margins.append(margin_of(samples[first], None, subject=subject))
-        for point in others:
-            subject = f"{names[point]} of {label(point)} over {label(first)}"
-            margins.append(margin_of(samples[point], samples[first], comparisons, subject))
+    for base, point in pairs:
+        if point in samples and base is None:
+            subject = " of ".join(filter(None, [names[point], label(point)]))
+            margins.append(margin_of(samples[point], None, subject=subject))
+        elif point in samples and base in samples and names[base] == names[point]:
+            subject = f"{names[point]} of {label(point)} over {label(base)}"
+            margins.append(margin_of(samples[point], samples[base], comparisons, subject))
     return sorted(margins, key=lambda margin: -margin.share)
+
+
+def _compared(points: Points, question: Question) -> tuple[_Pairs, int]:
+    try:
+        matches = baseline_of(points, question.by, question.baseline).matches
+    except InputError:  # One side has no trial yet.
+        matches = []
+    pairs: _Pairs = [
+        (base, point) for base, point in matches if base is not None and point is not None
+    ]
+    return pairs, len(pairs)
+
+
+def _ranked(points: Points, names: dict[int, str]) -> tuple[_Pairs, int]:
+    """A ranking widens its intervals for all pairs, and not only for those with the first."""
+    sets = list(_comparable(points, names))
+    pairs: _Pairs = [(None, first) for first, *others in sets if not others]
+    pairs += [(first, point) for first, *others in sets for point in others]
+    return pairs, sum(math.comb(len(members), 2) for members in sets)
 
 
 def _current(points: Points) -> Points:

@@ -64,7 +64,7 @@ def _precision(run: StoredRun) -> tuple[list[str], list[Caution]]:
     reached, shortfalls = [], []
     for name, part in run.runs.items():
         goal = goal_of(part.manifest.experiment)
-        if goal and (margins := margins_of(part.trials)):
+        if goal and (margins := margins_of(part.trials, part.manifest.experiment)):
             text = describe_precision(part.trials, margins[0], goal.precision)
             text = f"{name}: {text}" if name else text
             if goal.precision and margins[0].share > goal.precision:

@@ -71,7 +71,9 @@ def pursue(run: Run, due: Sequence[Due], rounds: Rounds, progress: Progress) -> 
         end = min(done + affordable, most_rounds)
         if goal.precision:
             if done == next_look(done, repeats):
-                margins = margins_of(frame_of(run.folder, manifest, run.stored))
+                margins = margins_of(
+                    frame_of(run.folder, manifest, run.stored), manifest.experiment
+                )
                 if all(margin.settles(goal.precision) for margin in margins):
                     break
                 remark = f"±{100 * margins[0].share:.3g}% so far" * (margins[0].share < math.inf)
