@@ -62,7 +62,7 @@ def test_points_without_rivals_are_set_against_each_other_and_a_lone_one_is_not(
 def test_a_run_with_a_gate_pursues_the_gate_s_ratios(machine, capsys):
     trials = sweep(keys=[4, 5], by="keys", baseline=5, precision="2%")
     assert rounds_of(trials) == 20
-    assert re.search(r"of .*keys=4 over .*keys=5", capsys.readouterr().err)
+    assert re.search(r"of keys=4 .* over keys=5", capsys.readouterr().err)
 
 
 def test_a_budget_is_spent_and_not_overspent_and_resume_adds_to_it(machine):
