@@ -70,7 +70,7 @@ def results_table(
             1, Column.of("95% interval", (span or NO_RESULT for span in spans), "number")
         )
 
-    usual_count = None if per_trial else int(rows["trials"].max())
+    usual_count = None if per_trial else _usual_count(rows)
     energy = headings[next(filter(is_energy, headings))].capitalize()
     notes = _explanations(rows, usual_count, energy, legend) + _malloc_settings(points)
     if stand_in := stand_in_note(trials):
@@ -84,6 +84,11 @@ def compares_waits(points: Points) -> bool:
     waits = points.keys.get("wait")
     is_paced = np.isfinite(numbers(points.trials, "graph_cpu_s")).any()
     return bool(is_paced and waits and len(waits.values) > 1)
+
+
+def _usual_count(rows: pd.DataFrame) -> int:
+    """The commonest, since a point that links groups has more trials than the others."""
+    return int(max(rows["trials"][rows["trials"] > 0].mode(), default=0))
 
 
 def key_columns(points: Points, point_of_row: Ids) -> list[Column]:
