@@ -149,6 +149,14 @@ def test_less_is_better_unless_it_is_said_or_is_a_rate():
         assert headrace.summarize(trials)["rank"].tolist() == ranks
 
 
+def test_a_gate_follows_the_direction_of_the_metric():
+    keys = ONCE | {"repeats": 6, "metric": {"n": SCORE}, "higher_is_better": "n"}
+    trials = headrace.exec(commands=["echo score 100", "echo score 90"], **keys)
+    trials["disturbed"] = False
+    (row,) = headrace.compare(trials, by="command", fail_beyond=5).to_dict("records")
+    assert (row["metric"], row["verdict"], row["outcome"]) == ("n", "worse", "fail")
+
+
 def test_a_stored_metric_that_is_no_number_is_damage(capsys):
     read("score 1", SCORE, out="run")
     (path,) = Path("run/trials").iterdir()

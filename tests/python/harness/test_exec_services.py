@@ -142,6 +142,15 @@ def test_an_allocator_that_is_called_by_another_name_is_not_replaced(linked, rea
         served("true", "./server", allocator="glibc")
 
 
+def test_an_operator_new_that_stays_with_another_malloc_is_not_replaced():
+    Path("own.cpp").write_text("void* operator new(decltype(sizeof 0)) { throw 0; }")
+    Path("server.cpp").write_text("int* volatile kept; int main() { kept = new int; }")
+    linked = compile_library("./libownmalloc.so", "own.cpp")
+    subprocess.run([os.environ.get("CXX", "c++"), "server.cpp", linked, "-o", "server"], check=True)
+    with pytest.raises(headrace.InputError, match="operator new of libownmalloc"):
+        served("true", "./server", allocator="glibc")
+
+
 def test_a_profile_is_of_the_server():
     if not shutil.which("strace"):
         pytest.skip("strace is not installed")
