@@ -34,7 +34,8 @@ def exec_program(
         words(
             "KEY=V1,V2",
             "allocator (by default all that are installed), env.NAME, param.NAME (put in for "
-            "{NAME}), cpus, repeats, warmup, timeout, ready_timeout, seed and timeline.interval.",
+            "{NAME}), cpus, repeats, precision, budget, warmup, timeout, ready_timeout, seed and "
+            "timeline.interval.",
         ),
     ] = None,
     out: OutFolder = None,
