@@ -1,6 +1,7 @@
 """headrace with short trials and few of them, for the manual's examples. Run, it is the command."""
 
 import functools
+import re
 import sys
 
 import headrace
@@ -41,6 +42,7 @@ def shrink_calls(monkeypatch):
 
 if __name__ == "__main__":
     name, words = sys.argv[1], sys.argv[2:]
+    words = [re.sub(r"^budget=.*", "budget=2s", word) for word in words]
     end = words.index("--") if "--" in words else len(words)
     added = [f"{key}={value}" for key, value in _keys_for(name, words).items()]
     sys.argv[2:] = [*words[:end], *added, *["--budget", "3s"] * (name == "tune"), *words[end:]]
