@@ -42,6 +42,8 @@ def shrink_calls(monkeypatch):
 
 if __name__ == "__main__":
     name, words = sys.argv[1], sys.argv[2:]
+    if "--service" in words:  # A server for each of so many trials would take half a minute.
+        words = [word for word in words if not word.startswith("repeats=")]
     words = [re.sub(r"^budget=.*", "budget=2s", word) for word in words]
     end = words.index("--") if "--" in words else len(words)
     added = [f"{key}={value}" for key, value in _keys_for(name, words).items()]
