@@ -100,7 +100,7 @@ def _experiment_of(arguments):
 
 def job_of(*arguments):
     """What a trial would be given: its `settings`, `columns` and `timeout_s`."""
-    from headrace._run.sweep.runs import check_sweep
+    from headrace._run.sweep.request import check_sweep
 
     return check_sweep(_experiment_of(arguments), None).jobs[0]
 

@@ -15,7 +15,8 @@ from headrace._messages import note, warn
 from headrace._run.slurm.jobs import refuse_goal, resume_on_slurm, sweep_on_slurm
 from headrace._run.slurm.ledger import was_submitted
 from headrace._run.slurm.options import Options, read_options
-from headrace._run.sweep.runs import Completion, check_sweep, resume_sweep, run_checked
+from headrace._run.sweep.request import check_sweep
+from headrace._run.sweep.runs import Completion, resume_sweep, run_checked
 from headrace._schema.comparison import read_question
 from headrace._schema.experiment import Experiment
 from headrace._schema.keys.goal import KEYS, goal_of

@@ -48,7 +48,8 @@ def run(
 
     Example: headrace run workers=2 allocator=jemalloc duration=0.5s
     """
-    from headrace._run.sweep.runs import one_trial, resolved_yaml, run_once
+    from headrace._run.sweep.request import one_trial, resolved_yaml
+    from headrace._run.sweep.runs import run_once
     from headrace._schema.overrides import keywords_of
     from headrace._schema.request import requested_experiment
 
@@ -92,7 +93,7 @@ def sweep(
     """
     from headrace._api.comparisons import with_comparison
     from headrace._run.slurm.options import options_if_asked, split_arguments
-    from headrace._run.sweep.runs import resolved_yaml
+    from headrace._run.sweep.request import resolved_yaml
 
     others, slurm_keys = split_arguments(arguments or [])
     experiment = read_experiment(others, require, config_dir, config_name)

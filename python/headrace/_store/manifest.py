@@ -97,6 +97,8 @@ def read_manifest(folder: Path) -> Manifest:
     with reading(folder / MANIFEST, Manifest, "Restore it from a copy.") as manifest:
         if {type(point["repeats"]) for point in manifest.points} != {int}:
             raise TypeError("points")
+        if not isinstance(manifest.experiment.get("set", {}), dict):
+            raise TypeError("set")
         if not 0 <= manifest.spent_s < math.inf:
             raise ValueError(manifest.spent_s)
         for values in manifest.axes.values():

@@ -75,7 +75,7 @@ def results_table(
     notes = _explanations(rows, usual_count, energy, legend) + _malloc_settings(points)
     if stand_in := stand_in_note(trials):
         notes.append(f"{stand_in}.")
-    remarks = remarks_on(rows, trials, row_of_trial, usual_count or 1)
+    remarks = remarks_on(rows, trials, row_of_trial, usual_count)
     return Table([*keys, *results], _caption(points), notes, remarks)
 
 
@@ -142,7 +142,7 @@ def _units(rows: pd.DataFrame, name: str) -> tuple[str, str]:
 
 
 def remarks_on(
-    rows: pd.DataFrame, trials: pd.DataFrame, row_of_trial: Ids, usual_count: int = 1
+    rows: pd.DataFrame, trials: pd.DataFrame, row_of_trial: Ids, usual_count: int | None = None
 ) -> list[list[Remark]]:
     remarks: list[list[Remark]] = [[] for _ in range(len(rows))]
     ok = texts(rows, "status", default="ok") == "ok"
@@ -161,7 +161,8 @@ def remarks_on(
             text = f"{count} of {sizes[row]} {text}"
         remarks[row].append(Remark(text, shorten(" ".join(error.split()), _LONGEST_REASON)))
     for row in sizes.keys() - {row for row, _, _ in troubles}:
-        remarks[row] += [Remark(counted(sizes[row], "trial"))] * (sizes[row] < usual_count)
+        if usual_count and sizes[row] != usual_count:
+            remarks[row].append(Remark(counted(sizes[row], "trial")))
     return remarks
 
 

@@ -13,7 +13,7 @@ from headrace._run.profilers.perf import PERF
 from headrace._run.profilers.results import Profile, ProfiledPoint, label_of
 from headrace._run.profilers.strace import STRACE
 from headrace._run.profilers.tool import MeasuredPart, Recorded, Tool, UnreadableRecordError
-from headrace._run.sweep.runs import CheckedSweep, check_sweep
+from headrace._run.sweep.request import CheckedSweep, check_sweep
 from headrace._run.trial.calibration import CalibratedRunner
 from headrace._run.trial.conditions import Conditions
 from headrace._run.trial.job import Job

@@ -15,7 +15,8 @@ from headrace._run.slurm.ledger import Ledger, check_folder
 from headrace._run.slurm.node import NODE_FACTS, NODE_HARDWARE, Task, run_round
 from headrace._run.slurm.options import Options
 from headrace._run.sweep.progress import Progress
-from headrace._run.sweep.runs import CheckedSweep, Completion, begin_run, stored_jobs
+from headrace._run.sweep.request import CheckedSweep, stored_jobs
+from headrace._run.sweep.runs import Completion, begin_run
 from headrace._schema.columns import FAILURES
 from headrace._schema.grid import repeats_of
 from headrace._schema.keys.goal import goal_keys

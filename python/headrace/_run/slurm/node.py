@@ -12,8 +12,8 @@ from headrace._errors import InputError
 from headrace._files import write_atomically
 from headrace._machine.facts import machine_facts
 from headrace._messages import counted
+from headrace._run.sweep.request import stored_jobs
 from headrace._run.sweep.rounds import run_due
-from headrace._run.sweep.runs import stored_jobs
 from headrace._run.sweep.schedule import Run, schedule
 from headrace._schema.columns import FAILURES
 from headrace._stats.units import show_quantity

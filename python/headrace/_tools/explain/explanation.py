@@ -16,7 +16,8 @@ from headrace._render.plots.files import save_in_all_formats
 from headrace._render.tables.export import write_csv
 from headrace._render.tables.model import Table
 from headrace._render.tables.text import to_text
-from headrace._run.sweep.runs import check_sweep, run_checked
+from headrace._run.sweep.request import check_sweep
+from headrace._run.sweep.runs import run_checked
 from headrace._run.trial.job import Job
 from headrace._run.trial.parts import declarations_for
 from headrace._schema.experiment import Experiment

@@ -10,7 +10,7 @@ from pathlib import Path
 from headrace._errors import InputError
 from headrace._messages import spell
 from headrace._run.profilers.recording import CheckedProfile
-from headrace._run.sweep.runs import CheckedSweep, check_points, check_sweep
+from headrace._run.sweep.request import CheckedSweep, check_points, check_sweep
 from headrace._run.trial.job import Job
 from headrace._schema.experiment import Experiment
 from headrace._schema.experiment_file import load_experiment

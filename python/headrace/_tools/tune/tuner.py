@@ -13,7 +13,8 @@ import pandas as pd
 from headrace._errors import InputError
 from headrace._messages import counted, note, printable, warn
 from headrace._render.plots.files import save_in_all_formats
-from headrace._run.sweep.runs import check_points, opened, run_checked
+from headrace._run.sweep.request import check_points
+from headrace._run.sweep.runs import opened, run_checked
 from headrace._schema.experiment import Experiment, layered
 from headrace._schema.grid import VARIANT, repeats_of
 from headrace._schema.key import Key
