@@ -21,6 +21,10 @@ constexpr Nanos kGraceOfStep = 100 * kMicrosecond;
 /// A source that spins gets its meter ready this long before a tuple is due, so as not to delay it.
 constexpr Nanos kLeadOfMeter = 5 * kMicrosecond;
 
+/// A source that is behind sends full blocks. Beside a slow kernel's work on one of this size,
+/// timing it does not show.
+constexpr std::size_t kLeastBlockToTimeAll = 256;
+
 // A stamp costs a clock read here and another at the sink. These keep that near 1% of the work.
 constexpr std::uint64_t kTuplesPerStamp = 256;
 constexpr std::uint64_t kTokensPerStamp = 8192;  // which take under a nanosecond each
@@ -59,7 +63,7 @@ class TimedSource final : public Node {
       send_flat_out(record, setup_.share.of_count(round.budget),
                     phase.duration ? phase.start + *phase.duration : kNever);
     } else {
-      SendMeter meter(setup_.stamps_all);
+      SendMeter meter(setup_.stamps_all && setup_.block >= kLeastBlockToTimeAll);
       phase.pace.trace ? send_trace(record, phase, meter)
                        : send_paced(record, setup_.share.of_count(round.budget), phase, meter);
       record.own_cpu = record.own_cpu.value_or(0) + meter.own_cpu();

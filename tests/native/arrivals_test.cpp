@@ -86,7 +86,7 @@ TEST_F(Arrivals, BurstsAreDueAtOnceAndComeAtRandom) {
   for (std::size_t first = 0; first < times.size(); first += 20) {
     ASSERT_EQ(times[first], times[first + 19]);
   }
-  times.erase(std::unique(times.begin(), times.end()), times.end());
+  times.erase(std::ranges::unique(times).begin(), times.end());
   EXPECT_EQ(times.size(), 5000);
   EXPECT_TRUE(is_poisson(times, 20 * kPeriod));
 }
