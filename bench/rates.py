@@ -1,8 +1,9 @@
 """Whether `graph_cpu_s` follows a graph's real work, where that runs on its source's thread."""
 
+import itertools
 from typing import Any
 
-from bench.comparison import Comparison, Measure
+from bench.comparison import Comparison
 from bench.engine import verified_trial
 
 # Each tuple ends a window, whose median is most of what the graph does.
@@ -15,20 +16,24 @@ HEAVY: dict[str, Any] = {
 }
 
 
-def _per_tuple(column: str, **keys: Any) -> Measure:
-    def microseconds() -> float:
-        trial = verified_trial(duration="0.2s", **keys)
-        return float(1e6 * trial[column] / trial["tuples_in"])
+def _to_transit(rate: str) -> Comparison:
+    """On one thread, a tuple's transit is the graph's work on it, and the sink times that."""
+    keys = HEAVY | {"rate": rate, "pacing": "spin", "batch": 1, "duration": "0.2s"}
+    ours, peers = itertools.tee(verified_trial(**keys) for _ in itertools.count())
 
-    return microseconds
+    def graph_us() -> float:
+        trial = next(ours)
+        return float(1e6 * trial["graph_cpu_s"] / trial["tuples_in"])
+
+    return Comparison(
+        f"graph CPU, {rate}/s, a tuple's / its transit",
+        graph_us,
+        lambda: float(next(peers)["transit_mean_us"]),
+        "us",
+        least=0.9,
+        most=1.1,
+    )
 
 
-def _to_flat_out(name: str, **keys: Any) -> Comparison:
-    paced, flat_out = _per_tuple("graph_cpu_s", **HEAVY, **keys), _per_tuple("cpu_s", **HEAVY)
-    return Comparison(f"graph CPU, {name} / flat out", paced, flat_out, "us", least=0.9, most=1.5)
-
-
-COMPARISONS = [
-    _to_flat_out("10k/s, spinning", rate="10k", pacing="spin"),
-    _to_flat_out("10k/s in bursts", rate="10k", arrivals="bursts", burst={"size": 20}),
-]
+# At the first rate every send is timed, and at the second a sample.
+COMPARISONS = [_to_transit("2k"), _to_transit("10k")]
