@@ -14,7 +14,8 @@ from headrace._errors import InputError
 from headrace._files import path_if_given, user_path
 from headrace._run.slurm.options import Options, options_if_asked
 from headrace._run.sweep.request import one_trial, resolved_yaml
-from headrace._run.sweep.runs import rehearse, run_once
+from headrace._run.sweep.runs import rehearse
+from headrace._run.sweep.trials import run_once
 from headrace._schema.experiment import Experiment
 from headrace._schema.request import Place, requested_experiment
 from headrace._store.frame import key_columns

@@ -71,7 +71,7 @@ def exec_program(
     fail_beyond: FailBeyond = None,
     summary: Summary = None,
 ) -> None:
-    """Measure any program under each malloc, or several programs, and rank them.
+    """Rank several programs, or the mallocs under one.
 
     Example: headrace exec param.N=1,2 -- sort --parallel={N} big.txt
     """

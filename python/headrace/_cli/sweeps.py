@@ -49,7 +49,7 @@ def run(
     Example: headrace run workers=2 allocator=jemalloc duration=0.5s
     """
     from headrace._run.sweep.request import one_trial, resolved_yaml
-    from headrace._run.sweep.runs import run_once
+    from headrace._run.sweep.trials import run_once
     from headrace._schema.overrides import keywords_of
     from headrace._schema.request import requested_experiment
 

@@ -125,7 +125,9 @@ def test_progress_shows_the_time_left_and_redraws_only_on_a_terminal(monkeypatch
         patch(monkeypatch, monotonic=lambda: next(clock))
         with Progress(3) as progress:
             for failure in (None, "it broke", None):
-                progress.advance(failure)
+                if failure:
+                    progress.report_failure(failure)
+                progress.advance()
         return capsys.readouterr().err
 
     first, failure, second, last = shown().splitlines()

@@ -6,26 +6,15 @@ from dataclasses import replace
 from time import monotonic
 from typing import Any
 
-from headrace._errors import InputError
 from headrace._run.sweep.progress import Progress
 from headrace._run.sweep.rounds import Rounds
 from headrace._run.sweep.schedule import Due, Run, added_round
-from headrace._schema.experiment import Experiment
 from headrace._schema.grid import repeats_of
 from headrace._schema.keys import goal as keys
 from headrace._schema.overrides import MOST_TRIALS
 from headrace._stats.precision import margins_of, next_look
 from headrace._store.frame import frame_of
 from headrace._store.manifest import Manifest, read_manifest, update_manifest
-
-
-def split_goal(experiment: Experiment) -> tuple[Experiment, dict[str, Any]]:
-    """Return the experiment without its precision and budget, and those that it sets."""
-    for name in keys.KEYS.keys() & {*experiment.swept_keys, *experiment.variant_keys}:
-        raise InputError(f"{name} cannot vary, since it is the whole run's. Give one value.")
-    axes = dict(experiment.axes)
-    given = {name: key.parse(axes.pop(name, [None])[0]) for name, key in keys.KEYS.items()}
-    return replace(experiment, axes=axes), {name: each for name, each in given.items() if each}
 
 
 def with_further_goal(manifest: Manifest, given: Mapping[str, Any]) -> Manifest:

@@ -13,7 +13,6 @@ from headrace._run.sweep.checks import (
     check_jobs,
     check_output,
 )
-from headrace._run.sweep.goal import split_goal
 from headrace._run.sweep.growth import as_asked
 from headrace._run.sweep.programs import announce_commands, program_grid
 from headrace._run.trial.job import Job, prepare_jobs
@@ -24,6 +23,7 @@ from headrace._schema.comparison import Question
 from headrace._schema.experiment import Experiment, as_yaml
 from headrace._schema.grid import VARIANT, Grid, expand, repeats_of
 from headrace._schema.keys import find_key, key_names
+from headrace._schema.keys import goal as goal_keys
 from headrace._schema.keys.goal import goal_of, with_goal
 from headrace._schema.keys.programs import find_stored_program_key
 from headrace._schema.programs import is_program
@@ -100,13 +100,22 @@ def check_overwrites(points: Sequence[Point], experiment: Mapping[str, Any]) -> 
 
 
 def _checked_grid(experiment: Experiment, adds_rounds: bool) -> Grid:
-    experiment, goal = split_goal(experiment) if adds_rounds else (experiment, {})
+    experiment, goal = _split_goal(experiment) if adds_rounds else (experiment, {})
     grid = program_grid(experiment) if is_program(experiment.axes) else _workload_grid(experiment)
     if experiment.require:  # Stored with the run, so that `resume` judges it too.
         grid.experiment["require"] = experiment.require
     if experiment.compare:
         grid.experiment["compare"] = _settled(experiment.compare, grid).section
     return replace(grid, experiment=with_goal(grid.experiment, goal))
+
+
+def _split_goal(experiment: Experiment) -> tuple[Experiment, dict[str, Any]]:
+    """Return the experiment without its precision and budget, and those that it sets."""
+    for name in goal_keys.KEYS.keys() & {*experiment.swept_keys, *experiment.variant_keys}:
+        raise InputError(f"{name} cannot vary, since it is the whole run's. Give one value.")
+    axes = dict(experiment.axes)
+    given = {name: key.parse(axes.pop(name, [None])[0]) for name, key in goal_keys.KEYS.items()}
+    return replace(experiment, axes=axes), {name: each for name, each in given.items() if each}
 
 
 def _settled(question: Question, grid: Grid) -> Question:

@@ -5,22 +5,22 @@ import itertools
 import math
 import random
 from collections import deque
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
-from headrace._machine.facts import build_facts
 from headrace._messages import printable, spell, warn
 from headrace._run.sweep.checks import warn_of_results
 from headrace._run.sweep.groups import Roster
 from headrace._run.sweep.progress import Progress
 from headrace._run.sweep.retries import Retries
 from headrace._run.sweep.schedule import Due, Run
+from headrace._run.sweep.trials import run_trial, take_turns
 from headrace._run.trial.calibration import CalibratedRunner
 from headrace._run.trial.conditions import Conditions
 from headrace._run.trial.job import Job
-from headrace._run.trial.outcome import Outcome, say_waiting
+from headrace._run.trial.outcome import say_waiting
 from headrace._run.trial.program_files import FileWatch
 from headrace._run.trial.program_job import ProgramJob
 from headrace._run.trial.program_runner import ProgramRunner
@@ -29,12 +29,11 @@ from headrace._schema.keys.programs import SAME_OUTPUT
 from headrace._schema.marks import DISTURBED
 from headrace._schema.programs import is_program
 from headrace._schema.values import Point
-from headrace._store.manifest import read_manifest, timestamp, update_manifest
-from headrace._store.trials import Trial, engine_column, write_trial
+from headrace._store.manifest import read_manifest, update_manifest
+from headrace._store.trials import Trial, write_trial
 
 # The trials of a round that have not run, by their works.
 _Pending = dict[int, Due]
-_Named = TypeVar("_Named")
 
 
 def run_due(runs: Sequence[Run], due: Sequence[Due], **options: Any) -> dict[str, str]:
@@ -245,31 +244,6 @@ def _runner_for(runs: Sequence[Run]) -> CalibratedRunner | ProgramRunner:
         for trial in attempts.values():
             runner.recall(trial.keys, trial.columns)
     return runner
-
-
-def run_trial(job: Job, repeat: int, runner: CalibratedRunner | ProgramRunner) -> Trial:
-    started = timestamp()
-    return _trial_of(job, started, runner.run(job, repeat))
-
-
-def take_turns(
-    wanted: Mapping[_Named, tuple[Job, int]], runner: CalibratedRunner, seed: int
-) -> dict[_Named, Trial]:
-    """Run jobs, each as some repeat, as one group. Leave out those that do not fit in memory."""
-    started = timestamp()
-    with runner.turn_group(seed) as group:
-        fitted = [name for name, (job, repeat) in wanted.items() if group.add(job, repeat)]
-        outcomes = group.finish()
-    return {
-        name: _trial_of(wanted[name][0], started, outcome)
-        for name, outcome in zip(fitted, outcomes, strict=True)
-    }
-
-
-def _trial_of(job: Job, started: str, outcome: Outcome) -> Trial:
-    engine = build_facts()["engine_sha256"]
-    columns = outcome.columns | engine_column(engine, job.point)
-    return Trial(started, engine, job.point, columns, outcome.details)
 
 
 def _store(due: Due, trial: Trial, group: int | None) -> None:

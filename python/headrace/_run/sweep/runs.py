@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,6 @@ from headrace._run.sweep.checks import (
     check_conditions,
     check_jobs,
     warn_of_changes,
-    warn_of_results,
 )
 from headrace._run.sweep.goal import pursue, with_further_goal
 from headrace._run.sweep.growth import as_asked, describe_growth
@@ -24,13 +23,11 @@ from headrace._run.sweep.request import (
     CheckedSweep,
     check_overwrites,
     check_sweep,
-    one_trial,
     sources_of,
     stored_jobs,
 )
-from headrace._run.sweep.rounds import Rounds, run_trial, warn_of_refusals
+from headrace._run.sweep.rounds import Rounds, warn_of_refusals
 from headrace._run.sweep.schedule import Run, schedule
-from headrace._run.trial.calibration import CalibratedRunner
 from headrace._run.trial.job import Job
 from headrace._schema.columns import FAILURES
 from headrace._schema.experiment import Experiment
@@ -55,17 +52,6 @@ class Completion:
 
     folder: Path
     failures: int
-
-
-def run_once(experiment: Experiment) -> dict[str, Any]:
-    """Run one trial; return the keys that apply to it, then its result columns."""
-    (job,) = check_sweep(replace(one_trial(experiment), plots=[]), None).jobs
-    keys = {name: value for name, value in job.point.items() if name != "repeats"}
-    columns = run_trial(job, 0, CalibratedRunner()).columns
-    if columns["status"] in ("unsupported", "unavailable"):
-        raise InputError(f"Nothing can run: {columns['error']}")
-    warn_of_results([(job.point, columns)])
-    return keys | columns
 
 
 def rehearse(experiment: Experiment, out: Path | None) -> tuple[Grid, list[Job]]:

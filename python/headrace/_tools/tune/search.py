@@ -10,7 +10,7 @@ from dataclasses import replace
 from time import monotonic
 from typing import Any
 
-from headrace._run.sweep.rounds import run_trial, take_turns
+from headrace._run.sweep.trials import run_trial, take_turns
 from headrace._run.trial.calibration import CalibratedRunner
 from headrace._run.trial.job import Job
 from headrace._run.trial.outcome import say_waiting
