@@ -7,7 +7,9 @@ from bench import (
     deciding,
     engine,
     exec,
+    gates,
     harness,
+    intervals,
     heaps,
     lookups,
     messages,
@@ -24,7 +26,7 @@ from bench.comparison import ROUNDS, UnavailableError, judge
 
 def main(wanted: str) -> int:
     modules = [engine, applications, messages, heaps, lookups, waits, queues, peers, tables, exec]
-    modules += [rates, parts, harness, deciding, stopping]
+    modules += [rates, parts, harness, deciding, gates, intervals, stopping]
     every = [comparison for module in modules for comparison in module.COMPARISONS]
     chosen = [comparison for comparison in every if wanted in comparison.name]
     if not chosen:

@@ -95,7 +95,7 @@ def _unpaired(factors: Sequence[tuple[Sample, int]], value: float, risk: float) 
 
 def _around(value: float, means: Sequence[_Mean], risk: float, pairing: Pairing) -> Ratio:
     """A ratio of medians can lie outside Welch's interval, which then is stretched to hold it."""
-    centre, margin = sum(mean.value for mean in means), _margin(means, risk)
+    centre, margin = sum(mean.value for mean in means), _margin(means, risk, pairing)
     low, high = min(_exp(centre - margin), value), max(_exp(centre + margin), value)
     return Ratio(
         value, low, high, margin, sum(each.variance * each.size for each in means), pairing
@@ -117,13 +117,15 @@ def _mean(ordered: Sequence[float], cut: int = 0) -> _Mean:
     return _Mean(fmean(kept), variance, freedom, len(ordered))
 
 
-def _margin(means: Sequence[_Mean], risk: float) -> float:
+def _margin(means: Sequence[_Mean], risk: float, pairing: Pairing = UNPAIRED) -> float:
     """Of their sum, by Welch and Satterthwaite."""
     from scipy.special import stdtrit
 
     if not (variance := sum(mean.variance for mean in means)):
         return 0.0
     freedom = 1 / sum((mean.variance / variance) ** 2 / mean.freedom for mean in means)
+    if pairing == LINKED:  # Six groups with unequal noise fall short of 95% otherwise.
+        freedom = math.floor(freedom + 1e-9)
     return -float(stdtrit(freedom, risk / 2)) * math.sqrt(variance)
 
 

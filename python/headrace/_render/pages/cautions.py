@@ -89,7 +89,8 @@ def _of_ok_trials(run: StoredRun) -> Iterator[Caution]:
         yield Caution("several machines", f"Their trials are kept apart: {'; '.join(machines)}.")
     yield from _by_text(run, "malloc settings", "malloc_settings", ok)
     if (builds := len(run.engines)) > 1:
-        text = f"The trials come from {builds} builds of the engine, and may not be comparable."
+        text = f"The trials come from {builds} builds of the engine"
+        text += ", and may not be comparable." if run.is_program else ", and are kept apart."
         yield Caution("mixed builds", text)
     elif run.engines != {run.manifest.build.get("engine_sha256")}:
         yield Caution("another build", "The run began with another build than made its trials.")

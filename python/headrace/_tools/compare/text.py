@@ -21,6 +21,7 @@ from headrace._store.manifest import read_manifest
 from headrace._tools.compare.comparison import Comparison
 
 _MARKS = {PASS: "", CANNOT_TELL: " (cannot tell)", FAIL: " (fails)"}
+_UNBROKEN = 24
 
 
 def as_text(comparison: Comparison, width: int = 100) -> str:
@@ -58,24 +59,26 @@ def _table(comparison: Comparison, ratios: list[Column], notes: list[str]) -> Ta
     def medians(side: str) -> Iterator[str]:
         for row in rows:
             unit = comparison.metrics[row["metric"]].unit
-            yield "~" * row["estimated"] + show_quantity(row[side], unit)
+            # A rate's name says its unit, which is long.
+            yield "~" * row["estimated"] + show_quantity(row[side], "" if "/" in unit else unit)
+
+    def key(name: str) -> Column:
+        texts = [show_setting(name, row[name]) for row in rows]
+        return Column.of(name, texts, "key" if max(map(len, texts)) > _UNBROKEN else "text")
 
     marks = _MARKS if comparison.fail_beyond is not None else {}
     verdicts = (row["verdict"] + marks.get(row["outcome"], "") for row in rows)
     columns = [
-        *(
-            Column.of(name, (show_setting(name, row[name]) for row in rows), "key")
-            for name in comparison.axes
-        ),
-        Column.of("metric", (row["metric"] for row in rows)),
+        *map(key, comparison.axes),
+        *[Column.of("metric", (row["metric"] for row in rows))] * (len(comparison.metrics) > 1),
         Column.of("baseline" if baseline else "old", medians("old"), "number"),
         Column.of("this" if baseline else "new", medians("new"), "number"),
         *ratios,
         Column.of("verdict", verdicts),
     ]
-    caption = ""
+    caption = f"Comparison of {' and '.join(comparison.metrics)}"
     if baseline:
-        caption = f"Against the baseline {baseline.by}={show_setting(baseline.by, baseline.value)}"
+        caption += f" with the baseline {baseline.by}={show_setting(baseline.by, baseline.value)}"
     return Table(columns, caption, notes)
 
 
