@@ -43,11 +43,9 @@ def movement_of(run: Run, name: str) -> Movement | None:
 
     if (run.numbers(name) <= 0).any():
         return None
-    samples = [trials.sample(name) for trials in run.points]
-    count = len(samples)
-    logs = np.log(np.concatenate([each.values for each in samples]))
-    points = np.repeat(np.arange(count), [len(each.values) for each in samples])
-    groups = pd.factorize(pd.Series([group for each in samples for group in each.groups]))[0]
+    count, rows = len(run.points), run.counted(name)
+    logs, points = np.log(run.numbers(name)[rows]), run.point_of_trial[rows]
+    groups = pd.factorize(pd.Series(run.groups, dtype=object)[rows])[0]
     members = np.bincount(groups + 1)[groups + 1]
     if not (shared := (groups >= 0) & (members > 1)).any():
         return None
@@ -61,13 +59,15 @@ def movement_of(run: Run, name: str) -> Movement | None:
     if chance > _CHANCE or gain < _LEAST_GAIN:
         return None
 
-    levels = fit.robust_levels()
+    levels, absolute = fit.robust_levels(), medians(np.exp(logs), points, count)[0]
     logs[shared] -= levels
     # A group's level takes up some of its members' own noise, which is given back (after Morey).
     centres = medians(logs, points, count)[0][points]
     spread = np.where(shared, np.sqrt(members / np.maximum(members - 1, 1)), 1)
-    levelled = medians(np.exp(centres + (logs - centres) * spread), points, count)
-    return Movement(np.array(levelled), fit.clusters, float(np.exp(np.ptp(levels))), chance)
+    levelled = np.array(medians(np.exp(centres + (logs - centres) * spread), points, count))
+    # On the whole, the marks then stand where a table's medians do.
+    levelled *= medians(absolute / levelled[0], fit.clusters, count)[0][fit.clusters]
+    return Movement(levelled, fit.clusters, float(np.exp(np.ptp(levels))), chance)
 
 
 class _Fit:
@@ -113,7 +113,8 @@ class _Fit:
 def moved_between_states(points: Points) -> str:
     """Say in a sentence that the machine did, or else nothing."""
     run, signs = run_of(points), []
-    for name in dict.fromkeys(criteria_of(each.mode, run.columns)[0] for each in run.points):
+    modes = dict.fromkeys(each.mode for each in run.points)
+    for name in dict.fromkeys(criteria_of(mode, run.columns)[0] for mode in modes):
         found, metric = movement_of(run, name), find_metric(name, run.columns)
         if found and metric and found.chance < _REPORTED_CHANCE and found.factor > _REPORTED_FACTOR:
             signs.append(
@@ -133,10 +134,10 @@ def moved_between_states(points: Points) -> str:
 
 def _round_trips(run: Run) -> tuple[float, float] | None:
     """Return a low and a high one if they lie far apart in most points, whose CPUs may differ."""
-    ends = []
+    ends, known = [], run.counted("core_rtt_ns")
     for trials in run.points:
         # One odd measurement is no state.
-        if len(trips := np.sort(trials.sample("core_rtt_ns").values)) > 3:
+        if len(trips := np.sort(trials.numbers("core_rtt_ns")[known[trials.rows]])) > 3:
             odd = max(len(trips) // 10, 1)
             ends.append((trips[odd], trips[-1 - odd]))
     apart = [(low, high) for low, high in ends if high >= _ROUND_TRIP_FACTOR * low]

@@ -69,12 +69,21 @@ class Run:
             return np.where(frame[name].isna(), np.array(None), frame[name].to_numpy(dtype=object))
 
         self.numbers: Callable[[str], Floats] = functools.cache(lambda name: numbers(frame, name))
-        self.cells = functools.cache(cells)
+        self.cells, self.counted = functools.cache(cells), functools.cache(self._counted)
         self.columns = list(frame.columns)
         self.point_of_trial, self._is_one = point_of_trial, is_one
         ends = np.cumsum(np.bincount(point_of_trial, minlength=count))
         rows = np.split(np.argsort(point_of_trial, kind="stable"), ends)[:-1]
         self.points = [PointTrials(self, each) for each in rows]
+
+    def _counted(self, name: str) -> Mask:
+        """Say which trials give a value. An estimate does not, where its point has measurements."""
+        values, status = self.numbers(name), self.cells("status")
+        kept: Mask = np.isfinite(values) & (values >= 0) & ((status == "ok") | pd.isna(status))
+        if is_energy(name):
+            measured = kept & (self.cells("energy_source") != ESTIMATED)
+            kept &= measured | ~np.isin(self.point_of_trial, self.point_of_trial[measured])
+        return kept
 
     @functools.cached_property
     def groups(self) -> list[Hashable]:
@@ -109,7 +118,7 @@ class Run:
 @dataclass(frozen=True, eq=False)
 class PointTrials:
     _run: Run
-    _rows: Ids
+    rows: Ids
     _samples: dict[str, Sample] = field(default_factory=dict)
 
     @classmethod
@@ -125,7 +134,7 @@ class PointTrials:
         return Run(trials, point_of_trial, len(points), is_one=True).points
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self.rows)
 
     @property
     def columns(self) -> list[str]:
@@ -133,14 +142,14 @@ class PointTrials:
         return self._run.columns
 
     def numbers(self, name: str) -> Floats:
-        return self._run.numbers(name)[self._rows]
+        return self._run.numbers(name)[self.rows]
 
     def cells(self, name: str) -> list[Any]:
-        return list(self._run.cells(name)[self._rows])
+        return list(self._run.cells(name)[self.rows])
 
     def with_status(self, *statuses: str) -> "PointTrials":
         chosen = [(status or "ok") in statuses for status in self.cells("status")]
-        return PointTrials(self._run, self._rows[np.array(chosen, dtype=bool)])
+        return PointTrials(self._run, self.rows[np.array(chosen, dtype=bool)])
 
     @functools.cached_property
     def ok(self) -> "PointTrials":
@@ -176,7 +185,7 @@ class PointTrials:
     @property
     def groups(self) -> list[Hashable]:
         """The trials that share one of these were measured side by side."""
-        return [self._run.groups[row] for row in self._rows.tolist()]
+        return [self._run.groups[row] for row in self.rows.tolist()]
 
     @functools.cached_property
     def links(self) -> list["PointTrials"]:
@@ -195,18 +204,14 @@ class PointTrials:
         return self._samples[name]
 
     def _sample(self, name: str) -> Sample:
-        values = self.ok.numbers(name)
-        kept = np.isfinite(values) & (values >= 0)
-        estimated = (self._run.cells("energy_source")[self.ok._rows] == ESTIMATED) & is_energy(name)
-        if (kept & ~estimated).any():
-            kept &= ~estimated
-        own = PointTrials(self._run, self.ok._rows[kept])
-        lacking, is_estimate = len(values) - len(own), bool(estimated[kept].any())
+        own = PointTrials(self._run, self.rows[self._run.counted(name)[self.rows]])
+        lacking = len(self.ok) - len(own)
+        is_estimate = is_energy(name) and ESTIMATED in own.cells("energy_source")
 
         def links() -> list[Sample]:
             return [link.sample(name) for link in self.links]
 
-        return Sample(values[kept], own.groups, own.loss, lacking, is_estimate, links)
+        return Sample(own.numbers(name), own.groups, own.loss, lacking, is_estimate, links)
 
 
 def trials_by_point(points: Points) -> list[PointTrials]:

@@ -163,7 +163,9 @@ class _Pair:
             return Reason(CANNOT_TELL, "it takes two trials that count on each side"), math.nan
         outcome, bound = judge_change(ratio, self._gain, limit)
         if outcome != CANNOT_TELL:
-            return Reason(FAIL, f"the whole interval is beyond {limit:g}%") if outcome == FAIL else None, math.nan
+            return Reason(
+                FAIL, f"the whole interval is beyond {limit:g}%"
+            ) if outcome == FAIL else None, math.nan
         repeats = _repeats_needed(ratio, bound, [self.then, self.now], comparisons)
         if repeats > _MOST_REPEATS:
             advice = f"it is too near for {_MOST_REPEATS:,} repeats to decide"
