@@ -5,7 +5,6 @@
 #include <chrono>
 #include <exception>
 #include <iostream>
-#include <random>
 #include <string_view>
 
 #include "skyline/bskytree.hpp"
@@ -32,7 +31,7 @@ int main(int argc, char** argv) try {
     std::cerr << "usage: skyline_kernels bskytree|bnl\n";
     return 2;
   }
-  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): the same input every time
+  Twister random(1);
   const auto points = draw_points(kPoints, kDimensions, Distribution::independent, random);
   if (sorted(bskytree(points, kDimensions)) != sorted(block_nested_loop(points))) {
     std::cerr << "the two kernels give different skylines\n";

@@ -9,6 +9,7 @@
 #include "headrace/graph/batch.hpp"
 #include "trial/query_defaults.hpp"
 #include "trial/settings.hpp"
+#include "trial/twister.hpp"
 
 namespace headrace::detail {
 
@@ -31,7 +32,7 @@ class Generator {
   /// Nanoseconds from 0, a step apart.
   [[nodiscard]] std::vector<Position> times() const;
 
-  std::mt19937_64 random;
+  Twister random;
 
  private:
   KeyId key_count_;

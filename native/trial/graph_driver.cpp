@@ -242,10 +242,13 @@ const Phase* GraphDriver::calibrate(const Schedule& schedule) {
     const auto results = static_cast<double>(seen.sink.results);
     const Nanos took = seen.reading.wall;
     const Nanos length = expected_length(schedule);
-    const bool is_short = took < WarmUp::shortest_round(length) / 2;
+    const double share_of_round = to_seconds(took) / to_seconds(WarmUp::shortest_round(length));
+    const bool is_short = share_of_round < 0.5;
     const bool kernel_was_seen = results >= wave || (results == 0 && took >= length / 4);
     if (!is_short && kernel_was_seen) return &seen;
-    burst *= is_short || results == 0 ? kBurstGrowth : std::max(wave / results, 1.5);
+    const double to_be_seen = results == 0 ? kBurstGrowth : wave / results;
+    burst *= std::max({is_short ? std::min(kBurstGrowth, 0.7 / share_of_round) : 0.0,
+                       kernel_was_seen ? 0.0 : to_be_seen, 1.5});
   }
   return nullptr;
 }
@@ -421,7 +424,8 @@ Sent GraphDriver::stop() {
       sent_.tuples_of_source[source] += phase.sources[source].tuples;
     }
   }
-  return sent_;
+  for (LoopedInput& input : inputs_) sent_.rows_by_key.push_back(input.release_rows_by_key());
+  return std::move(sent_);
 }
 
 }  // namespace headrace::detail

@@ -25,13 +25,13 @@ void Lap::set_times(std::span<const Position> all) {
   time_shift = span + std::max<Position>(span / std::max<Position>(std::ssize(times) - 1, 1), 1);
 }
 
-std::vector<std::vector<RowIndex>> Lap::rows_by_key() const {
+RowsByKey Lap::rows_by_key() const {
   const auto count = static_cast<RowIndex>(rows());
   std::vector<RowIndex> counts(key_count);
   for (RowIndex row = 0; row < count; ++row) {
     if (key_of(row) != kFilteredOut) ++counts[key_of(row)];
   }
-  std::vector<std::vector<RowIndex>> rows_of_key(key_count);
+  RowsByKey rows_of_key(key_count);
   for (KeyId key = 0; key < key_count; ++key) rows_of_key[key].reserve(counts[key]);
   for (RowIndex row = 0; row < count; ++row) {
     if (key_of(row) != kFilteredOut) rows_of_key[key_of(row)].push_back(row);
@@ -39,11 +39,18 @@ std::vector<std::vector<RowIndex>> Lap::rows_by_key() const {
   return rows_of_key;
 }
 
-void Lap::copy_tuple(std::byte* to, std::size_t row, std::int64_t lap) const {
-  type->copy(to, &tuples[row * type->size], 1);
+void Lap::copy_tuples(std::byte* to, std::span<const RowIndex> chosen, std::int64_t lap) const {
+  const std::size_t size = type->size;
+  const std::byte* const from = tuples.data();
+  // A key's rows lie far apart, so each misses the cache. Here many do so at once.
+  for (const RowIndex row : chosen) __builtin_prefetch(from + (row * size), 0, 2);
+  type->gather(to, from, chosen.data(), chosen.size());
   if (!time_offset) return;
-  const Position time = times[row] + time_shift_of(lap, time_shift);
-  std::memcpy(to + *time_offset, &time, sizeof time);
+  for (const RowIndex row : chosen) {
+    const Position time = times[row] + time_shift_of(lap, time_shift);
+    std::memcpy(to + *time_offset, &time, sizeof time);
+    to += size;
+  }
 }
 
 double Lap::tuples_within_range() const noexcept {

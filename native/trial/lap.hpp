@@ -17,6 +17,9 @@ namespace headrace::detail {
 /// The key of a row that a workload's filter is meant to drop.
 inline constexpr KeyId kFilteredOut = ~KeyId{0};
 
+/// The numbers of each key's rows in a lap.
+using RowsByKey = std::vector<std::vector<RowIndex>>;
+
 /// The borrowed rows that a source sends over and over. Each lap adds `time_shift` to their times.
 struct Lap {
   template <class Tuple>
@@ -36,11 +39,11 @@ struct Lap {
     return keys.empty() ? 0 : keys[row];
   }
 
-  /// The numbers of each key's rows, in order.
-  [[nodiscard]] std::vector<std::vector<RowIndex>> rows_by_key() const;
+  /// Each key's are in order.
+  [[nodiscard]] RowsByKey rows_by_key() const;
 
-  /// Copies a row's tuple as it is in lap number `lap`, which may be negative.
-  void copy_tuple(std::byte* to, std::size_t row, std::int64_t lap) const;
+  /// Copies some rows' tuples as they are in lap number `lap`, which may be negative.
+  void copy_tuples(std::byte* to, std::span<const RowIndex> chosen, std::int64_t lap) const;
 
   /// Copies `count` of such tuples, and adds `shift` to the time in each.
   void copy_shifted(std::byte* to, const std::byte* from, std::size_t count, Position shift) const {

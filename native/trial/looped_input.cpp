@@ -72,10 +72,13 @@ std::uint64_t LoopedInput::fill_count_windows(Output& out, std::size_t block) {
     std::int64_t lap = -((count + std::ssize(rows) - 1) / std::ssize(rows));
     for (auto index = static_cast<std::size_t>(-lap * std::ssize(rows) - count); lap < 0;
          ++lap, index = 0) {
-      for (; index < rows.size(); ++index) {
-        lap_.copy_tuple(&tuples[ready * lap_.type->size], rows[index], lap);
-        keys[ready] = key;
-        if (++ready == block) out.send(view_of(tuples.data(), sent_keys, std::exchange(ready, 0)));
+      while (index < rows.size()) {
+        const std::size_t run = std::min(rows.size() - index, block - ready);
+        lap_.copy_tuples(&tuples[ready * lap_.type->size], {&rows[index], run}, lap);
+        std::fill_n(&keys[ready], run, key);
+        index += run;
+        ready += run;
+        if (ready == block) out.send(view_of(tuples.data(), sent_keys, std::exchange(ready, 0)));
       }
     }
     sent += static_cast<std::uint64_t>(count);

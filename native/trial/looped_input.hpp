@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "headrace/graph/node.hpp"
@@ -27,6 +28,9 @@ class alignas(kFalseSharingRange) LoopedInput {
 
   /// Sends the rows that fill count windows before the first lap, and returns how many.
   std::uint64_t fill_count_windows(Output& out, std::size_t block);
+
+  /// Once nothing more is to be filled. Empty under time windows.
+  RowsByKey release_rows_by_key() noexcept { return std::move(rows_by_key_); }
 
   /// From 1 to `most` tuples, valid until the next call.
   const Batch& next(std::size_t most) {
@@ -126,8 +130,8 @@ class alignas(kFalseSharingRange) LoopedInput {
   Position next_window_end_ = kBeforeAll;
   std::uint64_t firing_until_ = 0;
   bool fires_time_windows_ = false;
-  std::vector<Position> latest_so_far_;             // for each row; empty if the times are in order
-  std::vector<std::vector<RowIndex>> rows_by_key_;  // under count windows
+  std::vector<Position> latest_so_far_;  // for each row; empty if the times are in order
+  RowsByKey rows_by_key_;                // under count windows
   std::vector<Position> times_;
   std::vector<std::byte> tuples_;
   LapStorage copied_;

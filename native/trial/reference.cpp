@@ -18,15 +18,18 @@ std::int64_t Reference::Source::laps_with(std::size_t row) const noexcept {
   return static_cast<std::int64_t>(tuples / lap.rows()) + (row < tuples % lap.rows() ? 1 : 0);
 }
 
-Reference::Reference(std::span<const Lap> sources, const Sent& sent, const WindowSpec& window)
+Reference::Reference(std::span<const Lap> sources, Sent sent, const WindowSpec& window)
     : spec_(window),
       filled_(sent.filled),
       ended_(sent.ended),
       watermark_(std::numeric_limits<Position>::max()) {
+  sent.rows_by_key.resize(sources.size());
   for (std::size_t index = 0; index < sources.size(); ++index) {
     const Lap& lap = sources[index];
     if (lap.rows() == 0) continue;
-    sources_.push_back({lap, sent.tuples_of_source[index], lap.rows_by_key()});
+    RowsByKey& known = sent.rows_by_key[index];
+    sources_.push_back(
+        {lap, sent.tuples_of_source[index], known.empty() ? lap.rows_by_key() : std::move(known)});
     if (window.axis == Axis::time) follow_time(sources_.back());
   }
 }
@@ -71,8 +74,11 @@ void Reference::add_windows_to(WindowTally& tally) const {
 void Reference::add_count_windows(KeyId key, WindowTally& tally) const {
   for (const Source& source : sources_) {
     if (source.rows_of_key[key].empty()) continue;
-    Position rows = filling_rows(key);
-    for (const RowIndex row : source.rows_of_key[key]) rows += source.laps_with(row);
+    const std::vector<RowIndex>& own = source.rows_of_key[key];
+    const auto whole_laps = static_cast<Position>(source.tuples / source.lap.rows());
+    const std::uint64_t rest = source.tuples % source.lap.rows();
+    const Position rows = filling_rows(key) + (whole_laps * std::ssize(own)) +
+                          (std::ranges::lower_bound(own, rest) - own.begin());
     for (Position end = spec_.length; end <= rows; end += spec_.slide) tally.add(key, end - 1);
   }
 }
@@ -117,15 +123,19 @@ std::vector<std::byte> Reference::window(KeyId key, Position last) const {
     const Lap& lap = source.lap;
     const std::vector<RowIndex>& rows = source.rows_of_key[key];
     if (rows.empty()) continue;
-    const auto take = [&](RowIndex row, std::int64_t lap_number) {
-      tuples.resize(tuples.size() + lap.type->size);
-      lap.copy_tuple(&tuples[tuples.size() - lap.type->size], row, lap_number);
+    const auto take = [&](std::span<const RowIndex> chosen, std::int64_t lap_number) {
+      const std::size_t taken = tuples.size();
+      tuples.resize(taken + (chosen.size() * lap.type->size));
+      lap.copy_tuples(tuples.data() + taken, chosen, lap_number);
     };
     if (spec_.axis == Axis::rows) {
       const Position filling = filling_rows(key);
-      for (Position number = start - filling; number <= last - filling; ++number) {
+      for (Position number = start - filling, end = last + 1 - filling; number < end;) {
         const std::int64_t lap_number = floor_divide(number, std::ssize(rows));
-        take(rows[static_cast<std::size_t>(number - lap_number * std::ssize(rows))], lap_number);
+        const auto first = rows.begin() + (number - (lap_number * std::ssize(rows)));
+        const Position count = std::min<Position>(end - number, rows.end() - first);
+        take({first, first + count}, lap_number);
+        number += count;
       }
       continue;
     }
@@ -138,7 +148,7 @@ std::vector<std::byte> Reference::window(KeyId key, Position last) const {
       const Position shift = lap_number * lap.time_shift;
       for (auto row = std::ranges::lower_bound(rows, start - shift, {}, time_of);
            row != rows.end() && time_of(*row) <= last - shift; ++row) {
-        if (lap_number < source.laps_with(*row)) take(*row, lap_number);
+        if (lap_number < source.laps_with(*row)) take({row, 1}, lap_number);
       }
     }
   }

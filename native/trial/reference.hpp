@@ -16,13 +16,16 @@ struct Sent {
   std::vector<std::uint64_t> tuples_of_source;  ///< from the start of the first lap
   bool filled = false;                          ///< whether rows_to_fill() came before those
   bool ended = false;                           ///< whether the input ended, closing all windows
+
+  /// Of each source's lap, where the sender had a use for them; they are slow to find again.
+  std::vector<RowsByKey> rows_by_key{};
 };
 
 /// Which windows a run must give, and which rows they hold. It works from the definition of a
 /// window, and shares no code with the engine.
 class Reference {
  public:
-  Reference(std::span<const Lap> sources, const Sent& sent, const WindowSpec& window);
+  Reference(std::span<const Lap> sources, Sent sent, const WindowSpec& window);
 
   void add_windows_to(WindowTally& tally) const;
 
@@ -36,7 +39,7 @@ class Reference {
   struct Source {
     Lap lap;
     std::uint64_t tuples;
-    std::vector<std::vector<RowIndex>> rows_of_key;  // in one lap; by time under time windows
+    RowsByKey rows_of_key;  // in one lap; by time under time windows
 
     [[nodiscard]] std::int64_t laps_with(std::size_t row) const noexcept;
   };

@@ -25,6 +25,10 @@ constexpr double kStandardErrorsOfProof = 3;
 constexpr double kRefilledBytesPerNanosecond = 12.8;
 constexpr std::int64_t kUsualCacheBytes = 32 << 20;
 
+/// A malloc gives back pages that were free during a pause. Their count has less noise than a
+/// speed.
+constexpr double kNanosecondsPerFault = 2000;
+
 constexpr Nanos kFewestUsefulTurns = 4;
 
 }  // namespace
@@ -34,6 +38,10 @@ void TurnLength::allow_for_state(std::int64_t bytes) {
       std::max<std::int64_t>(sysconf(_SC_LEVEL3_CACHE_SIZE), kUsualCacheBytes);
   const double refill = static_cast<double>(std::min(bytes, cache)) / kRefilledBytesPerNanosecond;
   least_ = std::max(least_, static_cast<Nanos>(refill / kMostLostShare));
+}
+
+void TurnLength::allow_for_faults(double faults) {
+  least_for_faults_ = static_cast<Nanos>(faults * kNanosecondsPerFault / kMostLostShare);
 }
 
 void TurnLength::add_drain(Nanos drain, Nanos wall) {
@@ -58,8 +66,9 @@ void TurnLength::add_speeds(const TurnSpeeds& turn) {
   for (const double lost : lost_tuples_) squares += (lost - mean) * (lost - mean);
   const double proven = mean - (kStandardErrorsOfProof * std::sqrt(squares / (turns - 1) / turns));
   const double length_per_lost_tuple = turns / sum_of_settled_rates_ / kMostLostShare;
-  if (proven * length_per_lost_tuple <= static_cast<double>(least_)) return;
-  least_ = static_cast<Nanos>(mean * length_per_lost_tuple);
+  const auto needed = static_cast<Nanos>(proven * length_per_lost_tuple);
+  if (needed <= least_) return;
+  least_ = std::max(needed, least_ + (least_ / 2));
   lost_tuples_.clear();
   sum_of_settled_rates_ = 0;
 }
@@ -73,7 +82,7 @@ Nanos TurnLength::usual_drain() const {
 bool TurnLength::fills_channels() const { return usual_drain() != kEndlessDrain; }
 
 Nanos TurnLength::within(Nanos duration) const {
-  const Nanos length = std::max(least_, kDrainsPerTurn * usual_drain());
+  const Nanos length = std::max({least_, least_for_faults_, kDrainsPerTurn * usual_drain()});
   return length > duration / kFewestUsefulTurns ? duration : length;
 }
 

@@ -28,6 +28,9 @@ class TurnLength {
   void add_drain(Nanos drain, Nanos wall);
   void add_speeds(const TurnSpeeds& turn);
 
+  /// For the page faults that a turn takes, on average, beyond those at its settled rate.
+  void allow_for_faults(double faults);
+
   /// False if the recent turns were mostly drain, and so too short to fill the channels.
   [[nodiscard]] bool fills_channels() const;
 
@@ -38,6 +41,7 @@ class TurnLength {
   [[nodiscard]] Nanos usual_drain() const;
 
   Nanos least_;
+  Nanos least_for_faults_ = 0;
   std::deque<Nanos> drains_;
 
   // Of each turn since they were last made longer.

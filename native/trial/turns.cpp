@@ -71,7 +71,9 @@ Nanos Turns::await_turn(Nanos done, Nanos duration) {
   Nanos length = fixed_length_.value_or(length_.within(duration));
   if (length > left / 3 * 2) length = left;
   const auto share = [&](Nanos time) { return to_seconds(time) / to_seconds(duration); };
-  if (await(share(done), share(done + length)) && !fixed_length_) length = left;
+  // A whole trial follows its warm-up at once, since even one pause would show in its memory.
+  if (length != duration && await(share(done), share(done + length)) && !fixed_length_)
+    length = left;
   if (turns_++ == 0) waited_before_ = waited_;
   is_last_turn_ = length == left;
   return length;
@@ -87,19 +89,31 @@ void Turns::end_turn(const Reading& so_far, const TurnProgress& progress) {
                       .settled_tuples = end.tuples - middle.tuples});
   settled_time_ += end.time - middle.time;
   settled_usage_ = settled_usage_ + (end.usage - middle.usage);
+  const std::int64_t faults = so_far.usage.minor_faults - settled_usage(so_far).minor_faults;
+  length_.allow_for_faults(static_cast<double>(faults) / static_cast<double>(turns_));
+}
+
+Usage Turns::settled_usage(const Reading& timed) const {
+  Usage usage = timed.usage;
+  if (settled_time_ < timed.wall / 8 || settled_usage_.cpu() <= 0) return usage;
+  const auto scaled = [](std::int64_t part, Nanos to, Nanos from) {
+    return std::llround(std::max(static_cast<double>(part), 0.0) * to_seconds(to) /
+                        to_seconds(from));
+  };
+  for (const auto count :
+       {&Usage::minor_faults, &Usage::voluntary_switches, &Usage::involuntary_switches}) {
+    usage.*count = scaled(settled_usage_.*count, timed.wall, settled_time_);
+  }
+  // Their sum is exact, but the kernel splits it by samples, of which some fall between turns.
+  usage.system = scaled(settled_usage_.system, timed.usage.cpu(), settled_usage_.cpu());
+  usage.user = timed.usage.cpu() - usage.system;
+  return usage;
 }
 
 void Turns::correct(Reading& timed) const {
   timed.first.time -= waited_before_;
   timed.cpus.spans = turns_;
-  if (!were_several() || settled_time_ < timed.wall / 8) return;
-  // Parking switches threads, and in a pause a malloc's free pages grow old enough to give back.
-  const double scale = static_cast<double>(timed.wall) / static_cast<double>(settled_time_);
-  for (const auto count :
-       {&Usage::minor_faults, &Usage::voluntary_switches, &Usage::involuntary_switches}) {
-    timed.usage.*count =
-        std::llround(scale * std::max(static_cast<double>(settled_usage_.*count), 0.0));
-  }
+  if (were_several()) timed.usage = settled_usage(timed);
 }
 
 void Turns::add_to(Report& report) const {

@@ -54,6 +54,9 @@ class Turns {
  private:
   bool await(double done, double done_after);
 
+  /// What the timed part would have used at the rate of its turns' second halves.
+  [[nodiscard]] Usage settled_usage(const Reading& timed) const;
+
   std::optional<int> socket_;
   std::optional<Nanos> fixed_length_;
   const Meters& meters_;

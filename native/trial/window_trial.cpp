@@ -42,7 +42,9 @@ WindowTrial::WindowTrial(WindowWork work, const Settings& settings)
       settings_(settings),
       schedule_(settings),
       sources_(checked(work_.lap, window(), schedule_.pace), work_.query.sources,
-               work_.splits_by_key || window().axis == Axis::rows, window()) {
+               work_.splits_by_key || window().axis == Axis::rows, window()),
+      kept_rows_(static_cast<double>(work_.lap.rows()) -
+                 static_cast<double>(std::ranges::count(work_.lap.keys, kFilteredOut))) {
   WindowSpec& spec = work_.query.window;
   const auto sends_in_vain = [](const Lap& lap) {
     return !lap.keys.empty() &&
@@ -66,8 +68,7 @@ double WindowTrial::rows_per(Position length) const {
   const auto rows = static_cast<double>(lap.rows());
   if (window().axis == Axis::time)
     return rows * static_cast<double>(length) / static_cast<double>(lap.time_shift);
-  const auto kept = rows - static_cast<double>(std::ranges::count(lap.keys, kFilteredOut));
-  return static_cast<double>(length) * lap.key_count * rows / std::max(kept, 1.0);
+  return static_cast<double>(length) * lap.key_count * rows / std::max(kept_rows_, 1.0);
 }
 
 std::size_t WindowTrial::affordable_samples() const {

@@ -71,6 +71,7 @@ class WindowTrial {
   const Settings& settings_;
   Schedule schedule_;
   SplitLap sources_;
+  double kept_rows_;  // of the lap, by the workload's filter
   Position earliest_ = 0;
   std::optional<Reference> reference_;
   std::uint64_t late_rows_ = 0;

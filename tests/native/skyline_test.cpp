@@ -72,7 +72,7 @@ void expect_of_every_kernel(const std::vector<Point>& points, std::size_t dimens
 
 std::vector<Point> drawn(std::size_t count, std::size_t dimensions, Distribution distribution,
                          int seed) {
-  std::mt19937_64 random(static_cast<std::uint64_t>(seed));
+  Twister random(static_cast<std::uint64_t>(seed));
   return numbered(draw_points(count, dimensions, distribution, random));
 }
 

@@ -68,6 +68,10 @@ def give_windows_cores(monkeypatch, count):
     monkeypatch.setattr("headrace._windows.patterns.usable_cores", lambda: count)
 
 
+def give_turns_memory(monkeypatch, free_bytes):
+    monkeypatch.setattr("headrace._run.trial.turns.free_bytes", lambda: free_bytes)
+
+
 def give_windows_blocks_of(monkeypatch, rows):
     patch(monkeypatch, BLOCK_ROWS=rows)
     monkeypatch.setattr("headrace._windows.size.BLOCK_ROWS", rows)

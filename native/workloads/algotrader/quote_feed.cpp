@@ -13,7 +13,7 @@ constexpr double kHighestOpening = 500;
 constexpr double kLargestRelativeMove = 5e-4;
 
 /// Unlike the standard distributions, it draws the same numbers under every library.
-double draw_between(std::mt19937_64& random, double low, double high) {
+double draw_between(Twister& random, double low, double high) {
   return low + (high - low) * (static_cast<double>(random() >> 11) * 0x1p-53);
 }
 

@@ -8,7 +8,7 @@ namespace {
 
 class PointDrawer {
  public:
-  PointDrawer(Distribution distribution, std::mt19937_64& random)
+  PointDrawer(Distribution distribution, Twister& random)
       : distribution_(distribution), random_(random) {}
 
   void draw(std::span<double> values) {
@@ -48,14 +48,14 @@ class PointDrawer {
   }
 
   Distribution distribution_;
-  std::mt19937_64& random_;
+  Twister& random_;
   std::normal_distribution<double> normal_;
 };
 
 }  // namespace
 
 std::vector<Point> draw_points(std::size_t count, std::size_t dimensions, Distribution distribution,
-                               std::mt19937_64& random) {
+                               Twister& random) {
   PointDrawer drawer(distribution, random);
   std::vector<Point> points(count);
   for (Point& point : points) drawer.draw(std::span(point.values).first(dimensions));

@@ -11,6 +11,7 @@
 
 #include "headrace/platform/arguments.hpp"
 #include "skyline/point.hpp"
+#include "trial/twister.hpp"
 
 namespace headrace::detail {
 
@@ -28,6 +29,6 @@ inline Distribution distribution_named(std::string_view name) {
 
 /// Points in the unit cube, all at time 0.
 std::vector<Point> draw_points(std::size_t count, std::size_t dimensions, Distribution distribution,
-                               std::mt19937_64& random);
+                               Twister& random);
 
 }  // namespace headrace::detail

@@ -8,7 +8,7 @@ import socket
 import struct
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from headrace._machine.memory import free_bytes
 from headrace._run.trial.conditions import Conditions
@@ -19,8 +19,9 @@ from headrace._run.trial.watcher import UNWATCHED
 from headrace._run.trial.worker_process import started_worker, timed_out
 from headrace._schema.identity import Identity, work_of
 from headrace._schema.keys.turns import AUTO, TURN, may_take_turns
+from headrace._schema.runtimes import NATIVE
 
-# The rest of the free memory is for the warm-up and the check of one trial.
+# The rest of the free memory is for warm-ups and checks.
 _MOST_OF_FREE_MEMORY = 0.5
 # These follow the work that is done. Misses, faults and switches would show each pause.
 _EVENTS_OF_WORK = {
@@ -53,17 +54,18 @@ _REQUEST = struct.Struct("qqddd")
 
 
 class _Member:
-    """A trial's process, which is stopped unless it has its turn."""
+    """A trial's process, which sleeps unless it has its turn."""
 
     def __init__(self, job: Job, repeat: int) -> None:
         self.job = job
         self.request = _Request(0, 0, 0, 0, 0)
         self.outcome: Outcome | None = None  # Once it has ended.
         self._repeat = repeat
+        self._is_stopped = False
         self._resources = ExitStack()
 
     def start(self) -> None:
-        """Return once it has warmed up, or has ended."""
+        """Return once it has warmed up, or has ended. If it needs to run whole, it has done so."""
         job, hold = self.job, self._resources.enter_context
         self._socket, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         hold(self._socket)
@@ -86,19 +88,19 @@ class _Member:
                     pass_fds=[theirs.fileno()],
                 )
             )
-        self._await_request()
+        self.wait()
 
-    def run(self, *, is_alone: bool) -> None:
-        """Return once it has had a turn, or has ended."""
-        self._signal(signal.SIGCONT)
+    def release(self, *, is_alone: bool) -> None:
+        if self._is_stopped:
+            self._signal(signal.SIGCONT)
         with suppress(ConnectionError):  # It was killed while it waited, as its reply will say.
             self._socket.send(bytes([is_alone]), socket.MSG_NOSIGNAL)
-        self._await_request()
 
     def close(self) -> None:
         self._resources.close()
 
-    def _await_request(self) -> None:
+    def wait(self) -> None:
+        """Return once it wants another turn, or has ended."""
         job = self.job
         self._socket.settimeout(max(job.timeout_s - self.request.own_s, 1e-6))
         try:
@@ -110,10 +112,19 @@ class _Member:
             message = b""
         if message:
             self.request = _Request(*_REQUEST.unpack(message))
-            # The engine has parked its own threads. This is for a library's, or a user's.
-            self._signal(signal.SIGSTOP)
+            self._is_stopped = self._has_unparked_threads()
+            if self._is_stopped:
+                self._signal(signal.SIGSTOP)
         else:
             self._end(outcome_of(job, self._repeat, self._await_reply()))
+
+    def _has_unparked_threads(self) -> bool:
+        """The engine parks its own, but not those of a peer, a malloc or a user's file."""
+        if self.job.point.get("runtime", NATIVE) != NATIVE:
+            return True
+        with suppress(OSError):
+            return len(os.listdir(f"/proc/{self.request.process}/task")) > self.job.threads + 1
+        return False
 
     def _signal(self, number: int) -> None:
         with suppress(ProcessLookupError):
@@ -169,7 +180,7 @@ class TurnGroup:
         return True
 
     def finish(self) -> list[Outcome]:
-        """Give turns until all have had their duration, and then let each check its results."""
+        """Give turns until all have had their duration, and then let them check their results."""
         while timed := [one for one in self._members if not one.outcome and one.request.done < 1]:
             # One with long turns sits some cycles out, so that all end together.
             horizon = min(one.request.done_after for one in timed)
@@ -178,13 +189,17 @@ class TurnGroup:
             ]
             self._random.shuffle(cycle)
             for member in cycle:
-                member.run(is_alone=len(timed) == 1)
-        outcomes = []
-        for member in self._members:
-            while not member.outcome:
-                member.run(is_alone=True)
-            outcomes.append(self._conditions.added_to(member.outcome, member.job))
-        return outcomes
+                member.release(is_alone=len(timed) == 1)
+                member.wait()
+        cores = len(os.sched_getaffinity(0))
+        while unchecked := [one for one in self._members if not one.outcome][:cores]:
+            for member in unchecked:
+                member.release(is_alone=True)
+            for member in unchecked:
+                member.wait()
+        return [
+            self._conditions.added_to(cast(Outcome, one.outcome), one.job) for one in self._members
+        ]
 
 
 def _may_have_lacked_memory(outcome: Outcome) -> bool:

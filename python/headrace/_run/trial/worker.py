@@ -5,34 +5,38 @@ memory is the engine's. The request is on standard input. Request and reply are 
 which needs no import and is safe between two runs of one interpreter.
 """
 
+import gc
 import marshal
-import mmap
-import os
 import sys
 from importlib.machinery import ExtensionFileLoader, ModuleSpec
-from importlib.util import module_from_spec
-from types import ModuleType
 
-TYPE_CHECKING = False  # Importing typing would double the start-up time.
+# Every import is paid for in every trial: typing, or importlib.util, would double the start-up.
+TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from types import ModuleType
     from typing import Any
 
 
-def _load_engine(path: str) -> ModuleType:
+def _load_engine(path: str) -> "ModuleType":
     loader = ExtensionFileLoader("headrace._core", path)
-    engine = module_from_spec(ModuleSpec(loader.name, loader, origin=path))
+    spec = ModuleSpec(loader.name, loader, origin=path)
+    engine = loader.create_module(spec)
+    engine.__spec__ = spec
     loader.exec_module(engine)
     return engine
 
 
 def _map_column(path: str) -> object:
+    import mmap
+    import os
+
     # Populated now, so that no trial is timed on reading the disk.
     flags = mmap.MAP_SHARED | mmap.MAP_POPULATE
     mapping = mmap.mmap(os.open(path, os.O_RDONLY), 0, flags, mmap.PROT_READ)
     return memoryview(mapping)
 
 
-def _answer(engine: ModuleType, action: str) -> dict[str, "Any"]:
+def _answer(engine: "ModuleType", action: str) -> dict[str, "Any"]:
     if action == "probe":
         return {"malloc_library": engine.malloc_library(), "aligns": engine.aligned_new_works()}
     request = marshal.loads(sys.stdin.buffer.read())
@@ -62,9 +66,12 @@ def main(native_module: str, reply_fd: str, action: str) -> None:
         reply = {"failure": f"ran out of memory ({str(error) or 'MemoryError'})"}
     except Exception as error:
         reply = {"failure": f"{type(error).__name__}: {error}"}
-    with os.fdopen(int(reply_fd), "wb") as file:
+    with open(int(reply_fd), "wb") as file:
         file.write(marshal.dumps(reply))
+    gc.freeze()  # Or the interpreter looks for garbage as it exits.
     if action == "check":
+        import os
+
         os._exit(0)  # A thread may be stuck in the part, whose statics must then stay.
 
 
