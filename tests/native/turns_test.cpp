@@ -55,9 +55,8 @@ struct TrialInTurns {
   Nanos unpaused = 0;
 };
 
-template <Report (*kRun)(const Settings&, const Columns&)>
-Report on_generated_input(const Settings& settings) {
-  return kRun(settings, {});
+TrialInTurns::Run generating(Report (*run)(const Settings&, const Columns&)) {
+  return [run](const Settings& settings) { return run(settings, {}); };
 }
 
 void expect_right_in_turns(const TrialInTurns::Run& run, const Keys& keys) {
@@ -81,21 +80,21 @@ TEST(Turns, ParkedThreadsUseNoCpuUnderAnyWaitPolicy) {
   for (const std::string& policy : wait_policy_names()) {
     if (wait_policies().find(policy).has("managed")) continue;
     SCOPED_TRACE(policy);
-    expect_right_in_turns(on_generated_input<run_multicast>,
+    expect_right_in_turns(generating(run_multicast),
                           {{"wait", policy}, {"workers", 2}, {"capacity", 16}});
   }
 }
 
 TEST(Turns, KeepResultsRightWithSeveralSourcesALoopOrNoGraph) {
-  expect_right_in_turns(on_generated_input<run_sum>,
+  expect_right_in_turns(generating(run_sum),
                         {{"keys", 5}, {"sources", 2}, {"workers", 2}, {"batch", 16}});
-  expect_right_in_turns(on_generated_input<run_ring>, {{"batch", 1}, {"capacity", 16}});
+  expect_right_in_turns(generating(run_ring), {{"batch", 1}, {"capacity", 16}});
   expect_right_in_turns([](const Settings& keys) { return run_heap_trial(kConsume, keys); },
                         {{"consume.objects", 100}});
 }
 
 TEST(Turns, ATrialWhoseSweepHasEndedWakesItsThreadsAndFails) {
-  TrialInTurns trial(on_generated_input<run_multicast>, {{"wait", std::string("spin")}}, 1);
+  TrialInTurns trial(generating(run_multicast), {{"wait", std::string("spin")}}, 1);
   EXPECT_THROW(trial.report.get(), std::runtime_error);
 }
 

@@ -125,12 +125,12 @@ def test_a_users_wait_policy_sees_no_pause_and_its_own_thread_rests():
 def test_a_timeout_is_of_a_trials_own_time_and_a_failure_spoils_no_other():
     crashes = faulty_malloc("segv.so", "kSegfault")
     variants = {
-        "waits": {"duration": "50ms", "turn": "10ms"},
-        "slow": {"duration": "1h", "turn": "10ms"},
-        "crashes": {"allocator": crashes, "keys": "200k", "workload": "sum", "turn": "10ms"},
+        "waits": {"workload": "recycle", "duration": "50ms"},
+        "slow": {"workload": "recycle", "duration": "1h"},
+        "crashes": {"allocator": crashes, "keys": "200k", "workload": "sum"},
     }
     Path("study.yaml").write_text(f"variants: {variants}\nplots: [{{y: source_lag_p99_us}}]")
-    keys = {"workload": "recycle", "timeout": 2}
+    keys = {"turn": "10ms", "timeout": 2}
     trials = headrace.sweep("study.yaml", out="run", repeats=1, **keys).set_index("variant")
     assert dict(trials["status"]) == {"waits": "ok", "slow": "timeout", "crashes": "failed"}
     assert trials["warmup_s"]["waits"] < 2
