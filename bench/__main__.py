@@ -19,6 +19,7 @@ from bench import (
     rates,
     stopping,
     tables,
+    turns,
     waits,
 )
 from bench.comparison import ROUNDS, UnavailableError, judge
@@ -26,7 +27,7 @@ from bench.comparison import ROUNDS, UnavailableError, judge
 
 def main(wanted: str) -> int:
     modules = [engine, applications, messages, heaps, lookups, waits, queues, peers, tables, exec]
-    modules += [rates, parts, harness, deciding, gates, intervals, stopping]
+    modules += [rates, parts, harness, turns, deciding, gates, intervals, stopping]
     every = [comparison for module in modules for comparison in module.COMPARISONS]
     chosen = [comparison for comparison in every if wanted in comparison.name]
     if not chosen:

@@ -8,6 +8,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import headrace
 from bench.comparison import Comparison, Measure
@@ -16,11 +17,16 @@ from bench.programs import ROOT, compile_cpp
 _LARGE_RUN_REPEATS = 200
 
 
-def _seconds_added_to_a_trial() -> float:
-    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stderr(io.StringIO()):
-        start = time.perf_counter()
-        trials = headrace.sweep(repeats=2, out=f"{folder}/run")
-        return float(time.perf_counter() - start - trials["wall_s"].sum()) / len(trials)
+def _seconds_added_to_a_trial(**keys: Any) -> Measure:
+    """Of a sweep with four trials, whose own start and end they share."""
+
+    def measure() -> float:
+        with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stderr(io.StringIO()):
+            start = time.perf_counter()
+            trials = headrace.sweep(seed=[1, 2], repeats=2, out=f"{folder}/run", **keys)
+            return float(time.perf_counter() - start - trials["wall_s"].sum()) / len(trials)
+
+    return measure
 
 
 def _seconds_to_compile_the_example() -> float:
@@ -72,7 +78,8 @@ def _within(seconds: float, name: str, measure: Measure) -> Comparison:
 
 
 COMPARISONS = [
-    _within(0.4, "harness, time added to a trial", _seconds_added_to_a_trial),
+    _within(0.1, "harness, time added to a trial in turns", _seconds_added_to_a_trial()),
+    _within(0.1, "harness, time added to a whole trial", _seconds_added_to_a_trial(turn="none")),
     _within(10, "harness, load of 20,000 trials", _seconds_on_the_large_run(headrace.load)),
     _within(10, "harness, report of 20,000 trials", _seconds_on_the_large_run(headrace.report)),
     _within(10, "C++ example, compile time", _seconds_to_compile_the_example),

@@ -84,6 +84,7 @@ def outcome_of(job: Job, repeat: int, reply: Reply) -> Outcome:
         kept = {name: reply.get(name) for name in _KEPT_ON_FAILURE}
         status = "timeout" if reply.get("timed_out") else "failed"
         details = {"too_short": True} if reply.get("results_out") == 0 else {}
+        details |= {"lacked_memory": True} if reply.get("lacked_memory") else {}
         return Outcome(columns_of(repeat, status, failure, kept), details)
 
     if "output.path" in job.point:

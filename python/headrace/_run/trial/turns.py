@@ -8,6 +8,7 @@ import socket
 import struct
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import Any, NamedTuple, cast
 
 from headrace._machine.memory import free_bytes
@@ -123,10 +124,14 @@ class _Member:
         if self.job.point.get("runtime", NATIVE) != NATIVE:
             return True
         with suppress(OSError):
-            return len(os.listdir(f"/proc/{self.request.process}/task")) > self.job.threads + 1
+            return (
+                len(list(Path(f"/proc/{self.request.process}/task").iterdir()))
+                > self.job.threads + 1
+            )
         return False
 
     def _signal(self, number: int) -> None:
+        assert self.request.process > 0  # Group 0 would be our own.
         with suppress(ProcessLookupError):
             os.killpg(self.request.process, number)
 
@@ -203,6 +208,5 @@ class TurnGroup:
 
 
 def _may_have_lacked_memory(outcome: Outcome) -> bool:
-    return outcome.columns["status"] == "unsupported" or "memory" in (
-        outcome.columns["error"] or ""
-    )
+    """A trial that has begun is refused mostly for the memory that it would need."""
+    return outcome.columns["status"] == "unsupported" or "lacked_memory" in outcome.details

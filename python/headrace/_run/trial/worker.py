@@ -63,10 +63,13 @@ def main(native_module: str, reply_fd: str, action: str) -> None:
     try:
         reply = _answer(_load_engine(native_module), action)
     except MemoryError as error:
-        reply = {"failure": f"ran out of memory ({str(error) or 'MemoryError'})"}
+        reply = {
+            "failure": f"ran out of memory ({str(error) or 'MemoryError'})",
+            "lacked_memory": True,
+        }
     except Exception as error:
         reply = {"failure": f"{type(error).__name__}: {error}"}
-    with open(int(reply_fd), "wb") as file:
+    with open(int(reply_fd), "wb") as file:  # noqa: PTH123
         file.write(marshal.dumps(reply))
     gc.freeze()  # Or the interpreter looks for garbage as it exits.
     if action == "check":

@@ -14,7 +14,7 @@ from headrace import _core
 from headrace._run.trial.launch import Ending, started
 
 Action = Literal["probe", "costs", "kernel", "declare", "check", "trial"]
-# What a worker found; or its `failure`, and `timed_out`, if it gave no reply.
+# What a worker found; or its `failure`, with `timed_out` or `lacked_memory` if that is why.
 Reply = dict[str, Any]
 
 
@@ -55,7 +55,10 @@ def _reply(ending: Ending, replies: IO[bytes], timeout_s: float) -> Reply:
     if ending.timed_out:
         return timed_out(timeout_s)
     if ending.exit_code != 0:
-        return {"failure": describe_death(ending)}
+        return {
+            "failure": describe_death(ending),
+            "lacked_memory": ending.exit_code == -signal.SIGKILL,
+        }
     replies.seek(0)
     try:
         reply: Reply = marshal.loads(replies.read())
