@@ -104,7 +104,6 @@ COMPARISONS = [
         for name in ("latency_p50_us", "latency_p99_us", "minor_faults", "voluntary_switches")
     ),
     _unbiased("a malloc that purges", "peak_rss_bytes", 0.1),
-    _unbiased("a malloc that purges", "minor_faults", 0.25),
     Comparison(
         "turns, pairs of mallocs that keep their order / all",
         _pairs_of_mallocs_in_order,

@@ -21,8 +21,9 @@ constexpr std::size_t kMostTurnsToJudge = 1000;
 constexpr double kStandardErrorsOfProof = 3;
 
 /// A cache that refills over several turns slows both halves of each alike, so that no loss shows.
-/// This is 5 ns for a line, as when a dozen misses overlap.
-constexpr double kRefilledBytesPerNanosecond = 12.8;
+/// This is 12 ns for a line, about what `lookup` loses when its table fills the cache.
+constexpr double kRefilledBytesPerNanosecond = 5.3;
+constexpr std::int64_t kBytesOfCodeAndStacks = 2 << 20;
 constexpr std::int64_t kUsualCacheBytes = 32 << 20;
 
 /// A malloc gives back pages that were free during a pause. Their count has less noise than a
@@ -36,7 +37,8 @@ constexpr Nanos kFewestUsefulTurns = 4;
 void TurnLength::allow_for_state(std::int64_t bytes) {
   const std::int64_t cache =
       std::max<std::int64_t>(sysconf(_SC_LEVEL3_CACHE_SIZE), kUsualCacheBytes);
-  const double refill = static_cast<double>(std::min(bytes, cache)) / kRefilledBytesPerNanosecond;
+  const double refill = static_cast<double>(std::min(bytes - kBytesOfCodeAndStacks, cache)) /
+                        kRefilledBytesPerNanosecond;
   least_ = std::max(least_, static_cast<Nanos>(refill / kMostLostShare));
 }
 

@@ -23,6 +23,11 @@ constexpr Nanos kShortestTurnForEnergy = 25 * kMillisecond;
 /// A sensor that lags would mix the trials' power.
 constexpr Nanos kLongerThanAnyTrial = INT64_MAX;
 
+/// With more in each turn, of which a good part come in its second half, the heap is still
+/// recovering there from what its malloc gave back in the pause.
+constexpr std::int64_t kFewFaults = 32;
+constexpr std::int64_t kTurnsToSeeFaults = 2;
+
 Nanos least_turn_for(const EnergyMeter& energy) {
   if (energy.integration_period()) return kLongerThanAnyTrial;
   return energy.obstacle().empty() ? kShortestTurnForEnergy : kShortestTurn;
@@ -70,6 +75,11 @@ Nanos Turns::await_turn(Nanos done, Nanos duration) {
   }
   Nanos length = fixed_length_.value_or(length_.within(duration));
   if (length > left / 3 * 2) length = left;
+  if (pauses_spoil_heap_ && !fixed_length_ && left > duration / 2) {
+    length = left;
+    settled_time_ = 0;
+    settled_usage_ = {};
+  }
   const auto share = [&](Nanos time) { return to_seconds(time) / to_seconds(duration); };
   // A whole trial follows its warm-up at once, since even one pause would show in its memory.
   if (length != duration && await(share(done), share(done + length)) && !fixed_length_)
@@ -89,8 +99,13 @@ void Turns::end_turn(const Reading& so_far, const TurnProgress& progress) {
                       .settled_tuples = end.tuples - middle.tuples});
   settled_time_ += end.time - middle.time;
   settled_usage_ = settled_usage_ + (end.usage - middle.usage);
-  const std::int64_t faults = so_far.usage.minor_faults - settled_usage(so_far).minor_faults;
-  length_.allow_for_faults(static_cast<double>(faults) / static_cast<double>(turns_));
+  const std::int64_t settled = settled_usage(so_far).minor_faults / turns_;
+  const std::int64_t excess = (so_far.usage.minor_faults / turns_) - settled;
+  length_.allow_for_faults(static_cast<double>(excess));
+  if (turns_ >= kTurnsToSeeFaults && std::min(settled, excess) > kFewFaults &&
+      excess > settled / 2) {
+    pauses_spoil_heap_ = true;
+  }
 }
 
 Usage Turns::settled_usage(const Reading& timed) const {

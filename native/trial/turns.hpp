@@ -68,6 +68,7 @@ class Turns {
   // Of the timed part.
   std::int64_t turns_ = 0;
   bool is_last_turn_ = false;
+  bool pauses_spoil_heap_ = false;
   Nanos waited_before_ = 0;
   Nanos wall_ = 0;
   Nanos settled_time_ = 0;

@@ -1,13 +1,14 @@
 """The manifest of a run: what was asked, of which build, on which machine."""
 
+import functools
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from headrace._errors import InputError
 from headrace._files import write_atomically
@@ -65,11 +66,16 @@ def update_manifest(folder: Path, **changes: Any) -> None:
     write_manifest(folder, replace(read_manifest(folder), **changes))
 
 
+@functools.cache
+def _validator_of(kind: type) -> Callable[[object], Any]:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(kind).validate_python
+
+
 @contextmanager
 def reading(path: Path, kind: type[_Record], remedy: str) -> Iterator[_Record]:
     """Yield a stored document. What the caller's own checks of it raise also counts as damage."""
-    from pydantic import TypeAdapter
-
     try:
         document = json.loads(path.read_bytes())
         if document["format"] > FORMAT:
@@ -77,7 +83,7 @@ def reading(path: Path, kind: type[_Record], remedy: str) -> Iterator[_Record]:
                 f"{path.parent} is in format {document['format']}, and this headrace reads up to "
                 f"format {FORMAT}. Upgrade headrace."
             )
-        yield TypeAdapter(kind).validate_python(document)
+        yield _validator_of(cast(type, kind))(document)
     except (FileNotFoundError, NotADirectoryError):
         seen = f"has no {path.name}" if path.parent.is_dir() else "is not a folder"
         inner = max(path.parent.glob(f"*/{path.name}"), default=None)

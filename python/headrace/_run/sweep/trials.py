@@ -41,12 +41,15 @@ def take_turns(
     wanted: Mapping[_Named, tuple[Job, int]], runner: CalibratedRunner, seed: int
 ) -> dict[_Named, Trial]:
     """Run jobs, each as some repeat, as one group. Leave out those that do not fit in memory."""
-    started = timestamp()
+    fitted = {}
     with runner.turn_group(seed) as group:
-        fitted = [name for name, (job, repeat) in wanted.items() if group.add(job, repeat)]
+        for name, (job, repeat) in wanted.items():
+            started = timestamp()
+            if group.add(job, repeat):
+                fitted[name] = started
         outcomes = group.finish()
     return {
-        name: _trial_of(wanted[name][0], started, outcome)
+        name: _trial_of(wanted[name][0], fitted[name], outcome)
         for name, outcome in zip(fitted, outcomes, strict=True)
     }
 
