@@ -28,6 +28,7 @@ _CASES: dict[str, dict[str, Any]] = {
         "duration": "1s",
     },
     "a malloc that purges": {"workload": "larson", "allocator": "mimalloc", "duration": "1s"},
+    "a malloc that faults": {"workload": "larson", "allocator": "jemalloc", "duration": "0.5s"},
 }
 _MALLOCS = ["glibc", "jemalloc", "mimalloc"]
 _PAIRS = list(itertools.combinations(_MALLOCS, 2))
