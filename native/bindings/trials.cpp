@@ -35,8 +35,18 @@ py::dict to_dict(const Report& report) {
   if (const auto& kept = report.results) {
     result["results"] =
         py::dict("keys"_a = to_bytes(kept->keys), "starts"_a = to_bytes(kept->starts),
-                 "values"_a = to_bytes(kept->values));
+                 "ends"_a = to_bytes(kept->ends), "values"_a = to_bytes(kept->values));
   }
+  py::dict tables;
+  for (const auto& [name, kept] : report.tables) {
+    py::list columns;
+    for (const KeptColumn& column : kept) {
+      columns.append(
+          py::make_tuple(column.name, column.type, to_bytes(column.words), py::bytes(column.text)));
+    }
+    tables[py::str(name)] = columns;
+  }
+  result["tables"] = tables;
   return result;
 }
 

@@ -59,6 +59,9 @@ class Driver {
   [[nodiscard]] virtual std::uint64_t late_rows() const noexcept = 0;
 };
 
+/// If set, it is called between rounds, once all results of the tuples so far have been taken.
+using OnDrained = std::function<void(std::uint64_t tuples_so_far)>;
+
 /// What a runtime is told of a window query. It all outlives the driver.
 struct WindowInput {
   std::span<const Lap> sources;
@@ -67,6 +70,7 @@ struct WindowInput {
   double tuples_to_fill;    ///< time windows only
   double tuples_per_slide;  ///< time windows only
   const ResultTaker& take_results;
+  OnDrained on_drained{};
 };
 
 using DriverFactory = std::function<std::unique_ptr<Driver>(const WindowInput&)>;

@@ -74,6 +74,7 @@ void keep_settled_latency(SinkRecord& sink, bool channels_filled) {
 GraphDriver::GraphDriver(const TimedGraph& graph, const Settings& settings)
     : sources_(graph.sources),
       sinks_(graph.sinks),
+      on_drained_(graph.on_drained),
       run_(settings.run()),
       inputs_(inputs_of(graph, settings)),
       meters_(settings),
@@ -84,7 +85,7 @@ GraphDriver::GraphDriver(const TimedGraph& graph, const Settings& settings)
   meters_.place(runner_.reports().size() + graph.other_threads);
   meters_.add_to_baseline(bytes_of_copies(inputs_));
   meters_.watch([this] { return progress(); });
-  warm_up_ = WarmUp(settings);  // Probing the machine is no part of its time.
+  warm_up_ = WarmUp(settings, graph.state_grows);  // Probing the machine is no part of its time.
   if (turns_->are_taken()) runner_.park_at_barriers();
 }
 
@@ -122,6 +123,7 @@ void GraphDriver::run_round(Phase& phase, std::uint64_t budget, Round::Kind kind
     if (runner_.wait_until(0)) runner_.join();
     return false;
   });
+  if (on_drained_) on_drained_(tuples_sent());
 }
 
 Phase& GraphDriver::add_phase() {
@@ -209,8 +211,13 @@ const Phase& GraphDriver::send_count(std::uint64_t tuples, const Pace& pace) {
 }
 
 const Phase& GraphDriver::send_one_lap_and_end(const Pace& pace) {
-  Phase& phase = begin(pace, std::nullopt, all_rows_);
-  run_round(phase, all_rows_, Round::Kind::send_and_end);
+  return send_rest_and_end(all_rows_, pace);
+}
+
+const Phase& GraphDriver::send_rest_and_end(std::uint64_t tuples, const Pace& pace) {
+  const std::uint64_t rest = tuples - tuples_sent();
+  Phase& phase = begin(pace, std::nullopt, rest);
+  run_round(phase, rest, Round::Kind::send_and_end);
   runner_.join();
   sent_.ended = true;
   return end(phase);

@@ -37,7 +37,10 @@ struct TimedGraph {
   /// So slow that every tuple can get a latency stamp without that showing.
   bool stamps_all = false;
 
+  bool state_grows = false;  ///< for as long as it runs
+
   std::function<Runner(const Terminals&)> start;
+  OnDrained on_drained{};
 };
 
 /// Drives a graph in this process: the engine's, or a peer's between the engine's sources and
@@ -50,6 +53,9 @@ class GraphDriver final : public Driver {
   void fill_count_windows() override;
   const Phase& send_count(std::uint64_t tuples, const Pace& pace) override;
   const Phase& send_one_lap_and_end(const Pace& pace) override;
+
+  /// Sends what is left of the stream's first `tuples`, and ends the input.
+  const Phase& send_rest_and_end(std::uint64_t tuples, const Pace& pace);
 
   /// Ends near `duration` however slow the kernel and however much the channels hold, because it
   /// sends no more than the graph was seen to work off in that time.
@@ -95,6 +101,7 @@ class GraphDriver final : public Driver {
 
   std::span<const Lap> sources_;
   std::size_t sinks_;
+  OnDrained on_drained_;
   RunOptions run_;
   std::uint64_t all_rows_ = 0;
   std::deque<LoopedInput> inputs_;  // before the meters, so that they are part of the baseline

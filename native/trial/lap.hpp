@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -78,6 +79,10 @@ struct Lap {
 
   /// Where in a tuple its int64 time is, if it holds one.
   std::optional<std::size_t> time_offset;
+
+  /// For tuples of any type, in place of that: gives copies of `rows` as they are in a lap whose
+  /// times lie `shift` later. They last until the next call.
+  std::function<const void*(const Batch& rows, std::int64_t lap, Position shift)> in_lap;
 
  private:
   template <class Tuple>

@@ -121,6 +121,8 @@ void LoopedInput::shift_times(Batch& batch) {
     tuples_.resize(std::max(tuples_.size(), count * size));
     lap_.copy_shifted(tuples_.data(), rows_at_.tuples + (row_ * size), count, shift);
     batch.tuples = tuples_.data();
+  } else if (lap_.in_lap) {
+    batch.tuples = lap_.in_lap(batch, laps_, shift);
   }
   if (window_.axis != Axis::time) return;
   if (sends_times_) {

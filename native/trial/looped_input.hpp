@@ -41,12 +41,12 @@ class alignas(kFalseSharingRange) LoopedInput {
     batch_.tuples = rows_at_.tuples + (row_ * tuple_bytes_);
     batch_.size = static_cast<std::uint32_t>(count);
     if (sends_keys_) batch_.keys = rows_at_.keys + row_;
-    if (!lap_.times.empty()) shift_times(batch_);
+    if (!is_timeless_) shift_times(batch_);
     row_ += count;
     return batch_;
   }
 
-  [[nodiscard]] bool is_timeless() const noexcept { return lap_.times.empty(); }
+  [[nodiscard]] bool is_timeless() const noexcept { return is_timeless_; }
 
   [[nodiscard]] bool graph_sends_singly() const noexcept { return lap_.graph_sends_singly; }
 
@@ -115,6 +115,7 @@ class alignas(kFalseSharingRange) LoopedInput {
   const Lap lap_;
   const std::size_t rows_;
   const std::size_t tuple_bytes_ = lap_.type->size;
+  const bool is_timeless_ = lap_.times.empty() && !lap_.in_lap;
   const bool sends_keys_ = lap_.sends_columns && !lap_.keys.empty();
   const KeyId key_limit_ = lap_.sends_columns ? lap_.key_count : 1;
   const WindowSpec window_;

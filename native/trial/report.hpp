@@ -17,7 +17,16 @@ namespace headrace::detail {
 struct KeptResults {
   std::vector<KeyId> keys;
   std::vector<Position> starts;
+  std::vector<Position> ends;
   std::vector<double> values;
+};
+
+/// A column of a file that an application's trial gives.
+struct KeptColumn {
+  std::string name;
+  std::string type;                   ///< integer, natural, time, key, real or text
+  std::vector<std::int64_t> words{};  ///< each number's bits, or where each text ends
+  std::string text{};
 };
 
 /// What a trial found.
@@ -58,6 +67,9 @@ struct Report {
   std::vector<ThreadReport> threads;
   std::vector<std::pair<Nanos, std::uint64_t>> latency_histogram;
   std::optional<KeptResults> results;
+
+  /// Those of `input.save_to` by their names, and that of `output.path` with none.
+  std::map<std::string, std::vector<KeptColumn>> tables;
 };
 
 }  // namespace headrace::detail

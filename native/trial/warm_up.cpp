@@ -35,7 +35,8 @@ double rate_of(const Reading& reading, std::uint64_t tuples) {
 
 }  // namespace
 
-WarmUp::WarmUp(const Settings& settings) : bytes_left_(kMostOfFreeMemory * free_bytes(settings)) {}
+WarmUp::WarmUp(const Settings& settings, bool state_grows)
+    : bytes_left_(kMostOfFreeMemory * free_bytes(settings)), state_grows_(state_grows) {}
 
 Nanos WarmUp::shortest_round(Nanos length) noexcept {
   return std::clamp(length / 100, kMillisecond, 100 * kMillisecond);
@@ -54,7 +55,7 @@ bool WarmUp::has_room() const noexcept { return time_left() > 0 && bytes_left_ >
 
 void WarmUp::add_round(const Reading& round, std::uint64_t tuples) {
   const double rate = rate_of(round, tuples);
-  const bool grew = kInRound.is_exceeded_by(round);
+  const bool grew = !state_grows_ && kInRound.is_exceeded_by(round);
   is_steady_ = !grew && rate <= kMostSpeedUp * best_rate_;
   best_rate_ = std::max(best_rate_, rate);
   bytes_left_ -= static_cast<double>(round.grown_bytes);
@@ -63,7 +64,8 @@ void WarmUp::add_round(const Reading& round, std::uint64_t tuples) {
 
 bool WarmUp::takes_over(const Reading& timed, std::uint64_t tuples) {
   // After a steady round, speed does not count: to drop the fast parts would be a bias.
-  if (best_rate_ == 0 || (is_steady_ && !kInTimedPart.is_exceeded_by(timed))) return false;
+  const bool grew = !state_grows_ && kInTimedPart.is_exceeded_by(timed);
+  if (best_rate_ == 0 || (is_steady_ && !grew)) return false;
   add_round(timed, tuples);
   return !is_steady_ && timed.first.time < began_ + kLongestWarmUp && bytes_left_ > 0;
 }

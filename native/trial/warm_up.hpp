@@ -14,8 +14,8 @@ namespace headrace::detail {
 /// stopped taking new memory, which is slow to touch, and has stopped getting faster.
 class WarmUp {
  public:
-  /// Its time runs from now.
-  explicit WarmUp(const Settings& settings);
+  /// Its time runs from now. Where state grows for ever, new memory is no sign of start-up.
+  explicit WarmUp(const Settings& settings, bool state_grows = false);
 
   /// The least that a round should take before a trial of `length`.
   static Nanos shortest_round(Nanos length) noexcept;
@@ -39,6 +39,7 @@ class WarmUp {
 
   Nanos began_ = now();
   double bytes_left_;
+  bool state_grows_;
   double best_rate_ = 0;
   Nanos grew_for_ = 0;
   bool is_steady_ = false;

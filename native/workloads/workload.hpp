@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
+#include "headrace/application/workload_part.hpp"
 #include "headrace/graph/plan.hpp"
-#include "headrace/part.hpp"
 #include "headrace/platform/registry.hpp"
 #include "trial/query_defaults.hpp"
 #include "trial/report.hpp"
@@ -14,45 +14,10 @@
 
 namespace headrace::detail {
 
-/// Both functions throw `std::invalid_argument` for a bad setting, and `Unsupported` for settings
-/// that cannot work together.
-struct Workload {
-  Plan (*plan)(const Settings&) = nullptr;
-  Report (*run)(const Settings&, const Columns&) = nullptr;
-};
-
-/// What a workload's own keys ask of a trial. The harness allows time for it.
-struct Effort {
-  double tuples = 0;    ///< or allocations, where the keys fix the work; a rough bound will do
-  double set_up_s = 0;  ///< at the slowest
-};
-
-}  // namespace headrace::detail
-
-namespace headrace {
-
-/// python/headrace/_schema/workloads.py lists the traits that it may have.
-struct WorkloadPart : Declaration {
-  WorkloadPart() : Declaration("workload") {}
-
-  // It calls one of these, or `is_heap_benchmark`, to say what it is and how it runs.
-  void is_window_query(detail::Workload runs, const detail::QueryDefaults& usual);
-  void is_stream(detail::Workload runs);
-
-  detail::Workload workload;
-  detail::Effort (*effort)(const detail::Settings&) = nullptr;
-};
-
-}  // namespace headrace
-
-/// Begins a workload's declaration, which workload.cpp must list.
-#define HEADRACE_WORKLOAD(name) HEADRACE_PART(WorkloadPart, name)
-
-namespace headrace::detail {
-
 const Registry<WorkloadPart>& workload_parts();
 
 /// The workload that `settings` name.
+const WorkloadPart& workload_part_of(const Settings& settings);
 Workload workload_of(const Settings& settings);
 Effort effort_of(const Settings& settings);
 
