@@ -80,7 +80,7 @@ def _results(point, repeat, cores, random):
 def spoil(trials, rows, status="failed", error="killed by SIGSEGV"):
     """Return a copy in which `rows` ended with `status` and have no measurements."""
     trials = trials.copy()
-    for name in set(METRICS) - {"repeat", "machine", "malloc_settings"}:
+    for name in set(METRICS) - {"repeat", "group", "link", "machine", "engine", "malloc_settings"}:
         trials[name] = trials[name].mask(rows)
     trials["status"] = trials["status"].mask(rows, status)
     trials["error"] = trials["error"].mask(rows, error)
