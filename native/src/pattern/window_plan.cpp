@@ -41,6 +41,10 @@ WindowPlan::WindowPlan(Query query, const PatternOptions& pattern, RunOptions ru
   run_.check();
   query_.window.check();
   require_between("sources", static_cast<long long>(query_.sources), 1, kMostSources);
+  if (query_.window.sessions && (shape.farm == Farm::by_window || shape.stages != Stages::one)) {
+    throw Unsupported(pattern.pattern + " shares out windows by their bounds, and those of a " +
+                      "session follow from all its key's rows; use seq or key_farm");
+  }
   if (shape.stages != Stages::one && !query_.function.first) {
     throw Unsupported(pattern.pattern + " computes a window from its parts, and this function " +
                       "cannot be split; use seq, key_farm or win_farm");

@@ -6,6 +6,7 @@
 #include "headrace/pattern/evaluation.hpp"
 #include "headrace/pattern/query.hpp"
 #include "headrace/window/operators.hpp"
+#include "headrace/window/sessions.hpp"
 
 namespace headrace::detail {
 
@@ -48,6 +49,22 @@ WindowFunction aggregate_function(const Aggregate& aggregate, Evaluation evaluat
   return {.single = factory(aggregate),
           .first = factory(aggregate),
           .second = factory(Merged<Aggregate>{aggregate})};
+}
+
+template <class Evaluator>
+OperatorFactory session_operator_of(const Evaluator& evaluator) {
+  return [evaluator](const WindowTask& task) { return make_session_operator(task, evaluator); };
+}
+
+/// Its results are `Session`s of the aggregate's states. It cannot be split.
+template <class Aggregate>
+WindowFunction session_function(const Aggregate& aggregate, Evaluation evaluation) {
+  WindowFunction function;
+  function.single =
+      evaluation == Evaluation::whole
+          ? session_operator_of(Whole<typename Aggregate::Input, Folded<Aggregate>>{{aggregate}})
+          : session_operator_of(Joining<Aggregate>{aggregate});
+  return function;
 }
 
 /// Makes each operator of `factory` pass its results, of type `Result`, through `finish`.

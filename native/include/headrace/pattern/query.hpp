@@ -23,6 +23,13 @@ struct WindowSpec {
   /// Leaves out the time windows that start before `origin`. A trial need not wait for those.
   bool from_origin = false;
 
+  /// Each key's rows are cut where they pause for `length` or more. `slide` is the same.
+  bool sessions = false;
+
+  static WindowSpec of_sessions(Position gap) {
+    return {.axis = Axis::time, .length = gap, .slide = gap, .sessions = true};
+  }
+
   /// Throws `std::invalid_argument`, naming what is out of range.
   void check() const;
 
