@@ -1,51 +1,122 @@
 #include "headrace/builder/recipe.hpp"
 
+#include <algorithm>
 #include <atomic>
+#include <stdexcept>
 #include <utility>
 
-#include "headrace/pattern/window_plan.hpp"
+#include "headrace/pattern/graph_plan.hpp"
 
 namespace headrace::detail {
+namespace {
 
-void Recipe::set_only_function(WindowFunction only, Evaluation way) {
-  function = [only = std::move(only), way](Evaluation wanted) {
+void require_no_options(const Recipe& recipe) {
+  if (!recipe.has_options) return;
+  throw std::invalid_argument(
+      "options such as workers() hold for the whole graph, but some were set right after stage \"" +
+      recipe.ends.back()->name + "\"; set them last, and use parallelism() for one stage");
+}
+
+GraphPlan plan_of_recipe(const Recipe& recipe, std::atomic<std::uint64_t>* late_rows) {
+  return {recipe.ends,
+          {.pattern = recipe.pattern,
+           .run = recipe.run,
+           .evaluation = evaluation_named(recipe.evaluation),
+           .late_rows = late_rows}};
+}
+
+template <class Change>
+Recipe with_last_stage(Recipe recipe, Change change) {
+  Stage last = *recipe.ends.front();
+  change(last);
+  recipe.ends = {make_stage(std::move(last))};
+  return recipe;
+}
+
+}  // namespace
+
+Recipe::Recipe(StagePtr last) : ends{std::move(last)} {
+  run.pin = "none";  // A library cannot know what else its program runs.
+}
+
+Recipe Recipe::then(const char* name, Stage::Kind kind, const Recipe* other) const {
+  require_no_options(*this);
+  return Recipe(make_stage({name, std::move(kind), other ? beside(*other).ends : ends}));
+}
+
+Recipe Recipe::into(Query::Factory make_sink) const {
+  Recipe whole = *this;
+  whole.ends = {sink_stage(ends.front(), std::move(make_sink))};
+  return whole;
+}
+
+Recipe Recipe::beside(const Recipe& other) const {
+  require_no_options(*this);
+  require_no_options(other);
+  Recipe both = *this;
+  both.ends.insert(both.ends.end(), other.ends.begin(), other.ends.end());
+  return both;
+}
+
+Recipe Recipe::named(std::string name) const {
+  const auto is_plain = [](char letter) {
+    return (letter >= 'a' && letter <= 'z') || (letter >= 'A' && letter <= 'Z') ||
+           (letter >= '0' && letter <= '9') || letter == '_';
+  };
+  if (name.empty() || !std::ranges::all_of(name, is_plain)) {
+    throw std::invalid_argument("a stage cannot be named \"" + name +
+                                "\"; use ASCII letters, digits and _");
+  }
+  return with_last_stage(*this, [&](Stage& stage) { stage.name = std::move(name); });
+}
+
+Recipe Recipe::with_workers(std::size_t count) const {
+  return with_last_stage(*this, [count](Stage& stage) { stage.workers = count; });
+}
+
+std::uint64_t Recipe::run_to_end() const {
+  std::atomic<std::uint64_t> late_rows{0};
+  const GraphPlan plan = plan_of_recipe(*this, &late_rows);
+  plan.start().join();
+  return late_rows;
+}
+
+std::string Recipe::describe() const { return plan_of_recipe(*this, nullptr).plan().describe(); }
+
+Query Recipe::query_for(KeyCoding& keys) const {
+  const auto& windows = std::get<WindowStage>(ends.front()->kind);
+  Query query;
+  query.window = windows.window;
+  query.function = windows.function(evaluation_named(evaluation));
+  Query::Factory read_times;
+  const Stage* stage = ends.front()->inputs.front().get();
+  if (const auto* clock = std::get_if<ClockStage>(&stage->kind)) {
+    read_times = clock->read_times;
+    query.window.lateness = clock->lateness;
+    stage = stage->inputs.front().get();
+  }
+  for (; !stage->inputs.empty(); stage = stage->inputs.front().get()) {
+    query.stages.insert(query.stages.begin(),
+                        {stage->name, std::get<StatelessStage>(stage->kind).make});
+  }
+  query.sources = std::get<SourceStage>(stage->kind).count;
+  query.source = std::get<SourceStage>(stage->kind).make;
+  keys = windows.key_coding(query.sources, true);
+  if (!read_times && !keys.make_encoder) return query;
+  query.labeller = [read_times, encoder = keys.make_encoder] {
+    return combine(read_times ? read_times() : nullptr, encoder ? encoder() : nullptr);
+  };
+  return query;
+}
+
+std::function<WindowFunction(Evaluation)> only_function(WindowFunction only, Evaluation way) {
+  return [only = std::move(only), way](Evaluation wanted) {
     if (wanted == Evaluation::automatic || wanted == way) return only;
     throw Unsupported(
         way == Evaluation::whole
             ? "this function takes whole windows, and cannot be evaluated incrementally"
             : "this function is incremental, and cannot be given whole windows");
   };
-}
-
-Query Recipe::query_for(KeyCoding& keys) const {
-  Query full = query;
-  full.function = function(evaluation_named(evaluation));
-  if (code_keys) {
-    keys = code_keys(query);
-  } else if (query.sources > 1 && query.window.axis == Axis::rows) {
-    throw Unsupported(
-        "count windows need each key to come from one source; use key_by, or time windows");
-  }
-  full.labeller = [times = read_times, encoder = keys.make_encoder] {
-    return combine(times ? times() : nullptr, encoder ? encoder() : nullptr);
-  };
-  return full;
-}
-
-std::uint64_t Recipe::run_into(const std::function<NodePtr(void*)>& make_sink) const {
-  std::atomic<std::uint64_t> late_rows{0};
-  KeyCoding keys;
-  Query full = query_for(keys);
-  full.late_rows = &late_rows;
-  full.sink = [&] { return make_sink(keys.dictionary.get()); };
-  const WindowPlan plan(std::move(full), pattern, run);
-  plan.start().join();
-  return late_rows;
-}
-
-std::string Recipe::describe() const {
-  KeyCoding keys;
-  return WindowPlan(query_for(keys), pattern, run).plan().describe();
 }
 
 }  // namespace headrace::detail

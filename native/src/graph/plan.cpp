@@ -67,6 +67,23 @@ std::vector<NodeId> Plan::fuse_into_senders(NodeId node) {
   return fused;
 }
 
+NodeId Plan::first_of_thread(NodeId node) const {
+  if (vertices_[node].inputs.empty()) return node;
+  const NodeId sender = vertices_[node].inputs.front();
+  const bool is_called = std::ranges::find(vertices_[sender].outputs, node, &Edge::to)->fused;
+  return is_called ? first_of_thread(sender) : node;
+}
+
+void Plan::fuse_if_senders_share_a_thread(NodeId node) {
+  const std::vector<NodeId>& senders = vertices_[node].inputs;
+  for (const NodeId sender : senders) {
+    if (first_of_thread(sender) != first_of_thread(senders.front())) return;
+  }
+  for (const NodeId sender : senders) {
+    std::ranges::find(vertices_[sender].outputs, node, &Edge::to)->fused = true;
+  }
+}
+
 std::vector<NodeId> Plan::fuse_into_receivers(NodeId node) {
   const Vertex original = vertices_[node];
   remove(node);
@@ -109,10 +126,13 @@ std::vector<std::vector<NodeId>> Plan::threads() const {
       if (--unseen_inputs[edge.to] == 0) flow_order.push_back(edge.to);
     }
   }
+  std::vector<std::size_t> callers(vertices_.size());
   for (std::vector<NodeId>& thread : threads) {
     for (std::size_t next = 0; next < thread.size(); ++next) {
       for (const Edge edge : vertices_[thread[next]].outputs) {
-        if (edge.fused) thread.push_back(edge.to);
+        if (edge.fused && ++callers[edge.to] == vertices_[edge.to].inputs.size()) {
+          thread.push_back(edge.to);
+        }
       }
     }
   }
@@ -131,7 +151,9 @@ bool Plan::sends_words() const { return std::ranges::any_of(vertices_, &Vertex::
 
 std::string Plan::name_of(std::span<const NodeId> thread) const {
   std::string name;
-  for (const NodeId node : thread) name += (name.empty() ? "" : " + ") + vertices_[node].name;
+  for (const NodeId node : thread) {
+    if (!vertices_[node].name.empty()) name += (name.empty() ? "" : " + ") + vertices_[node].name;
+  }
   return name;
 }
 

@@ -10,6 +10,7 @@
 #include <thread>
 #include <utility>
 
+#include "confluence.hpp"
 #include "headrace/platform/arguments.hpp"
 #include "headrace/platform/topology.hpp"
 #include "inlet.hpp"
@@ -201,10 +202,14 @@ class Runner::Threads {
                           });
     std::map<NodeId, NodePtr> nodes;
     for (const NodeId node : thread.nodes) nodes[node] = make_node_(plan_[node].recipe);
+    std::map<NodeId, Confluence> confluences;
     for (const NodeId node : thread.nodes) {
       Output& output = nodes[node]->run_on(context);
       for (const Plan::Edge edge : plan_[node].outputs) {
-        if (edge.fused) {
+        if (edge.fused && plan_[edge.to].inputs.size() > 1) {
+          output.add_lane(
+              confluences.try_emplace(edge.to, *nodes[edge.to]).first->second.add_port());
+        } else if (edge.fused) {
           output.add_lane(*nodes[edge.to]);
         } else {
           output.add_lane(links_.at({node, edge.to}));

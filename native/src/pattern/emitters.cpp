@@ -91,6 +91,17 @@ class MulticastEmitter final : public Node {
   std::vector<LaneIndex> lanes_;
 };
 
+class Splitter final : public Node {
+ public:
+  void process(const Batch& batch) override {
+    while (all_.size() < out().lanes()) all_.push_back(static_cast<LaneIndex>(all_.size()));
+    out().multicast(batch, all_);
+  }
+
+ private:
+  std::vector<LaneIndex> all_;
+};
+
 NodePtr make_router(const EmitterStep& step, std::size_t batch) {
   if (step.route == Route::by_key) return make_key_emitter(step.receivers, batch);
   if (step.route == Route::round_robin) return std::make_unique<DealingEmitter>(step, batch);
@@ -107,5 +118,7 @@ bool scatters(const EmitterStep& step) noexcept {
 NodePtr make_emitter(const EmitterStep& step, std::size_t batch) {
   return combine(step.numbers_rows ? make_row_numberer() : nullptr, make_router(step, batch));
 }
+
+NodePtr make_splitter() { return std::make_unique<Splitter>(); }
 
 }  // namespace headrace::detail

@@ -15,4 +15,7 @@ NodePtr make_emitter(const EmitterStep& step, std::size_t batch);
 
 NodePtr make_key_emitter(std::size_t replicas, std::size_t batch);
 
+/// Sends every row to all of its lanes.
+NodePtr make_splitter();
+
 }  // namespace headrace::detail

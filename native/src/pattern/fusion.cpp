@@ -32,14 +32,9 @@ void fuse_stages(StepPlan& steps, const StageNodes& first, const StageNodes& sec
 }
 
 void chain_light_nodes(Plan& plan, const Layout& layout) {
-  for (const NodeId stage : layout.feeds) plan.fuse_into_senders(stage);
-  const std::vector<StageNodes>& stages = layout.replicas.front();
-  const auto emitter = layout.first_emitter();
-  const bool sequential = !layout.emitter && stages.size() == 1;
-  const NodeId entry = emitter.value_or(stages.front().entry());
   // Copies of a worker, unlike those of an emitter, would each see only a part of a window.
-  if (emitter || (sequential && plan[entry].inputs.size() == 1)) plan.fuse_into_senders(entry);
-  plan.fuse_into_senders(layout.sink);
+  const bool sequential = !layout.emitter && layout.replicas.front().size() == 1;
+  if (sequential) plan.fuse_if_senders_share_a_thread(layout.entry());
   if (layout.collector && plan[*layout.collector].inputs.size() == 1) {
     plan.fuse_into_senders(*layout.collector);
   }
@@ -47,19 +42,19 @@ void chain_light_nodes(Plan& plan, const Layout& layout) {
 
 }  // namespace
 
+void place_emitter(Plan& plan, NodeId emitter, bool chain) {
+  // One emitter for several senders would undo their parallelism.
+  if (chain || plan[emitter].inputs.size() > 1) plan.fuse_into_senders(emitter);
+}
+
 void fuse(StepPlan& steps, const Layout& layout, const Shape& shape, bool chain) {
   for (const std::vector<StageNodes>& stages : layout.replicas) {
     if (stages.size() == 2) fuse_stages(steps, stages[0], stages[1], shape.stage_fusion);
     const auto& last_collector = stages.back().collector;
     if (shape.farm_fusion > 0 && last_collector) steps.plan.bypass(*last_collector);
   }
-  const auto emitter = layout.first_emitter();
-  if (chain) {
-    chain_light_nodes(steps.plan, layout);
-  } else if (emitter && steps.plan[*emitter].inputs.size() > 1) {
-    // One emitter for all sources would undo their parallelism.
-    steps.plan.fuse_into_senders(*emitter);
-  }
+  if (const auto emitter = layout.first_emitter()) place_emitter(steps.plan, *emitter, chain);
+  if (chain) chain_light_nodes(steps.plan, layout);
   // This comes last, since chaining may have given every source its own outer emitter.
   for (const std::vector<StageNodes>& stages : layout.replicas) {
     const auto& first_emitter = stages.front().emitter;

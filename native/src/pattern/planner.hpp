@@ -1,12 +1,14 @@
 #pragma once
 
+#include <deque>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "headrace/graph/plan.hpp"
-#include "headrace/pattern/query.hpp"
+#include "headrace/pattern/graph_plan.hpp"
 #include "shape.hpp"
+#include "stage_facts.hpp"
 #include "steps.hpp"
 
 namespace headrace::detail {
@@ -15,17 +17,22 @@ namespace headrace::detail {
 struct StepPlan {
   Plan plan;
   std::vector<Step> steps;
+  std::deque<WindowFunction> functions;  ///< to which the workers' steps point
 
   [[nodiscard]] Step& step_at(NodeId node) { return steps[plan[node].recipe]; }
 
-  NodeId add(std::string name, const Step& step) {
-    steps.push_back(step);
-    const NodeId node = plan.add(std::move(name), steps.size() - 1);
-    plan[node].external =
-        std::holds_alternative<FeedStep>(step) || std::holds_alternative<SinkStep>(step);
-    return node;
+  NodeId add(std::string name, Step step) {
+    steps.push_back(std::move(step));
+    return plan.add(std::move(name), steps.size() - 1);
   }
 };
+
+/// The name of one of `count` nodes of a kind.
+inline std::string numbered(const std::string& name, std::size_t index, std::size_t count) {
+  if (count == 1) return name;
+  const bool ends_in_digit = name.back() >= '0' && name.back() <= '9';
+  return name + (ends_in_digit ? "." : "") + std::to_string(index);
+}
 
 /// One stage of a pattern: a lone worker, or a farm of workers between an emitter and a collector.
 struct StageNodes {
@@ -42,19 +49,38 @@ struct Layout {
   std::optional<NodeId> emitter;                  ///< of the outer farm
   std::vector<std::vector<StageNodes>> replicas;  ///< the stages of each; one if there is no farm
   std::optional<NodeId> collector;                ///< of the outer farm
-  NodeId sink = 0;
-  std::vector<NodeId> feeds;  ///< the stages between the sources and the pattern
 
   /// The emitter that the input reaches first, if it is not a worker that it reaches.
   [[nodiscard]] std::optional<NodeId> first_emitter() const {
     return emitter ? emitter : replicas.front().front().emitter;
   }
+
+  [[nodiscard]] NodeId entry() const { return emitter.value_or(replicas.front().front().entry()); }
+
+  /// Fusion leaves this node as it is.
+  [[nodiscard]] NodeId exit() const { return collector.value_or(replicas.front().back().exit()); }
 };
 
-/// Adds the nodes of `query` under `shape` to `steps`, each with a thread of its own.
-Layout lay_out(StepPlan& steps, const Query& query, const Shape& shape, bool ordered);
+/// The windows of one stage of a graph, and how they are to be computed.
+struct PatternTask {
+  WindowTask task;
+  const WindowFunction& function;
+  Shape shape;
+  bool ordered;
+  std::string prefix;  ///< of its nodes' names
+};
 
-/// Rewrites the plan by the transformation levels of `shape`, and chains its light nodes.
+/// Adds the nodes of a pattern to `steps`, each with a thread of its own.
+Layout lay_out(StepPlan& steps, const PatternTask& pattern);
+
+/// Rewrites a pattern that has its inputs by the transformation levels of `shape`, and chains its
+/// light nodes.
 void fuse(StepPlan& steps, const Layout& layout, const Shape& shape, bool chain);
+
+/// Puts an emitter on its senders' threads, if it is to be chained or they are several.
+void place_emitter(Plan& plan, NodeId emitter, bool chain);
+
+/// Lays out and fuses each stage in turn.
+StepPlan lay_out_graph(const std::vector<StageFacts>& stages, const GraphSettings& settings);
 
 }  // namespace headrace::detail

@@ -15,6 +15,11 @@ struct Shape {
   /// Throws `std::invalid_argument`, naming the option that is wrong.
   explicit Shape(const PatternOptions& options);
 
+  /// Whether one worker gets all of a key's rows, and computes all of its windows.
+  [[nodiscard]] bool keeps_keys_whole() const noexcept {
+    return farm != Farm::by_window && stages == Stages::one;
+  }
+
   Farm farm = Farm::none;
   std::size_t replicas = 1;
   int farm_fusion = 0;

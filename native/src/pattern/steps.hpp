@@ -1,6 +1,6 @@
 #pragma once
 
-// The plain data from which each node of a window plan is made.
+// The data from which each node of a plan is made.
 
 #include <cstddef>
 #include <cstdint>
@@ -12,33 +12,40 @@
 
 namespace headrace::detail {
 
-/// A source if `stages_before` is 0, else a stage between a source and the windows.
-struct FeedStep {
-  std::size_t source;
-  std::size_t stages_before;
+struct SourceStep {
+  const Query::SourceFactory* make;
+  std::size_t index;
+  std::size_t block;
 };
+
+/// A node that no rewrite of the plan looks into.
+struct PlainStep {
+  Query::Factory make;
+};
+
+/// Sends every row to each of its receivers.
+struct SplitStep {};
 
 enum class Route : std::uint8_t { by_key, by_window, round_robin };
 
 struct EmitterStep {
   Route route;
   std::size_t receivers;
-  Windows windows;
-  bool numbers_rows;
+  Windows windows{Axis::time, 1, 1};
+  bool numbers_rows = false;
 };
 
 struct WorkerStep {
-  OperatorFactory WindowFunction::* part;
+  const OperatorFactory* make;
   WindowTask task;
 };
 
 struct CollectorStep {
   bool orders;
   Sequence sequence;
+  bool emits_partial;
 };
 
-struct SinkStep {};
-
-using Step = std::variant<FeedStep, EmitterStep, WorkerStep, CollectorStep, SinkStep>;
+using Step = std::variant<SourceStep, PlainStep, SplitStep, EmitterStep, WorkerStep, CollectorStep>;
 
 }  // namespace headrace::detail

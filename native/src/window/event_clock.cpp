@@ -17,11 +17,11 @@ constexpr std::size_t kMostRowsBetweenWatermarks = std::size_t{1} << 16;
 
 class EventClock final : public Node {
  public:
-  EventClock(const Windows& windows, Position lateness, Position headroom,
-             std::atomic<std::uint64_t>& late_rows)
-      : windows_(windows),
-        lateness_(lateness),
-        widest_time_(std::numeric_limits<Position>::max() - headroom),
+  EventClock(ClockTask task, std::atomic<std::uint64_t>& late_rows)
+      : all_windows_(std::move(task.windows)),
+        lateness_(task.lateness),
+        widest_time_(std::numeric_limits<Position>::max() - task.headroom),
+        keeps_row_stamps_(task.keeps_row_stamps),
         all_late_rows_(late_rows),
         latest_(-widest_time_) {}
 
@@ -43,7 +43,14 @@ class EventClock final : public Node {
     admit(part_of(batch, first, batch.size));
   }
 
+  void on_watermark(Position time, Stamp stamp) override {
+    latest_ = std::max(latest_, std::min(time, widest_time_));
+    if (watermark_at(latest_) > sent_) send_watermark(stamp);
+  }
+
+  /// So what has come out by a barrier follows from the rows alone, however they were batched.
   void on_barrier() override {
+    if (watermark_at(latest_) > sent_) send_watermark({});
     report_late_rows();
     Node::on_barrier();
   }
@@ -58,10 +65,11 @@ class EventClock final : public Node {
     return std::max(latest, lateness_ - widest_time_) - lateness_;
   }
 
-  static Batch part_of(const Batch& batch, std::size_t first, std::size_t end) noexcept {
+  [[nodiscard]] Batch part_of(const Batch& batch, std::size_t first,
+                              std::size_t end) const noexcept {
     Batch part = batch.slice(first, end - first);
     part.stamp = batch.stamps[end - 1];
-    part.stamps = nullptr;
+    if (!keeps_row_stamps_) part.stamps = nullptr;
     return part;
   }
 
@@ -80,10 +88,13 @@ class EventClock final : public Node {
   }
 
   void send_watermark(Stamp stamp) {
-    const Position watermark = watermark_at(latest_);
-    next_end_ = windows_.first_start(0, watermark) + windows_.length();
+    sent_ = watermark_at(latest_);
+    next_end_ = std::numeric_limits<Position>::max();
+    for (const Windows& windows : all_windows_) {
+      next_end_ = std::min(next_end_, windows.first_start(0, sent_) + windows.length());
+    }
     rows_since_watermark_ = 0;
-    out().watermark(watermark, stamp);
+    out().watermark(sent_, stamp);
   }
 
   /// Without an early exit, the loop has no branch to miss.
@@ -121,11 +132,13 @@ class EventClock final : public Node {
 
   void report_late_rows() noexcept { all_late_rows_ += std::exchange(late_rows_, 0); }
 
-  const Windows windows_;
+  const std::vector<Windows> all_windows_;
   const Position lateness_;
   const Position widest_time_;
+  const bool keeps_row_stamps_;
   std::atomic<std::uint64_t>& all_late_rows_;
   Position latest_;
+  Position sent_ = -widest_time_;
   Position next_end_ = kBeforeAll;
   std::size_t rows_since_watermark_ = 0;
   std::uint64_t late_rows_ = 0;
@@ -134,9 +147,8 @@ class EventClock final : public Node {
 
 }  // namespace
 
-NodePtr make_event_clock(const Windows& windows, Position lateness, Position headroom,
-                         std::atomic<std::uint64_t>& late_rows) {
-  return std::make_unique<EventClock>(windows, lateness, headroom, late_rows);
+NodePtr make_event_clock(ClockTask task, std::atomic<std::uint64_t>& late_rows) {
+  return std::make_unique<EventClock>(std::move(task), late_rows);
 }
 
 }  // namespace headrace::detail

@@ -69,8 +69,8 @@ OperatorFactory operator_of(Function function) {
   };
 }
 
-/// Under a pattern with one stage, each window is its own only part.
-template <class T, class First, class Second>
+/// Under a pattern with one stage, each window is its own only part. A session always is.
+template <class T, bool kSessions = false, class First, class Second>
 WindowFunction two_stage_function(const First& first, const Second& second) {
   using Part = OutputOf<T, First>;
   const auto of_one_part = [second = second](const Part& part) mutable {
@@ -83,9 +83,14 @@ WindowFunction two_stage_function(const First& first, const Second& second) {
     }
   };
   WindowFunction function;
-  function.first = operator_of<T>(first);
-  function.second = operator_of<Part>(second);
-  function.single = finished_by<Part>(function.first, of_one_part);
+  if constexpr (kSessions) {
+    function.single = finished_by<Session<Part>>(session_operator_of(evaluator_of<T>(first)),
+                                                 in_session<Part>(of_one_part));
+  } else {
+    function.first = operator_of<T>(first);
+    function.second = operator_of<Part>(second);
+    function.single = finished_by<Part>(function.first, of_one_part);
+  }
   return function;
 }
 

@@ -2,55 +2,63 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <memory>
 #include <string>
+#include <utility>
+#include <vector>
 
 #include "headrace/graph/run_options.hpp"
-#include "headrace/pattern/evaluation.hpp"
 #include "headrace/pattern/pattern_options.hpp"
-#include "headrace/pattern/query.hpp"
+#include "headrace/pattern/stage.hpp"
 
 namespace headrace::detail {
 
-/// One run's keys: how they become ids, and the `KeyDictionary` that turns those back.
-struct KeyCoding {
-  std::shared_ptr<void> dictionary;
-  std::function<NodePtr()> make_encoder;
-};
-
 /// All that a user's builder calls have said, with the types erased.
 struct Recipe {
-  /// Everything but the function, the labeller, the sink and the count of late rows.
-  Query query;
+  explicit Recipe(StagePtr last);
 
-  std::function<KeyCoding(const Query&)> code_keys;  ///< empty if there is no key
-  std::function<NodePtr()> read_times;               ///< empty under count windows
+  /// With one more stage, which also takes the rows of `other` if that is given.
+  [[nodiscard]] Recipe then(const char* name, Stage::Kind kind,
+                            const Recipe* other = nullptr) const;
 
-  /// Throws `Unsupported` for an evaluation that the user's function does not have.
-  std::function<WindowFunction(Evaluation)> function;
+  /// Keeps the options.
+  [[nodiscard]] Recipe into(Query::Factory make_sink) const;
+  [[nodiscard]] Recipe beside(const Recipe& other) const;
 
-  std::string evaluation = "auto";
-  PatternOptions pattern;
-  RunOptions run = unpinned();
+  // These two change the last stage.
+  [[nodiscard]] Recipe named(std::string name) const;
+  [[nodiscard]] Recipe with_workers(std::size_t count) const;
 
-  /// For a function whose form fixes how it is evaluated.
-  void set_only_function(WindowFunction only, Evaluation way);
+  // These two need a recipe that ends in sinks.
 
-  /// The query of a new run, less its sink and its count of late rows.
-  [[nodiscard]] Query query_for(KeyCoding& keys) const;
-
-  /// Runs to the end, and returns the number of late rows. `make_sink` gets the dictionary.
-  std::uint64_t run_into(const std::function<NodePtr(void* dictionary)>& make_sink) const;
-
+  /// Runs to the end, and returns the number of late rows.
+  [[nodiscard]] std::uint64_t run_to_end() const;
   [[nodiscard]] std::string describe() const;
 
- private:
-  /// A library cannot know what else its program runs.
-  static RunOptions unpinned() {
-    RunOptions options;
-    options.pin = "none";
-    return options;
+  /// For a chain that ends in its only window: the query of a new run, less its sink and its count
+  /// of late rows. Its results are not decoded.
+  [[nodiscard]] Query query_for(KeyCoding& keys) const;
+
+  std::vector<StagePtr> ends;  ///< the last stage of a stream, or the sinks of a graph
+
+  bool has_options = false;
+  std::string evaluation = "auto";
+  PatternOptions pattern;
+  RunOptions run;
+};
+
+/// For a function whose form fixes how it is evaluated.
+std::function<WindowFunction(Evaluation)> only_function(WindowFunction only, Evaluation way);
+
+/// The one way to a builder's recipe, for other builders and for the benchmark workloads.
+struct RecipeAccess {
+  template <class Builder, class... More>
+  static Builder build(Recipe recipe, More... more) {
+    return Builder(std::move(recipe), std::move(more)...);
+  }
+
+  template <class Builder>
+  static const Recipe& recipe_of(const Builder& builder) {
+    return builder.recipe_;
   }
 };
 

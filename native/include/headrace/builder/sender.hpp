@@ -1,21 +1,22 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
-#include <span>
+#include <cstdint>
+#include <stdexcept>
 #include <utility>
 
-#include "headrace/graph/node.hpp"
-#include "headrace/memory/buffer.hpp"
+#include "headrace/graph/outgoing.hpp"
 
 namespace headrace {
 namespace detail {
 template <class T, class Function>
 class FunctionSource;
+template <class T, class Result, class Function>
+class SendingNode;
 }  // namespace detail
 
-/// What a source function sends its tuples to. When the run stops early, `send` and `flush` throw
-/// something that is no `std::exception`; let it pass.
+/// What a source, a `flat_map` or keyed state sends its tuples to. When the run stops early, its
+/// calls throw something that is no `std::exception`; let it pass.
 template <class T>
 class Sender {
  public:
@@ -24,67 +25,30 @@ class Sender {
   ~Sender() = default;
 
   void send(T tuple) {  // NOLINT(performance-unnecessary-value-param): it is moved if it can be
-    tuples_.push_back(std::move(tuple));
-    if (tuples_.size() >= block_) flush();
+    tuples_.push(std::move(tuple));
   }
 
   /// Sends the tuples that wait for their batch to fill. Call it before waiting for more input.
-  void flush() {
-    out_.throw_if_cancelled();
-    detail::Batch batch;
-    batch.set_tuples(tuples_.data(), tuples_.size());
-    out_.send(batch);
-    tuples_.clear();
+  void flush() { tuples_.flush(); }
+
+  /// For a source that has nothing to send: moves its watermark as a tuple with this time would.
+  void advance_to(std::int64_t time) {
+    if (source_ == nullptr) throw std::logic_error("only a source can call advance_to()");
+    flush();
+    source_->watermark(time, {});
   }
 
  private:
   template <class, class>
   friend class detail::FunctionSource;
+  template <class, class, class>
+  friend class detail::SendingNode;
 
-  Sender(detail::Output& out, std::size_t block) : out_(out), block_(block) {}
+  explicit Sender(detail::Output& stage) : tuples_(stage) {}
+  Sender(detail::Output& source, std::size_t block) : source_(&source), tuples_(source, block) {}
 
-  detail::Output& out_;
-  std::size_t block_;
-  detail::Buffer<T> tuples_;
+  detail::Output* source_ = nullptr;
+  detail::Outgoing<T> tuples_;
 };
 
-namespace detail {
-
-template <class T, class Function>
-class FunctionSource final : public Node {
- public:
-  FunctionSource(Function function, std::size_t index, std::size_t block)
-      : function_(std::move(function)), index_(index), sender_(out(), block) {}
-
-  void generate() override {
-    function_(sender_, index_);
-    sender_.flush();
-  }
-
- private:
-  Function function_;
-  std::size_t index_;
-  Sender<T> sender_;
-};
-
-/// Sends an array in place.
-template <class T>
-class SpanSource final : public Node {
- public:
-  SpanSource(std::span<const T> tuples, std::size_t block) : tuples_(tuples), block_(block) {}
-
-  void generate() override {
-    for (std::size_t first = 0; first < tuples_.size(); first += block_) {
-      Batch batch;
-      batch.set_tuples(&tuples_[first], std::min(block_, tuples_.size() - first));
-      out().send(batch);
-    }
-  }
-
- private:
-  std::span<const T> tuples_;
-  std::size_t block_;
-};
-
-}  // namespace detail
 }  // namespace headrace

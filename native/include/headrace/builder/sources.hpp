@@ -12,21 +12,8 @@ namespace headrace {
 namespace detail {
 
 template <class T>
-T tuple_sent_by(Sender<T>*);
-
-/// The tuple type that a source function's first parameter names.
-template <class Function>
-using SentBy = decltype(tuple_sent_by(std::declval<FirstParameter<Function>*>()));
-
-template <class Function, class... Index>
-concept SourceFunction = std::invocable<Function&, Sender<SentBy<Function>>&, Index...>;
-
-template <class T>
 Stream<T> stream_of(std::size_t sources, Query::SourceFactory make_source) {
-  Recipe recipe;
-  recipe.query.sources = sources;
-  recipe.query.source = std::move(make_source);
-  return RecipeAccess::build<Stream<T>>(std::move(recipe));
+  return stream_from<T>(source_stage("source", sources, std::move(make_source)));
 }
 
 }  // namespace detail
@@ -38,7 +25,7 @@ auto sources(std::size_t count, Function function) {
       detail::SourceFunction<Function, std::size_t>,
       "headrace: sources() needs a function like void(Sender<Tuple>&, std::size_t index)");
   if constexpr (detail::SourceFunction<Function, std::size_t>) {
-    using T = detail::SentBy<Function>;
+    using T = detail::SentBy<detail::FirstParameter<Function>>;
     return detail::stream_of<T>(
         count, [function](std::size_t index, std::size_t block) -> detail::NodePtr {
           return std::make_unique<detail::FunctionSource<T, Function>>(function, index, block);
@@ -52,7 +39,7 @@ auto source(Function function) {
   static_assert(detail::SourceFunction<Function>,
                 "headrace: source() needs a function like void(Sender<Tuple>&)");
   if constexpr (detail::SourceFunction<Function>) {
-    return sources(1, [function](Sender<detail::SentBy<Function>>& sender,
+    return sources(1, [function](detail::FirstParameter<Function>& sender,
                                  std::size_t /*index*/) mutable { function(sender); });
   }
 }

@@ -4,81 +4,21 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
-#include <iterator>
-#include <memory>
 #include <ranges>
+#include <string>
 #include <utility>
 
-#include "headrace/builder/sender.hpp"
-#include "headrace/builder/windowed.hpp"
-#include "headrace/pattern/key_encoder.hpp"
+#include "headrace/builder/graph.hpp"
+#include "headrace/builder/keyed_stream.hpp"
 
 namespace headrace {
-namespace detail {
 
-template <class Function, class T>
-concept KeyFunction = TupleFunction<Function, T> && requires(const ResultOf<Function, T>& key) {
-  { std::hash<ResultOf<Function, T>>{}(key) } -> std::convertible_to<std::size_t>;
-  { key == key } -> std::convertible_to<bool>;
-};
-
-template <class Function, class T>
-concept TimeFunction = TupleFunction<Function, T> && std::integral<ResultOf<Function, T>>;
-
-template <class Function, class T>
-concept RangeFunction =
-    std::invocable<Function&, const T&> && std::ranges::input_range<ResultOf<Function, T>> &&
-    Tuple<std::ranges::range_value_t<ResultOf<Function, T>>>;
-
-}  // namespace detail
-
-/// A stream whose tuples have keys, or have `NoKey`, and which can be cut into windows.
-template <class T, class Key>
-class [[nodiscard]] KeyedStream {
- public:
-  /// Window `k` of a key holds its tuples number `k * slide` to `k * slide + length - 1`.
-  auto count_windows(std::int64_t length, std::int64_t slide) const {
-    return cut<detail::Axis::rows>(recipe_, length, slide);
-  }
-  auto count_windows(std::int64_t length) const { return count_windows(length, length); }
-
-  /// A window starts at every multiple of `slide`. All three are in the units of `time_of`.
-  template <class TimeOf>
-  auto time_windows(TimeOf time_of, std::int64_t length, std::int64_t slide) const {
-    static_assert(detail::TimeFunction<TimeOf, T>,
-                  "headrace: time_windows() needs a function like std::int64_t(const Tuple&)");
-    detail::Recipe recipe = recipe_;
-    if constexpr (detail::TimeFunction<TimeOf, T>) {
-      recipe.read_times = [time_of]() -> detail::NodePtr {
-        return std::make_unique<detail::TimeNode<T, TimeOf>>(time_of);
-      };
-    }
-    return cut<detail::Axis::time>(std::move(recipe), length, slide);
-  }
-  template <class TimeOf>
-  auto time_windows(TimeOf time_of, std::int64_t length) const {
-    return time_windows(std::move(time_of), length, length);
-  }
-
- protected:
-  explicit KeyedStream(detail::Recipe recipe) : recipe_(std::move(recipe)) {}
-
-  detail::Recipe recipe_;
-
- private:
-  friend detail::RecipeAccess;
-
-  template <detail::Axis kAxis>
-  static auto cut(detail::Recipe recipe, std::int64_t length, std::int64_t slide) {
-    recipe.query.window = {.axis = kAxis, .length = length, .slide = slide};
-    return detail::RecipeAccess::build<Windowed<T, Key, kAxis>>(std::move(recipe));
-  }
-};
-
-/// A stream of tuples. Each source has its own copy of every stage's function. Wherever a function
-/// of a tuple is wanted, a pointer to a member serves too.
+/// A stream of tuples. Using one twice splits it. Each thread that runs a stage has its own copy of
+/// the stage's function. Wherever a function of a tuple is wanted, a pointer to a member serves
+/// too.
 template <class T>
-class [[nodiscard]] Stream : public KeyedStream<T, NoKey> {
+class [[nodiscard]] Stream : public KeyedStream<T, detail::Unkeyed>,
+                             public detail::WithOptions<Stream<T>> {
   static_assert(detail::Tuple<T>, "headrace: a tuple must be a copyable object");
 
  public:
@@ -103,15 +43,37 @@ class [[nodiscard]] Stream : public KeyedStream<T, NoKey> {
     }
   }
 
-  /// `function` returns a range of any number of tuples.
+  /// `function` returns a range of any number of tuples, or sends them.
   template <class Function>
   auto flat_map(Function function) const {
-    static_assert(detail::RangeFunction<Function, T>,
-                  "headrace: flat_map() needs a function like std::vector<NewTuple>(const Tuple&)");
+    static_assert(detail::RangeFunction<Function, T> || detail::SendingFunction<Function, T>,
+                  "headrace: flat_map() needs a function like std::vector<NewTuple>(const Tuple&) "
+                  "or void(const Tuple&, Sender<NewTuple>&)");
     if constexpr (detail::RangeFunction<Function, T>) {
       using Item = std::ranges::range_value_t<detail::ResultOf<Function, T>>;
-      return then<Item, detail::FlatMapNode<T, Item, Function>>("flat_map", std::move(function));
+      auto send_all = [function](const T& tuple, Sender<Item>& out) mutable {
+        for (auto&& item : std::invoke(function, tuple)) out.send(item);
+      };
+      return then<Item, detail::SendingNode<T, Item, decltype(send_all)>>("flat_map", send_all);
+    } else if constexpr (detail::SendingFunction<Function, T>) {
+      using Item = detail::SentBy<detail::Parameter<1, Function, T>>;
+      return then<Item, detail::SendingNode<T, Item, Function>>("flat_map", std::move(function));
     }
+  }
+
+  /// Gives the rows times, which they keep through later stages. A tuple more than `lateness`
+  /// behind the latest of its source is dropped.
+  template <class TimeOf>
+  Stream event_time(TimeOf time_of, std::int64_t lateness = 0) const {
+    static_assert(detail::TimeFunction<TimeOf, T>,
+                  "headrace: event_time() needs a function like std::int64_t(const Tuple&)");
+    return Stream(this->recipe_.then(
+        "event_time", detail::ClockStage{this->time_reader(std::move(time_of)), lateness}));
+  }
+
+  /// The tuples of both. Its watermark is the lower of theirs.
+  Stream merge(const Stream& other) const {
+    return Stream(this->recipe_.then("merge", detail::MergeStage{}, &other.recipe_));
   }
 
   /// Keys are kept after their tuples have gone, so a key must own its data.
@@ -121,35 +83,64 @@ class [[nodiscard]] Stream : public KeyedStream<T, NoKey> {
                   "headrace: key_by() needs a function like Key(const Tuple&), whose Key has == "
                   "and a std::hash");
     if constexpr (detail::KeyFunction<KeyOf, T>) {
-      using Key = detail::ResultOf<KeyOf, T>;
-      static_assert(!std::ranges::borrowed_range<Key>,
+      static_assert(!std::ranges::borrowed_range<detail::ResultOf<KeyOf, T>>,
                     "headrace: a key outlives its tuple, so it cannot be a view such as "
                     "std::string_view; return a std::string, or a reference to one");
-      detail::Recipe recipe = this->recipe_;
-      recipe.code_keys = [key_of](const detail::Query& query) {
-        auto keys = std::make_shared<detail::KeyDictionary<Key>>(query.sources, query.window.axis);
-        const auto make_encoder = [key_of, keys,
-                                   length = query.window.length]() -> detail::NodePtr {
-          return std::make_unique<detail::KeyEncoder<T, Key, KeyOf>>(key_of, *keys, length);
-        };
-        return detail::KeyCoding{.dictionary = keys, .make_encoder = make_encoder};
-      };
-      return detail::RecipeAccess::build<KeyedStream<T, Key>>(std::move(recipe));
+      return detail::RecipeAccess::build<KeyedStream<T, KeyOf>>(this->recipe_, std::move(key_of));
     }
   }
+
+  /// Names the last stage, in plans and errors.
+  Stream named(std::string name) const { return Stream(this->recipe_.named(std::move(name))); }
+
+  /// Gives the last stage this many workers, whatever the option `workers` says.
+  Stream parallelism(std::size_t count) const { return Stream(this->recipe_.with_workers(count)); }
+
+  /// Each run calls a copy of `sink` with each tuple, from one thread.
+  template <class Sink>
+  Graph to(Sink sink) const {
+    static_assert(std::invocable<Sink&, T>,
+                  "headrace: to() or run() needs a function like void(const Tuple&); after a "
+                  "window, the Tuple is a Result<Key, Value>");
+    detail::Query::Factory make;
+    if constexpr (std::invocable<Sink&, T>) {
+      make = detail::factory_of<detail::FunctionSink<T, Sink>>(std::move(sink));
+    }
+    return detail::RecipeAccess::build<Graph>(this->recipe_.into(std::move(make)));
+  }
+
+  /// Runs the graph whose only sink is `sink` itself.
+  template <class Sink>
+  Summary run(Sink&& sink) const {
+    return to(std::ref(sink)).run();
+  }
+
+  /// The threads that `run` would start, a line each, for people to read.
+  [[nodiscard]] std::string plan() const { return this->recipe_.into({}).describe(); }
 
  private:
   friend detail::RecipeAccess;
 
-  explicit Stream(detail::Recipe recipe) : KeyedStream<T, NoKey>(std::move(recipe)) {}
+  explicit Stream(detail::Recipe recipe) : KeyedStream<T, detail::Unkeyed>(std::move(recipe), {}) {}
 
   template <class Next, class StageNode, class Function>
   Stream<Next> then(const char* name, Function function) const {
-    detail::Recipe recipe = this->recipe_;
-    recipe.query.stages.push_back(
-        {name, [function]() -> detail::NodePtr { return std::make_unique<StageNode>(function); }});
-    return detail::RecipeAccess::build<Stream<Next>>(std::move(recipe));
+    return detail::RecipeAccess::build<Stream<Next>>(this->recipe_.then(
+        name, detail::StatelessStage{detail::factory_of<StageNode>(std::move(function))}));
   }
 };
 
+namespace detail {
+
+template <class T>
+Stream<T> stream_from(StagePtr last) {
+  return RecipeAccess::build<Stream<T>>(Recipe(std::move(last)));
+}
+
+template <class T>
+const Recipe& recipe_of(const Stream<T>& stream) {
+  return RecipeAccess::recipe_of(stream);
+}
+
+}  // namespace detail
 }  // namespace headrace

@@ -1,16 +1,26 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <memory>
+#include <stdexcept>
 #include <utility>
 
 #include "headrace/builder/functions.hpp"
-#include "headrace/builder/job.hpp"
+#include "headrace/builder/recipe.hpp"
+#include "headrace/builder/results.hpp"
 
 namespace headrace {
+namespace detail {
+enum class Cut : std::uint8_t { rows, time, sessions };
+}  // namespace detail
 
 /// A stream cut into windows, which awaits its function. Each replica calls its own copy of that.
-template <class T, class Key, detail::Axis kAxis>
+template <class T, class Key, detail::Cut kCut>
 class [[nodiscard]] Windowed {
+  static constexpr bool kSessions = kCut == detail::Cut::sessions;
+  static constexpr auto kAxis = kCut == detail::Cut::rows ? detail::Axis::rows : detail::Axis::time;
+
  public:
   /// Also gives the windows that the end of input leaves incomplete.
   Windowed partial(bool emitted = true) const {
@@ -21,12 +31,17 @@ class [[nodiscard]] Windowed {
   /// A tuple more than this behind the latest of its source is dropped. The default is 0.
   Windowed lateness(std::int64_t time) const {
     static_assert(kAxis == detail::Axis::time, "headrace: lateness() is for time windows");
+    if (!read_times_) {
+      throw std::invalid_argument(
+          "these windows take the times that their rows have, and with them the lateness; give it "
+          "to event_time()");
+    }
     return with(&detail::WindowSpec::lateness, time);
   }
 
   /// A time at which a window starts. The default is 0.
   Windowed origin(std::int64_t time) const {
-    static_assert(kAxis == detail::Axis::time, "headrace: origin() is for time windows");
+    static_assert(kCut == detail::Cut::time, "headrace: origin() is for time windows");
     return with(&detail::WindowSpec::origin, time);
   }
 
@@ -60,8 +75,8 @@ class [[nodiscard]] Windowed {
                     "headrace: two_stage() needs a second function like "
                     "Value(std::span<const Part>) or void(Value&, const Part&)");
       if constexpr (detail::WindowFunctionOf<Second, Part>) {
-        return job<detail::OutputOf<Part, Second>, First>(
-            detail::two_stage_function<T>(first, second));
+        return job<detail::OutputOf<Part, Second>>(
+            only_way<First>(detail::two_stage_function<T, kSessions>(first, second)), false);
       }
     }
   }
@@ -80,11 +95,14 @@ class [[nodiscard]] Windowed {
           kMerges, "headrace: aggregate() needs a second function like void(State&, const State&)");
       if constexpr (kMerges) {
         const detail::UserAggregate<T, Add, Merge> both{std::move(add), std::move(merge)};
-        detail::Recipe recipe = recipe_;
-        recipe.function = [both](detail::Evaluation evaluation) {
-          return detail::aggregate_function<kAxis>(both, evaluation);
+        const auto function = [both](detail::Evaluation evaluation) {
+          if constexpr (kSessions) {
+            return detail::session_function(both, evaluation);
+          } else {
+            return detail::aggregate_function<kAxis>(both, evaluation);
+          }
         };
-        return detail::RecipeAccess::build<Job<Key, State>>(std::move(recipe));
+        return job<State>(function, false);
       }
     }
   }
@@ -92,31 +110,51 @@ class [[nodiscard]] Windowed {
  private:
   friend detail::RecipeAccess;
 
-  explicit Windowed(detail::Recipe recipe) : recipe_(std::move(recipe)) {}
+  Windowed(detail::Recipe recipe, detail::WindowStage stage, detail::Query::Factory read_times)
+      : recipe_(std::move(recipe)), stage_(std::move(stage)), read_times_(std::move(read_times)) {}
 
   template <class Field>
   Windowed with(Field detail::WindowSpec::* field, Field value) const {
     Windowed changed = *this;
-    changed.recipe_.query.window.*field = value;
+    changed.stage_.window.*field = value;
     return changed;
   }
 
   template <class Function>
   auto unsplit(Function function) const {
-    return job<detail::OutputOf<T, Function>, Function>(
-        {.single = detail::operator_of<T>(std::move(function)), .first = {}, .second = {}});
+    detail::WindowFunction whole;
+    if constexpr (kSessions) {
+      whole.single = detail::session_operator_of(detail::evaluator_of<T>(function));
+    } else {
+      whole.single = detail::operator_of<T>(std::move(function));
+    }
+    return job<detail::OutputOf<T, Function>>(only_way<Function>(std::move(whole)), true);
   }
 
-  template <class Value, class TupleFunction>
-  Job<Key, Value> job(detail::WindowFunction function) const {
-    detail::Recipe recipe = recipe_;
-    recipe.set_only_function(std::move(function), detail::IncrementalFunction<TupleFunction, T>
-                                                      ? detail::Evaluation::incremental
-                                                      : detail::Evaluation::whole);
-    return detail::RecipeAccess::build<Job<Key, Value>>(std::move(recipe));
+  template <class TupleFunction>
+  static auto only_way(detail::WindowFunction function) {
+    return detail::only_function(std::move(function), detail::IncrementalFunction<TupleFunction, T>
+                                                          ? detail::Evaluation::incremental
+                                                          : detail::Evaluation::whole);
+  }
+
+  template <class Value>
+  Job<Key, Value> job(std::function<detail::WindowFunction(detail::Evaluation)> function,
+                      bool sees_order) const {
+    detail::WindowStage stage = stage_;
+    stage.function = std::move(function);
+    stage.sees_order = sees_order;
+    stage.decode = [window = stage.window](void* dictionary) -> detail::NodePtr {
+      return std::make_unique<detail::ResultDecoder<Key, Value, kSessions>>(dictionary, window);
+    };
+    const detail::ClockStage clock{read_times_, stage.window.lateness};
+    const detail::Recipe timed = read_times_ ? recipe_.then("event_time", clock) : recipe_;
+    return detail::RecipeAccess::build<Job<Key, Value>>(timed.then("window", std::move(stage)));
   }
 
   detail::Recipe recipe_;
+  detail::WindowStage stage_;
+  detail::Query::Factory read_times_;  // empty if the rows have times, or need none
 };
 
 }  // namespace headrace

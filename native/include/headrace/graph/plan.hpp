@@ -31,7 +31,7 @@ class Plan {
   };
 
   struct Vertex {
-    std::string name;
+    std::string name;        ///< empty for a fused node that people need not see
     std::size_t recipe = 0;  ///< tells the plan's author which node to make here
     std::vector<Edge> outputs;
     std::vector<NodeId> inputs;
@@ -52,6 +52,9 @@ class Plan {
   /// Runs `node` on the thread of its sender. With several senders, each gets a copy of its own.
   /// Returns the node or its copies.
   std::vector<NodeId> fuse_into_senders(NodeId node);
+
+  /// Runs `node` itself on the thread of its senders, if they are all on one.
+  void fuse_if_senders_share_a_thread(NodeId node);
 
   /// Gives each receiver of `node` a copy of it, on the receiver's thread. Returns the copies.
   std::vector<NodeId> fuse_into_receivers(NodeId node);
@@ -79,6 +82,7 @@ class Plan {
  private:
   void connect(NodeId from, Edge edge);
   void remove(NodeId node);
+  [[nodiscard]] NodeId first_of_thread(NodeId node) const;
 
   std::vector<Vertex> vertices_;
 };

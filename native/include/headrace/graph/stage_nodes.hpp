@@ -83,40 +83,6 @@ class FilterNode final : public Node {
   std::vector<RowIndex> rows_;
 };
 
-/// `Function` returns a range of `Item`s for each tuple. It comes before keys and times are set.
-template <class T, class Item, class Function>
-class FlatMapNode final : public Node {
- public:
-  explicit FlatMapNode(Function function) : function_(std::move(function)) {}
-
-  void process(const Batch& batch) override {
-    const auto tuples = batch.tuples_as<T>();
-    for (std::size_t row = 0; row < tuples.size(); ++row) {
-      for (auto&& item : std::invoke(function_, tuples[row])) {
-        items_.push_back(item);
-        if (batch.stamps != nullptr) stamps_.push_back(batch.stamps[row]);
-        if (items_.size() == kMostItems) flush(batch.stamp);
-      }
-    }
-    flush(batch.stamp);
-  }
-
- private:
-  static constexpr std::size_t kMostItems = 4096;
-
-  void flush(Stamp stamp) {
-    Batch result{.stamps = stamps_.empty() ? nullptr : stamps_.data(), .stamp = stamp};
-    result.set_tuples(items_.data(), items_.size());
-    out().send(result);
-    items_.clear();
-    stamps_.clear();
-  }
-
-  Function function_;
-  Buffer<Item> items_;
-  std::vector<Stamp> stamps_;
-};
-
 /// Takes each row's position from its tuple.
 template <class T, class TimeOf>
 class TimeNode final : public Node {

@@ -18,18 +18,20 @@
 
 namespace headrace::detail {
 
-/// The ids of a user's keys, shared by a run's sources and its sink. A source comes here only for
-/// a key that is new to it, and the sink reads without a lock.
+/// The ids of a user's keys in one window stage, shared by the nodes that encode its rows and the
+/// one that decodes its results. An encoder comes here only for a key that is new to it, and the
+/// decoder reads without a lock.
 template <class Key>
 class KeyDictionary {
  public:
-  KeyDictionary(std::size_t sources, Axis axis) : shared_(sources > 1), axis_(axis) {}
+  /// It is shared if there are several encoders, and exclusive if no two may have the same key.
+  KeyDictionary(bool is_shared, bool is_exclusive) : shared_(is_shared), exclusive_(is_exclusive) {}
 
   KeyId acquire(const Key& key) {
     if (!shared_) return assign_id(key);
     const std::scoped_lock lock(mutex_);
     if (const auto known = users_.find(key); known != users_.end()) {
-      if (axis_ == Axis::rows) {
+      if (exclusive_) {
         throw std::invalid_argument(
             "two sources sent the same key, but count windows need each key to come from one");
       }
@@ -39,7 +41,7 @@ class KeyDictionary {
     return users_.emplace(key, Users{.id = assign_id(key), .sources = 1}).first->second.id;
   }
 
-  /// For a key all of whose windows have reached the sink.
+  /// For a key all of whose windows have been decoded.
   void release(KeyId id) {
     std::unique_lock lock(mutex_, std::defer_lock);
     if (shared_) {
@@ -54,10 +56,10 @@ class KeyDictionary {
   /// For an id that came through the graph, whose channels order this after its assignment.
   [[nodiscard]] const Key& key_of(KeyId id) const noexcept { return *slot(id); }
 
-  /// Pairs with delivered(): the sink has read a key before its id is used again.
+  /// Pairs with delivered(): the decoder has read a key before its id is used again.
   void set_delivered(Position time) noexcept { delivered_.store(time, std::memory_order_release); }
 
-  /// Every window that ends by this time has reached the sink.
+  /// Every window that ends by this time has been decoded.
   [[nodiscard]] Position delivered() const noexcept {
     return delivered_.load(std::memory_order_acquire);
   }
@@ -90,7 +92,7 @@ class KeyDictionary {
 
   std::array<std::unique_ptr<std::optional<Key>[]>, std::numeric_limits<KeyId>::digits> chunks_;
   const bool shared_;
-  const Axis axis_;
+  const bool exclusive_;
   alignas(kFalseSharingRange) std::atomic<Position> delivered_{kBeforeAll};
   alignas(kFalseSharingRange) std::mutex mutex_;
   KeyId next_id_ = 0;

@@ -1,0 +1,28 @@
+#include "headrace/pattern/stage.hpp"
+
+#include <utility>
+
+#include "headrace/platform/arguments.hpp"
+
+namespace headrace::detail {
+
+KeyCoding WindowStage::key_coding(std::size_t encoders, bool is_fed_by_sources) const {
+  const bool is_exclusive = is_fed_by_sources && window.axis == Axis::rows;
+  if (is_exclusive && encoders > 1 && !is_keyed) {
+    throw Unsupported(
+        "count windows need each key to come from one source; use key_by, or time windows");
+  }
+  return code_keys ? code_keys(encoders > 1, is_exclusive) : KeyCoding{};
+}
+
+StagePtr make_stage(Stage stage) { return std::make_shared<const Stage>(std::move(stage)); }
+
+StagePtr source_stage(std::string name, std::size_t count, Query::SourceFactory make) {
+  return make_stage({std::move(name), SourceStage{count, std::move(make)}, {}});
+}
+
+StagePtr sink_stage(StagePtr input, Query::Factory make) {
+  return make_stage({"sink", SinkStage{std::move(make)}, {std::move(input)}});
+}
+
+}  // namespace headrace::detail
