@@ -35,6 +35,11 @@ MISTAKES = {
     "windows.aggregate(add, add)": "a second function like void(State&, const State&)",
     "windows.incremental(add).run([](int) {})": "run() needs",
     "headrace::source([] { return 1; })": "source() needs",
+    "stream.event_time(&Row::name)": "event_time() needs",
+    "stream.session_windows(&Row::name, 5)": "session_windows() needs",
+    "stream.process([](int, const Row&, headrace::Sender<int>&) {})": "process() needs",
+    "stream.join(stream, [](const Row&) { return 1; })": "join() needs a function",
+    "stream.join(stream.key_by(&Row::key), [](Row, Row) { return 1; })": "keys of the same type",
 }
 
 
