@@ -44,10 +44,10 @@ using headrace::SameWindow;
 using headrace::Sender;
 using support::contains;
 using Numbers = headrace::Stream<Counted>;
-using NumberSource = std::function<void(Sender<Counted>&)>;
 
-Numbers untimed(NumberSource send = [](Sender<Counted>&) {}) {
-  return headrace::source(std::move(send));
+Numbers untimed(auto send) { return headrace::source(send); }
+Numbers untimed() {
+  return untimed([](Sender<Counted>&) {});
 }
 
 Numbers timed(const Numbers& numbers) { return numbers.event_time(&Counted::number); }

@@ -125,7 +125,7 @@ class RandomGraph {
   }
 
   void add_source() {
-    std::vector<Items> parts(dice_.of<std::size_t>({1, 1, 1, 2}));
+    std::vector<Items>& parts = inputs_.emplace_back(dice_.of<std::size_t>({1, 1, 1, 2}));
     const std::int64_t lateness = dice_.of({0, 0, 5, 1000});
     Items kept;
     for (Items& part : parts) {
@@ -136,7 +136,7 @@ class RandomGraph {
           std::ranges::count_if(part, [](const Item& item) { return item.value >= 0; }));
     }
     late_ -= kept.size();
-    const auto send = [parts](Sender<Item>& out, std::size_t index) {
+    const auto send = [&parts](Sender<Item>& out, std::size_t index) {
       for (const Item& item : parts[index]) {
         item.value < 0 ? out.advance_to(item.time) : out.send(item);
       }
@@ -269,6 +269,7 @@ class RandomGraph {
   support::Dice dice_;
   std::string pattern_;
   std::int64_t keys_ = dice_.of({1, 4, 15});
+  std::deque<std::vector<Items>> inputs_;
   std::vector<Flow> flows_;
   std::uint64_t late_ = 0;
 };
