@@ -5,7 +5,7 @@
 
 #include "headrace/platform/arguments.hpp"
 #include "headrace/window/aggregates.hpp"
-#include "headrace/window/sliding_median.hpp"
+#include "headrace/window/sliding_quantile.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -47,7 +47,7 @@ void fold_windows(Panes panes, Results results) {
 }
 
 void median_windows(Panes panes, Results results) {
-  SlidingMedian median;
+  SlidingQuantile median;
   const std::size_t overlap = panes.in_window();
   panes.read(results.size() + overlap - 1, [&](auto rows, std::size_t pane) {
     median.open(static_cast<std::uint32_t>(overlap));

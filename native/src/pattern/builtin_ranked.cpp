@@ -38,16 +38,23 @@ class Ranker final : public Node {
 }  // namespace
 
 void use_ranks(Query& query, ValueKind values, bool last, Evaluation evaluation) {
-  const auto make_ranker = [values, last]() -> NodePtr {
-    if (values == ValueKind::real) return std::make_unique<Ranker<double>>(last);
-    return std::make_unique<Ranker<MaybeInteger>>(last);
-  };
   if (query.window.axis == Axis::time) {
     use_aggregate<Axis::time, Earliest, Earliest::value>(query, evaluation);
+  } else {
+    use_aggregate<Axis::rows, Earliest, Earliest::value>(query, evaluation);
+  }
+  rank_rows(query, values, last);
+}
+
+void rank_rows(Query& query, ValueKind values, bool reversed) {
+  const auto make_ranker = [values, reversed]() -> NodePtr {
+    if (values == ValueKind::real) return std::make_unique<Ranker<double>>(reversed);
+    return std::make_unique<Ranker<MaybeInteger>>(reversed);
+  };
+  if (query.window.axis == Axis::time) {
     query.labeller = make_ranker;
     return;
   }
-  use_aggregate<Axis::rows, Earliest, Earliest::value>(query, evaluation);
   // A worker that gets only some of a key's rows gets their numbers too, so it can rank them
   // itself.
   for (OperatorFactory* factory : {&query.function.single, &query.function.first}) {

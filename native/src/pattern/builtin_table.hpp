@@ -16,6 +16,9 @@ namespace headrace::detail {
 void use_median(Query& query, ValueKind values, Evaluation evaluation);
 void use_ranks(Query& query, ValueKind values, bool last, Evaluation evaluation);
 
+/// Gives the function of `query` its values as `Ranked`; if `reversed`, the last ranks lowest.
+void rank_rows(Query& query, ValueKind values, bool reversed);
+
 template <Axis kAxis, class Aggregate, auto kFinish>
 void use_aggregate(Query& query, Evaluation evaluation) {
   using OnAxis = std::conditional_t<kAxis == Axis::time, WithRows<Aggregate>, Aggregate>;
@@ -30,6 +33,13 @@ void use_aggregate(Query& query, Evaluation evaluation) {
     }
   };
   WindowFunction& function = query.function;
+  if constexpr (kAxis == Axis::time) {
+    if (query.window.sessions) {
+      function.single = finished_by<Session<State>>(session_operator_of(Joining<OnAxis>{}),
+                                                    in_session<State>(finish));
+      return;
+    }
+  }
   if constexpr (std::same_as<typename Aggregate::Input, MaybeInteger>) {
     function = fastest_function<kAxis>(OnAxis{});
   } else {

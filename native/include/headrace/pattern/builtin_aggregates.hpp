@@ -13,8 +13,9 @@ namespace headrace::detail {
 /// Whether a query's tuples are `double` or `MaybeInteger`.
 enum class ValueKind : std::uint8_t { real, integer };
 
-/// Makes `query`, whose window is set, compute the aggregate called `name` into `Cell`s, and
-/// returns how those are to be read. Integers are evaluated only in the automatic way.
+/// Makes `query`, whose window is set, compute the aggregate called `name` into `Cell`s, or into
+/// `Session`s of those, and returns how they are to be read. Integers and sessions are evaluated
+/// only in the automatic way.
 ValueKind use_builtin_aggregate(Query& query, std::string_view name, ValueKind values,
                                 Evaluation evaluation);
 

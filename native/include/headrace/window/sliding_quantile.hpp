@@ -11,17 +11,23 @@
 
 namespace headrace::detail {
 
-/// The median of the values that are present, with the number of all. It reorders them.
-Cell median_of(std::span<double> values);
+inline constexpr double kMedian = 0.5;
 
-/// The medians of one key's overlapping windows.
+/// The quantile of the values that are present, with the number of all. It reorders them. `level`
+/// is from 0 to 1, and between two values the result is interpolated linearly.
+Cell quantile_of(std::span<double> values, double level = kMedian);
+
+/// One quantile of one key's overlapping windows.
 ///
 /// Rows are sorted once, in short runs that end at window bounds. Each run has a cut, and nothing
 /// below a cut exceeds anything above one. A slide shifts the balance of the two sides by at most
 /// its own rows, and on random data by about their square root. Two tournaments among the runs say
 /// which value crosses next, so a row costs at worst the logarithm of the number of runs.
-class SlidingMedian {
+class SlidingQuantile {
  public:
+  SlidingQuantile() = default;
+  explicit SlidingQuantile(double level) : level_(level) {}
+
   /// Starts a window. `overlap` is the most that are open at once.
   void open(std::uint32_t overlap);
 
@@ -69,6 +75,7 @@ class SlidingMedian {
   void balance() noexcept;
   void replay(std::size_t slot) noexcept;
 
+  double level_ = kMedian;
   std::vector<double> values_;
   std::size_t dropped_rows_ = 0;
   std::size_t sorted_rows_ = 0;

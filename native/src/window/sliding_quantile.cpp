@@ -1,4 +1,4 @@
-#include "headrace/window/sliding_median.hpp"
+#include "headrace/window/sliding_quantile.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -33,56 +33,82 @@ void play(Contender& winner, const Contender& other) noexcept {
   winner.strength = std::max(winner.strength, other.strength);
 }
 
-Cell with_rows(double median, std::size_t rows) noexcept {
-  Cell cell(median);
+Cell with_rows(double quantile, std::size_t rows) noexcept {
+  Cell cell(quantile);
   cell.set_rows(static_cast<std::int64_t>(rows));
   return cell;
 }
 
+/// Where a quantile lies among `count` sorted values: `fraction` of the way from the last of the
+/// lowest `below` to the next one.
+struct QuantileCut {
+  QuantileCut(std::size_t count, double level) noexcept {
+    if (count == 0) return;
+    const double place = static_cast<double>(static_cast<std::int64_t>(count) - 1) * level;
+    const auto whole = static_cast<std::int64_t>(place);
+    below = static_cast<std::size_t>(whole) + 1;
+    fraction = place - static_cast<double>(whole);
+  }
+
+  [[nodiscard]] double between(double lower, double upper) const noexcept {
+    if (fraction == 0.5) return std::midpoint(lower, upper);
+    const double step = upper - lower;
+    if (!std::isfinite(step)) return (1 - fraction) * lower + fraction * upper;
+    // From the nearer value, as NumPy does.
+    return fraction < 0.5 ? lower + step * fraction : upper - step * (1 - fraction);
+  }
+
+  std::size_t below = 0;
+  double fraction = 0;
+};
+
 }  // namespace
 
-Cell median_of(std::span<double> values) {
+Cell quantile_of(std::span<double> values, double level) {
   const auto first = values.begin();
   const auto end = std::remove_if(first, values.end(), [](double x) { return !is_present(x); });
   if (first == end) return with_rows(kMissing<double>, values.size());
-  const auto upper = first + (end - first) / 2;
-  std::nth_element(first, upper, end);
-  const bool is_odd = (end - first) % 2 == 1;
-  return with_rows(is_odd ? *upper : std::midpoint(*std::max_element(first, upper), *upper),
-                   values.size());
+  const QuantileCut cut(static_cast<std::size_t>(end - first), level);
+  const auto lower = first + static_cast<std::ptrdiff_t>(cut.below) - 1;
+  std::nth_element(first, lower, end);
+  if (cut.fraction == 0) return with_rows(*lower, values.size());
+  return with_rows(cut.between(*lower, *std::min_element(lower + 1, end)), values.size());
 }
 
-void SlidingMedian::open(std::uint32_t overlap) {
+void SlidingQuantile::open(std::uint32_t overlap) {
   sort_new_rows();
   starts_.push(rows(), overlap);
 }
 
-Cell SlidingMedian::close() {
+Cell SlidingQuantile::close() {
   const std::size_t start = starts_.pop();
   const bool is_last = starts_.size() == 0;
   Cell result;
   if (is_last && live_runs_ == 0) {
     // No other window has these rows, so sorting them would not pay.
-    result = median_of(from_row(start));
+    result = quantile_of(from_row(start), level_);
     sorted_rows_ = rows();
   } else {
     sort_new_rows();
     balance();
-    double median = present_ == 0 ? kMissing<double> : greatest_below();
-    if (present_ != 0 && present_ % 2 == 0) median = std::midpoint(median, least_above());
-    result = with_rows(median, rows() - start);
+    const QuantileCut cut(present_, level_);
+    double quantile = present_ == 0 ? kMissing<double> : greatest_below();
+    if (cut.fraction != 0) quantile = cut.between(quantile, least_above());
+    result = with_rows(quantile, rows() - start);
   }
   drop_before(is_last ? rows() : starts_[0]);
   return result;
 }
 
-double SlidingMedian::greatest_below() const noexcept {
+double SlidingQuantile::greatest_below() const noexcept {
   return value_of(matches_[1].below.strength);
 }
 
-double SlidingMedian::least_above() const noexcept { return value_of(~matches_[1].above.strength); }
+double SlidingQuantile::least_above() const noexcept {
+  return value_of(~matches_[1].above.strength);
+}
 
-void SlidingMedian::sort_new_rows() {
+void SlidingQuantile::sort_new_rows() {
   static const auto sort = vector_folds().sort;
   while (sorted_rows_ != rows()) {
     const auto run =
@@ -93,16 +119,16 @@ void SlidingMedian::sort_new_rows() {
   }
 }
 
-void SlidingMedian::add_run(std::size_t first_row, std::span<const double> sorted) {
+void SlidingQuantile::add_run(std::size_t first_row, std::span<const double> sorted) {
   if (live_runs_ == runs_.size()) grow();
-  std::size_t cut = (sorted.size() + 1) / 2;
+  const std::size_t wanted = QuantileCut(present_ + sorted.size(), level_).below;
+  std::size_t cut = wanted;
   if (present_ != 0) {
     const double border = below_ != 0 ? greatest_below() : least_above();
     cut = static_cast<std::size_t>(
         std::ranges::count_if(sorted, [border](double x) { return x < border; }));
     // Values on the border may go to either side, so they go where they are needed.
-    const std::size_t half = (present_ + sorted.size() + 1) / 2;
-    while (cut < sorted.size() && sorted[cut] == border && below_ + cut < half) ++cut;
+    while (cut < sorted.size() && sorted[cut] == border && below_ + cut < wanted) ++cut;
   }
   const std::size_t slot = (oldest_run_ + live_runs_++) & (runs_.size() - 1);
   runs_[slot] = {.first_row = first_row,
@@ -113,7 +139,7 @@ void SlidingMedian::add_run(std::size_t first_row, std::span<const double> sorte
   replay(slot);
 }
 
-void SlidingMedian::drop_before(std::size_t row) {
+void SlidingQuantile::drop_before(std::size_t row) {
   for (; live_runs_ != 0 && runs_[oldest_run_].first_row < row; --live_runs_) {
     Run& run = runs_[oldest_run_];
     present_ -= std::exchange(run.size, 0);
@@ -128,31 +154,31 @@ void SlidingMedian::drop_before(std::size_t row) {
   }
 }
 
-void SlidingMedian::grow() {
+void SlidingQuantile::grow() {
   std::ranges::rotate(runs_, runs_.begin() + static_cast<std::ptrdiff_t>(oldest_run_));
   oldest_run_ = 0;
   runs_.resize(std::max<std::size_t>(2 * runs_.size(), 2));
   matches_.assign(2 * runs_.size(), Match{});
   for (std::size_t slot = 0; slot < live_runs_; ++slot) replay(slot);
-  // Or the runs to come would all be cut at the median of the very first.
+  // Or the runs to come would all be cut at the quantile of the very first.
   balance();
 }
 
-void SlidingMedian::balance() noexcept {
-  const std::size_t half = (present_ + 1) / 2;
-  for (; below_ < half; ++below_) {
+void SlidingQuantile::balance() noexcept {
+  const std::size_t wanted = QuantileCut(present_, level_).below;
+  for (; below_ < wanted; ++below_) {
     const std::size_t slot = matches_[1].above.slot;
     ++runs_[slot].cut;
     replay(slot);
   }
-  for (; below_ > half; --below_) {
+  for (; below_ > wanted; --below_) {
     const std::size_t slot = matches_[1].below.slot;
     --runs_[slot].cut;
     replay(slot);
   }
 }
 
-void SlidingMedian::replay(std::size_t slot) noexcept {
+void SlidingQuantile::replay(std::size_t slot) noexcept {
   const Run run = runs_[slot];
   const std::size_t cut = run.first_row + run.cut - dropped_rows_;
   Contender below{.slot = slot};
