@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "headrace/graph/batch.hpp"
+#include "headrace/window/sessions.hpp"
 
 namespace headrace::detail {
 
@@ -22,6 +23,13 @@ class WindowTally {
     hash = (hash ^ (hash >> 32)) * kOdd;
     checksum_ += hash;
     ++count_;
+    return hash;
+  }
+
+  /// A session's start does not follow from its end.
+  std::uint64_t add_session(KeyId key, Position start, Position last) noexcept {
+    const std::uint64_t hash = add(key, last);
+    checksum_ += (hash | 1) * static_cast<std::uint64_t>(start);
     return hash;
   }
 
@@ -66,7 +74,12 @@ class Audit {
     const auto results = batch.tuples_as<Result>();
     for (std::size_t row = 0; row < results.size(); ++row) {
       const KeyId key = key_of(batch.keys[row]);
-      const std::uint64_t hash = tally.add(key, batch.positions[row]);
+      std::uint64_t hash = 0;
+      if constexpr (kIsSession<Result>) {
+        hash = tally.add_session(key, results[row].start, batch.positions[row]);
+      } else {
+        hash = tally.add(key, batch.positions[row]);
+      }
       if (hash <= limit_) [[unlikely]] {
         keep({hash, key, batch.positions[row], results[row]});
       }

@@ -65,6 +65,8 @@ void Reference::add_windows_to(WindowTally& tally) const {
   for (KeyId key = 0; key < sources_.front().lap.key_count; ++key) {
     if (spec_.axis == Axis::rows) {
       add_count_windows(key, tally);
+    } else if (spec_.sessions) {
+      add_sessions(key, tally);
     } else {
       add_time_windows(key, tally);
     }
@@ -96,6 +98,31 @@ void Reference::add_time_windows(KeyId key, WindowTally& tally) const {
   }
 }
 
+// A key's rows all come from one source.
+void Reference::add_sessions(KeyId key, WindowTally& tally) const {
+  Position start = kEarliest;
+  Position end = kEarliest;
+  const auto add_if_over = [&] {
+    if (start != end && end <= watermark_) tally.add_session(key, start, end - 1);
+  };
+  for (const Source& source : sources_) {
+    Position shift = 0;
+    for (std::uint64_t first_row = 0; first_row < source.tuples; first_row += source.lap.rows()) {
+      for (const RowIndex row : source.rows_of_key[key]) {
+        if (first_row + row >= source.tuples) continue;
+        const Position time = source.lap.times[row] + shift;
+        if (time >= end) {
+          add_if_over();
+          start = time;
+        }
+        end = time + spec_.length;
+      }
+      shift += source.lap.time_shift;
+    }
+  }
+  add_if_over();
+}
+
 void Reference::find_runs(const Source& source, KeyId key, std::vector<Run>& runs) const {
   const Position origin = spec_.origin % spec_.slide;
   const auto start_at_or_before = [&](Position time) {
@@ -116,8 +143,7 @@ void Reference::find_runs(const Source& source, KeyId key, std::vector<Run>& run
   }
 }
 
-std::vector<std::byte> Reference::window(KeyId key, Position last) const {
-  const Position start = last + 1 - spec_.length;
+std::vector<std::byte> Reference::window(KeyId key, Position start, Position last) const {
   std::vector<std::byte> tuples;
   for (const Source& source : sources_) {
     const Lap& lap = source.lap;

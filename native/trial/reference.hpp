@@ -31,9 +31,8 @@ class Reference {
 
   [[nodiscard]] std::uint64_t late_rows() const noexcept { return late_rows_; }
 
-  /// The tuples of the window of `key` that ends with position `last`. Those of each source are in
-  /// order.
-  [[nodiscard]] std::vector<std::byte> window(KeyId key, Position last) const;
+  /// The tuples of `key` from position `start` to `last`. Those of each source are in order.
+  [[nodiscard]] std::vector<std::byte> window(KeyId key, Position start, Position last) const;
 
  private:
   struct Source {
@@ -51,6 +50,7 @@ class Reference {
   [[nodiscard]] Position filling_rows(KeyId key) const;
   void add_count_windows(KeyId key, WindowTally& tally) const;
   void add_time_windows(KeyId key, WindowTally& tally) const;
+  void add_sessions(KeyId key, WindowTally& tally) const;
   void find_runs(const Source& source, KeyId key, std::vector<Run>& runs) const;
 
   std::vector<Source> sources_;

@@ -30,6 +30,38 @@ Lap checked(const Lap& lap, const WindowSpec& window, const Pace& pace) {
   return lap;
 }
 
+/// The longest time from one row of a key to its next, as the lap repeats.
+Position longest_pause(const Lap& lap, Position lateness) {
+  std::vector<std::vector<Position>> times_of_key(lap.key_count);
+  Position latest = kBeforeAll;
+  for (std::size_t row = 0; row < lap.rows(); ++row) {
+    if (lap.key_of(row) == kFilteredOut) continue;
+    const Position time = lap.times[row];
+    latest = std::max(latest, time);
+    if (latest - time <= lateness) times_of_key[lap.key_of(row)].push_back(time);
+  }
+  Position longest = 0;
+  for (std::vector<Position>& times : times_of_key) {
+    if (times.empty()) continue;
+    std::ranges::sort(times);
+    Position previous = times.back() - lap.time_shift;
+    for (const Position time : times) {
+      longest = std::max(longest, time - std::exchange(previous, time));
+    }
+  }
+  return longest;
+}
+
+void require_a_session_to_end(const Lap& lap, const WindowSpec& sessions) {
+  const Position pause = longest_pause(lap, sessions.lateness);
+  if (pause >= sessions.length) return;
+  std::ostringstream text;
+  text << "no session would ever end, since no key of the input pauses for more than "
+       << static_cast<double>(pause) * lap.nanos_per_tick / kSecond
+       << "s; give a window.gap below that";
+  throw std::invalid_argument(text.str());
+}
+
 }  // namespace
 
 Plan plan_window_trial(const Query& query, const Settings& settings) {
@@ -57,6 +89,7 @@ WindowTrial::WindowTrial(WindowWork work, const Settings& settings)
         "the workload's filter drops every row of a source; check the input, or use fewer sources");
   }
   if (spec.axis != Axis::time || schedule_.reads_once()) return;
+  if (spec.sessions) require_a_session_to_end(work_.lap, spec);
   earliest_ = std::ranges::min(work_.lap.times);
   spec.origin = earliest_ + Divisor(spec.slide).remainder(spec.origin - earliest_);
   spec.from_origin = true;
@@ -72,7 +105,9 @@ double WindowTrial::rows_per(Position length) const {
 }
 
 std::size_t WindowTrial::affordable_samples() const {
-  const double rows_in_window = rows_per(window().length) / work_.lap.key_count;
+  // A session that ends is no longer than a lap.
+  const Position length = window().sessions ? work_.lap.time_shift : window().length;
+  const double rows_in_window = rows_per(length) / work_.lap.key_count;
   return static_cast<std::size_t>(
       std::clamp(kRowsToCheck / rows_in_window, kFewestSamples, kMostSamples));
 }
@@ -155,7 +190,7 @@ double WindowTrial::tuples_that_end_a_window() const {
     return std::min(2 * rows_per(spec.slide), 20 * tuples_between_results());
   }
   const Lap& lap = work_.lap;
-  const Position span = 2 * spec.slide;
+  const Position span = spec.sessions ? lap.time_shift : 2 * spec.slide;
   const auto rows = static_cast<double>(lap.rows());
   if (span >= lap.time_shift) return rows_per(span) + rows;
   std::vector<Position> times(lap.times.begin(), lap.times.end());
@@ -187,8 +222,8 @@ std::string WindowTrial::advice_on_no_results(const Phase& phase) const {
       static_cast<double>(std::max<std::uint64_t>(phase.tuples_sent(), 1)) /
       to_seconds(2 * phase.reading.wall));
   advice << "run at least " << static_cast<std::uint64_t>(std::min(std::ceil(tuples), 1e18))
-         << " tuples, which is about duration=" << tuples / rate
-         << "s here, or shorten the window and its slide";
+         << " tuples, which is about duration=" << tuples / rate << "s here, or shorten "
+         << (window().sessions ? "the gap" : "the window and its slide");
   return advice.str();
 }
 

@@ -85,7 +85,10 @@ struct ResultCheck {
   std::function<std::string(std::span<const Tuple> tuples, const Result& result)> fault;
 
   /// The number that stands for a result in `output.path`.
-  std::function<double(const Result&)> number;
+  std::function<double(const Result&)> number{};
+
+  /// In its place, for a result that has several: appends them.
+  std::function<void(const Result&, std::vector<double>&)> add_numbers{};
 };
 
 /// `key_of` turns the id of a result's key into the lap's key.
@@ -93,16 +96,25 @@ template <class Tuple, class Result, class KeyOf>
 Report run_and_check(WindowWork work, const Settings& settings,
                      const ResultCheck<Tuple, Result>& check, KeyOf key_of) {
   WindowTrial trial(std::move(work), settings);
-  const Position length = trial.window().length;
+  const auto start_of = [&]([[maybe_unused]] const Result& result, [[maybe_unused]] Position last) {
+    if constexpr (kIsSession<Result>) {
+      return result.start;
+    } else {
+      return last + 1 - trial.window().length;
+    }
+  };
   Audit<Result> audit(settings.seed(), trial.affordable_samples());
   std::optional<KeptResults> kept;
   if (settings.get("keep_results", false)) kept.emplace();
   Report report = trial.run([&](const Batch& batch) {
     audit.add(batch, key_of);
     for (std::size_t row = 0; kept && row < batch.size; ++row) {
+      const Result& result = batch.tuples_as<Result>()[row];
       kept->keys.push_back(key_of(batch.keys[row]));
-      kept->starts.push_back(batch.positions[row] + 1 - length);
-      kept->values.push_back(check.number(batch.tuples_as<Result>()[row]));
+      kept->starts.push_back(start_of(result, batch.positions[row]));
+      kept->ends.push_back(batch.positions[row] + 1);
+      check.add_numbers ? check.add_numbers(result, kept->values)
+                        : kept->values.push_back(check.number(result));
     }
   });
   report.results = std::move(kept);
@@ -110,13 +122,14 @@ Report run_and_check(WindowWork work, const Settings& settings,
   std::string failure = trial.check_windows(audit.tally());
   for (const auto& sample : audit.samples()) {
     if (!failure.empty()) break;
-    const std::vector<std::byte> bytes = trial.reference().window(sample.key, sample.last);
+    const Position start = start_of(sample.result, sample.last);
+    const std::vector<std::byte> bytes = trial.reference().window(sample.key, start, sample.last);
     const std::string fault =
         check.fault({reinterpret_cast<const Tuple*>(bytes.data()), bytes.size() / sizeof(Tuple)},
                     sample.result);
     if (fault.empty()) continue;
     failure = "wrong result: in the window of key " + std::to_string(sample.key) +
-              " that starts at " + std::to_string(sample.last + 1 - length) + ", " + fault;
+              " that starts at " + std::to_string(start) + ", " + fault;
   }
   report.set_verdict(failure.empty() ? trial.flaw() : failure);
   return report;
