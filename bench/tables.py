@@ -1,9 +1,10 @@
-"""`headrace.windows` beside Polars: a sum over 1000/25, from a DataFrame to a DataFrame."""
+"""`headrace.windows` beside its rivals, from a DataFrame to a DataFrame."""
 
 import functools
 import multiprocessing
 import re
 import time
+import timeit
 from collections.abc import Callable
 from pathlib import Path
 
@@ -12,7 +13,7 @@ import pandas as pd
 import polars as pl
 
 import headrace
-from bench import table_matrix
+from bench import table_bars, table_matrix
 from bench.comparison import Comparison, Measure
 
 ROWS, KEYS, LENGTH, SLIDE = 10_000_000, 2836, 1000, 25
@@ -83,6 +84,16 @@ def _speed(work: Callable[[], object]) -> Measure:
     return lambda: ROWS / 1e3 / milliseconds()
 
 
+def _speed_of_bars(*ways: Callable[[], object]) -> Measure:
+    """That of the fastest."""
+
+    def measure() -> float:
+        table_bars.check_same_bars()
+        return table_bars.ROWS / 1e6 / min(timeit.timeit(way, number=1) for way in ways)
+
+    return measure
+
+
 def _status_mib(field: str) -> float:
     return int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
@@ -116,6 +127,13 @@ COMPARISONS = [
     ),
     Comparison(
         "windows by time / Polars", _speed(_ours_by_time), _speed(_polars_by_time), "M/s", least=20
+    ),
+    Comparison(
+        "windows, OHLC and VWAP / Polars, pandas and DuckDB",
+        _speed_of_bars(table_bars.ours),
+        _speed_of_bars(*table_bars.RIVALS.values()),
+        "M/s",
+        least=3,
     ),
     Comparison(
         "windows, time for 100M rows / for 10M",

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <tuple>
+#include <vector>
 
 #include "bindings.hpp"
 #include "column_windows.hpp"
@@ -19,16 +20,23 @@ void raise_pending_signal() {
   if (PyErr_CheckSignals() != 0) throw py::error_already_set();
 }
 
+using StatisticTuple = std::tuple<std::string, std::size_t, std::size_t, double>;
+
 Table to_table(const Settings& settings, const Columns& columns) {
   Table table{.narrow_keys = columns.get<std::uint32_t>("keys32"),
               .wide_keys = columns.get<std::uint64_t>("keys64"),
               .key_limit = settings.get<KeyId>("key_limit", 1),
               .times = columns.get<Position>("times"),
-              .reals = columns.get<double>("reals"),
-              .integers = columns.get<std::int64_t>("integers"),
-              .present = columns.get<bool>("present")};
-  table.rows = std::max(table.reals.size(), table.integers.size());
-  return table;
+              .values = {}};
+  for (;;) {
+    const std::string number = std::to_string(table.values.size());
+    const ValueColumn column{.reals = columns.get<double>("reals" + number),
+                             .integers = columns.get<std::int64_t>("integers" + number),
+                             .present = columns.get<bool>("present" + number)};
+    if (column.reals.empty() && column.integers.empty()) return table;
+    table.rows = std::max(column.reals.size(), column.integers.size());
+    table.values.push_back(column);
+  }
 }
 
 py::dict window_column(const py::array_t<double, py::array::c_style>& values, std::size_t length,
@@ -59,13 +67,17 @@ py::dict window_column(const py::array_t<double, py::array::c_style>& values, st
   return result;
 }
 
-py::dict window_table(const py::object& mapping, const py::object& buffers) {
+py::dict window_table(const py::object& mapping, const py::object& buffers,
+                      const std::vector<StatisticTuple>& statistics) {
   const Settings settings = to_settings(mapping);
   const BorrowedColumns input(buffers);
-  const TableQuery query{.window = settings.window({}),
-                         .aggregate = settings.get<std::string>("aggregate", ""),
-                         .pattern = settings.pattern(),
-                         .run = settings.run()};
+  TableQuery query{.window = settings.window({}),
+                   .statistics = {},
+                   .pattern = settings.pattern(),
+                   .run = settings.run()};
+  for (const auto& [aggregate, column, weights, level] : statistics) {
+    query.statistics.push_back({aggregate, column, weights, level});
+  }
   TableWindows windows = [&] {
     const py::gil_scoped_release released;
     return compute_table_windows(to_table(settings, input.columns), query, raise_pending_signal);
@@ -73,21 +85,27 @@ py::dict window_table(const py::object& mapping, const py::object& buffers) {
 
   py::dict result;
   result["late"] = windows.late_rows;
-  const auto column = [&]<class T>(const char* name, T*& data) {
+  const auto array_for = [&]<class T>(T*& data) {
     py::array_t<T> array(static_cast<py::ssize_t>(windows.results.size()));
     data = array.mutable_data();
-    result[name] = array;
+    return array;
   };
   SortedResults::Destination destination;
-  column("keys", destination.keys);
-  column("starts", destination.starts);
-  column("values", destination.values);
-  if (query.window.axis == Axis::time) column("rows", destination.rows);
-  if (windows.integer_results) {
-    column("present", destination.present);
-  } else {
-    result["values"] = result["values"].attr("view")("float64");
+  result["keys"] = array_for(destination.keys);
+  result["starts"] = array_for(destination.starts);
+  if (query.window.sessions) result["ends"] = array_for(destination.ends);
+  if (query.window.axis == Axis::time) result["rows"] = array_for(destination.rows);
+  py::list results;
+  for (const ValueKind kind : windows.kinds) {
+    auto& column = destination.columns.emplace_back();
+    const py::object values = array_for(column.values);
+    if (kind == ValueKind::integer) {
+      results.append(py::make_tuple(values, array_for(column.present)));
+    } else {
+      results.append(py::make_tuple(values.attr("view")("float64"), py::none()));
+    }
   }
+  result["results"] = results;
   {
     const py::gil_scoped_release released;
     windows.results.move_to(destination, raise_pending_signal);

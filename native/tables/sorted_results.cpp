@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <numeric>
+
 #include <utility>
+#include "headrace/pattern/builtin_several.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -12,20 +14,35 @@ constexpr std::size_t kPlacesInPage = 512;
 
 }  // namespace
 
+template <class Result>
+void SortedResults::take_cells(const Batch& batch, Chunk& chunk) {
+  if (batch.type != &kTupleType<Result>) return;
+  for (const Result& result : batch.tuples_as<Result>()) {
+    if constexpr (kIsSession<Result>) chunk.starts.push_back(result.start);
+    for (const Cell& cell : cells_of(result)) chunk.cells.push_back(cell);
+  }
+}
+
 void SortedResults::add(const Batch& batch) {
   const bool by_time = window_.axis == Axis::time;
   if (chunks_.empty() || chunks_.back().keys.size() + batch.size > chunks_.back().keys.capacity()) {
     const std::size_t room = std::max<std::size_t>(batch.size, std::min(size_, kLargestChunk));
     Chunk& chunk = chunks_.emplace_back();
     chunk.keys.reserve(room);
+    if (window_.sessions) chunk.starts.reserve(room);
     if (by_time) chunk.lasts.reserve(room);
-    chunk.cells.reserve(room);
+    chunk.cells.reserve(room * width_);
   }
   Chunk& chunk = chunks_.back();
-  const auto cells = batch.tuples_as<Cell>();
   chunk.keys.insert(chunk.keys.end(), batch.keys, batch.keys + batch.size);
   if (by_time) chunk.lasts.insert(chunk.lasts.end(), batch.positions, batch.positions + batch.size);
-  chunk.cells.insert(chunk.cells.end(), cells.begin(), cells.end());
+  if (batch.type == &kTupleType<Cell>) {
+    const auto cells = batch.tuples_as<Cell>();
+    chunk.cells.insert(chunk.cells.end(), cells.begin(), cells.end());
+  }
+  take_cells<std::vector<Cell>>(batch, chunk);
+  take_cells<Session<Cell>>(batch, chunk);
+  take_cells<Session<std::vector<Cell>>>(batch, chunk);
   if (results_of_key_.size() < batch.key_limit) results_of_key_.resize(batch.key_limit);
   for (std::size_t row = 0; row < batch.size; ++row) ++results_of_key_[batch.keys[row]];
   size_ += batch.size;
@@ -40,7 +57,9 @@ void SortedResults::move_to(const Destination& to, const Poll& poll) {
   for (std::size_t first = 0; first < size_; first += kPlacesInPage) {
     if (first % kLargestChunk == kLargestChunk - kPlacesInPage) poll();
     to.keys[first] = 0;
-    to.starts[first] = to.values[first] = 0;
+    to.starts[first] = 0;
+    for (const Destination::Column& column : to.columns) column.values[first] = 0;
+    if (to.ends != nullptr) to.ends[first] = 0;
     if (to.rows != nullptr) to.rows[first] = 0;
   }
   for (KeyId key = 0; key < next_of_key.size(); ++key) {
@@ -56,11 +75,19 @@ void SortedResults::move_to(const Destination& to, const Poll& poll) {
     const Chunk chunk = std::move(stored);
     for (std::size_t row = 0; row < chunk.keys.size(); ++row) {
       const std::size_t place = next_of_key[chunk.keys[row]]++;
-      const Cell cell = chunk.cells[row];
-      if (!chunk.lasts.empty()) to.starts[place] = chunk.lasts[row] + 1 - window_.length;
-      to.values[place] = cell.integer().value;
-      if (to.rows != nullptr) to.rows[place] = cell.rows();
-      if (to.present != nullptr) to.present[place] = cell.integer().present;
+      const Cell* cell = &chunk.cells[row * width_];
+      if (window_.sessions) {
+        to.starts[place] = chunk.starts[row];
+        to.ends[place] = chunk.lasts[row] + 1;
+      } else if (!chunk.lasts.empty()) {
+        to.starts[place] = chunk.lasts[row] + 1 - window_.length;
+      }
+      if (to.rows != nullptr) to.rows[place] = cell->rows();
+      for (const Destination::Column& column : to.columns) {
+        const MaybeInteger bits = (cell++)->integer();
+        column.values[place] = bits.value;
+        if (column.present != nullptr) column.present[place] = bits.present;
+      }
     }
   }
 }

@@ -18,15 +18,22 @@ class SortedResults {
  public:
   /// Arrays of `size()` items. Those that are null are not written.
   struct Destination {
+    struct Column {
+      std::int64_t* values = nullptr;  ///< integers, or the bits of doubles
+      bool* present = nullptr;
+    };
+
     KeyId* keys = nullptr;
     Position* starts = nullptr;
+    Position* ends = nullptr;  ///< of sessions
     std::int64_t* rows = nullptr;
-    std::int64_t* values = nullptr;  ///< integers, or the bits of doubles
-    bool* present = nullptr;
+    std::vector<Column> columns;  ///< one for each cell of a result
   };
 
-  explicit SortedResults(const WindowSpec& window) : window_(window) {}
+  SortedResults(const WindowSpec& window, std::size_t cells_in_result)
+      : window_(window), width_(cells_in_result) {}
 
+  /// A result is a `Cell` or a vector of them, or a `Session` of either.
   void add(const Batch& batch);
 
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
@@ -37,11 +44,16 @@ class SortedResults {
  private:
   struct Chunk {
     std::vector<KeyId> keys;
-    std::vector<Position> lasts;  // only of time windows: no count window is ever skipped
+    std::vector<Position> starts;  // only of sessions
+    std::vector<Position> lasts;   // only of time windows: no count window is ever skipped
     std::vector<Cell> cells;
   };
 
+  template <class Result>
+  static void take_cells(const Batch& batch, Chunk& chunk);
+
   WindowSpec window_;
+  std::size_t width_;
   std::vector<Chunk> chunks_;
   std::vector<std::size_t> results_of_key_;
   std::size_t size_ = 0;

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <atomic>
 #include <memory>
+#include <numeric>
 #include <vector>
 
 #include "headrace/pattern/builtin_aggregates.hpp"
 #include "headrace/pattern/window_plan.hpp"
+#include "table_statistics.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -15,8 +17,9 @@ namespace {
 /// a time, while that block is in the cache anyway.
 class TableSource final : public Node {
  public:
-  TableSource(const Table& table, std::size_t block)
-      : table_(table), block_(block), keys_(block), integers_(table.integers.empty() ? 0 : block) {}
+  /// The tuples are the values of `column`; if that is null, the numbers of the rows.
+  TableSource(const Table& table, const ValueColumn* column, std::size_t block)
+      : table_(table), column_(column), block_(block), keys_(block) {}
 
   void generate() override {
     for (std::size_t first = 0; first < table_.rows; first += block_) {
@@ -50,22 +53,27 @@ class TableSource final : public Node {
   }
 
   void set_values(Batch& batch, std::size_t first, std::size_t count) {
-    if (table_.integers.empty()) {
-      batch.set_tuples(&table_.reals[first], count);
-      return;
+    if (column_ == nullptr) {
+      numbers_.resize(count);
+      std::iota(numbers_.begin(), numbers_.end(), first);
+      batch.set_tuples(numbers_.data(), count);
+    } else if (column_->kind() == ValueKind::real) {
+      batch.set_tuples(&column_->reals[first], count);
+    } else {
+      const ValueColumn column = *column_;
+      integers_.resize(count);
+      for (std::size_t row = 0; row < count; ++row) integers_[row] = column.integer_at(first + row);
+      batch.set_tuples(integers_.data(), count);
     }
-    for (std::size_t row = 0; row < count; ++row) {
-      integers_[row] = {.value = table_.integers[first + row],
-                        .present = table_.present.empty() || table_.present[first + row]};
-    }
-    batch.set_tuples(integers_.data(), count);
   }
 
-  const Table table_;
+  const Table& table_;
+  const ValueColumn* const column_;
   const std::size_t block_;
   KeyId key_limit_ = 1;
   std::vector<KeyId> keys_;
   std::vector<MaybeInteger> integers_;
+  std::vector<RowNumber> numbers_;
 };
 
 class TableSink final : public Node {
@@ -80,9 +88,11 @@ class TableSink final : public Node {
 
 void check_lengths(const Table& table, Axis axis) {
   const auto fits = [&](auto column) { return column.empty() || column.size() == table.rows; };
-  if (table.reals.size() + table.integers.size() != table.rows || !fits(table.narrow_keys) ||
-      !fits(table.wide_keys) || !fits(table.present) ||
-      table.times.size() != (axis == Axis::time ? table.rows : 0)) {
+  const auto is_whole = [&](const ValueColumn& column) {
+    return column.reals.size() + column.integers.size() == table.rows && fits(column.present);
+  };
+  if (!std::ranges::all_of(table.values, is_whole) || !fits(table.narrow_keys) ||
+      !fits(table.wide_keys) || table.times.size() != (axis == Axis::time ? table.rows : 0)) {
     throw std::invalid_argument("the columns differ in length");
   }
 }
@@ -92,19 +102,27 @@ void check_lengths(const Table& table, Axis axis) {
 TableWindows compute_table_windows(const Table& table, const TableQuery& request,
                                    const Poll& poll) {
   check_lengths(table, request.window.axis);
-  TableWindows windows{.results = SortedResults(request.window)};
+  const Statistic& first = request.statistics.at(0);
+  // One built-in aggregate has an operator of its own, which is faster.
+  const bool is_built_in = request.statistics.size() == 1 &&
+                           std::ranges::count(builtin_aggregate_names(), first.aggregate) != 0;
+  const ValueColumn* const column = is_built_in ? &table.values.at(first.column) : nullptr;
+  TableWindows windows{.results = SortedResults(request.window, request.statistics.size())};
   std::atomic<std::uint64_t> late_rows{0};
 
   Query query;
   query.window = request.window;
   query.late_rows = &late_rows;
   query.source = [&](std::size_t /*index*/, std::size_t block) {
-    return std::make_unique<TableSource>(table, block);
+    return std::make_unique<TableSource>(table, column, block);
   };
   query.sink = [&] { return std::make_unique<TableSink>(windows.results); };
-  const ValueKind values = table.integers.empty() ? ValueKind::real : ValueKind::integer;
-  windows.integer_results = use_builtin_aggregate(query, request.aggregate, values,
-                                                  Evaluation::automatic) == ValueKind::integer;
+  if (is_built_in) {
+    windows.kinds = {
+        use_builtin_aggregate(query, first.aggregate, column->kind(), Evaluation::automatic)};
+  } else {
+    windows.kinds = use_table_statistics(query, table, request.statistics);
+  }
   const WindowPlan plan(query, request.pattern, request.run);
 
   Runner runner = plan.start();

@@ -1,17 +1,18 @@
 #pragma once
 
-// One built-in aggregate over the columns of a table, for `headrace.windows`.
+// One pass of the engine over a table, for `headrace.windows`.
 
 #include <cstddef>
 #include <cstdint>
 #include <span>
 #include <stdexcept>
-#include <string>
+#include <vector>
 
 #include "headrace/graph/run_options.hpp"
 #include "headrace/pattern/pattern_options.hpp"
 #include "headrace/pattern/query.hpp"
 #include "sorted_results.hpp"
+#include "table.hpp"
 
 namespace headrace::detail {
 
@@ -23,28 +24,16 @@ class KeysNotDense : public std::out_of_range {
   KeysNotDense() : std::out_of_range("a key is too large to serve as its own id") {}
 };
 
-/// Borrowed columns. A column that the table does not have is empty.
-struct Table {
-  std::size_t rows = 0;
-  std::span<const std::uint32_t> narrow_keys;
-  std::span<const std::uint64_t> wide_keys;
-  KeyId key_limit = 1;
-  std::span<const Position> times;
-  std::span<const double> reals;
-  std::span<const std::int64_t> integers;
-  std::span<const bool> present;  ///< for integers, if some are missing
-};
-
 struct TableQuery {
   WindowSpec window;
-  std::string aggregate;
+  std::vector<Statistic> statistics;
   PatternOptions pattern;
   RunOptions run;
 };
 
 struct TableWindows {
   SortedResults results;
-  bool integer_results = false;
+  std::vector<ValueKind> kinds{};  ///< of each statistic's results
   std::uint64_t late_rows = 0;
 };
 

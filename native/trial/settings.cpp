@@ -121,6 +121,11 @@ Settings Settings::without_stream_keys() const {
 }
 
 WindowSpec Settings::window(WindowSpec defaults) const {
+  if (const auto gap = find<Position>("window.gap")) {
+    WindowSpec sessions = WindowSpec::of_sessions(*gap);
+    sessions.lateness = get("window.lateness", defaults.lateness);
+    return sessions;
+  }
   return {.axis = get("window.by_time", defaults.axis == Axis::time) ? Axis::time : Axis::rows,
           .length = get("window.length", defaults.length),
           .slide = get("window.slide", defaults.slide),

@@ -34,16 +34,22 @@ def run_trial(settings: Mapping[str, Setting], columns: Mapping[str, Any]) -> di
 class KeysNotDense(Exception):
     """A key given to `window_table` is not below `key_limit`."""
 
-def window_table(settings: Mapping[str, Setting], columns: Mapping[str, Any]) -> dict[str, Any]:
-    """Compute one aggregate over contiguous, aligned arrays, without the GIL.
+def window_table(
+    settings: Mapping[str, Setting],
+    columns: Mapping[str, Any],
+    statistics: Sequence[tuple[str, int, int, float]],
+) -> dict[str, Any]:
+    """Make one pass over contiguous, aligned arrays, without the GIL.
 
-    `settings` are a trial's pattern and run keys, `aggregate`, `key_limit`, and `window.length`,
-    `.slide`, `.by_time`, `.origin`, `.lateness` and `.partial`. `columns` are `reals` (float64) or
-    `integers` (int64, with `present` if some are missing), `keys32` or `keys64` if there is a key,
-    and `times` (int64) for time windows.
+    `settings` are a trial's pattern and run keys, `key_limit`, and `window.length`, `.slide`,
+    `.gap`, `.by_time`, `.origin`, `.lateness` and `.partial`. `columns` are `keys32` or `keys64` if
+    there is a key, `times` (int64) for time windows, and for N from 0 on, `realsN` (float64) or
+    `integersN` (int64, with `presentN` if some are missing). A statistic is an aggregate, the N of
+    its values and of its weights, and the level of a quantile.
 
-    Returns `late` and these arrays, sorted by key and window: `keys`, `starts`, `values`,
-    `present` if those are integers, and `rows` for time windows.
+    Returns `late` and these arrays, sorted by key and window: `keys`, `starts`, `rows` for time
+    windows, and `ends` for sessions. `results` has a pair for each statistic: its values, and if
+    those are integers, which are present.
     """
 
 def window_column(

@@ -1,6 +1,7 @@
 """The command that computes windows over a file."""
 
 import os
+import re
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -41,10 +42,14 @@ def windows(
         str, typer.Argument(metavar="FILE", help="CSV, TSV, Parquet, Feather or JSON Lines.")
     ],
     length: Annotated[
-        str, _option("L", "Rows in a window; with --time, a number or a duration such as 10ms.")
-    ],
+        str | None,
+        _option("L", "Rows in a window; with --time, a number or a duration such as 10ms."),
+    ] = None,
     slide: Annotated[
         str | None, _option("S", "From one window's start to the next; by default the length.")
+    ] = None,
+    gap: Annotated[
+        str | None, _option("T", "In place of --length: a pause this long ends a key's session.")
     ] = None,
     key: Annotated[list[str] | None, _option("C,D", "Columns whose values group the rows.")] = None,
     time: Annotated[str | None, _option("C", "The column that makes these time windows.")] = None,
@@ -53,7 +58,12 @@ def windows(
     ] = None,
     aggregate: Annotated[
         list[str] | None,
-        _option("A,B", "count, sum, mean (default), min, max, var, std, first, last or median."),
+        _option(
+            "A,B",
+            "count, sum, mean (default), min, max, var, std, first, last or median. Or named "
+            "results, such as high=price:max, p95=price:quantile:0.95 and "
+            "vwap=price:weighted_mean:size.",
+        ),
     ] = None,
     to: Annotated[
         Path | None, _option("FILE", "A CSV or Parquet file, in place of standard output.")
@@ -86,7 +96,7 @@ def windows(
     date_order: Annotated[str | None, _read_option("date_order", "ORDER")] = None,
     time_zone: Annotated[str | None, _read_option("time_zone", "ZONE")] = None,
 ) -> None:
-    """Aggregate a file's rows over count or time windows.
+    """Aggregate a file's rows over count, time or session windows.
 
     Example: headrace windows trades.csv --time time --length 1min --value price
     """
@@ -107,10 +117,11 @@ def windows(
     request = Request(
         length=length,
         slide=slide,
+        gap=gap,
         key=_column_names(key or (), table),
         time=time,
         value=values[0] if len(values) == 1 else values or None,
-        aggregate=[name.strip() for names in aggregate or ["mean"] for name in names.split(",")],
+        aggregate=_aggregates(aggregate or ["mean"]),
         pattern=pattern,
         workers=workers,
         lateness=lateness,
@@ -145,6 +156,33 @@ def _column_names(typed: Sequence[str], table: "TableFile") -> list[str]:
         except InputError:
             names += text.split(",")
     return names
+
+
+def _aggregates(typed: Sequence[str]) -> list[str] | dict[str, list[Any]]:
+    """A column's name may hold commas and colons, so those divide only where the form says so."""
+    from headrace._windows.statistics import WITH_ARGUMENT
+
+    if not any("=" in text for text in typed):
+        return [name.strip() for text in typed for name in text.split(",")]
+    forms = (
+        rf"(?s)([^=,]+)=(.+):({'|'.join(WITH_ARGUMENT)}):(.*)",
+        r"(?s)([^=,]+)=(.+):([^:]+)",
+    )
+    named: dict[str, list[Any]] = {}
+    for text in (part for flag in typed for part in re.split(r", *(?=[^=,]+=)", flag)):
+        if not (match := re.fullmatch(forms[0], text) or re.fullmatch(forms[1], text)):
+            raise InputError(
+                f"--aggregate {text!r} is not of the form NAME=COLUMN:AGGREGATE. If one result "
+                "has a name, all need one, as in high=price:max,p95=price:quantile:0.95."
+            )
+        name, *parts = match.groups()
+        if name in named:
+            raise InputError(f"--aggregate names two results {name!r}. Rename one.")
+        named[name] = parts
+        if parts[1:-1] == ["quantile"]:
+            with suppress(ValueError):
+                parts[-1] = float(parts[-1])
+    return named
 
 
 def _print_csv(result: "pd.DataFrame") -> None:

@@ -21,13 +21,16 @@ class RowAxis:
     partial: bool
     keep: None = None
 
-    def bounds(self, starts: Array) -> tuple[Array, Array]:
+    def bounds(self, starts: Array, ends: None) -> tuple[Array, Array]:
         return starts, starts + self.full_length
 
 
 @dataclass(frozen=True)
 class TimeAxis:
-    """`ticks` are those of the rows in `keep`. `to_columns` gives `start` and `end` their type."""
+    """`ticks` are those of the rows in `keep`. `to_columns` gives `start` and `end` their type.
+
+    The gap of `sessions` is both their `length` and their `slide`.
+    """
 
     ticks: Array
     span: int
@@ -38,14 +41,15 @@ class TimeAxis:
     keep: Array | None
     to_columns: Callable[[Array, Array], tuple[Any, Any]]
     without_time: int
+    sessions: bool
     late_already: int = 0
 
     @property
     def rows(self) -> int:
         return len(self.ticks)
 
-    def bounds(self, starts: Array) -> tuple[Any, Any]:
-        return self.to_columns(starts, starts + self.length)
+    def bounds(self, starts: Array, ends: Array | None) -> tuple[Any, Any]:
+        return self.to_columns(starts, starts + self.length if ends is None else ends)
 
 
 Axis = RowAxis | TimeAxis

@@ -8,12 +8,8 @@ import pandas as pd
 
 from headrace._windows.axis import Axis, TimeAxis, timely_rows
 from headrace._windows.blocks import Array
+from headrace._windows.statistics import name_of
 from headrace._windows.values import Values
-
-
-def name_of(function: Callable[..., Any]) -> str:
-    name = getattr(getattr(function, "func", function), "__name__", "")  # `func` of a partial
-    return name if isinstance(name, str) and name.isidentifier() else "function"
 
 
 class WindowArrays:

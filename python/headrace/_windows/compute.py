@@ -1,8 +1,8 @@
 """From a table and a request to the result."""
 
 from collections.abc import Hashable, Mapping
+from dataclasses import replace
 from functools import partial
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -14,18 +14,21 @@ from headrace._messages import counted
 from headrace._windows import engine
 from headrace._windows.axis import Axis, RowAxis, TimeAxis, row_axis
 from headrace._windows.blocks import Array
-from headrace._windows.callables import WindowArrays, name_of
+from headrace._windows.callables import WindowArrays
 from headrace._windows.files import FileTable
-from headrace._windows.float_range import fold_in_range
+from headrace._windows.float_range import within_range
 from headrace._windows.frame import frame_of
 from headrace._windows.keys import Keys, numbered, own_ids
 from headrace._windows.patterns import column_threads, pattern_settings
 from headrace._windows.request import Request
 from headrace._windows.size import check_size
+from headrace._windows.statistics import BOUNDS_AND_ROWS, Statistic
 from headrace._windows.table import Selection, Table, select
 from headrace._windows.time_axis import time_axis
 from headrace._windows.times import Times
 from headrace._windows.values import Values, read_values, values_for_counting
+
+_COUNT = Statistic("count", "count", (0,))
 
 
 def compute(
@@ -58,7 +61,12 @@ class _Query:
             self._axis = time_axis(times, request)
             self._caution_about_bare_numbers(times, isinstance(table, FileTable))
         self._values = [
-            read_values(column, request.aggregate, self._axis.keep) for column in selection.values
+            read_values(
+                column,
+                [each.aggregate for each in selection.statistics if place in each.columns],
+                self._axis.keep,
+            )
+            for place, column in enumerate(selection.values)
         ] or [values_for_counting(self._axis.rows)]
 
     def answer(self) -> tuple[pd.DataFrame, list[str]]:
@@ -79,76 +87,80 @@ class _Query:
         return self._compute_with(numbered(columns, keep))
 
     def _compute_with(self, keys: Keys) -> tuple[list[Any], int]:
-        request, axis = self._request, self._axis
-        check_size(axis, keys, len(self._names), request)
+        request, axis, statistics = self._request, self._axis, self._selection.statistics
+        built_in = [each for each in statistics if not callable(each.aggregate)] or [_COUNT]
+        passes = [built_in] if request.named else [[each] for each in built_in]
+        # The engine holds a further result of one pass in 16 bytes.
+        check_size(axis, keys, len(self._names) + 2 * (len(passes[0]) - 1), request)
         threads = 0 if self._tuning else column_threads(request, axis, keys, self._values)
         found: dict[str, Any] = {}  # Every call gives the same windows.
 
-        def fold(aggregate: str, values: Values) -> Any:
+        def fold(wanted: list[Statistic], columns: list[Values]) -> list[Any]:
             if threads:
-                shape = axis.length, axis.slide, aggregate, threads
+                [only] = wanted
+                numbers, shape = columns[only.columns[0]].numbers, (axis.length, axis.slide)
                 with engine.errors_as_input_errors():
-                    found.update(_core.window_column(values.numbers, *shape, not found))
-            else:
-                found.clear()  # Frees the last call's bounds.
-                found.update(self._run(keys, values, aggregate))
-            return values.result(aggregate, found)
+                    found.update(
+                        _core.window_column(numbers, *shape, only.aggregate, threads, not found)
+                    )
+                return [found["values"]]
+            found.clear()  # Frees the last call's bounds.
+            found.update(self._run(keys, columns, wanted))
+            return [
+                columns[each.columns[0]].result(each.aggregate, *arrays)
+                for each, arrays in zip(wanted, found["results"], strict=True)
+            ]
 
-        aggregates = [
-            fold_in_range(partial(fold, aggregate), values, aggregate)
-            for values in self._values
-            for aggregate in request.aggregates
-        ]
+        def fold_alone(statistic: Statistic, values: Values) -> Any:
+            return fold([replace(statistic, columns=(0,))], [values])[0]
+
+        results = {
+            each.name: within_range(
+                result, partial(fold_alone, each), self._values[each.columns[0]], each.aggregate
+            )
+            for wanted in passes
+            for each, result in zip(wanted, fold(wanted, self._values), strict=True)
+        }
         if threads:
-            return [found["starts"], found["ends"], found["rows"], *aggregates], 0
-        if not aggregates:
-            fold("count", self._values[0])
+            return [found["starts"], found["ends"], found["rows"], *results.values()], 0
         ids = found["keys"]
-        starts, ends = axis.bounds(found["starts"])
+        starts, ends = axis.bounds(found["starts"], found.get("ends"))
         if isinstance(axis, RowAxis):
             rows = _rows_in_count_windows(axis, keys, ids, starts)
         else:
             rows = found["rows"]
         if request.functions:
             arrays = WindowArrays(axis, keys.ids, ids, found["starts"], rows)
-            aggregates += [arrays.apply(function, self._values) for function in request.functions]
+            for each in statistics:
+                if callable(each.aggregate):
+                    columns = [self._values[place] for place in each.columns]
+                    results[each.name] = arrays.apply(each.aggregate, columns)
+        aggregates = [results[each.name] for each in statistics]
         return [*keys.columns_of(ids), starts, ends, rows, *aggregates], found["late"]
 
-    def _run(self, keys: Keys, values: Values, aggregate: str) -> dict[str, Any]:
+    def _run(self, keys: Keys, columns: list[Values], wanted: list[Statistic]) -> dict[str, Any]:
         axis = self._axis
         if not axis.rows:
             nothing = {name: np.empty(0, np.int64) for name in ("keys", "starts", "rows")}
-            return {**nothing, **values.no_results(aggregate), "late": 0}
+            results = [columns[each.columns[0]].no_results(each.aggregate) for each in wanted]
+            return {**nothing, "results": results, "late": 0}
         settings = {
-            **pattern_settings(self._request, aggregate, axis, keys),
+            **pattern_settings(self._request, wanted, axis, keys),
             **self._tuning,
-            "aggregate": aggregate,
             "key_limit": keys.limit,
         }
         try:
-            return engine.run(
-                axis, settings, keys.engine_columns() | values.engine_columns(aggregate)
-            )
+            return engine.run(axis, settings, keys.engine_columns(), columns, wanted)
         except engine.Overflow:
-            if aggregate != "sum":
+            if not (sums := [each for each in wanted if each.aggregate == "sum"]):
                 raise
-            self._run(keys, values, "count")  # If the times are the cause, this fails too.
-            raise values.overflow() from None
+            # Each of these fails too if it is the cause: the times, or another column's sum.
+            for other in (_COUNT, *sums[:-1]):
+                self._run(keys, columns, [other])
+            raise columns[sums[-1].columns[0]].overflow() from None
 
     def _name_columns(self, selection: Selection) -> list[Hashable]:
-        aggregates = self._request.aggregates
-        if selection.values_are_listed:
-            stems = [_as_text(column.name) for column in selection.values]
-            aggregates = [f"{stem}_{aggregate}" for stem in stems for aggregate in aggregates]
-            for stem in stems:
-                if stems.count(stem) > 1:
-                    raise InputError(
-                        f"Two value columns would both give results named {stem}_*. Rename one."
-                    )
-        results = ["start", "end", "rows", *aggregates]
-        for stem in map(name_of, self._request.functions):
-            names_to_try = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
-            results.append(next(name for name in names_to_try if name not in results))
+        results = [*BOUNDS_AND_ROWS, *(each.name for each in selection.statistics)]
         names = [column.name for column in selection.keys]
         for position, own in enumerate(names):
             if isinstance(own, str) and own in results:
@@ -165,7 +177,7 @@ class _Query:
         """Whether timestamps count in us or ns is seldom the user's choice, or known to them."""
         if times.stored.kind not in "Mm":
             return
-        for name in ("length", "slide", "lateness"):
+        for name in ("length", "slide", "gap", "lateness"):
             if getattr(self._request, name) is None:
                 continue
             if (amount := self._request.amount(name)).number and not amount.in_seconds:
@@ -202,7 +214,3 @@ def _rows_in_count_windows(axis: RowAxis, keys: Keys, ids: Array, starts: Array)
         return np.full(len(starts), axis.length, np.int64)
     rows: Array = np.minimum(keys.rows_of_each(axis.rows)[ids] - starts, axis.length)
     return rows
-
-
-def _as_text(name: Hashable) -> str:
-    return "_".join(map(str, name)) if isinstance(name, tuple) else str(name)

@@ -17,9 +17,10 @@ _TINY, _HUGE = 2.0**-450, 2.0**450
 _SCALE = 600
 
 
-def fold_in_range(fold: Callable[[Values], Array], values: Values, aggregate: str) -> Array:
-    """`fold` gives the aggregate of each window, for these values or for others."""
-    results = fold(values)
+def within_range(
+    results: Array, fold: Callable[[Values], Array], values: Values, aggregate: str
+) -> Array:
+    """`fold` gives the aggregate of each window, as `results` has it for `values`."""
     if values.numbers.dtype != np.float64 or aggregate not in _DEGREES:
         return results
 

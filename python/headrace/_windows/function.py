@@ -1,7 +1,7 @@
 """The public function."""
 
 import warnings
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import fields
 from datetime import date, timedelta
 from typing import Any
@@ -15,16 +15,19 @@ from headrace._windows.compute import compute
 from headrace._windows.request import Request
 from headrace._windows.sources import table_of
 
+_Aggregate = str | Callable[..., Any]
+
 
 def windows(
     data: Any,
-    length: float | str | timedelta,
+    length: float | str | timedelta | None = None,
     slide: float | str | timedelta | None = None,
     *,
+    gap: float | str | timedelta | None = None,
     key: Hashable | Sequence[Hashable] | None = None,
     time: Hashable | None = None,
     value: Hashable | Sequence[Hashable] | None = None,
-    aggregate: str | Callable[..., Any] | Sequence[str | Callable[..., Any]] = "mean",
+    aggregate: _Aggregate | Sequence[_Aggregate] | Mapping[str, Sequence[Any]] = "mean",
     pattern: str = "auto",
     workers: int | None = None,
     lateness: float | str | timedelta | None = None,
@@ -35,19 +38,22 @@ def windows(
     time_zone: str | None = None,
     **read_options: str | int,
 ) -> pd.DataFrame:
-    """Aggregate each key's rows over windows of `length` that start every `slide`.
+    """Aggregate each key's rows over windows of `length` that start every `slide`, or sessions.
 
     Args:
         data: A DataFrame, Series, NumPy array, dict of arrays, Polars or Arrow table, or a path.
         length: A number of rows. With `time`, a number in that column's units, a timedelta, or
             text such as "10ms".
         slide: In the same terms; by default `length`.
+        gap: In place of those two: a key's session ends where its rows pause for this long.
         key: A column or a list of columns. Missing keys form a group of their own.
         time: The column, or index level, that makes these time windows.
         value: A column or a list of columns; by default the only other column of numbers.
         aggregate: One or a list of count, sum, mean, min, max, var, std, first, last and median.
             Each skips missing values. A function gets an array of a window's rows for each column
-            of `value`, with NaN where one is missing, and gives a column that has its name.
+            of `value`, with NaN where one is missing, and gives a column that has its name. Or a
+            dict of named results, all computed in one pass, such as {"high": ("price", "max"),
+            "p95": ("price", "quantile", 0.95), "vwap": ("price", "weighted_mean", "size")}.
         pattern: How the work is spread over threads. It does not change the results.
         workers: Replicas of the pattern; by default the usable cores, when that pays.
         lateness: Drop, with a warning, the rows that are more than this behind the largest time
@@ -73,6 +79,7 @@ def windows(
     request = Request(
         length=length,
         slide=slide,
+        gap=gap,
         key=key,
         time=time,
         value=value,

@@ -9,6 +9,7 @@ from headrace._schema.pattern_rules import Stream, sample_of
 from headrace._windows.axis import Axis, RowAxis
 from headrace._windows.keys import Keys
 from headrace._windows.request import Request
+from headrace._windows.statistics import FROM_ALL_ROWS, Statistic
 from headrace._windows.values import Values
 
 _SAMPLED_ROWS = 4096
@@ -38,6 +39,7 @@ def column_threads(request: Request, axis: Axis, keys: Keys, columns: list[Value
     """Threads that each read their own ranges of the columns, or 0 if it takes a pattern."""
     if (
         request.functions
+        or request.named
         or request.pattern != "auto"
         or request.workers not in (None, 1)
         or keys.ids is not None
@@ -56,13 +58,14 @@ def column_threads(request: Request, axis: Axis, keys: Keys, columns: list[Value
 
 
 def pattern_settings(
-    request: Request, aggregate: str, axis: Axis, keys: Keys
+    request: Request, statistics: list[Statistic], axis: Axis, keys: Keys
 ) -> dict[str, int | str]:
-    # A median has no summary of a part, so every window reads all of its rows.
-    folds = aggregate != "median"
+    folds = not any(each.aggregate in FROM_ALL_ROWS for each in statistics)
     workers = int(request.workers or _workers_that_pay(axis, folds))
     pattern = request.pattern
-    if pattern == "auto":
+    if pattern == "auto" and request.gap is not None:
+        pattern = "seq" if keys.ids is None or workers == 1 else "key_farm"
+    elif pattern == "auto":
         pattern = _pattern_for(axis, keys, folds, workers)
         if request.workers is None and folds and pattern != "key_farm":
             pattern = "seq"  # The other patterns add a stage or copies that cost what they save.

@@ -1,7 +1,7 @@
 """What the user asked for, and the checks that need no data."""
 
 import numbers
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +13,7 @@ from headrace._schema.patterns import PATTERNS, WORKERS
 from headrace._schema.read_options import ReadOptions, Spell, check_options, spell_as_keyword
 from headrace._schema.windows import AGGREGATES
 from headrace._windows.amounts import SECONDS_IN, Amount, parse_amount
+from headrace._windows.statistics import WITH_ARGUMENT, Statistic, named_statistic
 
 _LONGEST_COUNT = 2**62
 
@@ -21,8 +22,9 @@ _LONGEST_COUNT = 2**62
 class Request:
     """The arguments of `windows`, as given. `spell` words them for Python or the command line."""
 
-    length: Any
+    length: Any = None
     slide: Any = None
+    gap: Any = None
     key: Any = None
     time: Any = None
     value: Any = None
@@ -36,9 +38,11 @@ class Request:
     missing_time: str = "error"
     time_zone: str | None = None
     spell: Spell = spell_as_keyword
+    named: list[Statistic] = field(default_factory=list, init=False, compare=False)
     _amounts: dict[str, Amount] = field(default_factory=dict, init=False, compare=False)
 
     def __post_init__(self) -> None:
+        self._check_kind_of_windows()
         self._check_aggregates()
         self._check_choice("pattern", self.pattern, ("auto", *PATTERNS))
         self._check_choice("missing_time", self.missing_time, ("error", "drop"))
@@ -67,8 +71,8 @@ class Request:
         return list(filter(callable, self.aggregate))
 
     def amount(self, name: str) -> Amount:
-        """Read `length`, `slide`, `lateness` or `origin`. The slide defaults to the length."""
-        name = "length" if name == "slide" and self.slide is None else name
+        """Read `length`, `slide`, `gap`, `lateness` or `origin`."""
+        name = self._standing_for(name)
         amount = self._amounts.get(name) or parse_amount(
             getattr(self, name), counts=self.time is None
         )
@@ -83,8 +87,8 @@ class Request:
         )
 
     def shown(self, name: str) -> str:
-        given = self.length if name == "slide" and self.slide is None else getattr(self, name)
-        return self.option(name, given)
+        given = self._standing_for(name)
+        return self.option(name if self.gap is None else given, getattr(self, given))
 
     def option(self, name: str, given: object) -> str:
         """Spell an argument as this user would type it."""
@@ -93,6 +97,32 @@ class Request:
 
     def refusal(self, name: str, problem: str) -> InputError:
         return InputError(f"{self.shown(name)} {problem}")
+
+    def _standing_for(self, name: str) -> str:
+        """The slide defaults to the length, and a session's gap serves as both."""
+        if name not in ("length", "slide") or getattr(self, name) is not None:
+            return name
+        return "length" if self.gap is None else "gap"
+
+    def _check_kind_of_windows(self) -> None:
+        if self.gap is None:
+            if self.length is None:
+                raise InputError(
+                    f"The windows have no size. Give {self.spell('length')}LENGTH, or "
+                    f"{self.spell('gap')}TIME for sessions."
+                )
+            return
+        if self.time is None:
+            raise self.refusal(
+                "gap", f"needs times. Name their column with {self.spell('time')}COLUMN."
+            )
+        for name in ("length", "slide", "origin"):
+            if getattr(self, name) is not None:
+                raise self.refusal(
+                    name,
+                    f"is not for sessions, whose bounds follow from the rows and "
+                    f"{self.shown('gap')}. Leave out one of the two.",
+                )
 
     def _check_choice(self, name: str, given: object, known: Sequence[str]) -> None:
         if not isinstance(given, str) or given not in known:
@@ -104,10 +134,24 @@ class Request:
     def _check_aggregates(self) -> None:
         several = isinstance(self.aggregate, Iterable) and not isinstance(self.aggregate, str)
         names = list(self.aggregate) if several else [self.aggregate]
+        if isinstance(self.aggregate, Mapping):
+            self.named.extend(named_statistic(*each) for each in self.aggregate.items())
+            names = [each.aggregate for each in self.named]
         object.__setattr__(self, "aggregate", names)  # A generator can be read only once.
         if not names:
             raise self.refusal("aggregate", f"is empty. Choose from {', '.join(AGGREGATES)}.")
-        for name in self.aggregates:
+        if self.named and self.value is not None:
+            raise self.refusal(
+                "value", "has no use, as each result names its column. Leave it out."
+            )
+        for name in () if self.named else self.aggregates:
+            if isinstance(name, str) and name in WITH_ARGUMENT:
+                example = "{{'NAME': (COLUMN, '{}', X)}}"
+                form = example if self.spell is spell_as_keyword else "NAME=COLUMN:{}:X"
+                raise InputError(
+                    f"{self.option('aggregate', name)} needs {WITH_ARGUMENT[name]}. Give that as "
+                    f"X in {self.spell('aggregate')}{form.format(name)}."
+                )
             self._check_choice("aggregate", name, AGGREGATES)
             if names.count(name) > 1:
                 raise InputError(f"{self.option('aggregate', name)} is given twice. Give it once.")

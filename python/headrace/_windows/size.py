@@ -12,6 +12,8 @@ from headrace._windows.axis import Axis, RowAxis, TimeAxis, timely_rows
 from headrace._windows.blocks import BLOCK_ROWS, Array, blocks, extremes
 from headrace._windows.keys import Keys
 from headrace._windows.request import Request
+from headrace._windows.statistics import Statistic
+from headrace._windows.values import Values
 
 # While the engine sorts its results it holds each of them twice.
 _ENGINE_BYTES_PER_WINDOW = 64
@@ -21,7 +23,9 @@ _TOO_LITTLE_TO_CHECK = 1 << 25
 
 
 def check_size(axis: Axis, keys: Keys, columns: int, request: Request) -> None:
-    """`columns` counts the result's. Raises KeysNotDense if it finds that to be so."""
+    """`columns` are of 8 bytes a window. Raises KeysNotDense if it finds that to be so."""
+    if request.gap is not None:
+        return  # Sessions are no more than the rows.
     window_bytes = _ENGINE_BYTES_PER_WINDOW + _BYTES_PER_CELL * columns
     if _most_windows(axis, keys.limit) * window_bytes <= _TOO_LITTLE_TO_CHECK:
         return
@@ -87,9 +91,9 @@ def _earliest_in_each_slide(
 ) -> tuple[Array, Array]:
     lateness = min(_core.time_spread(ticks)[2], np.iinfo(np.int64).max)
     slides = replace(axis, ticks=ticks, length=min(axis.length, axis.slide), lateness=lateness)
-    settings = {"pattern": "seq", "aggregate": "min", "key_limit": key_limit}
-    found = engine.run(slides, settings, {"keys32": ids, "integers": ticks})
-    return found["keys"], found["values"]
+    settings, earliest = {"pattern": "seq", "key_limit": key_limit}, Statistic("", "min", (0,))
+    found = engine.run(slides, settings, {"keys32": ids}, [Values("times", ticks)], [earliest])
+    return found["keys"], found["results"][0][0]
 
 
 def _windows_holding(axis: TimeAxis, ids: Array, ticks: Array) -> int:

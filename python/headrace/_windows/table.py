@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
@@ -11,6 +11,7 @@ from headrace._errors import InputError
 from headrace._io.tables.table import Role, listed
 from headrace._messages import did_you_mean
 from headrace._windows.request import Request
+from headrace._windows.statistics import Statistic, listed_statistics
 
 
 @dataclass(frozen=True)
@@ -74,14 +75,17 @@ class Selection:
     keys: list[Column]
     time: Column | None
     values: list[Column]
-    values_are_listed: bool
+    statistics: list[Statistic]
     rows: int
 
 
 def select(table: Table, request: Request) -> Selection:
     keys = _find_all(table, request, "key")
     time = [] if request.time is None else [table.find(request.time)]
-    if request.value is None:
+    of_named = [list(map(table.find, each.columns)) for each in request.named]
+    if request.named:
+        values = list(dict.fromkeys(position for own in of_named for position in own))
+    elif request.value is None:
         values = _default_value(table, request, {*keys, *time})
     elif not (values := _find_all(table, request, "value")):
         raise request.refusal("value", f"is empty. Choose from {listed(table.names)}.")
@@ -95,11 +99,17 @@ def select(table: Table, request: Request) -> Selection:
                 f"The {columns[0]} has {rows:,} rows, but the {column} has {len(column.cells):,}. "
                 "Give columns of one length."
             )
+    of_values = columns[len(keys) + len(time) : len(wanted)]
+    statistics = [
+        replace(each, columns=tuple(map(values.index, own)))
+        for each, own in zip(request.named, of_named, strict=True)
+    ]
+    stems = [column.name for column in of_values] if _is_list(table, request.value) else []
     return Selection(
         keys=columns[: len(keys)],
         time=columns[len(keys)] if time else None,
-        values=columns[len(keys) + len(time) : len(wanted)],
-        values_are_listed=_is_list(table, request.value),
+        values=of_values,
+        statistics=statistics or listed_statistics(request.aggregate, stems),
         rows=rows,
     )
 

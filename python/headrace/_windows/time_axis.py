@@ -32,6 +32,9 @@ class _Ruler:
 
     def __init__(self, times: Times, request: Request) -> None:
         self._times, self._request = times, request
+        self._sessions = request.gap is not None
+        # A session's bounds are times of the column, so they need all its digits.
+        self._needs_all_digits = self._sessions and times.steps.dtype.kind == "f"
         self._length = times.in_steps("length")
         self._slide = times.in_steps("slide")
         self._by_local_days = self._has_local_days()
@@ -68,6 +71,7 @@ class _Ruler:
             keep=times.keep,
             to_columns=self._to_columns,
             without_time=0 if times.keep is None else len(times.keep) - len(ticks),
+            sessions=self._sessions,
         )
         if self._by_local_days:
             axis = self._along_local_days(axis, has_late_rows=lateness < worst_lateness)
@@ -82,7 +86,7 @@ class _Ruler:
 
     def _has_local_days(self) -> bool:
         step_s = self._times.step_s
-        if self._times.zone is None or step_s is None:
+        if self._times.zone is None or step_s is None or self._sessions:
             return False
         return self._length * step_s % DAY_S == 0 and self._slide * step_s % DAY_S == 0
 
@@ -91,7 +95,8 @@ class _Ruler:
         if (step_s := self._times.step_s) is None:
             return None
         for unit, unit_s in SECONDS_IN.items():
-            if step_s % unit_s == 0 and not self._off_grid(step_s / unit_s):
+            holds_column = unit == "ns" if self._needs_all_digits else step_s % unit_s == 0
+            if holds_column and not self._off_grid(step_s / unit_s):
                 return unit
         raise self._request.refusal(
             self._off_grid(step_s / SECONDS_IN["ns"])[0],
@@ -105,6 +110,8 @@ class _Ruler:
         denominator = math.lcm(*(steps.denominator for steps in self._measures.values()))
         if self._times.steps.dtype.kind == "i":
             return self._units_per_step() if self._unit else Fraction(denominator)
+        if self._needs_all_digits:
+            denominator //= math.gcd(denominator, 10**100)
         marks = float_ticks.marks_per_step(denominator, self._farthest, self._slide)
         for name in self._off_grid(marks):
             raise self._request.refusal(
@@ -200,6 +207,8 @@ class _Ruler:
 
     def _as_times(self, ticks: Array) -> Any:
         units_per_tick = self._units_per_step() / self._per_step
+        if self._needs_all_digits:
+            ticks, units_per_tick = ticks // float_ticks.FINE, units_per_tick * float_ticks.FINE
         if units_per_tick != 1:
             ticks = ticks // units_per_tick.denominator * units_per_tick.numerator
         if self._times.zone is None:

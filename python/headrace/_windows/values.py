@@ -11,6 +11,7 @@ import pyarrow as pa
 from headrace._errors import InputError
 from headrace._windows.blocks import Array, contiguous, extremes, mapped, selected
 from headrace._windows.plain import plain
+from headrace._windows.statistics import WITH_ARGUMENT
 from headrace._windows.table import Column
 
 _PICKING = ("min", "max", "first", "last")
@@ -33,15 +34,11 @@ class Values:
             return {"integers": self.numbers, **present}
         if aggregate == "sum":
             raise self.overflow()
-        if aggregate not in ("mean", "median"):
-            return {"integers": self._lowered, **present}
-        reals = contiguous(self.numbers, np.float64)
-        if self.present is not None:
-            reals[~self.present] = np.nan
-        return {"reals": reals}
+        if aggregate in ("mean", "median", *WITH_ARGUMENT):
+            return {"reals": self._as_reals}
+        return {"integers": self._lowered, **present}
 
-    def result(self, aggregate: str, computed: dict[str, Any]) -> Any:
-        results = computed["values"]
+    def result(self, aggregate: str, results: Array, present: Any = None) -> Any:
         if aggregate == "count":
             return contiguous(results, np.int64)
         if aggregate not in _PICKING or self.numbers.dtype == np.float64:
@@ -50,17 +47,24 @@ class Values:
             results = results.view(np.uint64) ^ _SIGN_BIT
         if self.present is None:
             return results
-        return pd.arrays.IntegerArray(results, ~computed["present"])
+        return pd.arrays.IntegerArray(results, ~present)
 
-    def no_results(self, aggregate: str) -> dict[str, Array]:
+    def no_results(self, aggregate: str) -> tuple[Array, Array]:
         exact = self.numbers.dtype != np.float64 and aggregate in ("sum", *_PICKING)
-        return {"values": np.empty(0, np.int64 if exact else float), "present": np.empty(0, bool)}
+        return np.empty(0, np.int64 if exact else float), np.empty(0, bool)
 
     def overflow(self) -> InputError:
         return InputError(
             f"A sum of the {self.label} does not fit a signed 64-bit integer, so it would not be "
             "exact. Convert the column to floats, or ask for the mean."
         )
+
+    @cached_property
+    def _as_reals(self) -> Array:
+        reals = contiguous(self.numbers, np.float64)
+        if self.present is not None:
+            reals[~self.present] = np.nan
+        return reals
 
     @cached_property
     def _lowered(self) -> Array:
@@ -71,7 +75,7 @@ class Values:
 def read_values(column: Column, aggregates: list[Any], keep: Array | None) -> Values:
     read = plain(column)
     if read is None or read.values.dtype.kind in "Mm":
-        if aggregates == ["count"]:
+        if all(each == "count" for each in aggregates):
             return Values(str(column), selected(_nan_where_missing(column.cells), keep))
         raise InputError(
             f"The {column} holds {column.type_name}, but only numbers can be aggregated. "

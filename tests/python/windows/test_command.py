@@ -43,6 +43,25 @@ def test_count_windows_are_printed_as_csv(command):
     )
 
 
+def test_sessions_and_named_results_are_printed_as_csv(command):
+    named = "open=price:first,p25=3:quantile:0.25 --aggregate vwap=price:weighted_mean:size"
+    assert command(f"--gap 30s --time time --key symbol --aggregate {named}")[1].splitlines() == [
+        "symbol,start,end,rows,open,p25,vwap",
+        "007,2024-01-31T09:30:20+00:00,2024-01-31T09:30:50+00:00,1,2.5,2.5,2.5",
+        "NA,2024-01-31T09:30:00+00:00,2024-01-31T09:30:30+00:00,1,1.5,1.5,1.5",
+        f"NA,2024-01-31T09:30:50+00:00,2024-01-31T09:31:40+00:00,2,8.5,5.5,{475 / 70}",
+    ]
+
+
+def test_the_names_of_results_and_columns_stay_text(command, in_tmp_path):
+    (in_tmp_path / "odd.csv").write_text('"a:max, b",w:sum\n1,1\n3,3\n')
+    named = "@SUM(A1)=a:max, b:min,007=a:max, b:weighted_mean:w:sum"
+    flags = ["--length", "2", "--aggregate", named]
+    assert command(flags, "odd.csv")[1] == "start,end,rows,'@SUM(A1),007\n0,2,2,1,2.5\n"
+    command([*flags, "--to", "out.parquet"], "odd.csv")
+    assert list(pd.read_parquet("out.parquet"))[3:] == ["@SUM(A1)", "007"]
+
+
 def test_late_rows_are_reported_on_standard_error(command):
     status, out, err = command("--length 1min --time time --value size --lateness 5s --origin 30s")
     assert (status, out.splitlines()[1:]) == (
@@ -113,6 +132,14 @@ def test_a_bad_cell_does_not_make_another_column_the_value(command, in_tmp_path)
         ("--length 2 --aggregate mean,maximum", "--aggregate maximum is not known"),
         ("--length 2 --value symbol --to out.xlsx", ".csv or .parquet"),
         ("--length 2 --value size --to trades.csv", "is the input"),
+        ("--value size", "Give --length LENGTH, or --gap TIME"),
+        ("--gap 30 --time time --value size", "--gap 30 has no unit"),
+        ("--length 2 --aggregate quantile", "--aggregate NAME=COLUMN:quantile:X"),
+        ("--length 2 --aggregate mean,a=price:max", "'mean' is not of the form NAME=COLUMN:"),
+        ("--length 2 --aggregate a=price:max,a=size:max", "two results 'a'"),
+        ("--length 2 --aggregate a=price:maxx", "Did you mean 'max'?"),
+        ("--length 2 --aggregate a=price:quantile:95%", "Give a number from 0 to 1"),
+        ("--length 2 --aggregate a=price:weighted_mean:sise", "Did you mean 'size'?"),
     ],
 )
 def test_bad_input_exits_with_2_and_one_message(command, flags, expected):

@@ -31,29 +31,55 @@ FOLDS = {
 }
 
 
-def reference(rows, query):
-    """Return (key, start, end, rows, aggregate) for each window, and the number of late rows."""
+def regular_windows(members, query):
     length, slide, origin = query["length"], query["slide"], query.get("origin", 0)
-    by_time, lateness = "time" in query, query.get("lateness")
-    held, seen, latest, late = defaultdict(list), defaultdict(int), None, 0
-    for key, time, value in rows:
+    held = defaultdict(list)
+    for at, row in members:
+        for start in range(at - length + 1, at + 1):
+            if (start - origin) % slide == 0 and ("time" in query or start >= 0):
+                held[start].append(row)
+    for start in sorted(held):
+        if "time" in query or query["partial"] or len(held[start]) == length:
+            yield start, start + length, held[start]
+
+
+def sessions(members, query):
+    times = np.array([at for at, _ in members])
+    for own in np.split(np.arange(len(times)), np.flatnonzero(np.diff(times) >= query["gap"]) + 1):
+        yield times[own[0]], times[own[-1]] + query["gap"], [members[each][1] for each in own]
+
+
+def aggregate_of(rows, column, aggregate, argument=None):
+    values = [row[column] for row in rows if row[column] is not None]
+    if aggregate == "quantile":
+        return np.quantile(values, argument) if values else None
+    if aggregate == "weighted_mean":
+        pairs = [(row[column], row[argument]) for row in rows]
+        pairs = [pair for pair in pairs if None not in pair]
+        weight = sum(weight for _, weight in pairs)
+        return sum(value * weight for value, weight in pairs) / weight if weight else None
+    fewest, fold = FOLDS[aggregate]
+    return fold(values) if len(values) >= fewest else None
+
+
+def reference(rows, query):
+    """Return (key, start, end, rows, *aggregates) for each window, and the number of late rows."""
+    by_key, lateness, latest, late = defaultdict(list), query.get("lateness"), None, 0
+    for key, time, *values in rows:
         latest = time if latest is None else max(latest, time)
         if lateness is not None and time < latest - lateness:
             late += 1
-            continue
-        at = time if by_time else seen[key]
-        seen[key] += 1
-        for start in range(at - length + 1, at + 1):
-            if (start - origin) % slide == 0 and (by_time or start >= 0):
-                held[key, start].append((at, value))
-    fewest, fold = FOLDS[query["aggregate"]]
-    results = []
-    for key, start in sorted(held, key=lambda each: (each[0] is None, each[0], each[1])):
-        members = sorted(held[key, start], key=lambda member: member[0])
-        values = [value for _, value in members if value is not None]
-        if by_time or query["partial"] or len(members) == length:
-            result = fold(values) if len(values) >= fewest else None
-            results.append((key, start, start + length, len(members), result))
+        else:
+            at = time if "time" in query else len(by_key[key])
+            by_key[key].append((at, dict(zip("vw", values, strict=False))))
+    wanted = query["aggregate"]
+    wanted = wanted.values() if isinstance(wanted, dict) else [("v", wanted)]
+    cut = sessions if "gap" in query else regular_windows
+    results = [
+        (key, start, end, len(held), *(aggregate_of(held, *each) for each in wanted))
+        for key in sorted(by_key, key=lambda key: (key is None, key))
+        for start, end, held in cut(sorted(by_key[key], key=lambda member: member[0]), query)
+    ]
     return results, late
 
 
@@ -81,8 +107,24 @@ def draw_query(draw):
     return query | {"time": "t", "lateness": lateness, "origin": draw.randint(-50, 50)}
 
 
-def draw_tuning(draw):
-    pattern = draw.choice(PATTERNS)
+def with_named_results(draw, rows, query):
+    """Add a second column of values, which are also the weights."""
+    weight = draw.choice([lambda: draw.randint(0, 3), lambda: draw.uniform(0.1, 9)])
+    gaps = draw.choice([0, 0.3])
+    rows = [(*row, None if draw.random() < gaps else weight()) for row in rows]
+    kinds = [(name,) for name in AGGREGATES] + [("weighted_mean", "w")] * 2
+    kinds += [("quantile", draw.choice([0, 1, 0.25, 0.95, draw.random()]))] * 2
+    named = {f"r{n}": (draw.choice("vw"), *draw.choice(kinds)) for n in range(draw.randint(1, 7))}
+    return rows, query | {"aggregate": named}
+
+
+def draw_sessions(draw):
+    gap, lateness = draw.choice([1, 2, 5, 30, 400]), draw.choice([None, None, 0, 3, 50])
+    return {"gap": gap, "time": "t", "lateness": lateness, "aggregate": draw.choice(AGGREGATES)}
+
+
+def draw_tuning(draw, patterns=PATTERNS):
+    pattern = draw.choice(patterns)
     tuning = {
         "pattern": pattern,
         "workers": draw.choice([1, 2, 3, 7]),
@@ -103,28 +145,51 @@ def draw_tuning(draw):
     return tuning
 
 
-def table_from(rows):
-    return {name: [row[at] for row in rows] for at, name in enumerate("ktv")}
+def table_from(rows, names="ktv"):
+    return {name: [row[at] for row in rows] for at, name in enumerate(names)}
+
+
+def check(seed, rows, query, tuning):
+    if isinstance(query["aggregate"], dict):
+        result, cautions = tuned_windows(table_from(rows, "ktvw"), tuning, key="k", **query)
+    else:
+        result, cautions = tuned_windows(table_from(rows), tuning, key="k", value="v", **query)
+    expected, late = reference(rows, query)
+
+    story = f"seed {seed}: {len(rows)} rows, {query}, {tuning}"
+    cells = result.astype(object).to_numpy().tolist()
+    found = [tuple(None if pd.isna(cell) else cell for cell in row) for row in cells]
+    assert [row[:4] for row in found] == [row[:4] for row in expected], story
+    np.testing.assert_allclose(
+        np.array([row[4:] for row in found], float),
+        np.array([row[4:] for row in expected], float),
+        rtol=1e-9,
+        err_msg=story,
+    )
+    assert (result.attrs["late"], bool(cautions)) == (late, late > 0), story
 
 
 def test_every_setting_gives_the_windows_of_the_definition():
     for seed in range(DRAWS):
         draw = random.Random(seed)
-        rows, query, tuning = draw_rows(draw), draw_query(draw), draw_tuning(draw)
-        result, cautions = tuned_windows(table_from(rows), tuning, key="k", value="v", **query)
-        expected, late = reference(rows, query)
+        check(seed, draw_rows(draw), draw_query(draw), draw_tuning(draw))
 
-        story = f"seed {seed}: {len(rows)} rows, {query}, {tuning}"
-        cells = result.astype(object).to_numpy().tolist()
-        found = [tuple(None if pd.isna(cell) else cell for cell in row) for row in cells]
-        assert [row[:4] for row in found] == [row[:4] for row in expected], story
-        np.testing.assert_allclose(
-            np.array([row[4] for row in found], float),
-            np.array([row[4] for row in expected], float),
-            rtol=1e-9,
-            err_msg=story,
-        )
-        assert (result.attrs["late"], bool(cautions)) == (late, late > 0), story
+
+def test_every_setting_gives_the_named_results_of_the_definition():
+    for seed in range(DRAWS // 3):
+        draw = random.Random(seed)
+        check(seed, *with_named_results(draw, draw_rows(draw), draw_query(draw)), draw_tuning(draw))
+
+
+def test_every_setting_gives_the_sessions_of_the_definition():
+    for seed in range(DRAWS // 2):
+        draw = random.Random(seed)
+        rows, query = draw_rows(draw), draw_sessions(draw)
+        if draw.random() < 0.2:
+            draw.shuffle(rows)
+        if draw.random() < 0.5:
+            rows, query = with_named_results(draw, rows, query)
+        check(seed, rows, query, draw_tuning(draw, ["seq", "key_farm"]))
 
 
 @pytest.mark.filterwarnings("ignore:Dropped")

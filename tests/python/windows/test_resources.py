@@ -24,9 +24,9 @@ def engine_calls(monkeypatch):
     """The settings and columns of each call that reaches the engine."""
     calls = []
 
-    def record(settings, columns):
+    def record(settings, columns, statistics):
         calls.append((settings, columns))
-        return window_table(settings, columns)
+        return window_table(settings, columns, statistics)
 
     patch(monkeypatch, window_table=record)
     return calls
@@ -50,6 +50,16 @@ def test_a_plain_table_is_read_in_place(convert, zone):
         tracemalloc.stop()
     assert result["rows"].sum() == len(rows)
     assert peak < len(rows)  # Not even a byte for each row.
+
+
+def test_named_results_take_one_pass_over_columns_in_place(engine_calls):
+    data = {"t": np.arange(9), "a": np.ones(9), "b": np.arange(9)}
+    named = {"x": ("a", "max"), "y": ("b", "quantile", 0.1), "z": ("a", "weighted_mean", "b")}
+    windows(data, 3, time="t", aggregate=named)
+    [(_, columns)] = engine_calls
+    assert [
+        sum(np.shares_memory(each, data[name]) for each in columns.values()) for name in data
+    ] == [1, 1, 1]
 
 
 def test_a_result_beyond_any_memory_is_refused_before_it_is_computed(refusal, engine_calls):
