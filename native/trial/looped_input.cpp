@@ -135,7 +135,8 @@ void LoopedInput::shift_times(Batch& batch) {
   const Position* const latest = latest_times();
   __builtin_prefetch(latest + std::min(last + count, rows_ - 1));  // for the next batch
   const Position watermark = latest[last] + shift - window_.lateness;
-  if (watermark >= next_window_end_) {
+  // Any batch may end a session, so the usual sample of them will do.
+  if (watermark >= next_window_end_ && !window_.sessions) {
     next_window_end_ = windows_.first_start(0, watermark) + windows_.length();
     firing_until_ = position() + count + kFiringSpan;
   }

@@ -4,7 +4,8 @@
 #include <limits>
 
 #include "headrace/graph/stage_nodes.hpp"
-#include "headrace/window/values.hpp"
+#include "headrace/pattern/aggregate_function.hpp"
+#include "headrace/pattern/builtin_several.hpp"
 #include "trial_support.hpp"
 
 namespace headrace::detail {
@@ -51,6 +52,29 @@ TEST(SumTrial, AnAggregateThatBreaksOnlyNearTheEndFailsIt) {
     return ++seen > 1950 ? Cell(0.0) : cell;
   };
   EXPECT_TRUE(contains(failure_with([&] { return make_map<Cell>(breaks_late); }), "sum is 0"));
+}
+
+TEST(SumTrial, OneSessionWithAWrongStartOrAWrongLastAggregateFailsIt) {
+  using Result = Session<SeveralCells>;
+  const auto failure_of_sessions = [](const std::function<void(Result&)>& spoil) {
+    const Settings settings(Keys{{"keys", 5},
+                                 {"tuples", 20'000},
+                                 {"window.gap", 8000},
+                                 {"aggregate", std::string("min,last")}});
+    Query query = sum_query(settings);
+    query.function.single = finished_by<Result>(query.function.single, [&](Result result) {
+      spoil(result);
+      return result;
+    });
+    return failure_of(run_and_check_sum(query, settings, {}));
+  };
+  EXPECT_EQ(failure_of_sessions([](Result& /*result*/) {}), "");
+  EXPECT_TRUE(contains(failure_of_sessions([seen = 0](Result& result) mutable {
+                         if (++seen == 100) --result.start;
+                       }),
+                       "not those of the reference"));
+  EXPECT_TRUE(contains(
+      failure_of_sessions([](Result& result) { result.value[1] = result.value[0]; }), "last is"));
 }
 
 TEST(SumTrial, OneLostOrOneRepeatedWindowFailsIt) {

@@ -31,6 +31,22 @@ std::string difference_from_sequential(double actual, double expected, double to
   return text.str();
 }
 
+double value_in(double result) { return result; }
+double value_in(const Session<double>& session) { return session.value; }
+
+template <class Result>
+Report run_and_check_kernel(const ErasedKernel& kernel, WindowWork work, const Settings& settings) {
+  const double tolerance = WorkloadKeys(settings, "kernel").number("tolerance");
+  const ResultCheck<std::byte, Result> check{
+      .fault =
+          [&](std::span<const std::byte> window, const Result& result) {
+            return difference_from_sequential(value_in(result), kernel.sequential(window),
+                                              tolerance);
+          },
+      .number = [](const Result& result) { return value_in(result); }};
+  return run_and_check(std::move(work), settings, check, std::identity{});
+}
+
 }  // namespace
 
 Plan plan_kernel(const Settings& settings) {
@@ -44,18 +60,17 @@ Report run_kernel(const Settings& settings, const Columns& columns) {
   const ErasedKernel kernel = load_kernel(settings);
   Query query = kernel_query(kernel.function, settings);
   const NumberInput input(*kernel.tuple, query.window, settings, columns);
-  const double tolerance = WorkloadKeys(settings, "kernel").number("tolerance");
-  const ResultCheck<std::byte, double> check{
-      .fault =
-          [&](std::span<const std::byte> window, double result) {
-            return difference_from_sequential(result, kernel.sequential(window), tolerance);
-          },
-      .number = std::identity{}};
-  Report report = run_and_check({.query = std::move(query),
-                                 .lap = input.lap(),
-                                 .splits_by_key = true,
-                                 .slow_kernel = kernel.takes_windows},
-                                settings, check, std::identity{});
+  auto* run = run_and_check_kernel<double>;
+  if (query.window.sessions) {
+    query.function.single = kernel.over_sessions;
+    run = run_and_check_kernel<Session<double>>;
+  }
+  Report report = run(kernel,
+                      {.query = std::move(query),
+                       .lap = input.lap(),
+                       .splits_by_key = true,
+                       .slow_kernel = kernel.takes_windows},
+                      settings);
   report.set("kernel_compiler", settings.find<std::string>("kernel.compiler"));
   return report;
 }
@@ -65,6 +80,7 @@ HEADRACE_WORKLOAD(kernel) {
   part.is_window_query({plan_kernel, run_kernel}, kNumberDefaults);
   part.ignored_keys = {"evaluation"};
   part.trait("result", "value");
+  part.trait("has_sessions");
   part.trait("reads_files");
   part.trait("most_value_columns", 16);
   part.trait("slowest_rows_per_s", 20'000);

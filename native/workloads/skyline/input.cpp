@@ -30,7 +30,7 @@ PointInput::PointInput(const Settings& settings, const Columns& columns) {
                           options.generator.random);
     times_ = options.generator.times();
   } else {
-    read(columns, options.dimensions, settings.get("time_step", kPointDefaults.time_step));
+    read(columns, options.dimensions, settings);
   }
   for (std::size_t row = 0; row < points_.size(); ++row) points_[row].time = times_[row];
 
@@ -41,7 +41,9 @@ PointInput::PointInput(const Settings& settings, const Columns& columns) {
   lap_.nanos_per_tick = options.nanos_per_tick;
 }
 
-void PointInput::read(const Columns& columns, std::size_t dimensions, Position time_step) {
+void PointInput::read(const Columns& columns, std::size_t dimensions, const Settings& settings) {
+  const Position time_step = settings.get("time_step", kPointDefaults.time_step);
+  const auto maximized = settings.get("skyline.maximize", std::vector<int>());
   const auto values = columns.get<double>("values");
   const auto times = columns.get<Position>("times");
   const std::size_t rows = values.size() / dimensions;
@@ -54,6 +56,7 @@ void PointInput::read(const Columns& columns, std::size_t dimensions, Position t
   points_.resize(rows);
   for (std::size_t row = 0; row < rows; ++row) {
     std::ranges::copy(values.subspan(row * dimensions, dimensions), points_[row].values.begin());
+    for (const int dimension : maximized) points_[row].values.at(dimension) *= -1;
     times_.push_back(times.empty() ? static_cast<Position>(row) * time_step : times[row]);
     keys_.push_back(is_comparable(points_[row]) ? 0 : kFilteredOut);
   }

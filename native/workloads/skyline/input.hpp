@@ -38,7 +38,8 @@ class PointInput {
   [[nodiscard]] const Lap& lap() const noexcept { return lap_; }
 
  private:
-  void read(const Columns& columns, std::size_t dimensions, Position time_step);
+  /// A dimension in which more is better is negated, so that all are minimised.
+  void read(const Columns& columns, std::size_t dimensions, const Settings& settings);
 
   std::vector<Point> points_;
   std::vector<Position> times_;

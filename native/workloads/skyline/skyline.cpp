@@ -117,6 +117,8 @@ HEADRACE_WORKLOAD(skyline) {
   part.count("dimensions", 1, kMostColumns, "Coordinates of a generated point.")
       .by_default(6)
       .unless("input.path");
+  part.text("maximize", "The columns of input.values in which more is better, such as [a,b].")
+      .trait("names_value_columns");
   part.columns = {
       {"skyline_points", "work", "Skyline size", "points", "number",
        "Mean size of the skylines of the windows that were checked."},

@@ -20,9 +20,15 @@ std::vector<double> scaled_by(std::span<const double> values, int exponent) {
   return scaled;
 }
 
+/// The highest power of the values that `aggregate` adds up.
+int power_in(std::string_view aggregate) {
+  if (aggregate == "var" || aggregate == "std") return 2;
+  return aggregate == "sum" || aggregate == "mean" ? 1 : 0;
+}
+
 int exponent_for(std::span<const double> values, std::string_view aggregate) {
-  const bool squares = aggregate == "var" || aggregate == "std";
-  if (!squares && aggregate != "sum" && aggregate != "mean") return 0;
+  if (power_in(aggregate) == 0) return 0;
+  const bool squares = power_in(aggregate) == 2;
   double least = std::numeric_limits<double>::infinity();
   double most = 0;
   for (const double value : values) {
@@ -43,10 +49,10 @@ int exponent_for(std::span<const double> values, std::string_view aggregate) {
 
 }  // namespace
 
-ScaledValues::ScaledValues(const Columns& columns, std::string_view aggregate)
+ScaledValues::ScaledValues(const Columns& columns, std::span<const std::string> aggregates)
     : columns_(columns),
-      degree_(aggregate == "var" ? 2 : 1),
-      exponent_(exponent_for(columns.get<double>("values"), aggregate)) {
+      exponent_(exponent_for(columns.get<double>("values"),
+                             *std::ranges::max_element(aggregates, {}, power_in))) {
   if (exponent_ == 0) return;
   values_ = scaled_by(columns.get<double>("values"), exponent_);
   columns_.set("values", std::as_bytes(std::span(values_)));
@@ -56,8 +62,9 @@ std::vector<double> ScaledValues::original_values(std::span<const double> scaled
   return scaled_by(scaled, -exponent_);
 }
 
-double ScaledValues::original_result(double scaled) const {
-  return exponent_ == 0 ? scaled : std::ldexp(scaled, -exponent_ * degree_);
+double ScaledValues::original_result(std::string_view aggregate, double scaled) const {
+  if (exponent_ == 0 || aggregate == "count") return scaled;
+  return std::ldexp(scaled, -exponent_ * (aggregate == "var" ? 2 : 1));
 }
 
 }  // namespace headrace::detail

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -13,18 +14,17 @@ namespace headrace::detail {
 class ScaledValues {
  public:
   /// Throws `std::invalid_argument` if no one scale suits all values.
-  ScaledValues(const Columns& columns, std::string_view aggregate);
+  ScaledValues(const Columns& columns, std::span<const std::string> aggregates);
   ScaledValues(const ScaledValues&) = delete;
   ScaledValues& operator=(const ScaledValues&) = delete;
 
   [[nodiscard]] const Columns& columns() const noexcept { return columns_; }
 
   [[nodiscard]] std::vector<double> original_values(std::span<const double> scaled) const;
-  [[nodiscard]] double original_result(double scaled) const;
+  [[nodiscard]] double original_result(std::string_view aggregate, double scaled) const;
 
  private:
   Columns columns_;
-  int degree_;
   int exponent_;
   std::vector<double> values_;
 };

@@ -1,11 +1,12 @@
 #include "sum/sum.hpp"
 
 #include <functional>
+#include <sstream>
 #include <utility>
 #include <vector>
 
 #include "headrace/pattern/builtin_aggregates.hpp"
-#include "headrace/window/values.hpp"
+#include "headrace/pattern/builtin_several.hpp"
 #include "sum/naive_aggregate.hpp"
 #include "sum/number_input.hpp"
 #include "sum/scaled_values.hpp"
@@ -17,16 +18,50 @@ namespace {
 
 constexpr const char* kUsualAggregate = "sum";
 
-std::string aggregate_of(const Settings& settings) {
-  return settings.get<std::string>("aggregate", kUsualAggregate);
+/// Several have commas between them.
+std::vector<std::string> aggregates_of(const Settings& settings) {
+  std::istringstream list(settings.get<std::string>("aggregate", kUsualAggregate) + ",");
+  std::vector<std::string> names;
+  for (std::string name; std::getline(list, name, ',');) names.push_back(name);
+  return names;
+}
+
+template <class Result>
+Report run_and_check_cells(WindowWork work, const Settings& settings, const ScaledValues& scaled) {
+  const std::vector<std::string> aggregates = aggregates_of(settings);
+  const auto number = [&](const Result& result, std::size_t place) {
+    return scaled.original_result(aggregates[place], cells_of(result)[place].real());
+  };
+  const ResultCheck<double, Result> check{
+      .fault =
+          [&](std::span<const double> window, const Result& result) {
+            std::string fault;
+            for (std::size_t place = 0; place < aggregates.size() && fault.empty(); ++place) {
+              fault = check_aggregate(aggregates[place], scaled.original_values(window),
+                                      number(result, place));
+            }
+            return fault;
+          },
+      .add_numbers =
+          [&](const Result& result, std::vector<double>& numbers) {
+            for (std::size_t place = 0; place < aggregates.size(); ++place) {
+              numbers.push_back(number(result, place));
+            }
+          }};
+  return run_and_check(std::move(work), settings, check, std::identity{});
 }
 
 }  // namespace
 
 Query sum_query(const Settings& settings) {
   Query query = number_query(settings);
-  use_builtin_aggregate(query, aggregate_of(settings), ValueKind::real,
-                        evaluation_named(settings.get<std::string>("evaluation", "auto")));
+  const std::vector<std::string> aggregates = aggregates_of(settings);
+  const Evaluation evaluation = evaluation_named(settings.get<std::string>("evaluation", "auto"));
+  if (aggregates.size() == 1) {
+    use_builtin_aggregate(query, aggregates.front(), ValueKind::real, evaluation);
+  } else {
+    use_builtin_aggregates(query, aggregates, evaluation);
+  }
   return query;
 }
 
@@ -39,27 +74,25 @@ Report run_sum(const Settings& settings, const Columns& columns) {
 
 Report run_and_check_sum(Query query, const Settings& settings, const Columns& columns,
                          const DriverFactory& peer) {
-  const std::string aggregate = aggregate_of(settings);
-  const ScaledValues scaled(columns, aggregate);
+  const std::vector<std::string> aggregates = aggregates_of(settings);
+  const ScaledValues scaled(columns, aggregates);
   const NumberInput input(kTupleType<double>, query.window, settings, scaled.columns());
-  const auto number = [&](const Cell& result) { return scaled.original_result(result.real()); };
-  const ResultCheck<double, Cell> check{
-      .fault =
-          [&](std::span<const double> window, const Cell& result) {
-            return check_aggregate(aggregate, scaled.original_values(window), number(result));
-          },
-      .number = number};
+  const bool is_one = aggregates.size() == 1;
+  auto* run = is_one ? run_and_check_cells<Cell> : run_and_check_cells<SeveralCells>;
+  if (query.window.sessions) {
+    run = is_one ? run_and_check_cells<Session<Cell>> : run_and_check_cells<Session<SeveralCells>>;
+  }
   // Ties in time have an order only within a source, and `first` and `last` depend on it.
-  return run_and_check(
-      {.query = std::move(query), .lap = input.lap(), .splits_by_key = true, .peer = peer},
-      settings, check, std::identity{});
+  return run({.query = std::move(query), .lap = input.lap(), .splits_by_key = true, .peer = peer},
+             settings, scaled);
 }
 
 HEADRACE_WORKLOAD(sum) {
-  part.description = "One aggregate of a float over each key's count or time windows.";
+  part.description = "Aggregates of a float over each key's count, time or session windows.";
   part.is_window_query({plan_sum, run_sum}, kNumberDefaults);
   part.default_for("aggregate", kUsualAggregate);
   part.trait("takes_aggregate");
+  part.trait("has_sessions");
   part.trait("reads_files");
   part.trait("skips_missing_values");
   part.trait("shares_slices");

@@ -1,6 +1,6 @@
 #pragma once
 
-// The workload `sum`: a built-in aggregate over keyed sliding windows of doubles.
+// The workload `sum`: built-in aggregates over keyed windows of doubles.
 
 #include "headrace/graph/plan.hpp"
 #include "headrace/pattern/query.hpp"

@@ -1,7 +1,7 @@
 """A point's input, generated or a file: which keys make a difference to it, and what it needs."""
 
 from headrace._errors import InputError
-from headrace._messages import spell
+from headrace._messages import did_you_mean, spell
 from headrace._schema.key import Scope
 from headrace._schema.values import Point, column_names
 from headrace._schema.windows import by_time
@@ -40,10 +40,23 @@ def check_input(point: Point) -> None:
             "of times. Give that, or a rate in tuples a second."
         )
     if by_time(point) and not traits.spaces_rows_without_times:
+        size = "window.gap" if "window.gap" in point else "window.length"
         raise InputError(
-            f"window.length={point['window.length']} is a time, so {path} needs input.time, the "
-            "column of times. Give that, or a count of tuples as the length."
+            f"{size}={point[size]} is a time, so {path} needs input.time, the column of times. "
+            "Give that, or a count of tuples as window.length."
         )
+
+
+def places_among_values(point: Point, key: str) -> list[int]:
+    """Return where in input.values the columns stand that `key` names."""
+    known, names = column_names(point.get("input.values")), column_names(point[key])
+    for name in names:
+        if name not in known:
+            raise InputError(
+                f"{key} names {name!r}, which is not in input.values={spell(known)}."
+                f"{did_you_mean(name, known)} Name it in both, in the same way."
+            )
+    return sorted(set(map(known.index, names)))
 
 
 def _has_time_column(point: Point) -> bool:

@@ -68,6 +68,8 @@ def _read_key(key: Mapping[str, Any], full_names: Mapping[str, str]) -> Declared
             default = None if default is None else time_text(default)
         case "choice":
             read = values.one_of(**dict.fromkeys(key["choices"], ""))
+        case "text" if key["traits"].get("names_value_columns"):
+            read = values.columns
         case other:
             read = values.flag if other == "flag" else values.text
     conditions = [(full_names.get(name, name), value) for name, value in key["conditions"]]

@@ -43,7 +43,8 @@ def _deals_windows(point: Point) -> bool:
 
 def rows_to_feed_all_replicas(point: Point) -> int:
     """How far a win_farm must send ahead of a busy replica, to give each of the others a window."""
-    if not _deals_windows(point) or (by_time(point) and "time_step" not in point):
+    lacks_bounds = "window.gap" in point or (by_time(point) and "time_step" not in point)
+    if lacks_bounds or not _deals_windows(point):
         return 0
     length, slide = magnitude(point["window.length"]), magnitude(point["window.slide"])
     others = cast(int, point["workers"]) - 1

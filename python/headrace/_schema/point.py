@@ -16,12 +16,12 @@ from headrace._schema.queues import with_carrier_in_effect
 from headrace._schema.runtimes import runtime_ignores
 from headrace._schema.settings import engine_settings, shape_of
 from headrace._schema.values import Point
-from headrace._schema.windows import check_windows, default_slide
+from headrace._schema.windows import MEASURES, check_windows, default_slide, with_one_kind
 from headrace._schema.workloads import traits_of
 
 FUSION_KEYS = ("inner_fusion", "fusion")
 # Keys whose defaults give way to other keys.
-CONDITIONAL_DEFAULTS = ("capacity", "duration", "window.slide", "window.lateness")
+CONDITIONAL_DEFAULTS = ("capacity", "duration", "evaluation", *MEASURES)
 _MOST_DEFAULT_CAPACITY = 4096
 _TIMED_RATES = {"sustainable": "tries each rate for", "trace": "is squeezed into"}
 
@@ -48,6 +48,7 @@ def _resolve_built_in(given: Point) -> Point:
         {name: value for name, value in point.items() if kind in find_key(name).applies.kinds}
     )
     if kind == "windows":
+        point = with_one_kind(point, defaults_of(_workload_in(given)))
         check_windows(point)
     check_input(point)
     _check_rate(point)

@@ -7,9 +7,10 @@ from headrace import _core
 from headrace._errors import InputError
 from headrace._schema.allocators import split_allocator
 from headrace._schema.defaults import workload_part
+from headrace._schema.inputs import places_among_values
 from headrace._schema.keys import KEYS
 from headrace._schema.parts import is_key_of, selected
-from headrace._schema.values import Point, column_names, cpu_numbers, cpu_set
+from headrace._schema.values import Point, column_names, columns, cpu_numbers, cpu_set
 from headrace._schema.windows import MEASURES, by_time, magnitude
 from headrace._schema.workloads import traits_of
 
@@ -44,6 +45,11 @@ def engine_settings(point: Point) -> dict[str, Any]:
         settings["window.by_time"] = by_time(point)
     for name in settings.keys() & {*MEASURES, "time_step"}:
         settings[name] = magnitude(settings[name])
+    if isinstance(settings.get("aggregate"), tuple):
+        settings["aggregate"] = ",".join(settings["aggregate"])
+    for name in settings:
+        if KEYS.get(name) and KEYS[name].read is columns:
+            settings[name] = places_among_values(point, name)
     settings["allocator"] = split_allocator(settings["allocator"])[0]
     settings["cpus"] = cpus_of(point)
     rate = settings.pop("rate", "max")

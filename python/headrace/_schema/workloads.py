@@ -34,6 +34,8 @@ class Traits:
 
     # The key `aggregate` chooses its function.
     takes_aggregate: bool = False
+    # The key `window.gap` gives it session windows.
+    has_sessions: bool = False
     # Under evaluation=auto, overlapping windows share their work even without panes.
     shares_slices: bool = False
     # The value column of output.path, unless `aggregate` names it.

@@ -72,6 +72,26 @@ def test_the_output_names_the_workloads_result(workload, columns, kind):
     assert (list(windows.columns), windows[columns[-1]].dtype.kind) == (columns, kind)
 
 
+def test_a_skyline_maximizes_the_columns_that_are_named():
+    points = np.random.default_rng(3).random((300, 3)).cumsum(axis=1)
+    pd.DataFrame(points, columns=["price", "stars", "area"]).to_parquet("in.parquet")
+    keys = {"workload": "skyline", "window.length": 100, "input.path": "in.parquet"}
+    keys["input.values"] = ["price", "stars", "area"]
+    found = output_of(**keys, skyline={"maximize": ["area", "stars"]})["points"]
+    assert list(found) == [skyline_size(part * [1, -1, -1]) for part in np.split(points, 3)]
+    with pytest.raises(headrace.InputError, match="'star', which is not in input"):
+        headrace.run(**keys, skyline={"maximize": "star"})
+
+
+def test_a_real_table_is_maximized_as_its_negative_is_minimized(real_data):
+    table = pd.read_csv(real_data / "skyline/nba-U-8-17264.csv", header=None).iloc[:, :4]
+    (table * [1, -1, 1, -1]).set_axis(list("abcd"), axis=1).to_csv("in.csv", index=False)
+    keys = "input.path=in.csv input.values=[a,b,c,d] skyline.maximize=[b,d] window.length=17264"
+    ran = headrace_in_process("run", "workload=skyline", *keys.split(), "output.path=out.csv")
+    assert ran.returncode == 0, ran.stderr
+    assert list(pd.read_csv("out.csv")["points"]) == [188]
+
+
 @pytest.mark.parametrize("workload", SMALL)
 def test_only_a_skyline_fills_the_skyline_columns(workload):
     trial = verified(**small(workload, pattern="pane_farm" if workload == "skyline" else "seq"))

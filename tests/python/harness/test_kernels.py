@@ -91,6 +91,13 @@ def test_every_form_is_verified_under_every_pattern_that_it_can_run(forms):
     assert (trials["allocations"] > TINY["tuples"]).all()
 
 
+def test_every_form_is_verified_over_sessions(forms):
+    keys = forms(["whole", "incremental", "two_stage"]) | {"keys": 5, "tuples": 3000}
+    trials = headrace.sweep(**keys, window={"gap": "8us"}, sources=2, workers=2, repeats=1)
+    assert trials["verified"].all(), list(trials["error"])
+    assert (trials["results_out"] > 100).all()
+
+
 def test_a_file_with_keys_and_times_gives_the_windows_of_the_python_function(forms):
     rng = np.random.default_rng(5)
     columns = {"id": rng.integers(3, size=400), "at": np.sort(rng.integers(900, size=400))}

@@ -19,6 +19,7 @@ inline constexpr std::size_t kMostKernelColumns = 16;
 struct ErasedKernel {
   const TupleType* tuple = nullptr;
   WindowFunction function;
+  OperatorFactory over_sessions;
   bool takes_windows = false;
 
   /// The result for these tuples, with no engine and from a new copy of the functions.
@@ -77,20 +78,24 @@ OutputOf<T, Function> apply_to(std::span<const T> tuples, Function function) {
   }
 }
 
-/// The results of `function` and of `sequential` are of type `Value`.
+/// The results of `function`, `over_sessions` and `sequential` are of type `Value`.
 template <class First, class Value, class Finish, class Sequential>
-ErasedKernel erase_kernel(WindowFunction function, Finish finish, Sequential sequential) {
+ErasedKernel erase_kernel(WindowFunction function, OperatorFactory over_sessions, Finish finish,
+                          Sequential sequential) {
   using T = KernelTuple<First>;
   static_assert(RowOfDoubles<T>,
                 "headrace: a kernel's tuple must be a double, or an array or struct of up to 16");
   const auto number_of = [finish](const Value& value) mutable { return AsNumber{}(finish(value)); };
   if constexpr (!std::same_as<Value, double> || !std::same_as<Finish, AsNumber>) {
     function.single = finished_by<Value>(std::move(function.single), number_of);
+    over_sessions =
+        finished_by<Session<Value>>(std::move(over_sessions), in_session<Value>(number_of));
     if (function.second)
       function.second = finished_by<Value>(std::move(function.second), number_of);
   }
   return {.tuple = &kTupleType<T>,
           .function = std::move(function),
+          .over_sessions = std::move(over_sessions),
           .takes_windows = !IncrementalFunction<First, T>,
           .sequential = [=](std::span<const std::byte> bytes) {
             auto fresh = number_of;
@@ -103,7 +108,8 @@ template <class Function, class Finish>
 ErasedKernel one_stage_kernel(Function function, Finish finish) {
   using T = KernelTuple<Function>;
   return erase_kernel<Function, OutputOf<T, Function>>(
-      {.single = operator_of<T>(function), .first = {}, .second = {}}, std::move(finish),
+      {.single = operator_of<T>(function), .first = {}, .second = {}},
+      session_operator_of(evaluator_of<T>(function)), std::move(finish),
       [=](std::span<const T> tuples) { return apply_to(tuples, function); });
 }
 
@@ -112,7 +118,9 @@ ErasedKernel two_stage_kernel(First first, Second second, Finish finish) {
   using T = KernelTuple<First>;
   using Part = OutputOf<T, First>;
   return erase_kernel<First, OutputOf<Part, Second>>(
-      two_stage_function<T>(first, second), std::move(finish), [=](std::span<const T> tuples) {
+      two_stage_function<T>(first, second),
+      two_stage_function<T, /*kSessions=*/true>(first, second).single, std::move(finish),
+      [=](std::span<const T> tuples) {
         const Part part = apply_to(tuples, first);
         return apply_to(std::span(&part, 1), second);
       });

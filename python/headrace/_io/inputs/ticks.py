@@ -59,6 +59,8 @@ def _most_laps(point: Point, rows: int) -> float:
 def _measures_ns(point: Point, times: Times) -> dict[str, int]:
     measures = {"window.lateness": times.worst_lateness_ns}
     measures |= {name: magnitude(point[name]) for name in MEASURES if name in point}
+    if "window.gap" in point:
+        return measures
     length, slide = measures["window.length"], measures["window.slide"]
     origin = 0
     if times.zone and length % _DAY_NS == 0 and slide % _DAY_NS == 0:

@@ -26,7 +26,8 @@ from headrace._stats.values import meaning, shorten, show_setting, show_value
 from headrace._stats.work import stand_in_note, unit_in
 
 _CAPTION_KEYS = (
-    *("workload", "variant", "pattern", "workers", "window.length", "window.slide", "aggregate"),
+    *("workload", "variant", "pattern", "workers", "window.length", "window.slide", "window.gap"),
+    "aggregate",
     *("keys", "input.path", "allocator", "ownership", "wait", "batch", "rate", "duration"),
     "tuples",
 )

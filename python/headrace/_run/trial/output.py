@@ -12,6 +12,7 @@ from pyarrow import feather
 from headrace._errors import InputError
 from headrace._io.tables.writer import write_table
 from headrace._run.trial.job import Job
+from headrace._schema.values import column_names
 from headrace._schema.windows import by_time
 from headrace._schema.workloads import traits_of
 
@@ -20,14 +21,14 @@ _WHOLE_RESULTS = ("count", "points")
 
 def write_output(job: Job, results: Mapping[str, bytes]) -> None:
     """Write the key's columns, start, end and the result, sorted by key and start."""
-    starts = np.frombuffer(results["starts"], np.int64)
-    values = np.frombuffer(results["values"], np.float64)
-    result = traits_of(job.point).result or job.settings["aggregate"]
+    names = column_names(traits_of(job.point).result or job.point["aggregate"])
+    by_name = np.frombuffer(results["values"], np.float64).reshape(-1, len(names)).T
     windows = {
-        "start": _bounds(job, starts),
-        "end": _bounds(job, starts + job.settings["window.length"]),
-        result: values.astype(np.int64) if result in _WHOLE_RESULTS else values,
+        bound: _bounds(job, np.frombuffer(results[f"{bound}s"], np.int64))
+        for bound in ("start", "end")
     }
+    for name, values in zip(names, by_name, strict=True):
+        windows[name] = values.astype(np.int64) if name in _WHOLE_RESULTS else values
     keys: dict[str, Any] = {}
     labels = _labels(job, np.frombuffer(results["keys"], np.uint32))
     for name, column in labels.items():

@@ -60,7 +60,7 @@ class Work:
         settings = self.settings
         # What is queued when time is up.
         untimed_tuples = settings.get("capacity", 1) * settings.get("batch", 1)
-        if "window.length" not in settings:
+        if not settings.keys() & {"window.length", "window.gap"}:
             return float(untimed_tuples / self._slowest_rate(slowest_rows_per_s))
         longest_window = self._tuples_to_fill
         if "duration" in settings or "tuples" in settings:
@@ -91,6 +91,10 @@ class Work:
 
     @property
     def _tuples_to_fill(self) -> float:
+        if gap := self.settings.get("window.gap"):
+            return float(
+                (2 * gap + self.settings.get("window.lateness", 0)) / self._ticks_per_tuple
+            )
         length = self.settings["window.length"]
         if not self.settings["window.by_time"]:
             return float(self.settings.get("keys", 1) * length)

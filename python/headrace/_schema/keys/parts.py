@@ -40,8 +40,9 @@ def keys_of(part: Part, scope: Scope) -> list[Key]:
             key.name,
             key.read,
             key.help,
-            _narrowed(scope, key.conditions),
-            is_text=key.read is values.text,
+            _narrowed(_with_file(scope) if key.read is values.columns else scope, key.conditions),
+            is_text=key.read in (values.text, values.columns),
+            takes_list=key.read is values.columns,
             for_engine=not key.traits.get("names_input"),
             excludes=key.traits.get("excludes"),
             keeps_work=bool(key.traits.get("keeps_work")),
@@ -54,6 +55,12 @@ def file_key(name: str) -> Key:
     """Return a key of a user's file, whose value is kept as typed until that file is compiled."""
     scope = Scope(f"where the file of {name.partition('.')[0]} is in use")
     return Key(name, values.text_or_number, "", scope, False, is_text=True, is_verbatim=True)
+
+
+def _with_file(scope: Scope) -> Scope:
+    return Scope(
+        f"{scope.text}, with input.path", lambda point: scope.test(point) and "input.path" in point
+    )
 
 
 def _narrowed(scope: Scope, conditions: Sequence[tuple[str, Value | None]]) -> Scope:

@@ -6,13 +6,19 @@ from headrace._schema.key import Key, Scope, only_for
 from headrace._schema.keys.parts import descriptions_of
 from headrace._schema.runtimes import NATIVE
 from headrace._schema.values import Count, CountOrTime, ExactTime, Number, one_of
-from headrace._schema.windows import AGGREGATES, by_time
+from headrace._schema.windows import AGGREGATES, Aggregates, by_time
 from headrace._schema.workloads import traits_of, workloads_with
 
 _BY_TIME = Scope("to time windows", by_time)
 _AGGREGATED = Scope(
     f"to workload={workloads_with('takes_aggregate')}",
     lambda point: traits_of(point).takes_aggregate,
+)
+_WITH_SESSIONS = Scope(
+    "to sum and to a kernel's .cpp file", lambda point: traits_of(point).has_sessions
+)
+_WITHOUT_GAP = Scope(
+    "to workloads with windows, unless those are sessions", lambda point: "window.gap" not in point
 )
 _EXTENT = CountOrTime(Count(1, 2**40), ExactTime("1ns", "365d"))
 
@@ -44,18 +50,23 @@ STAGES = for_windows([
 ])
 
 QUERY = for_windows([
-    Key("window.length", _EXTENT, "A window's extent, in tuples of one key or in event time."),
+    Key("window.length", _EXTENT, "A window's extent, in tuples of one key or in event time.",
+        excludes="window.gap"),
     Key("window.slide", _EXTENT,
         "From one window's start to the next. By default window.length, where the workload's own "
-        "slide does not suit that."),
+        "slide does not suit that.", excludes="window.gap"),
+    Key("window.gap", _EXTENT.time,
+        "Makes the windows sessions, each of which ends where its key's tuples pause for so long.",
+        _WITH_SESSIONS, excludes="window.length"),
     Key("window.lateness", CountOrTime(Count(0, 2**40), ExactTime("0s", "365d")),
         "How far a tuple may lag behind the latest time without being dropped. For a file, its "
         "own worst lag by default.", _BY_TIME),
-    Key("aggregate", one_of(**dict.fromkeys(AGGREGATES, "")), "What is computed for each window.",
-        _AGGREGATED),
+    Key("aggregate", Aggregates(lambda: dict.fromkeys(AGGREGATES, "")),
+        "What is computed for each window. A list such as [min,max] is computed in one pass.",
+        _AGGREGATED, takes_list=True),
     Key("evaluation", one_of(auto="", incremental="", whole=""),
         "auto shares work between windows; incremental updates each open window for each tuple; "
-        "whole computes a window once it is complete."),
+        "whole computes a window once it is complete.", _WITHOUT_GAP),
     Key("keys", Count(1, _core.MOST_KEYS),
         "Distinct keys of generated input: for ysb, its campaigns.",
         inputs.GENERATED_KEYS),

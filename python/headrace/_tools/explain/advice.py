@@ -83,7 +83,7 @@ def _against_window_work(job: Job, nodes: list[str], threads: Sequence[Thread]) 
     if pattern == "seq":
         farm = "win_farm" if has_few_keys else "key_farm"
         yield {"pattern": farm, "workers": 2}, "moves the windows to threads of their own"
-    elif pattern == "key_farm" and (is_uneven or has_few_keys):
+    elif pattern == "key_farm" and (is_uneven or has_few_keys) and "window.gap" not in point:
         yield {"pattern": "win_farm"}, "the keys are too few or too uneven to load all workers"
     elif not slowest.serial:
         yield _doubled(point, "workers"), "divides this work, if there are cores for it"

@@ -11,6 +11,8 @@ _SAMPLED_ROWS = 1_000_000
 def suitable_patterns(job: Job, cores: int) -> list[str]:
     """Those that need a function that splits are dropped later, if it does not."""
     settings, count = job.settings, job.settings.get("keys", 1)
+    if "window.gap" in settings:
+        return ["seq", "key_farm"]
     if job.input and count > 1:
         column = np.memmap(job.input.columns["keys"], np.uint32, "r")
         keys, shares = sample_of(column, _SAMPLED_ROWS), None
