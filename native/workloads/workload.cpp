@@ -2,6 +2,8 @@
 
 #include <string>
 
+#include "application/application_trial.hpp"
+
 namespace headrace {
 namespace {
 
@@ -38,44 +40,42 @@ void WorkloadPart::is_stream(detail::Workload runs) {
 }  // namespace headrace
 
 namespace headrace::detail {
-namespace {
-
-const WorkloadPart& part_of(const Settings& settings) {
-  return workload_parts().find_usable(settings.get<std::string>("workload", ""));
-}
-
-}  // namespace
 
 const Registry<WorkloadPart>& workload_parts() {
   // Their keys are the columns of results in this order.
-  static const Registry<WorkloadPart> all("workload",
-                                          {
-                                              HEADRACE_BUILT_IN(WorkloadPart, sum),
-                                              HEADRACE_BUILT_IN(WorkloadPart, ysb),
-                                              HEADRACE_BUILT_IN(WorkloadPart, algotrader),
-                                              HEADRACE_BUILT_IN(WorkloadPart, skyline),
-                                              HEADRACE_BUILT_IN(WorkloadPart, multicast),
-                                              HEADRACE_BUILT_IN(WorkloadPart, channel),
-                                              HEADRACE_BUILT_IN(WorkloadPart, pipeline),
-                                              HEADRACE_BUILT_IN(WorkloadPart, ring),
-                                              HEADRACE_BUILT_IN(WorkloadPart, video),
-                                              HEADRACE_BUILT_IN(WorkloadPart, kernel),
-                                              HEADRACE_BUILT_IN(WorkloadPart, protocol),
-                                              HEADRACE_BUILT_IN(WorkloadPart, signatures),
-                                              HEADRACE_BUILT_IN(WorkloadPart, recycle),
-                                              HEADRACE_BUILT_IN(WorkloadPart, larson),
-                                              HEADRACE_BUILT_IN(WorkloadPart, consume),
-                                              HEADRACE_BUILT_IN(WorkloadPart, knary),
-                                              HEADRACE_BUILT_IN(WorkloadPart, shell_model),
-                                              HEADRACE_BUILT_IN(WorkloadPart, lookup),
-                                          });
+  static const Registry<WorkloadPart> all(
+      "workload",
+      {
+          HEADRACE_BUILT_IN(WorkloadPart, sum),         HEADRACE_BUILT_IN(WorkloadPart, ysb),
+          HEADRACE_BUILT_IN(WorkloadPart, algotrader),  HEADRACE_BUILT_IN(WorkloadPart, skyline),
+          HEADRACE_BUILT_IN(WorkloadPart, multicast),   HEADRACE_BUILT_IN(WorkloadPart, channel),
+          HEADRACE_BUILT_IN(WorkloadPart, pipeline),    HEADRACE_BUILT_IN(WorkloadPart, ring),
+          HEADRACE_BUILT_IN(WorkloadPart, video),       HEADRACE_BUILT_IN(WorkloadPart, kernel),
+          HEADRACE_BUILT_IN(WorkloadPart, protocol),    HEADRACE_BUILT_IN(WorkloadPart, signatures),
+          HEADRACE_BUILT_IN(WorkloadPart, recycle),     HEADRACE_BUILT_IN(WorkloadPart, larson),
+          HEADRACE_BUILT_IN(WorkloadPart, consume),     HEADRACE_BUILT_IN(WorkloadPart, knary),
+          HEADRACE_BUILT_IN(WorkloadPart, shell_model), HEADRACE_BUILT_IN(WorkloadPart, lookup),
+          HEADRACE_BUILT_IN(WorkloadPart, wordcount),   HEADRACE_BUILT_IN(WorkloadPart, spike),
+          HEADRACE_BUILT_IN(WorkloadPart, fraud),
+      });
   return all;
 }
 
-Workload workload_of(const Settings& settings) { return part_of(settings).workload; }
+const WorkloadPart& workload_part_of(const Settings& settings) {
+  return workload_parts().find_usable(settings.get<std::string>("workload", ""));
+}
+
+Workload workload_of(const Settings& settings) {
+  const WorkloadPart& part = workload_part_of(settings);
+  if (part.build == nullptr) return part.workload;
+  return {plan_application_trial, [](const Settings& given, const Columns& columns) {
+            return run_application_trial(given, columns);
+          }};
+}
 
 Effort effort_of(const Settings& settings) {
-  const WorkloadPart& part = part_of(settings);
+  const WorkloadPart& part = workload_part_of(settings);
+  if (part.build != nullptr) return effort_of_application(settings);
   return part.effort != nullptr ? part.effort(settings) : Effort{};
 }
 

@@ -9,5 +9,6 @@ WAITS = list(headrace.list("waits")["name"])
 _KEYS = headrace.list("keys").set_index("name")["values"]
 AGGREGATES = _KEYS["aggregate"].split(", ")
 _INPUT_KEYS = {name.removeprefix("input.") for name in _KEYS.index if name.startswith("input.")}
-# The others choose what is read, and these say how.
-READ_OPTIONS = sorted(_INPUT_KEYS - {"path", "key", "values", "time", "time_unit", "from", "to"})
+# These choose what is read or saved, and the others say how.
+_CHOOSING = {"path", "key", "values", "texts", "time", "time_unit", "from", "to", "save_to"}
+READ_OPTIONS = sorted(_INPUT_KEYS - _CHOOSING)

@@ -7,9 +7,9 @@ from typing import Any
 import yaml
 
 from headrace._files import packaged
-from headrace._schema.parts import Part, is_source, parts_of, selectable_parts
+from headrace._schema.parts import APPLICATION_FILES, Part, is_source, parts_of, selectable_parts
 
-# The workload that runs a user's file. No one selects it by this name.
+# The workload that runs a user's kernel. No one selects it by this name.
 KERNEL = "kernel"
 
 
@@ -27,6 +27,8 @@ def workload_names() -> list[str]:
 
 
 def workload_part(workload: object) -> Part:
+    if file := APPLICATION_FILES.get(str(workload)):
+        return file.part
     return parts_of("workload")[KERNEL if is_source(workload) else str(workload)]
 
 

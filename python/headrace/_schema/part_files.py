@@ -72,9 +72,12 @@ def check_declaration(part: Part) -> None:
     traits = sorted({trait for other in relatives for trait in other.traits})
     for trait in sorted(part.traits.keys() - traits):
         raise ValueError(f"{trait!r} is not one of the traits {', '.join(traits)}")
+    is_workload = part.kind == "workload"
+    if is_workload and part.traits.get("kind") != "application":
+        raise ValueError("it builds nothing; call part.builds(your_function)")
     if (
         part.ignored_keys
-        or part.defaults.keys() - names
+        or (part.defaults.keys() - names and not is_workload)
         or any(all(column not in other.columns for other in relatives) for column in part.columns)
     ):
         raise ValueError(

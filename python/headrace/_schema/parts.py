@@ -33,7 +33,7 @@ class DeclaredKey:
     traits: Mapping[str, Any]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Part:
     """`defaults` are those of its own keys and of others. `columns` are Metrics, with `after`."""
 
@@ -45,6 +45,18 @@ class Part:
     traits: Mapping[str, Any]
     defaults: Mapping[str, Value]
     ignored_keys: Sequence[str]
+
+
+@dataclass(frozen=True)
+class ApplicationFile:
+    """A user's, once compiled. `describe` is the engine's `describe_trial`, in another process."""
+
+    part: Part
+    describe: Callable[[Mapping[str, Any]], dict[str, Any]]
+
+
+# By their paths as typed. Any other file in `workload` is a kernel.
+APPLICATION_FILES: dict[str, ApplicationFile] = {}
 
 
 def read_part(declared: Mapping[str, Any]) -> Part:

@@ -6,11 +6,12 @@ from typing import cast
 
 from headrace._errors import InputError
 from headrace._schema.allocators import split_allocator
-from headrace._schema.defaults import raw_defaults
+from headrace._schema.defaults import raw_defaults, workload_part
 from headrace._schema.experiment import layered
-from headrace._schema.inputs import check_input
+from headrace._schema.inputs import check_input, check_saving, writes_stream
 from headrace._schema.keys import find_key, is_file_key, key_names
 from headrace._schema.part_files import UNDECLARED, Declarations, with_file_keys
+from headrace._schema.parts import Part
 from headrace._schema.patterns import rows_to_feed_all_replicas, with_heavy_stage
 from headrace._schema.queues import with_carrier_in_effect
 from headrace._schema.runtimes import runtime_ignores
@@ -26,15 +27,25 @@ _MOST_DEFAULT_CAPACITY = 4096
 _TIMED_RATES = {"sustainable": "tries each rate for", "trace": "is squeezed into"}
 
 
-@functools.cache
 def defaults_of(workload: str | None) -> Point:
+    return _parsed_defaults(workload, workload_part(workload) if workload else None)
+
+
+@functools.cache
+def _parsed_defaults(workload: str | None, _declared_as: Part | None) -> Point:
     return {name: find_key(name).parse(value) for name, value in raw_defaults(workload).items()}
 
 
 def resolve(given: Point, declared: Declarations = UNDECLARED) -> Point:
     given = {name: value for name, value in given.items() if value is not None}
-    ours = {name: value for name, value in given.items() if not is_file_key(name)}
-    return with_file_keys(_resolve_built_in(ours), given, declared)
+    ours = _without_file_keys(given)
+    if "workload" in ours:  # An application's threads may depend on its own keys.
+        ours = with_file_keys(ours, given, declared)
+    return with_file_keys(_without_file_keys(_resolve_built_in(ours)), given, declared)
+
+
+def _without_file_keys(point: Point) -> Point:
+    return {name: value for name, value in point.items() if not is_file_key(name)}
 
 
 def _resolve_built_in(given: Point) -> Point:
@@ -44,6 +55,7 @@ def _resolve_built_in(given: Point) -> Point:
 
     kind = traits_of(defaults_of(_workload_in(given))).kind
     point = layered(_defaults_beneath(given), given)
+    check_saving(point)
     point = with_heavy_stage(
         {name: value for name, value in point.items() if kind in find_key(name).applies.kinds}
     )
@@ -77,7 +89,7 @@ def _workload_in(given: Point) -> str | None:
 
 def _defaults_beneath(given: Point) -> Point:
     defaults = dict(defaults_of(_workload_in(given)))
-    if "input.path" in given:
+    if "input.path" in given or writes_stream(defaults | given):
         # A file loses no row, and is read once unless the user, or a search, needs more of it.
         defaults.pop("window.lateness", None)
         if given.get("rate") not in _TIMED_RATES:

@@ -9,10 +9,10 @@ from headrace._schema.allocators import split_allocator
 from headrace._schema.defaults import workload_part
 from headrace._schema.inputs import places_among_values
 from headrace._schema.keys import KEYS
-from headrace._schema.parts import is_key_of, selected
-from headrace._schema.values import Point, column_names, columns, cpu_numbers, cpu_set
+from headrace._schema.parts import APPLICATION_FILES, is_key_of, selected
+from headrace._schema.values import Point, column_names, columns, cpu_numbers, cpu_set, word
 from headrace._schema.windows import MEASURES, by_time, magnitude
-from headrace._schema.workloads import traits_of
+from headrace._schema.workloads import is_application, traits_of
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,14 @@ def engine_settings(point: Point) -> dict[str, Any]:
         and KEYS[name].for_engine
         and not _is_idle(name, point)
     }
-    settings["workload"] = workload_part(point["workload"]).name
+    if file := APPLICATION_FILES.get(str(point["workload"])):
+        own = (key for key in file.part.keys if key.name in point)
+        settings |= {key.name: key.read(word(point[key.name])) for key in own}
+    else:
+        settings["workload"] = workload_part(point["workload"]).name
+    if is_application(point):
+        settings["application.reads_file"] = "input.path" in point
+        settings["application.saves"] = "input.save_to" in point
     if "window.length" in point:
         settings["window.by_time"] = by_time(point)
     for name in settings.keys() & {*MEASURES, "time_step"}:
@@ -72,8 +79,9 @@ def _is_idle(name: str, point: Point) -> bool:
 
 
 def shape_of(settings: dict[str, Any]) -> Shape:
+    file = APPLICATION_FILES.get(settings["workload"])
     try:
-        described = _core.describe_trial(settings)
+        described = file.describe(settings) if file else _core.describe_trial(settings)
     except _core.Unsupported as error:
         return Shape(unsupported=str(error))
     except ValueError as error:

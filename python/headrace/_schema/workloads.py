@@ -7,11 +7,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 from headrace._schema.defaults import workload_part
-from headrace._schema.parts import with_trait
+from headrace._schema.parts import Part, with_trait
 from headrace._schema.values import Point
 
-# A query over windows, another graph of threads and channels, or threads that only allocate.
-Kind = Literal["windows", "stream", "heap"]
+# A query over windows, a graph from the public builders, another graph of threads and channels, or
+# threads that only allocate.
+Kind = Literal["windows", "application", "stream", "heap"]
+STREAMING: tuple[Kind, ...] = ("windows", "application", "stream")
+
+# An application takes each of these only if it gives the other a default.
+_GENERATOR_KEYS = {"keys": "keys", "skew": "keys", "time_step": "time_step"}
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,12 @@ class Traits:
     reads_files: bool = False
     # input.path is a pcap or pcapng file, not a table.
     reads_captures: bool = False
+    # input.path is lines of text, not a table.
+    reads_lines: bool = False
     most_value_columns: int = 1
+    # How many input.values and input.texts must name, for an application.
+    value_columns: int | None = None
+    text_columns: int = 0
     # The setting that tells the engine how many columns input.values names.
     value_columns_setting: str | None = None
     skips_missing_values: bool = False
@@ -61,14 +71,24 @@ class Traits:
     slowest_rows_per_s: float = 2_000_000
 
 
-@functools.cache
 def traits_named(workload: str) -> Traits:
-    part = workload_part(workload)
-    return Traits(ignored_keys=part.ignored_keys, **part.traits)
+    return _traits(workload_part(workload))
+
+
+@functools.cache
+def _traits(part: Part) -> Traits:
+    ignored = list(part.ignored_keys)
+    if part.traits.get("kind") == "application":
+        ignored += [name for name, other in _GENERATOR_KEYS.items() if other not in part.defaults]
+    return Traits(ignored_keys=ignored, **part.traits)
 
 
 def traits_of(point: Point) -> Traits:
     return traits_named(str(point["workload"]))
+
+
+def is_application(point: Point) -> bool:
+    return traits_of(point).kind == "application"
 
 
 def workloads_with(trait: str) -> str:

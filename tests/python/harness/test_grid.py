@@ -63,7 +63,7 @@ def written(text, name="study.yaml"):
         ("input.decimal=,", [","]),
         (r"input.key='a\\','b'", ["a\\", "b"]),
         ("workload=sum,my dir/k (1).cpp", ["sum", "my dir/k (1).cpp"]),
-        ("workload=glob(s*,exclude=[signatures,shell_model])", ["skyline", "sum"]),
+        ("workload=glob(s*,exclude=[signatures,shell_model])", ["skyline", "spike", "sum"]),
     ],
 )
 def test_arguments_become_canonical_values(argument, values):

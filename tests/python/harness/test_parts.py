@@ -287,8 +287,8 @@ def test_without_a_compiler_only_a_files_points_are_unavailable(tmp_path, monkey
 
 def test_new_never_overwrites_and_refuses_an_unusable_name(in_tmp_path, headrace_here):
     assert headrace_here("new", "workload", "top")[0] == 0
-    assert "make_kernel" in Path("top.cpp").read_text()
+    assert "HEADRACE_WORKLOAD(top)" in Path("top.cpp").read_text()
     for arguments in (["wait", "top"], ["wait", "spin"], ["wait", "a b"], ["policy", "other"]):
         assert headrace_here("new", *arguments)[0] == 2
     assert [path.name for path in in_tmp_path.glob("*.cpp")] == ["top.cpp"]
-    assert "make_kernel" in Path("top.cpp").read_text()
+    assert "HEADRACE_WORKLOAD(top)" in Path("top.cpp").read_text()

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from headrace._errors import InputError
-from headrace._files import packaged, user_path
+from headrace._files import user_path
 from headrace._messages import did_you_mean
 from headrace._schema.part_files import check_stem
 from headrace._schema.parts import is_source
@@ -13,7 +13,6 @@ from headrace._schema.parts import is_source
 def new(kind: str, name: str | os.PathLike[str]) -> Path:
     """Write NAME.cpp, a wait, queue, allocator or workload that works as it is; return its path."""
     templates = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.cpp"))}
-    templates["workload"] = packaged("experiments") / "kernels" / "top_mean.cpp"
     if kind not in templates:
         raise InputError(
             f"{kind!r} is not a kind of part.{did_you_mean(str(kind), templates)} Choose from "

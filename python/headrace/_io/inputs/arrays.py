@@ -18,9 +18,13 @@ from headrace._io.inputs.source import Source
 from headrace._io.inputs.times import TimeColumn
 from headrace._io.tables.cells import decoded, without_views
 from headrace._io.tables.reader import open_table
+from headrace._io.tables.source import Source as Content
 from headrace._io.tables.table import ColumnRequest, TableFile
+from headrace._io.tables.text import Text
+from headrace._schema.read_options import check_options
 
 _ROWS_PER_BLOCK = 2**20
+_NOTHING = pa.scalar("", pa.large_string())
 _GAP = (
     "has no finite value, and this workload needs one in every row. Fill it in, or remove the row."
 )
@@ -32,13 +36,11 @@ _ROUNDED = (
 
 def write_columns(source: Source, folder: Path) -> dict[str, Any]:
     """Write a cache entry's files into `folder`, and return what its index says of them."""
-    table = open_table(source.path, source.options, spell=lambda option: f"input.{option}=")
+    table = open_table(source.path, source.options, spell=_as_key)
     chunks = table.read(_requests(source, table))
     first = next((chunk for chunk in chunks if len(chunk[0])), None)
     if first is None:
-        raise InputError(
-            f"{source.path} has no rows, so there is nothing to measure. Give another file."
-        )
+        raise _no_rows(source)
     times = None
     if source.time is not None:
         times = TimeColumn(table, source, first[-1].type)
@@ -47,7 +49,7 @@ def write_columns(source: Source, folder: Path) -> dict[str, Any]:
     rows_read = rows = 0
     keys = _KeyEncoder(folder / "keys", [table.resolve(name) for name in source.key])
     for chunk in itertools.chain([first], chunks):
-        values, others = _as_rows(chunk[: len(source.values)]), chunk[len(source.values) :]
+        values, others = _as_rows(chunk, len(source.values)), chunk[len(source.values) :]
         if times:
             places = times.nanoseconds(others.pop(), rows_read)
         else:
@@ -63,8 +65,11 @@ def write_columns(source: Source, folder: Path) -> dict[str, Any]:
         _append(folder / "values", values[inside].ravel())
         if times:
             _append(folder / "nanoseconds", places[inside])
+        others = [without_views(decoded(column)).filter(inside) for column in others]
+        for number in range(len(source.texts)):
+            _append_texts(folder, number, others.pop(0))
         if others:
-            keys.append([without_views(decoded(column)).filter(inside) for column in others])
+            keys.append(others)
     if rows == 0:
         raise InputError(
             f"{part.text} selects none of the {rows_read:,} rows of {source.path}. Widen the part."
@@ -83,6 +88,27 @@ def write_columns(source: Source, folder: Path) -> dict[str, Any]:
     return index
 
 
+def write_lines(source: Source, folder: Path) -> dict[str, Any]:
+    """As `write_columns`, for a file of text."""
+    rows = 0
+    for block in Text(Content(source.path), check_options(source.options, _as_key)).blocks():
+        _append_texts(folder, 0, pa.array(block.lines()))
+        rows += block.line_count
+    if rows == 0:
+        raise _no_rows(source)
+    return {"rows": rows, "distinct_keys": 1, "times": None}
+
+
+def _as_key(option: str) -> str:
+    return f"input.{option}="
+
+
+def _no_rows(source: Source) -> InputError:
+    return InputError(
+        f"{source.path} has no rows, so there is nothing to measure. Give another file."
+    )
+
+
 def write_ticks(nanoseconds: Path, earliest_ns: int, tick_ns: int, path: Path) -> None:
     with path.open("wb") as file:
         for block in _since(earliest_ns, nanoseconds):
@@ -90,7 +116,9 @@ def write_ticks(nanoseconds: Path, earliest_ns: int, tick_ns: int, path: Path) -
 
 
 def _requests(source: Source, table: TableFile) -> list[ColumnRequest]:
-    if not source.values:
+    if not source.values and (
+        source.needs_values or not (source.texts or source.key or source.time)
+    ):
         raise InputError(
             f"input.path={source.path} needs input.values, to say where its values are. Its "
             f"columns are: {', '.join(table.columns)}."
@@ -101,14 +129,16 @@ def _requests(source: Source, table: TableFile) -> list[ColumnRequest]:
             raise InputError(f"{key} names the column {repeated[0]!r} twice. Name it once.")
     return [
         *(ColumnRequest(name, "value") for name in source.values),
-        *(ColumnRequest(name, "key") for name in source.key),
+        *(ColumnRequest(name, "key") for name in (*source.texts, *source.key)),
         *([] if source.time is None else [ColumnRequest(source.time, "time")]),
     ]
 
 
-def _as_rows(columns: Sequence[pa.Array]) -> NDArray[np.float64]:
-    floats = (pc.cast(column, pa.float64(), safe=False) for column in columns)
-    return np.column_stack([column.to_numpy(zero_copy_only=False) for column in floats])
+def _as_rows(columns: Sequence[pa.Array], count: int) -> NDArray[np.float64]:
+    rows = np.empty((len(columns[0]), count))
+    for floats, column in zip(rows.T, columns, strict=False):
+        floats[:] = pc.cast(column, pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    return rows
 
 
 def _rounded(cells: pa.Array, floats: NDArray[np.float64]) -> NDArray[np.bool_]:
@@ -123,6 +153,13 @@ def _rounded(cells: pa.Array, floats: NDArray[np.float64]) -> NDArray[np.bool_]:
 def _append(path: Path, array: NDArray[Any]) -> None:
     with path.open("ab") as file:
         file.write(array.data)
+
+
+def _append_texts(folder: Path, number: int, cells: pa.Array) -> None:
+    texts = cells.cast(pa.large_string(), safe=False).fill_null("")
+    joined = pc.binary_join(pa.LargeListArray.from_arrays([0, len(texts)], texts), _NOTHING)
+    _append(folder / f"text{number}", np.frombuffer(joined[0].as_buffer(), np.uint8))
+    _append(folder / f"text{number}_sizes", pc.binary_length(texts).to_numpy())
 
 
 def survey_times(path: Path) -> dict[str, Any]:

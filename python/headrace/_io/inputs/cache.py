@@ -9,7 +9,7 @@ from pathlib import Path
 
 from headrace._errors import InputError
 from headrace._files import PARTIAL_SUFFIX, cache_folder, locked, sha256_of, sync
-from headrace._io.inputs.source import Capture, Source
+from headrace._io.inputs.source import Capture, Lines, Source
 from headrace._messages import warn
 
 # Raise this whenever the same file would be parsed into different bytes.
@@ -35,6 +35,7 @@ class CachedInput:
 
     It has `values` (float64, row by row); with a key, `keys` (dense uint32) and their `labels`; and
     with times, `nanoseconds` (int64, since 1970). A capture has `bytes` and `frames` for values.
+    A column of text is `text0`, its cells end to end, and their `text0_sizes` (int64).
     """
 
     folder: Path
@@ -47,8 +48,9 @@ class CachedInput:
 
     @property
     def columns(self) -> dict[str, str]:
-        paths = (self.folder / name for name in ("keys", "values", "bytes", "frames"))
-        return {path.name: str(path) for path in paths if path.exists()}
+        names = ("keys", "values", "bytes", "frames", "text*")
+        paths = (path for name in names for path in self.folder.glob(name))
+        return {path.name: str(path) for path in paths if path.stat().st_size}
 
     @property
     def labels(self) -> Path:
@@ -137,6 +139,8 @@ def _parse(source: Source, sha256: str, folder: Path) -> None:
         )
     if isinstance(source, Capture):
         from headrace._io.inputs.captures import write_capture as write_columns
+    elif isinstance(source, Lines):
+        from headrace._io.inputs.arrays import write_lines as write_columns
     else:
         from headrace._io.inputs.arrays import write_columns
 

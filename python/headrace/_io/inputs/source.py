@@ -16,6 +16,8 @@ class Source:
     path: str
     key: tuple[str, ...]
     values: tuple[str, ...]
+    texts: tuple[str, ...]
+    needs_values: bool
     may_lack_values: bool
     time: str | None
     time_unit: str | None
@@ -28,11 +30,14 @@ class Source:
             value = point.get(f"input.{name}")
             return None if value is None else str(value)
 
-        return (Capture if traits_of(point).reads_captures else cls)(
+        traits = traits_of(point)
+        return (Capture if traits.reads_captures else Lines if traits.reads_lines else cls)(
             path=str(point["input.path"]),
             key=column_names(point.get("input.key")),
             values=column_names(point.get("input.values")),
-            may_lack_values=traits_of(point).skips_missing_values,
+            texts=column_names(point.get("input.texts")),
+            needs_values=traits.value_columns != 0,
+            may_lack_values=traits.skips_missing_values,
             time=text("time"),
             time_unit=text("time_unit"),
             bounds=(point.get("input.from"), point.get("input.to")),
@@ -42,6 +47,10 @@ class Source:
     @property
     def file(self) -> Path:
         return user_path(self.path)
+
+
+class Lines(Source):
+    """A file of text, whose lines are the rows of one column."""
 
 
 class Capture(Source):

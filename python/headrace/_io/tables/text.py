@@ -91,7 +91,9 @@ class Text:
                     line += data.partition(b"\0")[0].count(b"\n")
                     raise self._not_text(line, decoder.encoding.name)
                 if len(rest) > LONGEST_ROW_BYTES:
-                    raise InputError(f"{self.label}, line {line} is too long to be a table's row.")
+                    raise InputError(
+                        f"{self.label}, line {line} is too long for a row: over 64 MiB."
+                    )
                 if count := data.count(b"\n"):
                     yield Block(line, count, data)
                     line += count
@@ -100,5 +102,5 @@ class Text:
         option = self._settings.spell("encoding")
         return InputError(
             f"{self.label}, line {line} is not {encoding} text, or holds a NUL. Name the file's "
-            f"encoding, as in {option}windows-1252 or {option}utf-16le, or save it as CSV in UTF-8."
+            f"encoding, as in {option}windows-1252 or {option}utf-16le, or save it as text in UTF-8."
         )

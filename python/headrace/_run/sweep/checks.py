@@ -14,6 +14,7 @@ from headrace._run.sweep.schedule import Run
 from headrace._run.trial.conditions import Conditions
 from headrace._run.trial.job import Job
 from headrace._schema.allocators import MALLOCS, SYSTEM_MALLOC, split_allocator
+from headrace._schema.inputs import WRITTEN
 from headrace._schema.keys.retries import retries_of
 from headrace._schema.malloc_settings import malloc_tuned_by
 from headrace._schema.marks import DOUBTS, OVERSUBSCRIBED
@@ -30,16 +31,21 @@ _SHORTEST_MANAGED_INTERVAL_S = 0.01
 
 def check_output(points: Sequence[Point], trials: int) -> None:
     for point in points:
+        for name in WRITTEN:
+            if name in point and trials > 1:
+                raise InputError(
+                    f"{name}={point[name]} would be overwritten by each of {trials:,} trials. Use "
+                    "`headrace run`, or sweep one point with repeats=1."
+                )
+        if "input.save_to" in point:
+            from headrace._run.trial.output import check_folder
+
+            check_folder(str(point["input.save_to"]))
         if "output.path" not in point:
             continue
         from headrace._io.tables.writer import check_destination
 
         path = str(point["output.path"])
-        if trials > 1:
-            raise InputError(
-                f"output.path={path} would be overwritten by each of {trials:,} trials. Use "
-                "`headrace run`, or sweep one point with repeats=1."
-            )
         check_destination(path)
         source = point.get("input.path")
         if source and user_path(path).resolve() == user_path(str(source)).resolve():
@@ -141,17 +147,33 @@ def warn_of_results(trials: Sequence[tuple[Point, Mapping[str, Any]]]) -> None:
         if count and doubt is not OVERSUBSCRIBED:  # That was said before the first trial.
             where = "this trial" if len(trials) == 1 else f"{count:,} of {len(trials):,} trials"
             warn(f"{doubt.word.capitalize()}. {doubt.explanation.format(f'in {where}')}")
-    _warn_of_late_tuples([columns["late_tuples"] for _, columns in trials])
+    _warn_of_late_tuples(trials)
+    _warn_of_unchecked_results([columns for _, columns in trials])
     _warn_of_few_intervals(trials)
 
 
-def _warn_of_late_tuples(counts: Sequence[int | None]) -> None:
-    if late := [count for count in counts if count]:
-        subject = "The trial" if len(counts) == 1 else counted(len(late), "trial")
+def _warn_of_unchecked_results(trials: Sequence[Mapping[str, Any]]) -> None:
+    unverified = {each["checked_against"] for each in trials if not each["verified"]}
+    for checked in sorted(unverified - {None}):
+        warn(
+            f"Results were checked against {printable(checked)}. Give the application a reference."
+        )
+    if any(
+        0 < (each["checked_tuples"] or 0) < (each["warmup_tuples"] or 0) + (each["tuples_in"] or 0)
+        for each in trials
+    ):
+        warn("The check ran out of time after checked_tuples. To check more, raise check.budget.")
+
+
+def _warn_of_late_tuples(trials: Sequence[tuple[Point, Mapping[str, Any]]]) -> None:
+    if late := [columns["late_tuples"] for _, columns in trials if columns["late_tuples"]]:
+        subject = "The trial" if len(trials) == 1 else counted(len(late), "trial")
+        remedy = "Raise window.lateness, or leave it out to drop none."
+        if any(columns["late_tuples"] and columns["checked_against"] for _, columns in trials):
+            remedy = "Raise the lateness in the application's graph."
         warn(
             f"{subject} dropped {'up to ' * (len(set(late)) > 1)}"
-            f"{counted(max(late), 'late tuple')}. Raise window.lateness, or leave it out to drop "
-            "none."
+            f"{counted(max(late), 'late tuple')}. {remedy}"
         )
 
 

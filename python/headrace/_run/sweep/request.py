@@ -22,6 +22,7 @@ from headrace._schema.columns import CONDITIONS
 from headrace._schema.comparison import Question
 from headrace._schema.experiment import Experiment, as_yaml
 from headrace._schema.grid import VARIANT, Grid, expand, repeats_of
+from headrace._schema.inputs import WRITTEN
 from headrace._schema.keys import find_key, key_names
 from headrace._schema.keys import goal as goal_keys
 from headrace._schema.keys.goal import goal_of, with_goal
@@ -92,11 +93,12 @@ def sources_of(jobs: Sequence[Job]) -> dict[tuple[str, str], bytes]:
 
 
 def check_overwrites(points: Sequence[Point], experiment: Mapping[str, Any]) -> None:
-    if goal_of(experiment) and any("output.path" in point for point in points):
-        raise InputError(
-            "output.path would be overwritten in each round that precision or budget adds. Leave "
-            "it out, or them."
-        )
+    for name in WRITTEN:
+        if goal_of(experiment) and any(name in point for point in points):
+            raise InputError(
+                f"{name} would be overwritten in each round that precision or budget adds. Leave "
+                "it out, or them."
+            )
 
 
 def _checked_grid(experiment: Experiment, adds_rounds: bool) -> Grid:

@@ -1,6 +1,7 @@
 """Everything that a point needs in order to run, worked out before the first trial."""
 
 import functools
+import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -21,7 +22,7 @@ from headrace._schema.inputs import needs_times
 from headrace._schema.keys.environment import variables_of
 from headrace._schema.settings import engine_settings, shape_of
 from headrace._schema.values import Point
-from headrace._schema.workloads import traits_of
+from headrace._schema.workloads import is_application, traits_of
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,11 @@ class Job:
     def forecast(self) -> str:
         return self.obstacle[0] if self.obstacle else "ready"
 
+    @property
+    def most_keys(self) -> float:
+        """An application may make keys of its own."""
+        return cast(float, self.settings.get("keys", math.inf if is_application(self.point) else 1))
+
 
 def prepare_jobs(points: Sequence[Point], hashes: Mapping[str, str]) -> list[Job]:
     """Raises InputError."""
@@ -61,12 +67,15 @@ def job_maker(points: Sequence[Point], hashes: Mapping[str, str]) -> Callable[[P
     library_of = functools.cache(find_malloc)
     input_of = functools.cache(lambda source: _input(source, hashes[source.path]))
     providers = new_providers(points)
-    return lambda point: _job(
-        point,
-        library_of(split_allocator(str(point["allocator"]))[1]),
-        input_of(Source.of(point)) if "input.path" in point else None,
-        [provision for provide in providers if (provision := provide(point))],
-    )
+
+    def job_of(point: Point) -> Job:
+        # First, since an application's file says how its input is read.
+        provisions = [provision for provide in providers if (provision := provide(point))]
+        library = library_of(split_allocator(str(point["allocator"]))[1])
+        cached = input_of(Source.of(point)) if "input.path" in point else None
+        return _job(point, library, cached, provisions)
+
+    return job_of
 
 
 def warn_of_preload() -> None:
@@ -96,7 +105,12 @@ def _job(
         columns = cached.columns
     if cached and traits_of(point).kind == "windows":
         settings["keys"] = cached.distinct_keys
-    if cached and cached.times and needs_times(point):
+    if cached and is_application(point):
+        settings["application.rows"] = cached.rows
+        if cached.times:
+            settings["application.lateness"] = min(cached.times.worst_lateness_ns, 2**63 - 1)
+            columns["times"] = str(cached.folder / "nanoseconds")
+    elif cached and cached.times and needs_times(point):
         ticks = choose_ticks(point, cached)
         settings |= ticks.settings | {"tick_ns": float(ticks.tick_ns)}
         tick_ns, span_ticks = ticks.tick_ns, cached.times.span_ns // ticks.tick_ns

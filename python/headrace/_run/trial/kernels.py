@@ -8,11 +8,12 @@ from headrace._errors import InputError
 from headrace._machine.compiler import REMEDY, Compiler, find_compiler
 from headrace._messages import counted, did_you_mean, spell
 from headrace._run.trial.build import Built, build_library
+from headrace._run.trial.parts import is_kernel
 from headrace._run.trial.provision import Provider, Provision
 from headrace._run.trial.worker_process import call_worker
 from headrace._schema.keys import is_file_key
 from headrace._schema.keys.kernels import PARAMS
-from headrace._schema.parts import is_source, name_of
+from headrace._schema.parts import name_of
 from headrace._schema.values import Point, column_names
 
 _LONGEST_SET_UP_S = 60
@@ -36,7 +37,7 @@ def kernel_provider(points: Sequence[Point]) -> Provider:
         _check_points(points, lambda point: built(point, compiler)[1])
 
     def provide(point: Point) -> Provision | None:
-        if not is_source(point["workload"]):
+        if not is_kernel(point["workload"]):
             return None
         if (compiler := compiler_of()) is None:
             return Provision(missing=f"no C++ compiler was found. {REMEDY}")
@@ -93,7 +94,7 @@ def _check_points(points: Sequence[Point], facts_of: Callable[[Point], Facts]) -
     given: set[str] = set()
     read: set[str] = set()
     for point in points:
-        if is_source(point["workload"]):
+        if is_kernel(point["workload"]):
             facts = facts_of(point)
             _check(point, facts)
             given.update(_params_of(point))

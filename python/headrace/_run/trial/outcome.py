@@ -15,6 +15,7 @@ from headrace._run.trial.job import Job
 from headrace._run.trial.provision import UnavailableError
 from headrace._run.trial.worker_process import Reply, call_worker
 from headrace._schema.extra_metrics import extra_metric
+from headrace._schema.inputs import writes_stream
 from headrace._schema.metrics import METRICS
 
 # Set for a user's program: if it runs headrace, that must not wait for the trial that it is in.
@@ -87,7 +88,11 @@ def outcome_of(job: Job, repeat: int, reply: Reply) -> Outcome:
         details |= {"lacked_memory": True} if reply.get("lacked_memory") else {}
         return Outcome(columns_of(repeat, status, failure, kept), details)
 
-    if "output.path" in job.point:
+    if writes_stream(job.point):
+        from headrace._run.trial.output import write_tables
+
+        write_tables(job, reply["tables"])
+    elif "output.path" in job.point:
         from headrace._run.trial.output import write_output
 
         write_output(job, reply["results"])
@@ -99,13 +104,14 @@ def _unproved(job: Job, reply: Reply) -> str | None:
     if reply["malloc_library"] != server:
         served, wanted = Path(reply["malloc_library"]).name, Path(server).name
         return f"{served} served malloc, not {wanted}"
-    return None if reply["verified"] else "no result was checked"
+    return None if reply["verified"] or "checked_against" in reply else "no result was checked"
 
 
 def columns_of(
     repeat: int, status: str, error: str | None, measured: dict[str, Any]
 ) -> dict[str, Any]:
-    outcome = {"repeat": repeat, "status": status, "error": error, "verified": status == "ok"}
+    verified = status == "ok" and measured.get("verified") is not False
+    outcome = {"repeat": repeat, "status": status, "error": error, "verified": verified}
     names = [*METRICS, *filter(extra_metric, measured)]
     return {name: measured.get(name) for name in names} | outcome
 

@@ -2,14 +2,18 @@
 
 import functools
 import hashlib
+import os
+import re
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from headrace import _core
 from headrace._errors import InputError
+from headrace._files import text_if_readable, user_path
 from headrace._io.inputs.fingerprints import fingerprint_file
 from headrace._machine.compiler import REMEDY, Compiler, find_compiler
 from headrace._messages import printable, spell
@@ -26,7 +30,15 @@ from headrace._schema.part_files import (
     check_stems,
     with_file_keys,
 )
-from headrace._schema.parts import SELECTORS, Part, is_source, read_part, selected
+from headrace._schema.parts import (
+    APPLICATION_FILES,
+    SELECTORS,
+    ApplicationFile,
+    Part,
+    is_source,
+    read_part,
+    selected,
+)
 from headrace._schema.values import Point
 
 _LONGEST_CHECK_S = 60
@@ -38,6 +50,15 @@ class _Compiled:
     part: Part
 
 
+def is_kernel(workload: object) -> bool:
+    """Told from its text, since a kernel may not compile without its own kernel.flags."""
+    if not is_source(workload):
+        return False
+    file = user_path(str(workload))
+    text = text_if_readable(file) if os.path.isfile(file) else ""  # noqa: PTH113 (never raises)
+    return not re.search(r"(?m)^[ \t]*HEADRACE_WORKLOAD\b", text)
+
+
 def declarations_for(experiment: Experiment) -> Declarations:
     """Compile the files of parts that `experiment` names, and check that its keys are theirs."""
     settings = [{name: value} for name, values in experiment.axes.items() for value in values]
@@ -46,7 +67,9 @@ def declarations_for(experiment: Experiment) -> Declarations:
     check_stems(file for _, file in files)
     compiler = find_compiler() if files else None
     declared = {file: _compile(compiler, key, file).part for key, file in files if compiler}
-    kernels = [str(each["workload"]) for each in settings if is_source(each.get("workload"))]
+    kernels = [str(each["workload"]) for each in settings if is_kernel(each.get("workload"))]
+    for file in kernels:
+        APPLICATION_FILES.pop(file, None)
     for name in filter(is_file_key, experiment.named_keys):
         with inside(experiment.origins.get(name)):
             check_file_key(name, [*kernels, *(file for _, file in files)], declared)
@@ -71,7 +94,8 @@ def part_provider() -> Provider:
             own = {each.name: each.read(complete[each.name]) for each in keys}
             typed = "".join(f" {name}={spell(complete[name])}" for name in own)
             library = str(parts[file].built.library)
-            check(f"{key}={file}{typed}", file, library, tuple(own.items()))
+            if key in SELECTORS:  # Each trial of an application is its check.
+                check(f"{key}={file}{typed}", file, library, tuple(own.items()))
             if find_key(key).for_engine:  # Else it serves another trial, with its defaults.
                 settings |= own
         return Provision(
@@ -89,8 +113,16 @@ def part_provider() -> Provider:
 
 def _files_in(settings: Iterable[Point]) -> list[tuple[str, str]]:
     """Return each file with the key that names it."""
-    chosen = (item for each in settings for item in selected(each).items())
-    return list(dict.fromkeys((key, value) for key, value in chosen if is_source(value)))
+    chosen = dict.fromkeys(
+        item
+        for each in settings
+        for item in (("workload", str(each.get("workload"))), *selected(each).items())
+    )
+    return [
+        (key, value)
+        for key, value in chosen
+        if is_source(value) and (key in SELECTORS or not is_kernel(value))
+    ]
 
 
 def _compile(compiler: Compiler, key: str, file: str) -> _Compiled:
@@ -98,7 +130,7 @@ def _compile(compiler: Compiler, key: str, file: str) -> _Compiled:
     built = build_library(compiler, key, file, part=True)
     request = (file, str(built.library))
     reply = call_worker("declare", request, preload="", timeout_s=_LONGEST_CHECK_S)
-    kind = SELECTORS[key]
+    kind = SELECTORS.get(key, key)
     try:
         if "failure" in reply:
             raise ValueError(reply["failure"].removeprefix("ValueError: "))
@@ -113,7 +145,25 @@ def _compile(compiler: Compiler, key: str, file: str) -> _Compiled:
             f"{key}={file} cannot be used: {printable(str(error))}. `headrace new {kind} NAME` "
             "writes a file that works."
         ) from None
+    if kind == "workload":
+        describe = functools.partial(_describe, file, str(built.library), {})
+        APPLICATION_FILES[file] = ApplicationFile(part, describe)
     return _Compiled(built, part)
+
+
+def _describe(
+    file: str, library: str, known: dict[str, Any], settings: Mapping[str, Any]
+) -> dict[str, Any]:
+    if (asked := repr(settings)) not in known:
+        request = (file, library, settings)
+        known[asked] = call_worker("describe", request, preload="", timeout_s=_LONGEST_CHECK_S)
+    reply: dict[str, Any] = known[asked]
+    if "unsupported" in reply:
+        raise _core.Unsupported(reply["unsupported"])
+    if "failure" in reply:
+        reason = printable(reply["failure"].removeprefix("ValueError: "))
+        raise InputError(f"workload={file} cannot run: {reason}.")
+    return reply
 
 
 def _check(setting: str, file: str, library: str, keys: tuple[tuple[str, Any], ...]) -> None:

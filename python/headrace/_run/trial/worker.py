@@ -49,12 +49,20 @@ def _answer(engine: "ModuleType", action: str) -> dict[str, "Any"]:
     if action == "check":
         value, library, *rest = request
         return {"fault": engine.check_part(engine.load_part(value, library)["kind"], value, *rest)}
+    if action == "describe":
+        value, library, settings = request
+        engine.load_part(value, library)
+        return _unless_unsupported(engine, engine.describe_trial, settings)
     settings, paths, parts = request
     for value, library in parts.items():
         engine.load_part(value, library)
     columns = {name: _map_column(path) for name, path in paths.items()}
+    return _unless_unsupported(engine, engine.run_trial, settings, columns)
+
+
+def _unless_unsupported(engine: "ModuleType", call: "Any", *arguments: object) -> dict[str, "Any"]:
     try:
-        return dict(engine.run_trial(settings, columns))
+        return dict(call(*arguments))
     except engine.Unsupported as refusal:
         return {"unsupported": str(refusal)}
 

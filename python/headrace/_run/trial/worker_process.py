@@ -13,7 +13,7 @@ from typing import IO, Any, Literal
 from headrace import _core
 from headrace._run.trial.launch import Ending, started
 
-Action = Literal["probe", "costs", "kernel", "declare", "check", "trial"]
+Action = Literal["probe", "costs", "kernel", "declare", "describe", "check", "trial"]
 # What a worker found; or its `failure`, with `timed_out` or `lacked_memory` if that is why.
 Reply = dict[str, Any]
 

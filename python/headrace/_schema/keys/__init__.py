@@ -6,6 +6,7 @@ from headrace._errors import InputError
 from headrace._messages import did_you_mean
 from headrace._schema.key import Key
 from headrace._schema.keys import (
+    applications,
     counters,
     environment,
     files,
@@ -23,7 +24,7 @@ from headrace._schema.keys import (
 from headrace._schema.metrics import METRICS
 
 KEYS = {
-    key.name: key
+    key.name: applications.shared(key)
     for key in (
         *trials.WORK,
         *windows.PATTERN,
@@ -36,6 +37,7 @@ KEYS = {
         *memory.KEYS,
         *streams.CHANNELS_AND_RATES,
         *files.KEYS,
+        *applications.KEYS,
         *trials.LENGTH,
         turns.TURN,
         retries.RETRIES,

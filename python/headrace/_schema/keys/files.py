@@ -3,10 +3,11 @@
 from dataclasses import fields
 
 from headrace._schema import inputs, values
-from headrace._schema.key import Key
-from headrace._schema.keys.windows import for_windows
+from headrace._schema.key import Key, only_for
 from headrace._schema.read_options import ReadOptions
 from headrace._schema.values import one_of
+
+_OPTION_SCOPES = {"time_zone": inputs.WITH_TIME_COLUMN, "encoding": inputs.FROM_ANY_TEXT}
 
 # fmt: off
 _PATH = [
@@ -15,7 +16,7 @@ _PATH = [
         "given.", for_engine=False, is_text=True),
 ]
 
-KEYS = _PATH + for_windows([
+KEYS = _PATH + only_for(("windows", "application"), "to window queries and applications", [
     Key("input.key", values.columns,
         "The column of keys, or a list such as [a,b]; without it all rows share one.",
         inputs.KEYS_FROM_FILE, for_engine=False, is_text=True, takes_list=True),
@@ -33,10 +34,10 @@ KEYS = _PATH + for_windows([
     Key("input.to", values.place_in_file, "The first time, or row number, after that part.",
         inputs.FROM_FILE, for_engine=False, is_text=True),
     *(Key(f"input.{option.name}", values.text, option.metadata["help"],
-          inputs.WITH_TIME_COLUMN if option.name == "time_zone" else inputs.FROM_FILE,
+          _OPTION_SCOPES.get(option.name, inputs.FROM_FILE),
           for_engine=False, is_text=True) for option in fields(ReadOptions)),
     Key("output.path", values.text,
-        "A CSV or Parquet file for the windows' results, where only one trial runs.",
+        "A CSV or Parquet file for the results, where only one trial runs.",
         for_engine=False, is_text=True),
 ])
 # fmt: on

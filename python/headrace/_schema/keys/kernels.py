@@ -5,12 +5,14 @@ import shlex
 
 from headrace._errors import InputError
 from headrace._schema import values
+from headrace._schema.defaults import KERNEL, workload_part
 from headrace._schema.key import Key, Scope
-from headrace._schema.parts import is_source
 
 PARAMS = "kernel.params."
 
-_KERNELS = Scope("to a kernel's .cpp file", lambda point: is_source(point["workload"]))
+_KERNELS = Scope(
+    "to a kernel's .cpp file", lambda point: workload_part(point["workload"]).name == KERNEL
+)
 
 
 def _words(given: object) -> str:

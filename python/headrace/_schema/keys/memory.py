@@ -6,7 +6,7 @@ from headrace._schema.key import Key, Scope
 from headrace._schema.keys.parts import NameOrFile, is_selected, keys_of
 from headrace._schema.parts import Part, parts_of
 from headrace._schema.values import Point, one_of
-from headrace._schema.workloads import traits_of
+from headrace._schema.workloads import STREAMING, traits_of
 
 
 def _ownership_matters(point: Point) -> bool:
@@ -26,19 +26,19 @@ def _external_allocators() -> dict[str, str]:
 
 
 _OWNED = Scope(
-    "to multicast, where overlapping windows are dealt to several replicas of a win_farm or of "
-    "the second stage of a pane_farm, and as shared_ptr wherever there is a channel",
+    "to multicast, applications, where overlapping windows are dealt to several replicas of a "
+    "win_farm or of the second stage of a pane_farm, and as shared_ptr wherever there is a channel",
     _ownership_matters,
     needs_channel=True,
-    kinds=("windows", "stream"),
+    kinds=STREAMING,
 )
 _AROUND_PATTERN = Scope(
-    "with chain=false, to workloads with windows and to multicast",
+    "with chain=false, to workloads with windows, applications and multicast",
     lambda point: (
         point.get("chain") is False and ("pattern" in point or traits_of(point).multicasts)
     ),
     needs_channel=True,
-    kinds=("windows", "stream"),
+    kinds=STREAMING,
 )
 
 # fmt: off

@@ -9,6 +9,7 @@ from headrace._schema.keys.parts import part_choice
 from headrace._schema.parts import with_trait
 from headrace._schema.read_options import ReadOptions
 from headrace._schema.values import Count, Number, one_of
+from headrace._schema.workloads import STREAMING
 
 _REPLAYED = Scope("with rate=replay", lambda point: point["rate"] == "replay")
 _PACED = Scope("unless rate=max", lambda point: point["rate"] != "max")
@@ -31,7 +32,7 @@ _RELATIVE_PEAK = Scope(
 
 
 def _for_streams(keys: list[Key]) -> list[Key]:
-    return only_for(("windows", "stream"), "to streaming workloads", keys)
+    return only_for(STREAMING, "to streaming workloads", keys)
 
 
 # fmt: off

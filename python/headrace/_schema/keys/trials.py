@@ -2,14 +2,15 @@
 
 from headrace._schema import patterns, values
 from headrace._schema.defaults import workload_names, workload_part
+from headrace._schema.inputs import sends_once
 from headrace._schema.key import Key, Scope
 from headrace._schema.keys.parts import NameOrFile
 from headrace._schema.keys.workloads import WITHOUT_ROUNDS
 from headrace._schema.values import Count, Seconds, one_of
 
 _UNLESS_READ_ONCE = Scope(
-    "unless a file is read once, which is timed whole; duration or tuples sends it in laps",
-    lambda point: "input.path" not in point or "duration" in point or "tuples" in point,
+    "unless the input is sent once, which is timed whole; duration sends it in laps",
+    lambda point: not sends_once(point),
 )
 
 
@@ -17,7 +18,8 @@ _UNLESS_READ_ONCE = Scope(
 WORK = [
     Key("workload",
         NameOrFile(lambda: {name: workload_part(name).description for name in workload_names()}),
-        "The work that is measured: one of these, or a .cpp file with a kernel of your own."),
+        "The work that is measured: one of these, or a .cpp file with an application or a kernel "
+        "of your own."),
 ]
 
 THREADS = [

@@ -17,7 +17,9 @@ from headrace._schema.defaults import workload_part
 from headrace._schema.experiment import Experiment, layered
 from headrace._schema.grid import VARIANT
 from headrace._schema.identity import Identity, work_of
-from headrace._schema.keys import KEYS, find_key
+from headrace._schema.key import ALWAYS
+from headrace._schema.keys import find_key
+from headrace._schema.keys.parts import keys_of
 from headrace._schema.overrides import Axes
 from headrace._schema.parts import without_traits
 from headrace._schema.patterns import HEAVY_STAGES, SOURCES, WORKERS
@@ -112,6 +114,8 @@ class Space:
         dimensions: dict[str, list[Value | None]] = {}
         if traits.kind == "windows":
             dimensions["pattern"] = [*suitable_patterns(job, self._cores)]
+        if traits.kind == "application":
+            dimensions["pattern"] = ["seq", "key_farm"]
         if not traits.workers_add_work:
             dimensions["workers"] = [*counts]
         if traits.kind == "windows":
@@ -124,7 +128,7 @@ class Space:
         tops = without_traits("allocator", "from_malloc", "sized_ahead", "in_channel")
         allocators = [defaults["allocator"], *tops, *MALLOCS]
         dimensions["allocator"] = list(dict.fromkeys(allocators))
-        for key in (KEYS[each.name] for each in workload_part(job.point["workload"]).keys):
+        for key in keys_of(workload_part(job.point["workload"]), ALWAYS):
             if key.keeps_work and isinstance(key.read, Choice):
                 dimensions[key.name] = [*key.read.options()]
             elif key.keeps_work and key.read is flag:
@@ -165,7 +169,7 @@ class Space:
         own = {name: cast(int, job.point.get(name, 1)) for name in _COUNTS if name in self._own}
         pattern, workers = str(job.point.get("pattern")), own.get("workers", 1)
         inner = max(own.get("first_workers", 1), own.get("second_workers", 1))
-        if pattern.startswith("key_farm") and workers > job.settings.get("keys", 1):
+        if pattern.startswith("key_farm") and workers > job.most_keys:
             return True
         return "." in pattern and workers * inner > self._cores
 

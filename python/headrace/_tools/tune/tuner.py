@@ -17,6 +17,7 @@ from headrace._run.sweep.request import check_points
 from headrace._run.sweep.runs import opened, run_checked
 from headrace._schema.experiment import Experiment, layered
 from headrace._schema.grid import VARIANT, repeats_of
+from headrace._schema.inputs import WRITTEN
 from headrace._schema.key import Key
 from headrace._schema.keys import goal as goal_keys
 from headrace._schema.keys.goal import KEYS as GOAL_KEYS
@@ -105,8 +106,8 @@ def _check(experiment: Experiment, out: Path | None) -> None:
     names = [*experiment.axes, *experiment.variant_keys]
     for name in goal_keys.KEYS.keys() & {*names}:
         warn(f"The key {name} is ignored: it adds rounds to a sweep, and a search has --budget.")
-    if "output.path" in names:
-        raise InputError("output.path would be overwritten by every trial. Leave it out.")
+    for name in filter(names.__contains__, WRITTEN):
+        raise InputError(f"{name} would be overwritten by every trial. Leave it out.")
     for name in GOAL_KEYS.keys() & set(names):
         raise InputError(
             f"The key {name} adds rounds to a sweep. Leave it out; tune's time is its own budget."
