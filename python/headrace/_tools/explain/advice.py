@@ -79,7 +79,7 @@ def _against_window_work(job: Job, nodes: list[str], threads: Sequence[Thread]) 
     pattern = str(point.get("pattern"))
     costs = [thread.cost_ns for thread in threads if thread.kind == slowest.kind]
     is_uneven = slowest.cost_ns > _UNEVEN * sum(costs) / len(costs)
-    has_few_keys = job.settings.get("keys", 1) <= cast(int, point.get("workers", 1))
+    has_few_keys = job.most_keys <= cast(int, point.get("workers", 1))
     if pattern == "seq":
         farm = "win_farm" if has_few_keys else "key_farm"
         yield {"pattern": farm, "workers": 2}, "moves the windows to threads of their own"

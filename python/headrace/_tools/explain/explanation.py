@@ -6,7 +6,6 @@ import textwrap
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import cast
 
 import pandas as pd
 
@@ -25,7 +24,6 @@ from headrace._schema.grid import VARIANT, given_keys
 from headrace._schema.overrides import spell_axes
 from headrace._schema.point import resolve
 from headrace._schema.runtimes import NATIVE
-from headrace._schema.settings import shape_of
 from headrace._schema.values import Point
 from headrace._schema.workloads import traits_of
 from headrace._stats.units import show_quantity
@@ -52,8 +50,9 @@ def explain_setting(asked: Experiment, out: Path | None) -> Explanation:
     experiment = replace(asked, axes={"repeats": [_REPEATS], **asked.axes}, plots=[], require=[])
     if swept := experiment.swept_keys + [VARIANT] * (len(experiment.variants) > 1):
         raise InputError(f"{swept[0]} has several values, but `explain` takes one setting.")
-    ((_, given),) = given_keys(experiment, declarations_for(experiment))
-    _check_has_graph(resolve(given))
+    declared = declarations_for(experiment)
+    ((_, given),) = given_keys(experiment, declared)
+    _check_has_graph(resolve(given, declared))
     sweep = check_sweep(experiment, out)
     (job,), completion = sweep.jobs, run_checked(sweep, out)
     stored = list(latest_trials(completion.folder, details=True).values())
@@ -62,7 +61,7 @@ def explain_setting(asked: Experiment, out: Path | None) -> Explanation:
         text = printable(f"No trial was ok, so nothing is explained: {stored[0].columns['error']}")
         return Explanation(pd.DataFrame(), text, len(stored))
 
-    threads = measured_threads(job.point, shape_of(job.settings).plan, trials)
+    threads = measured_threads(job, trials)
     ceiling = ceiling_of(job.point, threads, trials)
     findings = [
         _bottleneck(threads, trials),
@@ -149,9 +148,9 @@ def _ceiling(ceiling: Ceiling | NoCeiling, job: Job) -> str:
     if ceiling.workers == 1:
         return text + " One worker is enough to reach it."
     text += f" About {ceiling.workers:,} workers would reach it, with a core each."
-    keys = cast(int, job.settings.get("keys", 1))
-    if str(job.point.get("pattern")).startswith("key_farm") and keys < ceiling.workers:
-        text += f" But a key_farm can use only one for each of the {counted(keys, 'key')}."
+    if str(job.point.get("pattern")).startswith("key_farm") and job.most_keys < ceiling.workers:
+        keys = counted(int(job.most_keys), "key")
+        text += f" But a key_farm can use only one for each of the {keys}."
     return text
 
 

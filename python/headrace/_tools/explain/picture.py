@@ -26,7 +26,7 @@ def draw_graph(threads: Sequence[Thread], title: str, notes: Sequence[str]) -> F
     boxes = in_boxes(threads)
     box_of = {thread.thread: index for index, box in enumerate(boxes) for thread in box}
     edges = {(box_of[each.thread], box_of[to]) for each in threads for to in each.sends_to}
-    places = _places(len(boxes), edges)
+    places, gaps = _places(len(boxes), edges)
     graph_width = max(x for x, _ in places) + _WIDTH
     half_height = max(y for _, y in places) + _HEIGHT / 2 + 0.15
     width = max(graph_width + 0.3, _NARROWEST)
@@ -42,7 +42,8 @@ def draw_graph(threads: Sequence[Thread], title: str, notes: Sequence[str]) -> F
         ax.text(left + 0.15, -half_height, "\n".join(below), va="top", size=8, color=NEUTRAL)
         for sender, receiver in sorted(edges):
             if sender != receiver:
-                _draw_edge(ax, places[sender], places[receiver])
+                way = [at for to, at in gaps if to == receiver and at[0] > places[sender][0]]
+                _draw_edge(ax, [places[sender], *way], places[receiver])
         for box, place in zip(boxes, places, strict=True):
             _draw_box(ax, box, place, is_bottleneck=costliest(threads) in box)
     return figure
@@ -53,20 +54,32 @@ def _wrapped(paragraphs: Sequence[str], width: float) -> list[str]:
     return [literal(line) for each in paragraphs for line in textwrap.wrap(each, room)]
 
 
-def _places(count: int, edges: set[tuple[int, int]]) -> list[Place]:
-    """The middle of each box's left side. Its column is its longest way from a source."""
+def _places(count: int, edges: set[tuple[int, int]]) -> tuple[list[Place], list[tuple[int, Place]]]:
+    """The middle of each box's left side. Its column is its longest way from a source.
+
+    Edges that pass a column get a gap among its boxes, which is given with their receiver.
+    """
     columns = [0] * count
     for sender, receiver in sorted(edges):
         if sender < receiver:
             columns[receiver] = max(columns[receiver], columns[sender] + 1)
+    gaps = sorted(
+        {(to, column) for sender, to in edges for column in range(columns[sender] + 1, columns[to])}
+    )
+    columns += [column for _, column in gaps]
     sizes = Counter(columns)
-    return [
+    places = [
         (column * (_WIDTH + _GAP), _STEP * ((sizes[column] - 1) / 2 - columns[:box].count(column)))
         for box, column in enumerate(columns)
     ]
+    return places[:count], [(to, at) for (to, _), at in zip(gaps, places[count:], strict=True)]
 
 
-def _draw_edge(ax: Axes, sender: Place, receiver: Place) -> None:
+def _draw_edge(ax: Axes, way: Sequence[Place], receiver: Place) -> None:
+    """`way` is the sender, and then the gaps that the edge goes through."""
+    corners = [(x + side, y) for x, y in way for side in (0, _WIDTH)][1:]
+    ax.plot(*zip(*corners, strict=True), color=NEUTRAL, linewidth=0.7)
+    sender = way[-1]
     start, end, shape = (sender[0] + _WIDTH, sender[1]), receiver, "arc3"
     if receiver[0] <= sender[0]:  # The way back of a ring.
         start, end = ((x + _WIDTH / 2, y - _HEIGHT / 2) for x, y in (sender, receiver))

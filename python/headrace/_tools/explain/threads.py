@@ -2,11 +2,15 @@
 
 import re
 import statistics
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from headrace._schema.values import Point
-from headrace._schema.workloads import traits_of
+from headrace._run.trial.job import Job
+from headrace._schema.patterns import HEAVY_STAGES, WORKERS
+from headrace._schema.settings import shape_of
+from headrace._schema.workloads import is_application, traits_of
 from headrace._store.trials import Trial
 
 _LINE = re.compile(r"\d+: (?P<nodes>.*?)(?: -> (?P<receivers>[\d, ]+))?")
@@ -36,21 +40,28 @@ class Thread:
     @property
     def kind(self) -> str:
         """Its nodes without their numbers, which its replicas share."""
-        return re.sub(r"\d+", "", self.nodes)
+        return _unnumbered(self.nodes)
 
 
-def measured_threads(point: Point, plan: str, trials: Sequence[Trial]) -> list[Thread]:
+def _unnumbered(nodes: str) -> str:
+    """A stage's number stays, as in window2.worker."""
+    return re.sub(r"(?<=worker)\d+|\d+(?= |$)", "", nodes)
+
+
+def _lines(settings: dict[str, Any]) -> list[re.Match[str]]:
+    return list(filter(None, map(_LINE.fullmatch, shape_of(settings).plan.splitlines())))
+
+
+def measured_threads(job: Job, trials: Sequence[Trial]) -> list[Thread]:
     threads = []
-    for number, line in enumerate(plan.splitlines()):
-        parts = _LINE.fullmatch(line)
-        assert parts
+    for number, parts in enumerate(_lines(job.settings)):
         readings = [_reading(trial, number) for trial in trials]
         threads.append(
             Thread(
                 number,
                 parts["nodes"],
                 tuple(map(int, re.findall(r"\d+", parts["receivers"] or ""))),
-                _is_serial(point, parts["nodes"]),
+                _is_serial(job, parts["nodes"]),
                 *map(statistics.median, zip(*readings, strict=True)),
             )
         )
@@ -72,12 +83,25 @@ def _reading(trial: Trial, number: int) -> tuple[float, ...]:
     return cost_ns, *(min(each / elapsed_s, 1) for each in times)
 
 
-def _is_serial(point: Point, nodes: str) -> bool:
+def _is_serial(job: Job, nodes: str) -> bool:
     """Whether more workers would leave its work as it is."""
-    if traits_of(point).workers_add_work or nodes.startswith("source"):
+    if traits_of(job.point).workers_add_work or nodes.startswith("source"):
         return True
-    replica = _REPLICAS.get(str(point.get("pattern")), _FARMED)
+    pattern = str(job.point.get("pattern"))
+    if is_application(job.point):  # Some of its stages have no key, or workers of their own.
+        names = ["workers", HEAVY_STAGES.get(pattern, "workers")]
+        workers = min(job.settings.get("workers", 1), WORKERS.most - 1)
+        few, more = (
+            Counter(_first_node(line["nodes"]) for line in _lines(job.settings | counts))
+            for counts in (dict.fromkeys(names, workers), dict.fromkeys(names, workers + 1))
+        )
+        return more[_first_node(nodes)] <= few[_first_node(nodes)]
+    replica = _REPLICAS.get(pattern, _FARMED)
     return not any(re.match(rf"({replica})\d*($|\.)", node) for node in nodes.split(" + "))
+
+
+def _first_node(nodes: str) -> str:
+    return _unnumbered(nodes.partition(" + ")[0])
 
 
 def costliest(threads: Sequence[Thread]) -> Thread:
