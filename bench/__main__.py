@@ -17,6 +17,7 @@ from bench import (
     peers,
     queues,
     rates,
+    state,
     stopping,
     tables,
     turns,
@@ -27,7 +28,7 @@ from bench.comparison import ROUNDS, UnavailableError, judge
 
 def main(wanted: str) -> int:
     modules = [engine, applications, messages, heaps, lookups, waits, queues, peers, tables, exec]
-    modules += [rates, parts, harness, turns, deciding, gates, intervals, stopping]
+    modules += [state, rates, parts, harness, turns, deciding, gates, intervals, stopping]
     every = [comparison for module in modules for comparison in module.COMPARISONS]
     chosen = [comparison for comparison in every if wanted in comparison.name]
     if not chosen:

@@ -50,6 +50,10 @@ def write_the_readers_files():
         for row in range(600)
     )
     Path("trades.csv").write_text("timestamp,symbol,price\n" + "".join(rows))
+    Path("btc_trades.csv").write_text(
+        "symbol,price,amount,timestamp\n"
+        + "".join(f"BTC,{row % 7}.5,0.25,2024-01-31T09:{row // 10:02}:00Z\n" for row in range(600))
+    )
     Path("big.txt").write_text("".join(f"{row * 7919 % 20_011}\n" for row in range(20_000)))
     Path("office.pcap").write_bytes(pcap([ETHERNET] * 100))
     shutil.copy(REPOSITORY / "experiments/kernels/top_mean.cpp", ".")
