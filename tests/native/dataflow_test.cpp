@@ -249,32 +249,36 @@ TEST(State, WindowsSessionsAndJoinsForgetTheirKeys) {
   EXPECT_LT(peak_of(pairs, kLongStream * 3 / 2), kLongStream / 3);
 }
 
-TEST(State, AJoinKeepsLittleWhileOneInputIsIdle) {
+TEST(State, AJoinKeepsLittleWhileAFilterLeavesOneInputIdle) {
   const Numbers busy = timed(untimed(send_long_stream));
-  const Numbers filtered = busy.filter([](const Counted& each) { return each.number == 7; });
-  EXPECT_LT(peak_of(joined(busy, filtered), 1), kLongStream / 10);
-  const Numbers ticking = timed(untimed([](Sender<Counted>& out) {
-    for (std::int64_t time = 0; time < kLongStream; time += 1000) {
-      out.advance_to(time);
-      std::this_thread::sleep_for(std::chrono::microseconds(500));
-    }
-  }));
-  const auto is_small = [&] { return peak_of(joined(busy, ticking), 0) < kLongStream * 2 / 3; };
-  EXPECT_TRUE(is_small() || is_small() || is_small());
+  const Numbers idle = busy.filter([](const Counted& each) { return each.number == 7; });
+  EXPECT_LT(peak_of(joined(busy, idle), 1), kLongStream / 10);
 }
 
-TEST(State, ASourceWaitsRatherThanRunFarAheadOfItsPartner) {
-  const Numbers slow = timed(untimed([](Sender<Counted>& out) {
-    for (std::int64_t number = 0; number < kLongStream; number += 1000) {
-      out.send(Counted(number));
-      out.flush();
-      std::this_thread::sleep_for(std::chrono::milliseconds(1));
-    }
-  }));
-  const Numbers pairs = joined(slow, timed(untimed(send_long_stream)));
-  // A join keeps a tuple and a key for each row. A stall of the machine looks like an idle source.
-  const auto is_small = [&] { return peak_of(pairs, kLongStream / 1000) < kLongStream * 2 / 3; };
-  EXPECT_TRUE(is_small() || is_small() || is_small());
+TEST(State, ASourceWaitsRatherThanRunFarAheadOfASlowOrIdlePartner) {
+  constexpr std::int64_t kStep = 10'000;
+  for (const bool is_idle : {false, true}) {
+    std::atomic<std::int64_t> sent{0};
+    const Numbers fast = timed(untimed([&](Sender<Counted>& out) {
+      for (sent = 0; sent < kLongStream; ++sent) out.send(Counted(sent));
+    }));
+    // It takes a step only when the other stands still.
+    const Numbers slow = timed(untimed([&](Sender<Counted>& out) {
+      for (std::int64_t time = 0; time < kLongStream; time += kStep) {
+        for (std::int64_t seen = -1; seen != sent;) {
+          seen = sent;
+          std::this_thread::sleep_for(std::chrono::milliseconds(15));
+        }
+        is_idle ? out.advance_to(time) : out.send(Counted(time));
+        out.flush();
+      }
+    }));
+    // A join keeps a tuple and a key for each row. A stall of the machine can end the wait.
+    const auto is_small = [&] {
+      return peak_of(joined(slow, fast), is_idle ? 0 : kLongStream / kStep) < kLongStream * 2 / 3;
+    };
+    EXPECT_TRUE(is_small() || is_small() || is_small());
+  }
 }
 
 TEST(State, ASourceThatWaitsForItsPartnerStopsNothing) {
