@@ -23,8 +23,8 @@ void raise_pending_signal() {
 using StatisticTuple = std::tuple<std::string, std::size_t, std::size_t, double>;
 
 Table to_table(const Settings& settings, const Columns& columns) {
-  Table table{.narrow_keys = columns.get<std::uint32_t>("keys32"),
-              .wide_keys = columns.get<std::uint64_t>("keys64"),
+  Table table{.keys = {columns.get<std::uint8_t>("keys8"), columns.get<std::uint16_t>("keys16"),
+                       columns.get<std::uint32_t>("keys32"), columns.get<std::uint64_t>("keys64")},
               .key_limit = settings.get<KeyId>("key_limit", 1),
               .times = columns.get<Position>("times"),
               .values = {}};

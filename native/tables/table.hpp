@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "headrace/graph/batch.hpp"
@@ -40,8 +41,9 @@ struct ValueColumn {
 /// Borrowed columns. A column that the table does not have is empty.
 struct Table {
   std::size_t rows = 0;
-  std::span<const std::uint32_t> narrow_keys;
-  std::span<const std::uint64_t> wide_keys;
+  std::tuple<std::span<const std::uint8_t>, std::span<const std::uint16_t>,
+             std::span<const std::uint32_t>, std::span<const std::uint64_t>>
+      keys;  ///< of one of these widths
   KeyId key_limit = 1;
   std::span<const Position> times;
   std::vector<ValueColumn> values;

@@ -1,9 +1,12 @@
 #include "table_statistics.hpp"
 
 #include <algorithm>
+#include <array>
 #include <memory>
 
+#include "headrace/memory/small_vector.hpp"
 #include "headrace/pattern/statistics_function.hpp"
+#include "headrace/platform/cpu.hpp"
 #include "summariser.hpp"
 
 namespace headrace::detail {
@@ -17,18 +20,29 @@ class TableStatistics {
 
   /// Reading one summarises its rows, so it may be shared among threads only once it has none.
   struct State {
-    mutable std::vector<RowNumber> rows;
+    mutable SmallVector<RowNumber, 4> rows;
     mutable RowSummary summary;
   };
 
   TableStatistics(const Table& table, std::shared_ptr<const Summariser> summariser)
-      : columns_(table.values.data()), summariser_(std::move(summariser)) {}
+      : columns_(table.values.data()), summariser_(std::move(summariser)) {
+    for (std::size_t turn = 0; turn < to_prefetch_.size(); ++turn) {
+      const ValueColumn& column = table.values[turn % table.values.size()];
+      const void* const reals = column.reals.data();
+      to_prefetch_[turn] = static_cast<const double*>(
+          column.kind() == ValueKind::real ? reals : column.integers.data());
+    }
+  }
 
   void add(State& state, RowNumber row) const {
+    // A run's values lie too far apart for the CPU to fetch them ahead itself. So the rows of a
+    // cache line take turns to fetch it, each from one column.
+    __builtin_prefetch(to_prefetch_[row % to_prefetch_.size()] + row, 0, 2);
     if (state.rows.size() == state.rows.capacity()) [[unlikely]] {
-      make_room(state);
+      make_room_and_add(state, row);
+    } else {
+      state.rows.push_back(row);
     }
-    state.rows.push_back(row);
   }
 
   [[gnu::noinline]] void merge(State& state, const State& later) const {
@@ -51,24 +65,31 @@ class TableStatistics {
   }
 
   RowSummary& summary_of(const State& state) const {
-    if (!state.rows.empty()) summariser_->add(state.summary, std::exchange(state.rows, {}));
+    if (state.rows.empty()) return state.summary;
+    summarise(state);
+    state.rows.shrink_to_fit();
     return state.summary;
   }
 
  private:
-  /// In steps, since millions of states with a row or two may be open.
-  [[gnu::noinline]] void make_room(State& state) const {
-    if (state.rows.size() < Summariser::kLongestRun) {
-      state.rows.reserve(
-          std::clamp<std::size_t>(8 * state.rows.size(), 4, Summariser::kLongestRun));
-      return;
-    }
+  void summarise(const State& state) const {
     summariser_->add(state.summary, state.rows);
     state.rows.clear();
   }
 
+  /// In steps, since millions of states with a row or two may be open.
+  [[gnu::noinline]] void make_room_and_add(State& state, RowNumber row) const {
+    if (state.rows.size() < Summariser::kLongestRun) {
+      state.rows.reserve(std::min(8 * state.rows.size(), Summariser::kLongestRun));
+    } else {
+      summarise(state);
+    }
+    state.rows.push_back(row);
+  }
+
   const ValueColumn* columns_;
   std::shared_ptr<const Summariser> summariser_;
+  std::array<const double*, kCacheLine / sizeof(double)> to_prefetch_{};
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <bit>
 #include <memory>
 #include <numeric>
 #include <vector>
@@ -25,8 +26,10 @@ class TableSource final : public Node {
     for (std::size_t first = 0; first < table_.rows; first += block_) {
       const std::size_t count = std::min(block_, table_.rows - first);
       Batch batch;
-      if (!table_.narrow_keys.empty()) set_keys(batch, table_.narrow_keys.subspan(first, count));
-      if (!table_.wide_keys.empty()) set_keys(batch, table_.wide_keys.subspan(first, count));
+      const auto use_keys = [&](auto keys) {
+        if (!keys.empty()) set_keys(batch, keys.subspan(first, count));
+      };
+      std::apply([&](auto... keys) { (use_keys(keys), ...); }, table_.keys);
       if (!table_.times.empty()) batch.positions = &table_.times[first];
       set_values(batch, first, count);
       out().send(batch);
@@ -36,15 +39,17 @@ class TableSource final : public Node {
  private:
   template <class Key>
   void set_keys(Batch& batch, std::span<const Key> keys) {
-    // Or-ing is one vector instruction on any CPU, and bounds the largest key within a factor of 2.
+    // A key beyond the limit so far sets the top bit. Unlike a maximum, this is vector code on any
+    // CPU.
+    const auto last = static_cast<Key>(key_limit_ - 1);
     Key bits = 0;
     KeyId* const ids = keys_.data();
     for (std::size_t row = 0; row < keys.size(); ++row) {
-      bits |= keys[row];
+      bits |= keys[row] | (last - keys[row]);
       ids[row] = static_cast<KeyId>(keys[row]);
     }
-    if (bits >= key_limit_) {
-      const Key largest = bits < table_.key_limit ? bits : std::ranges::max(keys);
+    if (std::countl_one(bits) != 0) {
+      const Key largest = std::ranges::max(keys);
       if (largest >= table_.key_limit) throw KeysNotDense();
       key_limit_ = std::max(key_limit_, static_cast<KeyId>(largest) + 1);
     }
@@ -91,8 +96,9 @@ void check_lengths(const Table& table, Axis axis) {
   const auto is_whole = [&](const ValueColumn& column) {
     return column.reals.size() + column.integers.size() == table.rows && fits(column.present);
   };
-  if (!std::ranges::all_of(table.values, is_whole) || !fits(table.narrow_keys) ||
-      !fits(table.wide_keys) || table.times.size() != (axis == Axis::time ? table.rows : 0)) {
+  if (!std::ranges::all_of(table.values, is_whole) ||
+      !std::apply([&](auto... keys) { return (fits(keys) && ...); }, table.keys) ||
+      table.times.size() != (axis == Axis::time ? table.rows : 0)) {
     throw std::invalid_argument("the columns differ in length");
   }
 }

@@ -42,7 +42,7 @@ def window_table(
     """Make one pass over contiguous, aligned arrays, without the GIL.
 
     `settings` are a trial's pattern and run keys, `key_limit`, and `window.length`, `.slide`,
-    `.gap`, `.by_time`, `.origin`, `.lateness` and `.partial`. `columns` are `keys32` or `keys64` if
+    `.gap`, `.by_time`, `.origin`, `.lateness` and `.partial`. `columns` are `keys8` to `keys64` if
     there is a key, `times` (int64) for time windows, and for N from 0 on, `realsN` (float64) or
     `integersN` (int64, with `presentN` if some are missing). A statistic is an aggregate, the N of
     its values and of its weights, and the level of a quantile.

@@ -56,7 +56,7 @@ class Stream:
         return self.slide < self.length and rows >= _SHORTEST_USEFUL_PANE
 
     def _spreads_evenly(self, workers: int) -> bool:
-        loads = np.bincount((self.keys % workers).astype(np.intp), self.shares)
+        loads = np.bincount(self.keys.astype(np.intp) % workers, self.shares)
         return self._has_keys and bool(loads.max() * workers <= _MOST_LOAD * loads.sum())
 
 

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from headrace import _core
 from headrace._errors import InputError
 from headrace._io.tables.cells import without_views
-from headrace._windows.blocks import Array, blocks, contiguous, interruptibly, mapped
+from headrace._windows.blocks import Array, blocks, contiguous, extremes, interruptibly, mapped
 from headrace._windows.distinct import Distinct, distinct_cells
 from headrace._windows.plain import arrow_form, plain
 from headrace._windows.table import Column
@@ -23,7 +23,7 @@ from headrace._windows.take import take
 
 @dataclass(frozen=True)
 class Ranks:
-    """A uint32 for each row, below `limit`. Some below it may go unused."""
+    """An unsigned id of up to 32 bits for each row, below `limit`. Some below it may go unused."""
 
     ids: Array
     limit: int
@@ -35,7 +35,9 @@ class Ranks:
             return self.known_rows
         rows = np.full(self.limit if len(self.ids) else 0, -1, np.int64)
         for block in blocks(len(self.ids)):
-            _core.note_first_rows(rows, self.ids[block], block.start)
+            _core.note_first_rows(rows, contiguous(self.ids[block], np.uint32), block.start)
+            if len(rows) <= block.stop - block.start and (rows >= 0).all():
+                break
         return rows.clip(0)
 
 
@@ -63,13 +65,13 @@ def _spread(few: Ranks, distinct: Distinct) -> Ranks:
 
 
 def _rank_codes(codes: Array, categories: int) -> Ranks:
-    ids = np.empty(len(codes), np.uint32)
-    for block in blocks(len(ids)):
-        # The code of a missing cell is -1, which as an unsigned number is the largest.
-        ids[block] = codes[block]
-        if codes[block].min(initial=0) < 0:
-            np.minimum(ids[block], categories, out=ids[block])
-    return Ranks(ids, categories + 1)
+    ids = contiguous(codes, codes.dtype).view(f"u{codes.itemsize}")
+    if len(ids) and extremes(codes)[0] >= 0:
+        return Ranks(ids, categories)
+    # The code of a missing cell is -1, which as an unsigned number is the largest.
+    return Ranks(
+        mapped(lambda block: np.minimum(block, categories), ids.dtype, ids), categories + 1
+    )
 
 
 def _rank_every_cell(column: Column) -> Ranks:
