@@ -57,6 +57,7 @@ const Registry<WorkloadPart>& workload_parts() {
           HEADRACE_BUILT_IN(WorkloadPart, shell_model), HEADRACE_BUILT_IN(WorkloadPart, lookup),
           HEADRACE_BUILT_IN(WorkloadPart, wordcount),   HEADRACE_BUILT_IN(WorkloadPart, spike),
           HEADRACE_BUILT_IN(WorkloadPart, fraud),
+          HEADRACE_BUILT_IN(WorkloadPart, nexmark),
       });
   return all;
 }
