@@ -9,6 +9,7 @@
 #include <optional>
 #include <sstream>
 #include <stdexcept>
+#include <string_view>
 #include <utility>
 
 #include "headrace/platform/topology.hpp"
@@ -47,7 +48,7 @@ std::vector<std::string> command_for(const Program& program, const WindowInput& 
     command.push_back(name + "=" + input.add(std::as_bytes(values)));
   };
   const Lap& lap = task.sources.front();
-  const WindowSpec& window = task.window;
+  const WindowSpec window = program.window.value_or(task.window);
   number("sources", task.sources.size());
   number("keys", lap.key_count);
   number("tuple_bytes", lap.type->size);
@@ -55,6 +56,7 @@ std::vector<std::string> command_for(const Program& program, const WindowInput& 
   number("by_time", window.axis == Axis::time);
   number("length", window.length);
   number("slide", window.slide);
+  number("origin", window.origin);
   number("lateness", window.lateness);
   number("rate", std::llround(std::ceil(task.schedule.pace.rate.value_or(0))));
   number("spins", task.schedule.pace.spins);
@@ -92,7 +94,7 @@ class JvmDriver final : public Driver {
     purpose_ = "fill";
   }
 
-  void fill_count_windows() override { send({.tuples = shares_of(0), .fills = true}); }
+  void fill_count_windows() override { send({.tuples = shares_of(0), .kind = "fill"}); }
 
   const Phase& send_count(std::uint64_t tuples, const Pace& pace) override {
     return send({.tuples = shares_of(tuples), .pace = pace});
@@ -137,8 +139,12 @@ class JvmDriver final : public Driver {
   }
 
   Sent stop() override {
+    const bool ends = program_.window.has_value();
+    if (ends) send({.tuples = shares_of(0), .kind = "end"});
     jvm_.reset();
-    return {.tuples_of_source = positions_, .filled = task_.window.axis == Axis::rows};
+    return {.tuples_of_source = positions_,
+            .filled = !ends && task_.window.axis == Axis::rows,
+            .ended = ends};
   }
 
   [[nodiscard]] std::uint64_t late_rows() const noexcept override { return 0; }
@@ -150,7 +156,7 @@ class JvmDriver final : public Driver {
     Counts tuples;
     Pace pace{};
     std::optional<Nanos> duration{};
-    bool fills = false;
+    std::string_view kind = "send";  ///< or "fill", or "end"
   };
 
   [[nodiscard]] Counts shares_of(std::uint64_t tuples) const {
@@ -181,7 +187,7 @@ class JvmDriver final : public Driver {
 
   /// Brings all sources to the point of a slide where filling ended, as in a native trial.
   void align() {
-    if (task_.window.axis != Axis::time) return;
+    if (task_.tuples_per_slide == 0) return;
     purpose_ = "align";
     double ahead = 0;
     for (std::size_t source = 0; source < positions_.size(); ++source) {
@@ -225,9 +231,10 @@ class JvmDriver final : public Driver {
     for (std::size_t source = 0; source < positions_.size(); ++source) {
       SourceRecord& record = phase.sources[source];
       record.sent_all = record.tuples == order.tuples[source];
-      if (!order.fills) positions_[source] += record.tuples;
+      if (order.kind != "fill") positions_[source] += record.tuples;
     }
     tuples_sent_ += phase.tuples_sent();
+    if (task_.on_drained && order.kind == "send") task_.on_drained(tuples_sent_);
     compiler_share_ = to_seconds(after.compiling_since(before)) / wall;
     rounds_["phase"].emplace_back(purpose_);
     rounds_["wall_s"].emplace_back(wall);
@@ -250,7 +257,7 @@ class JvmDriver final : public Driver {
     const Nanos end = phase.start + order.duration.value_or(0);
     const Nanos deadline = order.duration ? end + (paced ? grace_for(*order.duration) : 0) : kNever;
     std::ostringstream line;
-    line << order.fills << ' ' << phase.start << ' ' << end << ' ' << deadline << sources.str()
+    line << order.kind << ' ' << phase.start << ' ' << end << ' ' << deadline << sources.str()
          << '\n';
     return line.str();
   }

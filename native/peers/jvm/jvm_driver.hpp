@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -18,6 +19,9 @@ struct Program {
   Plan plan;
   std::vector<std::string> arguments{};
   std::span<const std::byte> table{};  ///< that its tuples are joined with
+
+  /// For an application, whose trial knows of no windows. Stopping then closes those still open.
+  std::optional<WindowSpec> window{};
 
   /// Gives `batch` the result that `words` stand for, which must last until the next call.
   std::function<void(std::span<const std::int64_t> words, Batch& batch)> decode{};

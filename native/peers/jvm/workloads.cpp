@@ -1,14 +1,17 @@
 // Flink and Storm: which workloads they run, and how their results are read.
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <functional>
 #include <initializer_list>
 #include <string>
 #include <string_view>
 
+#include "application/application_trial.hpp"
 #include "headrace/window/values.hpp"
 #include "jvm/jvm_driver.hpp"
+#include "nexmark/results.hpp"
 #include "runtime.hpp"
 #include "skyline/input.hpp"
 #include "skyline/skyline.hpp"
@@ -42,6 +45,10 @@ void require_one_of(const Settings& settings, const std::string& key,
   require(false, settings, "has no " + key + "=" + given + where + "; use " + choices);
 }
 
+std::string nexmark_query(const Settings& settings) {
+  return WorkloadKeys(settings, "nexmark").choice("query");
+}
+
 void check_support(const Settings& settings) {
   const std::string workload = text_of(settings, "workload");
   if (workload == "skyline") {
@@ -53,6 +60,12 @@ void check_support(const Settings& settings) {
   }
   if (workload == "sum") {
     require_one_of(settings, "aggregate", {"sum", "count", "mean", "min", "max"});
+    require(!settings.find<Position>("window.gap"), settings,
+            "has no session windows for sum; leave out window.gap");
+  } else if (workload == "nexmark") {
+    const std::string query = nexmark_query(settings);
+    require(query == "q5" || query == "q7" || query == "q8", settings,
+            "has no nexmark.query=" + query + "; use q5 or q7 or q8");
   } else {
     require(settings.get("window.by_time", true), settings,
             "has no count windows for " + workload + "; give window.length as a time");
@@ -71,34 +84,48 @@ void check_support(const Settings& settings) {
           "cannot be profiled, or count perf.events; use runtime=native for those");
 }
 
-/// The replicas of the last stage.
-std::size_t workers_of(const PatternOptions& pattern) {
-  return pattern.pattern == "pane_farm" ? std::max(pattern.workers, pattern.second_workers)
-                                        : pattern.workers;
+/// Of the stages after the sources.
+struct Replicas {
+  std::size_t first = 0;  ///< 0 if there is only one stage
+  std::size_t last = 1;
+};
+
+Replicas replicas_of(const Settings& settings) {
+  const PatternOptions pattern = settings.pattern();
+  if (pattern.pattern == "pane_farm") {
+    return {.first = pattern.first_workers,
+            .last = std::max(pattern.workers, pattern.second_workers)};
+  }
+  if (text_of(settings, "workload") == "nexmark") {
+    // Both end in a window without a key.
+    if (nexmark_query(settings) == "q5") return {.first = pattern.workers};
+    if (nexmark_query(settings) == "q7") return {};
+  }
+  return {.last = pattern.workers};
 }
 
 /// The threads that tuples pass through. It has no edges, since none of them is our channel.
 Plan plan_on_jvm(const Settings& settings) {
   check_support(settings);
   workload_of(settings).plan(settings);
-  const PatternOptions pattern = settings.pattern();
+  const Replicas replicas = replicas_of(settings);
   Plan plan;
-  const auto add = [&plan](const std::string& name, std::size_t replicas) {
-    for (std::size_t index = 0; index < replicas; ++index)
-      plan.add(name + std::to_string(index), 0);
+  const auto add = [&plan](const std::string& name, std::size_t count) {
+    for (std::size_t index = 0; index < count; ++index) plan.add(name + std::to_string(index), 0);
   };
   add("source", settings.get<std::size_t>("sources", 1));
-  if (pattern.pattern == "pane_farm") add("panes", pattern.first_workers);
-  add("windows", workers_of(pattern));
+  add("panes", replicas.first);
+  add("windows", replicas.last);
   return plan;
 }
 
 jvm::Program program_for(const Settings& settings) {
-  const PatternOptions pattern = settings.pattern();
+  const Replicas replicas = replicas_of(settings);
   return {.plan = plan_on_jvm(settings),
-          .arguments = {"workload=" + text_of(settings, "workload"), "pattern=" + pattern.pattern,
-                        "workers=" + std::to_string(workers_of(pattern)),
-                        "first_workers=" + std::to_string(pattern.first_workers)}};
+          .arguments = {"workload=" + text_of(settings, "workload"),
+                        "pattern=" + settings.pattern().pattern,
+                        "workers=" + std::to_string(replicas.last),
+                        "first_workers=" + std::to_string(replicas.first)}};
 }
 
 Report run_ysb_on_jvm(const Settings& settings) {
@@ -139,8 +166,49 @@ Report run_skyline_on_jvm(const Settings& settings) {
   return run_and_check_skyline({}, settings, {}, jvm::driver_for(program, settings));
 }
 
-Report run_on_jvm(const Settings& settings, const Columns& /*columns*/) {
+/// `make` gets the start of a Nexmark result's window, and its words.
+template <class Result>
+auto decoder_of(Result (*make)(Nanos start, Words words)) {
+  return [make, result = Result()](Words words, Batch& batch) mutable {
+    result = make(batch.positions[0] + 1 - nexmark::kWindow, words);
+    batch.set_tuples(&result, 1);
+  };
+}
+
+Report run_nexmark_on_jvm(const Settings& settings, const Columns& columns) {
+  jvm::Program program = program_for(settings);
+  const std::string query = nexmark_query(settings);
+  program.arguments.insert(
+      program.arguments.end(),
+      {"query=" + query, "persons_per_lap=" + std::to_string(nexmark::kPersonsPerLap),
+       "auctions_per_lap=" + std::to_string(nexmark::kAuctionsPerLap)});
+  const Nanos slide = query == "q5" ? nexmark::kSlideOfQ5 : nexmark::kWindow;
+  // The origin is the start of the first window that holds time 0.
+  program.window = {.axis = Axis::time,
+                    .length = nexmark::kWindow,
+                    .slide = slide,
+                    .origin = slide - nexmark::kWindow};
+  if (query == "q5") {
+    program.decode = decoder_of(+[](Nanos start, Words words) {
+      return nexmark::HotAuction{.start = start, .auction = words[0], .bids = words[1]};
+    });
+  } else if (query == "q7") {
+    program.decode = decoder_of(+[](Nanos start, Words words) {
+      return nexmark::HighestBid{
+          .start = start, .auction = words[0], .bidder = words[2], .price = words[1]};
+    });
+  } else {
+    program.decode = decoder_of(+[](Nanos start, Words words) {
+      const auto name = std::bit_cast<nexmark::ShortText<16>>(std::array{words[1], words[2]});
+      return nexmark::NewSeller{.start = start, .id = words[0], .name = std::string(name.view())};
+    });
+  }
+  return run_application_trial(settings, columns, jvm::driver_for(program, settings));
+}
+
+Report run_on_jvm(const Settings& settings, const Columns& columns) {
   const std::string workload = text_of(settings, "workload");
+  if (workload == "nexmark") return run_nexmark_on_jvm(settings, columns);
   if (workload == "sum") return run_sum_on_jvm(settings);
   return workload == "skyline" ? run_skyline_on_jvm(settings) : run_ysb_on_jvm(settings);
 }
@@ -154,10 +222,10 @@ void is_on_jvm(RuntimePart& part) {
 }  // namespace
 
 HEADRACE_RUNTIME(flink) {
-  part.description = "Apache Flink, for ysb, sum and skyline.";
+  part.description = "Apache Flink, for ysb, sum, skyline, and nexmark's q5, q7 and q8.";
   is_on_jvm(part);
   part.workload_for = [](const Settings& settings) {
-    require_one_of(settings, "workload", {"ysb", "sum", "skyline"});
+    require_one_of(settings, "workload", {"ysb", "sum", "skyline", "nexmark"});
     return Workload{plan_on_jvm, run_on_jvm};
   };
 }

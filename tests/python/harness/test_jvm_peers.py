@@ -120,3 +120,20 @@ def test_a_paced_trial_sends_what_is_due_and_times_each_window(runtime):
     trial = verified_trial(runtime=runtime, workload="ysb", sources=2, rate=100_000, window=window)
     assert (trial.tuples_in, trial.results_out, trial.latency_samples) == (100_000, 1000, 1000)
     assert trial.latency_p50_us >= trial.transit_p50_us
+
+
+@pytest.mark.jvm
+@pytest.mark.parametrize("query", ["q5", "q7", "q8"])
+def test_nexmark_on_flink_gives_the_rows_of_the_engine(query):
+    # These events pass a lap's end, and have ties in q5 and q7.
+    keys = {"workload": "nexmark", "nexmark.query": query, "tuples": 600_000, "seed": 10}
+    for runtime in ("native", "flink"):
+        verified_trial(runtime=runtime, workers=2, output={"path": f"{runtime}.csv"}, **keys)
+    assert Path("flink.csv").read_text() == Path("native.csv").read_text()
+
+
+@pytest.mark.slow
+def test_a_paced_trial_of_nexmark_on_flink_times_each_window():
+    trial = verified_trial(runtime="flink", workload="nexmark", rate=200_000)
+    assert trial.tuples_in == 200_000
+    assert trial.latency_samples == trial.results_out >= 10

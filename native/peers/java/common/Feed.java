@@ -98,6 +98,7 @@ public final class Feed {
     if (row == lap.rows) {
       row = 0;
       shift = Math.addExact(shift, timeShift);
+      lap.number++;
     }
   }
 
@@ -196,7 +197,7 @@ public final class Feed {
     if (!trial.byTime) {
       watermark++;
     } else {
-      watermark = lap.rows == 0 ? NEVER : latest - lateness;
+      watermark = lap.rows == 0 || current.ends() ? NEVER : latest - lateness;
     }
     out.watermark(watermark);
     long cpu = THREADS.getCurrentThreadCpuTime() - cpuAtStart;

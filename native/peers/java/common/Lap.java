@@ -12,6 +12,7 @@ public final class Lap {
   static final int BLOCK_ROWS = 512;
 
   final int rows;
+  long number;
   private final int wordsPerTuple;
   private final LongBuffer tuples;
   private final IntBuffer keys;
@@ -28,6 +29,11 @@ public final class Lap {
     times = setup.column("times." + source).asLongBuffer();
     rows = tuples.capacity() / wordsPerTuple;
     blockTuples = new long[BLOCK_ROWS * wordsPerTuple];
+  }
+
+  /** How often all the rows have been sent. */
+  public long number() {
+    return number;
   }
 
   /** The 8 bytes at {@code index} of the tuple in a row of the block. */

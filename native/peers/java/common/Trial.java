@@ -40,7 +40,7 @@ public final class Trial {
 
   private Trial(Setup setup) throws IOException {
     this.setup = setup;
-    windows = new Windows(setup.number("length"), setup.number("slide"));
+    windows = new Windows(setup.number("length"), setup.number("slide"), setup.number("origin"));
     byTime = setup.flag("by_time");
     workers = setup.count("workers");
     pipe = new FileOutputStream(setup.text("messages"));
@@ -89,9 +89,10 @@ public final class Trial {
     stoppedSources.release();
   }
 
-  /** The words are: fills, start, earliest end, deadline, and each source's tuples and period. */
+  /** The words are: kind, start, earliest end, deadline, and each source's tuples and period. */
   private void round(String[] words) throws IOException, InterruptedException {
-    LongBuffer fill = words[0].equals("1") ? setup.column("fill").asLongBuffer() : null;
+    LongBuffer fill = words[0].equals("fill") ? setup.column("fill").asLongBuffer() : null;
+    boolean ends = words[0].equals("end");
     long start = Long.parseLong(words[1]);
     long end = Long.parseLong(words[2]);
     long deadline = Long.parseLong(words[3]);
@@ -99,7 +100,7 @@ public final class Trial {
     for (int source = 0; source < feeds.size(); source++) {
       long tuples = Long.parseLong(words[4 + 2 * source]);
       double period = Double.parseDouble(words[5 + 2 * source]);
-      feeds.get(source).begin(new Order(start, deadline, tuples, period, fill));
+      feeds.get(source).begin(new Order(start, deadline, tuples, period, fill, ends));
     }
     stoppedSources.acquire(feeds.size());
     while (!isDrained()) LockSupport.parkNanos(POLL_NANOS);

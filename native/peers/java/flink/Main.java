@@ -26,6 +26,7 @@ public final class Main {
       case "ysb" -> YsbJob.define(flink, trial);
       case "sum" -> SumJob.define(flink, trial);
       case "skyline" -> SkylineJob.define(flink, trial);
+      case "nexmark" -> NexmarkJob.define(flink, trial);
       default -> throw new IllegalArgumentException("no such workload");
     }
     flink

@@ -14,7 +14,7 @@ import org.apache.flink.streaming.api.windowing.windows.TimeWindow;
 
 /**
  * Flink's sliding windows, of which a replica may have only every nth. Unlike Flink's assigners,
- * this makes no new list for each record, and no window that starts before time 0.
+ * this makes no new list for each record, and no window that starts before the origin.
  */
 final class TimeWindows<T> extends WindowAssigner<T, TimeWindow> {
   /** Which replica a record was sent to. */

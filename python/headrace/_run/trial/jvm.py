@@ -48,8 +48,8 @@ def jvm_provider() -> Provider:
         if (runtime := str(point.get("runtime"))) not in JVM_RUNTIMES:
             return None
         missing = java_of().missing(to_build=not build_of(runtime).is_done)
-        stages = ("sources", "workers", "first_workers")
-        threads = sum(cast(int, point.get(name, 0)) for name in stages)
+        stages = {"sources": 1, "workers": 0, "first_workers": 0}
+        threads = sum(cast(int, point.get(name, usual)) for name, usual in stages.items())
         return Provision(
             settings={"jvm.reads_file": "input.path" in point},
             set_up_s=_SET_UP_S,
