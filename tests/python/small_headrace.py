@@ -19,7 +19,8 @@ KEYS = {
 def _keys_for(name, given):
     """A program, a file that is read once and fixed work have no duration to shorten."""
     text = " ".join(map(str, given))
-    has_duration = not any(word in text for word in ("sort", "input.path", "shell_model"))
+    fixed = ("sort", "input.path", "shell_model", "tuples=")
+    has_duration = not any(word in text for word in fixed)
     keys = KEYS.get(name, {}) if "--dry-run" not in given and "--list" not in given else {}
     if "rate=1M" in given:
         keys = keys | {"duration": "0.25s"}  # At this rate, ysb needs 0.2 s for a window.
