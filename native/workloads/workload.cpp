@@ -56,8 +56,7 @@ const Registry<WorkloadPart>& workload_parts() {
           HEADRACE_BUILT_IN(WorkloadPart, consume),     HEADRACE_BUILT_IN(WorkloadPart, knary),
           HEADRACE_BUILT_IN(WorkloadPart, shell_model), HEADRACE_BUILT_IN(WorkloadPart, lookup),
           HEADRACE_BUILT_IN(WorkloadPart, wordcount),   HEADRACE_BUILT_IN(WorkloadPart, spike),
-          HEADRACE_BUILT_IN(WorkloadPart, fraud),
-          HEADRACE_BUILT_IN(WorkloadPart, nexmark),
+          HEADRACE_BUILT_IN(WorkloadPart, fraud),       HEADRACE_BUILT_IN(WorkloadPart, nexmark),
       });
   return all;
 }
