@@ -4,7 +4,7 @@ set:
   workload: nexmark
   duration: 0.5s
   repeats: 3  # Each trial on Flink starts a JVM and warms it up.
-  check.budget: 0.5s  # That warm-up can be hundreds of millions of events; this checks the first.
+  check.budget: 1min  # That warm-up can be hundreds of millions of events, which the check repeats.
 
 sweep:
   nexmark.query: [q5, q7, q8]

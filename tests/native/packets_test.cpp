@@ -140,10 +140,10 @@ std::uint64_t ones_complement_sum(Bytes bytes) {
 TEST(Connection, WritesOneFlowWithRightNumbersAndChecksums) {
   Connection connection(Transport::tcp, {ipv4_address(2), 1000}, {ipv4_address(1), 80}, 0xffffffff);
   Frames frames;
-  connection.send(frames, Side::client, {}, kTcpSyn);
-  connection.send(frames, Side::server, {}, kTcpSyn | kTcpAck);
-  connection.send(frames, Side::client, bytes_of("odd"));
-  connection.send(frames, Side::client, bytes_of("more"));
+  connection.send(frames, Party::client, {}, kTcpSyn);
+  connection.send(frames, Party::server, {}, kTcpSyn | kTcpAck);
+  connection.send(frames, Party::client, bytes_of("odd"));
+  connection.send(frames, Party::client, bytes_of("more"));
   const Traffic traffic(std::move(frames));
 
   std::vector<Segment> segments;

@@ -81,7 +81,7 @@ class Upload {
 
   void send_at(std::uint32_t sequence, std::string_view bytes) {
     Connection(Transport::tcp, {ipv4_address(1), 50'000}, {ipv4_address(2), 80}, sequence)
-        .send(frames_, Side::client, bytes_of(bytes));
+        .send(frames_, Party::client, bytes_of(bytes));
   }
 
   Frames frames_;

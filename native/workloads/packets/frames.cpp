@@ -74,7 +74,7 @@ Connection Connection::numbered(std::uint32_t number, Transport transport,
   return {transport, client, server, random()};
 }
 
-void Connection::send(Frames& frames, Side from, Bytes payload, std::uint8_t flags) {
+void Connection::send(Frames& frames, Party from, Bytes payload, std::uint8_t flags) {
   const auto side = static_cast<std::size_t>(from);
   const Endpoint& source = ends_[side];
   const Endpoint& destination = ends_[1 - side];

@@ -22,7 +22,7 @@ struct Frames {
   std::vector<std::uint32_t> sizes;
 };
 
-enum class Side : std::uint8_t { client, server };
+enum class Party : std::uint8_t { client, server };
 
 /// Writes the frames of one flow, with right lengths, sequence numbers and checksums.
 class Connection {
@@ -36,7 +36,7 @@ class Connection {
                              std::mt19937_64& random);
 
   /// Appends one frame. UDP ignores `flags`.
-  void send(Frames& frames, Side from, Bytes payload, std::uint8_t flags = kTcpAck);
+  void send(Frames& frames, Party from, Bytes payload, std::uint8_t flags = kTcpAck);
 
  private:
   Transport transport_;

@@ -19,7 +19,7 @@ constexpr std::size_t kNoiseBytes = 1 << 16;
 
 /// One packet. Its payload is `text`, and then `noise` bytes that stand for content or ciphertext.
 struct Step {
-  Side from;
+  Party from;
   std::string text;
   std::size_t noise = 0;
   std::uint8_t flags = kTcpAck;
@@ -29,18 +29,18 @@ struct Step {
 class Script {
  public:
   Script(Transport transport, Random& random) : transport_(transport), random_(&random) {
-    control(Side::client, kTcpSyn);
-    control(Side::server, kTcpSyn | kTcpAck);
-    control(Side::client, kTcpAck);
+    control(Party::client, kTcpSyn);
+    control(Party::server, kTcpSyn | kTcpAck);
+    control(Party::client, kTcpAck);
   }
 
   Script& client(std::string text, std::size_t noise = 0) {
-    steps.push_back({Side::client, std::move(text), noise});
+    steps.push_back({Party::client, std::move(text), noise});
     return *this;
   }
 
   Script& server(std::string text, std::size_t noise = 0) {
-    steps.push_back({Side::server, std::move(text), noise});
+    steps.push_back({Party::server, std::move(text), noise});
     return *this;
   }
 
@@ -52,20 +52,20 @@ class Script {
   }
 
   /// A number of packets with a heavy tail (Pareto's), and an acknowledgement of every other.
-  Script& transfer(Side from, const std::string& header = "", std::size_t size = kFullPayload) {
+  Script& transfer(Party from, const std::string& header = "", std::size_t size = kFullPayload) {
     const double uniform = static_cast<double>(1 + below(1'000'000)) / 1e6;
     const auto packets = static_cast<std::size_t>(3 * std::pow(uniform, -1 / 1.2));
     for (std::size_t packet = 0; packet < std::min(packets, kLongestTransfer); ++packet) {
       steps.push_back({from, header, size - header.size()});
-      if (packet % 2 == 1) control(from == Side::client ? Side::server : Side::client, kTcpAck);
+      if (packet % 2 == 1) control(from == Party::client ? Party::server : Party::client, kTcpAck);
     }
     return *this;
   }
 
   void close() {
-    control(Side::client, kTcpFin | kTcpAck);
-    control(Side::server, kTcpFin | kTcpAck);
-    control(Side::client, kTcpAck);
+    control(Party::client, kTcpFin | kTcpAck);
+    control(Party::server, kTcpFin | kTcpAck);
+    control(Party::client, kTcpAck);
   }
 
   std::size_t below(std::size_t limit) { return (*random_)() % limit; }
@@ -76,7 +76,7 @@ class Script {
   std::size_t shown_at = 0;
 
  private:
-  void control(Side from, std::uint8_t flags) {
+  void control(Party from, std::uint8_t flags) {
     if (transport_ == Transport::tcp) steps.push_back({from, "", 0, flags});
   }
 
@@ -92,7 +92,7 @@ void http(Script& script) {
   const std::string method = script.below(8) == 0 ? "POST" : "GET";
   script.client(method + " /index.html HTTP/1.1\r\nHost: " + script.host() + "\r\n\r\n");
   script.shows(Protocol::http).server("HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n");
-  script.transfer(Side::server);
+  script.transfer(Party::server);
 }
 
 void tls(Script& script) {
@@ -101,7 +101,7 @@ void tls(Script& script) {
   };
   const std::size_t size = 200 + script.below(400);
   script.client(hello(1, size), size).shows(Protocol::tls).server(hello(2, 120), 120);
-  script.transfer(Side::server, "\x17\x03\x03" + two_bytes(kFullPayload - 5));
+  script.transfer(Party::server, "\x17\x03\x03" + two_bytes(kFullPayload - 5));
 }
 
 /// A query for an address, and its answer.
@@ -126,7 +126,7 @@ void dns_over_tcp(Script& script) {
 
 void ssh(Script& script) {
   script.server("SSH-2.0-server\r\n").shows(Protocol::ssh).client("SSH-2.0-client\r\n");
-  script.transfer(Side::client, "", 36).transfer(Side::server, "", 100);
+  script.transfer(Party::client, "", 36).transfer(Party::server, "", 100);
 }
 
 void smtp(Script& script) {
@@ -134,17 +134,17 @@ void smtp(Script& script) {
   script.client("EHLO " + script.host() + "\r\n").shows(Protocol::smtp).server("250 OK\r\n");
   script.client("MAIL FROM:<a@a.example>\r\n").server("250 OK\r\n");
   script.client("RCPT TO:<b@b.example>\r\n").server("250 OK\r\n");
-  script.client("DATA\r\n").server("354 Go on\r\n").transfer(Side::client);
+  script.client("DATA\r\n").server("354 Go on\r\n").transfer(Party::client);
 }
 
 void pop3(Script& script) {
   script.server("+OK ready\r\n").client("USER reader\r\n").shows(Protocol::pop3).server("+OK\r\n");
-  script.client("RETR 1\r\n").server("+OK\r\n").transfer(Side::server);
+  script.client("RETR 1\r\n").server("+OK\r\n").transfer(Party::server);
 }
 
 void imap(Script& script) {
   script.server("* OK ready\r\n").shows(Protocol::imap).client("a1 SELECT INBOX\r\n");
-  script.server("a1 OK\r\n").client("a2 FETCH 1 BODY[]\r\n").transfer(Side::server);
+  script.server("a1 OK\r\n").client("a2 FETCH 1 BODY[]\r\n").transfer(Party::server);
 }
 
 void ntp(Script& script) { script.client("\x23\0"s, 46).shows(Protocol::ntp).server("\x24\2", 46); }
@@ -179,7 +179,7 @@ void ftp(Script& script) {
 /// The ciphertext follows a fixed header, so that it cannot pass for another protocol by chance.
 void encrypted(Script& script) {
   const std::string header = "\x40\xff\xff\xff\xff\xff\xff\xff\n";
-  script.client(header, 200).transfer(Side::server, header, 1200);
+  script.client(header, 200).transfer(Party::server, header, 1200);
 }
 
 struct Kind {

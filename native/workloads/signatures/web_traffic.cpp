@@ -15,31 +15,31 @@ constexpr std::uint64_t kPacketsPerPlant = 16;
 
 /// One packet of a connection.
 struct Step {
-  Side from;
+  Party from;
   std::uint8_t flags = kTcpAck;
   std::string payload{};
   std::vector<Match> planted{};
 };
 
-Side other_than(Side side) { return side == Side::client ? Side::server : Side::client; }
+Party other_than(Party side) { return side == Party::client ? Party::server : Party::client; }
 
 /// Writes the packets of one connection.
 class Script {
  public:
   Script(const Signatures& signatures, bool is_http, std::mt19937_64& random)
       : signatures_(signatures), is_http_(is_http), random_(random) {
-    steps.push_back({Side::client, kTcpSyn});
-    steps.push_back({Side::server, kTcpSyn | kTcpAck});
-    steps.push_back({Side::client});
+    steps.push_back({Party::client, kTcpSyn});
+    steps.push_back({Party::server, kTcpSyn | kTcpAck});
+    steps.push_back({Party::client});
     if (is_http) {
       for (auto left = 1 + random() % 3; left != 0; --left) add_exchange();
     } else {
-      add_message(Side::server, "SSH-2.0-server\r\n", "");
-      add_message(Side::client, "SSH-2.0-client\r\n", random_bytes(body_size(), random));
+      add_message(Party::server, "SSH-2.0-server\r\n", "");
+      add_message(Party::client, "SSH-2.0-client\r\n", random_bytes(body_size(), random));
     }
-    steps.push_back({Side::client, kTcpFin | kTcpAck});
-    steps.push_back({Side::server, kTcpFin | kTcpAck});
-    steps.push_back({Side::client});
+    steps.push_back({Party::client, kTcpFin | kTcpAck});
+    steps.push_back({Party::server, kTcpFin | kTcpAck});
+    steps.push_back({Party::client});
   }
 
   std::vector<Step> steps;
@@ -65,15 +65,15 @@ class Script {
         "Accept: */*\r\nAccept-Language: en\r\nConnection: keep-alive\r\nCookie: id=";
     request += random_name(32, random_) + "\r\n";
     const std::string upload = random_bytes(uploads ? body_size() : 0, random_);
-    add_message(Side::client, request + (uploads ? headers_of(upload, false) : "\r\n"), upload);
+    add_message(Party::client, request + (uploads ? headers_of(upload, false) : "\r\n"), upload);
 
     const bool is_page = random_() % 2 == 0;
     const std::string body = (is_page ? random_page : random_bytes)(body_size(), random_);
     const std::string status = "HTTP/1.1 200 OK\r\nCache-Control: max-age=3600\r\n";
-    add_message(Side::server, status + headers_of(body, is_page), body);
+    add_message(Party::server, status + headers_of(body, is_page), body);
   }
 
-  void add_message(Side from, const std::string& head, const std::string& body) {
+  void add_message(Party from, const std::string& head, const std::string& body) {
     std::string message = head + body;
     const std::vector<Match> planted = plant_in(message, head.size());
     auto next = planted.begin();
