@@ -102,5 +102,5 @@ class Text:
         option = self._settings.spell("encoding")
         return InputError(
             f"{self.label}, line {line} is not {encoding} text, or holds a NUL. Name the file's "
-            f"encoding, as in {option}windows-1252 or {option}utf-16le, or save it as text in UTF-8."
+            f"encoding, as in {option}windows-1252 or {option}utf-16le, or save it in UTF-8."
         )
