@@ -57,6 +57,22 @@ TEST(Slab, HandsEmptySlabsBackEvenWhenAReturnQueueOverflows) {
   EXPECT_LT(upstream.held, upstream.most_held / 8);
 }
 
+TEST(Slab, ABacklogOfLargeBlocksThatComesAndGoesStopsTakingSlabs) {
+  CountingUpstream upstream;
+  SlabResource slab(upstream);
+  const auto swell_and_drain = [&] {
+    std::vector<Object> blocks(200);
+    for (Object& block : blocks) block = Object::from(slab, 33'000, 7);
+    free_all(blocks);
+  };
+  swell_and_drain();
+  EXPECT_LT(upstream.held, upstream.most_held / 2);
+  swell_and_drain();
+  const std::size_t requests = upstream.requests;
+  for (int round = 0; round < 10; ++round) swell_and_drain();
+  EXPECT_LE(upstream.requests, requests + 2);  // Each swell needs 17.
+}
+
 TEST(Slab, ExhaustionIsBadAllocAndLeavesItUsable) {
   CountingUpstream upstream;
   upstream.limit = 1 << 20;

@@ -77,6 +77,12 @@ void* SlabCache::take_from_slab() {
     auto* start = static_cast<std::byte*>(upstream_.allocate(slab_bytes_, slab_bytes_));
     poison(start, slab_bytes_ - kCacheLine);
     with_room_.push(new (slab_of(start)) Slab{.start = start});
+    if (given_back_ != 0) {
+      --given_back_;
+      ++room_for_empty_;
+    }
+  } else if (with_room_.first->in_use == 0) {
+    ++room_for_empty_;
   }
   Slab* slab = with_room_.first;
   void* block = slab->free_blocks;
@@ -101,9 +107,13 @@ void SlabCache::return_to_slab(void* block) noexcept {
     with_room_.push(slab);
   }
   if (slab->in_use == 0) {
-    with_room_.remove(slab);
-    release(slab);
-    return;
+    if (room_for_empty_ == 0) {
+      with_room_.remove(slab);
+      release(slab);
+      if (block_bytes_ > kLargestSmallBlock) ++given_back_;
+      return;
+    }
+    --room_for_empty_;
   }
   unpoison(block, sizeof(void*));
   new (block) void*(slab->free_blocks);

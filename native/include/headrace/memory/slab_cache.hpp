@@ -96,6 +96,12 @@ class SlabCache {
   SlabList with_room_;
   SlabList full_;
   std::pmr::memory_resource& upstream_;
+
+  // A backlog that comes and goes would take slabs and give them back for ever, and glibc's heap
+  // grows under large aligned blocks that do so. So for large blocks, as many slabs as had to be
+  // taken again may stay when they are empty.
+  std::size_t given_back_ = 0;
+  std::size_t room_for_empty_ = 0;
 };
 
 }  // namespace headrace::detail
