@@ -132,9 +132,9 @@ class Application {
 
   /// Under `input.save_to`, NAME.parquet gets the source's tuples, or those that `keeps` chooses.
   template <class T>
-  void saves(std::string name, const std::vector<Column<T>>& columns,
-             std::type_identity_t<std::function<bool(const T&)>> keeps = {}) {
-    built_.saved.push_back({.name = std::move(name),
+  void saves(const std::string& name, const std::vector<Column<T>>& columns,
+             const std::type_identity_t<std::function<bool(const T&)>>& keeps = {}) {
+    built_.saved.push_back({.name = name,
                             .columns = {columns.begin(), columns.end()},
                             .type = &detail::kTupleType<T>,
                             .keeps = [keeps](const void* row) {
@@ -144,8 +144,9 @@ class Application {
 
   /// The same for rows that are no stream, such as a model's parameters.
   template <class T>
-  void saves_table(std::string name, std::vector<T> rows, const std::vector<Column<T>>& columns) {
-    saves<T>(std::move(name), columns);
+  void saves_table(const std::string& name, std::vector<T> rows,
+                   const std::vector<Column<T>>& columns) {
+    saves<T>(name, columns);
     built_.saved.back().rows.emplace(std::move(rows));
   }
 
@@ -193,7 +194,7 @@ class Application {
   }
 
   template <class T, class R>
-  void set_reference(std::function<void(std::span<const T>, Expected<R>&)> function,
+  void set_reference(const std::function<void(std::span<const T>, Expected<R>&)>& function,
                      std::size_t tuples) {
     using Take = detail::ApplicationReference::Take;
     const auto run = [function](const std::function<detail::Batch()>& next, const Take& add,

@@ -121,7 +121,7 @@ GraphPlan BuiltApplication::plan(GraphSettings how, Query::SourceFactory source,
   if (is_loaded_) {
     how.wrap = [](NodePtr node) { return combine(std::move(node), std::make_unique<Node>()); };
   }
-  return {{sink_stage(built_.last_stage, std::move(sink))}, std::move(how)};
+  return {{sink_stage(built_.last_stage, std::move(sink))}, how};
 }
 
 }  // namespace headrace::detail
