@@ -29,7 +29,8 @@ ErasedKernel make_from_library(const Settings& settings, ParamTable& table) {
   } else {
     table.problem =
         "it must include <headrace/kernel.hpp>, and define headrace::Kernel make_kernel(const "
-        "headrace::Params&) outside any namespace";
+        "headrace::Params&) outside any namespace; or, as an application, have a line that begins "
+        "with HEADRACE_WORKLOAD";
   }
   throw std::invalid_argument(table.problem);
 }
