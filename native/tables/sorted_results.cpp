@@ -48,12 +48,7 @@ void SortedResults::add(const Batch& batch) {
   size_ += batch.size;
 }
 
-void SortedResults::move_to(const Destination& to, const Poll& poll) {
-  std::vector<std::size_t> next_of_key(results_of_key_.size());
-  std::exclusive_scan(results_of_key_.begin(), results_of_key_.end(), next_of_key.begin(),
-                      std::size_t{0});
-  // The first chunk alone can touch every page of the destination, and so hold up `poll` for
-  // seconds.
+void SortedResults::touch_pages(const Destination& to, const Poll& poll) const {
   for (std::size_t first = 0; first < size_; first += kPlacesInPage) {
     if (first % kLargestChunk == kLargestChunk - kPlacesInPage) poll();
     to.keys[first] = 0;
@@ -62,6 +57,15 @@ void SortedResults::move_to(const Destination& to, const Poll& poll) {
     if (to.ends != nullptr) to.ends[first] = 0;
     if (to.rows != nullptr) to.rows[first] = 0;
   }
+}
+
+void SortedResults::move_to(const Destination& to, const Poll& poll) {
+  std::vector<std::size_t> next_of_key(results_of_key_.size());
+  std::exclusive_scan(results_of_key_.begin(), results_of_key_.end(), next_of_key.begin(),
+                      std::size_t{0});
+  // The first chunk alone can touch every page of the destination, and so hold up `poll` for
+  // seconds.
+  touch_pages(to, poll);
   for (KeyId key = 0; key < next_of_key.size(); ++key) {
     std::fill_n(to.keys + next_of_key[key], results_of_key_[key], key);
     if (window_.axis == Axis::time) continue;

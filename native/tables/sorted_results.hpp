@@ -52,6 +52,8 @@ class SortedResults {
   template <class Result>
   static void take_cells(const Batch& batch, Chunk& chunk);
 
+  void touch_pages(const Destination& to, const Poll& poll) const;
+
   WindowSpec window_;
   std::size_t width_;
   std::vector<Chunk> chunks_;

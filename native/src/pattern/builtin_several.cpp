@@ -28,12 +28,12 @@ class SeveralAggregates {
   };
 
   explicit SeveralAggregates(std::span<const std::string> names) {
-    require_between("the number of aggregates", std::ssize(names), 1, std::ssize(Result{}));
+    require_between("the number of aggregates", std::ssize(names), 1, kMost);
     for (const std::string& name : names) {
-      const Reading reading = reading_named(name);
-      if (name == "median") medians_.push_back({kMedian, readings_.size(), 0});
-      readings_.push_back(reading.read);
-      parts_ |= reading.part;
+      parts_ |= find_named(readings(), "aggregate", name).part;
+      if (name == "median") median_ = size_;
+      wanted_[size_++] = static_cast<std::uint8_t>(
+          std::ranges::find(readings(), name, &Named<Reading>::name) - readings().begin());
     }
   }
 
@@ -67,18 +67,28 @@ class SeveralAggregates {
 
   [[nodiscard]] Result finish(const State& state) const {
     Result result;
-    std::ranges::transform(readings_, result.begin(), [&](Read read) { return read(state); });
+    for (std::size_t place = 0; place < size_; ++place) {
+      result[place] = readings()[wanted_[place]].value.read(state);
+    }
     return result;
   }
 
-  [[nodiscard]] std::span<const Quantile> quantiles() const { return medians_; }
+  [[nodiscard]] std::span<const Quantile> quantiles() const {
+    static constexpr auto kMedians = [] {
+      std::array<Quantile, kMost> all{};
+      for (std::size_t place = 0; place < kMost; ++place) all[place] = {kMedian, place, 0};
+      return all;
+    }();
+    return std::span(kMedians).subspan(median_, median_ < kMost ? 1 : 0);
+  }
+
   static double value_of(const Ranked& row, const Quantile& /*quantile*/) {
     return std::bit_cast<double>(row.bits);
   }
 
   [[nodiscard]] Result of_window(std::span<const Ranked> rows) const {
     Result result = finish(fold_rows(*this, rows));
-    for (const Quantile& median : medians_) {
+    for (const Quantile& median : quantiles()) {
       std::vector<double> values;
       values.reserve(rows.size());
       for (const Ranked& row : rows) values.push_back(value_of(row, median));
@@ -88,6 +98,7 @@ class SeveralAggregates {
   }
 
  private:
+  static constexpr std::uint8_t kMost = std::tuple_size_v<Result>;
   static constexpr unsigned kEnds = 1;
   static constexpr unsigned kExtremes = 2;
   static constexpr unsigned kTotal = 4;
@@ -105,7 +116,7 @@ class SeveralAggregates {
     return kFinish(state.*kPart);
   }
 
-  static Reading reading_named(std::string_view name) {
+  static std::span<const Named<Reading>> readings() {
     static constexpr auto kReadings = std::to_array<Named<Reading>>({
         {"count", {kTotal, read<&State::total, Total<double>::count>}},
         {"sum", {kTotal, [](const State& state) { return Cell(state.total.sum); }}},
@@ -118,14 +129,15 @@ class SeveralAggregates {
         {"last", {kEnds, read<&State::last, Earliest::value>}},
         {"median", {0, [](const State& /*state*/) { return Cell(); }}},
     });
-    return find_named(kReadings, "aggregate", name);
+    return kReadings;
   }
 
   [[nodiscard]] bool has(unsigned part) const noexcept { return (parts_ & part) != 0; }
 
-  unsigned parts_ = 0;
-  std::vector<Read> readings_;
-  std::vector<Quantile> medians_;
+  std::uint8_t parts_ = 0;
+  std::uint8_t size_ = 0;
+  std::uint8_t median_ = kMost;               // its place, if it is wanted
+  std::array<std::uint8_t, kMost> wanted_{};  // places in `readings()`
 };
 
 template <class Aggregate, class Finish>
