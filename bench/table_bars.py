@@ -53,20 +53,14 @@ def ours() -> pd.DataFrame:
     return headrace.windows(_trades(), "1min", time="time", key="symbol", aggregate=named)
 
 
-def _polars(group: Callable[[pl.LazyFrame], Any], engine: Any) -> Any:
+def _polars(engine: Any) -> Any:
+    """`group_by_dynamic` is many times slower."""
     ends = {name: getattr(pl.col("price"), how)() for name, how in _ENDS.items()}
     trades = _polars_trades().lazy().with_columns(paid=pl.col("price") * pl.col("size"))
-    bars = group(trades).agg(**ends, volume=pl.col("size").sum(), vwap=pl.col("paid").sum())
+    groups = trades.group_by("symbol", pl.col("time").dt.truncate("1m"))
+    bars = groups.agg(**ends, volume=pl.col("size").sum(), vwap=pl.col("paid").sum())
     bars = bars.with_columns(pl.col("vwap") / pl.col("volume")).sort("symbol", "time")
     return bars.collect(engine=engine)
-
-
-def _by_minute(trades: pl.LazyFrame) -> Any:
-    return trades.group_by("symbol", pl.col("time").dt.truncate("1m"))
-
-
-def _in_windows(trades: pl.LazyFrame) -> Any:
-    return trades.group_by_dynamic("time", every="1m", group_by="symbol")
 
 
 def _pandas() -> Any:
@@ -88,9 +82,8 @@ def _duckdb() -> Any:
 
 
 RIVALS: dict[str, Callable[[], Any]] = {
-    "Polars": functools.partial(_polars, _by_minute, "in-memory"),
-    "Polars, streaming": functools.partial(_polars, _by_minute, "streaming"),
-    "Polars, dynamic": functools.partial(_polars, _in_windows, "in-memory"),
+    "Polars": functools.partial(_polars, "in-memory"),
+    "Polars, streaming": functools.partial(_polars, "streaming"),
     "pandas": _pandas,
     "DuckDB": _duckdb,
 }
