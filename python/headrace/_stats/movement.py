@@ -59,14 +59,12 @@ def movement_of(run: Run, name: str) -> Movement | None:
     if chance > _CHANCE or gain < _LEAST_GAIN:
         return None
 
-    levels, absolute = fit.robust_levels(), medians(np.exp(logs), points, count)[0]
+    levels = fit.robust_levels()
     logs[shared] -= levels
     # A group's level takes up some of its members' own noise, which is given back (after Morey).
     centres = medians(logs, points, count)[0][points]
     spread = np.where(shared, np.sqrt(members / np.maximum(members - 1, 1)), 1)
     levelled = np.array(medians(np.exp(centres + (logs - centres) * spread), points, count))
-    # On the whole, the marks then stand where a table's medians do.
-    levelled *= medians(absolute / levelled[0], fit.clusters, count)[0][fit.clusters]
     return Movement(levelled, fit.clusters, float(np.exp(np.ptp(levels))), chance)
 
 

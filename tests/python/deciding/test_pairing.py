@@ -108,6 +108,20 @@ def test_a_plot_takes_out_the_common_movement_and_says_so_but_a_table_does_not(t
     assert spread > 1.5
 
 
+def test_a_link_that_feels_its_neighbours_does_not_move_marks_away_from_their_table():
+    trials = side_by_side(SPEEDS | {"d": 0.5e6}, ["ab", "acd"], moves=0.05, noise=0.002)
+    trials.loc[(trials.variant == "a") & (trials.group % 2 == 1), "throughput_per_s"] *= 0.5
+    trials["keys"] = trials.variant.map({"a": 1, "b": 1, "c": 2, "d": 2})
+    trials["allocator"] = trials.pop("variant").map(
+        dict(zip("abcd", ["glibc", "slab"] * 2, strict=True))
+    )
+    trials.attrs["axes"] = {"keys": [1, 2], "allocator": ["glibc", "slab"]}
+    data = data_of(trials, kind="bar", x="keys", by="allocator")
+    assert set(data.interval) == {"levelled"}
+    table = headrace.summarize(trials).query("keys == 2")["throughput_per_s"]
+    assert sorted(data.y[data.x.astype(int) == 2]) == pytest.approx(sorted(table), rel=0.02)
+
+
 @pytest.mark.parametrize("options", [{"moves": 0}, {"groups": ["ab", "c"]}])
 def test_a_plot_keeps_absolute_intervals_where_nothing_moved_or_points_are_not_linked(options):
     trials = side_by_side(**options)

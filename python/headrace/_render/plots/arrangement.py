@@ -15,7 +15,7 @@ from headrace._schema.criteria import criteria_of
 from headrace._schema.metrics import METRICS
 from headrace._schema.plot_spec import Spec, check_names
 from headrace._schema.printed_metrics import printed_metrics
-from headrace._stats.intervals import Floats, Ids
+from headrace._stats.intervals import Floats, Ids, medians
 from headrace._stats.keys import (
     NULL,
     Key,
@@ -109,7 +109,10 @@ def _marks(points: Points, run: Run, roles: Roles, spec: Spec) -> tuple[Floats, 
     places = group_ids((points.keys[name].codes for name in compared), len(summary))
     if not follows(movement.clusters[: len(summary)][drawn], places[drawn]):
         return absolute, {ABSOLUTE}
-    return movement.medians[:, : len(summary)], {LEVELLED}
+    # Together they keep the height of a table's medians, which a noisy link would otherwise move.
+    levelled = movement.medians[:, : len(summary)]
+    heights = medians(absolute[0] / levelled[0], places, len(summary))[0]
+    return levelled * heights[places], {LEVELLED}
 
 
 def _key_axis(points: Points, name: str | None, spec: Spec) -> tuple[XAxis, Floats]:
