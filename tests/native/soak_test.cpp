@@ -110,7 +110,7 @@ void cancel_from_outside(const Case& test, support::Dice& dice) {
   Query query = recipe.query_for(keys);
   query.late_rows = &late_rows;
   query.sink = [] { return std::make_unique<Discard>(); };
-  const WindowPlan plan(std::move(query), recipe.pattern, recipe.run);
+  const WindowPlan plan(query, recipe.pattern, recipe.run);
   Runner runner = plan.start();
   static_cast<void>(runner.wait_until(now() + dice.between(0, dice.of({1'000, 3'000'000}))));
   if (dice.one_in(2)) return;  // The destructor must do the same.
