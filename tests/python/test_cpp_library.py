@@ -64,7 +64,7 @@ def test_the_advice_is_not_buried_under_other_errors(errors):
 
 def test_each_folder_includes_only_those_below_it():
     layers = ["platform", "meter", "memory", "table"]
-    layers += ["channel", "graph", "window", "pattern", "builder"]
+    layers += ["channel", "graph", "window", "pattern", "builder", "application"]
     parts = {"waits": "channel", "queues": "channel", "allocators": "memory"}
     for tree in (ROOT / "native/include/headrace", ROOT / "native/src"):
         for file in tree.glob("*/*.?pp"):

@@ -106,8 +106,9 @@ def test_every_listed_choice_runs():
     keys = headrace.list("keys").set_index("name")["values"]
     for name in ("workload", "pattern", "pin", "aggregate", "evaluation", "wait", "pacing"):
         choices = keys[name].split(", ")
-        rate = "max" if name == "workload" else "1M"
-        trials = headrace.sweep(**{name: choices}, rate=rate, repeats=1, **TINY)
+        # No window of Nexmark's would end within so few events.
+        others = {"rate": "max", "nexmark.query": "q1"} if name == "workload" else {"rate": "1M"}
+        trials = headrace.sweep(**{name: choices}, **others, repeats=1, **TINY)
         assert list(trials["status"]) == ["ok"] * len(choices), list(trials["error"])
 
 

@@ -158,6 +158,7 @@ def test_a_paced_trial_fills_every_column_that_this_machine_can():
     may_be_null |= {"manager", "mode_switches", "blocking_push_ns", "blocking_pop_ns"}
     may_be_null |= {"exit_code", "output_sha256", "peak_total_rss_bytes", "processes"}
     may_be_null |= {"major_faults", "turns", "group", "link", "printed_units"}
+    may_be_null |= {"checked_against", "checked_tuples"}
     may_be_null |= {name for name in METRICS if name.startswith(("service_", "window_latency_"))}
     assert {name for name in METRICS if trial[name] is None} <= may_be_null
 

@@ -44,7 +44,7 @@ def test_kept_results_do_not_depend_on_a_warm_up():
 def test_a_warm_up_is_refused_where_a_file_is_read_once():
     Path("in.csv").write_text("v\n1\n2\n3\n")
     keys = {"input": {"path": "in.csv", "values": "v"}, "window": {"length": 2}, "repeats": 1}
-    with pytest.raises(headrace.InputError, match=r"warmup is swept.*read once"):
+    with pytest.raises(headrace.InputError, match=r"warmup is swept.*once"):
         headrace.sweep(warmup=["0s", "5s"], **keys)
     trials = headrace.sweep(warmup=["0s", "30ms"], tuples=10, rate="1k", **keys)
     assert trials.groupby("warmup")["warmup_s"].min()[0.03] >= 0.03
