@@ -26,12 +26,6 @@ def private_cache(tmp_path_factory, monkeypatch):
     return folder / "headrace"
 
 
-@pytest.fixture(autouse=True)
-def no_variable_of_polars(monkeypatch):
-    """Importing Polars sets it, and later tests would take it for a malloc's setting."""
-    monkeypatch.delenv("_RJEM_MALLOC_CONF", raising=False)
-
-
 @pytest.fixture
 def shared_cache(private_cache, tmp_path_factory, monkeypatch):
     """One for all tests that ask, and all their processes, so that a file is compiled once."""

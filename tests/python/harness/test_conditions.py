@@ -4,6 +4,8 @@ import json
 import os
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pandas as pd
@@ -112,6 +114,36 @@ def test_a_finished_run_is_no_answer_under_other_settings(monkeypatch):
     monkeypatch.setenv("MALLOC_ARENA_MAX", "1")
     with pytest.raises(headrace.InputError, match="MALLOC_ARENA_MAX=1"):
         sweep(repeats=1)
+
+
+def after_importing_polars():
+    """The variable as it then is. Our own process imports a module only once."""
+    code = "import os, polars; print(os.environ.get('_RJEM_MALLOC_CONF', ''), end='')"
+    return subprocess.check_output([sys.executable, "-c", code], text=True)
+
+
+@pytest.mark.parametrize(("own", "huge_pages"), [("", "0"), ("narenas:1", "1")])
+def test_importing_polars_changes_no_malloc_setting(own, huge_pages, monkeypatch):
+    pytest.importorskip("polars")
+    monkeypatch.setenv("POLARS_THP", huge_pages)
+    if own:
+        monkeypatch.setenv("_RJEM_MALLOC_CONF", own)
+
+    def measure(out):
+        script = f'test "${{_RJEM_MALLOC_CONF-unset}}" = {own or "unset"}'
+        trials = headrace.exec(["sh", "-c", script], allocator="own", repeats=1, out=out)
+        return trials[["status", "malloc_settings"]].fillna("").to_numpy().tolist()
+
+    expected = [["ok", own and f"_RJEM_MALLOC_CONF={own}"]]
+    assert measure("before") == expected
+    for _ in ("a notebook", "a script that it starts"):
+        monkeypatch.setenv("_RJEM_MALLOC_CONF", after_importing_polars())
+    assert os.environ["_RJEM_MALLOC_CONF"] != own
+    assert measure("before") == measure("after") == expected
+
+    monkeypatch.setenv("_RJEM_MALLOC_CONF", os.environ["_RJEM_MALLOC_CONF"] + ",tcache:false")
+    with pytest.raises(headrace.InputError, match=f"CONF={own},?tcache:false"):
+        measure("before")
 
 
 def test_two_runs_pool_on_one_machine_and_never_on_two(capsys):

@@ -13,6 +13,7 @@ from typing import IO, Any
 
 from headrace import _core
 from headrace._run.trial.watcher import UNWATCHED, Watcher
+from headrace._schema.malloc_settings import inherited_variables
 
 _KEPT_OUTPUT_BYTES = 2000
 
@@ -86,7 +87,6 @@ def started(
     words = [word for item in variables.items() for word in ("--env", "=".join(item))]
     if words := [*words, *options]:
         words.append("--")
-    inherited = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
     ours, theirs = socket.socketpair()
     # Files, since a pipe would fill; nameless ones, so that kill -9 leaves no litter.
     with ours, theirs, tempfile.TemporaryFile() as source, tempfile.TemporaryFile() as spare:
@@ -100,7 +100,7 @@ def started(
             stdin=source if isinstance(stdin, bytes) else stdin,
             stdout=stdout or output,
             stderr=output,
-            env=inherited,
+            env=inherited_variables(),
             pass_fds=[theirs.fileno(), *pass_fds],
             start_new_session=True,  # Ctrl-C comes to us alone, and is never a failed trial.
         )
