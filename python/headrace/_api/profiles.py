@@ -39,19 +39,7 @@ def profile(
     the tool's raw files are stored in `out`, by default a new folder under results/, and the same
     call into the same folder reads them again. A tool that cannot run here raises InputError.
     """
-    requested = profile_experiment(
-        keys,
-        command,
-        config_dir,
-        commands=commands,
-        prepare=prepare,
-        input=input,
-        setup=setup,
-        cleanup=cleanup,
-        service=service,
-        ready=ready,
-    )
-    made = run_profile(tool, requested, path_if_given(out))
+    made = run_profile(tool, profile_experiment(keys, command, locals()), path_if_given(out))
     for note in made.notes:
         warn(note)
     write_all(made)

@@ -9,7 +9,8 @@ import pandas as pd
 from headrace._api.comparisons import with_comparison
 from headrace._api.dispatch import with_limits
 from headrace._api.sweeps import run_or_rehearse
-from headrace._schema.programs import program_experiment
+from headrace._schema.experiment import Experiment
+from headrace._schema.programs import program_experiment, program_options
 from headrace._schema.request import Place
 
 # A command as it is typed, or its words.
@@ -54,21 +55,23 @@ def exec_program(
     `setup` runs once for each point, and `cleanup` after each run. `service` is a server that gets
     the malloc and variables instead of the program, which starts once `ready` succeeds.
     """
-    requested = program_experiment(
+    return run_or_rehearse(exec_experiment(keys, command, locals()), out, None, dry_run, fail_fast)
+
+
+def exec_experiment(
+    keys: Mapping[str, object], command: object, arguments: Mapping[str, Any]
+) -> Experiment:
+    """`arguments` are all those of the call or of the command, which name them alike."""
+    experiment = program_experiment(
         keys,
         command,
-        metric=metric,
-        higher_is_better=higher_is_better,
-        same_output=same_output,
-        commands=commands,
-        prepare=prepare,
-        input=input,
-        setup=setup,
-        cleanup=cleanup,
-        service=service,
-        ready=ready,
+        metric=arguments["metric"],
+        higher_is_better=arguments["higher_is_better"],
+        same_output=arguments["same_output"],
+        **program_options(arguments),
     )
-    requested = with_comparison(
-        requested, summary, by=by, baseline=baseline, metric=gate_metric, fail_beyond=fail_beyond
+    question = {name: arguments[name] for name in ("by", "baseline", "fail_beyond")}
+    experiment = with_comparison(
+        experiment, arguments["summary"], metric=arguments["gate_metric"], **question
     )
-    return run_or_rehearse(with_limits(requested, require), out, None, dry_run, fail_fast)
+    return with_limits(experiment, arguments["require"])

@@ -40,7 +40,7 @@ def profile(
     cleanup: Cleanup = None,
     service: Service = None,
     ready: Ready = None,
-    source: Input = None,
+    input: Input = None,
     config_dir: ConfigDir = None,
 ) -> None:
     """Profile a workload or a program; write tables and plots.
@@ -52,18 +52,7 @@ def profile(
     from headrace._schema.overrides import keywords_of
     from headrace._tools.profile import profile_experiment, run_profile
 
-    requested = profile_experiment(
-        keywords_of(keys or []),
-        program_in(context) or None,
-        config_dir,
-        commands=commands,
-        prepare=prepare,
-        input=source,
-        setup=setup,
-        cleanup=cleanup,
-        service=service,
-        ready=ready,
-    )
+    requested = profile_experiment(keywords_of(keys or []), program_in(context) or None, locals())
     made = run_profile(tool, requested, path_if_given(out))
     print(profile_text(made))
     for text in made.notes:

@@ -58,7 +58,7 @@ def exec_program(
         Words,
         option("--higher-is-better", "NAME", "More of this metric is better. May be repeated."),
     ] = None,
-    source: Input = None,
+    input: Input = None,
     same_output: Annotated[
         bool, flag("--same-output", "Fail a run whose output is not that of the first.")
     ] = False,
@@ -75,30 +75,12 @@ def exec_program(
 
     Example: headrace exec param.N=1,2 -- sort --parallel={N} big.txt
     """
-    from headrace._api.comparisons import with_comparison
-    from headrace._api.dispatch import with_limits
+    from headrace._api.programs import exec_experiment
     from headrace._schema.overrides import keywords_of
-    from headrace._schema.programs import program_experiment
 
     if not ((command := program_in(context)) or commands):
         raise InputError(
             "There is no program to run. Put it after --, as in: headrace exec repeats=3 -- ls -l"
         )
-    experiment = program_experiment(
-        keywords_of(keys or []),
-        command,
-        metric=metric,
-        higher_is_better=higher_is_better,
-        same_output=same_output,
-        commands=commands,
-        prepare=prepare,
-        input=source,
-        setup=setup,
-        cleanup=cleanup,
-        service=service,
-        ready=ready,
-    )
-    experiment = with_comparison(
-        experiment, summary, by=by, baseline=baseline, metric=gate_metric, fail_beyond=fail_beyond
-    )
-    run_experiment(with_limits(experiment, require), out, None, dry_run, fail_fast)
+    experiment = exec_experiment(keywords_of(keys or []), command, locals())
+    run_experiment(experiment, out, None, dry_run, fail_fast)

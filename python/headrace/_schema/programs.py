@@ -36,6 +36,7 @@ from headrace._schema.values import Point
 
 _DEFAULTS: Point = {"repeats": 6, "seed": 1, "timeout": 600.0}
 _NEVER_SWEPT = ("repeats", "retries", "seed", "warmup", READY_TIMEOUT)
+_OPTIONS = ("commands", "prepare", "input", "setup", "cleanup", "service", "ready")
 _SCRIPTS = (SETUP, PREPARE, READY, CLEANUP)
 # Stands in COMMAND, so that the points of several commands differ in LINE alone.
 _SEE_LINE = (f"{{{LINE}}}",)
@@ -75,6 +76,11 @@ class Invocation:
 
 def is_program(keys: Mapping[str, object]) -> bool:
     return COMMAND in keys
+
+
+def program_options(arguments: Mapping[str, object]) -> dict[str, object]:
+    """Pick those that `exec` and `profile` share from all of a call's arguments."""
+    return {name: arguments[name] for name in _OPTIONS}
 
 
 def program_experiment(

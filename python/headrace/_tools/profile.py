@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from headrace._errors import InputError
 from headrace._messages import printable
@@ -10,19 +11,17 @@ from headrace._run.profilers.results import Profile
 from headrace._schema.experiment import Experiment
 from headrace._schema.keys import goal
 from headrace._schema.malloc_settings import malloc_settings
-from headrace._schema.programs import program_experiment
-from headrace._schema.request import Place, requested_experiment
+from headrace._schema.programs import program_experiment, program_options
+from headrace._schema.request import requested_experiment
 from headrace._store import profiles as store
 from headrace._store.folder import new_folder
 
 
 def profile_experiment(
-    keys: Mapping[str, object],
-    command: object,
-    config_dir: Place | None,
-    **flags: object,
+    keys: Mapping[str, object], command: object, arguments: Mapping[str, Any]
 ) -> Experiment:
-    """`flags` are those of `exec`."""
+    """`arguments` are all those of the call or of the command, which name them alike."""
+    flags, config_dir = program_options(arguments), arguments["config_dir"]
     is_program = command is not None or bool(flags["commands"])
     if is_program and config_dir is not None:
         raise InputError("config_dir is for a workload, and this is a program. Leave it out.")
