@@ -10,8 +10,8 @@ from headrace._schema.allocators import MALLOCS
 
 # Python's own choice of allocator, which decides whether a script uses malloc at all.
 _OF_PYTHON = "PYTHONMALLOC"
-# Importing Polars puts options for its own jemalloc before the user's. Each process that led to ours
-# may have done so, as a notebook has for a command in one of its cells.
+# Importing Polars puts options for its own jemalloc before the user's. Each process that led to
+# ours may have done so, as a notebook has for a command in one of its cells.
 _OF_RUST = "_RJEM_MALLOC_CONF"
 _ADDED_BY_POLARS = re.compile(
     r"\A(dirty_decay_ms:500,muzzy_decay_ms:(1000|-1)(,thp:always,metadata_thp:always)?(,|\Z))+"
