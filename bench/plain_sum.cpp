@@ -1,19 +1,19 @@
-// What `workload=sum` computes by default, as one specialised loop with no engine around it: the
+// What `workload=sum` computes by default, as one specialised loop over the same rows: the
 // sum of each of 2,836 keys' last 1,000 values, every 25 values. Prints tuples a second.
 
 #include <array>
 #include <chrono>
 #include <cstdint>
 #include <iostream>
-#include <random>
 #include <vector>
+
+#include "sum/number_input.hpp"
 
 namespace {
 
-constexpr std::uint32_t kKeys = 2836;
+constexpr std::uint32_t kKeys = *headrace::detail::kNumberDefaults.keys;
 constexpr std::uint32_t kSlide = 25;
 constexpr std::uint32_t kSlices = 1000 / kSlide;
-constexpr std::size_t kRows = std::size_t{1} << 20;
 
 struct Slice {
   double sum = 0;
@@ -32,12 +32,12 @@ double sum_of(const Window& window) {
 
 }  // namespace
 
-int main() {
-  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): the same input every time
-  std::vector<std::uint32_t> keys(kRows);
-  std::vector<double> values(kRows);
-  for (std::uint32_t& key : keys) key = static_cast<std::uint32_t>(random() % kKeys);
-  for (double& value : values) value = static_cast<double>(random() % 10'000) / 100;
+int main() {  // NOLINT(bugprone-exception-escape)
+  using namespace headrace::detail;
+  const NumberInput input(kTupleType<double>, kNumberDefaults.window, Settings(), Columns());
+  const std::size_t rows = input.lap().rows();
+  const KeyId* const keys = input.lap().keys.data();
+  const auto* const values = reinterpret_cast<const double*>(input.lap().tuples.data());
 
   std::vector<Slice> slices(kKeys);
   std::vector<Window> windows(kKeys);
@@ -45,8 +45,8 @@ int main() {
   double tuples = 0;
   const auto start = std::chrono::steady_clock::now();
   std::chrono::duration<double> elapsed{};
-  for (; elapsed.count() < 1; elapsed = std::chrono::steady_clock::now() - start) {
-    for (std::size_t row = 0; row < kRows; ++row) {
+  for (; elapsed.count() < 0.5; elapsed = std::chrono::steady_clock::now() - start) {
+    for (std::size_t row = 0; row < rows; ++row) {
       Slice& slice = slices[keys[row]];
       slice.sum += values[row];
       if (--slice.missing_rows != 0) continue;
@@ -56,7 +56,7 @@ int main() {
       slice = {.number = slice.number + 1};
       if (slice.number >= kSlices) all_results += sum_of(window);
     }
-    tuples += kRows;
+    tuples += static_cast<double>(rows);
   }
   // The second number keeps the work from being optimised away.
   std::cout << tuples / elapsed.count() << ' ' << all_results << '\n';

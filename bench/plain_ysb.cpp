@@ -22,7 +22,7 @@ int main() {  // NOLINT(bugprone-exception-escape)
   Nanos window_end = kWindow;
   double events = 0;
   const Nanos start = now();
-  for (; now() - start < kSecond; window_end -= lap_time) {
+  for (; now() - start < kSecond / 2; window_end -= lap_time) {
     // Choosing a block's views first avoids a branch that would be missed for every third event.
     for (std::size_t first = 0; first < traffic.events.size(); first += chosen.size()) {
       std::size_t count = 0;
