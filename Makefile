@@ -104,7 +104,7 @@ format: .venv/with-lint
 	$(BIN)/ruff format
 	@$(BIN)/clang-format -i $(CXX_FILES)
 
-# ONLY=word runs the comparisons whose names hold that word.
+# ONLY=word runs the rows whose names hold that word, and ONLY=long those that are otherwise left out.
 bench: build .venv/with-bench
 	$(BIN)/python -m bench $(ONLY)
 

@@ -1,4 +1,4 @@
-"""Runs the comparisons whose names hold the words given, and exits with 1 unless all are met."""
+"""Runs the rows whose names hold the words given, and exits with 1 unless all are met."""
 
 import sys
 
@@ -22,30 +22,20 @@ from bench import (
     tables,
     turns,
     waits,
+    ysb,
 )
-from bench.comparison import ROUNDS, UnavailableError, judge
+from bench.report import choose, report
 
+_MODULES = [ysb, engine, applications, peers, tables, messages, heaps, lookups, waits, queues]
+_MODULES += [exec, state, rates, parts, harness]
+# Statistical checks of the harness, which need hundreds of trials or thousands of simulated runs.
+_LONG_MODULES = [turns, deciding, gates, intervals, stopping]
 
-def main(wanted: str) -> int:
-    modules = [engine, applications, messages, heaps, lookups, waits, queues, peers, tables, exec]
-    modules += [state, rates, parts, harness, turns, deciding, gates, intervals, stopping]
-    every = [comparison for module in modules for comparison in module.COMPARISONS]
-    chosen = [comparison for comparison in every if wanted in comparison.name]
-    if not chosen:
-        raise SystemExit(f"No comparison has {wanted!r} in its name.")
-    print(f"Median ratio of {ROUNDS} interleaved rounds [96% interval], target, and both medians:")
-    missed = 0
-    for comparison in chosen:
-        try:
-            verdict = judge(comparison)
-        except UnavailableError as error:
-            print(f"{comparison.name:<56} NOT MEASURED: {error}", flush=True)
-            missed += 1
-            continue
-        print(verdict, flush=True)
-        missed += not verdict.met
-    return 1 if missed else 0
-
+USUAL = [row for module in _MODULES for row in module.COMPARISONS]
+LONG = [*peers.LONG_COMPARISONS, *(row for module in _LONG_MODULES for row in module.COMPARISONS)]
 
 if __name__ == "__main__":
-    sys.exit(main(" ".join(sys.argv[1:])))
+    wanted = " ".join(sys.argv[1:])
+    if not (chosen := choose(wanted, USUAL, LONG)):
+        sys.exit(f"No row has {wanted!r} in its name.")
+    sys.exit(not report(chosen))

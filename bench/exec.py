@@ -11,7 +11,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import headrace
-from bench.comparison import Comparison, UnavailableError
+from bench.comparison import FEW_ROUNDS, Comparison, UnavailableError
 
 _TINY_PROGRAM = "true"
 _SHORT_PROGRAM = "sleep 0.1"
@@ -26,7 +26,7 @@ def _exec_ms(program: str = _TINY_PROGRAM, runs: int = _RUNS) -> float:
             program.split(), allocator="glibc", repeats=runs, retries=0, out=folder
         )
     if (trials["status"] != "ok").any():
-        raise SystemExit(f"A run of {program} failed: {trials['error'].dropna().iloc[0]}")
+        raise RuntimeError(f"A run of {program} failed: {trials['error'].dropna().iloc[0]}")
     return float(trials["wall_s"].median()) * 1e3
 
 
@@ -60,5 +60,6 @@ COMPARISONS = [
         lambda: _elapsed_ms_per_run(_hyperfine_ms),
         "ms",
         most=1.2,
+        rounds=FEW_ROUNDS,
     ),
 ]

@@ -7,20 +7,19 @@ HEADRACE_BENCH_BUDGET replace the 20 runs and their minute.
 import contextlib
 import functools
 import io
-import json
 import os
 import statistics
 import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 import headrace
 from bench.comparison import Comparison
+from bench.paired import sweep_of_variants
 from bench.programs import ROOT, compile_cpp
 
 RUNS = int(os.environ.get("HEADRACE_BENCH_RUNS", "20"))
@@ -35,24 +34,20 @@ def _goal(percent: int) -> dict[str, Any]:
     return {"precision": f"{0.75 * percent}%", "budget": BUDGET}
 
 
-def _sweep(folder: Path, usual: dict[str, Any], more: dict[str, Any], **keys: Any) -> pd.DataFrame:
-    experiment = folder / "sides.yaml"
-    experiment.write_text(json.dumps({"variants": {"base": usual, "same": usual, "more": more}}))
-    trials: pd.DataFrame = headrace.sweep(
-        experiment, out=folder / "run", duration=_DURATION, **keys
-    )
-    return trials
+def _sweep(usual: dict[str, Any], more: dict[str, Any], **keys: Any) -> pd.DataFrame:
+    variants = {"base": usual, "same": usual, "more": more}
+    return sweep_of_variants(variants, duration=_DURATION, **keys)
 
 
-def _one_thread(folder: Path, percent: int) -> pd.DataFrame:
+def _one_thread(percent: int) -> pd.DataFrame:
     """A window takes so many steps that the engine's share of its time is under a hundredth."""
     usual, more = ({"extra_work.steps": 200 * share} for share in (100, 100 + percent))
     window = {"length": 10, "slide": 10}
     keys = {"workload": str(_WORK), "pattern": "seq", "keys": 1, "window": window, "batch": 100}
-    return _sweep(folder, usual, more, **keys, **_goal(percent))
+    return _sweep(usual, more, **keys, **_goal(percent))
 
 
-def _two_threads(folder: Path, percent: int) -> pd.DataFrame:
+def _two_threads(percent: int) -> pd.DataFrame:
     """Each result of `sum` takes more tuples, and so more of all that a message costs.
 
     Work that was added to one thread would be no known share, and would hide the channel's noise.
@@ -60,7 +55,7 @@ def _two_threads(folder: Path, percent: int) -> pd.DataFrame:
     lengths = (2 * share for share in (100, 100 + percent))
     usual, more = ({"window": {"length": length, "slide": length}} for length in lengths)
     keys = {"workload": "sum", "pattern": "key_farm", "workers": 1, "keys": 4, "batch": 1}
-    trials = _sweep(folder, usual, more, **keys, **_goal(percent))
+    trials = _sweep(usual, more, **keys, **_goal(percent))
     return trials.assign(throughput_per_s=trials["results_out"] / trials["wall_s"])
 
 
@@ -73,23 +68,24 @@ def _program() -> tuple[str, int]:
     return program, round(steps * _PROGRAM_S / wall_s / 100)
 
 
-def _exec(folder: Path, percent: int) -> pd.DataFrame:
+def _exec(percent: int) -> pd.DataFrame:
     """Starting the program takes under a hundredth of its time."""
     program, steps = _program()
     commands = [[program, str(steps * share)] for share in (100, 100, 100 + percent)]
-    return headrace.exec(commands=commands, out=folder / "run", **_goal(percent))
+    with tempfile.TemporaryDirectory() as folder:
+        return headrace.exec(commands=commands, out=folder, **_goal(percent))
 
 
 @dataclass(frozen=True)
 class _Case:
     name: str
     percent: int
-    run: Callable[[Path, int], pd.DataFrame]
+    run: Callable[[int], pd.DataFrame]
 
     def verdicts(self) -> dict[str, Any]:
         began = time.monotonic()
-        with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stderr(io.StringIO()):
-            trials = self.run(Path(folder), self.percent)
+        with contextlib.redirect_stderr(io.StringIO()):
+            trials = self.run(self.percent)
             ((key, (base, *others)),) = trials.attrs["axes"].items()
             # One at a time, as someone with two sides would, and not widened for two comparisons.
             same, more = (
@@ -110,7 +106,7 @@ def _runs(case: _Case) -> list[dict[str, Any]]:
 
 
 def _rows(case: _Case) -> list[Comparison]:
-    def row(what: str, column: str, whole: float, unit: str, **target: float) -> Comparison:
+    def row(what: str, column: str, whole: float, unit: str, **target: Any) -> Comparison:
         gather: Any = sum if unit == "runs" else statistics.median
         return Comparison(
             f"compare, {case.name}, {what}",

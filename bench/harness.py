@@ -8,22 +8,21 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import headrace
-from bench.comparison import Comparison, Measure
+from bench.comparison import FEW_ROUNDS, Comparison, Measure
 from bench.programs import ROOT, compile_cpp
 
 _LARGE_RUN_REPEATS = 200
 
 
-def _seconds_added_to_a_trial(**keys: Any) -> Measure:
+def _seconds_added_to_a_trial(turn: str) -> Measure:
     """Of a sweep with four trials, whose own start and end they share."""
 
     def measure() -> float:
         with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stderr(io.StringIO()):
             start = time.perf_counter()
-            trials = headrace.sweep(seed=[1, 2], repeats=2, out=f"{folder}/run", **keys)
+            trials = headrace.sweep(seed=[1, 2], repeats=2, turn=turn, out=f"{folder}/run")
             return float(time.perf_counter() - start - trials["wall_s"].sum()) / len(trials)
 
     return measure
@@ -73,13 +72,15 @@ def _seconds_on_the_large_run(call: Callable[[str], object]) -> Measure:
     return measure
 
 
-def _within(seconds: float, name: str, measure: Measure) -> Comparison:
-    return Comparison(f"{name} / 1 s", measure, lambda: 1, "s", most=seconds)
+def _within(seconds: float, name: str, measure: Measure, rounds: int = 1) -> Comparison:
+    return Comparison(f"{name} / 1 s", measure, lambda: 1, "s", most=seconds, rounds=rounds)
 
 
 COMPARISONS = [
-    _within(0.1, "harness, time added to a trial in turns", _seconds_added_to_a_trial()),
-    _within(0.1, "harness, time added to a whole trial", _seconds_added_to_a_trial(turn="none")),
+    *(
+        _within(0.1, f"harness, time added to {name}", _seconds_added_to_a_trial(turn), FEW_ROUNDS)
+        for name, turn in (("a trial in turns", "auto"), ("a whole trial", "none"))
+    ),
     _within(10, "harness, load of 20,000 trials", _seconds_on_the_large_run(headrace.load)),
     _within(10, "harness, report of 20,000 trials", _seconds_on_the_large_run(headrace.report)),
     _within(10, "C++ example, compile time", _seconds_to_compile_the_example),

@@ -2,7 +2,7 @@
 
 import functools
 
-from bench.comparison import Comparison, Measure
+from bench.comparison import FEW_ROUNDS, Comparison, Measure
 from bench.engine import millions_a_second
 
 OTHER_TABLES = ("lru", "tbb_unordered", "tbb_hash", "cuckoo")
@@ -29,6 +29,7 @@ def _comparison(workers: int, threads: str) -> Comparison:
         lambda: _best_other(workers)(),
         "M/s",
         least=1.5,
+        rounds=FEW_ROUNDS,
     )
 
 

@@ -1,30 +1,24 @@
 """Built-in parts, loaded as a user's file, beside their built-in form."""
 
-import functools
+import shutil
 import tempfile
 from pathlib import Path
 
-from bench.comparison import Comparison
-from bench.engine import millions_a_second
+from bench.comparison import Estimate, Row
+from bench.paired import PairedSweep
 
 SOURCES = Path(__file__).parents[1] / "native" / "src"
 
 
-@functools.cache
-def _folder() -> tempfile.TemporaryDirectory[str]:
-    return tempfile.TemporaryDirectory()
+def _as_users_file(key: str, name: str, folder: str) -> Row:
+    def estimate() -> Estimate:
+        with tempfile.TemporaryDirectory() as scratch:
+            copy = shutil.copy(SOURCES / folder / f"{name}.cpp", f"{scratch}/my_{name}.cpp")
+            sides = {"built in": {key: name}, "file": {key: copy}}
+            sweep = PairedSweep(sides, workload="channel", batch=1, duration="0.2s")
+            return sweep.ratio("file", "built in")()
 
-
-def _as_users_file(key: str, name: str, folder: str) -> Comparison:
-    keys = {"workload": "channel", "batch": 1, "duration": "0.3s"}
-
-    def loaded() -> float:
-        copy = Path(_folder().name, f"my_{name}.cpp")
-        copy.write_bytes((SOURCES / folder / f"{name}.cpp").read_bytes())
-        return millions_a_second(**keys, **{key: copy})()
-
-    built_in = millions_a_second(**keys, **{key: name})
-    return Comparison(f"parts, {key}={name}, a file / built in", loaded, built_in, "M/s", least=0.9)
+    return Row(f"parts, {key}={name}, a file / built in", estimate, "M/s", least=0.9)
 
 
 COMPARISONS = [

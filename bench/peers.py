@@ -1,13 +1,30 @@
-"""`ysb` beside oneTBB, Flink and Storm, each at the best settings that we found for it."""
+"""Beside Flink and Storm, each at the best settings that we found for it, and latency."""
 
 from typing import Any
 
-from bench.comparison import Comparison, Measure
-from bench.engine import millions_a_second, trial
+from bench.comparison import FEW_ROUNDS, Comparison, Measure, Rounds, Row
+from bench.engine import speed_on_threads, trial, verified_trial
+from bench.plain_loops import APPLICATIONS
+
+_YSB = {"workload": "ysb"}
 
 
-def _speed(runtime: str, **keys: Any) -> Measure:
-    return millions_a_second(workload="ysb", runtime=runtime, **keys)
+def _to_jvm(
+    runtime: str, work: str, keys: dict[str, Any], threads: int, least: float | None = None
+) -> Comparison:
+    """Ours gets `threads`. A JVM has at least as many, and its collector and compilers besides."""
+
+    def jvm() -> float:
+        # Its warm-up can be hundreds of millions of events, which an application's check repeats.
+        budget: dict[str, Any] = {} if keys is _YSB else {"check": {"budget": "1min"}}
+        result = verified_trial(runtime=runtime.lower(), **keys, **budget)
+        if result["threads"] < threads:
+            raise RuntimeError(f"{runtime} ran on fewer threads than our {threads}.")
+        return float(result["throughput_per_s"]) / 1e6
+
+    ours = speed_on_threads(threads, pattern="late_merge", workers=threads, **keys)
+    name = f"{work}, late_merge of {threads} / {runtime}"
+    return Comparison(name, ours, jvm, "M/s", least=least, rounds=FEW_ROUNDS)
 
 
 def _p99_us(runtime: str, **keys: Any) -> Measure:
@@ -16,37 +33,29 @@ def _p99_us(runtime: str, **keys: Any) -> Measure:
     return trial("latency_p99_us", 1, workload="ysb", runtime=runtime, time_step="1ms", **keys)
 
 
-def _to(name: str, peer: Measure, least: float | None = None, **keys: Any) -> Comparison:
-    return Comparison(f"peers, ysb, {name}", _speed("native", **keys), peer, "M/s", least=least)
+# One thread is the best for latency, here and on TBB.
+_SEQ = _p99_us("native", pattern="seq")
+_P99 = "ysb, p99 at 100k a second"
+_BESIDE_TBB = Rounds({"seq": _SEQ, "TBB": _p99_us("tbb"), "key_farm": _p99_us("native")})
+_BESIDE_JVMS = Rounds(
+    {"Flink": _p99_us("flink"), "seq": _SEQ, "Storm": _p99_us("storm")}, FEW_ROUNDS
+)
 
-
-COMPARISONS = [
-    _to("one worker / batched TBB, two threads", _speed("tbb", sources=2, workers=2), 3),
-    _to("one worker / batched TBB, one thread", _speed("tbb")),
-    _to("two sources / batched TBB, two threads", _speed("tbb", sources=2, workers=2), sources=2),
-    _to(
-        "batch=1 / unbatched TBB, two threads",
-        _speed("tbb", sources=2, workers=2, batch=1),
-        batch=1,
-        capacity=4096,
-    ),
-    _to("one worker / Flink", _speed("flink"), 30),
-    _to("one worker / Storm", _speed("storm")),
-    # One thread is the best for latency, here and on TBB.
+COMPARISONS: list[Row | Comparison] = [
+    _to_jvm("Flink", "ysb", _YSB, 2, least=15),
+    # With a second source, the join of q8 would need more threads than Flink has.
     *(
-        Comparison(
-            f"peers, ysb, p99 at 100k a second, seq / {name}",
-            _p99_us("native", pattern="seq"),
-            _p99_us(name.lower()),
-            "us",
-            most=1,
-        )
-        for name in ("TBB", "Flink", "Storm")
+        _to_jvm("Flink", work, APPLICATIONS[work], threads, least=10)
+        for work, threads in {"nexmark q5": 2, "nexmark q7": 2, "nexmark q8": 1}.items()
     ),
-    Comparison(
-        "peers, ysb, p99 at 100k a second, one worker / TBB",
-        _p99_us("native"),
-        _p99_us("tbb"),
-        "us",
+    Row(f"{_P99}, seq / TBB", _BESIDE_TBB.ratio("seq", "TBB"), "us", most=1),
+    Row(f"{_P99}, key_farm of one / TBB", _BESIDE_TBB.ratio("key_farm", "TBB"), "us"),
+]
+
+LONG_COMPARISONS: list[Row | Comparison] = [
+    _to_jvm("Storm", "ysb", _YSB, 2),
+    *(
+        Row(f"{_P99}, seq / {jvm}", _BESIDE_JVMS.ratio("seq", jvm), "us", most=1)
+        for jvm in ("Flink", "Storm")
     ),
 ]

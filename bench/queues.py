@@ -2,45 +2,54 @@
 
 from typing import Any
 
-from bench.comparison import Comparison, Measure
-from bench.engine import millions_a_second
+from bench.comparison import Row
+from bench.paired import PairedSweep
 
 OURS = "native"
-QUEUE_LIBRARIES = ("boost", "moodycamel", "atomic_queue")
+LIBRARIES = ("boost", "moodycamel", "atomic_queue")
+_LEVEL = 0.9
 
 # Tokens in a message, and messages in the channel. A library's queue holds as many tokens.
-SHAPES: dict[str, dict[str, Any]] = {
-    "batch=1": {"batch": 1, "capacity": 4096},
-    "batches": {"batch": 1024, "capacity": 64},
-}
+_SINGLY = {"batch": 1, "capacity": 4096}
+_IN_BATCHES = {"batch": 1024, "capacity": 64}
+_KEYS: dict[str, Any] = {"workload": "channel", "wait": "spin", "duration": "0.2s"}
+
+_BESIDE_LIBRARIES = PairedSweep(
+    {
+        f"{queue}{suffix}": {"channel.queue": queue} | shape
+        for suffix, shape in (("", _SINGLY), (" in batches", _IN_BATCHES))
+        for queue in (OURS, *LIBRARIES)
+    },
+    **_KEYS,
+)
+_OWN_FORMS = PairedSweep(
+    {
+        "slots": _SINGLY,
+        "slab": _SINGLY | {"allocator": "slab"},
+        "spsc": _SINGLY | {"channel.queue": "spsc"},
+    },
+    **_KEYS,
+)
 
 
-def _speed(queue: str, shape: str, **keys: Any) -> Measure:
-    keys |= SHAPES[shape] | {"wait": "spin"}
-    return millions_a_second(workload="channel", channel={"queue": queue}, duration="0.2s", **keys)
+def _to(name: str, ours: str, *peers: str, least: float) -> Row:
+    return Row(f"queues, {name}", _BESIDE_LIBRARIES.ratio(ours, *peers), "M/s", least)
 
-
-def _best_library(shape: str) -> Measure:
-    """Which is best changes with the distance between the cores, so each round runs them all."""
-    return lambda: max(_speed(library, shape)() for library in QUEUE_LIBRARIES)
-
-
-def _to(name: str, ours: Measure, peer: Measure, least: float | None = None) -> Comparison:
-    return Comparison(f"queues, {name}", ours, peer, "M/s", least=least)
-
-
-_SINGLY = _speed(OURS, "batch=1")
-_IN_BATCHES = _speed(OURS, "batches")
 
 COMPARISONS = [
-    *(
-        _to(f"batch=1, ours / {library}", _SINGLY, _speed(library, "batch=1"), least=0.9)
-        for library in QUEUE_LIBRARIES
-    ),
-    _to("batches, ours / best library at batch=1", _IN_BATCHES, _best_library("batch=1"), least=2),
+    *(_to(f"batch=1, ours / {library}", OURS, library, least=_LEVEL) for library in LIBRARIES),
+    _to("batches, ours / best library at batch=1", f"{OURS} in batches", *LIBRARIES, least=2),
+    # Ours and Boost's bulk calls are both one copy and one read.
     _to(
-        "batches, ours / best library with batches", _IN_BATCHES, _best_library("batches"), least=2
+        "batches, ours / best library with batches",
+        f"{OURS} in batches",
+        *(f"{library} in batches" for library in LIBRARIES),
+        least=_LEVEL,
     ),
-    _to("batch=1, a message each / slots", _speed(OURS, "batch=1", allocator="slab"), _SINGLY),
-    _to("batch=1, spsc behind the interface / inlined", _speed("spsc", "batch=1"), _SINGLY),
+    Row("queues, batch=1, a message each / slots", _OWN_FORMS.ratio("slab", "slots"), "M/s"),
+    Row(
+        "queues, batch=1, spsc behind the interface / inlined",
+        _OWN_FORMS.ratio("spsc", "slots"),
+        "M/s",
+    ),
 ]

@@ -1,19 +1,15 @@
 """What turns gain, and that they change no result."""
 
-import contextlib
 import functools
-import io
 import itertools
-import json
 import statistics
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 import headrace
 from bench.comparison import Comparison
+from bench.paired import sweep_of_variants
 
 # Whole trials cannot be paired closely, so on a shared machine it takes many to see a bias of 5%.
 _REPEATS = 12
@@ -35,23 +31,15 @@ _PAIRS = list(itertools.combinations(_MALLOCS, 2))
 _PER_TUPLE = ("cpu_s", "energy_j", "minor_faults", "voluntary_switches")
 
 
-def _sweep(variants: dict[str, Any], **keys: Any) -> pd.DataFrame:
-    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stderr(io.StringIO()):
-        experiment = Path(folder, "sides.yaml")
-        experiment.write_text(json.dumps({"variants": variants}))
-        trials: pd.DataFrame = headrace.sweep(experiment, out=f"{folder}/run", **keys)
-    return trials
-
-
 def _widest_bound_of_twins() -> float:
     """Return how far from 1 the interval of their ratio reaches, in percent."""
-    twins = _sweep({"one": {"batch": 1}, "other": {"batch": 1}})
+    twins = sweep_of_variants({"one": {"batch": 1}, "other": {"batch": 1}})
     ratio = headrace.compare(twins, by="variant").iloc[0]
     return float(100 * max(ratio["high"] - 1, 1 - ratio["low"]))
 
 
 def _both_ways(**keys: Any) -> pd.DataFrame:
-    return _sweep({"turns": {"turn": "auto"}, "whole": {"turn": "none"}}, **keys)
+    return sweep_of_variants({"turns": {"turn": "auto"}, "whole": {"turn": "none"}}, **keys)
 
 
 @functools.cache

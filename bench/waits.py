@@ -6,8 +6,9 @@ import statistics
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from bench.comparison import Comparison, Measure
+from bench.comparison import FEW_ROUNDS, Comparison, Measure, Row
 from bench.engine import millions_a_second, verified_trial
+from bench.paired import PairedSweep
 from headrace import _core
 
 Trial = dict[str, Any]
@@ -29,12 +30,9 @@ def _two_columns(run: Callable[[], Trial], first: str, second: str) -> tuple[Mea
     return reader(one, first), reader(other, second)
 
 
-def _flat_out(graph: str) -> Comparison:
-    ours, spin = (
-        millions_a_second(wait=wait, duration="0.3s", **GRAPHS[graph])
-        for wait in ("adaptive", "spin")
-    )
-    return Comparison(f"waits, {graph}, flat out, adaptive / spin", ours, spin, "M/s", least=0.9)
+def _flat_out(name: str, other: str, **keys: Any) -> Row:
+    sweep = PairedSweep({wait: {"wait": wait} for wait in ("adaptive", other)}, **keys)
+    return Row(f"waits, {name}, adaptive / {other}", sweep.ratio("adaptive", other), "M/s", 0.9)
 
 
 def _sparse(graph: str, rate: int) -> list[Comparison]:
@@ -69,23 +67,16 @@ def _over_a_day() -> list[Comparison]:
     our_tuples, our_cpu = _two_columns(day(wait="adaptive"), "tuples_in", "cpu_s")
     managed = day(wait="managed", managed={"interval": "20ms"})
     tuples, cpu = _two_columns(managed, "tuples_in", "cpu_s")
+    name = "waits, a day, {}, adaptive / managed"
     return [
-        Comparison("waits, a day, tuples, adaptive / managed", our_tuples, tuples, "", least=1),
-        Comparison("waits, a day, CPU, adaptive / managed", our_cpu, cpu, "s", most=1),
+        Comparison(name.format("tuples"), our_tuples, tuples, "", least=1, rounds=FEW_ROUNDS),
+        Comparison(name.format("CPU"), our_cpu, cpu, "s", most=1, rounds=FEW_ROUNDS),
     ]
 
 
-def _crowded() -> Comparison:
-    ours, block = (
-        millions_a_second(workload="pipeline", workers=4 * CORES - 1, wait=wait, duration="0.3s")
-        for wait in ("adaptive", "block")
-    )
-    return Comparison("waits, 4 threads a core, adaptive / block", ours, block, "M/s", least=0.9)
-
-
-COMPARISONS = [
-    *map(_flat_out, GRAPHS),
+COMPARISONS: list[Row | Comparison] = [
+    *(_flat_out(f"{graph}, flat out", "spin", **keys) for graph, keys in GRAPHS.items()),
     *(each for graph in GRAPHS for rate in (100, 1000) for each in _sparse(graph, rate)),
     *_over_a_day(),
-    _crowded(),
+    _flat_out("4 threads a core", "block", workload="pipeline", workers=4 * CORES - 1),
 ]
