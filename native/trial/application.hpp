@@ -3,6 +3,7 @@
 // Runs a workload that is written on the public builders as a trial.
 
 #include <concepts>
+#include <headrace/application/laps.hpp>
 #include <headrace/headrace.hpp>
 #include <string>
 
@@ -13,8 +14,15 @@ namespace headrace::detail {
 /// The stream on which a workload builds its job. The trial puts its own sources in its place.
 template <class Tuple>
 Stream<Tuple> trial_stream(const Settings& settings) {
-  return sources(settings.get<std::size_t>("sources", 1),
-                 [](Sender<Tuple>& /*out*/, std::size_t /*index*/) {});
+  return sources(settings.sources(), [](Sender<Tuple>& /*out*/, std::size_t /*index*/) {});
+}
+
+/// The same for a lap that `is_moved_by_graph`.
+template <class Tuple>
+auto trial_stream(const Settings& settings, Position Tuple::* time) {
+  Tuple example{};
+  return Lapped(trial_stream<Tuple>(settings),
+                LapMove<Tuple, Position Tuple::*, SameInEachLap>(time, {}, &example));
 }
 
 template <class Key, class Result>

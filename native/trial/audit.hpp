@@ -33,6 +33,12 @@ class WindowTally {
     return hash;
   }
 
+  /// Both must have the same seed.
+  void merge(const WindowTally& other) noexcept {
+    count_ += other.count_;
+    checksum_ += other.checksum_;
+  }
+
   [[nodiscard]] std::uint64_t count() const noexcept { return count_; }
 
   /// How this differs from what the reference expects; empty if it does not.
@@ -85,6 +91,11 @@ class Audit {
       }
     }
     tally_ = tally;
+  }
+
+  void merge(const Audit& other) {
+    tally_.merge(other.tally_);
+    for (const Sample& sample : other.samples_) keep(sample);
   }
 
   [[nodiscard]] const WindowTally& tally() const noexcept { return tally_; }

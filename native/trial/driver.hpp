@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "trial/lap.hpp"
 #include "trial/phase.hpp"
@@ -60,7 +61,7 @@ class Driver {
 };
 
 /// If set, it is called between rounds, once all results of the tuples so far have been taken.
-using OnDrained = std::function<void(std::uint64_t tuples_so_far)>;
+using OnDrained = std::function<void(std::vector<std::uint64_t> tuples_of_source)>;
 
 /// What a runtime is told of a window query. It all outlives the driver.
 struct WindowInput {

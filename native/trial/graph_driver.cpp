@@ -1,7 +1,6 @@
 #include "trial/graph_driver.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <stdexcept>
 #include <utility>
 
@@ -13,17 +12,10 @@
 namespace headrace::detail {
 namespace {
 
-constexpr double kFirstBurst = 16;
-constexpr double kBurstGrowth = 4;
-
 // Budgets are generous, so that it is usually the clock that ends a phase, in its first round.
 // That matters most when paced, where a drain in the middle would add to latency.
 constexpr double kFlatOutBudget = 1.1;
 constexpr double kPacedBudget = 1.5;
-
-constexpr double kLeastRehearsal = 256;
-constexpr double kLongestRehearsal = 1 << 20;
-constexpr double kSpareStaticBytes = 4 << 20;
 
 std::size_t bytes_of_copies(const std::deque<LoopedInput>& inputs) {
   std::size_t bytes = 0;
@@ -43,19 +35,9 @@ std::deque<LoopedInput> inputs_of(const TimedGraph& graph, const Settings& setti
   return inputs;
 }
 
-Nanos end_of_sending(const Phase& phase) {
-  return std::ranges::max_element(phase.sources, {}, &SourceRecord::stopped)->stopped;
-}
-
-Nanos last_drain(const Phase& phase) { return phase.reading.last.time - end_of_sending(phase); }
-
 /// Another round is not worth its drain if that would take most of the time that is left.
 bool has_lasted(const Phase& flat_out, Nanos duration) {
-  return duration - flat_out.reading.wall <= std::min(last_drain(flat_out), duration / 10);
-}
-
-double speed_of(const Phase& phase) {
-  return static_cast<double>(phase.tuples_sent()) / static_cast<double>(phase.reading.wall);
+  return duration - flat_out.reading.wall <= std::min(flat_out.last_drain(), duration / 10);
 }
 
 /// Flat out, latency is time in full channels, and they are empty at the start of each turn.
@@ -123,7 +105,7 @@ void GraphDriver::run_round(Phase& phase, std::uint64_t budget, Round::Kind kind
     if (runner_.wait_until(0)) runner_.join();
     return false;
   });
-  if (on_drained_) on_drained_(tuples_sent());
+  if (on_drained_) on_drained_(tuples_of_source());
 }
 
 Phase& GraphDriver::add_phase() {
@@ -189,6 +171,7 @@ const Phase& GraphDriver::end(Phase& phase) {
     totals = latest[thread].totals - totals;
   }
   for (const SinkRecord& sink : phase.sinks) phase.sink.merge(sink);
+  phase.sinks.clear();
   phase.manager_events = runner_.manager_events();
   std::erase_if(phase.manager_events,
                 [&](const ManagerEvent& event) { return event.time < phase.start; });
@@ -223,93 +206,6 @@ const Phase& GraphDriver::send_rest_and_end(std::uint64_t tuples, const Pace& pa
   return end(phase);
 }
 
-const Phase& GraphDriver::send_burst(double tuples) {
-  const Phase& seen = send_count(static_cast<std::uint64_t>(std::max(tuples, 1.0)), {});
-  const auto sent = static_cast<double>(seen.tuples_sent());
-  capacity_ = speed_of(seen);
-  if (seen.sink.results > 0) tuples_per_result_ = sent / static_cast<double>(seen.sink.results);
-  return seen;
-}
-
-Nanos GraphDriver::expected_length(const Schedule& schedule) const {
-  const double flat_out = static_cast<double>(schedule.tuples.value_or(0)) / capacity_;
-  return schedule.duration.value_or(static_cast<Nanos>(std::min(flat_out, 1e18)));
-}
-
-double GraphDriver::tuples_to_spare() const {
-  double within_range = 0;
-  for (const Lap& lap : sources_) within_range += lap.tuples_within_range();
-  return (within_range / 2) - static_cast<double>(tuples_sent());
-}
-
-const Phase* GraphDriver::calibrate(const Schedule& schedule) {
-  const auto wave = static_cast<double>(meters_.busy_cores());
-  for (double burst = kFirstBurst; burst <= tuples_to_spare();) {
-    const Phase& seen = send_burst(burst);
-    const auto results = static_cast<double>(seen.sink.results);
-    const Nanos took = seen.reading.wall;
-    const Nanos length = expected_length(schedule);
-    const double share_of_round = to_seconds(took) / to_seconds(WarmUp::shortest_round(length));
-    const bool is_short = share_of_round < 0.5;
-    const bool kernel_was_seen = results >= wave || (results == 0 && took >= length / 4);
-    if (!is_short && kernel_was_seen) return &seen;
-    const double to_be_seen = results == 0 ? kBurstGrowth : wave / results;
-    burst *= std::max({is_short ? std::min(kBurstGrowth, 0.7 / share_of_round) : 0.0,
-                       kernel_was_seen ? 0.0 : to_be_seen, 1.5});
-  }
-  return nullptr;
-}
-
-void GraphDriver::add_warm_up_round(const Phase& round) {
-  warm_up_.add_round(round.reading, round.tuples_sent());
-  turns_->add_drain(last_drain(round), round.reading.wall);
-}
-
-void GraphDriver::reach_steady_state(const Schedule& schedule, double period) {
-  const std::uint64_t before = tuples_sent();
-  const auto affordable = [&] {
-    return std::min(capacity_ * static_cast<double>(warm_up_.time_left()), tuples_to_spare());
-  };
-  const Phase* round = calibrate(schedule);
-  if (round != nullptr) add_warm_up_round(*round);
-  while (round != nullptr && warm_up_.goes_on()) {
-    // A thread that has had no result to compute has not started up.
-    const double for_all_threads = tuples_per_result_ * static_cast<double>(meters_.threads());
-    const auto time = static_cast<double>(warm_up_.next_round(expected_length(schedule)));
-    const double tuples = std::min(std::max(capacity_ * time, for_all_threads), affordable());
-    if (tuples < std::max(tuples_per_result_, 1.0)) break;
-    round = &send_burst(tuples);
-    add_warm_up_round(*round);
-  }
-  // So what a short trial sees of its input does not depend on how long this took.
-  const auto sent = static_cast<double>(tuples_sent() - before);
-  const double rest = std::round(std::ceil(sent / period) * period) - sent;
-  if (rest >= 1 && rest <= affordable()) send_count(static_cast<std::uint64_t>(rest), {});
-}
-
-void GraphDriver::warm_up(const Schedule& schedule, WindowPeriods periods) {
-  // Less than a cycle has no steady state, and a warm-up could use up its only window.
-  const bool is_stream = !schedule.tuples || static_cast<double>(*schedule.tuples) >= periods.cycle;
-  if (schedule.seeks_steady_state && is_stream) {
-    reach_steady_state(schedule, periods.period);
-  } else if (schedule.duration || schedule.warmup > 0) {
-    if (const Phase* round = calibrate(schedule))
-      turns_->add_drain(last_drain(*round), round->reading.wall);
-  }
-  // Until now it decided nothing, since the rounds so far were not at the trial's pace.
-  runner_.release_manager();
-}
-
-void GraphDriver::prepare_timing(const Schedule& schedule, WindowPeriods periods) {
-  if (schedule.tuples) prepare_static_memory(*schedule.tuples, schedule.pace, 2 * periods.cycle);
-}
-
-bool GraphDriver::was_start_up(const Phase& timed) {
-  // A paced backlog, and the static allocator, take new memory also in the steady state.
-  const bool shows_start_up = timed.pace.is_flat_out() && !run_.uses_static();
-  return shows_start_up && warm_up_.takes_over(timed.reading, timed.tuples_sent());
-}
-
 Report GraphDriver::report(const Phase& timed) const {
   Report report = report_of(timed, meters_);
   memory_.add_to(report);
@@ -331,10 +227,10 @@ const Phase& GraphDriver::send_for(Nanos duration, const Pace& pace) {
   for (;;) {
     run_round(phase, budget_for(phase, duration - wall));
     if (pace.is_flat_out()) {
-      capacity_ = speed_of(phase);
+      capacity_ = phase.tuples_per_nanosecond();
       if (has_lasted(phase, duration)) return end(phase);
     } else {
-      capacity_ = std::max(capacity_, speed_of(phase));
+      capacity_ = std::max(capacity_, phase.tuples_per_nanosecond());
       if (wall >= duration + grace_for(duration) ||
           std::ranges::all_of(phase.sources, &SourceRecord::sent_all))
         return end(phase);
@@ -360,10 +256,10 @@ const Phase& GraphDriver::time_for(Nanos duration, const Pace& pace) {
     phase.duration = length;
     // Where full channels hold the sources back, they may go as far as in a whole trial.
     run_round(phase, budget_for(phase, turns_->fill_channels() ? duration - wall : length));
-    capacity_ = speed_of(phase);
+    capacity_ = phase.tuples_per_nanosecond();
     TurnProgress progress =
         std::ranges::max_element(phase.sources, {}, &SourceRecord::tuples)->turn;
-    progress.stopped = end_of_sending(phase);
+    progress.stopped = phase.end_of_sending();
     turns_->end_turn(phase.reading, progress);
     // Or memory would grow with every turn. Threads still look at the last one, and at the next.
     while (rounds_.size() > 2) rounds_.pop_front();
@@ -372,22 +268,6 @@ const Phase& GraphDriver::time_for(Nanos duration, const Pace& pace) {
   turns_->correct(phase.reading);
   if (turns_->were_several()) keep_settled_latency(phase.sink, turns_->fill_channels());
   return phase;
-}
-
-void GraphDriver::prepare_static_memory(std::uint64_t tuples, const Pace& pace,
-                                        double least_sample) {
-  if (!run_.uses_static()) return;
-  const auto all = static_cast<double>(tuples);
-  const double sample = std::min(
-      all, std::max(least_sample, std::clamp(all / 8, kLeastRehearsal, kLongestRehearsal)));
-  // How many rows share a message, and so its header, depends on the pace and on chance.
-  const bool pace_matters = !pace.is_flat_out() && run_.batch > 1;
-  const std::size_t before = memory_.allocators().rehearsed_static_bytes();
-  send_count(static_cast<std::uint64_t>(sample), pace_matters ? pace : Pace{});
-  const auto taken = static_cast<double>(memory_.allocators().rehearsed_static_bytes() - before);
-  const double margin = pace.is_flat_out() ? 1.1 : 2;  // paced messages carry more stamps
-  memory_.reserve_static(taken * all / sample * margin + kSpareStaticBytes,
-                         runner_.reports().size());
 }
 
 Progress GraphDriver::progress() const {
@@ -420,17 +300,22 @@ std::uint64_t GraphDriver::tuples_sent() const noexcept {
   return tuples;
 }
 
+std::vector<std::uint64_t> GraphDriver::tuples_of_source() const {
+  std::vector<std::uint64_t> tuples(sources_.size());
+  for (const Phase& phase : phases_) {
+    for (std::size_t source = 0; source < tuples.size(); ++source) {
+      tuples[source] += phase.sources[source].tuples;
+    }
+  }
+  return tuples;
+}
+
 Sent GraphDriver::stop() {
   turns_->await_check();
   runner_.cancel();
   rounds_.back().ordered.set();  // so that the sources notice at once
   runner_.join();
-  sent_.tuples_of_source.assign(sources_.size(), 0);
-  for (const Phase& phase : phases_) {
-    for (std::size_t source = 0; source < sources_.size(); ++source) {
-      sent_.tuples_of_source[source] += phase.sources[source].tuples;
-    }
-  }
+  sent_.tuples_of_source = tuples_of_source();
   for (LoopedInput& input : inputs_) sent_.rows_by_key.push_back(input.release_rows_by_key());
   return std::move(sent_);
 }

@@ -82,6 +82,7 @@ class GraphDriver final : public Driver {
   void prepare_static_memory(std::uint64_t tuples, const Pace& pace, double least_sample);
 
   [[nodiscard]] std::uint64_t tuples_sent() const noexcept;
+  [[nodiscard]] std::vector<std::uint64_t> tuples_of_source() const;
   Terminals terminals(bool stamps_all);
   Phase& add_phase();
   Phase& begin(const Pace& pace, std::optional<Nanos> duration, std::uint64_t tuples);

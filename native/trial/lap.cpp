@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 #include <limits>
+#include <new>
 #include <stdexcept>
 #include <utility>
 
@@ -11,6 +12,25 @@ namespace {
 
 constexpr Position kWidestSpan = Position{1} << 61;
 constexpr Position kMostRowsToFill = 2'000'000'000;
+
+template <class T>
+std::vector<T> entries_at(std::span<const T> column, std::span<const RowIndex> rows) {
+  std::vector<T> chosen(column.empty() ? 0 : rows.size());
+  for (std::size_t index = 0; index < chosen.size(); ++index) chosen[index] = column[rows[index]];
+  return chosen;
+}
+
+std::shared_ptr<const void> copies_of(const Lap& lap, std::span<const RowIndex> rows) {
+  const TupleType& type = *lap.type;
+  const std::align_val_t alignment{type.alignment};
+  const std::shared_ptr<void> room(
+      ::operator new(rows.size() * type.size, alignment),
+      [alignment](void* bytes) { ::operator delete(bytes, alignment); });
+  type.gather(room.get(), lap.tuples.data(), rows.data(), rows.size());
+  return {room.get(), [room, destroy = type.destroy, count = rows.size()](void* tuples) {
+            if (destroy != nullptr) destroy(tuples, count);
+          }};
+}
 
 }  // namespace
 
@@ -88,6 +108,7 @@ SplitLap::SplitLap(const Lap& whole, std::size_t sources, bool by_key, const Win
     : parts_(sources, whole) {
   if (sources == 1) return;
   storage_.resize(sources);
+  std::vector<std::vector<RowIndex>> rows_of_source(sources);
   std::optional<Position> latest;
   std::size_t source_of_latest = 0;
   for (std::size_t row = 0; row < whole.rows(); ++row) {
@@ -102,16 +123,17 @@ SplitLap::SplitLap(const Lap& whole, std::size_t sources, bool by_key, const Win
         source = source_of_latest;  // which has seen the row that makes this one late
       }
     }
-    LapStorage& part = storage_[source];
-    const auto tuple = whole.tuples.subspan(row * whole.type->size, whole.type->size);
-    part.tuples.insert(part.tuples.end(), tuple.begin(), tuple.end());
-    if (!whole.keys.empty()) part.keys.push_back(whole.keys[row]);
-    if (!whole.times.empty()) part.times.push_back(whole.times[row]);
+    rows_of_source[source].push_back(static_cast<RowIndex>(row));
   }
   for (std::size_t source = 0; source < sources; ++source) {
-    parts_[source].tuples = storage_[source].tuples;
-    parts_[source].keys = storage_[source].keys;
-    parts_[source].times = storage_[source].times;
+    const std::vector<RowIndex>& rows = rows_of_source[source];
+    const Storage& part = storage_[source] = {.tuples = copies_of(whole, rows),
+                                              .keys = entries_at(whole.keys, rows),
+                                              .times = entries_at(whole.times, rows)};
+    parts_[source].tuples = {static_cast<const std::byte*>(part.tuples.get()),
+                             rows.size() * whole.type->size};
+    parts_[source].keys = part.keys;
+    parts_[source].times = part.times;
   }
 }
 

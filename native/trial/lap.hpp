@@ -80,9 +80,12 @@ struct Lap {
   /// Where in a tuple its int64 time is, if it holds one.
   std::optional<std::size_t> time_offset;
 
-  /// For tuples of any type, in place of that: gives copies of `rows` as they are in a lap whose
-  /// times lie `shift` later. They last until the next call.
-  std::function<const void*(const Batch& rows, std::int64_t lap, Position shift)> in_lap;
+  /// For tuples of any type, in place of that: gives copies of `rows` as they are in `lap`. They
+  /// last until the next call.
+  std::function<const void*(const Batch& rows, LapStart lap)> in_lap;
+
+  /// Whether the graph is told of each lap, and moves the rows into it itself. It needs no copies.
+  bool is_moved_by_graph = false;
 
  private:
   template <class Tuple>
@@ -113,12 +116,6 @@ Position time_shift_of(std::int64_t lap, Position shift);
 /// slide, as they would be after a long run.
 Position rows_to_fill(KeyId key, KeyId key_count, const WindowSpec& window);
 
-struct LapStorage {
-  std::vector<std::byte> tuples;
-  std::vector<KeyId> keys;
-  std::vector<Position> times;
-};
-
 /// A lap's rows, dealt to several sources.
 class SplitLap {
  public:
@@ -131,7 +128,13 @@ class SplitLap {
   [[nodiscard]] const std::vector<Lap>& parts() const noexcept { return parts_; }
 
  private:
-  std::vector<LapStorage> storage_;
+  struct Storage {
+    std::shared_ptr<const void> tuples;
+    std::vector<KeyId> keys;
+    std::vector<Position> times;
+  };
+
+  std::vector<Storage> storage_;
   std::vector<Lap> parts_;
 };
 

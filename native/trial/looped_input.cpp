@@ -11,6 +11,9 @@ namespace {
 constexpr std::size_t kMostBytesToSpan = std::size_t{128} << 20;
 
 std::size_t copies_to_span(const Lap& lap, std::size_t rows_to_span) {
+  const bool is_plain =
+      lap.type->destroy == nullptr && lap.type->alignment <= alignof(std::max_align_t);
+  if (!is_plain) return 1;
   const std::size_t rows = std::min(rows_to_span, kMostBytesToSpan / lap.type->size);
   return lap.rows() == 0 ? 1 : std::max<std::size_t>((rows + (lap.rows() / 2)) / lap.rows(), 1);
 }
@@ -50,6 +53,13 @@ void LoopedInput::make_copies() {
              .keys = repeated(lap_.keys, sends_keys_ ? copies_ : 0),
              .times = repeated(lap_.times, sends_times_ ? copies_ : 0)};
   choose_copy();
+}
+
+void LoopedInput::feed(Output& out, std::size_t block) noexcept {
+  if (lap_.is_moved_by_graph) moves_rows_ = &out;
+  const bool is_in_place = lap_.is_moved_by_graph || (!lap_.time_offset && !lap_.in_lap);
+  // Columns are narrow, and the processor's own prefetcher keeps up with them.
+  if (is_in_place && !lap_.sends_columns && block > 1) batch_.ahead = &ahead_;
 }
 
 void LoopedInput::choose_copy() {
@@ -111,18 +121,19 @@ void LoopedInput::start_next_lap() {
   row_ = 0;
   shift_ = time_shift_of(++laps_, lap_.time_shift);
   if (copies_ > 1) choose_copy();
+  if (moves_rows_ != nullptr) moves_rows_->start_lap({.number = laps_, .time_shift = shift_});
 }
 
 void LoopedInput::shift_times(Batch& batch) {
   const std::size_t count = batch.size;
   const Position shift = shift_;
-  if (lap_.time_offset) {
+  if (lap_.time_offset && moves_rows_ == nullptr) {
     const std::size_t size = lap_.type->size;
     tuples_.resize(std::max(tuples_.size(), count * size));
     lap_.copy_shifted(tuples_.data(), rows_at_.tuples + (row_ * size), count, shift);
     batch.tuples = tuples_.data();
-  } else if (lap_.in_lap) {
-    batch.tuples = lap_.in_lap(batch, laps_, shift);
+  } else if (lap_.in_lap && moves_rows_ == nullptr) {
+    batch.tuples = lap_.in_lap(batch, {.number = laps_, .time_shift = shift});
   }
   if (window_.axis != Axis::time) return;
   if (sends_times_) {

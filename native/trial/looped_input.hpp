@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "headrace/graph/node.hpp"
+#include "headrace/graph/read_ahead.hpp"
 #include "headrace/platform/cpu.hpp"
 #include "headrace/window/values.hpp"
 #include "trial/lap.hpp"
@@ -26,6 +27,10 @@ class alignas(kFalseSharingRange) LoopedInput {
   /// For the source's own thread, so that they lie in its memory node, and before it sends.
   void make_copies();
 
+  /// For a source that sends all that `next` gives to `out`, up to `block` rows at once. Without
+  /// this, `next` gives each tuple as it is in its lap.
+  void feed(Output& out, std::size_t block) noexcept;
+
   /// Sends the rows that fill count windows before the first lap, and returns how many.
   std::uint64_t fill_count_windows(Output& out, std::size_t block);
 
@@ -41,6 +46,7 @@ class alignas(kFalseSharingRange) LoopedInput {
     batch_.tuples = rows_at_.tuples + (row_ * tuple_bytes_);
     batch_.size = static_cast<std::uint32_t>(count);
     if (sends_keys_) batch_.keys = rows_at_.keys + row_;
+    if (batch_.ahead != nullptr) ahead_.start_block(batch_.tuples, count * tuple_bytes_);
     if (!is_timeless_) shift_times(batch_);
     row_ += count;
     return batch_;
@@ -135,7 +141,14 @@ class alignas(kFalseSharingRange) LoopedInput {
   RowsByKey rows_by_key_;                // under count windows
   std::vector<Position> times_;
   std::vector<std::byte> tuples_;
-  LapStorage copied_;
+  Output* moves_rows_ = nullptr;  // if the graph does that itself
+  ReadAhead ahead_;
+
+  struct {
+    std::vector<std::byte> tuples;
+    std::vector<KeyId> keys;
+    std::vector<Position> times;
+  } copied_;
 };
 
 }  // namespace headrace::detail

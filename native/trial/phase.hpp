@@ -2,6 +2,7 @@
 
 // What a trial's driver, its sources and its sinks tell each other.
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstddef>
@@ -82,6 +83,16 @@ struct Phase {
     for (const SourceRecord& source : sources) sent += source.tuples;
     return sent;
   }
+
+  [[nodiscard]] double tuples_per_nanosecond() const noexcept {
+    return static_cast<double>(tuples_sent()) / static_cast<double>(reading.wall);
+  }
+
+  [[nodiscard]] Nanos end_of_sending() const {
+    return std::ranges::max_element(sources, {}, &SourceRecord::stopped)->stopped;
+  }
+
+  [[nodiscard]] Nanos last_drain() const { return reading.last.time - end_of_sending(); }
 };
 
 /// One order to the sources, after which the graph drains. A phase takes one or a few.

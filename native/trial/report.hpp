@@ -19,6 +19,13 @@ struct KeptResults {
   std::vector<Position> starts;
   std::vector<Position> ends;
   std::vector<double> values;
+
+  void append(const KeptResults& more) {
+    keys.insert(keys.end(), more.keys.begin(), more.keys.end());
+    starts.insert(starts.end(), more.starts.begin(), more.starts.end());
+    ends.insert(ends.end(), more.ends.begin(), more.ends.end());
+    values.insert(values.end(), more.values.begin(), more.values.end());
+  }
 };
 
 /// A column of a file that an application's trial gives.

@@ -77,6 +77,11 @@ std::size_t Settings::workers() const {
   return static_cast<std::size_t>(count);
 }
 
+std::size_t Settings::sources() const {
+  return get<std::string>("pattern", "") == "late_merge" ? workers()
+                                                         : get<std::size_t>("sources", 1);
+}
+
 PatternOptions Settings::pattern() const {
   const PatternOptions defaults;
   return {.pattern = get("pattern", defaults.pattern),

@@ -56,6 +56,10 @@ class Settings {
   /// Throws `std::invalid_argument` if they are too many, or none.
   [[nodiscard]] std::size_t workers() const;
   [[nodiscard]] bool chain() const { return get("chain", PatternOptions().chain); }
+
+  /// Under late_merge, each worker is one.
+  [[nodiscard]] std::size_t sources() const;
+
   [[nodiscard]] PatternOptions pattern() const;
   [[nodiscard]] RunOptions run() const;
 

@@ -38,12 +38,15 @@ class TimedSource final : public Node {
       : setup_(setup), input_(setup.input), first_(first), meters_(meters) {}
 
   void generate() override {
-    if (setup_.share.rows == 0) return;
+    const bool has_rows = setup_.share.rows != 0;
+    // One without rows must hold nothing back. It cannot end, as its thread may have a sink.
+    if (!has_rows) out().watermark(std::numeric_limits<Position>::max(), {});
     input_.make_copies();
+    input_.feed(out(), setup_.block);
     minimise_timer_slack();
     for (Round* round = &first_;; round = round->next) {
       out().sleep_until(round->ordered);
-      carry_out(*round);
+      if (has_rows) carry_out(*round);
       if (round->kind == Round::Kind::send_and_end) return;
       out().barrier();
     }

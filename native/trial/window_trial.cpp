@@ -62,11 +62,16 @@ void require_a_session_to_end(const Lap& lap, const WindowSpec& sessions) {
   throw std::invalid_argument(text.str());
 }
 
+WindowPlan unstarted_plan(Query query, const Settings& settings) {
+  query.sink_copies = [](std::size_t /*copy*/) { return nullptr; };
+  return {query, settings.pattern(), settings.run()};
+}
+
 }  // namespace
 
 Plan plan_window_trial(const Query& query, const Settings& settings) {
   [[maybe_unused]] const Schedule checked(settings);
-  return WindowPlan(query, settings.pattern(), settings.run()).plan();
+  return unstarted_plan(query, settings).plan();
 }
 
 WindowTrial::WindowTrial(WindowWork work, const Settings& settings)
@@ -120,25 +125,27 @@ Position WindowTrial::time_to_fill() const {
   return until_first_window + spec.length + spec.lateness + spec.slide / 2;
 }
 
-Report WindowTrial::run(const ResultTaker& take_results) {
-  if (work_.peer) return run_on(work_.peer, take_results);
+Report WindowTrial::run(const TakerFactory& make_taker) {
+  if (work_.peer) return run_on(work_.peer, make_taker());
   std::optional<WindowPlan> plan;
   const auto start = [&](const Terminals& terminals) {
     Query query = work_.query;
-    query.sources = sources_.parts().size();
     query.source = terminals.source;
-    query.sink = [sink = terminals.sink, &take_results] { return sink(0, take_results); };
+    query.sink_copies = [sink = terminals.sink, &make_taker](std::size_t copy) {
+      return sink(copy, make_taker());
+    };
     query.late_rows = terminals.late_rows;
     return plan.emplace(std::move(query), settings_.pattern(), terminals.run).start();
   };
   const auto engine = [&](const WindowInput& input) {
     const TimedGraph graph{.sources = input.sources,
                            .window = input.window,
+                           .sinks = unstarted_plan(work_.query, settings_).sinks(),
                            .stamps_all = work_.slow_kernel,
                            .start = start};
     return std::make_unique<GraphDriver>(graph, settings_);
   };
-  return run_on(engine, take_results);
+  return run_on(engine, {});
 }
 
 Report WindowTrial::run_on(const DriverFactory& make_driver, const ResultTaker& take_results) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <ranges>
 #include <span>
 #include <string>
 #include <utility>
@@ -47,7 +48,7 @@ class WindowTrial {
 
   [[nodiscard]] const WindowSpec& window() const noexcept { return work_.query.window; }
 
-  Report run(const ResultTaker& take_results);
+  Report run(const TakerFactory& make_taker);
 
   // After `run`:
 
@@ -103,21 +104,33 @@ Report run_and_check(WindowWork work, const Settings& settings,
       return last + 1 - trial.window().length;
     }
   };
-  Audit<Result> audit(settings.seed(), trial.affordable_samples());
-  std::optional<KeptResults> kept;
-  if (settings.get("keep_results", false)) kept.emplace();
-  Report report = trial.run([&](const Batch& batch) {
-    audit.add(batch, key_of);
-    for (std::size_t row = 0; kept && row < batch.size; ++row) {
-      const Result& result = batch.tuples_as<Result>()[row];
-      kept->keys.push_back(key_of(batch.keys[row]));
-      kept->starts.push_back(start_of(result, batch.positions[row]));
-      kept->ends.push_back(batch.positions[row] + 1);
-      check.add_numbers ? check.add_numbers(result, kept->values)
-                        : kept->values.push_back(check.number(result));
-    }
+  struct alignas(kFalseSharingRange) Taken : Audit<Result> {
+    using Audit<Result>::Audit;
+    KeptResults kept;
+  };
+  PerSink<Taken> sinks;
+  const bool keeps = settings.get("keep_results", false);
+  const std::uint64_t seed = settings.seed();
+  Report report = trial.run([&]() -> ResultTaker {
+    return [&, &taken = sinks.add(seed, trial.affordable_samples())](const Batch& batch) {
+      taken.add(batch, key_of);
+      for (std::size_t row = 0; keeps && row < batch.size; ++row) {
+        const Result& result = batch.tuples_as<Result>()[row];
+        KeptResults& kept = taken.kept;
+        kept.keys.push_back(key_of(batch.keys[row]));
+        kept.starts.push_back(start_of(result, batch.positions[row]));
+        kept.ends.push_back(batch.positions[row] + 1);
+        check.add_numbers ? check.add_numbers(result, kept.values)
+                          : kept.values.push_back(check.number(result));
+      }
+    };
   });
-  report.results = std::move(kept);
+  Taken& audit = sinks.all().front();
+  for (const Taken& other : sinks.all() | std::views::drop(1)) {
+    audit.merge(other);
+    audit.kept.append(other.kept);
+  }
+  if (keeps) report.results = std::move(audit.kept);
 
   std::string failure = trial.check_windows(audit.tally());
   for (const auto& sample : audit.samples()) {

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -15,6 +16,7 @@
 #include <vector>
 
 #include "headrace/application/description.hpp"
+#include "headrace/application/laps.hpp"
 #include "headrace/application/workload_part.hpp"
 #include "headrace/headrace.hpp"
 
@@ -91,17 +93,19 @@ class Application {
   Stream<T> source(std::vector<T> rows) {
     if (built_.input.type != nullptr) throw std::invalid_argument("it calls source() twice");
     built_.input = detail::OwnedRows(std::move(rows));
-    built_.first_stage = detail::source_stage(
-        "source", 1, [&make = context_.make_source](std::size_t index, std::size_t block) {
-          return make(index, block);
-        });
+    built_.first_stage =
+        detail::source_stage("source", context_.sources,
+                             [&make = context_.make_source](std::size_t index, std::size_t block) {
+                               return make(index, block);
+                             });
     return detail::stream_from<T>(built_.first_stage);
   }
 
   /// `time` is a member that holds nanoseconds, or `nullptr`. Each lap moves it on by the span of
-  /// all the times and their mean gap. Then `next_lap(tuple, lap)` may change more, such as ids.
-  template <class T, class Time, class NextLap = void (*)(T&, std::int64_t)>
-  Stream<T> source(std::vector<T> rows, Time time, NextLap next_lap = nullptr) {
+  /// all the times and their mean gap. From lap 1 on, `next_lap(tuple, lap)` may change more, such
+  /// as ids. It is called for a copy, perhaps several times.
+  template <class T, class Time, class NextLap = detail::SameInEachLap>
+  auto source(std::vector<T> rows, Time time, NextLap next_lap = {}) {
     static_assert(std::invocable<NextLap&, T&, std::int64_t>,
                   "headrace: source() needs a function like void(Tuple&, std::int64_t lap)");
     if constexpr (!std::is_null_pointer_v<Time>) {
@@ -112,23 +116,34 @@ class Application {
       times.reserve(rows.size());
       for (T& row : rows) times.push_back(std::invoke(time, row));
     }
-    built_.in_lap = [time, next_lap, copies = std::vector<T>()](
-                        const detail::Batch& batch, std::int64_t lap,
-                        [[maybe_unused]] Nanos shift) mutable -> const void* {
-      const std::span<const T> originals = batch.tuples_as<T>();
-      if (copies.size() < originals.size()) copies.assign(originals.begin(), originals.end());
-      T* copy = copies.data();
-      for (const T& original : originals) {
-        __builtin_prefetch(reinterpret_cast<const char*>(&original) + kPrefetchedBytes, 0, 2);
-        *copy = original;
-        if constexpr (!std::is_null_pointer_v<Time>) std::invoke(time, *copy) += shift;
-        if (is_given(next_lap)) next_lap(*copy, lap);
-        ++copy;
-      }
-      return copies.data();
+    const detail::LapMove<T, Time, NextLap> move(time, next_lap,
+                                                 rows.empty() ? nullptr : rows.data());
+    built_.in_lap = [move = move, copies = std::make_shared<detail::Buffer<T>>()](
+                        const detail::Batch& batch, detail::LapStart lap) mutable -> const void* {
+      move.start_lap(lap);
+      copies->clear();
+      copies->append_mapped(batch.tuples_as<T>(), move);
+      return copies->data();
     };
-    return source(std::move(rows));
+    return Lapped(source(std::move(rows)), move);
   }
+
+  /// With several sources, tuples with equal keys must all come from one, as keyed state and count
+  /// windows need. Without this or `deals_in_turn`, a graph that sees its tuples' order takes only
+  /// one source.
+  template <class T, class KeyOf>
+  void deals_by(KeyOf key_of) {
+    static_assert(detail::KeyFunction<KeyOf, T>,
+                  "headrace: deals_by() needs a function like Key(const Tuple&), whose Key has == "
+                  "and a std::hash");
+    built_.dealing = {&detail::kTupleType<T>, [key_of](const void* tuple) mutable {
+                        return std::hash<detail::ResultOf<KeyOf, T>>{}(
+                            std::invoke(key_of, *static_cast<const T*>(tuple)));
+                      }};
+  }
+
+  /// Any source may send any tuple, since the results do not depend on the order of tuples.
+  void deals_in_turn() { built_.dealing.emplace(); }
 
   /// Under `input.save_to`, NAME.parquet gets the source's tuples, or those that `keeps` chooses.
   template <class T>
@@ -183,15 +198,6 @@ class Application {
 
  private:
   static constexpr std::size_t kReferenceTuples = 100'000;
-
-  /// A lap is larger than the caches, and the hardware's prefetcher stops at each page's end.
-  static constexpr std::size_t kPrefetchedBytes = 4096;
-
-  template <class Function>
-  static bool is_given([[maybe_unused]] const Function& function) noexcept {
-    if constexpr (std::is_pointer_v<Function>) return function != nullptr;
-    return true;
-  }
 
   template <class T, class R>
   void set_reference(const std::function<void(std::span<const T>, Expected<R>&)>& function,

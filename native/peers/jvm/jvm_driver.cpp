@@ -234,7 +234,7 @@ class JvmDriver final : public Driver {
       if (order.kind != "fill") positions_[source] += record.tuples;
     }
     tuples_sent_ += phase.tuples_sent();
-    if (task_.on_drained && order.kind == "send") task_.on_drained(tuples_sent_);
+    if (task_.on_drained && order.kind == "send") task_.on_drained({tuples_sent_});
     compiler_share_ = to_seconds(after.compiling_since(before)) / wall;
     rounds_["phase"].emplace_back(purpose_);
     rounds_["wall_s"].emplace_back(wall);

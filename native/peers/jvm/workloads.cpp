@@ -53,11 +53,11 @@ void check_support(const Settings& settings) {
   const std::string workload = text_of(settings, "workload");
   if (workload == "skyline") {
     require_one_of(settings, "pattern", {"win_farm", "pane_farm"}, " for skyline");
-    require(settings.get("sources", 1) == 1, settings,
-            "runs skyline with one source; set sources=1");
   } else {
     require_one_of(settings, "pattern", {"key_farm"}, " for " + workload);
   }
+  require(settings.sources() == 1 || workload == "sum" || workload == "ysb", settings,
+          "runs " + workload + " with one source; set sources=1");
   if (workload == "sum") {
     require_one_of(settings, "aggregate", {"sum", "count", "mean", "min", "max"});
     require(!settings.find<Position>("window.gap"), settings,
@@ -113,7 +113,7 @@ Plan plan_on_jvm(const Settings& settings) {
   const auto add = [&plan](const std::string& name, std::size_t count) {
     for (std::size_t index = 0; index < count; ++index) plan.add(name + std::to_string(index), 0);
   };
-  add("source", settings.get<std::size_t>("sources", 1));
+  add("source", settings.sources());
   add("panes", replicas.first);
   add("windows", replicas.last);
   return plan;
@@ -134,7 +134,7 @@ Report run_ysb_on_jvm(const Settings& settings) {
   program.table = std::as_bytes(std::span(traffic.ads));
   program.decode = [](Words views, Batch& batch) { batch.set_tuples(views.data(), 1); };
   WindowWork work{.query = {}, .lap = lap_of(traffic), .peer = jvm::driver_for(program, settings)};
-  work.query.sources = settings.get<std::size_t>("sources", 1);
+  work.query.sources = settings.sources();
   work.query.window = ysb_window(settings);
   return run_and_check(std::move(work), settings, check_of_view_counts(), std::identity{});
 }

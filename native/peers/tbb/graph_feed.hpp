@@ -39,12 +39,14 @@ class GraphFeed final : public Node {
 
   void process(const Batch& batch) override {
     const auto events = batch.tuples_as<AdEvent>();
-    if (events.back().time < window_end_) [[likely]] {
+    if (events.back().time + time_shift_ < window_end_) [[likely]] {
       graph_->put(events);
     } else {
       put_across_windows(batch);
     }
   }
+
+  void on_lap(LapStart lap) override { time_shift_ = lap.time_shift; }
 
   void on_barrier() override {
     graph_->drain();
@@ -56,15 +58,15 @@ class GraphFeed final : public Node {
     const auto events = batch.tuples_as<AdEvent>();
     std::size_t first = 0;
     for (std::size_t row = 0; row < events.size(); ++row) {
-      const AdEvent& event = events[row];
+      const Position time = events[row].time + time_shift_;
       // As in the engine, only an event that passes the filter moves time on.
-      if (event.time < window_end_ || event.action != AdAction::view) continue;
+      if (time < window_end_ || events[row].action != AdAction::view) continue;
       if (row != first) graph_->put(events.subspan(first, row - first));
       first = row;
       counts_.clear();
       graph_->close_window(counts_);
-      merger_.add(index_, window_end_, counts_, event.time, batch.stamp_at(row), out());
-      window_end_ = windows_.first_start(0, event.time) + windows_.length();
+      merger_.add(index_, window_end_, counts_, time, batch.stamp_at(row), out());
+      window_end_ = windows_.first_start(0, time) + windows_.length();
     }
     graph_->put(events.subspan(first));
   }
@@ -75,6 +77,7 @@ class GraphFeed final : public Node {
   TbbPool& pool_;
   WindowMerger& merger_;
   ViewGraph* graph_ = nullptr;
+  Position time_shift_ = 0;
   Position window_end_ = kBeforeAll;
   std::vector<CampaignViews> counts_;
 };

@@ -16,9 +16,7 @@ namespace {
 /// A trial's settings, checked.
 struct TrialSetup {
   explicit TrialSetup(const Settings& settings)
-      : window(ysb_window(settings)),
-        sources(settings.get<std::size_t>("sources", 1)),
-        threads(settings.workers()) {
+      : window(ysb_window(settings)), sources(settings.sources()), threads(settings.workers()) {
     // The engine's plan checks all that the two runtimes share.
     workload_of(settings).plan(settings);
     if (const std::string pattern = settings.pattern().pattern; pattern != "key_farm") {

@@ -71,7 +71,16 @@ Recipe Recipe::named(std::string name) const {
 }
 
 Recipe Recipe::with_workers(std::size_t count) const {
-  return with_last_stage(*this, [count](Stage& stage) { stage.workers = count; });
+  return with_last_stage(*this, [count](Stage& stage) {
+    stage.workers = count;
+    const auto* stateless = std::get_if<StatelessStage>(&stage.kind);
+    if (stateless != nullptr && stateless->moved_input) stage.inputs = {stateless->moved_input};
+  });
+}
+
+Recipe Recipe::with_copied_sink() const {
+  return with_last_stage(*this,
+                         [](Stage& stage) { std::get<SinkStage>(stage.kind).is_copied = true; });
 }
 
 std::uint64_t Recipe::run_to_end() const {
@@ -102,6 +111,11 @@ Query Recipe::query_for(KeyCoding& keys) const {
   query.sources = std::get<SourceStage>(stage->kind).count;
   query.source = std::get<SourceStage>(stage->kind).make;
   keys = windows.key_coding(query.sources, true);
+  if (auto& one_pass = query.function.one_pass) {
+    one_pass->unpacker = [make = one_pass->unpacker, own = keys.dictionary](Deliveries* /*none*/) {
+      return make(own.get());
+    };
+  }
   if (!read_times && !keys.make_encoder) return query;
   query.labeller = [read_times, encoder = keys.make_encoder] {
     return combine(read_times ? read_times() : nullptr, encoder ? encoder() : nullptr);

@@ -15,6 +15,7 @@ class Combiner final : public Node {
     return first_->process_rows(batch, rows);
   }
   void on_watermark(Position time, Stamp stamp) override { first_->on_watermark(time, stamp); }
+  void on_lap(LapStart lap) override { first_->on_lap(lap); }
   void on_barrier() override { first_->on_barrier(); }
   void finish() override { first_->finish(); }
 

@@ -160,6 +160,8 @@ class ChannelInlet final : public Inlet {
       const bool was_lowest = std::exchange(input.watermark, time) == watermark_;
       // All inputs are looked at once for each rise of the lowest, not for each one's watermark.
       if (was_lowest && --at_watermark_ == 0) advance_watermark(message.rows().stamp);
+    } else if (message.kind() == MessageKind::lap) {
+      node_.on_lap(message.rows().tuples_as<LapStart>().front());
     } else {
       ++barriers_;
       pass_barrier_if_complete();

@@ -13,13 +13,13 @@
 
 namespace headrace::detail {
 
-enum class MessageKind : std::uint8_t { rows, watermark, barrier };
+enum class MessageKind : std::uint8_t { rows, watermark, barrier, lap };
 
 inline std::size_t message_alignment(const TupleType& type) noexcept {
   return std::max<std::size_t>(type.alignment, alignof(void*));
 }
 
-/// What a message is to hold: `size` rows of a batch. A signal's one row is its time.
+/// What a message is to hold: `size` rows of a batch. A signal's one row is its time or lap.
 struct Contents {
   static Contents of(const Batch& batch, std::size_t size, const RowIndex* chosen = nullptr) {
     return {.batch = batch,

@@ -20,9 +20,10 @@ void in_pieces(std::size_t size, std::size_t most, Send send) {
     send(first, std::min(most, size - first));
 }
 
-void send_signal(MessageKind kind, Position time, Stamp stamp, Link& link, ThreadContext& thread) {
+template <class Row>
+void send_signal(MessageKind kind, Row row, Stamp stamp, Link& link, ThreadContext& thread) {
   Batch signal{.stamp = stamp};
-  signal.set_tuples(&time, 1);
+  signal.set_tuples(&row, 1);
   hand_over({.batch = signal,
              .size = 1,
              .alignment = alignof(Message),
@@ -197,13 +198,23 @@ void Output::watermark(Position time, Stamp stamp) {
   }
 }
 
+void Output::start_lap(LapStart lap) {
+  for (const Lane& lane : lanes_) {
+    if (lane.node != nullptr) {
+      lane.node->on_lap(lap);
+    } else {
+      send_signal(MessageKind::lap, lap, {}, *lane.link, *thread_);
+    }
+  }
+}
+
 void Output::barrier() {
   thread_->reach_barrier();
   for (const Lane& lane : lanes_) {
     if (lane.node != nullptr) {
       lane.node->on_barrier();
     } else {
-      send_signal(MessageKind::barrier, 0, {}, *lane.link, *thread_);
+      send_signal(MessageKind::barrier, Position{0}, {}, *lane.link, *thread_);
     }
   }
 }

@@ -3,24 +3,14 @@
 // channels cannot make them wait for each other.
 
 #include <algorithm>
-#include <map>
-#include <numeric>
 #include <utility>
 
-#include "emitters.hpp"
-#include "headrace/window/alignment.hpp"
-#include "headrace/window/event_clock.hpp"
+#include "clock_layout.hpp"
 #include "headrace/window/last_row_times.hpp"
-#include "planner.hpp"
+#include "late_merge.hpp"
 
 namespace headrace::detail {
 namespace {
-
-constexpr std::size_t kLargestScatteredBlock = std::size_t{1} << 16;
-constexpr Position kMostHeadroom = Position{1} << 62;
-
-/// The nodes from which a stage's rows leave. Each has one receiver, unless it is a split.
-using Exits = std::vector<NodeId>;
 
 /// How far the arithmetic of any replica can reach beyond a row's time.
 Position headroom_for(const WindowSpec& window, const Shape& shape) {
@@ -32,31 +22,6 @@ Position headroom_for(const WindowSpec& window, const Shape& shape) {
   return window.length + slides * window.slide;
 }
 
-/// Changes what a batch says of itself, and touches no row.
-template <class Change>
-NodePtr make_relabeller(Change change) {
-  struct Relabeller final : Node {
-    explicit Relabeller(Change change) : change(change) {}
-
-    void process(const Batch& batch) override {
-      Batch changed = batch;
-      change(changed);
-      out().send(changed);
-    }
-
-    Change change;
-  };
-  return std::make_unique<Relabeller>(change);
-}
-
-NodePtr make_key_remover(bool keeps_positions) {
-  return make_relabeller([keeps_positions](Batch& batch) {
-    batch.keys = nullptr;
-    batch.key_limit = 1;
-    if (!keeps_positions) batch.positions = nullptr;
-  });
-}
-
 class GraphLayout {
  public:
   GraphLayout(const std::vector<StageFacts>& stages, const GraphSettings& settings)
@@ -64,47 +29,39 @@ class GraphLayout {
 
   StepPlan build() {
     for (const StageFacts& facts : stages_) {
-      reaches_.push_back(facts.naming_refusals([&] { return reach_of(facts); }));
-    }
-    group_clocks();
-    for (const StageFacts& facts : stages_) {
       Exits exits = facts.naming_refusals([&] {
         return std::visit([&](const auto& kind) { return add(facts, kind); }, facts.stage->kind);
       });
-      if (facts.consumers.size() > 1) exits = follow(exits, SplitStep{}, "split");
+      if (facts.consumers.size() > 1) exits = wiring_.follow(exits, SplitStep{}, "split");
       exits_.push_back(std::move(exits));
     }
-    share_allocators_in_splits();
-    if (options_.chain) fit_blocks_to_emitters();
-    return std::move(steps_);
+    return wiring_.finish();
   }
 
  private:
-  struct ClockGroup {
-    std::shared_ptr<AlignedSources> progress = std::make_shared<AlignedSources>();
-    std::map<NodeId, std::size_t> number_of_source;
-  };
-
   Exits add(const StageFacts& facts, const SourceStage& source) {
     Exits exits;
     for (std::size_t index = 0; index < source.count; ++index) {
-      exits.push_back(steps_.add(numbered(facts.label, index, source.count),
-                                 SourceStep{&source.make, index, settings_.run.batch}));
+      exits.push_back(wiring_.steps.add(numbered(facts.label, index, source.count),
+                                        SourceStep{&source.make, index, settings_.run.batch}));
       plan()[exits.back()].external = true;
     }
     return exits;
   }
 
   Exits add(const StageFacts& facts, const StatelessStage& stateless) {
-    const Query::Factory make = wrapped(stateless.make);
+    const Query::Factory make = wiring_.wrapped(stateless.make);
     if (facts.stage->workers && !is_sequential()) {
-      return add_farm(facts, {input_of(facts)}, {Route::round_robin, *facts.stage->workers},
-                      [make](std::size_t /*replica*/) { return make(); });
+      return wiring_.add_farm(prefix_of(facts), {input_of(facts)},
+                              {Route::round_robin, *facts.stage->workers},
+                              [make](std::size_t /*replica*/) { return make(); });
     }
     Exits exits = input_of(facts);
+    if (facts.stage->name.empty()) return wiring_.follow(exits, PlainStep{make});
     for (std::size_t index = 0; index < exits.size(); ++index) {
-      exits[index] = add_after(exits[index], numbered(facts.stage->name, index, exits.size()),
-                               PlainStep{make}, options_.chain);
+      exits[index] =
+          wiring_.add_after(exits[index], numbered(facts.stage->name, index, exits.size()),
+                            PlainStep{make}, options_.chain);
     }
     return exits;
   }
@@ -113,147 +70,229 @@ class GraphLayout {
   Exits add(const StageFacts& facts, const MergeStage& /*merge*/) {
     Exits exits;
     for (const std::size_t input : facts.inputs) {
-      for (const NodeId exit : follow(exits_[input], PlainStep{}, facts.stage->name)) {
+      for (const NodeId exit : wiring_.follow(exits_[input], PlainStep{}, facts.stage->name)) {
         exits.push_back(exit);
       }
     }
     return exits;
   }
 
-  Exits add(const StageFacts& facts, const ClockStage& clock) {
-    const auto make_clock = [read_times = wrapped(clock.read_times), task = clock_task(facts),
-                             late_rows = settings_.late_rows] {
-      return combine(read_times(), make_event_clock(task, *late_rows));
-    };
-    ClockGroup& group = clock_groups_[group_of_[index_of(facts)]];
-    Exits exits = input_of(facts);
-    for (NodeId& exit : exits) {
-      NodeId source = exit;
-      while (!plan()[source].inputs.empty()) source = plan()[source].inputs.front();
-      const auto [own, is_new] = group.number_of_source.try_emplace(source, group.progress->size());
-      if (is_new && settings_.aligns_sources) group.progress->emplace_back();
-      const auto make = [make_clock, all = group.progress, number = own->second] {
-        return combine(make_clock(), all->size() > 1 ? make_aligner(all, number) : nullptr);
-      };
-      exit = add_after(exit, "", PlainStep{make}, true);
-    }
-    return exits;
+  Exits add(const StageFacts& facts, const ClockStage& /*clock*/) {
+    return clocks_.add(wiring_, facts, input_of(facts));
   }
 
   Exits add(const StageFacts& facts, const KeyedStage& keyed) {
-    const std::size_t workers = key_workers(facts, static_cast<bool>(keyed.inputs[0].make_router));
+    const bool is_keyed = static_cast<bool>(keyed.inputs[0].make_router);
+    std::size_t senders = 0;
+    for (const std::size_t input : facts.inputs) senders = std::max(senders, exits_[input].size());
+    // Unlike keyed state, a join promises no order of a key's results, so any thread may send them.
+    const bool stays_on_senders = shape_.farm == Farm::by_source && keyed.join &&
+                                  !facts.stage->workers && senders > 1 &&
+                                  senders >= shape_.replicas;
+    const std::size_t workers =
+        stays_on_senders && is_keyed ? senders : key_workers(facts, is_keyed);
     std::vector<Exits> inputs;
     for (std::size_t index = 0; index < keyed.inputs.size(); ++index) {
       const KeyedStage::Input& input = keyed.inputs[index];
       Exits& exits = inputs.emplace_back(exits_[facts.inputs[index]]);
       if (workers > 1) {
         const auto make = [&input, workers] { return input.make_router(workers); };
-        exits = follow(exits, PlainStep{wrapped_copy(make)});
+        exits = wiring_.follow(exits, PlainStep{wiring_.wrapped_copy(make)});
       }
       if (input.type == nullptr) continue;
-      const auto mark = [type = input.type](Batch& batch) { batch.type = type; };
-      exits = follow(exits, PlainStep{[mark] { return make_relabeller(mark); }});
+      exits = wiring_.follow(exits, PlainStep{[&input] { return make_type_marker(input.type); }});
     }
-    return add_farm(facts, inputs, {Route::by_key, workers},
-                    [make = wrapped(keyed.make)](std::size_t /*replica*/) { return make(); });
+    const Query::Factory make = wiring_.wrapped(keyed.make);
+    if (!stays_on_senders) {
+      return add_key_farm(facts, inputs, workers,
+                          [make](std::size_t /*replica*/) { return make(); });
+    }
+    inputs[0].insert(inputs[0].end(), inputs[1].begin(), inputs[1].end());
+    return meet(wiring_, inputs[0], facts.label, make, workers);
   }
 
   Exits add(const StageFacts& facts, const WindowStage& windows) {
-    const StageFacts& before = stages_[facts.inputs.front()];
-    const bool by_time = facts.follows_time();
-    const bool is_fed_by_sources = before.shuffled_by.empty() && !before.is_merged;
-    const bool needs_row_times = !by_time && any_later(facts, &StageFacts::follows_time);
-    const Shape shape = shape_of(facts);
+    Shape shape = shape_of(facts);
     const WindowFunction& function = function_of(windows, shape);
-
     WindowTask task(windows.window.windows());
-    task.rows_have_positions = by_time;
-    task.rows_in_order =
-        !by_time || (is_fed_by_sources && before.is_one_sequence && before.lateness == 0);
+    task.rows_have_positions = facts.follows_time();
     task.emits_partial = windows.window.partial;
-
+    if (!facts.follows_time()) return add_count_windows(facts, shape, function, task);
+    if (shape.farm == Farm::by_source) return add_late_merge(facts, shape.replicas, function, task);
+    task.rows_in_order = has_sources_in_order(facts) && before(facts).is_one_sequence;
     Exits input = input_of(facts);
-    // The emitters of other patterns number the rows, so each must see all of a key's.
-    const bool numbers_rows = !by_time && !needs_row_times && !shape.keeps_keys_whole();
-    if (numbers_rows && !is_fed_by_sources && input.size() > 1) {
-      input = {gather(input, prefix_of(facts) + "gather", {}, options_.chain)};
-    }
-    const KeyCoding keys = windows.key_coding(input.size(), is_fed_by_sources);
-    if (keys.make_encoder) input = follow(input, PlainStep{wrapped_copy(keys.make_encoder)});
-    const auto decode = wrapped_copy(
-        [&windows, dictionary = keys.dictionary] { return windows.decode(dictionary.get()); });
-    if (needs_row_times) {
-      const std::size_t workers = key_workers(facts, windows.is_keyed);
-      task.key_replicas = static_cast<KeyId>(workers);
-      return add_farm(facts, {input}, {Route::by_key, workers}, [=, &function](std::size_t index) {
-        WindowTask own = task;
-        own.key_replica = static_cast<KeyId>(index);
-        return combine(with_last_row_times(own, combine(function.single(own), decode())),
-                       make_key_remover(true));
-      });
-    }
-
-    const bool ordered = options_.ordered || any_later(facts, &StageFacts::sees_order);
-    const Layout layout = lay_out(steps_, {task, function, shape, ordered, prefix_of(facts)});
-    connect(input, {layout.entry()});
-    fuse(steps_, layout, shape, options_.chain);
-    if (!windows.decode) return {layout.exit()};
-    return follow({layout.exit()},
-                  PlainStep{[=] { return combine(decode(), make_key_remover(by_time)); }});
+    const KeyCoding keys = encode(facts, input);
+    return decode(facts, keys, add_pattern(facts, input, shape, function, task));
   }
 
   Exits add(const StageFacts& facts, const SinkStage& sink) {
-    const NodeId node = gather(input_of(facts), facts.label, wrapped(sink.make), options_.chain);
-    plan()[node].external = true;
+    const auto copy = [&](std::size_t number) {
+      ++wiring_.steps.sinks;
+      return wiring_.wrapped_copy([&sink, number] { return sink.make(number); });
+    };
+    const Exits& input = input_of(facts);
+    if (sink.is_copied && options_.chain) {
+      for (std::size_t index = 0; index < input.size(); ++index) {
+        plan()[wiring_.add_after(input[index], facts.label, PlainStep{copy(index)}, true)]
+            .external = true;
+      }
+    } else {
+      plan()[wiring_.gather(input, facts.label, copy(0), options_.chain)].external = true;
+    }
     return {};
   }
 
-  /// Its workers have no collector: the next stage takes from them all.
-  Exits add_farm(const StageFacts& facts, const std::vector<Exits>& inputs,
-                 const EmitterStep& emitter, const std::function<NodePtr(std::size_t)>& make) {
-    const std::string prefix = prefix_of(facts);
-    Exits workers;
-    for (std::size_t index = 0; index < emitter.receivers; ++index) {
-      workers.push_back(steps_.add(numbered(prefix + "worker", index, emitter.receivers),
-                                   PlainStep{[make, index] { return make(index); }}));
+  Exits add_count_windows(const StageFacts& facts, Shape shape, const WindowFunction& function,
+                          WindowTask task) {
+    Exits input = input_of(facts);
+    const bool is_keyed = facts.as<WindowStage>()->is_keyed;
+    const bool needs_row_times = any_later(facts, &StageFacts::follows_time);
+    const bool senders_own_keys = is_fed_by_sources(facts) || input.size() == 1;
+    if (shape.farm == Farm::by_source && (!senders_own_keys || input.size() < shape.replicas)) {
+      shape.farm = Farm::by_key;
+      if (!is_keyed) shape.replicas = 1;
     }
-    for (const Exits& input : inputs) {
-      if (workers.size() == 1) {
-        connect(input, workers);
-        continue;
-      }
-      const NodeId node = steps_.add(prefix + "emitter", emitter);
-      connect(input, {node});
-      connect({node}, workers);
-      place_emitter(plan(), node, options_.chain);
+    // The emitters of other patterns number the rows, so each must see all of a key's.
+    if (!needs_row_times && !shape.keeps_keys_whole() && !senders_own_keys) {
+      input = {wiring_.gather(input, prefix_of(facts) + "gather", {}, options_.chain)};
     }
-    if (is_sequential() && options_.chain) plan().fuse_if_senders_share_a_thread(workers.front());
+    const KeyCoding keys = encode(facts, input);
+    if (needs_row_times) {
+      const std::size_t workers = key_workers(facts, is_keyed);
+      task.key_replicas = static_cast<KeyId>(workers);
+      const Query::Factory make_decoder = decoder_of(facts, keys);
+      return add_key_farm(facts, {input}, workers, [=, &function](std::size_t index) {
+        WindowTask own = task;
+        own.key_replica = static_cast<KeyId>(index);
+        return combine(with_last_row_times(own, combine(function.single(own), make_decoder())),
+                       make_key_remover(true));
+      });
+    }
+    return decode(
+        facts, keys,
+        shape.farm == Farm::by_source
+            ? wiring_.follow(input, WorkerStep{&function.single, task}, prefix_of(facts) + "worker")
+            : add_pattern(facts, input, shape, function, task));
+  }
+
+  Exits add_pattern(const StageFacts& facts, const Exits& input, const Shape& shape,
+                    const WindowFunction& function, const WindowTask& task) {
+    const bool ordered = options_.ordered || any_later(facts, &StageFacts::sees_order);
+    const Layout layout =
+        lay_out(wiring_.steps, {task, function, shape, ordered, prefix_of(facts)});
+    wiring_.connect(input, {layout.entry()});
+    fuse(wiring_.steps, layout, shape, options_.chain);
+    // A collector that orders nothing would only bring what follows it onto one thread.
+    const auto* collector = std::get_if<CollectorStep>(&wiring_.steps.step_at(layout.exit()));
+    Exits senders = plan()[layout.exit()].inputs;
+    if (collector == nullptr || collector->orders || senders.size() == 1 || !options_.chain ||
+        is_lone_sink(stages_[facts.consumers.front()])) {
+      return {layout.exit()};
+    }
+    plan().remove(layout.exit());
+    return senders;
+  }
+
+  Exits add_late_merge(const StageFacts& facts, std::size_t workers, const WindowFunction& function,
+                       const WindowTask& task) {
+    Exits input = input_of(facts);
+    WindowTask local = task;
+    local.rows_in_order = has_sources_in_order(facts);
+    const bool is_dealt = input.size() < workers;
+    if (is_dealt) {
+      local.rows_in_order = local.rows_in_order && input.size() == 1;
+      input = wiring_.add_farm(prefix_of(facts), {input}, {Route::round_robin, workers},
+                               [](std::size_t /*replica*/) { return nullptr; });
+    }
+    const bool is_one_pass =
+        function.one_pass && slice_in_one_pass(facts, *function.one_pass, is_dealt, input);
+    const KeyCoding keys =
+        is_one_pass ? facts.as<WindowStage>()->key_coding(1, false) : encode(facts, input);
+    const auto finished = [make_decoder = decoder_of(facts, keys)](NodePtr windows) {
+      return combine(std::move(windows),
+                     make_decoder ? combine(make_decoder(), make_key_remover(true)) : nullptr);
+    };
+    const std::string name = prefix_of(facts) + "late_merge";
+    if (const auto& slicing = is_one_pass ? function.one_pass : function.by_ids) {
+      const auto make_slicer = [&slicing, task] { return slicing->slicer(task.windows, {}); };
+      if (!is_one_pass) input = wiring_.follow(input, PlainStep{make_slicer});
+      input = merge_slices(wiring_, input, name, *slicing, task.windows, [=, &slicing, &function] {
+        return finished(combine(slicing->unpacker(keys.dictionary.get()), function.second(task)));
+      });
+    } else if (input.size() == 1) {
+      return wiring_.follow(
+          input, PlainStep{[=, &function] { return finished(function.single(local)); }}, name);
+    } else {
+      input = wiring_.follow(input, WorkerStep{&function.first, panes_of(local)});
+      const auto make_last = [=, &function] {
+        return finished(combine(make_time_sorter(), function.second(task)));
+      };
+      input = meet(wiring_, input, name, make_last, 1);
+    }
+    if (input.size() == 1 || !is_order_seen_after(facts)) return input;
+    return {wiring_.gather(input, prefix_of(facts) + "collector", make_time_sorter, false)};
+  }
+
+  /// Puts the slicer in the place of the stages that it does itself. False if those are needed.
+  bool slice_in_one_pass(const StageFacts& facts, const Slicing& slicing, bool is_dealt,
+                         Exits& input) {
+    const StageFacts* first = &facts;
+    for (const bool is_replaced : {slicing.is_clock, slicing.is_map}) {
+      if (!is_replaced) continue;
+      first = &before(*first);
+      if (is_dealt || !options_.chain || first->consumers.size() > 1) return false;
+    }
+    const auto make = [&slicing, windows = facts.as<WindowStage>()->window.windows(),
+                       clock = slicing.is_clock ? clocks_.task_of(before(facts)) : ClockTask{}] {
+      return slicing.slicer(windows, clock);
+    };
+    if (first == &facts) {
+      input = wiring_.follow(input, PlainStep{make});
+      return true;
+    }
+    for (std::size_t index = 0; index < input.size(); ++index) {
+      const Query::Factory aligner = slicing.is_clock ? clocks_.aligner_of(input[index]) : nullptr;
+      wiring_.steps.step_at(input[index]) = PlainStep{};
+      wiring_.steps.step_at(exits_[index_of(*first)][index]) =
+          PlainStep{[=] { return combine(make(), aligner ? aligner() : nullptr); }};
+    }
+    return true;
+  }
+
+  KeyCoding encode(const StageFacts& facts, Exits& input) {
+    KeyCoding keys = facts.as<WindowStage>()->key_coding(input.size(), is_fed_by_sources(facts));
+    if (keys.make_encoder)
+      input = wiring_.follow(input, PlainStep{wiring_.wrapped_copy(keys.make_encoder)});
+    return keys;
+  }
+
+  /// Empty if the results keep their keys and bounds as columns.
+  [[nodiscard]] Query::Factory decoder_of(const StageFacts& facts, const KeyCoding& keys) const {
+    const auto& decode = facts.as<WindowStage>()->decode;
+    if (!decode) return {};
+    Deliveries::Decoder* const own = keys.dictionary ? &keys.dictionary->add_decoder() : nullptr;
+    return wiring_.wrapped_copy(
+        [&decode, all = keys.dictionary, own] { return decode(all.get(), own); });
+  }
+
+  Exits decode(const StageFacts& facts, const KeyCoding& keys, Exits results) {
+    for (NodeId& exit : results) {
+      const Query::Factory make_decoder = decoder_of(facts, keys);
+      if (!make_decoder) break;
+      const auto make = [make_decoder, by_time = facts.follows_time()] {
+        return combine(make_decoder(), make_key_remover(by_time));
+      };
+      exit = wiring_.add_after(exit, "", PlainStep{make}, true);
+    }
+    return results;
+  }
+
+  Exits add_key_farm(const StageFacts& facts, const std::vector<Exits>& inputs, std::size_t count,
+                     const std::function<NodePtr(std::size_t)>& make) {
+    const Exits workers = wiring_.add_farm(prefix_of(facts), inputs, {Route::by_key, count}, make);
+    const bool stays = is_sequential() || (shape_.farm == Farm::by_source && count == 1);
+    if (stays && options_.chain) plan().fuse_if_senders_share_a_thread(workers.front());
     return workers;
-  }
-
-  NodeId gather(const Exits& input, const std::string& name, Query::Factory make, bool chains) {
-    const NodeId node = steps_.add(name, PlainStep{std::move(make)});
-    connect(input, {node});
-    if (chains) plan().fuse_if_senders_share_a_thread(node);
-    return node;
-  }
-
-  /// A node after each of `input`, on its thread. One without a name is a detail of its stage.
-  Exits follow(Exits input, const Step& step, const std::string& name = "") {
-    for (NodeId& exit : input) exit = add_after(exit, name, step, true);
-    return input;
-  }
-
-  NodeId add_after(NodeId sender, const std::string& name, Step step, bool chains) {
-    const NodeId node = steps_.add(name, std::move(step));
-    plan()[node].external = plan()[sender].external;
-    connect({sender}, {node});
-    if (chains) plan().fuse_into_senders(node);
-    return node;
-  }
-
-  void connect(const Exits& senders, const Exits& receivers) {
-    plan().pipeline({{.entries = {}, .exits = senders}, {.entries = receivers, .exits = {}}});
   }
 
   [[nodiscard]] Shape shape_of(const StageFacts& facts) const {
@@ -270,12 +309,13 @@ class GraphLayout {
 
   const WindowFunction& function_of(const WindowStage& windows, const Shape& shape) {
     WindowFunction& function =
-        steps_.functions.emplace_back(windows.function(settings_.evaluation));
-    if (windows.window.sessions && !shape.keeps_keys_whole()) {
+        wiring_.steps.functions.emplace_back(windows.function(settings_.evaluation));
+    const bool merges_late = shape.farm == Farm::by_source && windows.window.axis == Axis::time;
+    if (windows.window.sessions && (merges_late || !shape.keeps_keys_whole())) {
       throw Unsupported(options_.pattern + " shares out windows by their bounds, and those of a " +
                         "session follow from all its key's rows; use seq or key_farm");
     }
-    if (shape.stages != Stages::one && !function.first) {
+    if ((merges_late || shape.stages != Stages::one) && !function.first) {
       throw Unsupported(options_.pattern + " computes a window from its parts, and this function " +
                         "cannot be split; use seq, key_farm or win_farm");
     }
@@ -288,84 +328,40 @@ class GraphLayout {
     return function;
   }
 
-  [[nodiscard]] Position reach_of(const StageFacts& facts) const {
-    if (const auto* windows = facts.as<WindowStage>()) {
-      return headroom_for(windows->window, shape_of(facts));
-    }
-    return facts.follows_time() ? JoinRule(*facts.as<KeyedStage>()->join).headroom() : 0;
-  }
-
-  [[nodiscard]] ClockTask clock_task(const StageFacts& facts) const {
-    ClockTask task{
-        .windows = {}, .lateness = facts.lateness, .keeps_row_stamps = facts.stamps_reach_a_sink};
-    for (const std::size_t index : facts.later) {
-      const StageFacts& later = stages_[index];
-      if (!later.follows_time()) continue;
-      const auto* windows = later.as<WindowStage>();
-      task.windows.push_back(windows != nullptr
-                                 ? windows->window.windows()
-                                 : JoinRule(*later.as<KeyedStage>()->join).expiries());
-      if (reaches_[index] > kMostHeadroom - task.headroom) {
-        throw Unsupported("the windows and intervals after it are together too long for 64 bits");
-      }
-      task.headroom += reaches_[index];
-    }
-    return task;
-  }
-
-  /// Clocks whose rows meet in a stage that follows time are one group, and so are their partners'.
-  void group_clocks() {
-    group_of_.resize(stages_.size());
-    std::iota(group_of_.begin(), group_of_.end(), 0);
+  [[nodiscard]] std::vector<Position> reaches() const {
+    std::vector<Position> all;
+    all.reserve(stages_.size());
     for (const StageFacts& facts : stages_) {
-      if (facts.as<ClockStage>() == nullptr) continue;
-      for (const std::size_t index : facts.later) {
-        if (!stages_[index].follows_time()) continue;
-        const std::size_t joined = group_of_[index];
-        const std::size_t own = group_of_[index_of(facts)];
-        std::ranges::replace(group_of_, joined, own);
-      }
+      all.push_back(facts.naming_refusals([&]() -> Position {
+        if (const auto* windows = facts.as<WindowStage>()) {
+          return headroom_for(windows->window, shape_of(facts));
+        }
+        return facts.follows_time() ? JoinRule(*facts.as<KeyedStage>()->join).headroom() : 0;
+      }));
     }
+    return all;
   }
 
-  /// The receivers of one message must all free it by the same allocator.
-  void share_allocators_in_splits() {
-    for (NodeId node = 0; node < plan().size(); ++node) {
-      if (!std::holds_alternative<SplitStep>(steps_.step_at(node))) continue;
-      for (const Plan::Edge edge : plan()[node].outputs) {
-        if (!edge.fused && plan()[edge.to].external) plan()[node].external = true;
-      }
-    }
+  /// Time windows and joins take their rows in any order.
+  [[nodiscard]] bool is_order_seen_after(const StageFacts& facts) const {
+    return std::ranges::any_of(facts.consumers, [this](std::size_t index) {
+      const StageFacts& next = stages_[index];
+      if (next.keeps_state()) return next.sees_order() && !next.follows_time();
+      return is_lone_sink(next) ? options_.ordered : is_order_seen_after(next);
+    });
   }
 
-  /// A source sends as many tuples at once as about fill a message for each of its receivers.
-  void fit_blocks_to_emitters() {
-    const std::size_t batch = settings_.run.batch;
-    const auto emitter_at = [this](NodeId node) {
-      return std::get_if<EmitterStep>(&steps_.step_at(node));
-    };
-    for (const std::vector<NodeId>& thread : plan().threads()) {
-      auto* source = std::get_if<SourceStep>(&steps_.step_at(thread.front()));
-      const auto first = std::ranges::find_if(thread, emitter_at);
-      if (source == nullptr || first == thread.end() || batch == 1) continue;
-      const EmitterStep& emitter = *emitter_at(*first);
-      if (!scatters(emitter)) continue;
-      // An eighth is kept free, or chance would often spill a few rows into a message of their own.
-      const std::size_t block = emitter.receivers * (batch - batch / 8);
-      source->block = std::max(batch, std::min(block, kLargestScatteredBlock));
-    }
+  [[nodiscard]] bool is_lone_sink(const StageFacts& facts) const noexcept {
+    const auto* sink = facts.as<SinkStage>();
+    return sink != nullptr && !(sink->is_copied && options_.chain);
   }
 
-  /// Borrows a stage's factory, whose function may be costly to copy.
-  [[nodiscard]] Query::Factory wrapped(const Query::Factory& make) const {
-    return wrapped_copy([&make] { return make ? make() : nullptr; });
+  [[nodiscard]] bool is_fed_by_sources(const StageFacts& facts) const {
+    return before(facts).shuffled_by.empty() && !before(facts).is_merged;
   }
 
-  [[nodiscard]] Query::Factory wrapped_copy(Query::Factory make) const {
-    return [make = std::move(make), wrap = settings_.wrap] {
-      NodePtr node = make();
-      return wrap && node != nullptr ? wrap(std::move(node)) : std::move(node);
-    };
+  [[nodiscard]] bool has_sources_in_order(const StageFacts& facts) const {
+    return is_fed_by_sources(facts) && before(facts).lateness == 0;
   }
 
   [[nodiscard]] bool any_later(const StageFacts& facts,
@@ -384,23 +380,21 @@ class GraphLayout {
   [[nodiscard]] std::size_t index_of(const StageFacts& facts) const noexcept {
     return static_cast<std::size_t>(&facts - stages_.data());
   }
+  [[nodiscard]] const StageFacts& before(const StageFacts& facts) const {
+    return stages_[facts.inputs.front()];
+  }
   [[nodiscard]] const Exits& input_of(const StageFacts& facts) const {
     return exits_[facts.inputs.front()];
   }
-  Plan& plan() noexcept { return steps_.plan; }
+  Plan& plan() noexcept { return wiring_.plan(); }
 
   const std::vector<StageFacts>& stages_;
   const GraphSettings& settings_;
   const PatternOptions& options_;
   const Shape shape_;
-  StepPlan steps_;
-
-  // Of each stage.
-  std::vector<Position> reaches_;
-  std::vector<std::size_t> group_of_;
-  std::vector<Exits> exits_;
-
-  std::map<std::size_t, ClockGroup> clock_groups_;
+  Wiring wiring_{settings_};
+  ClockLayout clocks_{stages_, reaches(), settings_};
+  std::vector<Exits> exits_;  // of each stage
 };
 
 }  // namespace

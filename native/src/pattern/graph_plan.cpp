@@ -48,6 +48,7 @@ GraphPlan::GraphPlan(std::vector<StagePtr> sinks, const GraphSettings& settings)
     if (const WindowSpec* windows = windows_of(facts)) {
       windows_.emplace_back(*windows).lateness = facts.lateness;
     }
+    has_clock_ = has_clock_ || facts.as<ClockStage>() != nullptr;
     if (unordered_stage_.empty() && facts.sees_order() &&
         !stages[facts.inputs.front()].is_one_sequence) {
       unordered_stage_ = facts.label;
@@ -56,6 +57,8 @@ GraphPlan::GraphPlan(std::vector<StagePtr> sinks, const GraphSettings& settings)
 }
 
 const Plan& GraphPlan::plan() const noexcept { return steps_->plan; }
+
+std::size_t GraphPlan::sinks() const noexcept { return steps_->sinks; }
 
 Runner GraphPlan::start() const {
   const auto make_node = [this](std::size_t recipe) {

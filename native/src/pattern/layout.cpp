@@ -86,13 +86,10 @@ class LayoutBuilder {
   }
 
   std::vector<StageNodes> add_pane_stages(const WindowTask& task, const std::string& prefix) {
-    const Position pane = std::gcd(task.windows.length(), task.windows.slide());
-    WindowTask panes = first_stage_of(task);
-    panes.windows = task.windows.reshaped(pane, pane);
-    if (task.windows.slide() > task.windows.length()) panes.within = task.windows;
+    const WindowTask panes = panes_of(first_stage_of(task));
     StageNodes first =
         add_window_farm(prefix + "pane", &function_.first, panes, shape_.first_workers,
-                        collector_of(true, {task.windows, pane}));
+                        collector_of(true, {task.windows, panes.windows.length()}));
     return {std::move(first), add_second_stage(prefix + "window", task, task.windows, 1)};
   }
 
@@ -175,6 +172,14 @@ class LayoutBuilder {
 };
 
 }  // namespace
+
+WindowTask panes_of(WindowTask task) {
+  const Windows whole = task.windows;
+  const Position pane = std::gcd(whole.length(), whole.slide());
+  task.windows = whole.reshaped(pane, pane);
+  if (whole.slide() > whole.length()) task.within = whole;
+  return task;
+}
 
 Layout lay_out(StepPlan& steps, const PatternTask& pattern) {
   return LayoutBuilder(steps, pattern).build();

@@ -18,6 +18,7 @@ struct StepPlan {
   Plan plan;
   std::vector<Step> steps;
   std::deque<WindowFunction> functions;  ///< to which the workers' steps point
+  std::size_t sinks = 0;
 
   [[nodiscard]] Step& step_at(NodeId node) { return steps[plan[node].recipe]; }
 
@@ -69,6 +70,9 @@ struct PatternTask {
   bool ordered;
   std::string prefix;  ///< of its nodes' names
 };
+
+/// The task of a first stage that computes the panes of `task`'s windows.
+WindowTask panes_of(WindowTask task);
 
 /// Adds the nodes of a pattern to `steps`, each with a thread of its own.
 Layout lay_out(StepPlan& steps, const PatternTask& pattern);

@@ -7,7 +7,7 @@
 
 namespace headrace::detail {
 
-enum class Farm : std::uint8_t { none, by_key, by_window };
+enum class Farm : std::uint8_t { none, by_key, by_window, by_source };
 enum class Stages : std::uint8_t { one, panes, map_reduce };
 
 /// Pattern options in one form: an optional farm around one or two stages.
@@ -15,7 +15,7 @@ struct Shape {
   /// Throws `std::invalid_argument`, naming the option that is wrong.
   explicit Shape(const PatternOptions& options);
 
-  /// Whether one worker gets all of a key's rows, and computes all of its windows.
+  /// Whether one worker gets all of a key's rows, and computes all of its count windows.
   [[nodiscard]] bool keeps_keys_whole() const noexcept {
     return farm != Farm::by_window && stages == Stages::one;
   }

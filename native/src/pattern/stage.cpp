@@ -22,7 +22,12 @@ StagePtr source_stage(std::string name, std::size_t count, Query::SourceFactory 
 }
 
 StagePtr sink_stage(StagePtr input, Query::Factory make) {
-  return make_stage({"sink", SinkStage{std::move(make)}, {std::move(input)}});
+  auto make_only = [make = std::move(make)](std::size_t /*copy*/) { return make(); };
+  return make_stage({"sink", SinkStage{std::move(make_only)}, {std::move(input)}});
+}
+
+StagePtr copied_sink_stage(StagePtr input, Query::CopyFactory make) {
+  return make_stage({"sink", SinkStage{std::move(make), true}, {std::move(input)}});
 }
 
 }  // namespace headrace::detail

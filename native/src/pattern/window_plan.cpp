@@ -19,7 +19,9 @@ StagePtr graph_of(const Query& query) {
       return KeyCoding{.dictionary = nullptr, .make_encoder = labeller};
     };
   }
-  return sink_stage(make_stage({"window", std::move(windows), {last}}), query.sink);
+  last = make_stage({"window", std::move(windows), {last}});
+  return query.sink_copies ? copied_sink_stage(last, query.sink_copies)
+                           : sink_stage(last, query.sink);
 }
 
 }  // namespace

@@ -8,9 +8,6 @@
 namespace headrace::detail {
 namespace {
 
-/// A source is at most twice this many rows ahead. Sources that keep step should seldom wait.
-constexpr std::size_t kRowsPerCheckpoint = std::size_t{1} << 14;
-
 constexpr Nanos kNapOfLeader = 100 * kMicrosecond;
 
 /// A source that has not moved for this long is idle, and may even be waiting for us.
@@ -18,15 +15,18 @@ constexpr Nanos kPatienceOfLeader = 200 * kMillisecond;
 
 class Aligner final : public Node {
  public:
-  Aligner(std::shared_ptr<AlignedSources> sources, std::size_t own)
-      : sources_(std::move(sources)), own_((*sources_)[own]), idle_at_(sources_->size()) {}
+  Aligner(std::shared_ptr<AlignedSources> sources, std::size_t own, std::size_t stride)
+      : sources_(std::move(sources)),
+        own_((*sources_)[own]),
+        stride_(stride),
+        idle_at_(sources_->size()) {}
 
   void process(const Batch& batch) override {
     const Position time = batch.positions[batch.size - 1];
     reach(time);
     out().send(batch);
     rows_ += batch.size;
-    if (rows_ < kRowsPerCheckpoint) return;
+    if (rows_ < stride_) return;
     // The source that is furthest behind has passed no checkpoint that another has not.
     for (std::size_t source = 0; source < sources_->size(); ++source) await(source);
     checkpoint_ = time;
@@ -72,6 +72,7 @@ class Aligner final : public Node {
 
   const std::shared_ptr<AlignedSources> sources_;
   SourceProgress& own_;
+  const std::size_t stride_;
   std::vector<std::optional<Position>> idle_at_;
   Position checkpoint_ = kBeforeAll;
   std::size_t rows_ = 0;
@@ -80,8 +81,8 @@ class Aligner final : public Node {
 
 }  // namespace
 
-NodePtr make_aligner(std::shared_ptr<AlignedSources> sources, std::size_t own) {
-  return std::make_unique<Aligner>(std::move(sources), own);
+NodePtr make_aligner(std::shared_ptr<AlignedSources> sources, std::size_t own, std::size_t stride) {
+  return std::make_unique<Aligner>(std::move(sources), own, stride);
 }
 
 }  // namespace headrace::detail

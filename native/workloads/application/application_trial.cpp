@@ -1,6 +1,7 @@
 #include "application/application_trial.hpp"
 
 #include <algorithm>
+#include <mutex>
 #include <optional>
 #include <utility>
 
@@ -23,7 +24,8 @@ Nanos check_budget_for(const Settings& settings, Nanos timed) {
 }
 
 GraphSettings graph_settings_of(const Settings& settings) {
-  return {.pattern = settings.pattern(), .run = settings.run()};
+  // A trial's sources keep to their schedule.
+  return {.pattern = settings.pattern(), .run = settings.run(), .aligns_sources = false};
 }
 
 /// A plan that is never started.
@@ -34,12 +36,25 @@ GraphPlan checked_plan(BuiltApplication& application, const Settings& settings) 
   if (settings.get("application.saves", false) && application->saved.empty()) {
     throw std::invalid_argument("it names no table for input.save_to; call saves() in its file");
   }
-  GraphPlan plan = application.plan(graph_settings_of(settings), {}, {});
+  GraphPlan plan =
+      application.plan(graph_settings_of(settings), {}, {.make = {}, .is_copied = true});
   const std::string pattern = settings.pattern().pattern;
   if (plan.windows().empty() && pattern != "seq" && pattern != "key_farm") {
     throw Unsupported(pattern + " spreads windows, and this graph has none; use seq or key_farm");
   }
+  if (application.sources() > 1 && !application->dealing && !plan.unordered_stage().empty()) {
+    throw Unsupported(
+        "with several sources, the order of tuples at the stage " + plan.unordered_stage() +
+        " is unspecified; use one, or call deals_by() or deals_in_turn() in its file");
+  }
   return plan;
+}
+
+/// The order that several sources leave open is one for which the application has vouched.
+std::string unordered_stage_of(const GraphPlan& plan, const Settings& settings) {
+  if (settings.sources() == 1) return plan.unordered_stage();
+  BuiltApplication with_one_source(settings, nullptr, 1);
+  return with_one_source.plan({}, {}, {}).unordered_stage();
 }
 
 /// The batches that pass the ends of these windows yield all their results, so each gets a stamp.
@@ -60,8 +75,8 @@ class WithoutTimes final : public Node {
   }
 };
 
-std::vector<KeptColumn> saved_columns(const SavedTable& table, const Lap& lap,
-                                      std::uint64_t tuples_sent) {
+std::vector<KeptColumn> saved_columns(const SavedTable& table, std::span<const Lap> shares,
+                                      const Sent& sent) {
   KeptTable kept(table.columns);
   if (table.rows) {
     kept.add({.type = table.type,
@@ -69,9 +84,12 @@ std::vector<KeptColumn> saved_columns(const SavedTable& table, const Lap& lap,
               .size = static_cast<std::uint32_t>(table.rows->count)});
     return kept.release();
   }
-  for (LoopedInput input(lap, {}, 0); input.position() < tuples_sent;) {
-    const Batch& row = input.next(1);
-    if (table.keeps(row.tuples)) kept.add(row);
+  for (std::size_t source = 0; source < shares.size(); ++source) {
+    for (LoopedInput input(shares[source], {}, 0);
+         input.position() < sent.tuples_of_source[source];) {
+      const Batch& row = input.next(1);
+      if (table.keeps(row.tuples)) kept.add(row);
+    }
   }
   return kept.release();
 }
@@ -82,8 +100,7 @@ class ApplicationTrial {
       : settings_(settings),
         schedule_(settings),
         saves_(settings.get("application.saves", false)),
-        application_(settings, &columns),
-        digester_(application_->columns, application_.tolerance()) {
+        application_(settings, &columns) {
     if (settings.get("keep_results", false)) kept_.emplace(application_->columns);
     if (sends_once()) schedule_.seeks_steady_state = false;
   }
@@ -91,14 +108,19 @@ class ApplicationTrial {
   Report run(const DriverFactory& peer) {
     const GraphPlan plan = checked_plan(application_, settings_);
     has_windows_ = !plan.windows().empty();
+    if (application_.sources() > 1 && plan.has_clock() && late_rows_of_a_lap(application_) != 0) {
+      throw Unsupported(
+          "some of its rows are late, and which ones would depend on how they are dealt to the "
+          "sources; use one source, or allow more lateness");
+    }
     const Sent sent = peer ? run_on(peer) : run_on_engine(plan);
-    const std::uint64_t tuples = sent.tuples_of_source.front();
-    if (!milestones_.empty() && milestones_.back().tuples == tuples) milestones_.pop_back();
-    milestones_.push_back({tuples, digester_.digest(), sent.ended});
-    check(plan.unordered_stage());
+    if (!milestones_.empty() && milestones_.back().tuples_of_source == sent.tuples_of_source)
+      milestones_.pop_back();
+    milestones_.push_back({sent.tuples_of_source, digest(), sent.ended});
+    check(unordered_stage_of(plan, settings_));
     if (kept_) report_.tables[""] = kept_->release();
     for (const SavedTable& table : application_->saved) {
-      if (saves_) report_.tables[table.name] = saved_columns(table, application_.lap(), tuples);
+      if (saves_) report_.tables[table.name] = saved_columns(table, application_.shares(), sent);
     }
     return std::move(report_);
   }
@@ -114,17 +136,28 @@ class ApplicationTrial {
   }
 
   [[nodiscard]] ResultTaker result_taker() {
-    return [this](const Batch& results) {
-      digester_.add(results);
-      if (kept_) kept_->add(results);
+    Digester& digester = digesters_.add(application_->columns, application_.tolerance());
+    return [this, &digester](const Batch& results) {
+      digester.add(results);
+      if (!kept_) return;
+      const std::scoped_lock lock(kept_mutex_);
+      kept_->add(results);
     };
+  }
+
+  [[nodiscard]] Digest digest() {
+    Digest all;
+    for (const Digester& digester : digesters_.all()) all.merge(digester.digest());
+    return all;
   }
 
   /// Each is over twice as far as the one before, so that they take next to no memory.
   [[nodiscard]] OnDrained milestone_taker() {
-    return [this](std::uint64_t tuples) {
-      if (tuples > 2 * (milestones_.empty() ? 0 : milestones_.back().tuples))
-        milestones_.push_back({tuples, digester_.digest()});
+    return [this](std::vector<std::uint64_t> tuples_of_source) {
+      Milestone next{std::move(tuples_of_source), {}};
+      if (next.tuples() <= 2 * (milestones_.empty() ? 0 : milestones_.back().tuples())) return;
+      next.digest = digest();
+      milestones_.push_back(std::move(next));
     };
   }
 
@@ -134,13 +167,15 @@ class ApplicationTrial {
       GraphSettings how = graph_settings_of(settings_);
       how.run = terminals.run;
       how.late_rows = terminals.late_rows;
-      const auto sink = [timed = terminals.sink, take = result_taker()] {
-        return combine(std::make_unique<WithoutTimes>(), timed(0, take));
+      const auto sink = [this, timed = terminals.sink](std::size_t copy) {
+        return combine(std::make_unique<WithoutTimes>(), timed(copy, result_taker()));
       };
-      return plan.emplace(application_.plan(std::move(how), terminals.source, sink)).start();
+      return plan.emplace(application_.plan(std::move(how), terminals.source, {sink, true}))
+          .start();
     };
-    GraphDriver driver({.sources = {&application_.lap(), 1},
+    GraphDriver driver({.sources = application_.shares(),
                         .window = first_time_windows(unstarted, application_.lap()),
+                        .sinks = unstarted.sinks(),
                         .state_grows = application_->state_grows,
                         .start = start,
                         .on_drained = milestone_taker()},
@@ -204,7 +239,7 @@ class ApplicationTrial {
     Agreement agreement = compare_with_sequential_run(application_, milestones_, check_budget_);
     if (reference && agreement.fault.empty()) {
       agreement.fault = compare_with_reference(
-          application_, std::min<std::uint64_t>(reference->tuples, milestones_.back().tuples));
+          application_, std::min<std::uint64_t>(reference->tuples, milestones_.back().tuples()));
     }
     report_.set_verdict(agreement.fault.empty() ? flaw_ : "wrong result: " + agreement.fault);
     report_.set("checked_against", std::string(reference ? "reference" : "sequential run"));
@@ -217,11 +252,12 @@ class ApplicationTrial {
   bool has_windows_ = false;
   BuiltApplication application_;
   std::optional<KeptTable> kept_;
+  std::mutex kept_mutex_;
   std::vector<Milestone> milestones_;
   Report report_;
   std::string flaw_;
   Nanos check_budget_ = 0;
-  Digester digester_;
+  PerSink<Digester> digesters_;
 };
 
 }  // namespace

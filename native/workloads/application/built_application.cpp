@@ -29,11 +29,13 @@ FileRows file_rows_of(const Settings& settings, const Columns& columns) {
   }
 }
 
-ApplicationContext context_of(const Settings& settings, const Columns* columns) {
+ApplicationContext context_of(const Settings& settings, const Columns* columns,
+                              std::size_t sources) {
   const WorkloadPart& part = workload_part_of(settings);
   ApplicationContext context{.keys = KeyValues(part, settings.keys_of(part)),
                              .seed = settings.seed(),
                              .workers = settings.workers(),
+                             .sources = sources,
                              .time_step = settings.get("time_step", kMicrosecond),
                              .lateness = settings.get<Nanos>("application.lateness", 0),
                              .is_planning = columns == nullptr};
@@ -66,11 +68,21 @@ void check_column_names(const std::vector<ColumnReader>& columns, const std::str
                          table + " needs at least one column, and each a name of its own");
 }
 
+/// Passes on also the choice of a filter, which spares the next node a copy.
+class Handover final : public Node {
+ public:
+  bool process_rows(const Batch& batch, std::span<const RowIndex> rows) override {
+    out().send_rows(batch, rows);
+    return true;
+  }
+};
+
 }  // namespace
 
-BuiltApplication::BuiltApplication(const Settings& settings, const Columns* columns)
+BuiltApplication::BuiltApplication(const Settings& settings, const Columns* columns,
+                                   std::size_t sources)
     : is_loaded_(loaded_part("workload", settings.get<std::string>("workload", "")) != nullptr),
-      context_(context_of(settings, columns)) {
+      context_(context_of(settings, columns, sources)) {
   Application application(context_, built_);
   workload_part_of(settings).build(application);
   check();
@@ -80,8 +92,25 @@ BuiltApplication::BuiltApplication(const Settings& settings, const Columns* colu
   lap_.type = input.type;
   lap_.tuples = {static_cast<const std::byte*>(input.first.get()), input.count * input.type->size};
   lap_.in_lap = built_.in_lap;
+  lap_.is_moved_by_graph = static_cast<bool>(built_.in_lap);
   if (built_.times) lap_.set_times(*built_.times);
   lap_.check();
+  deal_lap();
+}
+
+void BuiltApplication::deal_lap() {
+  const bool by_key = sources() > 1 && built_.dealing && built_.dealing->type != nullptr;
+  std::vector<KeyId> source_of_row(by_key ? lap_.rows() : 0);
+  for (std::size_t row = 0; row < source_of_row.size(); ++row) {
+    // The golden ratio deals a run of integers evenly, and otherwise than the workers' routers do.
+    const std::uint64_t hash =
+        built_.dealing->hash_of_key(&lap_.tuples[row * lap_.type->size]) * 0x9E3779B97F4A7C15ULL;
+    source_of_row[row] = static_cast<KeyId>(((hash >> 32) * sources()) >> 32);
+  }
+  Lap whole = lap_;
+  whole.keys = source_of_row;
+  whole.key_count = by_key ? static_cast<KeyId>(sources()) : 1;
+  shares_ = std::make_unique<SplitLap>(whole, sources(), by_key, WindowSpec{});
 }
 
 void BuiltApplication::check() const {
@@ -90,6 +119,9 @@ void BuiltApplication::check() const {
   require_of_application(is_fed_only_by(built_.last_stage, built_.first_stage),
                          "its graph has a source that a trial cannot pace or repeat; use only the "
                          "stream of Application::source, as it is");
+  require_of_application(!built_.dealing || built_.dealing->type == nullptr ||
+                             built_.dealing->type == built_.input.type,
+                         "it calls deals_by() with another type than its source's");
   check_column_names(built_.columns, "its output");
   std::ignore = tolerance();
   if (const auto& reference = built_.reference) {
@@ -113,15 +145,14 @@ void BuiltApplication::check() const {
   }
 }
 
-GraphPlan BuiltApplication::plan(GraphSettings how, Query::SourceFactory source,
-                                 Query::Factory sink) {
+GraphPlan BuiltApplication::plan(GraphSettings how, Query::SourceFactory source, SinkStage sink) {
   context_.make_source = std::move(source);
   // A user's file has its own copy of the library, and with it of the allocators' state. So its
   // nodes send only to one of ours.
   if (is_loaded_) {
-    how.wrap = [](NodePtr node) { return combine(std::move(node), std::make_unique<Node>()); };
+    how.wrap = [](NodePtr node) { return combine(std::move(node), std::make_unique<Handover>()); };
   }
-  return {{sink_stage(built_.last_stage, std::move(sink))}, how};
+  return {{make_stage({"sink", std::move(sink), {built_.last_stage}})}, how};
 }
 
 }  // namespace headrace::detail

@@ -76,6 +76,16 @@ bool Tolerance::agree(std::uint64_t one, std::uint64_t other, std::uint64_t plac
          most_steps_ * static_cast<double>(places);
 }
 
+void Digest::merge(const Digest& other) {
+  results += other.results;
+  exact += other.exact;
+  reals.resize(other.reals.size());
+  for (std::size_t bucket = 0; bucket < reals.size(); ++bucket) {
+    reals[bucket].places += other.reals[bucket].places;
+    reals[bucket].count += other.reals[bucket].count;
+  }
+}
+
 Digester::Digester(std::span<const ColumnReader> columns, Tolerance tolerance)
     : tolerance_(tolerance), hashes_(kRowsDigestedAtOnce) {
   for (const ColumnReader& column : columns) {

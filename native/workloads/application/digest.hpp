@@ -41,6 +41,8 @@ struct Digest {
 
   /// The real ones, spread by that hash, so that an error is not lost in the tolerance of them all.
   std::vector<Bucket> reals;
+
+  void merge(const Digest& other);
 };
 
 /// Adds results to a digest. It borrows `columns`.

@@ -99,8 +99,10 @@ void build(Application& app) {
     if (sum / kScoredSteps > kAlertScore && row >= kScoredSteps)
       out.send({next.customer, row, sum / kScoredSteps});
   };
+  const auto customer_of = [](const Transaction& each) { return each.customer; };
+  app.deals_by<Transaction>(customer_of);
   const auto alerts = app.source(draw_transactions(app.draw_keys(), matrix, random))
-                          .key_by([](const Transaction& each) { return each.customer; })
+                          .key_by(customer_of)
                           .process(score)
                           .named("score");
   app.output(alerts, {{"key", &Alert::customer}, {"row", &Alert::row}, {"score", &Alert::score}});

@@ -17,7 +17,14 @@
 namespace headrace::nexmark {
 namespace {
 
-using Events = Stream<Event>;
+auto events_of(Application& app) {
+  const Nanos time_step = app.time_step();
+  return app.source(app.is_planning() ? std::vector<Event>() : generate_lap(app.seed(), time_step),
+                    &Event::time, [](Event& event, std::int64_t lap) { move_to_lap(event, lap); });
+}
+
+// As a plain `Stream`, it and its maps would hide their types from the stages that could fuse them.
+using Events = decltype(events_of(std::declval<Application&>()));
 using Tally = Result<Id, std::int64_t>;
 
 /// Two windows and a half at the default `time_step`.
@@ -51,7 +58,7 @@ constexpr auto kContend = [](Leaders& leaders, const Contender& contender) {
   leaders.push_back(contender);
 };
 
-Job<NoKey, Leaders> leaders_in_each(Nanos window, const Stream<Contender>& contenders) {
+Job<NoKey, Leaders> leaders_in_each(Nanos window, const auto& contenders) {
   return contenders.time_windows(window)
       .aggregate(kContend,
                  [](Leaders& leaders, const Leaders& others) {
@@ -60,7 +67,7 @@ Job<NoKey, Leaders> leaders_in_each(Nanos window, const Stream<Contender>& conte
       .named("leaders");
 }
 
-Job<Id, std::int64_t> count_each(const Stream<Id>& ids, Nanos slide) {
+Job<Id, std::int64_t> count_each(const auto& ids, Nanos slide) {
   return ids.key_by(std::identity{})
       .time_windows(kWindow, slide)
       .aggregate(kCountOne, kAddCounts)
@@ -243,10 +250,7 @@ constexpr std::array<NamedQuery, 7> kQueries{{{"q1", convert_prices},
                                               {"q11", find_sessions}}};
 
 void build_query(Application& app) {
-  const Nanos time_step = app.time_step();
-  const Events events =
-      app.source(app.is_planning() ? std::vector<Event>() : generate_lap(app.seed(), time_step),
-                 &Event::time, [](Event& event, std::int64_t lap) { move_to_lap(event, lap); });
+  const Events events = events_of(app);
   declare_tables(app);
   std::ranges::find(kQueries, app.keys().choice("query"), &NamedQuery::name)->build(app, events);
 }

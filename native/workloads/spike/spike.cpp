@@ -103,9 +103,11 @@ void build(Application& app) {
     largest = std::max(largest, std::abs(reading.value));
   app.tolerate(1e-9, kRoundingOfMean * largest);  // Readings of both signs may cancel.
 
+  const auto device_of = [](const DeviceReading& reading) { return reading.device; };
+  app.deals_by<DeviceReading>(device_of);
   const auto spikes =
       app.source(std::move(readings))
-          .key_by([](const DeviceReading& reading) { return reading.device; })
+          .key_by(device_of)
           .process([threshold](MovingMean& last, const DeviceReading& reading, Sender<Spike>& out) {
             const double mean = last.add(reading.value);
             if (std::abs(reading.value - mean) > threshold * std::abs(mean))

@@ -7,7 +7,7 @@ namespace headrace::detail {
 Query number_query(const Settings& settings) {
   [[maybe_unused]] const Generator checked(settings, kNumberDefaults);
   Query query;
-  query.sources = settings.get<std::size_t>("sources", 1);
+  query.sources = settings.sources();
   query.window = settings.window(kNumberDefaults.window);
   return query;
 }

@@ -1,5 +1,6 @@
 #include "sum/sum.hpp"
 
+#include <algorithm>
 #include <functional>
 #include <sstream>
 #include <utility>
@@ -83,7 +84,11 @@ Report run_and_check_sum(Query query, const Settings& settings, const Columns& c
     run = is_one ? run_and_check_cells<Session<Cell>> : run_and_check_cells<Session<SeveralCells>>;
   }
   // Ties in time have an order only within a source, and `first` and `last` depend on it.
-  return run({.query = std::move(query), .lap = input.lap(), .splits_by_key = true, .peer = peer},
+  const bool by_key =
+      query.window.sessions || std::ranges::any_of(aggregates, [](const std::string& name) {
+        return name == "first" || name == "last";
+      });
+  return run({.query = std::move(query), .lap = input.lap(), .splits_by_key = by_key, .peer = peer},
              settings, scaled);
 }
 

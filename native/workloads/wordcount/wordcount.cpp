@@ -76,6 +76,7 @@ void build(Application& app) {
                           .process([](std::int64_t& count, const std::string& word,
                                       Sender<WordCount>& out) { out.send({word, ++count}); })
                           .named("count");
+  app.deals_in_turn();
   app.output(counts, {{"word", &WordCount::word}, {"count", &WordCount::count}});
   app.reference(count_words_naively, kReferenceLines);
   app.saves<std::string>("line", {{"text", std::identity{}}});

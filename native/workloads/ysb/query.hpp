@@ -20,6 +20,7 @@ inline Lap lap_of(const AdTraffic& traffic) {
   lap.set_tuples(std::span(traffic.events));
   lap.set_times(traffic.times);
   lap.time_offset = offsetof(AdEvent, time);
+  lap.is_moved_by_graph = true;
   lap.keys = traffic.viewed_campaigns;
   lap.key_count = traffic.campaigns;
   return lap;

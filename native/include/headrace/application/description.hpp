@@ -21,6 +21,7 @@ struct ApplicationContext {
   KeyValues keys;
   std::uint64_t seed = 0;
   std::size_t workers = 1;
+  std::size_t sources = 1;
   Nanos time_step = 0;
   Nanos lateness = 0;
   bool is_planning = true;
@@ -66,12 +67,19 @@ struct ApplicationReference {
   std::function<void(const std::function<Batch()>& next, const Take& add, const Take& allow)> run;
 };
 
+/// How an application lets its input be dealt to several sources.
+struct Dealing {
+  const TupleType* type = nullptr;  ///< null if in turn
+  std::function<std::size_t(const void* tuple)> hash_of_key;
+};
+
 struct ApplicationDescription {
   OwnedRows input;
   std::optional<std::vector<Nanos>> times;
 
   /// See `Lap::in_lap`.
-  std::function<const void*(const Batch& rows, std::int64_t lap, Nanos shift)> in_lap;
+  std::function<const void*(const Batch& rows, LapStart lap)> in_lap;
+  std::optional<Dealing> dealing;
 
   StagePtr first_stage;
   StagePtr last_stage;

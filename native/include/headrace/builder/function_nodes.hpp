@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "headrace/builder/sender.hpp"
+#include "headrace/graph/read_ahead.hpp"
 
 namespace headrace::detail {
 
@@ -38,8 +39,9 @@ class SpanSource final : public Node {
 
   void generate() override {
     for (std::size_t first = 0; first < tuples_.size(); first += block_) {
-      Batch batch;
+      Batch batch{.ahead = block_ > 1 ? &ahead_ : nullptr};
       batch.set_tuples(&tuples_[first], std::min(block_, tuples_.size() - first));
+      ahead_.start_block(batch.tuples, batch.size * sizeof(T));
       out().send(batch);
     }
   }
@@ -47,6 +49,7 @@ class SpanSource final : public Node {
  private:
   std::span<const T> tuples_;
   std::size_t block_;
+  ReadAhead ahead_;
 };
 
 /// `Function` sends any number of results for each tuple.
@@ -58,7 +61,9 @@ class SendingNode final : public Node {
   void process(const Batch& batch) override {
     const auto tuples = batch.tuples_as<T>();
     sender_.tuples_.caused_by(batch);
+    LightLoop loop(batch, tuples.size());
     for (std::size_t row = 0; row < tuples.size(); ++row) {
+      loop.fetch();
       sender_.tuples_.caused_by_row(row);
       function_(tuples[row], sender_);
     }

@@ -44,7 +44,7 @@ concept NotNumber = !std::convertible_to<T, std::int64_t>;
 }  // namespace detail
 
 /// A stream whose tuples have keys, or have `NoKey`. Each key has its own windows and state.
-template <class T, class KeyOf>
+template <class T, class KeyOf, class Origin = detail::NoMap<T>>
 class [[nodiscard]] KeyedStream {
   using Key = detail::ResultOf<KeyOf, T>;
   using Cut = detail::Cut;
@@ -59,7 +59,8 @@ class [[nodiscard]] KeyedStream {
 
   /// By the times that the rows have. A window starts at every multiple of `slide`.
   auto time_windows(std::int64_t length, std::int64_t slide) const {
-    return cut<Cut::time>({.axis = detail::Axis::time, .length = length, .slide = slide});
+    return cut<Cut::time>({.axis = detail::Axis::time, .length = length, .slide = slide}, {},
+                          origin_.reading(detail::FromColumn{}, key_of_));
   }
   auto time_windows(std::int64_t length) const { return time_windows(length, length); }
 
@@ -68,8 +69,12 @@ class [[nodiscard]] KeyedStream {
   auto time_windows(TimeOf time_of, std::int64_t length, std::int64_t slide) const {
     static_assert(detail::TimeFunction<TimeOf, T>,
                   "headrace: time_windows() needs a function like std::int64_t(const Tuple&)");
-    return cut<Cut::time>({.axis = detail::Axis::time, .length = length, .slide = slide},
-                          time_reader(std::move(time_of)));
+    const detail::WindowSpec window{.axis = detail::Axis::time, .length = length, .slide = slide};
+    if constexpr (detail::TimeFunction<TimeOf, T>) {
+      return cut<Cut::time>(window, time_reader(time_of), origin_.reading(time_of, key_of_));
+    } else {
+      return cut<Cut::time>(window);
+    }
   }
   template <detail::NotNumber TimeOf>
   auto time_windows(TimeOf time_of, std::int64_t length) const {
@@ -111,13 +116,14 @@ class [[nodiscard]] KeyedStream {
   }
 
   /// The result of `function` for each pair of tuples with equal keys. It keeps all tuples.
-  template <class Right, class RightKeyOf, class Function>
-  auto join(const KeyedStream<Right, RightKeyOf>& right, Function function) const {
+  template <class Right, class RightKeyOf, class RightOrigin, class Function>
+  auto join(const KeyedStream<Right, RightKeyOf, RightOrigin>& right, Function function) const {
     return joined<false>(right, {}, std::move(function));
   }
 
-  template <class Right, class RightKeyOf, class Function>
-  auto join(const KeyedStream<Right, RightKeyOf>& right, Between times, Function function) const {
+  template <class Right, class RightKeyOf, class RightOrigin, class Function>
+  auto join(const KeyedStream<Right, RightKeyOf, RightOrigin>& right, Between times,
+            Function function) const {
     return joined<false>(
         right,
         {.kind = detail::JoinSpec::Kind::interval, .lower = times.lower, .upper = times.upper},
@@ -125,8 +131,8 @@ class [[nodiscard]] KeyedStream {
   }
 
   /// Gives `Result`s, whose values are those of `function`.
-  template <class Right, class RightKeyOf, class Function>
-  auto join(const KeyedStream<Right, RightKeyOf>& right, SameWindow window,
+  template <class Right, class RightKeyOf, class RightOrigin, class Function>
+  auto join(const KeyedStream<Right, RightKeyOf, RightOrigin>& right, SameWindow window,
             Function function) const {
     return joined<true>(right,
                         {.kind = detail::JoinSpec::Kind::window,
@@ -138,8 +144,8 @@ class [[nodiscard]] KeyedStream {
   }
 
  protected:
-  KeyedStream(detail::Recipe recipe, KeyOf key_of)
-      : recipe_(std::move(recipe)), key_of_(std::move(key_of)) {}
+  KeyedStream(detail::Recipe recipe, KeyOf key_of, Origin origin = {})
+      : recipe_(std::move(recipe)), key_of_(std::move(key_of)), origin_(std::move(origin)) {}
 
   /// Empty for a function of the wrong shape, so that the caller's advice is the only error.
   template <class TimeOf>
@@ -155,11 +161,12 @@ class [[nodiscard]] KeyedStream {
 
  private:
   friend detail::RecipeAccess;
-  template <class, class>
+  template <class, class, class>
   friend class KeyedStream;
 
-  template <Cut kCut>
-  auto cut(const detail::WindowSpec& window, detail::Query::Factory read_times = {}) const {
+  template <Cut kCut, class Reader = void>
+  auto cut(const detail::WindowSpec& window, detail::Query::Factory read_times = {},
+           detail::OnePassReading<Reader> reading = {}) const {
     detail::WindowStage stage{.window = window, .is_keyed = kKeyed};
     if constexpr (kKeyed) {
       stage.code_keys = [key_of = key_of_, length = window.length](bool shared, bool exclusive) {
@@ -170,8 +177,8 @@ class [[nodiscard]] KeyedStream {
         return detail::KeyCoding{.dictionary = keys, .make_encoder = make_encoder};
       };
     }
-    return detail::RecipeAccess::build<Windowed<T, Key, kCut>>(recipe_, std::move(stage),
-                                                               std::move(read_times));
+    return detail::RecipeAccess::build<Windowed<T, Key, kCut, Reader>>(
+        recipe_, std::move(stage), std::move(read_times), std::move(reading));
   }
 
   [[nodiscard]] detail::KeyedStage::Input routed(const detail::TupleType* type = nullptr) const {
@@ -184,9 +191,9 @@ class [[nodiscard]] KeyedStream {
     return input;
   }
 
-  template <bool kInWindows, class Right, class RightKeyOf, class Function>
-  auto joined(const KeyedStream<Right, RightKeyOf>& right, const detail::JoinSpec& spec,
-              Function function) const {
+  template <bool kInWindows, class Right, class RightKeyOf, class RightOrigin, class Function>
+  auto joined(const KeyedStream<Right, RightKeyOf, RightOrigin>& right,
+              const detail::JoinSpec& spec, Function function) const {
     constexpr bool kKeysAgree = std::same_as<Key, detail::ResultOf<RightKeyOf, Right>>;
     static_assert(kKeysAgree, "headrace: join() needs keys of the same type on both sides");
     static_assert(detail::JoinFunction<Function, T, Right>,
@@ -210,15 +217,17 @@ class [[nodiscard]] KeyedStream {
                          pair]() -> detail::NodePtr {
         return std::make_unique<Join>(spec, left_key, right_key, pair);
       };
-      detail::KeyedStage stage{.inputs = {routed(), right.routed(&detail::right_side_type<Right>)},
-                               .make = make,
-                               .join = spec};
+      detail::KeyedStage stage{
+          .inputs = {routed(), right.routed(&detail::second_input_type<Right>)},
+          .make = make,
+          .join = spec};
       return detail::RecipeAccess::build<Stream<Next>>(
           recipe_.then("join", std::move(stage), &right.recipe_));
     }
   }
 
   KeyOf key_of_;
+  Origin origin_;
 };
 
 }  // namespace headrace

@@ -24,9 +24,10 @@ struct Recipe {
   [[nodiscard]] Recipe into(Query::Factory make_sink) const;
   [[nodiscard]] Recipe beside(const Recipe& other) const;
 
-  // These two change the last stage.
+  // These three change the last stage.
   [[nodiscard]] Recipe named(std::string name) const;
   [[nodiscard]] Recipe with_workers(std::size_t count) const;
+  [[nodiscard]] Recipe with_copied_sink() const;
 
   // These two need a recipe that ends in sinks.
 

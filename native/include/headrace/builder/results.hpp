@@ -41,8 +41,9 @@ class ResultDecoder final : public Node {
   static constexpr bool kKeyed = !std::same_as<Key, NoKey>;
 
  public:
-  ResultDecoder(void* dictionary, const WindowSpec& window)
-      : keys_(static_cast<KeyDictionary<Key>*>(dictionary)), window_(window) {}
+  /// Both pointers are null if there is no key.
+  ResultDecoder(Deliveries* dictionary, Deliveries::Decoder* own, const WindowSpec& window)
+      : keys_(dictionary), own_(own), window_(window) {}
 
   void process(const Batch& batch) override {
     for (std::size_t row = 0; row < batch.size; ++row) {
@@ -63,22 +64,21 @@ class ResultDecoder final : public Node {
   }
 
   void on_watermark(Position time, Stamp stamp) override {
-    if constexpr (kKeyed) {
-      if (window_.axis == Axis::time) keys_->set_delivered(time);
-    }
+    if (kKeyed && window_.axis == Axis::time) own_->reach(time);
     Node::on_watermark(time, stamp);
   }
 
  private:
   [[nodiscard]] Key key_of([[maybe_unused]] KeyId id) const {
     if constexpr (kKeyed) {
-      return keys_->key_of(id);
+      return static_cast<const KeyDictionary<Key>*>(keys_)->key_of(id);
     } else {
       return {};
     }
   }
 
-  KeyDictionary<Key>* keys_;
+  const Deliveries* keys_;
+  Deliveries::Decoder* own_;
   const WindowSpec window_;
   Buffer<Result<Key, Value>> results_;
 };

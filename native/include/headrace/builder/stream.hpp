@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <ranges>
 #include <string>
 #include <utility>
@@ -12,6 +13,9 @@
 #include "headrace/builder/keyed_stream.hpp"
 
 namespace headrace {
+
+template <class In, class Function>
+class Mapped;
 
 /// A stream of tuples. Using one twice splits it. Each thread that runs a stage has its own copy of
 /// the stage's function. Wherever a function of a tuple is wanted, a pointer to a member serves
@@ -38,8 +42,7 @@ class [[nodiscard]] Stream : public KeyedStream<T, detail::Unkeyed>,
     static_assert(detail::TupleFunction<Function, T>,
                   "headrace: map() needs a function like NewTuple(const Tuple&)");
     if constexpr (detail::TupleFunction<Function, T>) {
-      return then<detail::ResultOf<Function, T>, detail::MapNode<T, Function>>("map",
-                                                                               std::move(function));
+      return Mapped<T, Function>(*this, "map", std::move(function));
     }
   }
 
@@ -79,15 +82,7 @@ class [[nodiscard]] Stream : public KeyedStream<T, detail::Unkeyed>,
   /// Keys are kept after their tuples have gone, so a key must own its data.
   template <class KeyOf>
   auto key_by(KeyOf key_of) const {
-    static_assert(detail::KeyFunction<KeyOf, T>,
-                  "headrace: key_by() needs a function like Key(const Tuple&), whose Key has == "
-                  "and a std::hash");
-    if constexpr (detail::KeyFunction<KeyOf, T>) {
-      static_assert(!std::ranges::borrowed_range<detail::ResultOf<KeyOf, T>>,
-                    "headrace: a key outlives its tuple, so it cannot be a view such as "
-                    "std::string_view; return a std::string, or a reference to one");
-      return detail::RecipeAccess::build<KeyedStream<T, KeyOf>>(this->recipe_, std::move(key_of));
-    }
+    return keyed(std::move(key_of), detail::NoMap<T>{});
   }
 
   /// Names the last stage, in plans and errors.
@@ -109,6 +104,14 @@ class [[nodiscard]] Stream : public KeyedStream<T, detail::Unkeyed>,
     return detail::RecipeAccess::build<Graph>(this->recipe_.into(std::move(make)));
   }
 
+  /// The same, but each thread that has tuples calls a copy of its own, at the same time as the
+  /// others. So no one thread has to take the tuples of all workers.
+  template <class Sink>
+  Graph to_copies_of(Sink sink) const {
+    return detail::RecipeAccess::build<Graph>(
+        detail::RecipeAccess::recipe_of(to(std::move(sink))).with_copied_sink());
+  }
+
   /// Runs the graph whose only sink is `sink` itself.
   template <class Sink>
   Summary run(Sink&& sink) const {
@@ -118,16 +121,71 @@ class [[nodiscard]] Stream : public KeyedStream<T, detail::Unkeyed>,
   /// The threads that `run` would start, a line each, for people to read.
   [[nodiscard]] std::string plan() const { return this->recipe_.into({}).describe(); }
 
+ protected:
+  explicit Stream(detail::Recipe recipe) : KeyedStream<T, detail::Unkeyed>(std::move(recipe), {}) {}
+
+  template <class KeyOf, class Origin>
+  auto keyed(KeyOf key_of, [[maybe_unused]] Origin origin) const {
+    static_assert(detail::KeyFunction<KeyOf, T>,
+                  "headrace: key_by() needs a function like Key(const Tuple&), whose Key has == "
+                  "and a std::hash");
+    if constexpr (detail::KeyFunction<KeyOf, T>) {
+      static_assert(!std::ranges::borrowed_range<detail::ResultOf<KeyOf, T>>,
+                    "headrace: a key outlives its tuple, so it cannot be a view such as "
+                    "std::string_view; return a std::string, or a reference to one");
+      return detail::RecipeAccess::build<KeyedStream<T, KeyOf, Origin>>(
+          this->recipe_, std::move(key_of), std::move(origin));
+    }
+  }
+
  private:
   friend detail::RecipeAccess;
-
-  explicit Stream(detail::Recipe recipe) : KeyedStream<T, detail::Unkeyed>(std::move(recipe), {}) {}
 
   template <class Next, class StageNode, class Function>
   Stream<Next> then(const char* name, Function function) const {
     return detail::RecipeAccess::build<Stream<Next>>(this->recipe_.then(
         name, detail::StatelessStage{detail::factory_of<StageNode>(std::move(function))}));
   }
+};
+
+/// A `Stream` that also knows the type of its last map, so that time windows after it can run that
+/// map in their own loop.
+template <class In, class Function>
+class [[nodiscard]] Mapped : public Stream<detail::ResultOf<Function, In>> {
+  using Base = Stream<detail::ResultOf<Function, In>>;
+
+ public:
+  Mapped(const Stream<In>& input, const char* name, Function function,
+         detail::StagePtr moved_input = {})
+      : Base(detail::RecipeAccess::recipe_of(input).then(
+            name,
+            detail::StatelessStage{detail::factory_of<detail::MapNode<In, Function>>(function),
+                                   std::move(moved_input)})),
+        function_(std::make_shared<Function>(std::move(function))) {}
+
+  Mapped& operator=(const Base& other) {
+    Base::operator=(other);
+    return *this;
+  }
+
+  template <class KeyOf>
+  auto key_by(KeyOf key_of) const {
+    return this->keyed(std::move(key_of),
+                       detail::LastMap<In, Function>{is_last() ? function_ : nullptr});
+  }
+
+  auto time_windows(auto... arguments) const {
+    return key_by(detail::Unkeyed{}).time_windows(std::move(arguments)...);
+  }
+
+ protected:
+  /// False once it has been given another stream's value.
+  [[nodiscard]] bool is_last() const { return this->recipe_.ends.front() == stage_; }
+
+  std::shared_ptr<const Function> function_;
+
+ private:
+  detail::StagePtr stage_ = this->recipe_.ends.front();
 };
 
 namespace detail {

@@ -3,10 +3,13 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <stdexcept>
+#include <type_traits>
 #include <utility>
 
 #include "headrace/builder/functions.hpp"
+#include "headrace/builder/one_pass.hpp"
 #include "headrace/builder/recipe.hpp"
 #include "headrace/builder/results.hpp"
 
@@ -16,7 +19,7 @@ enum class Cut : std::uint8_t { rows, time, sessions };
 }  // namespace detail
 
 /// A stream cut into windows, which awaits its function. Each replica calls its own copy of that.
-template <class T, class Key, detail::Cut kCut>
+template <class T, class Key, detail::Cut kCut, class Reader = void>
 class [[nodiscard]] Windowed {
   static constexpr bool kSessions = kCut == detail::Cut::sessions;
   static constexpr auto kAxis = kCut == detail::Cut::rows ? detail::Axis::rows : detail::Axis::time;
@@ -95,11 +98,13 @@ class [[nodiscard]] Windowed {
           kMerges, "headrace: aggregate() needs a second function like void(State&, const State&)");
       if constexpr (kMerges) {
         const detail::UserAggregate<T, Add, Merge> both{std::move(add), std::move(merge)};
-        const auto function = [both](detail::Evaluation evaluation) {
+        const auto function = [both, one_pass = one_pass(both)](detail::Evaluation evaluation) {
           if constexpr (kSessions) {
             return detail::session_function(both, evaluation);
           } else {
-            return detail::aggregate_function<kAxis>(both, evaluation);
+            detail::WindowFunction all = detail::aggregate_function<kAxis>(both, evaluation);
+            if (evaluation == detail::Evaluation::automatic) all.one_pass = one_pass;
+            return all;
           }
         };
         return job<State>(function, false);
@@ -110,8 +115,23 @@ class [[nodiscard]] Windowed {
  private:
   friend detail::RecipeAccess;
 
-  Windowed(detail::Recipe recipe, detail::WindowStage stage, detail::Query::Factory read_times)
-      : recipe_(std::move(recipe)), stage_(std::move(stage)), read_times_(std::move(read_times)) {}
+  Windowed(detail::Recipe recipe, detail::WindowStage stage, detail::Query::Factory read_times,
+           detail::OnePassReading<Reader> reading)
+      : recipe_(std::move(recipe)),
+        stage_(std::move(stage)),
+        read_times_(std::move(read_times)),
+        reading_(std::move(reading)) {}
+
+  template <class Aggregate>
+  std::optional<detail::Slicing> one_pass([[maybe_unused]] const Aggregate& aggregate) const {
+    if constexpr (!std::is_void_v<Reader>) {
+      if (reading_.reader != nullptr) {
+        return detail::one_pass_of<Key>(aggregate, *reading_.reader, reading_.is_map,
+                                        stage_.window.length);
+      }
+    }
+    return std::nullopt;
+  }
 
   template <class Field>
   Windowed with(Field detail::WindowSpec::* field, Field value) const {
@@ -144,8 +164,10 @@ class [[nodiscard]] Windowed {
     detail::WindowStage stage = stage_;
     stage.function = std::move(function);
     stage.sees_order = sees_order;
-    stage.decode = [window = stage.window](void* dictionary) -> detail::NodePtr {
-      return std::make_unique<detail::ResultDecoder<Key, Value, kSessions>>(dictionary, window);
+    stage.decode = [window = stage.window](detail::Deliveries* dictionary,
+                                           detail::Deliveries::Decoder* own) -> detail::NodePtr {
+      return std::make_unique<detail::ResultDecoder<Key, Value, kSessions>>(dictionary, own,
+                                                                            window);
     };
     const detail::ClockStage clock{read_times_, stage.window.lateness};
     const detail::Recipe timed = read_times_ ? recipe_.then("event_time", clock) : recipe_;
@@ -155,6 +177,7 @@ class [[nodiscard]] Windowed {
   detail::Recipe recipe_;
   detail::WindowStage stage_;
   detail::Query::Factory read_times_;  // empty if the rows have times, or need none
+  detail::OnePassReading<Reader> reading_;
 };
 
 }  // namespace headrace

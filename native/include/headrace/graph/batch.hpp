@@ -76,6 +76,19 @@ inline constexpr TupleType kTupleType{
     .gather = TupleOperations<T>::gather,
     .destroy = std::is_trivially_destructible_v<T> ? nullptr : TupleOperations<T>::destroy};
 
+/// A join or a merge tells its inputs apart by the address of their type, which may be the same on
+/// both sides. This is not const, so that no linker folds the two into one.
+template <class T>
+inline constinit TupleType second_input_type = kTupleType<T>;
+
+/// A trial's source sends the same rows in every lap, and leaves it to their readers to move them.
+struct LapStart {
+  std::int64_t number = 0;
+  Position time_shift = 0;
+};
+
+class ReadAhead;
+
 /// A borrowed view of some rows, as columns. It is valid only during the call that receives it.
 struct Batch {
   const TupleType* type = nullptr;
@@ -86,6 +99,7 @@ struct Batch {
   std::uint32_t size = 0;
   KeyId key_limit = 1;  ///< above every key, so that loops over rows need no bounds check
   Stamp stamp{};
+  ReadAhead* ahead = nullptr;  ///< of the source on this thread, if it reads an array
 
   template <class T>
   void set_tuples(const T* first, std::size_t count) noexcept {

@@ -32,6 +32,9 @@ class Node {
   /// No row with an earlier time will follow. `stamp` is that of the tuple that proved it.
   virtual void on_watermark(Position time, Stamp stamp) { out_.watermark(time, stamp); }
 
+  /// The rows that follow belong to this lap. It goes no further than the map that moves them.
+  virtual void on_lap(LapStart lap) { out_.start_lap(lap); }
+
   /// Everything that the sources sent before their barriers has passed this node. They send no
   /// more until the barrier has reached the last node.
   virtual void on_barrier() { out_.barrier(); }

@@ -37,8 +37,9 @@ class Output {
   /// How the receivers on other threads get the rows depends on the ownership scheme.
   inline void multicast(const Batch& batch, std::span<const LaneIndex> lanes);
 
-  // These three go to every lane.
+  // These four go to every lane.
   void watermark(Position time, Stamp stamp);
+  void start_lap(LapStart lap);
   void barrier();
   void finish();
 
@@ -61,6 +62,8 @@ class Output {
   void sleep_until(const Event& event);
 
  private:
+  friend class Draft;
+
   struct Lane {
     Node* node;
     Link* link;

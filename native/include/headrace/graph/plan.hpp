@@ -63,6 +63,8 @@ class Plan {
   /// only when a node of that thread calls `Output::take_feedback`.
   void close_loop(NodeId last, NodeId source) { vertices_[last].host = source; }
 
+  void remove(NodeId node);
+
   /// Removes a node that has one receiver, which its senders then reach directly.
   void bypass(NodeId node);
 
@@ -81,7 +83,6 @@ class Plan {
 
  private:
   void connect(NodeId from, Edge edge);
-  void remove(NodeId node);
   [[nodiscard]] NodeId first_of_thread(NodeId node) const;
 
   std::vector<Vertex> vertices_;

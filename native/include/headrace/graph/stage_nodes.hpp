@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "headrace/graph/node.hpp"
+#include "headrace/graph/read_ahead.hpp"
 #include "headrace/memory/buffer.hpp"
 
 namespace headrace::detail {
@@ -18,27 +19,50 @@ namespace headrace::detail {
 template <class Function, class T>
 using ResultOf = std::remove_cvref_t<std::invoke_result_t<Function&, const T&>>;
 
+/// Tells a function that moves its rows into their lap. Any other need not know.
+template <class Function>
+void start_lap_of([[maybe_unused]] Function& function, [[maybe_unused]] LapStart lap) {
+  if constexpr (requires { function.start_lap(lap); }) function.start_lap(lap);
+}
+
+/// The keys, times and stamps of some rows of a batch.
+class ChosenColumns {
+ public:
+  /// `batch` with these in place of its own, which last until the next call.
+  Batch of(Batch batch, std::span<const RowIndex> rows);
+
+ private:
+  std::vector<KeyId> keys_;
+  std::vector<Position> positions_;
+  std::vector<Stamp> stamps_;
+};
+
 template <class T, class Function>
 class MapNode final : public Node {
  public:
   explicit MapNode(Function function) : function_(std::move(function)) {}
 
   void process(const Batch& batch) override {
-    mapped_.append_mapped(batch.tuples_as<T>(), function_);
+    LightLoop loop(batch, batch.size);
+    mapped_.append_mapped(batch.tuples_as<T>(), [&](const T& tuple) -> decltype(auto) {
+      loop.fetch();
+      return std::invoke(function_, tuple);
+    });
     send_mapped(batch);
   }
 
   bool process_rows(const Batch& batch, std::span<const RowIndex> rows) override {
-    // The other columns would need a copy all the same.
-    if (batch.keys != nullptr || batch.positions != nullptr || batch.stamps != nullptr)
-      return false;
     const T* const tuples = batch.tuples_as<T>().data();
-    mapped_.append_mapped(rows, [this, tuples](RowIndex row) -> decltype(auto) {
+    HeavyLoop loop(batch, rows.size());
+    mapped_.append_mapped(rows, [&](RowIndex row) -> decltype(auto) {
+      loop.fetch();
       return std::invoke(function_, tuples[row]);
     });
-    send_mapped(batch);
+    send_mapped(columns_.of(batch, rows));
     return true;
   }
+
+  void on_lap(LapStart lap) override { start_lap_of(function_, lap); }
 
  private:
   void send_mapped(Batch result) {
@@ -49,6 +73,7 @@ class MapNode final : public Node {
 
   Function function_;
   Buffer<ResultOf<Function, T>> mapped_;
+  ChosenColumns columns_;
 };
 
 template <class T, class Function>
@@ -66,9 +91,11 @@ class FilterNode final : public Node {
     const auto tuples = batch.tuples_as<T>();
     RowIndex* const rows = rows_.data();
     std::size_t kept = 0;
+    LightLoop loop(batch, tuples.size());
     // Writing every row's index and counting only some leaves no branch to miss.
-    for (RowIndex row = 0; row < tuples.size(); ++row) {
-      rows[kept] = row;
+    for (std::size_t row = 0; row < tuples.size(); ++row) {
+      loop.fetch();
+      rows[kept] = static_cast<RowIndex>(row);
       kept += static_cast<std::size_t>(static_cast<bool>(std::invoke(keeps_, tuples[row])));
     }
     if (kept == tuples.size()) {
@@ -76,6 +103,11 @@ class FilterNode final : public Node {
     } else {
       out().send_rows(batch, {rows, kept});
     }
+  }
+
+  void on_lap(LapStart lap) override {
+    start_lap_of(keeps_, lap);
+    Node::on_lap(lap);
   }
 
  private:
@@ -90,13 +122,20 @@ class TimeNode final : public Node {
   explicit TimeNode(TimeOf time_of) : time_of_(std::move(time_of)) {}
 
   void process(const Batch& batch) override {
-    times_.append_mapped(batch.tuples_as<T>(), [this](const T& tuple) {
+    LightLoop loop(batch, batch.size);
+    times_.append_mapped(batch.tuples_as<T>(), [&](const T& tuple) {
+      loop.fetch();
       return static_cast<Position>(std::invoke(time_of_, tuple));
     });
     Batch timed = batch;
     timed.positions = times_.data();
     out().send(timed);
     times_.clear();
+  }
+
+  void on_lap(LapStart lap) override {
+    start_lap_of(time_of_, lap);
+    Node::on_lap(lap);
   }
 
  private:

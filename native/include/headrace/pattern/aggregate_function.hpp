@@ -15,6 +15,21 @@ NodePtr make_whole_operator(const WindowTask& task, const Aggregate& aggregate) 
   return make_operator(task, Whole<typename Aggregate::Input, Folded<Aggregate>>{{aggregate}});
 }
 
+/// All but the unpacker.
+template <class Key, class Aggregate, class Reader>
+Slicing slicing_of(const Aggregate& aggregate, const Reader& reader) {
+  Slicing slicing;
+  slicing.slicer = [=](const Windows& windows, const ClockTask& clock) -> NodePtr {
+    return std::make_unique<TimeSlicer<Aggregate, Key, Reader>>(windows, aggregate, reader, clock);
+  };
+  slicing.merger = [=](const Windows& windows) -> NodePtr {
+    return std::make_unique<SliceMerger<Aggregate, Key>>(windows, aggregate);
+  };
+  slicing.second_input = &second_input_type<SlicePart<Key, typename Aggregate::State>>;
+  slicing.is_clock = Reader::kReadsTimes;
+  return slicing;
+}
+
 /// Its results are the aggregate's states. Nothing is compiled for the other evaluations.
 template <Axis kAxis, class Aggregate>
 WindowFunction fastest_function(const Aggregate& aggregate) {
@@ -31,6 +46,13 @@ WindowFunction fastest_function(const Aggregate& aggregate) {
     function.second = [=](const WindowTask& task) {
       return make_merging_operator(task, aggregate);
     };
+    if constexpr (kAxis == Axis::time) {
+      Slicing slicing = slicing_of<KeyId>(aggregate, RowReader<typename Aggregate::Input>{});
+      slicing.unpacker = [](Deliveries* /*dictionary*/) -> NodePtr {
+        return std::make_unique<IdUnpacker<typename Aggregate::State>>();
+      };
+      function.by_ids = std::move(slicing);
+    }
   }
   function.single = function.first;
   return function;

@@ -42,8 +42,14 @@ class GraphPlan {
   /// This plan must outlive the runner.
   [[nodiscard]] Runner start() const;
 
+  /// The nodes of all its sink stages.
+  [[nodiscard]] std::size_t sinks() const noexcept;
+
   /// Those of all window stages and window joins, in the order of the flow.
   [[nodiscard]] const std::vector<WindowSpec>& windows() const noexcept { return windows_; }
+
+  /// Whether any stage gives rows their times, and so may drop some as late.
+  [[nodiscard]] bool has_clock() const noexcept { return has_clock_; }
 
   /// The first stage that sees the order of its rows although that is unspecified; else empty.
   [[nodiscard]] const std::string& unordered_stage() const noexcept { return unordered_stage_; }
@@ -54,6 +60,7 @@ class GraphPlan {
   std::shared_ptr<const StepPlan> steps_;
   std::vector<WindowSpec> windows_;
   std::string unordered_stage_;
+  bool has_clock_ = false;
 };
 
 }  // namespace headrace::detail

@@ -14,11 +14,6 @@
 
 namespace headrace::detail {
 
-/// A join tells its inputs apart by the address of their type, which may be the same on both sides.
-/// This is not const, so that no linker folds the two into one.
-template <class T>
-inline constinit TupleType right_side_type = kTupleType<T>;
-
 /// The rows of one input of a join that may yet find a partner.
 template <class T, class Key>
 class JoinSide {
@@ -122,7 +117,7 @@ class JoinNode final : public Node {
 
   void process(const Batch& batch) override {
     results_.caused_by(batch);
-    if (batch.type == &right_side_type<Right>) {
+    if (batch.type == &second_input_type<Right>) {
       take<Side::right, Right>(batch, right_key_of_, rights_, lefts_);
     } else {
       take<Side::left, Left>(batch, left_key_of_, lefts_, rights_);

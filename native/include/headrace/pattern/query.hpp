@@ -4,10 +4,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "headrace/graph/node.hpp"
+#include "headrace/window/event_time.hpp"
 #include "headrace/window/task.hpp"
 
 namespace headrace::detail {
@@ -38,11 +40,30 @@ struct WindowSpec {
 
 using OperatorFactory = std::function<NodePtr(const WindowTask&)>;
 
+class Deliveries;
+
+/// How each thread folds its own rows into slices of time, for `late_merge`.
+struct Slicing {
+  std::function<NodePtr(const Windows&, const ClockTask&)> slicer;
+  std::function<NodePtr(const Windows&)> merger;  ///< of two slicers or mergers
+  const TupleType* second_input = nullptr;        ///< marks what the merger's second input sends
+
+  /// Makes rows for a second stage. It is given the `KeyDictionary`, if the keys are a user's.
+  std::function<NodePtr(Deliveries*)> unpacker;
+
+  // Whether the slicer takes the place of the window's own clock, and of the map before that.
+  bool is_clock = false;
+  bool is_map = false;
+};
+
 /// What is computed over each window: in one go, or from the results of the window's parts.
 struct WindowFunction {
   OperatorFactory single;
   OperatorFactory first;   ///< rows to a partial result; empty if the function cannot be split
   OperatorFactory second;  ///< partial results to the window's
+
+  std::optional<Slicing> by_ids{};    ///< of rows with key ids and times, if the function has one
+  std::optional<Slicing> one_pass{};  ///< of bare tuples, by a user's own functions
 };
 
 /// What to compute, with nothing about how. Each factory is called once for each node it makes.
@@ -51,6 +72,8 @@ struct Query {
 
   /// `block` tuples at once about fill one message for each receiver.
   using SourceFactory = std::function<NodePtr(std::size_t index, std::size_t block)>;
+
+  using CopyFactory = std::function<NodePtr(std::size_t copy)>;
 
   struct Stage {
     std::string name;
@@ -69,6 +92,11 @@ struct Query {
 
   /// Gets results whose position is the last one of their window.
   Factory sink;
+
+  /// If set, in place of that: each thread that has results runs a sink of its own. Under
+  /// late_merge, copy `i` is on the thread of source `i`, and the copies get the results of time
+  /// windows one at a time, in the order of the windows.
+  CopyFactory sink_copies;
 
   /// Under time windows, the rows dropped as late are added here at each barrier and at the end.
   std::atomic<std::uint64_t>* late_rows = nullptr;

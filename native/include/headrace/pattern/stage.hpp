@@ -13,18 +13,27 @@
 
 #include "headrace/pattern/evaluation.hpp"
 #include "headrace/pattern/join_rule.hpp"
+#include "headrace/pattern/key_dictionary.hpp"
 #include "headrace/pattern/query.hpp"
 
 namespace headrace::detail {
+
+struct Stage;
+using StagePtr = std::shared_ptr<const Stage>;
 
 struct SourceStage {
   std::size_t count;
   Query::SourceFactory make;
 };
 
-/// Its node keeps the rows' times and stamps, and any number of copies may share the rows.
+/// Its node keeps the rows' times and stamps, and any number of copies may share the rows. One
+/// without a name is always chained.
 struct StatelessStage {
   Query::Factory make;
+
+  /// If its node moves rows into their lap: the same input, moved already. Workers take that, since
+  /// their senders may be in different laps.
+  StagePtr moved_input{};
 };
 
 struct ClockStage {
@@ -36,7 +45,7 @@ struct MergeStage {};
 
 /// One run's keys of a window stage: how they become ids, and the `KeyDictionary` of those.
 struct KeyCoding {
-  std::shared_ptr<void> dictionary;
+  std::shared_ptr<Deliveries> dictionary;
   Query::Factory make_encoder;
 };
 
@@ -52,7 +61,7 @@ struct WindowStage {
   std::function<KeyCoding(bool is_shared, bool is_exclusive)> code_keys{};
 
   /// Makes tuples that hold their own keys and bounds. If empty, results keep those as columns.
-  std::function<NodePtr(void* dictionary)> decode{};
+  std::function<NodePtr(Deliveries* dictionary, Deliveries::Decoder* own)> decode{};
 
   /// For `encoders` nodes. Throws `Unsupported` if the sources cannot have keys of their own.
   [[nodiscard]] KeyCoding key_coding(std::size_t encoders, bool is_fed_by_sources) const;
@@ -71,11 +80,9 @@ struct KeyedStage {
 };
 
 struct SinkStage {
-  Query::Factory make;
+  Query::CopyFactory make;
+  bool is_copied = false;  ///< onto each thread that has results, if nodes are chained
 };
-
-struct Stage;
-using StagePtr = std::shared_ptr<const Stage>;
 
 struct Stage {
   using Kind = std::variant<SourceStage, StatelessStage, ClockStage, MergeStage, WindowStage,
@@ -90,5 +97,6 @@ struct Stage {
 StagePtr make_stage(Stage stage);
 StagePtr source_stage(std::string name, std::size_t count, Query::SourceFactory make);
 StagePtr sink_stage(StagePtr input, Query::Factory make);
+StagePtr copied_sink_stage(StagePtr input, Query::CopyFactory make);
 
 }  // namespace headrace::detail

@@ -22,7 +22,8 @@ struct alignas(kFalseSharingRange) SourceProgress {
 using AlignedSources = std::deque<SourceProgress>;
 
 /// Holds back the rows of source number `own` while their times are far ahead of another source's,
-/// since every such row would have to be kept until the other has caught up.
-NodePtr make_aligner(std::shared_ptr<AlignedSources> sources, std::size_t own);
+/// since every such row would have to be kept until the other has caught up. It is at most twice
+/// `stride` rows ahead.
+NodePtr make_aligner(std::shared_ptr<AlignedSources> sources, std::size_t own, std::size_t stride);
 
 }  // namespace headrace::detail

@@ -9,6 +9,7 @@
 #include "headrace/window/count_operator.hpp"
 #include "headrace/window/evaluators.hpp"
 #include "headrace/window/row_order.hpp"
+#include "headrace/window/slice_parts.hpp"
 #include "headrace/window/time_slicer.hpp"
 #include "headrace/window/window_operator.hpp"
 
@@ -34,7 +35,8 @@ NodePtr make_sliced_operator(const WindowTask& task, const Aggregate& aggregate)
       return std::make_unique<CountOperator<Aggregate>>(task, aggregate);
     }
   } else if (!task.rows_in_order) {
-    return combine(std::make_unique<TimeSlicer<Aggregate>>(task, aggregate),
+    return combine(combine(std::make_unique<TimeSlicer<Aggregate>>(task.windows, aggregate),
+                           std::make_unique<IdUnpacker<typename Aggregate::State>>()),
                    make_merging_operator(task, aggregate));
   }
   return make_operator(task, TwoStacks<Aggregate>{aggregate});

@@ -1,147 +1,177 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <limits>
-#include <queue>
-#include <unordered_map>
+#include <numeric>
+#include <optional>
+#include <span>
 #include <utility>
 #include <vector>
 
-#include "headrace/graph/node.hpp"
-#include "headrace/memory/buffer.hpp"
-#include "headrace/window/result_columns.hpp"
-#include "headrace/window/task.hpp"
+#include "headrace/graph/stage_nodes.hpp"
+#include "headrace/window/event_time.hpp"
+#include "headrace/window/open_slices.hpp"
 
 namespace headrace::detail {
 
-/// The states of the keys that have rows in one slice of time: a hash table with open addressing.
-template <class State>
-class SliceStates {
- public:
-  static constexpr KeyId kFree = std::numeric_limits<KeyId>::max();
+/// In place of a function of a tuple: the row's time or key id is a column of its batch.
+struct FromColumn {};
 
-  struct Slot {
-    KeyId key = kFree;
-    State state{};
-  };
+/// How a slicer comes by a row's tuple, time and key. `Map` makes the tuple from a `Row`.
+template <class In, class Map = std::identity, class TimeOf = FromColumn, class KeyOf = FromColumn>
+struct RowReader {
+  using Row = In;
+  static constexpr bool kReadsTimes = !std::same_as<TimeOf, FromColumn>;
 
-  State& operator[](KeyId key) {
-    Slot* slot = &find(key);
-    if (slot->key == kFree) [[unlikely]] {
-      if (2 * ++used_ > slots_.size()) slot = &grow_and_find(key);
-      slot->key = key;
+  [[gnu::always_inline]] Position time(const auto& tuple, const Position* column, RowIndex row) {
+    if constexpr (kReadsTimes) {
+      return static_cast<Position>(std::invoke(time_of, tuple));
+    } else {
+      return column[row];
     }
-    return slot->state;
   }
 
-  std::vector<Slot>& slots() noexcept { return slots_; }
-
- private:
-  Slot& find(KeyId key) noexcept {
-    // Multiplying by the golden ratio spreads any run of dense ids almost without collisions.
-    std::size_t index = (key * 0x9E3779B97F4A7C15ULL) >> shift_;
-    while (slots_[index].key != key && slots_[index].key != kFree) {
-      index = (index + 1) & (slots_.size() - 1);
+  [[gnu::always_inline]] decltype(auto) key(const auto& tuple, const KeyId* column, RowIndex row) {
+    if constexpr (std::same_as<KeyOf, FromColumn>) {
+      return KeyId{column != nullptr ? column[row] : 0};
+    } else {
+      return std::invoke(key_of, tuple);
     }
-    return slots_[index];
   }
 
-  [[gnu::noinline]] Slot& grow_and_find(KeyId key) {
-    std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(4 * slots_.size()));
-    shift_ -= 2;
-    for (Slot& slot : old) {
-      if (slot.key != kFree) find(slot.key) = std::move(slot);
-    }
-    return find(key);
-  }
-
-  std::vector<Slot> slots_ = std::vector<Slot>(2);
-  int shift_ = 63;
-  std::size_t used_ = 0;
+  Map map{};
+  TimeOf time_of{};
+  KeyOf key_of{};
 };
 
-/// Folds rows that come in any order into one state per key and slice of time between two window
-/// bounds. Once the watermark has passed a slice, its states go on as rows, and so in order.
-template <class Aggregate>
+/// Folds rows that come in any order into one state per key and slice of time. Once the watermark
+/// has passed a slice, its states go on as `SlicePart`s, and so in order.
+///
+/// One loop does all that `Reader` does, and no tuple, time or key is stored on the way. If that
+/// includes reading the times, this is its source's event clock too.
+template <class Aggregate, class Key = KeyId, class Reader = RowReader<typename Aggregate::Input>>
 class TimeSlicer final : public Node {
-  using State = typename Aggregate::State;
+  using Slices = OpenSlices<Key, typename Aggregate::State>;
+  static constexpr bool kIsClock = Reader::kReadsTimes;
 
  public:
-  TimeSlicer(const WindowTask& task, Aggregate aggregate)
+  TimeSlicer(const Windows& windows, Aggregate aggregate, Reader reader = {}, ClockTask clock = {})
       : aggregate_(std::move(aggregate)),
-        grid_(task.windows.of_any_key().slide()),
-        origin_(task.windows.of_any_key().origin_of(0)),
-        end_offset_(grid_.remainder(task.windows.length())) {}
+        reader_(std::move(reader)),
+        slices_(windows),
+        time_(std::move(clock)) {}
 
   void process(const Batch& batch) override {
-    key_limit_ = std::max(key_limit_, batch.key_limit);
-    const auto rows = batch.tuples_as<typename Aggregate::Input>();
-    for (std::size_t row = 0; row < rows.size(); ++row) {
-      const Position time = batch.positions[row];
-      if (time < start_ || time >= end_) find_slice(time);
-      aggregate_.add((*states_)[batch.key_at(row)], rows[row]);
+    if (all_rows_.size() < batch.size) {
+      all_rows_.resize(batch.size);
+      std::iota(all_rows_.begin(), all_rows_.end(), 0);
     }
+    process_rows(batch, {all_rows_.data(), batch.size});
+  }
+
+  bool process_rows(const Batch& batch, std::span<const RowIndex> rows) override {
+    const auto* const inputs = batch.tuples_as<typename Reader::Row>().data();
+    const Position* const times = batch.positions;
+    const KeyId* const ids = batch.keys;
+    HeavyLoop loop(batch, rows.size());
+    Stretch open = stretch_;  // in registers, where no store can change it
+    for (const RowIndex row : rows) {
+      loop.fetch();
+      const auto& tuple = std::invoke(reader_.map, inputs[row]);
+      const Position time = reader_.time(tuple, times, row);
+      if (time < open.first || time >= open.end) [[unlikely]] {
+        const bool is_timely = enter(time, open.latest, batch, row);
+        open = stretch_;
+        if (!is_timely) continue;
+      }
+      if constexpr (kIsClock) {
+        open.latest = std::max(open.latest, time);
+        open.first = std::max(open.first, time - open.lateness);
+      }
+      const Key& key = reader_.key(tuple, ids, row);
+      auto& slot = open.states.find(key);
+      auto* state = &slot.value;
+      if (!slot.key) [[unlikely]] {
+        state = &states_->insert(key, slot);
+        open.states = states_->view();
+      }
+      aggregate_.add(*state, tuple);
+    }
+    stretch_ = open;
+    if constexpr (kIsClock) time_.reach(open.latest);
+    return true;
   }
 
   void on_watermark(Position time, Stamp stamp) override {
-    release(time, stamp);
-    Node::on_watermark(time, stamp);
+    if constexpr (kIsClock) {
+      time_.reach(time);
+      if (time_.has_advanced()) pass(time_.take_watermark(), stamp);
+    } else {
+      pass(time, stamp);
+    }
+  }
+
+  void on_lap(LapStart lap) override { start_lap_of(reader_.map, lap); }
+
+  void on_barrier() override {
+    if constexpr (kIsClock) {
+      on_watermark(kBeforeAll, {});
+      time_.report_late_rows();
+    }
+    Node::on_barrier();
   }
 
   void finish() override {
-    release(std::numeric_limits<Position>::max(), {});
+    if constexpr (kIsClock) time_.report_late_rows();
+    slices_.send_closed(std::numeric_limits<Position>::max(), {}, out());
     Node::finish();
   }
 
  private:
-  [[gnu::noinline]] void find_slice(Position time) {
-    const Position offset = grid_.remainder(time - origin_);
-    const bool before_end = offset < end_offset_;
-    start_ = time - offset + (before_end ? 0 : end_offset_);
-    end_ = time - offset + (before_end ? end_offset_ : grid_.value());
-    const auto [slice, is_new] = slices_by_end_.try_emplace(end_);
-    if (is_new) ends_.push(end_);
-    states_ = &slice->second;
-  }
+  /// The times at which a row is not late, ends no window, and falls into the slice of `states`.
+  struct Stretch {
+    Position first = 0;
+    Position end = 0;
+    Position latest = kBeforeAll;
+    Position lateness = 0;  // no more than the slice is long, so that nothing overflows
+    typename Slices::States::View states{};
+  };
 
-  void release(Position watermark, Stamp stamp) {
-    columns_.caused_by({.stamp = stamp});
-    while (!ends_.empty() && ends_.top() <= watermark) {
-      auto slice = slices_by_end_.extract(ends_.top());
-      ends_.pop();
-      end_ = start_;
-      for (auto& slot : slice.mapped().slots()) {
-        if (slot.key == SliceStates<State>::kFree) continue;
-        released_.push_back(std::move(slot.state));
-        columns_.add(slot.key, slice.key() - 1, 0);
-        if (columns_.size() == ResultColumns::kCapacity) flush();
-      }
+  /// For a row outside the stretch. False if it is late.
+  [[gnu::noinline]] bool enter(Position time, Position latest, const Batch& batch, RowIndex row) {
+    stretch_ = {};
+    if constexpr (kIsClock) {
+      time_.reach(latest);
+      if (!time_.admit(time)) return false;
+      if (time_.has_ended_a_window()) pass(time_.take_watermark(), batch.stamp_at(row));
     }
-    flush();
+    const auto& slice = slices_.at(time);
+    states_ = slice.states;
+    stretch_ = {.first = slice.start, .end = slice.end, .states = states_->view()};
+    if constexpr (kIsClock) {
+      stretch_.first = std::max(slice.start, time_.watermark());
+      stretch_.end = std::min(slice.end, time_.quiet_until());
+      stretch_.lateness = std::min(time_.lateness(), slice.end - slice.start);
+    }
+    return true;
   }
 
-  void flush() {
-    out().send(columns_.take(released_.data(), key_limit_));
-    released_.clear();
+  [[gnu::noinline]] void pass(Position watermark, Stamp stamp) {
+    stretch_ = {};
+    slices_.send_closed(watermark, stamp, out());
+    out().watermark(watermark, stamp);
   }
 
   [[no_unique_address]] Aggregate aggregate_;
-  const Divisor grid_;
-  const Position origin_;
-  const Position end_offset_;
-  // A shuffled table keeps millions of slices open, and a tree would miss the cache at each level.
-  std::unordered_map<Position, SliceStates<State>> slices_by_end_;
-  std::priority_queue<Position, std::vector<Position>, std::greater<>> ends_;
-  // The slice of the last row, which is most likely that of the next.
-  Position start_ = 0;
-  Position end_ = 0;
-  SliceStates<State>* states_ = nullptr;
-  KeyId key_limit_ = 1;
-  ResultColumns columns_;
-  Buffer<State> released_;
+  Reader reader_;
+  Slices slices_;
+  EventTime time_;
+  Stretch stretch_;
+  typename Slices::States* states_ = nullptr;
+  std::vector<RowIndex> all_rows_;
 };
 
 }  // namespace headrace::detail

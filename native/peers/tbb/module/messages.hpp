@@ -13,12 +13,19 @@
 
 namespace headrace::detail {
 
+/// The input is larger than the caches, and the processor's own prefetcher stops at a page's end.
+inline void prefetch_after(const AdEvent& event) noexcept {
+  constexpr std::size_t kDistance = 8192;
+  __builtin_prefetch(reinterpret_cast<const char*>(&event) + kDistance);
+}
+
 /// For `batch=1`. It travels by value.
 class OneView {
  public:
   static constexpr bool kIsBatch = false;
 
   static OneView among(std::span<const AdEvent> events) noexcept {
+    prefetch_after(events.front());
     OneView message;
     message.id_ = events.front().ad;
     message.is_view_ = events.front().action == AdAction::view;
@@ -43,6 +50,7 @@ class ManyViews {
     std::size_t views = 0;
     // Which events are views cannot be predicted, so the loop does not branch on it.
     for (const AdEvent& event : events) {
+      prefetch_after(event);
       ids[views] = event.ad;
       views += event.action == AdAction::view ? 1 : 0;
     }
