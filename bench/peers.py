@@ -7,23 +7,25 @@ from bench.engine import speed_on_threads, trial, verified_trial
 from bench.plain_loops import APPLICATIONS
 
 _YSB = {"workload": "ysb"}
+_QUERIES = ("nexmark q5", "nexmark q7", "nexmark q8")
+_THREADS = 2
 
 
 def _to_jvm(
-    runtime: str, work: str, keys: dict[str, Any], threads: int, least: float | None = None
+    runtime: str, work: str, keys: dict[str, Any], least: float | None = None
 ) -> Comparison:
-    """Ours gets `threads`. A JVM has at least as many, and its collector and compilers besides."""
+    """A JVM has at least as many threads as ours, and its collector and compilers besides."""
 
     def jvm() -> float:
         # Its warm-up can be hundreds of millions of events, which an application's check repeats.
         budget: dict[str, Any] = {} if keys is _YSB else {"check": {"budget": "1min"}}
         result = verified_trial(runtime=runtime.lower(), **keys, **budget)
-        if result["threads"] < threads:
-            raise RuntimeError(f"{runtime} ran on fewer threads than our {threads}.")
+        if result["threads"] < _THREADS:
+            raise RuntimeError(f"{runtime} ran on fewer threads than our {_THREADS}.")
         return float(result["throughput_per_s"]) / 1e6
 
-    ours = speed_on_threads(threads, pattern="late_merge", workers=threads, **keys)
-    name = f"{work}, late_merge of {threads} / {runtime}"
+    ours = speed_on_threads(_THREADS, pattern="late_merge", workers=_THREADS, **keys)
+    name = f"{work}, late_merge on two threads / {runtime}"
     return Comparison(name, ours, jvm, "M/s", least=least, rounds=FEW_ROUNDS)
 
 
@@ -42,18 +44,14 @@ _BESIDE_JVMS = Rounds(
 )
 
 COMPARISONS: list[Row | Comparison] = [
-    _to_jvm("Flink", "ysb", _YSB, 2, least=15),
-    # With a second source, the join of q8 would need more threads than Flink has.
-    *(
-        _to_jvm("Flink", work, APPLICATIONS[work], threads, least=10)
-        for work, threads in {"nexmark q5": 2, "nexmark q7": 2, "nexmark q8": 1}.items()
-    ),
+    _to_jvm("Flink", "ysb", _YSB, least=15),
+    *(_to_jvm("Flink", work, APPLICATIONS[work], least=10) for work in _QUERIES),
     Row(f"{_P99}, seq / TBB", _BESIDE_TBB.ratio("seq", "TBB"), "us", most=1),
     Row(f"{_P99}, key_farm of one / TBB", _BESIDE_TBB.ratio("key_farm", "TBB"), "us"),
 ]
 
 LONG_COMPARISONS: list[Row | Comparison] = [
-    _to_jvm("Storm", "ysb", _YSB, 2),
+    _to_jvm("Storm", "ysb", _YSB),
     *(
         Row(f"{_P99}, seq / {jvm}", _BESIDE_JVMS.ratio("seq", jvm), "us", most=1)
         for jvm in ("Flink", "Storm")
