@@ -9,6 +9,15 @@ from bench.plain_loops import APPLICATIONS, plain_loop
 from bench.programs import run_baseline
 
 
+def _to_plain_loop(name: str) -> Comparison:
+    keys = APPLICATIONS[name]
+    pattern = "late_merge" if keys["workload"] == "nexmark" else "seq"  # The others have no window.
+    ours = speed_on_threads(1, pattern=pattern, **keys)
+    return Comparison(
+        f"{name}, {pattern} on one thread / plain loop", ours, plain_loop(name), "M/s", least=0.6
+    )
+
+
 def _two_workers_to_one(kernel: str, pattern: str, **keys: Any) -> Row:
     """A slow kernel needs long turns, and so a long trial."""
     sides = {"one": {"workers": 1}, "two": {"workers": 2}}
@@ -17,16 +26,7 @@ def _two_workers_to_one(kernel: str, pattern: str, **keys: Any) -> Row:
 
 
 COMPARISONS: list[Row | Comparison] = [
-    *(
-        Comparison(
-            f"{name}, one thread / plain loop",
-            speed_on_threads(1, pattern="seq", **keys),
-            plain_loop(name),
-            "M/s",
-            least=0.6,
-        )
-        for name, keys in APPLICATIONS.items()
-    ),
+    *map(_to_plain_loop, APPLICATIONS),
     Comparison(
         "skyline, BSkyTree / block nested loop",
         lambda: run_baseline("skyline_kernels", "bskytree") / 1e6,
