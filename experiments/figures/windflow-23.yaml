@@ -9,21 +9,22 @@ variants:
   TBB: {runtime: tbb, batch: 1}
   TBB, b=100: {runtime: tbb, batch: 100}
   headrace, b=1024 (extra): {batch: 1024}
+  headrace, late_merge, b=1024 (extra): {pattern: late_merge, batch: 1024}
   TBB, b=1024 (extra): {runtime: tbb, batch: 1024}
 
-# TBB takes n threads, and we take 2n + 1, or 2 for one worker. From 8 cores on, the last value
-# fills the machine with TBB's threads, and the one before it with ours.
+# TBB and late_merge take n threads, and the paper's key_farm 2n. From 8 cores on, the last value
+# fills the machine with the first two, and the one before it with the key_farm.
 scales:
   quick:
     set: {duration: 0.25s}
     sweep: {workers: [1, 2, 4]}
     with_cores:
-      8: {sweep: {workers: [1, 2, 3, 8]}}
-      24: {sweep: {workers: [1, 4, 11, 24]}}
-      64: {sweep: {workers: [1, 8, 16, 31, 64]}}
+      8: {sweep: {workers: [1, 2, 4, 8]}}
+      24: {sweep: {workers: [1, 4, 12, 24]}}
+      64: {sweep: {workers: [1, 8, 16, 32, 64]}}
   paper:
     set: {duration: 10s}
-    sweep: {workers: [1, 2, 4, 8, 16, 31, 64]}
+    sweep: {workers: [1, 2, 4, 8, 16, 32, 64]}
 
 plots:
   - title: Unbatched, and batches of 100
@@ -43,7 +44,7 @@ claims:
     paper: TBB reaches only 3M tuples/s
     cores: 64
     tests:
-      - {of: {variant: headrace, workers: 31}, above: {variant: TBB, workers: 64}}
+      - {of: {variant: headrace, workers: 32}, above: {variant: TBB, workers: 64}}
     reduced:
       tests:
         - {of: {variant: headrace, workers: 1}, above: {variant: TBB, workers: 2}}

@@ -3,7 +3,7 @@ description: Latency of the Yahoo benchmark at full speed, beside oneTBB with ba
 set: {workload: ysb, keys: 100}
 link: {sources: workers}
 
-# Each fills the machine: TBB takes n threads, and we take 2n + 1, or 2 for one worker.
+# Each fills the machine: TBB takes n threads, and we take 2n.
 scales:
   quick:
     set: {duration: 0.25s}
@@ -14,19 +14,19 @@ scales:
     with_cores:
       8:
         variants:
-          headrace: {workers: 3, batch: 1, capacity: 4096}
+          headrace: {workers: 4, batch: 1, capacity: 4096}
           TBB, b=100: {runtime: tbb, workers: 8, batch: 100}
-          headrace, b=100 (extra): {workers: 3, batch: 100}
+          headrace, b=100 (extra): {workers: 4, batch: 100}
       24:
         variants:
-          headrace: {workers: 11, batch: 1, capacity: 4096}
+          headrace: {workers: 12, batch: 1, capacity: 4096}
           TBB, b=100: {runtime: tbb, workers: 24, batch: 100}
-          headrace, b=100 (extra): {workers: 11, batch: 100}
+          headrace, b=100 (extra): {workers: 12, batch: 100}
       64:
         variants: &on_64_threads
-          headrace: {workers: 31, batch: 1, capacity: 4096}
+          headrace: {workers: 32, batch: 1, capacity: 4096}
           TBB, b=100: {runtime: tbb, workers: 64, batch: 100}
-          headrace, b=100 (extra): {workers: 31, batch: 100}
+          headrace, b=100 (extra): {workers: 32, batch: 100}
   paper:
     set: {duration: 10s}
     variants: *on_64_threads
@@ -41,10 +41,10 @@ claims:
     cores: 64
     tests:
       - of: {variant: "TBB, b=100", workers: 64}
-        above: {variant: headrace, workers: 31}
+        above: {variant: headrace, workers: 32}
         metric: latency_p50_us
       - of: {variant: "TBB, b=100", workers: 64}
-        near: {variant: headrace, workers: 31}
+        near: {variant: headrace, workers: 32}
         within: 25%  # The paper says only that they are similar, beside a tenfold gap in latency.
     reduced:
       tests:

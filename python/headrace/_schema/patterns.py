@@ -11,6 +11,7 @@ from headrace._schema.windows import by_time, magnitude, windows_overlap
 PATTERNS = dict(_core.PATTERNS)
 WORKERS = Count(1, _core.MOST_WORKERS)
 SOURCES = Count(1, 256)
+LATE_MERGE = "late_merge"
 # The stage that `workers` sets when the pattern is not nested.
 HEAVY_STAGES = {"pane_farm": "second_workers", "win_mapreduce": "first_workers"}
 
@@ -31,6 +32,17 @@ def with_heavy_stage(point: Point) -> Point:
 
 def _levels(point: Point) -> list[str]:
     return str(point["pattern"]).split(".")
+
+
+def merges_late(point: Point) -> bool:
+    return point.get("pattern") == LATE_MERGE
+
+
+def deals_keys(point: Point) -> bool:
+    """Whether each key goes to one worker, so that workers beyond the keys get nothing."""
+    if merges_late(point):
+        return not by_time(point)
+    return str(point.get("pattern")).startswith("key_farm")
 
 
 def _has_two_stages(point: Point) -> bool:
@@ -64,6 +76,10 @@ def multicasts(point: Point) -> bool:
 
 
 REPLICATED = Scope("unless pattern=seq", lambda point: point.get("pattern") != "seq")
+SEPARATE_SOURCES = Scope(
+    "to workloads with windows, except under late_merge, where workers sets the sources too",
+    lambda point: not merges_late(point),
+)
 TWO_STAGES = Scope("to pane_farm and win_mapreduce, nested or not", _has_two_stages)
 FUSIBLE = Scope(
     "to pane_farm, win_mapreduce and nested patterns, where it changes the threads",

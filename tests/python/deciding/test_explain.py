@@ -1,6 +1,7 @@
 """The graph of a setting, its bottleneck and its ceiling."""
 
 import json
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -91,6 +92,29 @@ def test_a_paced_thread_is_as_busy_as_cpu_share_says():
     assert threads["working"].item() < threads["busy"].item()
 
 
+@pytest.mark.parametrize(
+    ("keys", "advised"),
+    [
+        ({"workers": 2}, 3),
+        ({"workers": 3, "keys": 2}, 2),
+        ({"workers": 2, "keys": 1, "window.length": "20us", "window.slide": "5us"}, 3),
+        ({"workers": 2, "keys": 1}, None),
+        ({"workers": 2, "window.length": None, "window.slide": None, "window.gap": "5us"}, None),
+    ],
+)
+def test_late_merge_is_advised_against_the_source_where_it_would_help(keys, advised, capsys):
+    _, text = explain_with_costs([50, *[9] * keys["workers"]], capsys, **TINY | keys)
+    assert "Bottleneck: source + emitter" in text
+    assert re.findall(r"pattern=late_merge workers=(\d+)", text) == [str(advised)] * bool(advised)
+
+
+def test_late_merge_has_no_serial_thread_and_so_no_ceiling(capsys):
+    threads, text = explain_with_costs([9, 10], capsys, **TINY, pattern="late_merge", workers=2)
+    assert threads.attrs["ceiling_per_s"] is None
+    assert "no thread is serial" in text
+    assert re.findall(r"Try (\S+):", text) == ["workers=4"]
+
+
 def test_more_workers_are_not_advised_where_they_add_work(capsys):
     keys = {"workload": "multicast", "ownership": "copy", "workers": 12, "tuples": 2000}
     threads, text = explain_with_costs([80, *[9] * 12], capsys, **keys)
@@ -108,6 +132,9 @@ def test_more_workers_are_not_advised_where_they_add_work(capsys):
         ({"pattern": "pane_farm", "workers": 3, **TINY}, 3),
         ({"pattern": "win_mapreduce", "workers": 2, "sources": 2, **TINY}, 2),
         ({"pattern": "key_farm.pane_farm", "workers": 2, **TINY}, 4),
+        ({"pattern": "key_farm", "workers": 3, **TINY}, 3),
+        ({"pattern": "late_merge", "workers": 7, **TINY}, 7),
+        ({"pattern": "late_merge", "workers": 2, "chain": False, **TINY}, 2),
         ({"workload": "ring", "workers": 3, "tuples": 2000}, 0),
         ({"workload": "protocol", "workers": 2, "tuples": 2000}, 2),
     ],

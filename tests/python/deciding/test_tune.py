@@ -126,13 +126,14 @@ def test_the_least_cpu_time_is_the_graphs_and_not_that_of_a_source_that_spins():
 @pytest.mark.parametrize(
     ("keys", "patterns"),
     [
-        ("keys=2836", "key_farm key_farm.pane_farm"),
-        ("keys=2836 window.slide=1", "key_farm"),
+        ("keys=2836", "key_farm key_farm.pane_farm late_merge"),
+        ("keys=2836 window.slide=1", "key_farm late_merge"),
         ("keys=1", "win_farm pane_farm win_farm.pane_farm"),
         ("keys=1 window.slide=1000", "win_farm win_mapreduce win_farm.win_mapreduce"),
         ("keys=1 window.slide=3", "win_farm win_mapreduce win_farm.win_mapreduce"),
-        ("skew=2", "key_farm win_farm pane_farm key_farm.pane_farm win_farm.pane_farm"),
-        ("workload=skyline", "win_farm pane_farm win_farm.pane_farm"),
+        ("skew=2", "key_farm win_farm pane_farm key_farm.pane_farm win_farm.pane_farm late_merge"),
+        ("workload=skyline", "win_farm pane_farm win_farm.pane_farm late_merge"),
+        ("window.gap=1ms", "key_farm"),
     ],
 )
 def test_patterns_are_pruned_by_keys_and_windows(keys, patterns):
@@ -141,15 +142,36 @@ def test_patterns_are_pruned_by_keys_and_windows(keys, patterns):
 
 def test_the_search_finds_the_top_of_a_model_of_64_cores_in_few_trials(monkeypatch):
     def speed_of(point, threads):
-        speed = min(point.get("workers", 0.5), 3 * point["sources"]) / max(threads / 64, 1) ** 2
+        speed = (
+            min(point.get("workers", 0.5), 3 * point.get("sources", 1)) / max(threads / 64, 1) ** 2
+        )
         speed /= 1 + abs(math.log2(point["batch"] / 128)) / 10
         return speed * (1.2 if point["allocator"] == "pool" else 1)
 
     patch(monkeypatch, usable_cores=lambda _: 64)
     settings, best = search_a_model(monkeypatch, speed_of, "keys=2836", trials=150)
     assert settings > 1e6
-    # The top has 48 workers, 16 sources and a sink, batches of 128, and pools.
-    assert best >= 0.9 * 48 * 1.2 / (65 / 64) ** 2
+    # The top has 48 workers, 16 sources, batches of 128, and pools.
+    assert best >= 0.9 * 48 * 1.2
+
+
+@pytest.mark.parametrize(
+    ("keys", "most"),
+    [("workload=ysb", 64), ("keys=6", 6), ("workload=nexmark nexmark.query=q5", 64)],
+)
+def test_the_search_starts_late_merge_as_wide_as_it_is_of_use(keys, most, monkeypatch):
+    tried = []
+
+    def speed_of(point, threads):
+        if point["pattern"] != "late_merge":
+            return 1
+        tried.append(point)
+        return point["workers"] / max(threads / 64, 1) ** 2
+
+    patch(monkeypatch, usable_cores=lambda _: 64)
+    _, best = search_a_model(monkeypatch, speed_of, *keys.split(), trials=40)
+    assert best == tried[0]["workers"] == most
+    assert all(2 <= point["workers"] <= most for point in tried)
 
 
 def test_the_search_finds_small_gains_on_a_machine_whose_speed_jumps(monkeypatch):

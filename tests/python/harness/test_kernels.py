@@ -79,8 +79,9 @@ def test_every_form_is_verified_under_every_pattern_that_it_can_run(forms):
     patterns = list(headrace.list("patterns")["name"])
     keys = forms(["whole", "incremental", "two_stage"])
     trials = headrace.sweep(**keys, **TINY, pattern=patterns, workers=2, repeats=1)
-    can_run = (trials["kernel.params.form"] == "two_stage") | trials["pattern"].isin(patterns[:3])
-    assert len(trials) == 27
+    takes_any = trials["pattern"].isin(["seq", "key_farm", "win_farm", "late_merge"])
+    can_run = (trials["kernel.params.form"] == "two_stage") | takes_any
+    assert len(trials) == 3 * len(patterns)
     assert list(trials["status"]) == list(np.where(can_run, "ok", "unsupported"))
     assert trials["verified"].equals(can_run)
     assert trials.loc[can_run, "kernel_compiler"].str.contains(r"\d").all()
@@ -98,7 +99,16 @@ def test_every_form_is_verified_over_sessions(forms):
     assert (trials["results_out"] > 100).all()
 
 
-def test_a_file_with_keys_and_times_gives_the_windows_of_the_python_function(forms):
+def test_only_a_form_that_splits_is_merged_late_over_time_windows(forms):
+    keys = forms(["whole", "incremental", "two_stage"]) | {"keys": 3, "tuples": 3000, "repeats": 1}
+    trials = headrace.sweep(**keys, window={"length": "50us"}, pattern="late_merge", workers=7)
+    assert list(trials["status"]) == ["unsupported", "unsupported", "ok"], list(trials["error"])
+
+
+@pytest.mark.parametrize(
+    "spread", [{"pattern": "pane_farm"}, {"pattern": "late_merge", "workers": 2}]
+)
+def test_a_file_with_keys_and_times_gives_the_windows_of_the_python_function(spread, forms):
     rng = np.random.default_rng(5)
     columns = {"id": rng.integers(3, size=400), "at": np.sort(rng.integers(900, size=400))}
     frame = pd.DataFrame(columns | {"price": rng.random(400), "size": rng.random(400)})
@@ -108,7 +118,7 @@ def test_a_file_with_keys_and_times_gives_the_windows_of_the_python_function(for
         **forms("two_stage"),
         input=source | {"values": ["price", "size"]},
         window={"length": "60s", "slide": "20s"},
-        pattern="pane_farm",
+        **spread,
         output={"path": "out.csv"},
     )
     assert trial["verified"]

@@ -64,7 +64,8 @@ def test_shared_pointers_and_the_static_allocator_work_under_every_pattern(patte
         **TINY,
     )
     assert trial["verified"] and trial["ownership"] == "shared_ptr"
-    assert trial["allocations"] > 2000 / 3
+    crossing = trial["results_out"] if pattern == "late_merge" else 2000
+    assert trial["allocations"] > crossing / 3
 
 
 def test_wrapper_and_copy_are_one_point_where_no_message_has_two_receivers():

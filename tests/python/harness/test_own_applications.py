@@ -44,6 +44,7 @@ def test_the_manuals_bars_of_real_trades_are_those_of_pandas(real_data):
     Path("ohlc.cpp").write_text(re.search(r"(?s)```cpp\n(// ohlc.cpp\n.*?)```", manual)[1])
     for name, symbol, size, settings in (
         ("btc_trades.csv", "symbol", "amount", {"workers": 2, "pattern": "win_farm"}),
+        ("btc_trades.csv", "symbol", "amount", {"workers": 7, "pattern": "late_merge"}),
         ("nasdaq_trades.csv", "id", "dayVolume", {"workers": 3, "wait": "futex"}),
     ):
         path = real_data / "trades" / name
@@ -144,6 +145,8 @@ def test_explain_draws_a_graph_that_splits_and_merges():
     ("keys", "named"),
     [
         ({"orders.case": "idle"}, 'stage "total"'),
+        ({"sources": 2}, r"stage .*total.* deals_by\(\)"),
+        ({"pattern": "late_merge"}, "this graph has none"),
         ({"input.save_to": "saved"}, r"call saves\(\)"),
         ({"input.path": "orders.cpp", "input.values": "a"}, "2 columns .* from input.texts"),
     ],

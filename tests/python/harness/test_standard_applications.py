@@ -142,8 +142,8 @@ def test_a_check_that_runs_out_of_time_says_how_far_it_got(capsys):
 
 def test_only_the_keys_that_an_application_uses_apply():
     (point,) = points_of("workload=fraud", "pattern=seq")
-    assert {"keys", "skew", "pattern", "batch"} <= point.keys()
-    assert not {"workers", "wait", "window.length", "time_step", "sources"} & point.keys()
+    assert {"keys", "skew", "pattern", "batch", "sources"} <= point.keys()
+    assert not {"workers", "wait", "window.length", "time_step"} & point.keys()
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from harness_support import points_of
 from internals import job_of
+from listed import PATTERNS
 
 import headrace
 
@@ -207,13 +208,13 @@ def test_real_events_have_the_known_late_rows_under_every_pattern(real_data, nam
             "time_unit": "ms",
         },
         window={"length": "10s", "slide": "2s", "lateness": ["0s", None]},
-        pattern=list(headrace.list("patterns")["name"]),
+        pattern=PATTERNS,
         workers=2,
         repeats=1,
         out="run",
     )
     assert trials["verified"].all()
-    assert list(trials["late_tuples"]) == [late] * 9 + [0] * 9
+    assert list(trials["late_tuples"]) == [late] * len(PATTERNS) + [0] * len(PATTERNS)
 
 
 def test_real_trades_give_the_known_minutes(real_data):

@@ -5,7 +5,10 @@ from dataclasses import replace
 from headrace._schema import inputs, values
 from headrace._schema.key import Key, Scope, only_for
 
-_SHARED = ("runtime", "pattern", "first_workers", "second_workers", "fusion", "inner_fusion")
+_SHARED = (
+    *("runtime", "pattern", "sources"),
+    *("first_workers", "second_workers", "fusion", "inner_fusion"),
+)
 _SHARED_BY_GENERATORS = ("keys", "skew", "time_step")
 
 # fmt: off

@@ -25,8 +25,8 @@ WORK = [
 THREADS = [
     Key("workers", patterns.WORKERS,
         "Replicas of the outermost pattern; in a pane_farm or win_mapreduce that is not nested, "
-        "those of its heavy stage (windows, or map). Without windows, a benchmark's threads or "
-        "stages.", patterns.REPLICATED),
+        "those of its heavy stage (windows, or map). Under late_merge, threads that each have a "
+        "source. Without windows, a benchmark's threads or stages.", patterns.REPLICATED),
 ]
 
 PLACEMENT = [

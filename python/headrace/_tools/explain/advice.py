@@ -8,6 +8,7 @@ from headrace._messages import spell
 from headrace._run.trial.job import Job
 from headrace._schema.allocators import split_allocator
 from headrace._schema.parts import with_trait
+from headrace._schema.patterns import LATE_MERGE, SOURCES, deals_keys, merges_late
 from headrace._schema.point import defaults_of, resolve
 from headrace._schema.settings import engine_settings, shape_of
 from headrace._schema.values import Point
@@ -49,15 +50,26 @@ def _ideas(job: Job, threads: Sequence[Thread]) -> Iterator[Idea]:
         yield from _against_messages(point)
     if {"worker", "pane", "window", "map", "reduce"} & set(nodes) or not slowest.serial:
         yield from _against_window_work(job, nodes, threads)
+    if {"source", "emitter"} & set(nodes):
+        yield from _merging_late(job, len(threads))
     if "source" in nodes:
         yield _doubled(point, "sources"), "shares the source's and the emitter's work"
     if "emitter" in nodes and point.get("pattern") == "win_farm" and traits_of(point).keyed:
         yield {"pattern": "key_farm"}, "sends each tuple to one worker, not to several"
     if any(node.endswith("collector") for node in nodes) and slowest.serial:
         yield {"ordered": False}, "spares the collector its sorting"
-    if len(nodes) > 1:
+    if len(nodes) > 1 and not merges_late(point):
         yield {"chain": False}, "gives each of these nodes a thread, and shows which one costs"
     yield from _against_messages(point)
+
+
+def _merging_late(job: Job, threads: int) -> Iterator[Idea]:
+    """On as many threads as the setting has now."""
+    change: Point = {"pattern": LATE_MERGE}
+    most = min(job.most_keys, SOURCES.most) if deals_keys(job.point | change) else SOURCES.most
+    if "pattern" in job.point and not merges_late(job.point) and most > 1:
+        workers = int(min(max(threads, 2), most))
+        yield change | {"workers": workers}, "gives each worker a source, and needs no emitter"
 
 
 def _against_messages(point: Point) -> Iterator[Idea]:
@@ -80,10 +92,11 @@ def _against_window_work(job: Job, nodes: list[str], threads: Sequence[Thread]) 
     costs = [thread.cost_ns for thread in threads if thread.kind == slowest.kind]
     is_uneven = slowest.cost_ns > _UNEVEN * sum(costs) / len(costs)
     has_few_keys = job.most_keys <= cast(int, point.get("workers", 1))
+    needs_many_keys = deals_keys(point) and "." not in pattern
     if pattern == "seq":
         farm = "win_farm" if has_few_keys else "key_farm"
         yield {"pattern": farm, "workers": 2}, "moves the windows to threads of their own"
-    elif pattern == "key_farm" and (is_uneven or has_few_keys) and "window.gap" not in point:
+    elif needs_many_keys and (is_uneven or has_few_keys) and "window.gap" not in point:
         yield {"pattern": "win_farm"}, "the keys are too few or too uneven to load all workers"
     elif not slowest.serial:
         yield _doubled(point, "workers"), "divides this work, if there are cores for it"
@@ -94,7 +107,7 @@ def _against_window_work(job: Job, nodes: list[str], threads: Sequence[Thread]) 
     shares_work = traits_of(point).shares_slices and point.get("evaluation") == "auto"
     slides = "window.length" in point and windows_overlap(point)
     if "worker" in nodes and slides and not shares_work:
-        panes = "key_farm.pane_farm" if pattern == "key_farm" else "pane_farm"
+        panes = "key_farm.pane_farm" if needs_many_keys else "pane_farm"
         yield {"pattern": panes}, "computes the panes that windows share only once"
 
 

@@ -36,6 +36,8 @@ class NoCeiling:
 def ceiling_of(
     point: Point, threads: Sequence[Thread], trials: Sequence[Trial]
 ) -> Ceiling | NoCeiling:
+    if not any(thread.serial for thread in threads):
+        return NoCeiling("no thread is serial, so more workers divide the work of each")
     doubts = [_doubt(point, trial) for trial in trials]
     sound = [trial for trial, doubt in zip(trials, doubts, strict=True) if not doubt]
     if not sound:

@@ -22,6 +22,7 @@ from headrace._run.trial.parts import declarations_for
 from headrace._schema.experiment import Experiment
 from headrace._schema.grid import VARIANT, given_keys
 from headrace._schema.overrides import spell_axes
+from headrace._schema.patterns import deals_keys
 from headrace._schema.point import resolve
 from headrace._schema.runtimes import NATIVE
 from headrace._schema.values import Point
@@ -148,9 +149,9 @@ def _ceiling(ceiling: Ceiling | NoCeiling, job: Job) -> str:
     if ceiling.workers == 1:
         return text + " One worker is enough to reach it."
     text += f" About {ceiling.workers:,} workers would reach it, with a core each."
-    if str(job.point.get("pattern")).startswith("key_farm") and job.most_keys < ceiling.workers:
+    if deals_keys(job.point) and job.most_keys < ceiling.workers:
         keys = counted(int(job.most_keys), "key")
-        text += f" But a key_farm can use only one for each of the {keys}."
+        text += f" But {job.point['pattern']} can use only one for each of the {keys}."
     return text
 
 

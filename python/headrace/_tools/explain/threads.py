@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from headrace._run.trial.job import Job
-from headrace._schema.patterns import HEAVY_STAGES, WORKERS
+from headrace._schema.patterns import HEAVY_STAGES, SOURCES, WORKERS, merges_late
 from headrace._schema.settings import shape_of
 from headrace._schema.workloads import is_application, traits_of
 from headrace._store.trials import Trial
@@ -85,12 +85,14 @@ def _reading(trial: Trial, number: int) -> tuple[float, ...]:
 
 def _is_serial(job: Job, nodes: str) -> bool:
     """Whether more workers would leave its work as it is."""
-    if traits_of(job.point).workers_add_work or nodes.startswith("source"):
+    is_late = merges_late(job.point)
+    if traits_of(job.point).workers_add_work or (nodes.startswith("source") and not is_late):
         return True
     pattern = str(job.point.get("pattern"))
-    if is_application(job.point):  # Some of its stages have no key, or workers of their own.
+    # Some stages of an application have no key, or workers of their own.
+    if is_late or is_application(job.point):
         names = ["workers", HEAVY_STAGES.get(pattern, "workers")]
-        workers = min(job.settings.get("workers", 1), WORKERS.most - 1)
+        workers = min(job.settings.get("workers", 1), (SOURCES if is_late else WORKERS).most - 1)
         few, more = (
             Counter(_first_node(line["nodes"]) for line in _lines(job.settings | counts))
             for counts in (dict.fromkeys(names, workers), dict.fromkeys(names, workers + 1))

@@ -4,6 +4,7 @@ import numpy as np
 
 from headrace._run.trial.job import Job
 from headrace._schema.pattern_rules import Stream, sample_of
+from headrace._schema.patterns import LATE_MERGE
 
 _SAMPLED_ROWS = 1_000_000
 
@@ -20,7 +21,9 @@ def suitable_patterns(job: Job, cores: int) -> list[str]:
         keys, shares = np.arange(count), np.arange(1.0, count + 1) ** -settings.get("skew", 0)
     rows = _rows_per_tick(job) / count if settings["window.by_time"] else 1
     stream = Stream(settings["window.length"], settings["window.slide"], rows, keys, shares)
-    return stream.suitable_patterns(cores)
+    # Time windows are merged from any shares of the rows, but count windows need a key each.
+    can_merge_late = settings["window.by_time"] or count > 1
+    return stream.suitable_patterns(cores) + [LATE_MERGE] * can_merge_late
 
 
 def _rows_per_tick(job: Job) -> float:

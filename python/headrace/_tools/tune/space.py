@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import cast
@@ -22,7 +22,14 @@ from headrace._schema.keys import find_key
 from headrace._schema.keys.parts import keys_of
 from headrace._schema.overrides import Axes
 from headrace._schema.parts import without_traits
-from headrace._schema.patterns import HEAVY_STAGES, SOURCES, WORKERS
+from headrace._schema.patterns import (
+    HEAVY_STAGES,
+    LATE_MERGE,
+    SOURCES,
+    WORKERS,
+    deals_keys,
+    merges_late,
+)
 from headrace._schema.point import defaults_of, resolve
 from headrace._schema.values import Choice, Point, Value, flag
 from headrace._schema.workloads import traits_of
@@ -32,7 +39,8 @@ _COUNTS = ("workers", "first_workers", "second_workers", "sources")
 # Along these, only values that are this many steps apart are neighbours.
 _LADDERS = (*_COUNTS, "batch")
 _STEPS = (1, -1, 3, -3)
-_SERVICE_THREADS = 2
+# Beside its workers, a pattern has no thread, a source, or a source and a collector.
+_SERVICE_THREADS = (0, 1, 2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,11 +82,15 @@ class Space:
         self._at: dict[tuple[Value | None, ...], Candidate | None] = {}
 
     def seeds(self) -> list[Candidate]:
-        """Each pattern with one worker and with many; else anything that can run."""
-        workers = self.dimensions.get("workers", [])
-        ends = [{"workers": count} for count in (*workers[:1], *workers[-2:])] or [{}]
+        """Each pattern with one worker, all that fit and the most; else anything that can run."""
         patterns = [{"pattern": each} for each in self.dimensions.get("pattern", [])] or [{}]
-        seeds = self._all_at(self._start | each | end for end in ends for each in patterns)
+        starts = [self._start | each for each in patterns]
+        widths = [{"workers": count} for count in self.dimensions.get("workers", [])] or [{}]
+        seeds = self._all_at(
+            [start | widths[0] for start in starts]
+            + [place for start in starts for place in self._widest_that_fits(start, widths)]
+            + [start | widths[-1] for start in starts]
+        )
         others = (
             self._start | {name: value}
             for name, values in self.dimensions.items()
@@ -107,6 +119,12 @@ class Space:
             self._resolve(layered(self.fixed | candidate.keys, {"duration": duration_s}))
         )
 
+    def _widest_that_fits(self, start: Point, widths: Sequence[Point]) -> list[Point]:
+        for width in reversed(widths):
+            if any(each.job.threads <= self._cores for each in self._all_at([start | width])):
+                return [start | width]
+        return []
+
     def _own_dimensions(self) -> Axes:
         job = self.first_job
         traits, defaults = traits_of(job.point), defaults_of(str(job.point["workload"]))
@@ -115,13 +133,14 @@ class Space:
         if traits.kind == "windows":
             dimensions["pattern"] = [*suitable_patterns(job, self._cores)]
         if traits.kind == "application":
-            dimensions["pattern"] = ["seq", "key_farm"]
+            dimensions["pattern"] = ["seq", "key_farm", LATE_MERGE]
         if not traits.workers_add_work:
             dimensions["workers"] = [*counts]
         if traits.kind == "windows":
             dimensions |= {"first_workers": [*counts], "second_workers": [*counts]}
-            dimensions["sources"] = [count for count in counts if count <= SOURCES.most]
             dimensions |= {"fusion": [0, 1, 2], "inner_fusion": [0, 1, 2]}
+        if "pattern" in dimensions:
+            dimensions["sources"] = [count for count in counts if count <= SOURCES.most]
         if traits.kind != "heap":
             dimensions["batch"] = [1, 16, 128, 1024, 4096]
             dimensions["wait"] = [*without_traits("wait", "managed")]
@@ -141,7 +160,7 @@ class Space:
         variant = self._experiment.variants.get(str(place.get(VARIANT)), {})
         return self._experiment.linked(layered(self.fixed | keys, variant), self._declared)
 
-    def _all_at(self, places: Iterator[Point]) -> list[Candidate]:
+    def _all_at(self, places: Iterable[Point]) -> list[Candidate]:
         found = []
         for place in places:
             coordinates = tuple(place[name] for name in self.dimensions)
@@ -159,23 +178,27 @@ class Space:
             del given[str(stage)]
         point = self._resolve(given)
         job = self._job_of(point)
-        if job.obstacle or self._is_too_wide(job):
+        if job.obstacle or self._is_too_wide(job) or self._repeats_seq(job):
             return None
         keys = {name: point[name] for name in point if name in given and name not in self.fixed}
         return self._candidates.setdefault(work_of(point), Candidate(place, keys, job))
 
     def _is_too_wide(self, job: Job) -> bool:
-        """Ours are not tried with more replicas than cores, or than a key farm has keys."""
+        """Ours are not tried with more replicas than cores, or than there are keys to deal."""
         own = {name: cast(int, job.point.get(name, 1)) for name in _COUNTS if name in self._own}
         pattern, workers = str(job.point.get("pattern")), own.get("workers", 1)
         inner = max(own.get("first_workers", 1), own.get("second_workers", 1))
-        if pattern.startswith("key_farm") and workers > job.most_keys:
+        if deals_keys(job.point) and workers > job.most_keys:
             return True
         return "." in pattern and workers * inner > self._cores
 
+    def _repeats_seq(self, job: Job) -> bool:
+        return "pattern" in self._own and merges_late(job.point) and job.point["workers"] == 1
+
 
 def _ladder(cores: int) -> list[int]:
-    """1, 2, 3, 4, 6, 8, 12 and so on, and the two counts that fill the machine."""
+    """1, 2, 3, 4, 6, 8, 12 and so on, and the counts that fill the machine."""
     cores = min(cores, WORKERS.most)
     steps = {size * 2**power for size in (1, 3) for power in range(int(math.log2(cores)) + 1)}
-    return sorted(each for each in steps | {cores - _SERVICE_THREADS, cores} if 1 <= each <= cores)
+    steps |= {cores - others for others in _SERVICE_THREADS}
+    return sorted(each for each in steps if 1 <= each <= cores)

@@ -11,7 +11,7 @@ from typing import cast
 import pandas as pd
 
 from headrace._errors import InputError
-from headrace._messages import counted, note, printable, warn
+from headrace._messages import counted, note, printable
 from headrace._render.plots.files import save_in_all_formats
 from headrace._run.sweep.request import check_points
 from headrace._run.sweep.runs import opened, run_checked
@@ -19,7 +19,6 @@ from headrace._schema.experiment import Experiment, layered
 from headrace._schema.grid import VARIANT, repeats_of
 from headrace._schema.inputs import WRITTEN
 from headrace._schema.key import Key
-from headrace._schema.keys import goal as goal_keys
 from headrace._schema.keys.goal import KEYS as GOAL_KEYS
 from headrace._schema.overrides import Axes, spell_axes
 from headrace._schema.point import defaults_of
@@ -104,8 +103,6 @@ def _check(experiment: Experiment, out: Path | None) -> None:
     if out and os.path.lexists(out) and not (out.is_dir() and not any(out.iterdir())):
         raise InputError(f"{out} exists, and a search is never resumed. Give a new folder.")
     names = [*experiment.axes, *experiment.variant_keys]
-    for name in goal_keys.KEYS.keys() & {*names}:
-        warn(f"The key {name} is ignored: it adds rounds to a sweep, and a search has --budget.")
     for name in filter(names.__contains__, WRITTEN):
         raise InputError(f"{name} would be overwritten by every trial. Leave it out.")
     for name in GOAL_KEYS.keys() & set(names):
