@@ -27,6 +27,15 @@ std::vector<Order> orders_of(const Application& app) {
 /// Of all runs of a trial's process, only the first sees a given number.
 std::atomic<std::int64_t> seen{0};
 
+void output_takings(Application& app, const Stream<Order>& orders) {
+  using Takings = Result<std::string, double>;
+  app.output(orders.key_by(&Order::shop)
+                 .time_windows(&Order::time, 30 * kMicrosecond)
+                 .aggregate([](double& total, const Order& order) { total += order.amount; },
+                            [](double& total, double more) { total += more; }),
+             {{"shop", &Takings::key}, {"start", &Takings::start}, {"total", &Takings::value}});
+}
+
 void build(Application& app) {
   const std::string what = app.keys().choice("case");
   const auto keeps_total = [what](double& total, Order order, Sender<Order>& out) {
@@ -40,6 +49,7 @@ void build(Application& app) {
   };
   Stream<Order> orders = app.source(orders_of(app), &Order::time,
                                     [](Order& order, std::int64_t lap) { order.id += 100 * lap; });
+  if (what == "takings") return output_takings(app, orders);
   const Stream<Order> source = orders;
   if (what == "merged") orders = orders.merge(orders);
 
@@ -66,7 +76,7 @@ HEADRACE_WORKLOAD(orders) {
   part.reads_table({.values = 1, .texts = 2, .time = true});
   part.choice("case",
               {"right", "lost", "text", "real", "rounded", "missing", "surplus", "merged", "idle",
-               "bypass"},
+               "bypass", "takings"},
               "")
       .by_default("right");
 }

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pandas as pd
@@ -44,7 +45,6 @@ def test_the_manuals_bars_of_real_trades_are_those_of_pandas(real_data):
     Path("ohlc.cpp").write_text(re.search(r"(?s)```cpp\n(// ohlc.cpp\n.*?)```", manual)[1])
     for name, symbol, size, settings in (
         ("btc_trades.csv", "symbol", "amount", {"workers": 2, "pattern": "win_farm"}),
-        ("btc_trades.csv", "symbol", "amount", {"workers": 7, "pattern": "late_merge"}),
         ("nasdaq_trades.csv", "id", "dayVolume", {"workers": 3, "wait": "futex"}),
     ):
         path = real_data / "trades" / name
@@ -100,6 +100,16 @@ def test_times_and_ids_keep_rising_over_laps():
     assert list(results["time"].astype("int64")) == list(range(0, 350_000, 1000))
 
 
+@pytest.mark.parametrize("workers", [1, 2, 7])
+def test_time_windows_are_merged_late_with_no_word_on_dealing(workers):
+    keys = {"orders.case": "takings", "tuples": 300, "output.path": "out.parquet"}
+    trial = headrace.run(**ORDERS, **keys, pattern="late_merge", workers=workers)
+    assert (trial["verified"], trial["threads"]) == (True, workers)
+    expected = Counter((chr(ord("a") + n % 100 % 7) * 20, n // 30 * 30_000) for n in range(300))
+    takings = pd.read_parquet("out.parquet").set_index(["shop", "start"])["total"]
+    assert takings.to_dict() == expected
+
+
 def test_columns_of_text_and_times_reach_the_results_of_a_replay():
     Path("in.csv").write_text(
         "when,shop,till,amount\n"
@@ -136,8 +146,9 @@ def test_a_run_resumes_in_a_new_process_unless_the_file_has_changed():
 def test_explain_draws_a_graph_that_splits_and_merges():
     keys = {"orders.case": "bypass", "workers": 2, "tuples": 5000, "repeats": 1}
     threads = headrace.explain(**ORDERS, **keys, out="run")
-    assert list(map(sorted, threads["sends_to"])) == [[1, 2, 3], [3], [3], []]
-    assert list(threads["serial"]) == [True, False, False, True]
+    assert list(map(sorted, threads["sends_to"])) == [[1, 2], [], []]
+    assert list(threads["serial"]) == [True, False, False]
+    assert threads["nodes"].str.contains("merge .*sink").all()
     assert Path(threads.attrs["picture"]).stat().st_size > 0
 
 
