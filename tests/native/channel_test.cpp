@@ -134,6 +134,20 @@ TEST(Channel, SleepingPoliciesSpendNoCoreOnAnEmptyChannel) {
   }
 }
 
+// As if its ringer had read the state just before it changed, and the item were slow to show.
+TEST(Channel, AWaiterThatGoesColdFindsAnItemThatNobodyRangFor) {
+  if (!membarrier_available()) GTEST_SKIP() << "ringers always fence";
+  const auto bell = make_doorbell("adaptive", {});
+  for (Doorbell::Tally tally = 0; bell->needs_ringing();) bell->ring(tally);
+  auto waiter = std::async(std::launch::async, [&] {
+    const auto has_shown = [time = now() + kMillisecond] { return now() > time; };
+    bell->wait(Condition(has_shown));
+  });
+  EXPECT_EQ(waiter.wait_for(std::chrono::seconds(60)), std::future_status::ready);
+  Doorbell::Tally tally = 0;
+  bell->ring(tally);
+}
+
 // Each spell ends with every bell blocking, so that only a ring can end a sleep.
 TEST(Channel, LosesNoWakeUpWhileItsModeChanges) {
   for (const std::size_t capacity : {1, 100}) {

@@ -1,6 +1,10 @@
 #include <sched.h>
 
 #include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <mutex>
+#include <optional>
 #include <utility>
 
 #include "headrace/wait.hpp"
@@ -8,12 +12,43 @@
 namespace headrace {
 namespace {
 
+/// A membarrier that a waiter owes since it went cold. It interrupts every running core, so it is
+/// put off for `kDelay`, and any that begins meanwhile settles the debt. So two begin at least that
+/// far apart, however many waiters there are.
+class OwedFence {
+ public:
+  [[nodiscard]] Nanos due() const noexcept { return due_; }
+
+  /// False while it is neither settled nor due. If the kernel refuses it, the delay has to do.
+  [[nodiscard]] bool try_settle() const {
+    if (is_settled()) return true;
+    if (now() < due_) return false;
+    const std::scoped_lock lock(mutex);
+    if (is_settled()) return true;
+    const std::uint64_t number = ++begun;
+    if (fence_all_threads()) ended = number;
+    return true;
+  }
+
+ private:
+  /// Longer than a tick of the kernel, so that the timer of a sleep seldom reprograms the clock.
+  static constexpr Nanos kDelay = 5 * kMillisecond;
+
+  [[nodiscard]] bool is_settled() const noexcept { return ended > begun_before_; }
+
+  static inline std::mutex mutex;
+  static inline std::atomic<std::uint64_t> begun{0};
+  static inline std::atomic<std::uint64_t> ended{0};
+
+  std::uint64_t begun_before_ = begun;
+  Nanos due_ = now() + kDelay;
+};
+
 /// Spins while that gains throughput, and sleeps otherwise.
 ///
-/// Hot, the waiter spins and ringers pay nothing. After a spin in vain it goes cold, at the price
-/// of one membarrier. Cold, it sleeps at once, and ringers fence and wake it. It stays cold until
-/// traffic is dense again, so that an idle thread does not keep interrupting busy ones, and for as
-/// long as ringers have time to spare.
+/// Hot, the waiter spins and ringers pay nothing. After a spin in vain it goes cold. Cold, it
+/// sleeps at once, and ringers fence and wake it. It stays cold until traffic is dense again, and
+/// for as long as ringers have time to spare.
 class AdaptiveWait final : public WaitPolicy {
  public:
   explicit AdaptiveWait(const WaitSettings& settings)
@@ -60,6 +95,9 @@ class AdaptiveWait final : public WaitPolicy {
   static constexpr Nanos kFrequentWakes = 50 * kMicrosecond;
   static constexpr Nanos kSpinForBusyRinger = 400 * kMicrosecond;
 
+  /// A store reaches other cores within a few cache misses.
+  static constexpr Nanos kSpinForLateStore = 2 * kMicrosecond;
+
   static constexpr int kMostYields = 8;
   static constexpr Tally kNeedlessFencesToGoHot = 256;
   static constexpr std::uint64_t kFewestShortWaits = 2;
@@ -100,17 +138,22 @@ class AdaptiveWait final : public WaitPolicy {
     return false;
   }
 
+  /// A ringer that saw kCold pairs its fence with ours: we see its item, or it sees kAsleep. One
+  /// that saw kUnattended skipped its fence, and its item may be under way. A short spin all but
+  /// always finds it. To be sure, no sleep is endless until a membarrier has fenced that ringer.
   void sleep_cold(Condition ready) {
     for (;;) {
-      // A ringer that saw kUnattended skipped its fence, so it gets one from here. Any other pairs
-      // its own fence with ours. Either way, we see its item or it sees kAsleep.
-      const bool fenced = state_.exchange(kAsleep) != kUnattended || fence_all_threads();
+      if (state_.exchange(kAsleep) == kUnattended) {
+        owed_fence_.emplace();
+        if (spin_until(ready, now() + kSpinForLateStore)) break;
+      }
+      if (owed_fence_ && owed_fence_->try_settle()) owed_fence_.reset();
       std::atomic_thread_fence(std::memory_order_seq_cst);
       if (ready()) break;
-      if (fenced) {
-        futex_wait(state_, kAsleep);
+      if (owed_fence_) {
+        futex_wait_until(state_, kAsleep, owed_fence_->due());
       } else {
-        futex_wait_until(state_, kAsleep, now() + kMillisecond);
+        futex_wait(state_, kAsleep);
       }
       if (ready()) break;
     }
@@ -150,6 +193,7 @@ class AdaptiveWait final : public WaitPolicy {
   Nanos last_yield_ = 0;
   Nanos end_of_last_yield_ = 0;
   bool ringers_have_slack_ = false;
+  std::optional<OwedFence> owed_fence_;
 };
 
 }  // namespace
