@@ -66,6 +66,9 @@ SlabCache::~SlabCache() {
 
 void SlabCache::refill() {
   for (; cached() < low_mark_; ++back_) at(back_) = take_from_slab();
+  // A look reads a queue of every thread that frees, which is too much for each large block.
+  const std::size_t plenty = std::min(2 * kLookAhead, mask_ / 2);
+  for (; cached() < plenty && with_room_.first != nullptr; ++back_) at(back_) = take_from_slab();
 }
 
 void SlabCache::spill() noexcept {
