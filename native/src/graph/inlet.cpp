@@ -30,17 +30,120 @@ void prefetch(const void* start, std::size_t bytes) noexcept {
 OwnedMessage own(Message* message, Allocator& allocator) { return {message, {&allocator}}; }
 SharedMessage own(SharedMessage message, Allocator& /*allocator*/) { return message; }
 
-template <class AnyChannel>
-class ChannelInlet final : public Inlet {
- public:
-  ChannelInlet(std::span<Link* const> links, std::unique_ptr<AnyChannel> Link::* channel,
-               Doorbell& bell, Node& node, ThreadContext& thread)
+/// Follows the lowest watermark of the senders, and passes on only the last of their barriers.
+class MergingInlet : public Inlet {
+ protected:
+  MergingInlet(std::size_t senders, Doorbell& bell, Node& node, ThreadContext& thread)
       : bell_(bell),
         node_(node),
         thread_(thread),
-        at_watermark_(links.size()),
+        watermarks_(senders, watermark_),
+        open_(senders),
+        at_watermark_(senders) {}
+
+  [[nodiscard]] bool is_open() const noexcept { return open_ != 0; }
+
+  void deliver(const Message& message, std::size_t sender) {
+    if (message.kind() == MessageKind::rows) [[likely]] {
+      node_.process(message.rows());
+    } else {
+      deliver_signal(message, sender);
+    }
+  }
+
+  void note_end(std::size_t sender) {
+    if (--open_ == 0) return;
+    watermarks_[sender] = std::numeric_limits<Position>::max();
+    advance_watermark({});
+    pass_barrier_if_complete();
+  }
+
+  /// Returns how long it took.
+  Nanos wait_until(const auto& ready) {
+    bell_.note_ringers_slack(thread_.upstream.has_slack());
+    return thread_.waits.idle.time([&] { bell_.wait(Condition(ready)); });
+  }
+
+  Doorbell& bell_;
+  Node& node_;
+  ThreadContext& thread_;
+
+ private:
+  [[gnu::noinline]] void deliver_signal(const Message& message, std::size_t sender) {
+    if (message.kind() == MessageKind::watermark) {
+      const Position time = message.rows().tuples_as<Position>().front();
+      if (time <= watermarks_[sender]) return;
+      const bool was_lowest = std::exchange(watermarks_[sender], time) == watermark_;
+      // All senders are looked at once for each rise of the lowest, not for each one's watermark.
+      if (was_lowest && --at_watermark_ == 0) advance_watermark(message.rows().stamp);
+    } else if (message.kind() == MessageKind::lap) {
+      node_.on_lap(message.rows().tuples_as<LapStart>().front());
+    } else {
+      ++barriers_;
+      pass_barrier_if_complete();
+    }
+  }
+
+  void pass_barrier_if_complete() {
+    if (barriers_ < open_) return;
+    barriers_ = 0;
+    thread_.reach_barrier();
+    node_.on_barrier();
+    if (thread_.feedback == nullptr) thread_.park_if_due();
+  }
+
+  void advance_watermark(Stamp stamp) {
+    const Position lowest = std::ranges::min(watermarks_);
+    at_watermark_ = static_cast<std::size_t>(std::ranges::count(watermarks_, lowest));
+    if (lowest <= watermark_) return;
+    watermark_ = lowest;
+    node_.on_watermark(lowest, stamp);
+  }
+
+  Position watermark_ = std::numeric_limits<Position>::min();
+  std::vector<Position> watermarks_;
+  std::size_t open_;
+  std::size_t at_watermark_;  // senders whose own is no higher
+  std::size_t barriers_ = 0;
+};
+
+class MailboxInlet final : public MergingInlet {
+ public:
+  MailboxInlet(std::span<Link* const> links, Doorbell& bell, Node& node, ThreadContext& thread)
+      : MergingInlet(links.size(), bell, node, thread), mailbox_(*links.front()->mailbox) {}
+
+  bool serve_some() override {
+    const Event& cancelled = thread_.cancelled;
+    if (mailbox_.is_empty()) wait_until([&] { return !mailbox_.is_empty() || cancelled.is_set(); });
+    for (Envelope* next = mailbox_.take_all(); next != nullptr && !cancelled.is_set();) {
+      Envelope& envelope = *std::exchange(next, next->next);
+      const Letter letter = envelope.outbox->open(envelope);
+      const Message* message = letter.message();
+      if (message == nullptr) {
+        note_end(letter.sender);
+        continue;
+      }
+      if (const Message* coming = next != nullptr ? next->letter.message() : nullptr) {
+        prefetch(coming, message->bytes() > kHeadStart ? kHeadStart : 2 * kCacheLine);
+      }
+      deliver(*message, letter.sender);
+    }
+    if (cancelled.is_set()) throw Cancelled{};
+    return is_open();
+  }
+
+ private:
+  Mailbox& mailbox_;
+};
+
+template <class AnyChannel>
+class ChannelInlet final : public MergingInlet {
+ public:
+  ChannelInlet(std::span<Link* const> links, std::unique_ptr<AnyChannel> Link::* channel,
+               Doorbell& bell, Node& node, ThreadContext& thread)
+      : MergingInlet(links.size(), bell, node, thread),
         gathering_(links.empty() ? 0 : (links.front()->*channel)->capacity()) {
-    for (Link* link : links) inputs_.push_back({(link->*channel).get(), link});
+    for (Link* link : links) inputs_.push_back({(link->*channel).get(), link, inputs_.size()});
   }
 
   bool serve_some() override {
@@ -59,10 +162,9 @@ class ChannelInlet final : public Inlet {
         if (serve(*input, *input->channel) || !closed) {
           ++input;
         } else {
+          note_end(input->sender);
           input = inputs_.erase(input);
           if (inputs_.empty()) return false;
-          advance_watermark({});
-          pass_barrier_if_complete();
         }
       }
       if (progressed) return true;
@@ -78,7 +180,7 @@ class ChannelInlet final : public Inlet {
   struct Input {
     AnyChannel* channel;
     Link* link;
-    Position watermark = std::numeric_limits<Position>::min();
+    std::size_t sender;
   };
 
   template <class Pointer, class AnyRing>
@@ -103,7 +205,7 @@ class ChannelInlet final : public Inlet {
       }
       if (cancelled.is_set()) throw Cancelled{};
       rows += message->size();
-      deliver(*message, input);
+      deliver(*message, input.sender);
     }
     return account(input, served, rows);
   }
@@ -133,7 +235,7 @@ class ChannelInlet final : public Inlet {
     while (channel.received() - first < found) {
       if (thread_.cancelled.is_set()) throw Cancelled{};
       channel.receive_some([this](const Batch& rows) { node_.process(rows); },
-                           [&](const OwnedMessage& message) { deliver(*message, input); });
+                           [&](const OwnedMessage& message) { deliver(*message, input.sender); });
     }
     return channel.received() - first;
   }
@@ -145,53 +247,11 @@ class ChannelInlet final : public Inlet {
     return true;
   }
 
-  void deliver(const Message& message, Input& input) {
-    if (message.kind() == MessageKind::rows) [[likely]] {
-      node_.process(message.rows());
-    } else {
-      deliver_signal(message, input);
-    }
-  }
-
-  [[gnu::noinline]] void deliver_signal(const Message& message, Input& input) {
-    if (message.kind() == MessageKind::watermark) {
-      const Position time = message.rows().tuples_as<Position>().front();
-      if (time <= input.watermark) return;
-      const bool was_lowest = std::exchange(input.watermark, time) == watermark_;
-      // All inputs are looked at once for each rise of the lowest, not for each one's watermark.
-      if (was_lowest && --at_watermark_ == 0) advance_watermark(message.rows().stamp);
-    } else if (message.kind() == MessageKind::lap) {
-      node_.on_lap(message.rows().tuples_as<LapStart>().front());
-    } else {
-      ++barriers_;
-      pass_barrier_if_complete();
-    }
-  }
-
-  void pass_barrier_if_complete() {
-    if (barriers_ < inputs_.size()) return;
-    barriers_ = 0;
-    thread_.reach_barrier();
-    node_.on_barrier();
-    if (thread_.feedback == nullptr) thread_.park_if_due();
-  }
-
-  void advance_watermark(Stamp stamp) {
-    const Position lowest = std::ranges::min_element(inputs_, {}, &Input::watermark)->watermark;
-    at_watermark_ =
-        static_cast<std::size_t>(std::ranges::count(inputs_, lowest, &Input::watermark));
-    if (lowest <= watermark_) return;
-    watermark_ = lowest;
-    node_.on_watermark(lowest, stamp);
-  }
-
   void wait_for_input() {
-    bell_.note_ringers_slack(thread_.upstream.has_slack());
-    const auto ready = [this] {
+    gathering_.note_wait(wait_until([this] {
       return std::ranges::any_of(inputs_,
                                  [](Input& input) { return input.channel->needs_receiver(); });
-    };
-    gathering_.note_wait(thread_.waits.idle.time([&] { bell_.wait(Condition(ready)); }));
+    }));
   }
 
   void let_messages_gather() {
@@ -206,13 +266,7 @@ class ChannelInlet final : public Inlet {
     thread_.waits.idle.time([this] { gathering_.pause(); });
   }
 
-  std::vector<Input> inputs_;  // those still open
-  Doorbell& bell_;
-  Node& node_;
-  ThreadContext& thread_;
-  Position watermark_ = std::numeric_limits<Position>::min();
-  std::size_t at_watermark_;  // inputs whose own is no higher
-  std::size_t barriers_ = 0;
+  std::vector<Input> inputs_;   // those still open
   std::size_t most_found_ = 0;  // in one channel's slots, in the last turn
   Gathering gathering_;
   const bool has_own_core_ = !thread_.oversubscribed;
@@ -227,6 +281,7 @@ std::unique_ptr<Inlet> Inlet::make(Node& node, std::span<Link* const> inputs, Do
   };
   if (inputs.empty()) return over(&Link::pointers);
   const Link& any = *inputs.front();
+  if (any.mailbox != nullptr) return std::make_unique<MailboxInlet>(inputs, bell, node, thread);
   if (any.shared) return over(&Link::shared);
   if (any.slots) return over(&Link::slots);
   if (any.queued_pointers) return over(&Link::queued_pointers);

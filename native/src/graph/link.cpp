@@ -88,13 +88,30 @@ Link::~Link() {
   while (queued_pointers && queued_pointers->try_receive(message)) message->release(allocator);
 }
 
+void Link::end(ThreadContext& thread) {
+  if (mailbox == nullptr) return close();
+  if (has_ended_) return;
+  if (!can_post(thread)) throw Cancelled{};
+  post({});
+  has_ended_ = true;
+}
+
 void Link::close() noexcept {
+  if (mailbox != nullptr) {
+    mailbox->wake();
+    outbox_->wake();
+  }
   const auto close_any = [](auto&... channels) { ((channels ? channels->close() : void()), ...); };
   close_any(pointers, shared, slots, queued_pointers, queued_shared, words);
 }
 
-bool Link::send_by_queue(Message* message, ThreadContext& thread) {
+bool Link::send(Message* message, ThreadContext& thread) {
   if (queued_pointers) return push(*queued_pointers, message, thread);
+  if (mailbox != nullptr) {
+    if (!can_post(thread)) return false;
+    post({.wrapped = OwnedMessage(message, {&allocator})});
+    return true;
+  }
   if (words->is_closed()) return false;
   words->replace_next(message);
   // The channel owns the message now, even if it is closed before this stand-in is sent.
@@ -102,8 +119,21 @@ bool Link::send_by_queue(Message* message, ThreadContext& thread) {
   return true;
 }
 
-bool Link::send_by_queue(SharedMessage message, ThreadContext& thread) {
-  return push(*queued_shared, std::move(message), thread);
+bool Link::send(SharedMessage message, ThreadContext& thread) {
+  if (queued_shared) return push(*queued_shared, std::move(message), thread);
+  if (!can_post(thread)) return false;
+  post({.shared = std::move(message)});
+  return true;
+}
+
+bool Link::can_post(ThreadContext& thread) {
+  if (has_ended_ || thread.cancelled.is_set()) return false;
+  return outbox_->has_room() || wait_for_slot(*outbox_, thread);
+}
+
+void Link::post(Letter letter) noexcept {
+  letter.sender = sender_;
+  mailbox->post(outbox_->enclose(std::move(letter)), tally_);
 }
 
 }  // namespace headrace::detail

@@ -225,7 +225,7 @@ void Output::finish() {
     if (lane.node != nullptr) {
       lane.node->finish();
     } else {
-      lane.link->close();
+      lane.link->end(*thread_);
     }
   }
 }

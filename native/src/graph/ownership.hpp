@@ -35,11 +35,17 @@ template <class AnyChannel>
 
 /// For every kind of channel but the plain one of pointers.
 [[gnu::noinline]] inline bool push_otherwise(Link& link, Message* message, ThreadContext& thread) {
-  if (!link.slots) return link.send_by_queue(message, thread);
+  if (!link.slots) return link.send(message, thread);
   SlotChannel& channel = *link.slots;
   if (!channel.can_send() && !wait_for_slot(channel, thread)) return false;
   channel.send_message(message);
   return true;
+}
+
+[[gnu::always_inline]] inline bool push_wrapped(Link& link, Message* message,
+                                                ThreadContext& thread) {
+  return link.pointers ? push(*link.pointers, message, thread)
+                       : push_otherwise(link, message, thread);
 }
 
 template <class LinkAt>
@@ -49,9 +55,7 @@ template <class LinkAt>
   Allocator& allocator = link_at(0).allocator;
   Message* message = Message::wrap(contents, receivers, allocator);
   for (std::size_t index = 0; index < receivers; ++index) {
-    Link& link = link_at(index);
-    if (link.pointers ? push(*link.pointers, message, thread)
-                      : push_otherwise(link, message, thread)) [[likely]] {
+    if (push_wrapped(link_at(index), message, thread)) [[likely]] {
       continue;
     }
     for (; index < receivers; ++index) message->release(allocator);
@@ -62,7 +66,7 @@ template <class LinkAt>
 [[gnu::always_inline]] inline bool push_shared(Link& link, SharedMessage message,
                                                ThreadContext& thread) {
   if (!link.shared) [[unlikely]] {
-    return link.send_by_queue(std::move(message), thread);
+    return link.send(std::move(message), thread);
   }
   return link.shared->try_send(message) || wait_and_push(*link.shared, std::move(message), thread);
 }

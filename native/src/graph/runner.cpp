@@ -6,6 +6,8 @@
 #include <exception>
 #include <map>
 #include <mutex>
+#include <optional>
+#include <set>
 #include <system_error>
 #include <thread>
 #include <utility>
@@ -20,6 +22,18 @@
 #include "thread_context.hpp"
 
 namespace headrace::detail {
+namespace {
+
+/// With fewer, rings are as fast, and their number is a small multiple of that of the threads.
+constexpr std::size_t kFewestSendersToMailbox = 8;
+
+/// Senders take turns at a mailbox's cache line, which only a batch of rows repays.
+constexpr std::size_t kSmallestBatchToMailbox = 64;
+
+/// In messages. An emitter sends one to every receiver at once, and with less it often has to wait.
+constexpr std::size_t kLeastRoomInMailbox = 4;
+
+}  // namespace
 
 class Runner::Threads {
  public:
@@ -48,12 +62,16 @@ class Runner::Threads {
       thread.item_bell = make_wait_policy(options.wait, waiting, options.part_keys);
     }
     waiting.awaits_room = true;
+    for (Thread& thread : threads_) {
+      if (suits_mailbox(thread.nodes.front())) thread.mailbox.emplace(*thread.item_bell);
+    }
     for (Thread& sender : threads_) {
-      for (const NodeId node : sender.nodes) {
-        for (const Plan::Edge edge : plan_[node].outputs) {
-          if (!edge.fused) connect(sender, node, edge.to, waiting);
-        }
+      if (const std::size_t room = room_in_mailboxes(sender)) {
+        sender.outbox.emplace(room, options.batch,
+                              make_wait_policy(options.wait, waiting, options.part_keys),
+                              cancelled_);
       }
+      for (const auto& [from, to] : outputs_of(sender)) connect(sender, from, to, waiting);
     }
   }
 
@@ -95,14 +113,18 @@ class Runner::Threads {
   [[nodiscard]] const Event& ended() const noexcept { return ended_; }
 
   [[nodiscard]] std::vector<ThreadReport> reports() {
-    const std::scoped_lock lock(reports_mutex_);
-    return reports_;
+    std::vector<ThreadReport> reports = reports_;
+    for (std::size_t index = 0; index < threads_.size(); ++index) {
+      const std::scoped_lock lock(threads_[index].totals_mutex);
+      reports[index].totals = threads_[index].totals;
+    }
+    return reports;
   }
 
   [[nodiscard]] std::size_t nonblocking_channels() const noexcept {
     std::size_t channels = 0;
     for (const Thread& thread : threads_) {
-      if (thread.item_bell->is_polling()) channels += thread.inputs.size();
+      if (thread.item_bell->is_polling()) channels += thread.mailbox ? 1 : thread.inputs.size();
     }
     return channels;
   }
@@ -118,7 +140,7 @@ class Runner::Threads {
   std::vector<ThreadReport> join() {
     join_all();
     if (failure_) std::rethrow_exception(failure_);
-    return reports_;
+    return reports();
   }
 
  private:
@@ -129,31 +151,71 @@ class Runner::Threads {
     Allocator* external_allocator = nullptr;
     std::unique_ptr<Doorbell> item_bell;
     std::vector<Link*> inputs;
-    std::vector<const WaitAccounts*> senders;
+    std::set<const WaitAccounts*> senders;
     std::thread handle;
+    std::mutex totals_mutex;
+    ThreadTotals totals;
+    std::optional<Mailbox> mailbox;
+    std::optional<Outbox> outbox;
   };
+
+  /// Where many threads each send to several, a ring for each pair would be their product. Rings
+  /// stay where they are what is studied: a queue, or a manager's mode for each.
+  [[nodiscard]] bool suits_mailbox(NodeId receiver) const {
+    const std::vector<NodeId>& senders = plan_[receiver].inputs;
+    const auto scatters = [this](NodeId sender) { return plan_[sender].outputs.size() > 1; };
+    return senders.size() >= kFewestSendersToMailbox && std::ranges::any_of(senders, scatters) &&
+           options_.batch >= kSmallestBatchToMailbox && !options_.has_queue() &&
+           !options_.wait_part().has("managed");
+  }
+
+  /// The edges that leave a thread.
+  [[nodiscard]] std::vector<std::pair<NodeId, NodeId>> outputs_of(const Thread& thread) const {
+    std::vector<std::pair<NodeId, NodeId>> outputs;
+    for (const NodeId node : thread.nodes) {
+      for (const Plan::Edge edge : plan_[node].outputs) {
+        if (!edge.fused) outputs.emplace_back(node, edge.to);
+      }
+    }
+    return outputs;
+  }
+
+  /// In messages: its share of each mailbox's `capacity`, and no less than one ring would give it.
+  [[nodiscard]] std::size_t room_in_mailboxes(const Thread& sender) const {
+    const std::size_t capacity = options_.capacity;
+    std::size_t room = 0;
+    for (const auto& [from, to] : outputs_of(sender)) {
+      if (!threads_[thread_of_.at(to)].mailbox) continue;
+      room += std::max(capacity / plan_[to].inputs.size(), std::min(capacity, kLeastRoomInMailbox));
+    }
+    return room != 0 ? std::max(room, capacity) : 0;
+  }
 
   void connect(Thread& sender, NodeId from, NodeId to, const WaitSettings& waiting) {
     Thread& receiver = threads_[thread_of_.at(to)];
     const bool external = plan_[from].external || plan_[to].external;
     require_remote_free(external ? options_.external_allocator_part() : options_.allocator_part(),
                         "a message is freed by its receiver");
-    const auto link = links_.try_emplace(
-        {from, to}, options_, plan_[from].sends_words,
-        external ? external_allocator(sender) : *sender.allocator, *receiver.item_bell,
-        make_wait_policy(options_.wait, waiting, options_.part_keys));
+    Allocator& allocator = external ? external_allocator(sender) : *sender.allocator;
+    const auto link =
+        receiver.mailbox
+            ? links_.try_emplace({from, to}, allocator, *sender.outbox, *receiver.mailbox,
+                                 static_cast<std::uint32_t>(receiver.inputs.size()))
+            : links_.try_emplace({from, to}, options_, plan_[from].sends_words, allocator,
+                                 *receiver.item_bell,
+                                 make_wait_policy(options_.wait, waiting, options_.part_keys));
     receiver.inputs.push_back(&link.first->second);
-    receiver.senders.push_back(&sender.waits);
+    receiver.senders.insert(&sender.waits);
   }
 
   /// Its senders, and the sources: only their idle time shows that the input is not waiting. In a
   /// loop, every thread is idle while it waits for the others.
-  [[nodiscard]] std::vector<const WaitAccounts*> upstream_of(const Thread& thread) const {
-    std::vector<const WaitAccounts*> upstream = thread.senders;
+  [[nodiscard]] std::set<const WaitAccounts*> upstream_of(const Thread& thread) const {
+    std::set<const WaitAccounts*> upstream = thread.senders;
     for (const Thread& other : threads_) {
       if (!plan_[other.nodes.front()].inputs.empty()) continue;
       if (!other.inputs.empty()) return {};
-      upstream.push_back(&other.waits);
+      upstream.insert(&other.waits);
     }
     return upstream;
   }
@@ -184,7 +246,7 @@ class Runner::Threads {
     try {
       const int cpu = reports_[index].pinned_cpu;
       confine_this_thread(cpu >= 0 ? std::vector{cpu} : cpus_);
-      run_nodes(threads_[index], reports_[index].totals);
+      run_nodes(threads_[index]);
     } catch (const Cancelled&) {  // NOLINT(bugprone-empty-catch): its cause is reported instead
     } catch (...) {
       if (!failed_.exchange(true)) failure_ = std::current_exception();
@@ -193,12 +255,12 @@ class Runner::Threads {
     if (running_.fetch_sub(1) == 1) ended_.set();
   }
 
-  void run_nodes(Thread& thread, ThreadTotals& totals) {
+  void run_nodes(Thread& thread) {
     ThreadContext context(*thread.allocator, cancelled_, parking_, thread.waits,
                           SlackGauge(upstream_of(thread)), options_,
                           [&](const ThreadTotals& latest) {
-                            const std::scoped_lock lock(reports_mutex_);
-                            totals = latest;
+                            const std::scoped_lock lock(thread.totals_mutex);
+                            thread.totals = latest;
                           });
     std::map<NodeId, NodePtr> nodes;
     for (const NodeId node : thread.nodes) nodes[node] = make_node_(plan_[node].recipe);
@@ -250,8 +312,7 @@ class Runner::Threads {
   std::vector<int> cpus_;
   std::deque<Thread> threads_;
   std::map<NodeId, std::size_t> thread_of_;
-  std::mutex reports_mutex_;
-  std::vector<ThreadReport> reports_;
+  std::vector<ThreadReport> reports_;  // but for their totals
   std::map<std::pair<NodeId, NodeId>, Link> links_;
   std::atomic<std::size_t> running_{0};
   Event ended_;

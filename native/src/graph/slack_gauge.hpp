@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <set>
 #include <vector>
 
 #include "wait_account.hpp"
@@ -10,7 +11,8 @@ namespace headrace::detail {
 /// Tells whether some threads all have time to spare.
 class SlackGauge {
  public:
-  explicit SlackGauge(const std::vector<const WaitAccounts*>& threads) {
+  explicit SlackGauge(const std::set<const WaitAccounts*>& threads)
+      : shortest_span_(std::max(kShortestSpan, kSpanPerThread * std::ssize(threads))) {
     for (const WaitAccounts* thread : threads) watched_.push_back({&thread->idle, 0});
   }
 
@@ -19,7 +21,7 @@ class SlackGauge {
     if (++calls_ % kCallsPerClockRead != 0 || watched_.empty()) return has_slack_;
     const Nanos time = now();
     const Nanos span = time - last_look_;
-    if (span < kShortestSpan) return has_slack_;
+    if (span < shortest_span_) return has_slack_;
     Nanos least_idle = span;
     for (Watched& thread : watched_) {
       const Nanos idle = thread.account->total();
@@ -39,11 +41,15 @@ class SlackGauge {
   static constexpr unsigned kCallsPerClockRead = 8;
   static constexpr Nanos kShortestSpan = 500 * kMicrosecond;
 
+  /// A look at a thread costs both a cache miss. This keeps that under 1%, however many there are.
+  static constexpr Nanos kSpanPerThread = 50 * kMicrosecond;
+
   struct Watched {
     const WaitAccount* account;
     Nanos idle_at_last_look;
   };
 
+  Nanos shortest_span_;
   std::vector<Watched> watched_;
   unsigned calls_ = 0;
   Nanos last_look_ = now();
