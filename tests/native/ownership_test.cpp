@@ -11,6 +11,7 @@
 
 #include "allocator_support.hpp"
 #include "headrace/channel/doorbell.hpp"
+#include "headrace/graph/draft.hpp"
 #include "headrace/graph/runner.hpp"
 #include "tokens/multicast.hpp"
 #include "trial_support.hpp"
@@ -191,6 +192,70 @@ TEST_P(Ownerships, ATokenOf64BytesIsSmallEnoughForGlibcToFreeWithoutALock) {
   Runner(plan, [](std::size_t /*recipe*/) { return std::make_unique<Tokens>(); }, options).join();
   EXPECT_GT(ledger.largest, 64U);
   EXPECT_LE(ledger.largest, 120U);
+}
+
+/// Sends `rows` of a draft that has room for more, and then abandons another.
+class Drafter final : public Node {
+ public:
+  Drafter(const Batch& rows, std::size_t room) : rows_(rows), room_(room) {}
+
+  void generate() override {
+    Draft draft(out(), 0);
+    const Draft::Columns columns = draft.begin(rows_, room_);
+    std::copy_n(rows_.keys, rows_.size, columns.keys);
+    if (rows_.positions != nullptr) std::copy_n(rows_.positions, rows_.size, columns.positions);
+    rows_.type->copy(columns.tuples, rows_.tuples, rows_.size);
+    draft.send(rows_.size);
+    draft.begin(rows_, room_);
+  }
+
+  void process(const Batch& batch) override {
+    const auto same = [&](const auto* ours, const auto* theirs) {
+      return ours == nullptr ? theirs == nullptr : std::equal(ours, ours + rows_.size, theirs);
+    };
+    ASSERT_EQ(batch.size, rows_.size);
+    EXPECT_TRUE(std::ranges::equal(batch.tuples_as<double>(), rows_.tuples_as<double>()));
+    EXPECT_TRUE(same(rows_.keys, batch.keys));
+    EXPECT_TRUE(same(rows_.positions, batch.positions));
+    EXPECT_EQ(batch.stamp.due, rows_.stamp.due);
+    ++batches;
+  }
+
+  static inline std::atomic<int> batches;
+
+ private:
+  Batch rows_;
+  std::size_t room_;
+};
+
+TEST_P(Ownerships, ADraftKeepsItsColumnsAndIsFreedWithAllItsRoom) {
+  const std::array<double, 3> values{1, 2, 3};
+  const std::array<KeyId, 3> keys{4, 5, 6};
+  const std::array<Position, 3> positions{7, 8, 9};
+  for (unsigned mix = 0; mix < 32; ++mix) {
+    Batch rows{.keys = keys.data(),
+               .positions = (mix & 1U) != 0 ? positions.data() : nullptr,
+               .stamp = (mix & 2U) != 0 ? Stamp{10, 11} : Stamp{}};
+    rows.set_tuples(values.data(), values.size());
+    Plan plan;
+    const NodeId sender = plan.add("sender", 0);
+    const NodeId receiver = plan.add("receiver", 0);
+    plan[sender].external = true;
+    plan.pipeline({Block::of(sender), Block::of(receiver)});
+    const bool is_call = (mix & 4U) != 0;
+    if (is_call) plan.fuse_into_senders(receiver);
+    Ledger ledger;
+    RunOptions options;
+    options.ownership = GetParam();
+    options.external_resource = &ledger;
+    const auto make = [&](std::size_t /*recipe*/) {
+      return std::make_unique<Drafter>(rows, rows.size + mix / 8);
+    };
+    Drafter::batches = 0;
+    Runner(plan, make, options).join();
+    EXPECT_EQ(Drafter::batches, 1);
+    EXPECT_EQ(ledger.allocations, is_call ? 0U : 2U);
+  }
 }
 
 TEST_P(Ownerships, ExhaustionStopsTheGraphWithBadAlloc) {

@@ -41,6 +41,7 @@ struct Contents {
   bool has_stamps = false;
   bool has_one_stamp = false;  ///< for all rows; a message that is not sampled has no room for one
   MessageKind kind = MessageKind::rows;
+  bool is_draft = false;  ///< the rows are left blank; see `Draft`
 };
 
 /// What crosses a channel: this header and the columns of a batch, in one allocation.
@@ -51,12 +52,14 @@ struct Contents {
 class Message {
  public:
   /// The keys follow the header. Then come the stamps, the positions and the tuples, with no gap
-  /// between them, so that the header need hold only one offset.
+  /// between them, so that the header need hold only one offset. In a `Draft`, the header is
+  /// followed by the number of rows that the columns have room for.
   struct Layout {
     [[gnu::always_inline]] explicit Layout(const Contents& contents)
         : alignment(contents.alignment),
           tuples(align_up(
-              sizeof(Message) + (contents.has_keys ? contents.size * sizeof(KeyId) : 0) +
+              sizeof(Message) + (contents.is_draft ? sizeof(std::uint32_t) : 0) +
+                  (contents.has_keys ? contents.size * sizeof(KeyId) : 0) +
                   (contents.has_stamps ? contents.size : std::size_t{contents.has_one_stamp}) *
                       sizeof(Stamp) +
                   (contents.has_positions ? contents.size * sizeof(Position) : 0),
@@ -85,15 +88,20 @@ class Message {
         kind_(contents.kind),
         flags_(flags_of(contents)) {
     const Batch& batch = contents.batch;
-    if (contents.has_keys) copy_column(at(sizeof(Message)), batch.keys, contents);
     const std::size_t positions =
         layout.tuples - (contents.has_positions ? contents.size * sizeof(Position) : 0);
-    if (contents.has_positions) copy_column(at(positions), batch.positions, contents);
     if (contents.has_stamps) {
       copy_column(at(positions - contents.size * sizeof(Stamp)), batch.stamps, contents);
     } else if (contents.has_one_stamp) {
       new (at(positions - sizeof(Stamp))) Stamp(batch.stamp);
     }
+    if (contents.is_draft) {
+      flags_ |= kDraft;
+      new (at(sizeof(Message))) std::uint32_t(size_);
+      return;
+    }
+    if (contents.has_keys) copy_column(at(sizeof(Message)), batch.keys, contents);
+    if (contents.has_positions) copy_column(at(positions), batch.positions, contents);
     if (contents.chosen != nullptr) {
       batch.type->gather(at(layout.tuples), batch.tuples, contents.chosen, contents.size);
     } else if (contents.size == 1 && batch.type->plain_words != 0) {
@@ -139,24 +147,27 @@ class Message {
     allocator.deallocate(this, size, message_alignment(type));
   }
 
+  /// For a `Draft`.
+  void keep_first(std::size_t rows) noexcept { size_ = static_cast<std::uint32_t>(rows); }
+
   [[nodiscard]] MessageKind kind() const noexcept { return kind_; }
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
-  [[nodiscard]] std::size_t bytes() const noexcept {
-    return tuples_at_ + std::size_t{size_} * type_->size;
-  }
+  [[nodiscard]] std::size_t bytes() const noexcept { return tuples_at_ + room() * type_->size; }
 
   [[nodiscard]] Batch rows() const noexcept {
     Batch batch{.type = type_, .tuples = at(tuples_at_), .size = size_, .key_limit = key_limit_};
     if (has(kKeys)) batch.keys = static_cast<const KeyId*>(at(sizeof(Message)));
     std::size_t offset = tuples_at_;
     if (has(kPositions)) {
-      offset -= size_ * sizeof(Position);
+      offset -= room() * sizeof(Position);
       batch.positions = static_cast<const Position*>(at(offset));
     }
-    if (has(kOneStamp | kStamps)) [[unlikely]] {
+    if (has(kOneStamp | kStamps | kDraft)) [[unlikely]] {
       const auto* end = static_cast<const Stamp*>(at(offset));
       if (has(kOneStamp)) batch.stamp = *(end - 1);
       if (has(kStamps)) batch.stamps = end - size_;
+      if (has(kOneStamp)) offset -= sizeof(Stamp);
+      if (has(kDraft)) batch.keys = static_cast<const KeyId*>(at(offset)) - room();
     }
     return batch;
   }
@@ -167,8 +178,16 @@ class Message {
   static constexpr unsigned kPositions = 4;
   static constexpr unsigned kOneStamp = 8;
   static constexpr unsigned kStamps = 16;
+  static constexpr unsigned kDraft = 32;
 
   [[nodiscard]] bool has(unsigned flags) const noexcept { return (flags_ & flags) != 0; }
+
+  [[nodiscard]] std::size_t room() const noexcept {
+    if (has(kDraft)) [[unlikely]] {
+      return *static_cast<const std::uint32_t*>(at(sizeof(Message)));
+    }
+    return size_;
+  }
 
   [[gnu::always_inline]] static std::uint8_t flags_of(const Contents& contents) noexcept {
     unsigned flags = (contents.has_keys ? kKeys : 0) | (contents.has_positions ? kPositions : 0);

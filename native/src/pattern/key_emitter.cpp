@@ -1,12 +1,15 @@
 // Key `k` goes to replica `k % n` as key `k / n`, so that each replica's keys are dense too.
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <cstring>
+#include <deque>
 #include <memory>
-#include <optional>
 #include <vector>
 
 #include "emitters.hpp"
+#include "headrace/graph/draft.hpp"
 #include "scatter.hpp"
 
 namespace headrace::detail {
@@ -29,99 +32,119 @@ struct KeyRoute {
   std::uint64_t reciprocal;
 };
 
-/// Copies small plain tuples into a bin for each lane. Unlike lists of row numbers, this reads a
-/// batch once and in order, so a row costs the same however many lanes there are.
+/// Copies small plain tuples straight into each lane's message. Unlike lists of row numbers, this
+/// reads a batch once and in order.
 class Bins {
  public:
-  static bool suit(const Batch& batch, std::size_t lanes, std::size_t capacity) noexcept {
-    const std::size_t words = batch.type->plain_words;
-    return words != 0 && words <= kMostWords && batch.stamps == nullptr &&
-           lanes * capacity <= kMostRows;
+  Bins(KeyRoute route, std::size_t batch, Output& out)
+      : route_(route), batch_(batch), bins_(route.replicas) {
+    for (LaneIndex lane = 0; lane < route.replicas; ++lane) drafts_.emplace_back(out, lane);
   }
 
-  Bins(KeyRoute route, std::size_t capacity)
-      : route_(route),
-        capacity_(capacity),
-        // The odd cache line keeps the bins' ends from all falling into one cache set.
-        stride_(capacity + kCacheLine / sizeof(KeyId)),
-        bins_(route.replicas) {
-    for (LaneIndex lane = 0; lane < bins_.size(); ++lane) {
-      bins_[lane] = {.next = lane * stride_, .end = lane * stride_ + capacity};
-    }
+  [[nodiscard]] bool suit(const Batch& batch) const noexcept {
+    return batch_ > 1 && Draft::suits(batch) && batch.type->plain_words <= 2;
   }
 
-  void send(const Batch& batch, Output& out) {
+  void send(const Batch& batch) {
     if (batch.type->plain_words == 1) {
-      batch.positions != nullptr ? fill<1, true>(batch, out) : fill<1, false>(batch, out);
+      batch.positions != nullptr ? fill<1, true>(batch) : fill<1, false>(batch);
     } else {
-      batch.positions != nullptr ? fill<2, true>(batch, out) : fill<2, false>(batch, out);
+      batch.positions != nullptr ? fill<2, true>(batch) : fill<2, false>(batch);
     }
-    for (LaneIndex lane = 0; lane < bins_.size(); ++lane) empty(lane, batch, out);
+    for (LaneIndex lane = 0; lane < bins_.size(); ++lane) empty(lane);
   }
 
  private:
-  static constexpr std::size_t kMostWords = 2;
-  static constexpr std::size_t kMostRows = std::size_t{1} << 20;
+  static constexpr std::size_t kRowsReadAhead = 256;
+
+  /// Lanes are worked out for this many rows before any is stored. Or the processor would often
+  /// guess wrong whether two rows share a bin.
+  static constexpr std::size_t kRowsAtOnce = 4;
 
   /// Not a character type, whose stores could alias everything else.
   enum class Word : std::uint64_t {};  // NOLINT(performance-enum-size)
 
   struct Bin {
-    std::size_t next;
-    std::size_t end;
+    Draft::Columns columns{};
+    std::uint32_t size = 0;
+    std::uint32_t room = 0;
   };
 
+  /// A receiver read these lines last, and the processor follows only a few streams of stores.
+  static void claim_after(const void* place) noexcept {
+    prefetch_for_writing(static_cast<const std::byte*>(place) + 2 * kCacheLine);
+  }
+
   template <std::size_t kWords, bool kHasPositions>
-  void fill(const Batch& batch, Output& out) {
+  [[gnu::noinline]] void fill(const Batch& batch) {
     const KeyRoute route = route_;
     const Batch from = batch;
+    const auto* const words = static_cast<const Word*>(from.tuples);
     Bin* const bins = bins_.data();
-    KeyId* const keys = keys_.get();
-    Position* const positions = positions_.get();
-    Word* const words = words_.get();
-    for (std::size_t row = 0; row < from.size; ++row) {
-      const KeyId key = from.keys[row];
-      const KeyId local_key = route.local_key(key);
-      const LaneIndex lane = route.lane(key, local_key);
+    const auto put = [&](std::size_t row, KeyId local_key, LaneIndex lane) {
       Bin& bin = bins[lane];
-      const std::size_t place = bin.next++;
-      keys[place] = local_key;
-      if constexpr (kHasPositions) positions[place] = from.positions[row];
-      std::memcpy(words + place * kWords, static_cast<const Word*>(from.tuples) + row * kWords,
-                  kWords * sizeof(Word));
-      if (place + 1 == bin.end) [[unlikely]] {
-        empty(lane, batch, out);
+      if (bin.size == bin.room) [[unlikely]] {
+        renew(lane, batch, from.size - row);
       }
+      const Draft::Columns to = bin.columns;
+      const std::size_t place = bin.size++;
+      Word* const tuple = static_cast<Word*>(to.tuples) + place * kWords;
+      to.keys[place] = local_key;
+      claim_after(to.keys + place);
+      std::memcpy(tuple, words + row * kWords, kWords * sizeof(Word));
+      claim_after(tuple);
+      if constexpr (kHasPositions) {
+        to.positions[place] = from.positions[row];
+        claim_after(to.positions + place);
+      }
+    };
+    std::size_t row = 0;
+    for (; row + kRowsAtOnce <= from.size; row += kRowsAtOnce) {
+      __builtin_prefetch(words + (row + kRowsReadAhead) * kWords);
+      __builtin_prefetch(from.keys + row + 2 * kRowsReadAhead);
+      std::array<KeyId, kRowsAtOnce> local_keys;
+      std::array<LaneIndex, kRowsAtOnce> lanes;
+#pragma GCC unroll 4
+      for (std::size_t next = 0; next < kRowsAtOnce; ++next) {
+        local_keys[next] = route.local_key(from.keys[row + next]);
+        lanes[next] = route.lane(from.keys[row + next], local_keys[next]);
+      }
+#pragma GCC unroll 4
+      for (std::size_t next = 0; next < kRowsAtOnce; ++next) {
+        put(row + next, local_keys[next], lanes[next]);
+      }
+    }
+    for (; row < from.size; ++row) {
+      const KeyId local_key = route.local_key(from.keys[row]);
+      put(row, local_key, route.lane(from.keys[row], local_key));
     }
   }
 
-  [[gnu::noinline]] void empty(LaneIndex lane, Batch rows, Output& out) {
-    const std::size_t first = bins_[lane].end - capacity_;
-    rows.size = static_cast<std::uint32_t>(std::exchange(bins_[lane].next, first) - first);
-    rows.tuples = &words_[first * rows.type->plain_words];
-    rows.keys = &keys_[first];
-    if (rows.positions != nullptr) rows.positions = &positions_[first];
-    out.send(rows, lane);
+  /// A lane's first message has room for twice its fair share. One that fills it may get them all.
+  [[gnu::noinline]] void renew(LaneIndex lane, const Batch& batch, std::size_t rows_left) {
+    constexpr std::size_t kRoomForChance = 16;
+    const std::size_t expected =
+        bins_[lane].room == 0 ? 2 * (batch.size / route_.replicas) + kRoomForChance : rows_left;
+    const std::size_t room = std::min({batch_, rows_left, expected});
+    empty(lane);
+    const Draft::Columns columns = drafts_[lane].begin(batch, room);
+    bins_[lane] = {.columns = columns, .room = static_cast<std::uint32_t>(room)};
   }
 
-  template <class T>
-  [[nodiscard]] std::unique_ptr<T[]> column(std::size_t per_row) const {
-    return std::make_unique_for_overwrite<T[]>(route_.replicas * stride_ * per_row);
+  void empty(LaneIndex lane) {
+    if (const std::size_t size = std::exchange(bins_[lane], {}).size) drafts_[lane].send(size);
   }
 
   const KeyRoute route_;
-  const std::size_t capacity_;
-  const std::size_t stride_;
+  const std::size_t batch_;
   std::vector<Bin> bins_;
-  std::unique_ptr<KeyId[]> keys_ = column<KeyId>(1);
-  std::unique_ptr<Position[]> positions_ = column<Position>(1);
-  std::unique_ptr<Word[]> words_ = column<Word>(kMostWords);
+  std::deque<Draft> drafts_;
 };
 
 class KeyEmitter final : public Node {
  public:
   KeyEmitter(std::size_t replicas, std::size_t batch)
-      : route_(replicas), batch_(batch), scatter_(replicas, batch) {}
+      : route_(replicas), scatter_(replicas, batch), bins_(route_, batch, out()) {}
 
   void process(const Batch& batch) override {
     if (batch.keys == nullptr) {
@@ -130,11 +153,7 @@ class KeyEmitter final : public Node {
     }
     Batch local = batch;
     local.key_limit = route_.local_key(batch.key_limit - 1) + 1;
-    if (!scatter_.is_sparse(batch) && Bins::suit(batch, route_.replicas, batch_)) {
-      if (!bins_) bins_.emplace(route_, batch_);
-      bins_->send(local, out());
-      return;
-    }
+    if (!scatter_.is_sparse(batch) && bins_.suit(batch)) return bins_.send(local);
     if (local_keys_.size() < batch.size) local_keys_.resize(batch.size);
     local.keys = local_keys_.data();
     scatter_.send(
@@ -148,9 +167,8 @@ class KeyEmitter final : public Node {
 
  private:
   const KeyRoute route_;
-  const std::size_t batch_;
   Scatter scatter_;
-  std::optional<Bins> bins_;
+  Bins bins_;
   std::vector<KeyId> local_keys_;
 };
 
