@@ -20,6 +20,7 @@ from bench import (
     state,
     stopping,
     tables,
+    threads,
     turns,
     waits,
     ysb,
@@ -27,7 +28,7 @@ from bench import (
 from bench.report import choose, report
 
 _MODULES = [ysb, engine, applications, peers, tables, messages, heaps, lookups, waits, queues]
-_MODULES += [exec, state, rates, parts, harness]
+_MODULES += [exec, threads, state, rates, parts, harness]
 # Statistical checks of the harness, which need hundreds of trials or thousands of simulated runs.
 _LONG_MODULES = [turns, deciding, gates, intervals, stopping]
 
