@@ -15,6 +15,8 @@ namespace {
 
 namespace py = pybind11;
 
+constexpr std::size_t kTimesAtOnce = std::size_t{1} << 17;
+
 void raise_pending_signal() {
   const py::gil_scoped_acquire held;
   if (PyErr_CheckSignals() != 0) throw py::error_already_set();
@@ -72,6 +74,7 @@ py::dict window_table(const py::object& mapping, const py::object& buffers,
   const Settings settings = to_settings(mapping);
   const BorrowedColumns input(buffers);
   TableQuery query{.window = settings.window({}),
+                   .has_late_rows = settings.get<bool>("has_late_rows", false),
                    .statistics = {},
                    .pattern = settings.pattern(),
                    .run = settings.run()};
@@ -120,13 +123,15 @@ void bind_tables(py::module_& module) {
   bind_table_keys(module);
   module.def("window_table", window_table);
   module.def("window_column", window_column);
-  module.def("time_spread", [](const py::array_t<Position, py::array::c_style>& times) {
-    if (times.size() == 0) throw std::invalid_argument("there are no times");
-    const std::span view(times.data(), static_cast<std::size_t>(times.size()));
-    const py::gil_scoped_release released;
-    const TimeSpread spread = spread_of(view);
-    return std::tuple(spread.earliest, spread.latest, spread.worst_lateness);
-  });
+  module.def("time_spread",
+             [](const py::array_t<Position, py::array::c_style>& times, std::size_t threads) {
+               if (times.size() == 0) throw std::invalid_argument("there are no times");
+               const std::span view(times.data(), static_cast<std::size_t>(times.size()));
+               const py::gil_scoped_release released;
+               const TimeSpread spread =
+                   running_spreads(view, kTimesAtOnce, threads, raise_pending_signal).back();
+               return std::tuple(spread.earliest, spread.latest, spread.worst_lateness);
+             });
 }
 
 }  // namespace headrace::detail

@@ -8,7 +8,7 @@
 #include <span>
 #include <string_view>
 
-#include "sorted_results.hpp"
+#include "shared_work.hpp"
 
 namespace headrace::detail {
 

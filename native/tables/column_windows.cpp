@@ -1,14 +1,11 @@
 #include "column_windows.hpp"
 
 #include <algorithm>
-#include <atomic>
-#include <chrono>
-#include <future>
+#include <functional>
 #include <stdexcept>
-#include <system_error>
-#include <vector>
 
 #include "column_folds.hpp"
+#include "headrace/pattern/query.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -17,9 +14,6 @@ constexpr std::size_t kRowsInRange = std::size_t{1} << 17;
 
 /// Ranges overlap by a window, whose rows are read twice.
 constexpr std::size_t kFewestLengthsInRange = 8;
-
-/// Ends a helper's work once another thread has failed.
-struct Stopped : std::exception {};
 
 class Ranges {
  public:
@@ -35,15 +29,13 @@ class Ranges {
     return (windows_ + in_range_ - 1) / in_range_;
   }
 
-  void compute(const Poll& poll) {
-    for (std::size_t first = 0; (first = next_.fetch_add(in_range_)) < windows_;) {
-      const std::size_t count = std::min(in_range_, windows_ - first);
-      const auto rows =
-          query_.values.subspan(first * query_.slide, (count - 1) * query_.slide + query_.length);
-      fold_({rows, query_.length, query_.slide, poll}, {results_.values + first, count});
-      if (results_.starts != nullptr) write_bounds(first, count);
-      poll();
-    }
+  void compute(std::size_t range, const Poll& poll) const {
+    const std::size_t first = range * in_range_;
+    const std::size_t count = std::min(in_range_, windows_ - first);
+    const auto rows =
+        query_.values.subspan(first * query_.slide, (count - 1) * query_.slide + query_.length);
+    fold_({rows, query_.length, query_.slide, poll}, {results_.values + first, count});
+    if (results_.starts != nullptr) write_bounds(first, count);
   }
 
  private:
@@ -63,7 +55,6 @@ class Ranges {
   const ColumnFold fold_;
   const std::size_t windows_;
   const std::size_t in_range_;
-  std::atomic<std::size_t> next_{0};
 };
 
 }  // namespace
@@ -77,36 +68,8 @@ std::size_t ColumnQuery::windows() const {
 
 void compute_column_windows(const ColumnQuery& query, const ColumnResults& results,
                             const Poll& poll) {
-  Ranges ranges(query, results);
-  std::atomic<bool> stopped{false};
-  const auto help = [&] {
-    ranges.compute([&] {
-      if (stopped) throw Stopped();
-    });
-  };
-  std::vector<std::future<void>> helpers;  // each waits for its thread when it is destroyed
-  try {
-    while (helpers.size() + 1 < std::min(query.threads, ranges.count())) {
-      helpers.push_back(std::async(std::launch::async, help));
-    }
-  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer threads will do
-  }
-  try {
-    Nanos next_poll = now() + kPollInterval;
-    ranges.compute([&] {
-      if (now() < next_poll) return;
-      poll();
-      next_poll = now() + kPollInterval;
-    });
-    for (std::future<void>& helper : helpers) {
-      const std::chrono::nanoseconds interval(kPollInterval);
-      while (helper.wait_for(interval) != std::future_status::ready) poll();
-      helper.get();
-    }
-  } catch (...) {
-    stopped = true;
-    throw;
-  }
+  const Ranges ranges(query, results);
+  share_work(ranges.count(), query.threads, std::bind_front(&Ranges::compute, &ranges), poll);
 }
 
 }  // namespace headrace::detail

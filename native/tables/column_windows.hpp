@@ -8,7 +8,8 @@
 #include <span>
 #include <string>
 
-#include "table_windows.hpp"
+#include "headrace/graph/batch.hpp"
+#include "shared_work.hpp"
 
 namespace headrace::detail {
 
@@ -31,7 +32,6 @@ struct ColumnResults {
   std::int64_t* rows = nullptr;
 };
 
-/// `poll` is called on this thread several times a second, and stops the work by throwing.
 void compute_column_windows(const ColumnQuery& query, const ColumnResults& results,
                             const Poll& poll);
 

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <numeric>
-
 #include <utility>
+
 #include "headrace/pattern/builtin_several.hpp"
+#include "table.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -40,9 +41,9 @@ void SortedResults::add(const Batch& batch) {
     const auto cells = batch.tuples_as<Cell>();
     chunk.cells.insert(chunk.cells.end(), cells.begin(), cells.end());
   }
-  take_cells<std::vector<Cell>>(batch, chunk);
+  take_cells<Cells>(batch, chunk);
   take_cells<Session<Cell>>(batch, chunk);
-  take_cells<Session<std::vector<Cell>>>(batch, chunk);
+  take_cells<Session<Cells>>(batch, chunk);
   if (results_of_key_.size() < batch.key_limit) results_of_key_.resize(batch.key_limit);
   for (std::size_t row = 0; row < batch.size; ++row) ++results_of_key_[batch.keys[row]];
   size_ += batch.size;

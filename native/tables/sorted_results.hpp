@@ -2,16 +2,14 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <vector>
 
 #include "headrace/graph/batch.hpp"
 #include "headrace/pattern/query.hpp"
 #include "headrace/window/values.hpp"
+#include "shared_work.hpp"
 
 namespace headrace::detail {
-
-using Poll = std::function<void()>;
 
 /// Gathers results that are in order within each key, and writes them out in the order of keys.
 class SortedResults {
@@ -33,7 +31,7 @@ class SortedResults {
   SortedResults(const WindowSpec& window, std::size_t cells_in_result)
       : window_(window), width_(cells_in_result) {}
 
-  /// A result is a `Cell` or a vector of them, or a `Session` of either.
+  /// A result is a `Cell` or `Cells`, or a `Session` of either.
   void add(const Batch& batch);
 
   [[nodiscard]] std::size_t size() const noexcept { return size_; }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "headrace/graph/batch.hpp"
+#include "headrace/memory/small_vector.hpp"
 #include "headrace/pattern/builtin_aggregates.hpp"
 #include "headrace/window/values.hpp"
 
@@ -31,6 +32,11 @@ struct ValueColumn {
   [[nodiscard]] double real_at(RowNumber row) const noexcept {
     if (kind() == ValueKind::real) return reals[row];
     return present.empty() || present[row] ? static_cast<double>(integers[row]) : kMissing<double>;
+  }
+
+  /// Eight to a row, of either kind.
+  [[nodiscard]] const std::byte* bytes() const noexcept {
+    return (kind() == ValueKind::real ? std::as_bytes(reals) : std::as_bytes(integers)).data();
   }
 
   std::span<const double> reals;
@@ -56,5 +62,8 @@ struct Statistic {
   std::size_t weights = 0;  ///< the column that has them
   double level = 0;         ///< of a quantile
 };
+
+/// A window's result for each statistic.
+using Cells = SmallVector<Cell, 8>;
 
 }  // namespace headrace::detail

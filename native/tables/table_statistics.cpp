@@ -8,6 +8,7 @@
 #include "headrace/pattern/statistics_function.hpp"
 #include "headrace/platform/cpu.hpp"
 #include "summariser.hpp"
+#include "summary_slicer.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -16,7 +17,8 @@ namespace {
 class TableStatistics {
  public:
   using Input = RowNumber;
-  using Result = std::vector<Cell>;
+  using Result = Cells;
+  using RowSummary = std::vector<SummaryBlock>;
 
   /// Reading one summarises its rows, so it may be shared among threads only once it has none.
   struct State {
@@ -27,17 +29,14 @@ class TableStatistics {
   TableStatistics(const Table& table, std::shared_ptr<const Summariser> summariser)
       : columns_(table.values.data()), summariser_(std::move(summariser)) {
     for (std::size_t turn = 0; turn < to_prefetch_.size(); ++turn) {
-      const ValueColumn& column = table.values[turn % table.values.size()];
-      const void* const reals = column.reals.data();
-      to_prefetch_[turn] = static_cast<const double*>(
-          column.kind() == ValueKind::real ? reals : column.integers.data());
+      to_prefetch_[turn] = table.values[turn % table.values.size()].bytes();
     }
   }
 
   void add(State& state, RowNumber row) const {
     // A run's values lie too far apart for the CPU to fetch them ahead itself. So the rows of a
     // cache line take turns to fetch it, each from one column.
-    __builtin_prefetch(to_prefetch_[row % to_prefetch_.size()] + row, 0, 2);
+    __builtin_prefetch(to_prefetch_[row % to_prefetch_.size()] + row * sizeof(double), 0, 2);
     if (state.rows.size() == state.rows.capacity()) [[unlikely]] {
       make_room_and_add(state, row);
     } else {
@@ -51,7 +50,7 @@ class TableStatistics {
 
   [[nodiscard]] State fold(std::span<const RowNumber> rows) const {
     State state;
-    summariser_->add(state.summary, rows);
+    add_rows(state.summary, rows);
     return state;
   }
 
@@ -72,15 +71,24 @@ class TableStatistics {
   }
 
  private:
+  static constexpr std::size_t kMostNoted = 128;
+
+  void add_rows(RowSummary& summary, std::span<const RowNumber> rows) const {
+    const auto blank = summariser_->of_no_rows();
+    if (summary.empty()) summary.assign(blank.begin(), blank.end());
+    summariser_->add(summary.data(), rows, false);
+    Summariser::rows_in(summary.data()) += std::ssize(rows);
+  }
+
   void summarise(const State& state) const {
-    summariser_->add(state.summary, state.rows);
+    add_rows(state.summary, state.rows);
     state.rows.clear();
   }
 
   /// In steps, since millions of states with a row or two may be open.
   [[gnu::noinline]] void make_room_and_add(State& state, RowNumber row) const {
-    if (state.rows.size() < Summariser::kLongestRun) {
-      state.rows.reserve(std::min(8 * state.rows.size(), Summariser::kLongestRun));
+    if (state.rows.size() < kMostNoted) {
+      state.rows.reserve(std::min(8 * state.rows.size(), kMostNoted));
     } else {
       summarise(state);
     }
@@ -89,7 +97,7 @@ class TableStatistics {
 
   const ValueColumn* columns_;
   std::shared_ptr<const Summariser> summariser_;
-  std::array<const double*, kCacheLine / sizeof(double)> to_prefetch_{};
+  std::array<const std::byte*, kCacheLine / sizeof(double)> to_prefetch_{};
 };
 
 }  // namespace
@@ -99,6 +107,11 @@ std::vector<ValueKind> use_table_statistics(Query& query, const Table& table,
   using State = TableStatistics::State;
   const bool in_order = query.window.axis == Axis::rows || query.window.lateness == 0;
   const auto summariser = std::make_shared<const Summariser>(table, statistics, in_order);
+  if (query.window.axis == Axis::time && !query.window.sessions &&
+      summariser->quantiles().empty()) {
+    query.function = sliced_summaries(summariser);
+    return summariser->kinds();
+  }
   const TableStatistics aggregate(table, summariser);
   WindowFunction& function = query.function = statistics_function(aggregate, query.window);
   if (function.first && aggregate.quantiles().empty()) {

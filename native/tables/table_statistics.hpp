@@ -9,7 +9,7 @@
 namespace headrace::detail {
 
 /// Makes `query`, whose window is set, compute all `statistics` in one pass. Its tuples are the
-/// numbers of rows, whose values the workers read from `table`. Its results are vectors of `Cell`s,
+/// numbers of rows, whose values the workers read from `table`. Its results are `Cells`,
 /// or `Session`s of those. Returns how each cell is to be read.
 std::vector<ValueKind> use_table_statistics(Query& query, const Table& table,
                                             std::span<const Statistic> statistics);

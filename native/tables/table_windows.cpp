@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <atomic>
-#include <bit>
+#include <functional>
 #include <memory>
-#include <numeric>
+#include <mutex>
 #include <vector>
 
 #include "headrace/pattern/builtin_aggregates.hpp"
@@ -14,82 +14,58 @@
 namespace headrace::detail {
 namespace {
 
-/// Reads the table in place. Small integer keys serve as their own ids, and are checked a block at
-/// a time, while that block is in the cache anyway.
-class TableSource final : public Node {
- public:
-  /// The tuples are the values of `column`; if that is null, the numbers of the rows.
-  TableSource(const Table& table, const ValueColumn* column, std::size_t block)
-      : table_(table), column_(column), block_(block), keys_(block) {}
+/// Long enough that few slices are in two, and short enough that few wait for another source's.
+constexpr std::size_t kLongestStripe = std::size_t{1} << 17;
+constexpr std::size_t kFewestStripesOfSource = 4;
 
-  void generate() override {
-    for (std::size_t first = 0; first < table_.rows; first += block_) {
-      const std::size_t count = std::min(block_, table_.rows - first);
-      Batch batch;
-      const auto use_keys = [&](auto keys) {
-        if (!keys.empty()) set_keys(batch, keys.subspan(first, count));
-      };
-      std::apply([&](auto... keys) { (use_keys(keys), ...); }, table_.keys);
-      if (!table_.times.empty()) batch.positions = &table_.times[first];
-      set_values(batch, first, count);
-      out().send(batch);
-    }
-  }
-
- private:
-  template <class Key>
-  void set_keys(Batch& batch, std::span<const Key> keys) {
-    // A key beyond the limit so far sets the top bit. Unlike a maximum, this is vector code on any
-    // CPU.
-    const auto last = static_cast<Key>(key_limit_ - 1);
-    Key bits = 0;
-    KeyId* const ids = keys_.data();
-    for (std::size_t row = 0; row < keys.size(); ++row) {
-      bits |= keys[row] | (last - keys[row]);
-      ids[row] = static_cast<KeyId>(keys[row]);
-    }
-    if (std::countl_one(bits) != 0) {
-      const Key largest = std::ranges::max(keys);
-      if (largest >= table_.key_limit) throw KeysNotDense();
-      key_limit_ = std::max(key_limit_, static_cast<KeyId>(largest) + 1);
-    }
-    batch.keys = ids;
-    batch.key_limit = key_limit_;
-  }
-
-  void set_values(Batch& batch, std::size_t first, std::size_t count) {
-    if (column_ == nullptr) {
-      numbers_.resize(count);
-      std::iota(numbers_.begin(), numbers_.end(), first);
-      batch.set_tuples(numbers_.data(), count);
-    } else if (column_->kind() == ValueKind::real) {
-      batch.set_tuples(&column_->reals[first], count);
-    } else {
-      const ValueColumn column = *column_;
-      integers_.resize(count);
-      for (std::size_t row = 0; row < count; ++row) integers_[row] = column.integer_at(first + row);
-      batch.set_tuples(integers_.data(), count);
-    }
-  }
-
-  const Table& table_;
-  const ValueColumn* const column_;
-  const std::size_t block_;
-  KeyId key_limit_ = 1;
-  std::vector<KeyId> keys_;
-  std::vector<MaybeInteger> integers_;
-  std::vector<RowNumber> numbers_;
-};
-
+/// The copies of a sink share the results. Each key's come in order all the same: under time
+/// windows from a node that the threads take turns to run, and otherwise from one thread.
 class TableSink final : public Node {
  public:
-  explicit TableSink(SortedResults& results) : results_(results) {}
+  /// Its key `k` is the table's `k * key_step + first_key`.
+  TableSink(SortedResults& results, std::mutex& mutex, KeyId first_key, KeyId key_step)
+      : results_(results), mutex_(mutex), first_key_(first_key), key_step_(key_step) {}
 
-  void process(const Batch& batch) override { results_.add(batch); }
+  void process(const Batch& batch) override {
+    Batch renamed = batch;
+    if (key_step_ != 1) {
+      keys_.assign(batch.keys, batch.keys + batch.size);
+      for (KeyId& key : keys_) key = key * key_step_ + first_key_;
+      renamed.keys = keys_.data();
+      renamed.key_limit = std::ranges::max(keys_) + 1;
+    }
+    const std::scoped_lock lock(mutex_);
+    results_.add(renamed);
+  }
 
  private:
   SortedResults& results_;
+  std::mutex& mutex_;
+  const KeyId first_key_;
+  const KeyId key_step_;
+  std::vector<KeyId> keys_;
 };
+
+TableShares shares_of(const Table& table, const TableQuery& request, const Poll& poll) {
+  const std::size_t sources = request.pattern.pattern == "late_merge" ? request.pattern.workers : 1;
+  if (sources <= 1) return {.stripe = table.rows + 1};
+  TableShares shares{.sources = sources,
+                     .stripe = std::clamp<std::size_t>(
+                         table.rows / (sources * kFewestStripesOfSource), 1, kLongestStripe)};
+  if (request.has_late_rows)
+    shares.spreads = running_spreads(table.times, shares.stripe, sources, poll);
+  return shares;
+}
+
+/// One built-in aggregate has an operator of its own, which is faster. But that of `first` and
+/// `last` breaks ties of time by counting rows, which only a source of all rows can do.
+bool has_own_operator(const TableQuery& request, std::size_t sources) {
+  const std::string& name = request.statistics.at(0).aggregate;
+  if ((name == "first" || name == "last") && request.window.axis == Axis::time && sources > 1) {
+    return false;
+  }
+  return request.statistics.size() == 1 && std::ranges::count(builtin_aggregate_names(), name) != 0;
+}
 
 void check_lengths(const Table& table, Axis axis) {
   const auto fits = [&](auto column) { return column.empty() || column.size() == table.rows; };
@@ -109,9 +85,8 @@ TableWindows compute_table_windows(const Table& table, const TableQuery& request
                                    const Poll& poll) {
   check_lengths(table, request.window.axis);
   const Statistic& first = request.statistics.at(0);
-  // One built-in aggregate has an operator of its own, which is faster.
-  const bool is_built_in = request.statistics.size() == 1 &&
-                           std::ranges::count(builtin_aggregate_names(), first.aggregate) != 0;
+  const TableShares shares = shares_of(table, request, poll);
+  const bool is_built_in = has_own_operator(request, shares.sources);
   const ValueColumn* const column = is_built_in ? &table.values.at(first.column) : nullptr;
   TableWindows windows{.results = SortedResults(request.window, request.statistics.size())};
   std::atomic<std::uint64_t> late_rows{0};
@@ -119,10 +94,21 @@ TableWindows compute_table_windows(const Table& table, const TableQuery& request
   Query query;
   query.window = request.window;
   query.late_rows = &late_rows;
-  query.source = [&](std::size_t /*index*/, std::size_t block) {
-    return std::make_unique<TableSource>(table, column, block);
+  query.sources = shares.sources;
+  query.source = [&](std::size_t index, std::size_t block) {
+    return make_table_source(table, column, shares, index, block);
   };
-  query.sink = [&] { return std::make_unique<TableSink>(windows.results); };
+  std::mutex results_mutex;
+  const auto key_step = static_cast<KeyId>(request.window.axis == Axis::rows ? shares.sources : 1);
+  const auto make_sink = [&](std::size_t copy) -> NodePtr {
+    return std::make_unique<TableSink>(windows.results, results_mutex, static_cast<KeyId>(copy),
+                                       key_step);
+  };
+  if (shares.sources > 1) {
+    query.sink_copies = make_sink;
+  } else {
+    query.sink = std::bind_front(make_sink, 0);
+  }
   if (is_built_in) {
     windows.kinds = {
         use_builtin_aggregate(query, first.aggregate, column->kind(), Evaluation::automatic)};
@@ -136,21 +122,6 @@ TableWindows compute_table_windows(const Table& table, const TableQuery& request
   runner.join();
   windows.late_rows = late_rows;
   return windows;
-}
-
-TimeSpread spread_of(std::span<const Position> times) noexcept {
-  TimeSpread spread{.earliest = times.front(), .latest = times.front(), .worst_lateness = 0};
-  for (const Position time : times) {
-    if (time >= spread.latest) [[likely]] {
-      spread.latest = time;
-      continue;
-    }
-    spread.earliest = std::min(spread.earliest, time);
-    spread.worst_lateness =
-        std::max(spread.worst_lateness,
-                 static_cast<std::uint64_t>(spread.latest) - static_cast<std::uint64_t>(time));
-  }
-  return spread;
 }
 
 }  // namespace headrace::detail

@@ -42,6 +42,7 @@ class TimeAxis:
     to_columns: Callable[[Array, Array], tuple[Any, Any]]
     without_time: int
     sessions: bool
+    has_late_rows: bool
     late_already: int = 0
 
     @property

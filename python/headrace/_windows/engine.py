@@ -29,6 +29,7 @@ def run(
         window |= {"by_time": True, "origin": axis.origin, "lateness": axis.lateness}
         window |= {"gap": axis.length} if axis.sessions else {}
         columns["times"] = axis.ticks
+        settings = {**settings, "has_late_rows": axis.has_late_rows}
     else:
         window |= {"partial": axis.partial}
     named = {f"window.{name}": measure for name, measure in window.items()}

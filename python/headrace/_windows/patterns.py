@@ -6,7 +6,7 @@ import numpy as np
 
 from headrace import _core
 from headrace._schema.pattern_rules import Stream, sample_of
-from headrace._windows.axis import Axis, RowAxis
+from headrace._windows.axis import Axis, RowAxis, TimeAxis
 from headrace._windows.keys import Keys
 from headrace._windows.request import Request
 from headrace._windows.statistics import FROM_ALL_ROWS, Statistic
@@ -21,6 +21,12 @@ _SERVICE_THREADS = 2
 _FEWEST_FOLDING_WORKERS = 4
 _MOST_FOLDING_WORKERS = 8
 _MOST_WORKERS = 256
+# Under late_merge, merging one thread's part of a slice takes as long as folding some 30 rows, and
+# the last merges take turns.
+_FEWEST_ROWS_TO_A_PART = 64
+_LATE_MERGE_ROWS_PER_THREAD = 500_000
+_MOST_LATE_MERGE_THREADS = 32
+_STRIPE_ROWS = 1 << 17
 _COLUMN_ROWS_PER_THREAD = 1_000_000
 # The time that a row takes, beside that under `sum`.
 _COLUMN_COSTS = {"var": 4, "std": 4, "median": 30}
@@ -33,6 +39,13 @@ def usable_cores() -> int:
 @lru_cache(maxsize=1)
 def _cores_within_quota(*cpus: int) -> int:
     return _core.usable_cores(cpus)
+
+
+def scanning_threads(request: Request, rows: int) -> int:
+    """For a pass that only reads a column, and so is soon held up by memory."""
+    if rows < _WORK_FOR_THREADS or request.pattern == "seq":
+        return 1
+    return min(int(request.workers or usable_cores()), _MOST_FOLDING_WORKERS)
 
 
 def column_threads(request: Request, axis: Axis, keys: Keys, columns: list[Values]) -> int:
@@ -63,6 +76,10 @@ def pattern_settings(
     folds = not any(each.aggregate in FROM_ALL_ROWS for each in statistics)
     workers = int(request.workers or _workers_that_pay(axis, folds))
     pattern = request.pattern
+    if pattern in ("auto", "late_merge") and folds and request.gap is None:
+        threads = int(request.workers or _late_merge_threads(axis.rows))
+        if pattern == "late_merge" or _merging_late_pays(axis, keys, threads):
+            return {"pattern": "late_merge", "workers": threads}
     if pattern == "auto" and request.gap is not None:
         pattern = "seq" if keys.ids is None or workers == 1 else "key_farm"
     elif pattern == "auto":
@@ -77,6 +94,23 @@ def pattern_settings(
     if pattern.endswith(".win_mapreduce"):
         settings["first_workers"] = 2  # The fewest that split a window.
     return settings
+
+
+def _late_merge_threads(rows: int) -> int:
+    if rows < _WORK_FOR_THREADS:
+        return 1
+    return min(usable_cores(), -(-rows // _LATE_MERGE_ROWS_PER_THREAD), _MOST_LATE_MERGE_THREADS)
+
+
+def _merging_late_pays(axis: Axis, keys: Keys, threads: int) -> bool:
+    """Under count windows it gains little, since every thread reads all the keys."""
+    if threads == 1 or not isinstance(axis, TimeAxis):
+        return False
+    key_count = 1 if keys.ids is None else int(sample_of(keys.ids, _SAMPLED_ROWS).max()) + 1
+    slices = axis.span // axis.slide + 1
+    # Each stripe of the table shares slices with the one before it, and more if times are unsorted.
+    shared = (axis.rows // _STRIPE_ROWS + threads) * (axis.lateness // axis.slide + 1)
+    return key_count * min(slices + shared, slices * threads) * _FEWEST_ROWS_TO_A_PART <= axis.rows
 
 
 def _workers_that_pay(axis: Axis, folds: bool) -> int:

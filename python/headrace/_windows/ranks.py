@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from headrace import _core
 from headrace._errors import InputError
 from headrace._io.tables.cells import without_views
-from headrace._windows.blocks import Array, blocks, contiguous, extremes, interruptibly, mapped
+from headrace._windows.blocks import Array, blocks, contiguous, interruptibly, mapped
 from headrace._windows.distinct import Distinct, distinct_cells
 from headrace._windows.plain import arrow_form, plain
 from headrace._windows.table import Column
@@ -66,7 +66,7 @@ def _spread(few: Ranks, distinct: Distinct) -> Ranks:
 
 def _rank_codes(codes: Array, categories: int) -> Ranks:
     ids = contiguous(codes, codes.dtype).view(f"u{codes.itemsize}")
-    if len(ids) and extremes(codes)[0] >= 0:
+    if len(ids) and codes.min() >= 0:
         return Ranks(ids, categories)
     # The code of a missing cell is -1, which as an unsigned number is the largest.
     return Ranks(

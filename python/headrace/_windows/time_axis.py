@@ -72,9 +72,10 @@ class _Ruler:
             to_columns=self._to_columns,
             without_time=0 if times.keep is None else len(times.keep) - len(ticks),
             sessions=self._sessions,
+            has_late_rows=lateness < worst_lateness,
         )
         if self._by_local_days:
-            axis = self._along_local_days(axis, has_late_rows=lateness < worst_lateness)
+            axis = self._along_local_days(axis)
         for name, measure in {"length": axis.length, "slide": axis.slide}.items():
             if measure > _LONGEST:
                 raise self._request.refusal(
@@ -135,7 +136,7 @@ class _Ruler:
             ticks = float_ticks.to_ticks(times.steps, self._per_step / float_ticks.FINE)
             if self._unit and self._farthest * self._units_per_step() > _LARGEST:
                 raise self._out_of_range()
-            earliest, latest, worst_lateness = spread_of(ticks)
+            earliest, latest, worst_lateness = spread_of(ticks, self._request)
             return ticks, latest - earliest, worst_lateness
         ticks, factor = times.steps, int(self._per_step)
         if factor > 1:
@@ -145,7 +146,7 @@ class _Ruler:
             ticks = mapped(lambda block: block * factor, np.int64, ticks)
         return ticks, (times.latest - times.earliest) * factor, times.worst_lateness * factor
 
-    def _along_local_days(self, axis: TimeAxis, has_late_rows: bool) -> TimeAxis:
+    def _along_local_days(self, axis: TimeAxis) -> TimeAxis:
         times = self._times
         assert times.zone and self._unit
         ticks_per_s = int(1 / SECONDS_IN[self._unit])
@@ -157,11 +158,11 @@ class _Ruler:
         if farthest > _LARGEST or ROOM_PER_DAY * (axis.span // 2 + margin) > _LARGEST:
             raise self._out_of_range()
         ticks, keep = axis.ticks, axis.keep
-        if has_late_rows:  # Lateness is in elapsed time, which the new axis does not keep.
+        if axis.has_late_rows:  # Lateness is in elapsed time, which the new axis does not keep.
             timely = timely_rows(ticks, axis.lateness)
             ticks, keep = selected(ticks, timely), _narrowed(keep, timely)
         positions = self._within_calendar(days.positions, ticks)
-        earliest, latest, lateness = spread_of(positions)
+        earliest, latest, lateness = spread_of(positions, self._request)
         if lateness > _LARGEST:
             raise self._out_of_range()
         return replace(
@@ -176,6 +177,7 @@ class _Ruler:
             to_columns=lambda starts, ends: self._to_columns(
                 self._within_calendar(days.times, starts), self._within_calendar(days.times, ends)
             ),
+            has_late_rows=False,
             late_already=axis.rows - len(ticks),
         )
 

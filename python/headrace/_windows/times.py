@@ -20,6 +20,7 @@ from headrace._io.tables.numbers import DIGITS_BELOW, decimal_steps
 from headrace._windows.amounts import SECONDS_IN, parse_amount, seconds_per_step, steps_of
 from headrace._windows.blocks import Array, contiguous, extremes, mapped, selected
 from headrace._windows.float_ticks import as_printed
+from headrace._windows.patterns import scanning_threads
 from headrace._windows.plain import Plain, arrow_form, plain
 from headrace._windows.request import Request
 from headrace._windows.table import Column
@@ -40,7 +41,7 @@ class Times:
         read = _plain_times(column, request)
         self.stored = read.values.dtype.newbyteorder("=")
         self.steps = _steps_of(read.values, column)
-        self.earliest, self.latest, self.worst_lateness = spread_of(self.steps)
+        self.earliest, self.latest, self.worst_lateness = spread_of(self.steps, request)
         self.keep: Array | None = None
         if (missing := self._missing_in(read)) is not None:
             if request.missing_time == "error":
@@ -50,7 +51,7 @@ class Times:
                 )
             self.keep = ~missing
             self.steps = selected(self.steps, self.keep)
-            self.earliest, self.latest, self.worst_lateness = spread_of(self.steps)
+            self.earliest, self.latest, self.worst_lateness = spread_of(self.steps, request)
         if math.isinf(self.earliest) or math.isinf(self.latest):
             row = int(mapped(np.isinf, bool, read.values).argmax())
             raise InputError(
@@ -123,11 +124,11 @@ class Times:
         return SECONDS_IN[unit] / self.steps_per_number if unit else None
 
 
-def spread_of(steps: Array) -> tuple[Any, Any, int]:
+def spread_of(steps: Array, request: Request) -> tuple[Any, Any, int]:
     """The earliest, the latest and, for integers only, the worst lateness."""
     if steps.dtype.kind == "f" or not len(steps):
         return *extremes(steps), 0
-    return _core.time_spread(steps)
+    return _core.time_spread(steps, scanning_threads(request, len(steps)))
 
 
 def _moment_of(given: Any) -> object:

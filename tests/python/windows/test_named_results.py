@@ -97,6 +97,12 @@ def test_they_have_the_values_and_types_of_each_aggregate_alone(values, rows):
         assert_frame_equal(named[alone.columns], alone, check_exact=alone[name].dtype.kind != "f")
 
 
+def test_a_sum_of_integers_may_leave_64_bits_on_the_way():
+    data = {"v": [2**63 - 1, 2**63 - 1, -(2**63), -(2**63), -(2**63), 2**63 - 1]}
+    named = {"x": ("v", "sum"), "y": ("v", "count")}
+    assert headrace.windows(data, 6, 1, aggregate=named)["x"].tolist() == [-3]
+
+
 def test_a_sum_that_overflows_is_named(refusal):
     data = {"a": [1, 2], "b": [2**62, 2**62], "c": [3, 4]}
     assert "column 'b'" in refusal(data, 2, aggregate={name: (name, "sum") for name in data})

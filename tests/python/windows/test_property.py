@@ -181,6 +181,18 @@ def test_every_setting_gives_the_named_results_of_the_definition():
         check(seed, *with_named_results(draw, draw_rows(draw), draw_query(draw)), draw_tuning(draw))
 
 
+@pytest.mark.parametrize("workers", [1, 2, 7])
+def test_threads_that_share_the_table_give_the_windows_of_the_definition(workers):
+    for seed in range(DRAWS // 3):
+        draw = random.Random(seed)
+        rows, query = draw_rows(draw), draw_query(draw)
+        if draw.random() < 0.2:
+            draw.shuffle(rows)
+        if draw.random() < 0.5:
+            rows, query = with_named_results(draw, rows, query)
+        check(seed, rows, query, draw_tuning(draw, ["late_merge"]) | {"workers": workers})
+
+
 def test_every_setting_gives_the_sessions_of_the_definition():
     for seed in range(DRAWS // 2):
         draw = random.Random(seed)

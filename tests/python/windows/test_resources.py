@@ -123,13 +123,17 @@ def test_free_memory_is_the_least_that_machine_and_cgroups_leave(tmp_path, files
         (2, 1000, {"workers": 3}, ("pane_farm", 3)),
         (2, 1000, {"workers": 3, "slide": 99}, ("win_farm", 3)),
         (2, 100_000, {"workers": 3, "length": 50_000, "slide": None}, ("win_mapreduce", 3)),
+        (2, 1000, {"time": "t", "length": 10_000, "slide": None}, ("seq", None)),
+        (2, 600_000, {"time": "t", "length": 10_000, "slide": None, "key": "k"}, ("late_merge", 2)),
+        (16, 600_000, {"time": "t", "slide": 100, "key": "k"}, ("key_farm", 8)),
+        (2, 100_000, {"time": "t", "length": 10_000, "slide": None, "workers": 1}, ("seq", None)),
     ],
 )
 def test_auto_follows_the_design_space(monkeypatch, engine_calls, cores, rows, arguments, expected):
     give_windows_cores(monkeypatch, cores)
     patch(monkeypatch, _WORK_FOR_THREADS=50_000)
     row = np.arange(rows)
-    data = {"k": row % 64, "skewed": (row % 50 == 0) * 1, "v": row * 1.0}
+    data = {"k": row % 64, "skewed": (row % 50 == 0) * 1, "v": row * 1.0, "t": row}
     windows(data, **{"length": 100, "slide": 25, "value": "v"} | arguments)
     [(settings, _)] = engine_calls
     assert (settings["pattern"], settings.get("workers")) == expected
