@@ -1,4 +1,4 @@
-"""`headrace.windows` beside the best of its rivals, for every aggregate and kind of key."""
+"""`headrace.windows` beside the best of its rivals, in the cases where it leads least."""
 
 import functools
 import time
@@ -13,7 +13,13 @@ from bench.comparison import Comparison
 from bench.table_rivals import LENGTH, SLIDE, Rivals, Way
 
 ROWS, ROWS_PER_KEY = 3_000_000, 4000
-AGGREGATES = ("sum", "count", "mean", "min", "max", "var", "std", "first", "last", "median")
+_CELLS = {
+    "no": ("sum", "count", "first"),
+    "integer": ("sum", "median"),
+    "sparse integer": ("first",),
+    "str": ("first",),
+    "object": ("first",),
+}
 
 _HEAT_ROWS, _CHECKED_ROWS = ROWS // 10, 3 * ROWS_PER_KEY
 # A way that takes this many times the best one's time on a tenth of the rows goes no further.
@@ -31,7 +37,6 @@ _KEYS: dict[str, Callable[[Any], Any] | None] = {
     "sparse integer": lambda ids: np.random.default_rng(2).integers(2**62, size=ids.max() + 1)[ids],
     "str": lambda ids: pd.Series(_texts(ids), dtype="str"),
     "object": lambda ids: pd.Series(_texts(ids), dtype=object),
-    "categorical": lambda ids: pd.Categorical(_texts(ids)),
 }
 
 
@@ -100,6 +105,6 @@ COMPARISONS = [
         "M/s",
         least=1,
     )
-    for keys in _KEYS
-    for aggregate in AGGREGATES
+    for keys, aggregates in _CELLS.items()
+    for aggregate in aggregates
 ]

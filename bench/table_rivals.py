@@ -1,5 +1,7 @@
 """Count windows of 1000/25 in Polars, pandas, DuckDB and Bottleneck, in each one's fastest ways.
 
+The aggregate is `sum`, `count`, `first` or `median`.
+
 A way reads its library's own form of the table and makes the whole result in that form: the key,
 `start`, `end`, `rows` and the aggregate, sorted. It skips missing values, as `headrace.windows`
 does. A way "by panes" first reduces every 25 rows to one, which these libraries never do unasked.
@@ -17,7 +19,7 @@ import polars as pl
 
 LENGTH, SLIDE = 1000, 25
 PANES = LENGTH // SLIDE
-_BY_PANES = ("count", "sum", "mean", "min", "max")
+_BY_PANES = ("count", "sum")
 
 Way = Callable[[], Any]
 
@@ -46,10 +48,7 @@ class Rivals:
 
     @cached_property
     def _polars_frame(self) -> pl.DataFrame:
-        frame = pl.from_pandas(self.frame).rechunk()
-        if self._keyed and isinstance(kind := self.frame["key"].dtype, pd.CategoricalDtype):
-            return frame.cast({"key": pl.Enum(list(kind.categories))})
-        return frame
+        return pl.from_pandas(self.frame).rechunk()
 
     @cached_property
     def _database(self) -> duckdb.DuckDBPyConnection:
@@ -139,9 +138,7 @@ def _polars_rolling(values: Any, name: str) -> Any:
     if name == "first":
         filled = values.fill_null(strategy="backward", limit=LENGTH - 1)
         return filled.gather_every(SLIDE).head(values.len() // SLIDE - (PANES - 1))
-    if name == "last":
-        rolled = values.fill_null(strategy="forward", limit=LENGTH - 1)
-    elif name == "count":
+    if name == "count":
         rolled = values.is_not_null().cast(pl.Int32).rolling_sum(LENGTH, min_samples=1)
     else:
         rolled = getattr(values, f"rolling_{name}")(LENGTH, min_samples=1)
@@ -149,20 +146,15 @@ def _polars_rolling(values: Any, name: str) -> Any:
 
 
 def _polars_by_panes(values: pl.Series, name: str) -> pl.Series:
-    if name == "mean":
-        return _polars_by_panes(values, "sum") / _polars_by_panes(values, "count")
     if name == "count":
-        values, name = values.is_not_null(), "sum"
-    panes = getattr(values.head(len(values) // SLIDE * SLIDE).reshape((-1, SLIDE)).arr, name)()
-    rolled: pl.Series = getattr(panes, f"rolling_{name}")(PANES, min_samples=1)
-    return rolled.slice(PANES - 1)
+        values = values.is_not_null()
+    panes = values.head(len(values) // SLIDE * SLIDE).reshape((-1, SLIDE)).arr.sum()
+    return panes.rolling_sum(PANES, min_samples=1).slice(PANES - 1)
 
 
 def _pandas_rolling(values: "pd.Series[float]", name: str) -> Any:
     if name == "first":
         return values.bfill(limit=LENGTH - 1).to_numpy()[: 1 - LENGTH : SLIDE]
-    if name == "last":
-        return values.ffill(limit=LENGTH - 1).to_numpy()[LENGTH - 1 :: SLIDE]
     # Without `step`, which can end windows only on rows 0, 25, 50 and so on, and is no faster.
     rolled = getattr(values.rolling(LENGTH, min_periods=0), name)()
     return rolled.to_numpy()[LENGTH - 1 :: SLIDE]
@@ -171,34 +163,23 @@ def _pandas_rolling(values: "pd.Series[float]", name: str) -> Any:
 def _bottleneck_moving(values: Any, name: str) -> Any:
     if name == "first":
         return bn.push(values[::-1], LENGTH - 1)[::-1][: 1 - LENGTH : SLIDE]
-    if name == "last":
-        moved = bn.push(values, LENGTH - 1)
-    elif name == "count":
+    if name == "count":
         moved = bn.move_sum((~np.isnan(values)).astype(np.int32), LENGTH)
     else:
-        sample = {"ddof": 1} if name in ("var", "std") else {}
-        moved = getattr(bn, f"move_{name}")(values, LENGTH, min_count=1, **sample)
+        moved = getattr(bn, f"move_{name}")(values, LENGTH, min_count=1)
     return moved[LENGTH - 1 :: SLIDE]
 
 
 def _bottleneck_by_panes(values: Any, name: str) -> Any:
-    if name == "mean":
-        return _bottleneck_by_panes(values, "sum") / _bottleneck_by_panes(values, "count")
     rows = values[: len(values) // SLIDE * SLIDE].reshape(-1, SLIDE)
     if name == "count":
         missing = np.einsum("ij->i", np.isnan(rows).view(np.uint8))
         return LENGTH - bn.move_sum(missing.astype(np.int32), PANES)[PANES - 1 :]
-    panes = getattr(bn, f"nan{name}")(rows, axis=1)
-    return getattr(bn, f"move_{name}")(panes, PANES, min_count=1)[PANES - 1 :]
+    return bn.move_sum(bn.nansum(rows, axis=1), PANES, min_count=1)[PANES - 1 :]
 
 
 def _sql_rolling(name: str, _key: str) -> str:
-    call = {
-        "var": "var_samp(value)",
-        "std": "stddev_samp(value)",
-        "first": "first_value(value IGNORE NULLS)",
-        "last": "last_value(value IGNORE NULLS)",
-    }.get(name, f"{name}(value)")
+    call = "first_value(value IGNORE NULLS)" if name == "first" else f"{name}(value)"
     return (
         f"SELECT *, n - {LENGTH - 1} AS start, "
         f"{call} OVER ($partition ORDER BY n ROWS {LENGTH - 1} PRECEDING) AS result "
@@ -207,12 +188,10 @@ def _sql_rolling(name: str, _key: str) -> str:
 
 
 def _sql_by_panes(name: str, key: str) -> str:
-    part = name if name in ("min", "max") else "sum"
-    count, whole = "(sum(counted) OVER panes)::BIGINT", f"{part}(part) OVER panes"
-    result = {"count": count, "mean": f"{whole} / {count}"}.get(name, whole)
+    result = "(sum(counted) OVER panes)::BIGINT" if name == "count" else "sum(part) OVER panes"
     return (
         f"SELECT *, (pane - {PANES - 1}) * {SLIDE} AS start, {result} AS result FROM ("
-        f"SELECT {key} n // {SLIDE} AS pane, {part}(value) AS part, count(value) AS counted "
+        f"SELECT {key} n // {SLIDE} AS pane, sum(value) AS part, count(value) AS counted "
         f"FROM numbered GROUP BY ALL HAVING count(*) = {SLIDE}) "
         f"WINDOW panes AS ($partition ORDER BY pane ROWS {PANES - 1} PRECEDING) QUALIFY start >= 0"
     )

@@ -4,7 +4,6 @@ import functools
 import multiprocessing
 import re
 import time
-import timeit
 from collections.abc import Callable
 from pathlib import Path
 
@@ -57,20 +56,8 @@ def _polars_by_time() -> pl.DataFrame:
     return windows.agg(pl.col("value").sum())
 
 
-@functools.cache
-def _check_same_results() -> None:
-    pairs = [
-        (_ours_by_count(), _polars_by_count().sort("key").explode("value")),
-        (_ours_by_time(), _polars_by_time().sort("key", "time")),
-    ]
-    for ours, theirs in pairs:
-        np.testing.assert_array_equal(ours["key"], theirs["key"])
-        np.testing.assert_allclose(ours["sum"], theirs["value"], rtol=1e-9)
-
-
 def _milliseconds(work: Callable[[], object], rows: int = ROWS) -> Measure:
     def measure() -> float:
-        _check_same_results()
         _frame(rows)
         start = time.perf_counter()
         work()
@@ -79,17 +66,24 @@ def _milliseconds(work: Callable[[], object], rows: int = ROWS) -> Measure:
     return measure
 
 
-def _speed(work: Callable[[], object]) -> Measure:
-    milliseconds = _milliseconds(work)
+def _speed(ours: Callable[[], pd.DataFrame]) -> Measure:
+    milliseconds = _milliseconds(ours)
     return lambda: ROWS / 1e3 / milliseconds()
 
 
-def _speed_of_bars(*ways: Callable[[], object]) -> Measure:
-    """That of the fastest."""
+def _speed_of_polars(work: Callable[[], pl.DataFrame], ours: Callable[[], pd.DataFrame]) -> Measure:
+    """Each of its results is checked, since one more for that purpose may take ten seconds."""
 
     def measure() -> float:
-        table_bars.check_same_bars()
-        return table_bars.ROWS / 1e6 / min(timeit.timeit(way, number=1) for way in ways)
+        _polars_frame()
+        start = time.perf_counter()
+        sums = work()
+        seconds = time.perf_counter() - start
+        sums = sums.sort("key", "time") if "time" in sums else sums.sort("key").explode("value")
+        expected = ours()
+        np.testing.assert_array_equal(expected["key"], sums["key"])
+        np.testing.assert_allclose(expected["sum"], sums["value"], rtol=1e-9)
+        return ROWS / 1e6 / seconds
 
     return measure
 
@@ -121,20 +115,19 @@ COMPARISONS = [
     Comparison(
         "windows by count / Polars",
         _speed(_ours_by_count),
-        _speed(_polars_by_count),
+        _speed_of_polars(_polars_by_count, _ours_by_count),
         "M/s",
         least=6,
     ),
     Comparison(
-        "windows by time / Polars", _speed(_ours_by_time), _speed(_polars_by_time), "M/s", least=20
-    ),
-    Comparison(
-        "windows, OHLC and VWAP / Polars, pandas and DuckDB",
-        _speed_of_bars(table_bars.ours),
-        _speed_of_bars(*table_bars.RIVALS.values()),
+        "windows by time / Polars",
+        _speed(_ours_by_time),
+        _speed_of_polars(_polars_by_time, _ours_by_time),
         "M/s",
-        least=3,
+        least=20,
+        once=True,
     ),
+    *table_bars.COMPARISONS,
     Comparison(
         "windows, time for 100M rows / for 10M",
         _milliseconds(lambda: _ours_by_count(10 * ROWS), 10 * ROWS),
@@ -142,6 +135,6 @@ COMPARISONS = [
         "ms",
         most=12,
     ),
-    Comparison("windows, extra memory / input", _extra_mib, _input_mib, "MiB", most=2),
+    Comparison("windows, extra memory / input", _extra_mib, _input_mib, "MiB", most=2, once=True),
     *table_matrix.COMPARISONS,
 ]
