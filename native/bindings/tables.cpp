@@ -123,15 +123,17 @@ void bind_tables(py::module_& module) {
   bind_table_keys(module);
   module.def("window_table", window_table);
   module.def("window_column", window_column);
-  module.def("time_spread",
-             [](const py::array_t<Position, py::array::c_style>& times, std::size_t threads) {
-               if (times.size() == 0) throw std::invalid_argument("there are no times");
-               const std::span view(times.data(), static_cast<std::size_t>(times.size()));
-               const py::gil_scoped_release released;
-               const TimeSpread spread =
-                   running_spreads(view, kTimesAtOnce, threads, raise_pending_signal).back();
-               return std::tuple(spread.earliest, spread.latest, spread.worst_lateness);
-             });
+  module.def(
+      "time_spread",
+      [](const py::array_t<Position, py::array::c_style>& times, std::size_t threads) {
+        if (times.size() == 0) throw std::invalid_argument("there are no times");
+        const std::span view(times.data(), static_cast<std::size_t>(times.size()));
+        const py::gil_scoped_release released;
+        const TimeSpread spread =
+            running_spreads(view, kTimesAtOnce, threads, raise_pending_signal).back();
+        return std::tuple(spread.earliest, spread.latest, spread.worst_lateness);
+      },
+      py::arg("times"), py::arg("threads") = 1);
 }
 
 }  // namespace headrace::detail

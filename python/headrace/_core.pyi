@@ -82,7 +82,7 @@ def renumber(ids: Any, table: Any) -> None:
 def note_first_rows(first_rows: Any, ids: Any, row: int) -> None:
     """Set the items of `first_rows` that are negative. `ids` are those from `row` on."""
 
-def time_spread(times: Any, threads: int) -> tuple[int, int, int]:
+def time_spread(times: Any, threads: int = 1) -> tuple[int, int, int]:
     """The earliest and the latest of an int64 array, and the worst lateness of its rows."""
 
 def parts() -> list[dict[str, Any]]:

@@ -89,7 +89,7 @@ def _most_windows(axis: Axis, keys: int) -> int:
 def _earliest_in_each_slide(
     axis: TimeAxis, ids: Array, ticks: Array, key_limit: int
 ) -> tuple[Array, Array]:
-    lateness = min(_core.time_spread(ticks, 1)[2], np.iinfo(np.int64).max)
+    lateness = min(_core.time_spread(ticks)[2], np.iinfo(np.int64).max)
     slides = replace(axis, ticks=ticks, length=min(axis.length, axis.slide), lateness=lateness)
     settings, earliest = {"pattern": "seq", "key_limit": key_limit}, Statistic("", "min", (0,))
     found = engine.run(slides, settings, {"keys32": ids}, [Values("times", ticks)], [earliest])
