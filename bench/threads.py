@@ -21,9 +21,13 @@ _WORKERS = (1, 8, 64)
 
 @functools.cache
 def _ns_per_tuple(workload: str, pattern: str, sources: int, workers: int) -> dict[str, float]:
-    """Threads sleep by the clock: to wake those that lack a core would count as work."""
+    """Threads sleep by the clock: to wake those that lack a core would count as work.
+
+    The more they are the longer they sleep, so that the timers cost all settings about the same.
+    """
+    naps = {"polls": 0, "sleep": f"{125 * workers}us"}
     keys = {"workload": workload, "pattern": pattern, "sources": sources, "workers": workers}
-    keys |= {"wait": "backoff2", "backoff2": {"polls": 0}, "duration": "0.2s", "repeats": 1}
+    keys |= {"wait": "backoff2", "backoff2": naps, "duration": "0.2s", "repeats": 1}
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stderr(io.StringIO()):
         headrace.sweep(out=f"{folder}/run", **keys)
         trial = json.loads(max(Path(folder, "run/trials").glob("*.json")).read_text())
@@ -45,7 +49,7 @@ def _growth(workload: str, pattern: str, kind: str, *, one_source: bool) -> list
     setting = f"{workload}, {pattern}, {'one source' if one_source else 'a source each'}"
     return [
         Comparison(
-            f"threads, {setting}, {kind}s, {more} / {fewer}",
+            f"tuple cost, {setting}, {kind}s, {more} / {fewer}",
             functools.partial(cost, more),
             functools.partial(cost, fewer),
             "ns",
