@@ -55,7 +55,9 @@ class WordCounts {
 
 struct WordCountLoop {
   void run(std::int64_t /*lap*/, auto& emit) {
-    const auto is_space = [](char byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); };
+    const auto is_space = [](unsigned char byte) {
+      return byte <= ' ' && (byte == ' ' || (byte >= '\t' && byte <= '\r'));
+    };
     for (const std::string& line : lines) {
       const char* const end = line.data() + line.size();
       for (const char* next = line.data(); next < end; ++next) {

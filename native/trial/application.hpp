@@ -17,12 +17,10 @@ Stream<Tuple> trial_stream(const Settings& settings) {
   return sources(settings.sources(), [](Sender<Tuple>& /*out*/, std::size_t /*index*/) {});
 }
 
-/// The same for a lap that `is_moved_by_graph`.
-template <class Tuple>
-auto trial_stream(const Settings& settings, Position Tuple::* time) {
-  Tuple example{};
-  return Lapped(trial_stream<Tuple>(settings),
-                LapMove<Tuple, Position Tuple::*, SameInEachLap>(time, {}, &example));
+/// The same for a lap that `is_moved_by_graph`. `time` is as in `Application::source`.
+template <class Tuple, class Time>
+auto trial_stream(const Settings& settings, Time time) {
+  return Lapped(trial_stream<Tuple>(settings), LapMove<Tuple, Time, SameInEachLap>(time, {}));
 }
 
 template <class Key, class Result>

@@ -118,7 +118,7 @@ void LoopedInput::send_singly(Output& out, std::uint64_t count) {
 }
 
 void LoopedInput::start_next_lap() {
-  row_ = 0;
+  row_ = quiet_rows_ = 0;
   shift_ = time_shift_of(++laps_, lap_.time_shift);
   if (copies_ > 1) choose_copy();
   if (moves_rows_ != nullptr) moves_rows_->start_lap({.number = laps_, .time_shift = shift_});
@@ -142,16 +142,26 @@ void LoopedInput::shift_times(Batch& batch) {
                            [shift](Position time) { return time + shift; });
     batch.positions = times_.data();
   }
-  const std::size_t last = row_ + count - 1;
-  const Position* const latest = latest_times();
-  __builtin_prefetch(latest + std::min(last + count, rows_ - 1));  // for the next batch
-  const Position watermark = latest[last] + shift - window_.lateness;
   // Any batch may end a session, so the usual sample of them will do.
-  if (watermark >= next_window_end_ && !window_.sessions) {
-    next_window_end_ = windows_.first_start(0, watermark) + windows_.length();
-    firing_until_ = position() + count + kFiringSpan;
-  }
+  if (row_ + count > quiet_rows_ && !window_.sessions) look_for_window_end(row_ + count);
   fires_time_windows_ = position() < firing_until_;
+}
+
+void LoopedInput::look_for_window_end(std::size_t rows) {
+  const Position* const latest = latest_times();
+  const auto watermark_at = [&](std::size_t row) {
+    return latest[row] + shift_ - window_.lateness;
+  };
+  if (watermark_at(rows - 1) >= next_window_end_) {
+    next_window_end_ = windows_.first_start(0, watermark_at(rows - 1)) + windows_.length();
+    firing_until_ = position() - row_ + rows + kFiringSpan;
+  }
+  // The times are not in the cache, so few of them are looked at.
+  quiet_rows_ = rows;
+  for (std::size_t step = 1;
+       rows + step <= rows_ && watermark_at(rows + step - 1) < next_window_end_; step *= 4) {
+    quiet_rows_ = rows + step;
+  }
 }
 
 double LoopedInput::arrival_after(std::uint64_t position, const LoopedInput& other,

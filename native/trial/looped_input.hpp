@@ -118,6 +118,9 @@ class alignas(kFalseSharingRange) LoopedInput {
   void choose_copy();
   void shift_times(Batch& batch);
 
+  /// For a batch that ends with so many rows of the lap.
+  void look_for_window_end(std::size_t rows);
+
   const Lap lap_;
   const std::size_t rows_;
   const std::size_t tuple_bytes_ = lap_.type->size;
@@ -149,6 +152,7 @@ class alignas(kFalseSharingRange) LoopedInput {
     std::vector<KeyId> keys;
     std::vector<Position> times;
   } copied_;
+  std::size_t quiet_rows_ = 0;  // so many of this lap end no more windows
 };
 
 }  // namespace headrace::detail

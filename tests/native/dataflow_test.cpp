@@ -303,7 +303,7 @@ TEST(Dataflow, AnExceptionInAJoinEndsAnEndlessRunAndFreesEveryTuple) {
     return left;
   };
   const Numbers pairs = keyed(endless).join(keyed(through_state(endless)), fail);
-  for (const char* pattern : {"seq", "key_farm"}) {
+  for (const char* pattern : {"seq", "key_farm", "late_merge"}) {
     EXPECT_THROW(peak_of(pairs.pattern(pattern), 0), std::domain_error);
     EXPECT_EQ(Counted::alive, 0);
   }

@@ -55,8 +55,9 @@ class RandomGraph {
  public:
   explicit RandomGraph(int seed)
       : dice_(seed),
-        pattern_(dice_.one_in(2) ? dice_.of({"seq", "key_farm", "key_farm"})
-                                 : dice_.among(support::kPatterns)) {
+        pattern_(dice_.one_in(2)
+                     ? dice_.of({"seq", "key_farm", "key_farm", "late_merge", "late_merge"})
+                     : dice_.among(support::kPatterns)) {
     for (auto count = dice_.between(1, 3); count > 0; --count) add_source();
     for (auto count = dice_.between(1, 7); count > 0; --count) add_stage();
   }
@@ -275,7 +276,7 @@ class RandomGraph {
 };
 
 TEST(RandomGraphs, AgreeWithTheNaiveOperators) {
-  const int cases = support::kSanitized ? 60 : 200;
+  const int cases = support::kSanitized ? 80 : 300;
   int with_results = 0;
   for (int seed = 0; seed < cases && !HasFailure(); ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));

@@ -65,7 +65,8 @@ Case::Case(Dice& dice)
       sources_(dice.of<std::size_t>({1, 1, 2, 3})) {
   draw_rows(dice);
   const std::string pattern = dice.among(support::kPatterns);
-  const bool one_stage = pattern == "seq" || pattern == "key_farm" || pattern == "win_farm";
+  const bool one_stage = pattern == "seq" || pattern == "key_farm" || pattern == "win_farm" ||
+                         (pattern == "late_merge" && !by_time_);
   form_ = dice.between(one_stage ? 0 : 2, 5);
   ordered_ = !dice.one_in(4);
   job_ = draw_options(draw_query(dice), pattern, dice).ordered(ordered_);

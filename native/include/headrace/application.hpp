@@ -116,8 +116,7 @@ class Application {
       times.reserve(rows.size());
       for (T& row : rows) times.push_back(std::invoke(time, row));
     }
-    const detail::LapMove<T, Time, NextLap> move(time, next_lap,
-                                                 rows.empty() ? nullptr : rows.data());
+    const detail::LapMove<T, Time, NextLap> move(time, next_lap);
     built_.in_lap = [move = move, copies = std::make_shared<detail::Buffer<T>>()](
                         const detail::Batch& batch, detail::LapStart lap) mutable -> const void* {
       move.start_lap(lap);

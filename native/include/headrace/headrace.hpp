@@ -4,6 +4,7 @@
 // names of all other headers, are private and may change.
 
 #include "headrace/builder/sources.hpp"
+#include "headrace/builder/text.hpp"
 #include "headrace/memory/slab.hpp"
 #include "headrace/memory/static.hpp"
 #include "headrace/memory/streamflow.hpp"

@@ -12,6 +12,9 @@
 namespace headrace::detail {
 namespace {
 
+/// Beyond this, two stacks are faster.
+constexpr Position kMostSlidesToMergeAnew = 8;
+
 /// How far the arithmetic of any replica can reach beyond a row's time.
 Position headroom_for(const WindowSpec& window, const Shape& shape) {
   const auto slides = static_cast<Position>(2 * shape.replicas *
@@ -213,12 +216,22 @@ class GraphLayout {
                      make_decoder ? combine(make_decoder(), make_key_remover(true)) : nullptr);
     };
     const std::string name = prefix_of(facts) + "late_merge";
+    // Nothing else holds back sources that are not aligned: there is no channel to fill.
+    const auto in_step = [&](const Exits& parts) {
+      const bool may_drift = !settings_.aligns_sources && !is_dealt && is_fed_by_sources(facts);
+      return may_drift && parts.size() > 1 ? keep_in_step(wiring_, parts) : parts;
+    };
     if (const auto& slicing = is_one_pass ? function.one_pass : function.by_ids) {
+      const bool finishes = slicing->finisher && facts.as<WindowStage>()->decode &&
+                            task.windows.overlap() <= kMostSlidesToMergeAnew;
       const auto make_slicer = [&slicing, task] { return slicing->slicer(task.windows, {}); };
       if (!is_one_pass) input = wiring_.follow(input, PlainStep{make_slicer});
-      input = merge_slices(wiring_, input, name, *slicing, task.windows, [=, &slicing, &function] {
-        return finished(combine(slicing->unpacker(keys.dictionary.get()), function.second(task)));
-      });
+      input = merge_slices(
+          wiring_, in_step(input), name, *slicing, task.windows, [=, &slicing, &function] {
+            if (finishes) return slicing->finisher(task.windows);
+            return finished(
+                combine(slicing->unpacker(keys.dictionary.get()), function.second(task)));
+          });
     } else if (input.size() == 1) {
       return wiring_.follow(
           input, PlainStep{[=, &function] { return finished(function.single(local)); }}, name);
@@ -227,7 +240,7 @@ class GraphLayout {
       const auto make_last = [=, &function] {
         return finished(combine(make_time_sorter(), function.second(task)));
       };
-      input = meet(wiring_, input, name, make_last, 1);
+      input = meet(wiring_, in_step(input), name, make_last, 1);
     }
     if (input.size() == 1 || !is_order_seen_after(facts)) return input;
     return {wiring_.gather(input, prefix_of(facts) + "collector", make_time_sorter, false)};

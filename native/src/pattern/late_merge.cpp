@@ -5,6 +5,7 @@
 
 #include "emitters.hpp"
 #include "headrace/graph/junction.hpp"
+#include "headrace/window/alignment.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -40,6 +41,17 @@ NodePtr make_climb(const WayUp& way, const TupleType* second_input) {
 }
 
 }  // namespace
+
+Exits keep_in_step(Wiring& wiring, Exits input) {
+  // A few megabytes, and long enough to ride out a core that is slow for a moment.
+  constexpr std::size_t kPartsOfLead = std::size_t{1} << 16;
+  const auto all = std::make_shared<AlignedSources>(input.size());
+  for (std::size_t index = 0; index < input.size(); ++index) {
+    const auto make = [all, index] { return make_aligner(all, index, kPartsOfLead); };
+    input[index] = wiring.add_after(input[index], "", PlainStep{make}, true);
+  }
+  return input;
+}
 
 Exits merge_slices(Wiring& wiring, Exits input, const std::string& name, const Slicing& slicing,
                    const Windows& windows, const Query::Factory& make_last) {

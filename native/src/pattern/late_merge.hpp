@@ -9,6 +9,9 @@
 
 namespace headrace::detail {
 
+/// Makes a thread wait while its closed slices are far ahead of another's, as all would be kept.
+Exits keep_in_step(Wiring& wiring, Exits input);
+
 /// Merges the closed slices that each of `input` sends, and gives them to the node of `make_last`.
 /// They meet in pairs, so that no lock is wanted by more than two threads.
 Exits merge_slices(Wiring& wiring, Exits input, const std::string& name, const Slicing& slicing,

@@ -8,6 +8,9 @@
 namespace headrace::detail {
 namespace {
 
+/// A slice of time takes about the memory of this many rows, however few it has.
+constexpr std::size_t kRowsPerWatermark = 16;
+
 constexpr Nanos kNapOfLeader = 100 * kMicrosecond;
 
 /// A source that has not moved for this long is idle, and may even be waiting for us.
@@ -35,6 +38,7 @@ class Aligner final : public Node {
 
   void on_watermark(Position time, Stamp stamp) override {
     reach(time);
+    rows_ += kRowsPerWatermark;
     Node::on_watermark(time, stamp);
   }
 

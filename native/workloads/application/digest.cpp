@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstring>
 #include <limits>
 #include <stdexcept>
+
+#include "headrace/platform/short_bytes.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -25,31 +26,14 @@ std::uint64_t hash_on(std::uint64_t hash, std::uint64_t word) noexcept {
   return std::rotl((hash ^ word) * kDigestFactor, 32);
 }
 
-template <class Word>
-std::uint64_t word_at(const char* bytes) noexcept {
-  Word word = 0;
-  std::memcpy(&word, bytes, sizeof word);
-  return word;
-}
-
-/// The last loads overlap those before, so that no loop goes byte by byte.
 std::uint64_t hash_on(std::uint64_t hash, std::string_view text) noexcept {
-  const char* const bytes = text.data();
-  const std::size_t size = text.size();
-  hash = hash_on(hash, size);
-  if (size >= 8) {
-    for (std::size_t at = 0; at + 8 < size; at += 8)
-      hash = hash_on(hash, word_at<std::uint64_t>(bytes + at));
-    return hash_on(hash, word_at<std::uint64_t>(bytes + size - 8));
+  constexpr std::size_t kPiece = 16;
+  hash = hash_on(hash, text.size());
+  for (;; text.remove_prefix(kPiece)) {
+    const auto [low, high] = short_bytes(text.data(), std::min(text.size(), kPiece));
+    hash = hash_on(hash_on(hash, low), high);
+    if (text.size() <= kPiece) return hash;
   }
-  if (size >= 4) {
-    return hash_on(
-        hash, word_at<std::uint32_t>(bytes) | (word_at<std::uint32_t>(bytes + size - 4) << 32));
-  }
-  if (size == 0) return hash;
-  return hash_on(hash, word_at<std::uint8_t>(bytes) |
-                           (word_at<std::uint8_t>(bytes + (size / 2)) << 8) |
-                           (word_at<std::uint8_t>(bytes + size - 1) << 16));
 }
 
 }  // namespace

@@ -19,8 +19,10 @@ namespace {
 
 auto events_of(Application& app) {
   const Nanos time_step = app.time_step();
-  return app.source(app.is_planning() ? std::vector<Event>() : generate_lap(app.seed(), time_step),
-                    &Event::time, [](Event& event, std::int64_t lap) { move_to_lap(event, lap); });
+  return app.source(
+      app.is_planning() ? std::vector<Event>() : generate_lap(app.seed(), time_step),
+      [](Event& event) -> Nanos& { return event.time; },
+      [](Event& event, std::int64_t lap) { move_to_lap(event, lap); });
 }
 
 // As a plain `Stream`, it and its maps would hide their types from the stages that could fuse them.
@@ -176,7 +178,8 @@ void find_new_sellers(Application& app, const Events& events) {
     Id id;
     ShortText<16> name;
   };
-  const Events timed = events.event_time(kTimeOf);
+  const Events timed =
+      events.event_time(kTimeOf).filter([](const Event& event) { return !event.is_bid(); });
   // Counting leaves one row for each seller, however many auctions they opened.
   const auto sellers =
       count_each(timed.filter(kIsAuction).map(kPersonOf), kWindow).key_by(&Tally::key);

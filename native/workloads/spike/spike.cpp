@@ -27,29 +27,34 @@ struct Spike {
   double mean;
 };
 
-/// Nothing is subtracted, so a huge reading leaves no trace once it is out of the mean.
-class MovingMean {
+/// Nothing is subtracted, so a huge reading leaves no trace once it is out of the sum.
+class MovingSum {
  public:
-  /// Returns the mean with `value`.
+  /// Returns the sum with `value`.
   double add(double value) {
-    if (next_ == kReadingsInMean) {
-      std::partial_sum(ring_.rbegin(), ring_.rend(), ring_.rbegin());
-      next_ = 0;
-      newer_ = 0;
+    if (next_ + 1 >= ring_.size()) [[unlikely]] {
+      make_room();
     }
-    if (next_ == ring_.size()) ring_.push_back(0);
     ring_[next_++] = value;
     newer_ += value;
     ++rows_;
-    const double older = next_ < ring_.size() ? ring_[next_] : 0;
-    return (older + newer_) / static_cast<double>(ring_.size());
+    return ring_[next_] + newer_;
   }
 
   [[nodiscard]] std::int64_t rows() const { return rows_; }
 
  private:
+  /// It grows in steps, since many devices may never fill it.
+  [[gnu::noinline]] void make_room() {
+    if (next_ < kReadingsInMean)
+      return ring_.resize(std::min(4 * (next_ + 1), kReadingsInMean + 1));
+    std::partial_sum(ring_.rbegin(), ring_.rend(), ring_.rbegin());
+    next_ = 0;
+    newer_ = 0;
+  }
+
   // Before `next_` are the newer readings. From there on, each older one is summed with those
-  // after.
+  // after, and the last is 0.
   std::vector<double> ring_;
   std::size_t next_ = 0;
   double newer_ = 0;
@@ -108,10 +113,13 @@ void build(Application& app) {
   const auto spikes =
       app.source(std::move(readings))
           .key_by(device_of)
-          .process([threshold](MovingMean& last, const DeviceReading& reading, Sender<Spike>& out) {
-            const double mean = last.add(reading.value);
-            if (std::abs(reading.value - mean) > threshold * std::abs(mean))
-              out.send({reading.device, last.rows() - 1, reading.value, mean});
+          .process([threshold](MovingSum& last, const DeviceReading& reading, Sender<Spike>& out) {
+            const double sum = last.add(reading.value);
+            const auto count =
+                static_cast<double>(std::min<std::int64_t>(last.rows(), kReadingsInMean));
+            if (std::abs((reading.value * count) - sum) > threshold * std::abs(sum)) [[unlikely]] {
+              out.send({reading.device, last.rows() - 1, reading.value, sum / count});
+            }
           })
           .named("detect");
   app.output(spikes, {{"key", &Spike::device, As::key},

@@ -15,7 +15,7 @@ constexpr std::size_t kWordsInLine = 10;
 constexpr std::size_t kReferenceLines = 10'000;
 
 struct WordCount {
-  std::string word;
+  Text word;
   std::int64_t count;
 };
 
@@ -45,13 +45,15 @@ std::vector<std::string> generate_lines(const Application& app) {
   return lines;
 }
 
-void split_line(const std::string& line, Sender<std::string>& words) {
-  const auto is_space = [](char byte) { return byte == ' ' || (byte >= '\t' && byte <= '\r'); };
+void split_line(const std::string& line, Sender<Text>& words) {
+  const auto is_space = [](unsigned char byte) {
+    return byte <= ' ' && (byte == ' ' || (byte >= '\t' && byte <= '\r'));
+  };
   const char* const end = line.data() + line.size();
   for (const char* next = line.data(); next != end;) {
     const char* const first = next;
     while (next != end && !is_space(*next)) ++next;
-    if (next != first) words.send(std::string(first, next));
+    if (next != first) words.send(Text(std::string_view(first, next)));
     if (next != end) ++next;
   }
 }
@@ -61,21 +63,21 @@ void count_words_naively(std::span<const std::string> lines, Expected<WordCount>
   for (const std::string& line : lines) {
     std::istringstream words(line);
     words.imbue(std::locale::classic());
-    for (std::string word; words >> word;) expected.add({word, ++counts[word]});
+    for (std::string word; words >> word;) expected.add({Text(word), ++counts[word]});
   }
 }
 
 void build(Application& app) {
   const auto line_of = [](const Row& row) { return std::string(row.text(0)); };
-  const auto counts = app.source(app.has_file() ? app.read(line_of) : generate_lines(app))
-                          .flat_map([](const std::string& line, Sender<std::string>& out) {
-                            split_line(line, out);
-                          })
-                          .named("split")
-                          .key_by(std::identity{})
-                          .process([](std::int64_t& count, const std::string& word,
-                                      Sender<WordCount>& out) { out.send({word, ++count}); })
-                          .named("count");
+  const auto counts =
+      app.source(app.has_file() ? app.read(line_of) : generate_lines(app))
+          .flat_map([](const std::string& line, Sender<Text>& out) { split_line(line, out); })
+          .named("split")
+          .key_by(std::identity{})
+          .process([](std::int64_t& count, const Text& word, Sender<WordCount>& out) {
+            out.send({word, ++count});
+          })
+          .named("count");
   app.deals_in_turn();
   app.output(counts, {{"word", &WordCount::word}, {"count", &WordCount::count}});
   app.reference(count_words_naively, kReferenceLines);

@@ -1,5 +1,6 @@
 #include "ysb/events.hpp"
 
+#include <algorithm>
 #include <bit>
 
 #include "trial/lap.hpp"
@@ -11,10 +12,13 @@ constexpr std::size_t kAdsPerCampaign = 10;
 constexpr std::uint32_t kAdTypes = 5;
 constexpr std::uint32_t kActions = 3;
 
+/// A second probe is a missed branch. Free slots are never read, so they take no room in the cache.
+constexpr std::size_t kMostSparseSlots = std::size_t{1} << 16;
+
 }  // namespace
 
 CampaignTable::CampaignTable(std::span<const Ad> ads)
-    : slots_(std::bit_ceil(4 * ads.size())),
+    : slots_(std::bit_ceil(std::clamp(kMostSparseSlots, 4 * ads.size(), 64 * ads.size()))),
       shift_(std::countl_zero(std::uint64_t{slots_.size()}) + 1) {
   for (const Ad& ad : ads) slots_[slot_for(ad.id)] = ad;
 }

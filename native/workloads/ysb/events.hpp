@@ -44,16 +44,25 @@ class CampaignTable {
   explicit CampaignTable(std::span<const Ad> ads);
 
   [[nodiscard]] KeyId campaign_of(std::uint64_t ad) const {
-    const Ad& found = slots_[slot_for(ad)];
-    if (found.id != ad) throw std::out_of_range("an event names an ad of no campaign");
-    return found.campaign;
+    const Ad& first = slots_[first_slot_for(ad)];
+    return first.id == ad ? first.campaign : search(ad);
   }
 
  private:
+  [[nodiscard]] std::size_t first_slot_for(std::uint64_t ad) const noexcept {
+    return (ad * 0x9E3779B97F4A7C15ULL) >> shift_;
+  }
+
   [[nodiscard]] std::size_t slot_for(std::uint64_t ad) const noexcept {
-    std::size_t slot = (ad * 0x9E3779B97F4A7C15ULL) >> shift_;
+    std::size_t slot = first_slot_for(ad);
     while (slots_[slot].id != ad && slots_[slot].id != 0) slot = (slot + 1) & (slots_.size() - 1);
     return slot;
+  }
+
+  [[nodiscard, gnu::cold]] KeyId search(std::uint64_t ad) const {
+    const Ad& found = slots_[slot_for(ad)];
+    if (found.id != ad) throw std::out_of_range("an event names an ad of no campaign");
+    return found.campaign;
   }
 
   std::vector<Ad> slots_;

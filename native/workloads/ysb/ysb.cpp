@@ -16,7 +16,7 @@ struct View {
 /// `table` is used only when the job runs.
 Job<KeyId, std::int64_t> count_views(const CampaignTable* table, const Settings& settings) {
   const auto views =
-      trial_stream(settings, &AdEvent::time)
+      trial_stream<AdEvent>(settings, [](AdEvent& event) -> Position& { return event.time; })
           .filter([](const AdEvent& event) { return event.action == AdAction::view; })
           .map([table](const AdEvent& event) {
             return View{event.time, table->campaign_of(event.ad)};

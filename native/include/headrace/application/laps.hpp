@@ -5,6 +5,7 @@
 // only for the fields that they use.
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -36,58 +37,52 @@ class LapMove {
   static constexpr bool kIsFree = std::is_trivially_copyable_v<T> && alignof(T) >= kWord &&
                                   sizeof(T) <= kMostWords * kWord && std::is_class_v<NextLap>;
 
-  /// `example` is null only if there are no rows to move.
-  LapMove(Time time, NextLap next_lap, [[maybe_unused]] T* example)
-      : time_(std::move(time)), next_lap_(std::move(next_lap)) {
-    if constexpr (kHasTime && kIsFree) {
-      if (example == nullptr) return;
-      time_word_ = (reinterpret_cast<std::uintptr_t>(&std::invoke(time_, *example)) -
-                    reinterpret_cast<std::uintptr_t>(example)) /
-                   kWord;
-    }
-  }
+  LapMove(Time time, NextLap next_lap) : time_(std::move(time)), next_lap_(std::move(next_lap)) {}
 
-  void start_lap(LapStart lap) noexcept {
-    lap_ = lap;
-    if (time_word_ < kWords) shifts_[time_word_] = static_cast<std::uint64_t>(lap.time_shift);
-  }
+  void start_lap(LapStart lap) noexcept { lap_ = lap; }
 
   [[gnu::always_inline]] T operator()(const T& row) {
-    T moved = row;
-    if constexpr (kHasTime && kIsFree) {
-      shift_words(moved, std::make_index_sequence<kWords>());
-    } else if constexpr (kHasTime) {
-      std::invoke(time_, moved) += lap_.time_shift;
-    }
+    T moved = later(row, std::make_index_sequence<kIsFree ? sizeof(T) / kWord : 0>());
     if (lap_.number != 0) next_lap_(moved, lap_.number);
     return moved;
   }
 
  private:
-  static constexpr std::size_t kWords = kIsFree ? sizeof(T) / kWord : 0;
-
-  /// A store at a place known only at run time would keep the whole tuple in memory. So every word
-  /// gets a shift, which is 0 for all but the time.
-  template <std::size_t... kWordNumbers>
-  [[gnu::always_inline]] void shift_words(T& tuple,
-                                          std::index_sequence<kWordNumbers...> /*all*/) const {
-    (shift_word(reinterpret_cast<std::byte*>(&tuple) + (kWordNumbers * kWord),
-                shifts_[kWordNumbers]),
-     ...);
+  template <std::size_t... kWords>
+  [[gnu::always_inline]] T later(const T& row, std::index_sequence<kWords...> /*all*/) {
+    if constexpr (kIsFree) {
+      // A store into a copy would keep the whole tuple in memory, so it is made from its words.
+      const std::size_t time = word_of_time(row);
+      const auto shift = static_cast<std::uint64_t>(lap_.time_shift);
+      return std::bit_cast<T>(std::array{(word_of(row, kWords) + (kWords == time ? shift : 0))...});
+    } else {
+      T moved = row;
+      if constexpr (kHasTime) std::invoke(time_, moved) += lap_.time_shift;
+      return moved;
+    }
   }
 
-  [[gnu::always_inline]] static void shift_word(std::byte* place, std::uint64_t shift) noexcept {
+  /// For a lambda, the compiler knows it beforehand.
+  [[gnu::always_inline]] std::size_t word_of_time([[maybe_unused]] const T& row) {
+    if constexpr (kHasTime) {
+      const auto& time = std::invoke(time_, const_cast<T&>(row));
+      return static_cast<std::size_t>(reinterpret_cast<const std::byte*>(&time) -
+                                      reinterpret_cast<const std::byte*>(&row)) /
+             kWord;
+    } else {
+      return kMostWords;
+    }
+  }
+
+  [[gnu::always_inline]] static std::uint64_t word_of(const T& row, std::size_t number) noexcept {
     std::uint64_t word = 0;
-    std::memcpy(&word, place, kWord);
-    word += shift;
-    std::memcpy(place, &word, kWord);
+    std::memcpy(&word, reinterpret_cast<const std::byte*>(&row) + (number * kWord), kWord);
+    return word;
   }
 
   Time time_;
   NextLap next_lap_;
   LapStart lap_;
-  std::size_t time_word_ = kWords;
-  std::array<std::uint64_t, kWords> shifts_{};
 };
 
 /// `Function`, for rows that are yet to be moved into their lap.
@@ -97,7 +92,7 @@ struct InLap {
 
   [[gnu::always_inline]] auto operator()(const T& row) {
     const T moved = move(row);
-    return std::invoke(function, moved);
+    return call(function, moved);
   }
 
   Move move;

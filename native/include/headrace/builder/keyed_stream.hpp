@@ -11,11 +11,11 @@
 
 #include "headrace/builder/function_nodes.hpp"
 #include "headrace/builder/signatures.hpp"
+#include "headrace/builder/state_node.hpp"
 #include "headrace/builder/windowed.hpp"
 #include "headrace/pattern/join_node.hpp"
 #include "headrace/pattern/key_encoder.hpp"
 #include "headrace/pattern/key_router.hpp"
-#include "headrace/pattern/key_table.hpp"
 
 namespace headrace {
 
@@ -103,12 +103,8 @@ class [[nodiscard]] KeyedStream {
       using State = detail::Parameter<0, Function, T>;
       using Next = detail::SentBy<detail::Parameter<2, Function, T>>;
       const auto make = [key_of = key_of_, function]() -> detail::NodePtr {
-        auto update = [key_of = key_of, function = function,
-                       states = detail::KeyTable<Key, State>()](const T& tuple,
-                                                                Sender<Next>& out) mutable {
-          function(states[std::invoke(key_of, tuple)], tuple, out);
-        };
-        return std::make_unique<detail::SendingNode<T, Next, decltype(update)>>(std::move(update));
+        return std::make_unique<detail::StateNode<T, KeyOf, State, Next, Function>>(key_of,
+                                                                                    function);
       };
       return detail::RecipeAccess::build<Stream<Next>>(
           recipe_.then("state", detail::KeyedStage{.inputs = {routed()}, .make = make}));

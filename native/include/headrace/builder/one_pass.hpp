@@ -8,7 +8,7 @@
 #include <memory>
 #include <utility>
 
-#include "headrace/builder/results.hpp"
+#include "headrace/builder/slice_windows.hpp"
 #include "headrace/pattern/aggregate_function.hpp"
 #include "headrace/pattern/key_encoder.hpp"
 
@@ -51,6 +51,9 @@ Slicing one_pass_of(const Aggregate& aggregate, const Reader& reader, bool is_ma
   using Part = SlicePart<Key, State>;
   Slicing slicing = slicing_of<Key>(aggregate, reader);
   slicing.is_map = is_map;
+  slicing.finisher = [aggregate](const Windows& windows) -> NodePtr {
+    return std::make_unique<SliceWindows<Aggregate, Key>>(windows, aggregate);
+  };
   slicing.unpacker = [=]([[maybe_unused]] Deliveries* dictionary) {
     NodePtr encoder;
     if constexpr (!std::same_as<Key, NoKey>) {

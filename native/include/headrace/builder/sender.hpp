@@ -13,6 +13,8 @@ template <class T, class Function>
 class FunctionSource;
 template <class T, class Result, class Function>
 class SendingNode;
+template <class T, class KeyOf, class State, class Result, class Function>
+class StateNode;
 }  // namespace detail
 
 /// What a source, a `flat_map` or keyed state sends its tuples to. When the run stops early, its
@@ -43,6 +45,8 @@ class Sender {
   friend class detail::FunctionSource;
   template <class, class, class>
   friend class detail::SendingNode;
+  template <class, class, class, class, class>
+  friend class detail::StateNode;
 
   explicit Sender(detail::Output& stage) : tuples_(stage) {}
   Sender(detail::Output& source, std::size_t block) : source_(&source), tuples_(source, block) {}

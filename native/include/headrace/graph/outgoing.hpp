@@ -34,8 +34,10 @@ class Outgoing {
   void push(T&& tuple, Position time) {
     tuples_.push_back(std::move(tuple));
     if (row_times_ != nullptr) times_.push_back(time);
-    if (row_stamps_ != nullptr) stamps_.push_back(row_stamps_[row_]);
-    if (tuples_.size() >= block_) [[unlikely]] {
+    if (row_stamps_ != nullptr) [[unlikely]] {
+      stamps_.push_back(row_stamps_[row_]);
+    }
+    if (--room_ == 0) [[unlikely]] {
       flush();
     }
   }
@@ -50,11 +52,13 @@ class Outgoing {
     tuples_.clear();
     times_.clear();
     stamps_.clear();
+    room_ = block_;
   }
 
  private:
   Output& out_;
   const std::size_t block_;
+  std::size_t room_ = block_;
   const Position* row_times_ = nullptr;
   const Stamp* row_stamps_ = nullptr;
   Stamp stamp_;

@@ -19,6 +19,16 @@ namespace headrace::detail {
 template <class Function, class T>
 using ResultOf = std::remove_cvref_t<std::invoke_result_t<Function&, const T&>>;
 
+/// The compiler often leaves `std::invoke` out of line, and the function with it.
+template <class Function, class T>
+[[gnu::always_inline]] inline decltype(auto) call(Function& function, const T& tuple) {
+  if constexpr (std::is_member_pointer_v<Function>) {
+    return std::invoke(function, tuple);
+  } else {
+    return function(tuple);
+  }
+}
+
 /// Tells a function that moves its rows into their lap. Any other need not know.
 template <class Function>
 void start_lap_of([[maybe_unused]] Function& function, [[maybe_unused]] LapStart lap) {
@@ -46,7 +56,7 @@ class MapNode final : public Node {
     LightLoop loop(batch, batch.size);
     mapped_.append_mapped(batch.tuples_as<T>(), [&](const T& tuple) -> decltype(auto) {
       loop.fetch();
-      return std::invoke(function_, tuple);
+      return call(function_, tuple);
     });
     send_mapped(batch);
   }
@@ -56,7 +66,7 @@ class MapNode final : public Node {
     HeavyLoop loop(batch, rows.size());
     mapped_.append_mapped(rows, [&](RowIndex row) -> decltype(auto) {
       loop.fetch();
-      return std::invoke(function_, tuples[row]);
+      return call(function_, tuples[row]);
     });
     send_mapped(columns_.of(batch, rows));
     return true;
@@ -90,13 +100,15 @@ class FilterNode final : public Node {
     if (rows_.size() < batch.size) rows_.resize(batch.size);
     const auto tuples = batch.tuples_as<T>();
     RowIndex* const rows = rows_.data();
+    const std::size_t size = batch.size;
     std::size_t kept = 0;
     LightLoop loop(batch, tuples.size());
     // Writing every row's index and counting only some leaves no branch to miss.
-    for (std::size_t row = 0; row < tuples.size(); ++row) {
+#pragma GCC unroll 4
+    for (std::size_t row = 0; row < size; ++row) {
       loop.fetch();
       rows[kept] = static_cast<RowIndex>(row);
-      kept += static_cast<std::size_t>(static_cast<bool>(std::invoke(keeps_, tuples[row])));
+      kept += static_cast<std::size_t>(static_cast<bool>(call(keeps_, tuples[row])));
     }
     if (kept == tuples.size()) {
       out().send(batch);
@@ -125,7 +137,7 @@ class TimeNode final : public Node {
     LightLoop loop(batch, batch.size);
     times_.append_mapped(batch.tuples_as<T>(), [&](const T& tuple) {
       loop.fetch();
-      return static_cast<Position>(std::invoke(time_of_, tuple));
+      return static_cast<Position>(call(time_of_, tuple));
     });
     Batch timed = batch;
     timed.positions = times_.data();

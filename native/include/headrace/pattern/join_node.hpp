@@ -10,7 +10,7 @@
 #include "headrace/graph/outgoing.hpp"
 #include "headrace/graph/stage_nodes.hpp"
 #include "headrace/pattern/join_rule.hpp"
-#include "headrace/pattern/key_table.hpp"
+#include "headrace/table/flat_table.hpp"
 
 namespace headrace::detail {
 
@@ -51,7 +51,7 @@ class JoinSide {
       // Or one burst would leave a large table to be cleared for ever after.
       if (bucket.rows.capacity() > kMostSlack * bucket.rows.size()) continue;
       bucket.rows.clear();
-      bucket.newest_of_key.clear();
+      bucket.newest_of_key.drain([](const Key& /*key*/, std::size_t /*newest*/) {});
       spares_.push_back(std::move(expired));
     }
   }
@@ -71,7 +71,7 @@ class JoinSide {
 
   struct Bucket {
     JoinRule::Times times{};
-    KeyTable<Key, std::size_t> newest_of_key;
+    FlatTable<Key, std::size_t> newest_of_key;
     std::vector<Row> rows;
   };
 
@@ -135,7 +135,9 @@ class JoinNode final : public Node {
   template <Side kSide, class T>
   void take(const Batch& batch, auto& key_of, auto& own, const auto& other) {
     const auto tuples = batch.tuples_as<T>();
+    ReadAhead::Share<6> loop(batch, tuples.size());
     for (std::size_t row = 0; row < tuples.size(); ++row) {
+      loop.fetch();
       const Position time = batch.positions != nullptr ? batch.positions[row] : 0;
       const JoinRule::Times partners = rule_.partners(kSide, time);
       if (partners.last < partners.first) continue;

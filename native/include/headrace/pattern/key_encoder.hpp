@@ -6,15 +6,14 @@
 #include <utility>
 #include <vector>
 
-#include "headrace/graph/node.hpp"
-#include "headrace/graph/read_ahead.hpp"
+#include "headrace/graph/stage_nodes.hpp"
 #include "headrace/pattern/key_dictionary.hpp"
 #include "headrace/table/flat_table.hpp"
 
 namespace headrace::detail {
 
 /// Gives each row the id of its key. Under time windows it gives up the ids of finished keys
-/// whenever its table fills, so memory follows the live keys, not all that were ever seen.
+/// whenever its keys have doubled, so memory follows the live keys, not all that were ever seen.
 template <class T, class Key, class KeyOf>
 class KeyEncoder final : public Node {
  public:
@@ -30,7 +29,7 @@ class KeyEncoder final : public Node {
     LightLoop loop(batch, tuples.size());
     for (std::size_t row = 0; row < tuples.size(); ++row) {
       loop.fetch();
-      const Key& key = std::invoke(key_of_, tuples[row]);
+      const Key& key = call(key_of_, tuples[row]);
       auto& slot = table.find(key);
       Entry* entry = &slot.value;
       if (!slot.key) [[unlikely]] {
@@ -52,11 +51,10 @@ class KeyEncoder final : public Node {
     Position latest = kBeforeAll;
   };
 
-  static constexpr std::size_t kLeastRoom = 512;
+  static constexpr std::size_t kFewestKeysToCheck = 256;
 
   [[gnu::noinline]] Entry& insert(const Key& key) {
-    // A sparse table makes a second probe, and so a missed branch, rare.
-    if (2 * table_.size() >= table_.capacity()) give_up_finished_keys();
+    if (table_.size() >= next_check_) give_up_finished_keys();
     const KeyId id = dictionary_.acquire(key);
     key_limit_ = std::max(key_limit_, id + 1);
     return table_[key] = {.id = id};
@@ -70,13 +68,15 @@ class KeyEncoder final : public Node {
       if (is_finished) dictionary_.release(entry.id);
       return is_finished;
     };
-    table_.erase_if(gives_up, 3, kLeastRoom);
+    table_.erase_if(gives_up);
+    next_check_ = std::max(kFewestKeysToCheck, 2 * table_.size());
   }
 
   KeyOf key_of_;
   KeyDictionary<Key>& dictionary_;
   const Position length_;
   FlatTable<Key, Entry> table_;
+  std::size_t next_check_ = kFewestKeysToCheck;
   KeyId key_limit_ = 1;
   std::vector<KeyId> ids_;
 };

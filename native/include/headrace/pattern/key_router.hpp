@@ -30,7 +30,7 @@ class KeyRouter final : public Node {
 
  private:
   /// The fraction of the root of 2 deals a run of integers evenly. With the golden ratio of
-  /// `KeyTable`, all of a worker's keys would fall into one part of its table.
+  /// `FlatTable`, all of a worker's keys would fall into one part of its table.
   static constexpr std::uint64_t kSpread = 0x6A09E667F3BCC909ULL;
 
   KeyOf key_of_;

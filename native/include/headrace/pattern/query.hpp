@@ -51,6 +51,9 @@ struct Slicing {
   /// Makes rows for a second stage. It is given the `KeyDictionary`, if the keys are a user's.
   std::function<NodePtr(Deliveries*)> unpacker;
 
+  /// If set, it can do the work of the unpacker, the second stage and the decoder.
+  std::function<NodePtr(const Windows&)> finisher;
+
   // Whether the slicer takes the place of the window's own clock, and of the map before that.
   bool is_clock = false;
   bool is_map = false;

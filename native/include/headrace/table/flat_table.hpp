@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -29,94 +30,131 @@ class FlatTable {
     [[nodiscard, gnu::always_inline]] Slot& find(const Key& key) const {
       std::size_t place = first_place_of(key);
       while (slots_[place].key && !(*slots_[place].key == key)) [[unlikely]] {
-        place = (place + 1) & last_place();
+        place = (place + 1) & last_place_;
       }
       return slots_[place];
+    }
+
+    [[gnu::always_inline]] void prefetch(const Key& key) const {
+      __builtin_prefetch(&slots_[first_place_of(key)], 1);
     }
 
    private:
     friend FlatTable;
 
-    [[nodiscard]] std::size_t first_place_of(const Key& key) const {
-      return (std::hash<Key>{}(key)*factor_) >> shift_;
+    [[nodiscard, gnu::always_inline]] std::size_t first_place_of(const Key& key) const {
+      if constexpr (std::is_empty_v<Key>) return 0;
+      std::uint64_t hash = std::hash<Key>{}(key);
+      if (shift_ != 0) [[unlikely]] {
+        hash = (hash * kGoldenRatio) >> shift_;
+      }
+      return hash & last_place_;
     }
-    [[nodiscard]] std::size_t last_place() const noexcept { return ~std::uint64_t{0} >> shift_; }
 
     Slot* slots_ = nullptr;
-    std::uint64_t factor_ = 0;
-    std::uint64_t shift_ = 0;
+    std::size_t last_place_ = 0;
+    int shift_ = 0;  // unless keys are scattered
   };
 
   FlatTable() { move_to(2, false); }
   FlatTable(const FlatTable&) = delete;
+  FlatTable(FlatTable&&) noexcept = default;
   FlatTable& operator=(const FlatTable&) = delete;
+  FlatTable& operator=(FlatTable&&) noexcept = default;
   ~FlatTable() = default;
 
   [[nodiscard]] View view() const noexcept { return view_; }
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
-  [[nodiscard]] std::size_t capacity() const noexcept { return slots_.size() / 2; }
+
+  [[nodiscard]] bool outgrows_cache() const noexcept {
+    return slots_.size() * sizeof(Slot) > kCachedBytes;
+  }
+
+  /// Whether a burst has left it so large that it had better not be emptied and used again.
+  [[nodiscard]] bool is_oversized() const noexcept {
+    return slots_.size() > kMostSlack * (size_ + 1);
+  }
 
   /// A new key's value is `Value{}`. The reference is valid until the next insertion.
-  Value& operator[](const Key& key) {
+  [[gnu::always_inline]] Value& operator[](const Key& key) {
     Slot& slot = view_.find(key);
     return slot.key ? slot.value : insert(key, slot);
   }
 
-  /// `free` is what `find` gave for `key`.
-  [[gnu::noinline]] Value& insert(const Key& key, Slot& free) {
+  [[nodiscard]] const Value* find(const Key& key) const {
+    const Slot& slot = view_.find(key);
+    return slot.key ? &slot.value : nullptr;
+  }
+
+  /// `free` is what `View::find` gave for `key`.
+  [[gnu::always_inline]] Value& insert(const Key& key, Slot& free) {
     free.key.emplace(key);
     count(free);
-    if (size_ > capacity()) {
-      move_to(4 * slots_.size(), false);
-    } else if (collides()) {
-      move_to(slots_.size(), true);
-    } else {
-      return free.value;
-    }
-    return view_.find(key).value;
+    return size_ <= capacity_ && !collides() ? free.value : make_room(key);
   }
 
   /// Calls `take(key, value)` for each, and keeps the memory.
   template <class Take>
   void drain(Take take) {
-    for (Slot* slot = slots_.data(); size_ != 0; ++slot) {
-      if (!slot->key) continue;
+    Slot* slot = slots_.data();
+    detours_ = 0;
+    for (std::size_t left = std::exchange(size_, 0); left != 0; ++slot, --left) {
+      while (!slot->key) ++slot;
       take(std::move(*slot->key), std::exchange(slot->value, Value{}));
       slot->key.reset();
-      --size_;
     }
-    detours_ = 0;
   }
 
-  /// Leaves room for `spare` times as many keys as remain, and for at least `least`.
+  /// Shrinks to what twice the remaining keys need.
   template <class Drops>
-  void erase_if(Drops drops, std::size_t spare, std::size_t least) {
+  void erase_if(Drops drops) {
     for (Slot& slot : slots_) {
       if (!slot.key || !drops(*slot.key, slot.value)) continue;
       slot.key.reset();
       --size_;
     }
-    move_to(2 * std::bit_ceil(std::max(spare * size_, least)), false);
+    move_to(slots_for(2 * size_, false), false);
   }
 
  private:
   static constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15ULL;
+  static constexpr std::size_t kCachedBytes = std::size_t{1} << 17;
+  static constexpr std::size_t kMostSlack = 32;
+
+  /// A second probe is a missed branch, so scattered keys get more room while that costs little.
+  static std::size_t capacity_of(std::size_t slots, bool scatters) noexcept {
+    return scatters && slots <= (std::size_t{1} << 16) ? slots / 4 : slots / 2;
+  }
+
+  static std::size_t slots_for(std::size_t keys, bool scatters) noexcept {
+    std::size_t slots = 2;
+    while (capacity_of(slots, scatters) < keys) slots *= 2;
+    return slots;
+  }
 
   void count(const Slot& filled) {
-    const auto place = static_cast<std::size_t>(&filled - slots_.data());
-    detours_ += (place - view_.first_place_of(*filled.key)) & view_.last_place();
+    const auto place = static_cast<std::size_t>(&filled - view_.slots_);
+    detours_ += (place - view_.first_place_of(*filled.key)) & view_.last_place_;
     ++size_;
   }
 
-  [[nodiscard]] bool collides() const noexcept {
-    return view_.factor_ != kGoldenRatio && detours_ > size_ / 8;
+  [[nodiscard]] bool collides() const noexcept { return view_.shift_ == 0 && detours_ > size_ / 8; }
+
+  /// A number is passed by value, or a caller's loop would have to keep each key in memory.
+  [[gnu::noinline]] Value& make_room(
+      std::conditional_t<std::is_scalar_v<Key>, Key, const Key&> new_key) {
+    const bool is_full = size_ > capacity_;
+    move_to(std::max(slots_for(size_, !is_full), slots_.size() * (is_full ? 2 : 1)), !is_full);
+    return view_.find(new_key).value;
   }
 
   [[gnu::noinline]] void move_to(std::size_t slots, bool scatters) {
+    const std::size_t keys = size_;
     std::vector<Slot> old = std::exchange(slots_, std::vector<Slot>(slots));
     view_.slots_ = slots_.data();
-    view_.shift_ = static_cast<std::uint64_t>(std::countl_zero(std::uint64_t{slots})) + 1;
-    view_.factor_ = scatters ? kGoldenRatio : std::uint64_t{1} << view_.shift_;
+    view_.last_place_ = slots - 1;
+    view_.shift_ = scatters ? std::countl_zero(std::uint64_t{slots - 1}) : 0;
+    capacity_ = capacity_of(slots, scatters);
     size_ = detours_ = 0;
     for (Slot& slot : old) {
       if (!slot.key) continue;
@@ -124,13 +162,14 @@ class FlatTable {
       moved.key.emplace(std::move(*slot.key));
       moved.value = std::move(slot.value);
       count(moved);
-      if (collides()) move_to(slots, true);
+      if (collides()) move_to(std::max(slots, slots_for(keys, true)), true);
     }
   }
 
   std::vector<Slot> slots_;
   View view_;
   std::size_t size_ = 0;
+  std::size_t capacity_ = 0;
   std::size_t detours_ = 0;  // how far all keys together lie past their first places
 };
 

@@ -54,8 +54,7 @@ class OpenSlices {
       ends_.pop();
       latest_ = {};
       States& states = slice.mapped();
-      // Or one burst would leave a large table to be searched for ever after.
-      const bool is_worth_keeping = states.capacity() <= kMostSlack * states.size();
+      const bool is_worth_keeping = !states.is_oversized();
       states.drain([&, last = slice.key() - 1](Key&& key, State&& state) {
         take(last, std::move(key), std::move(state));
       });
@@ -81,7 +80,6 @@ class OpenSlices {
   }
 
  private:
-  static constexpr std::size_t kMostSlack = 16;
   static constexpr std::size_t kMostSpares = 4;
   static constexpr std::size_t kPartsAtOnce = 1024;
 

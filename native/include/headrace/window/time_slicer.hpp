@@ -28,7 +28,7 @@ struct RowReader {
 
   [[gnu::always_inline]] Position time(const auto& tuple, const Position* column, RowIndex row) {
     if constexpr (kReadsTimes) {
-      return static_cast<Position>(std::invoke(time_of, tuple));
+      return static_cast<Position>(call(time_of, tuple));
     } else {
       return column[row];
     }
@@ -38,7 +38,7 @@ struct RowReader {
     if constexpr (std::same_as<KeyOf, FromColumn>) {
       return KeyId{column != nullptr ? column[row] : 0};
     } else {
-      return std::invoke(key_of, tuple);
+      return call(key_of, tuple);
     }
   }
 
@@ -80,34 +80,32 @@ class TimeSlicer final : public Node {
     Stretch open = stretch_;  // in registers, where no store can change it
     for (const RowIndex row : rows) {
       loop.fetch();
-      const auto& tuple = std::invoke(reader_.map, inputs[row]);
+      const auto& tuple = call(reader_.map, inputs[row]);
       const Position time = reader_.time(tuple, times, row);
-      if (time < open.first || time >= open.end) [[unlikely]] {
+      if (kIsClock && time >= open.latest && time < open.end) [[likely]] {
+        open.latest = time;
+      } else if (!is_within(kIsClock ? stretch_ : open, time, open.latest)) [[unlikely]] {
         const bool is_timely = enter(time, open.latest, batch, row);
         open = stretch_;
         if (!is_timely) continue;
-      }
-      if constexpr (kIsClock) {
-        open.latest = std::max(open.latest, time);
-        open.first = std::max(open.first, time - open.lateness);
       }
       const Key& key = reader_.key(tuple, ids, row);
       auto& slot = open.states.find(key);
       auto* state = &slot.value;
       if (!slot.key) [[unlikely]] {
         state = &states_->insert(key, slot);
-        open.states = states_->view();
+        stretch_.states = open.states = states_->view();
       }
       aggregate_.add(*state, tuple);
     }
-    stretch_ = open;
-    if constexpr (kIsClock) time_.reach(open.latest);
+    if constexpr (kIsClock) time_.reach(stretch_.latest = open.latest);
     return true;
   }
 
   void on_watermark(Position time, Stamp stamp) override {
     if constexpr (kIsClock) {
       time_.reach(time);
+      stretch_ = {};
       if (time_.has_advanced()) pass(time_.take_watermark(), stamp);
     } else {
       pass(time, stamp);
@@ -131,14 +129,21 @@ class TimeSlicer final : public Node {
   }
 
  private:
-  /// The times at which a row is not late, ends no window, and falls into the slice of `states`.
+  /// The times at which a row ends no window, and falls into the slice of `states`.
   struct Stretch {
-    Position first = 0;
-    Position end = 0;
-    Position latest = kBeforeAll;
-    Position lateness = 0;  // no more than the slice is long, so that nothing overflows
+    Position start = kBeforeAll;
+    Position end = kBeforeAll;
+    Position latest = kBeforeAll;  // of a clock: at least `start`
     typename Slices::States::View states{};
   };
+
+  /// Also false for a row that is late.
+  [[nodiscard]] bool is_within(const Stretch& stretch, Position time,
+                               Position latest) const noexcept {
+    if (time < stretch.start || time >= stretch.end) return false;
+    const auto delay = static_cast<std::uint64_t>(latest) - static_cast<std::uint64_t>(time);
+    return !kIsClock || delay <= static_cast<std::uint64_t>(time_.lateness());
+  }
 
   /// For a row outside the stretch. False if it is late.
   [[gnu::noinline]] bool enter(Position time, Position latest, const Batch& batch, RowIndex row) {
@@ -150,11 +155,13 @@ class TimeSlicer final : public Node {
     }
     const auto& slice = slices_.at(time);
     states_ = slice.states;
-    stretch_ = {.first = slice.start, .end = slice.end, .states = states_->view()};
+    stretch_ = {.start = slice.start,
+                .end = slice.end,
+                .latest = time_.latest(),
+                .states = states_->view()};
     if constexpr (kIsClock) {
-      stretch_.first = std::max(slice.start, time_.watermark());
+      stretch_.start = std::max(slice.start, time_.watermark());
       stretch_.end = std::min(slice.end, time_.quiet_until());
-      stretch_.lateness = std::min(time_.lateness(), slice.end - slice.start);
     }
     return true;
   }
