@@ -233,7 +233,10 @@ TEST(SkylineTrial, AFileVerifiesUnderEveryPattern) {
     for (Keys keys :
          {Keys{}, Keys{{"sources", 3}, {"window.lateness", 5000}, {"window.origin", 7}},
           Keys{{"window.by_time", false}, {"window.length", 60}, {"window.slide", 8}}}) {
-      keys.insert({{"pattern", pattern}, {"workers", pattern == "seq" ? 1 : 2}});
+      // The one key of count windows cannot come from two sources.
+      const bool is_alone =
+          pattern == "seq" || (pattern == "late_merge" && keys.contains("window.by_time"));
+      keys.insert({{"pattern", pattern}, {"workers", is_alone ? 1 : 2}});
       const Report report = run_skyline(small_trial(keys), columns_of(file.values, file.times));
       EXPECT_EQ(failure_in(report), "") << pattern << " with " << keys.size() << " keys";
     }
