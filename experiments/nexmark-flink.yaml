@@ -8,13 +8,15 @@ set:
 
 sweep:
   nexmark.query: [q5, q7, q8]
-  runtime: [native, flink]
+
+variants:
+  headrace: {pattern: late_merge, workers: 2}
+  Flink: {runtime: flink}
 
 plots:
   - kind: bar
     x: nexmark.query
     y: throughput_per_s
-    by: runtime
+    by: variant
     annotate: threads
-    labels: {native: headrace, flink: Flink}
     title: Nexmark beside Flink

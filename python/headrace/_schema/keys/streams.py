@@ -48,7 +48,8 @@ CHANNELS_AND_RATES = _for_streams([
     Key("batch", Count(1, 10**6), "Most tuples in a message."),
     Key("capacity", Count(1, 10**6),
         "Messages that a channel holds. The default grows where a win_farm needs more to keep all "
-        "its replicas busy.", waits.ON_CHANNELS),
+        "its replicas busy. Eight or more senders that each have several receivers share it.",
+        waits.ON_CHANNELS),
 
     Key("rate", values.rate,
         "Tuples a second; max for as many as the graph takes; sustainable to search for the most "
