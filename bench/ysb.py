@@ -17,17 +17,19 @@ def _rows(threads: int, label: str) -> list[Row]:
     # With a source on each of its threads, oneTBB spawns no task, and is at its fastest.
     tbb: dict[str, Any] = {"runtime": "tbb", "sources": threads, "workers": threads}
     batched = {f"TBB at batch={batch}": tbb | {"batch": batch} for batch in (256, 1024, 4096)}
+    tuned = ours | {"batch": 512}  # A block of these fits the first-level cache.
     singly = {"ours at batch=1": ours | {"batch": 1}, "TBB at batch=1": tbb | {"batch": 1}}
     if threads == 2:
         singly["key_farm at batch=1"] = {"batch": 1, "capacity": 4096}
-    sweep = PairedSweep({"ours": ours} | batched | singly, threads=threads, workload="ysb")
+    sweep = PairedSweep({"ours": tuned, "default": ours} | batched, threads=threads, workload="ysb")
+    unbatched = PairedSweep(singly, threads=threads, workload="ysb")
 
     def best_tbb() -> float:
         return speed_on_threads(threads, workload="ysb", **batched[sweep.fastest(*batched)])()
 
     rounds = Rounds(
         {
-            "ours": speed_on_threads(threads, workload="ysb", **ours),
+            "ours": speed_on_threads(threads, workload="ysb", **tuned),
             "reading": lambda: run_baseline("read_ysb", str(threads)) / 1e6,
             "TBB": best_tbb,
         }
@@ -41,17 +43,18 @@ def _rows(threads: int, label: str) -> list[Row]:
     name = f"ysb, {label}"
     rows = [
         Row(f"{name}, late_merge / TBB", sweep.ratio("ours", *batched), "M/s", least_to_tbb),
+        Row(f"{name}, late_merge, default batch / TBB", sweep.ratio("default", *batched), "M/s"),
         Row(f"{name}, late_merge / reading loop", rounds.ratio("ours", "reading"), "M/s", 0.7),
         Row(f"{name}, TBB / reading loop", tbb_to_reading, "M/s"),
         Row(
             f"{name}, batch=1, late_merge / TBB",
-            sweep.ratio("ours at batch=1", "TBB at batch=1"),
+            unbatched.ratio("ours at batch=1", "TBB at batch=1"),
             "M/s",
         ),
     ]
     if threads == 2:
         # The papers' figures rest on this mode. It has been measured at 0.52 to 0.58.
-        to_tbb = sweep.ratio("key_farm at batch=1", "TBB at batch=1")
+        to_tbb = unbatched.ratio("key_farm at batch=1", "TBB at batch=1")
         rows.append(Row(f"{name}, batch=1, key_farm / TBB", to_tbb, "M/s", least=0.5))
     return rows
 
