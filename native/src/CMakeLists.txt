@@ -24,7 +24,7 @@ else()
   join_untimed(headrace plans graph/plan.cpp graph/run_options.cpp pattern/fusion.cpp pattern/layout.cpp
     pattern/query.cpp pattern/shape.cpp pattern/window_plan.cpp pattern/graph_layout.cpp
     pattern/graph_plan.cpp pattern/join_rule.cpp pattern/stage.cpp pattern/stage_facts.cpp
-    pattern/clock_layout.cpp pattern/late_merge.cpp pattern/wiring.cpp)
+    pattern/clock_layout.cpp pattern/late_merge.cpp pattern/window_layout.cpp pattern/wiring.cpp)
 endif()
 target_include_directories(headrace PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)

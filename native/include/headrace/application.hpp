@@ -93,11 +93,12 @@ class Application {
   Stream<T> source(std::vector<T> rows) {
     if (built_.input.type != nullptr) throw std::invalid_argument("it calls source() twice");
     built_.input = detail::OwnedRows(std::move(rows));
-    built_.first_stage =
-        detail::source_stage("source", context_.sources,
-                             [&make = context_.make_source](std::size_t index, std::size_t block) {
-                               return make(index, block);
-                             });
+    built_.first_stage = detail::source_stage(
+        "source", context_.sources,
+        [&make = context_.make_source](std::size_t index, std::size_t block) {
+          return make(index, block);
+        },
+        sizeof(T));
     return detail::stream_from<T>(built_.first_stage);
   }
 

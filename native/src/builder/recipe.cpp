@@ -110,6 +110,7 @@ Query Recipe::query_for(KeyCoding& keys) const {
   }
   query.sources = std::get<SourceStage>(stage->kind).count;
   query.source = std::get<SourceStage>(stage->kind).make;
+  query.tuple_bytes = std::get<SourceStage>(stage->kind).tuple_bytes;
   keys = windows.key_coding(query.sources, true);
   if (auto& one_pass = query.function.one_pass) {
     one_pass->unpacker = [make = one_pass->unpacker, own = keys.dictionary](Deliveries* /*none*/) {

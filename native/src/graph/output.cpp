@@ -160,7 +160,9 @@ void Output::send_rows(const Batch& batch, std::span<const RowIndex> rows, LaneI
     ++thread_->local_messages;
     const OwnedMessage chosen(
         Message::wrap(Contents::of(batch, rows.size(), rows.data()), 1, allocator), {&allocator});
-    send(chosen->rows(), lane);
+    Batch gathered = chosen->rows();
+    gathered.ahead = batch.ahead;
+    send(gathered, lane);
     return;
   }
   if (to.link->slots && SlotChannel::fits(batch)) {

@@ -18,7 +18,7 @@ NodePtr make_collector(const CollectorStep& step) {
 
 NodePtr make_node_of(const Step& step, std::size_t batch) {
   if (const auto* source = std::get_if<SourceStep>(&step)) {
-    return (*source->make)(source->index, source->block);
+    return source->stage->make(source->index, source->block);
   }
   if (const auto* plain = std::get_if<PlainStep>(&step)) {
     NodePtr node = plain->make ? plain->make() : nullptr;

@@ -6,14 +6,14 @@
 #include <cstdint>
 #include <variant>
 
-#include "headrace/pattern/query.hpp"
+#include "headrace/pattern/stage.hpp"
 #include "headrace/window/row_order.hpp"
 #include "headrace/window/task.hpp"
 
 namespace headrace::detail {
 
 struct SourceStep {
-  const Query::SourceFactory* make;
+  const SourceStage* stage;
   std::size_t index;
   std::size_t block;
 };

@@ -9,6 +9,9 @@ namespace {
 
 constexpr std::size_t kLargestScatteredBlock = std::size_t{1} << 16;
 
+/// A block that leaves the second-level cache between two stages costs more than short messages do.
+constexpr std::size_t kMostBytesOfBlock = std::size_t{640} << 10;
+
 /// Changes what a batch says of itself, and touches no row.
 class Relabeller final : public Node {
  public:
@@ -125,7 +128,8 @@ void Wiring::fit_blocks_to_emitters() {
     if (!scatters(emitter)) continue;
     // An eighth is kept free, or chance would often spill a few rows into a message of their own.
     const std::size_t block = emitter.receivers * (batch - batch / 8);
-    source->block = std::max(batch, std::min(block, kLargestScatteredBlock));
+    source->block = std::max(batch, std::min({block, kLargestScatteredBlock,
+                                              kMostBytesOfBlock / source->stage->tuple_bytes}));
   }
 }
 

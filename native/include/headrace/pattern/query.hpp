@@ -85,6 +85,7 @@ struct Query {
 
   std::size_t sources = 1;
   SourceFactory source;
+  std::size_t tuple_bytes = 1;  ///< of the sources
   std::vector<Stage> stages;
 
   /// If set, gives the rows that leave the last stage their keys and times, on that stage's thread.

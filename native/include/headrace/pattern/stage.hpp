@@ -24,6 +24,7 @@ using StagePtr = std::shared_ptr<const Stage>;
 struct SourceStage {
   std::size_t count;
   Query::SourceFactory make;
+  std::size_t tuple_bytes;
 };
 
 /// Its node keeps the rows' times and stamps, and any number of copies may share the rows. One
@@ -95,7 +96,8 @@ struct Stage {
 };
 
 StagePtr make_stage(Stage stage);
-StagePtr source_stage(std::string name, std::size_t count, Query::SourceFactory make);
+StagePtr source_stage(std::string name, std::size_t count, Query::SourceFactory make,
+                      std::size_t tuple_bytes = 1);
 StagePtr sink_stage(StagePtr input, Query::Factory make);
 StagePtr copied_sink_stage(StagePtr input, Query::CopyFactory make);
 
