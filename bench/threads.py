@@ -12,6 +12,7 @@ import json
 import re
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import headrace
 from bench.comparison import Comparison
@@ -26,8 +27,14 @@ def _ns_per_tuple(workload: str, pattern: str, sources: int, workers: int) -> di
     The more they are the longer they sleep, so that the timers cost all settings about the same.
     """
     naps = {"polls": 0, "sleep": f"{125 * workers}us"}
-    keys = {"workload": workload, "pattern": pattern, "sources": sources, "workers": workers}
-    keys |= {"wait": "backoff2", "backoff2": naps, "duration": "0.2s", "repeats": 1}
+    keys: dict[str, Any] = {"workload": workload, "pattern": pattern, "workers": workers}
+    keys |= {
+        "sources": sources,
+        "wait": "backoff2",
+        "backoff2": naps,
+        "duration": "0.2s",
+        "repeats": 1,
+    }
     with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stderr(io.StringIO()):
         headrace.sweep(out=f"{folder}/run", **keys)
         trial = json.loads(max(Path(folder, "run/trials").glob("*.json")).read_text())

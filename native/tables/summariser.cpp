@@ -186,9 +186,9 @@ struct OrderedEnds {
   State operator()(RowRun& run) const {
     const std::span rows = run.rows();
     const auto has_value = [this](RowNumber row) { return is_present(column->real_at(row)); };
-    const auto first = std::find_if(rows.begin(), rows.end(), has_value);
+    const auto first = std::ranges::find_if(rows, has_value);
     if (first == rows.end()) return {};
-    const RowNumber last = *std::find_if(rows.rbegin(), rows.rend(), has_value);
+    const RowNumber last = *std::ranges::find_if(rows.rbegin(), rows.rend(), has_value);
     return {{bits_at(column->bytes(), *first), *first}, {bits_at(column->bytes(), last), last}};
   }
   auto adder(StateOfEach<State> states, RowRun& /*run*/) const {
@@ -290,6 +290,7 @@ struct WeightedMean {
 
 /// Of real values by integers that are all present, which need no array and no check.
 struct WholeWeightedMean : WeightedMean {
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): a fold is called by its own type
   auto adder(StateOfEach<State> states, RowRun& /*run*/) const {
     return [states, values = column->reals.data(), all = weights->integers.data()](
                std::size_t place, RowNumber row) {

@@ -229,10 +229,12 @@ WindowFunction sliced_summaries(const std::shared_ptr<const Summariser>& summari
                    slices_are_windows(task) ? nullptr : merging(task));
   };
   const auto finish = [summariser](const State& state) { return summariser->finish(state); };
-  return {.single = finished_by<State>(first, finish),
-          .first = first,
-          .second = finished_by<State>(merging, finish),
-          .by_ids = slicing};
+  WindowFunction function;
+  function.single = finished_by<State>(first, finish);
+  function.first = first;
+  function.second = finished_by<State>(merging, finish);
+  function.by_ids = slicing;
+  return function;
 }
 
 }  // namespace headrace::detail

@@ -44,6 +44,10 @@ Recipe Recipe::then(const char* name, Stage::Kind kind, const Recipe* other) con
   return Recipe(make_stage({name, std::move(kind), other ? beside(*other).ends : ends}));
 }
 
+Recipe Recipe::then_stateless(const char* name, Query::Factory make, StagePtr moved_input) const {
+  return then(name, StatelessStage{std::move(make), std::move(moved_input)});
+}
+
 Recipe Recipe::into(Query::Factory make_sink) const {
   Recipe whole = *this;
   whole.ends = {sink_stage(ends.front(), std::move(make_sink))};

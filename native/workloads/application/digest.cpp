@@ -30,7 +30,7 @@ std::uint64_t hash_on(std::uint64_t hash, std::string_view text) noexcept {
   constexpr std::size_t kPiece = 16;
   hash = hash_on(hash, text.size());
   for (;; text.remove_prefix(kPiece)) {
-    const auto [low, high] = short_bytes(text.data(), std::min(text.size(), kPiece));
+    const auto [low, high] = short_bytes(text.substr(0, kPiece));
     hash = hash_on(hash_on(hash, low), high);
     if (text.size() <= kPiece) return hash;
   }

@@ -118,11 +118,9 @@ class [[nodiscard]] Lapped : public Mapped<T, Move> {
   auto filter(Predicate keeps) const {
     if constexpr (Move::kIsFree && std::predicate<Predicate&, const T&>) {
       using Filter = detail::FilterNode<T, InLap<Predicate>>;
-      const detail::StatelessStage stage{detail::factory_of<Filter>(in_lap(std::move(keeps))),
-                                         moved()};
-      return Lapped(
-          detail::stream_from<T>(detail::recipe_of(unmoved()).then("filter", stage).ends.front()),
-          *this->function_);
+      const detail::Recipe filtered = detail::recipe_of(unmoved()).then_stateless(
+          "filter", detail::factory_of<Filter>(in_lap(std::move(keeps))), moved());
+      return Lapped(detail::stream_from<T>(filtered.ends.front()), *this->function_);
     } else {
       return Stream<T>::filter(std::move(keeps));
     }

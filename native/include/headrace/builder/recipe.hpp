@@ -20,6 +20,9 @@ struct Recipe {
   [[nodiscard]] Recipe then(const char* name, Stage::Kind kind,
                             const Recipe* other = nullptr) const;
 
+  [[nodiscard]] Recipe then_stateless(const char* name, Query::Factory make,
+                                      StagePtr moved_input = {}) const;
+
   /// Keeps the options.
   [[nodiscard]] Recipe into(Query::Factory make_sink) const;
   [[nodiscard]] Recipe beside(const Recipe& other) const;

@@ -70,8 +70,10 @@ class [[nodiscard]] Stream : public KeyedStream<T, detail::Unkeyed>,
   Stream event_time(TimeOf time_of, std::int64_t lateness = 0) const {
     static_assert(detail::TimeFunction<TimeOf, T>,
                   "headrace: event_time() needs a function like std::int64_t(const Tuple&)");
-    return Stream(this->recipe_.then(
-        "event_time", detail::ClockStage{this->time_reader(std::move(time_of)), lateness}));
+    detail::ClockStage clock;
+    clock.read_times = this->time_reader(std::move(time_of));
+    clock.lateness = lateness;
+    return Stream(this->recipe_.then("event_time", std::move(clock)));
   }
 
   /// The tuples of both. Its watermark is the lower of theirs.
@@ -143,8 +145,8 @@ class [[nodiscard]] Stream : public KeyedStream<T, detail::Unkeyed>,
 
   template <class Next, class StageNode, class Function>
   Stream<Next> then(const char* name, Function function) const {
-    return detail::RecipeAccess::build<Stream<Next>>(this->recipe_.then(
-        name, detail::StatelessStage{detail::factory_of<StageNode>(std::move(function))}));
+    return detail::RecipeAccess::build<Stream<Next>>(
+        this->recipe_.then_stateless(name, detail::factory_of<StageNode>(std::move(function))));
   }
 };
 
@@ -157,10 +159,9 @@ class [[nodiscard]] Mapped : public Stream<detail::ResultOf<Function, In>> {
  public:
   Mapped(const Stream<In>& input, const char* name, Function function,
          detail::StagePtr moved_input = {})
-      : Base(detail::RecipeAccess::recipe_of(input).then(
-            name,
-            detail::StatelessStage{detail::factory_of<detail::MapNode<In, Function>>(function),
-                                   std::move(moved_input)})),
+      : Base(detail::RecipeAccess::recipe_of(input).then_stateless(
+            name, detail::factory_of<detail::MapNode<In, Function>>(function),
+            std::move(moved_input))),
         function_(std::make_shared<Function>(std::move(function))) {}
 
   Mapped& operator=(const Base& other) {

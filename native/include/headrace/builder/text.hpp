@@ -26,7 +26,7 @@ class Text {
       make_long(text);
       return;
     }
-    const auto [low, high] = detail::short_bytes(text.data(), text.size());
+    const auto [low, high] = detail::short_bytes(text);
     words_ = {low, high | (std::uint64_t{text.size()} << kShiftOfSize)};
   }
 

@@ -141,8 +141,9 @@ class TimeSlicer final : public Node {
   [[nodiscard]] bool is_within(const Stretch& stretch, Position time,
                                Position latest) const noexcept {
     if (time < stretch.start || time >= stretch.end) return false;
-    const auto delay = static_cast<std::uint64_t>(latest) - static_cast<std::uint64_t>(time);
-    return !kIsClock || delay <= static_cast<std::uint64_t>(time_.lateness());
+    Position delay = 0;
+    return !kIsClock ||
+           (!__builtin_sub_overflow(latest, time, &delay) && delay <= time_.lateness());
   }
 
   /// For a row outside the stretch. False if it is late.
