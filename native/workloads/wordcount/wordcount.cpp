@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cstdint>
 #include <functional>
 #include <headrace/application.hpp>
@@ -6,6 +7,8 @@
 #include <map>
 #include <sstream>
 #include <string>
+#include <string_view>
+#include <utility>
 #include <vector>
 
 namespace headrace::wordcount {
@@ -45,16 +48,32 @@ std::vector<std::string> generate_lines(const Application& app) {
   return lines;
 }
 
-void split_line(const std::string& line, Sender<Text>& words) {
-  const auto is_space = [](unsigned char byte) {
-    return byte <= ' ' && (byte == ' ' || (byte >= '\t' && byte <= '\r'));
-  };
-  const char* const end = line.data() + line.size();
-  for (const char* next = line.data(); next != end;) {
-    const char* const first = next;
-    while (next != end && !is_space(*next)) ++next;
-    if (next != first) words.send(Text(std::string_view(first, next)));
-    if (next != end) ++next;
+/// A loop that stopped at each word's end would miss a branch there. So this first notes where
+/// spaces and words meet, with no branch, for a piece of the line at a time.
+void split_line(std::string_view line, Sender<Text>& words) {
+  static constexpr auto kIsInWord = [] {
+    std::array<std::uint8_t, 256> table{};
+    table.fill(1);
+    for (const unsigned char space : std::string_view(" \t\n\v\f\r")) table[space] = 0;
+    return table;
+  }();
+  constexpr std::size_t kPiece = 128;
+  std::array<std::size_t, kPiece + 2> bounds;
+  std::size_t count = 0;
+  std::size_t was_in_word = 0;
+  for (std::size_t at = 0; at < line.size();) {
+    for (const std::size_t end = std::min(at + kPiece, line.size()); at < end; ++at) {
+      const std::size_t is_in_word = kIsInWord[static_cast<unsigned char>(line[at])];
+      bounds[count] = at;
+      count += is_in_word ^ std::exchange(was_in_word, is_in_word);
+    }
+    if (at == line.size() && was_in_word != 0) bounds[count++] = at;
+    for (std::size_t next = 1; next < count; next += 2) {
+      words.send(
+          Text(std::string_view(line.data() + bounds[next - 1], line.data() + bounds[next])));
+    }
+    if (count % 2 != 0) bounds[0] = bounds[count - 1];  // of a word that goes on
+    count %= 2;
   }
 }
 

@@ -135,9 +135,10 @@ class JoinNode final : public Node {
   template <Side kSide, class T>
   void take(const Batch& batch, auto& key_of, auto& own, const auto& other) {
     const auto tuples = batch.tuples_as<T>();
-    ReadAhead::Share<6> loop(batch, tuples.size());
+    constexpr std::size_t kLengthOfLoop = 4;  // beside others that are heavy
+    HeavyLoop loop(batch, kLengthOfLoop * tuples.size());
     for (std::size_t row = 0; row < tuples.size(); ++row) {
-      loop.fetch();
+      for (std::size_t part = 0; part < kLengthOfLoop; ++part) loop.fetch();
       const Position time = batch.positions != nullptr ? batch.positions[row] : 0;
       const JoinRule::Times partners = rule_.partners(kSide, time);
       if (partners.last < partners.first) continue;
