@@ -8,6 +8,7 @@
 
 #include "headrace/channel/gathering.hpp"
 #include "link.hpp"
+#include "lowest_watermark.hpp"
 #include "thread_context.hpp"
 
 namespace headrace::detail {
@@ -34,12 +35,7 @@ SharedMessage own(SharedMessage message, Allocator& /*allocator*/) { return mess
 class MergingInlet : public Inlet {
  protected:
   MergingInlet(std::size_t senders, Doorbell& bell, Node& node, ThreadContext& thread)
-      : bell_(bell),
-        node_(node),
-        thread_(thread),
-        watermarks_(senders, watermark_),
-        open_(senders),
-        at_watermark_(senders) {}
+      : bell_(bell), node_(node), thread_(thread), watermark_(senders), open_(senders) {}
 
   [[nodiscard]] bool is_open() const noexcept { return open_ != 0; }
 
@@ -53,8 +49,7 @@ class MergingInlet : public Inlet {
 
   void note_end(std::size_t sender) {
     if (--open_ == 0) return;
-    watermarks_[sender] = std::numeric_limits<Position>::max();
-    advance_watermark({});
+    advance_watermark(sender, std::numeric_limits<Position>::max(), {});
     pass_barrier_if_complete();
   }
 
@@ -72,10 +67,7 @@ class MergingInlet : public Inlet {
   [[gnu::noinline]] void deliver_signal(const Message& message, std::size_t sender) {
     if (message.kind() == MessageKind::watermark) {
       const Position time = message.rows().tuples_as<Position>().front();
-      if (time <= watermarks_[sender]) return;
-      const bool was_lowest = std::exchange(watermarks_[sender], time) == watermark_;
-      // All senders are looked at once for each rise of the lowest, not for each one's watermark.
-      if (was_lowest && --at_watermark_ == 0) advance_watermark(message.rows().stamp);
+      advance_watermark(sender, time, message.rows().stamp);
     } else if (message.kind() == MessageKind::lap) {
       node_.on_lap(message.rows().tuples_as<LapStart>().front());
     } else {
@@ -92,18 +84,12 @@ class MergingInlet : public Inlet {
     if (thread_.feedback == nullptr) thread_.park_if_due();
   }
 
-  void advance_watermark(Stamp stamp) {
-    const Position lowest = std::ranges::min(watermarks_);
-    at_watermark_ = static_cast<std::size_t>(std::ranges::count(watermarks_, lowest));
-    if (lowest <= watermark_) return;
-    watermark_ = lowest;
-    node_.on_watermark(lowest, stamp);
+  void advance_watermark(std::size_t sender, Position time, Stamp stamp) {
+    if (watermark_.raise(sender, time)) node_.on_watermark(watermark_.time(), stamp);
   }
 
-  Position watermark_ = std::numeric_limits<Position>::min();
-  std::vector<Position> watermarks_;
+  LowestWatermark watermark_;
   std::size_t open_;
-  std::size_t at_watermark_;  // senders whose own is no higher
   std::size_t barriers_ = 0;
 };
 

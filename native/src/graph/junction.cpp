@@ -1,10 +1,10 @@
 #include "headrace/graph/junction.hpp"
 
-#include <algorithm>
 #include <limits>
 #include <mutex>
 #include <utility>
 
+#include "lowest_watermark.hpp"
 #include "thread_context.hpp"
 
 namespace headrace::detail {
@@ -12,7 +12,7 @@ namespace headrace::detail {
 class Junction {
  public:
   Junction(std::function<NodePtr()> make, std::size_t inputs)
-      : make_(std::move(make)), watermarks_(inputs, lowest_), at_lowest_(inputs) {}
+      : make_(std::move(make)), watermark_(inputs) {}
 
   /// The node needs of its thread only the cancellation, which all threads share.
   void admit(ThreadContext& thread) {
@@ -28,11 +28,7 @@ class Junction {
 
   void advance(std::size_t input, Position time, Stamp stamp, Output& out, ThreadContext& thread) {
     visit(out, thread, [&] {
-      if (time <= watermarks_[input]) return;
-      if (std::exchange(watermarks_[input], time) != lowest_ || --at_lowest_ != 0) return;
-      lowest_ = std::ranges::min(watermarks_);
-      at_lowest_ = static_cast<std::size_t>(std::ranges::count(watermarks_, lowest_));
-      node_->on_watermark(lowest_, stamp);
+      if (watermark_.raise(input, time)) node_->on_watermark(watermark_.time(), stamp);
     });
   }
 
@@ -70,9 +66,7 @@ class Junction {
   std::function<NodePtr()> make_;
   Exit exit_;
   NodePtr node_;
-  Position lowest_ = std::numeric_limits<Position>::min();
-  std::vector<Position> watermarks_;
-  std::size_t at_lowest_;
+  LowestWatermark watermark_;
 };
 
 namespace {
