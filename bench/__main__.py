@@ -15,6 +15,7 @@ from bench import (
     messages,
     parts,
     peers,
+    prediction,
     queues,
     rates,
     state,
@@ -28,7 +29,7 @@ from bench import (
 from bench.report import choose, report
 
 _MODULES = [ysb, engine, applications, peers, tables, messages, heaps, lookups, waits, queues]
-_MODULES += [exec, threads, state, rates, parts, harness]
+_MODULES += [exec, threads, state, rates, parts, prediction, harness]
 # Statistical checks of the harness, which need hundreds of trials or thousands of simulated runs.
 _LONG_MODULES = [turns, deciding, gates, intervals, stopping]
 

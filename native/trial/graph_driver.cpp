@@ -8,6 +8,7 @@
 #include "trial/timed_source.hpp"
 #include "trial/timetable.hpp"
 #include "trial/turns.hpp"
+#include "trial/work_meter.hpp"
 
 namespace headrace::detail {
 namespace {
@@ -58,12 +59,13 @@ GraphDriver::GraphDriver(const TimedGraph& graph, const Settings& settings)
       sinks_(graph.sinks),
       on_drained_(graph.on_drained),
       run_(settings.run()),
+      work_(std::make_unique<WorkMeter>(settings, sources_)),
       inputs_(inputs_of(graph, settings)),
       meters_(settings),
       memory_(settings),
       warm_up_(settings),
       turns_(std::make_unique<Turns>(settings, meters_)),
-      runner_(graph.start(terminals(graph.stamps_all))) {
+      runner_(work_->watch([&] { return graph.start(terminals(graph.stamps_all)); })) {
   meters_.place(runner_.reports().size() + graph.other_threads);
   meters_.add_to_baseline(bytes_of_copies(inputs_));
   meters_.watch([this] { return progress(); });
@@ -79,6 +81,7 @@ Terminals GraphDriver::terminals(bool stamps_all) {
   run_.allocators = &memory_.allocators();
   Round& first = rounds_.front();
   const auto source = [this, &first, stamps_all](std::size_t index, std::size_t block) {
+    work_->note_source(index);
     return make_timed_source({index, inputs_[index], {sources_, index}, block, stamps_all}, first,
                              meters_);
   };
@@ -128,6 +131,7 @@ Phase& GraphDriver::begin(const Pace& pace, std::optional<Nanos> duration, std::
   if (pace.rate || pace.speedup) add_timetables(phase);
   current_ = &phase;
   phase.threads = runner_.reports();
+  work_->begin();
   phase.late_rows = late_rows_;
   return phase;
 }
@@ -170,6 +174,7 @@ const Phase& GraphDriver::end(Phase& phase) {
     ThreadTotals& totals = phase.threads[thread].totals;
     totals = latest[thread].totals - totals;
   }
+  work_->end(phase);
   for (const SinkRecord& sink : phase.sinks) phase.sink.merge(sink);
   phase.sinks.clear();
   phase.manager_events = runner_.manager_events();
@@ -212,6 +217,7 @@ Report GraphDriver::report(const Phase& timed) const {
   report_manager(report, timed, run_);
   warm_up_.report(report, timed.reading);
   turns_->add_to(report);
+  work_->add_to(report, timed);
   return report;
 }
 

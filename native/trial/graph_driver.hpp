@@ -18,6 +18,7 @@
 namespace headrace::detail {
 
 class Turns;
+class WorkMeter;
 
 /// What a driver gives a workload to complete its graph with.
 struct Terminals {
@@ -105,6 +106,7 @@ class GraphDriver final : public Driver {
   OnDrained on_drained_;
   RunOptions run_;
   std::uint64_t all_rows_ = 0;
+  std::unique_ptr<WorkMeter> work_;
   std::deque<LoopedInput> inputs_;  // before the meters, so that they are part of the baseline
   Meters meters_;
   TrialMemory memory_;

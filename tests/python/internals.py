@@ -12,6 +12,7 @@ _NAMES = {
     "sysfs_of_cpus usable_cores window_column window_table",
     "_machine.facts": "label_in_run machine_facts processor",
     "_machine.memory": "free_bytes",
+    "_run.trial.prediction": "prediction_of",
     "_tools.tune.rules": "suitable_patterns",
     # Records that the profilers write only now and then.
     "_render.profiles.flame": "flame_boxes",

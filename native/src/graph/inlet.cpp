@@ -96,7 +96,9 @@ class MergingInlet : public Inlet {
 class MailboxInlet final : public MergingInlet {
  public:
   MailboxInlet(std::span<Link* const> links, Doorbell& bell, Node& node, ThreadContext& thread)
-      : MergingInlet(links.size(), bell, node, thread), mailbox_(*links.front()->mailbox) {}
+      : MergingInlet(links.size(), bell, node, thread),
+        links_(links),
+        mailbox_(*links.front()->mailbox) {}
 
   bool serve_some() override {
     const Event& cancelled = thread_.cancelled;
@@ -112,6 +114,9 @@ class MailboxInlet final : public MergingInlet {
       if (const Message* coming = next != nullptr ? next->letter.message() : nullptr) {
         prefetch(coming, message->bytes() > kHeadStart ? kHeadStart : 2 * kCacheLine);
       }
+      if (thread_.is_watched) {
+        links_[letter.sender]->traffic.add(1, message->size(), message->bytes());
+      }
       deliver(*message, letter.sender);
     }
     if (cancelled.is_set()) throw Cancelled{};
@@ -119,6 +124,7 @@ class MailboxInlet final : public MergingInlet {
   }
 
  private:
+  std::span<Link* const> links_;
   Mailbox& mailbox_;
 };
 
@@ -175,6 +181,7 @@ class ChannelInlet final : public MergingInlet {
     const Event& cancelled = thread_.cancelled;
     std::size_t served = 0;
     std::size_t rows = 0;
+    std::size_t bytes = 0;
     std::size_t ahead = 0;  // messages at the front that have been prefetched
     for (; served < kMostMessagesPerTurn; ++served) {
       Pointer received{};
@@ -186,20 +193,22 @@ class ChannelInlet final : public MergingInlet {
         if (coming == nullptr) break;
         prefetch(std::to_address(*coming), 2 * kCacheLine);
       }
-      if (ahead != 0 && message->bytes() > kHeadStart) {
+      const std::size_t size = message->bytes();
+      if (ahead != 0 && size > kHeadStart) {
         prefetch(std::to_address(*channel.peek(0)), kHeadStart);
       }
       if (cancelled.is_set()) throw Cancelled{};
       rows += message->size();
+      bytes += size;
       deliver(*message, input.sender);
     }
-    return account(input, served, rows);
+    return account(input, served, rows, bytes);
   }
 
   [[gnu::noinline]] bool serve(Input& input, SlotChannel& channel) {
     const std::size_t found = serve_known_rows(input, channel);
     most_found_ = std::max(most_found_, found);
-    return account(input, found, found);
+    return account(input, found, found, found * sizeof(Slot));
   }
 
   /// A queue shows only one run at a look, so a turn goes on while the runs are full.
@@ -211,7 +220,7 @@ class ChannelInlet final : public MergingInlet {
       found += run;
     }
     most_found_ = std::max(most_found_, found);
-    return account(input, found, found);
+    return account(input, found, found, found * sizeof(Queue::Item));
   }
 
   /// Returns how many slots that freed.
@@ -226,10 +235,10 @@ class ChannelInlet final : public MergingInlet {
     return channel.received() - first;
   }
 
-  bool account(Input& input, std::size_t messages, std::size_t rows) {
+  bool account(Input& input, std::size_t messages, std::size_t rows, std::size_t bytes) {
     if (messages == 0) return false;
     gathering_.note_items(messages);
-    input.link->traffic.add(messages, rows);
+    input.link->traffic.add(messages, rows, bytes);
     return true;
   }
 

@@ -1,5 +1,6 @@
 #include "headrace/graph/junction.hpp"
 
+#include <algorithm>
 #include <limits>
 #include <mutex>
 #include <utility>
@@ -50,7 +51,12 @@ class Junction {
     // A visit that threw may have left the node half changed, and is about to stop the graph.
     if (exit_.to != nullptr) throw Cancelled{};
     exit_.to = &out;
+    const Nanos work_before = thread.is_watched ? thread.work_so_far() : 0;
     work();
+    if (thread.is_watched) {
+      work_under_lock_ += thread.work_so_far() - work_before;
+      thread.work_under_lock = std::max(thread.work_under_lock, work_under_lock_);
+    }
     exit_.to = nullptr;
   }
 
@@ -67,6 +73,7 @@ class Junction {
   Exit exit_;
   NodePtr node_;
   LowestWatermark watermark_;
+  Nanos work_under_lock_ = 0;
 };
 
 namespace {

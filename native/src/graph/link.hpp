@@ -24,11 +24,14 @@ class Link {
   struct alignas(kFalseSharingRange) Traffic {
     std::atomic<std::uint64_t> messages{0};
     std::atomic<std::uint64_t> rows{0};
+    std::atomic<std::uint64_t> bytes{0};
 
-    void add(std::uint64_t more_messages, std::uint64_t more_rows) noexcept {
+    void add(std::uint64_t more_messages, std::uint64_t more_rows,
+             std::uint64_t more_bytes) noexcept {
       constexpr auto kRelaxed = std::memory_order_relaxed;
       messages.store(messages.load(kRelaxed) + more_messages, kRelaxed);
       rows.store(rows.load(kRelaxed) + more_rows, kRelaxed);
+      bytes.store(bytes.load(kRelaxed) + more_bytes, kRelaxed);
     }
   };
 

@@ -13,6 +13,7 @@
 #include <utility>
 
 #include "confluence.hpp"
+#include "headrace/graph/work_ledger.hpp"
 #include "headrace/platform/arguments.hpp"
 #include "headrace/platform/topology.hpp"
 #include "inlet.hpp"
@@ -43,7 +44,8 @@ class Runner::Threads {
         options_(options),
         own_allocators_(options.part_keys),
         allocators_(options.allocators != nullptr ? *options.allocators : own_allocators_),
-        cpus_(options.cpus_in_pinning_order()) {
+        cpus_(options.cpus_in_pinning_order()),
+        is_watched_(WorkLedger::offer([this] { return load(); })) {
     const auto groups = plan_.threads();
     options_.waiting.oversubscribed = groups.size() > usable_cores(cpus_.size());
     WaitSettings waiting = options_.waiting;
@@ -155,9 +157,28 @@ class Runner::Threads {
     std::thread handle;
     std::mutex totals_mutex;
     ThreadTotals totals;
+    ThreadContext::Work work;  // under that mutex too, as is the next
+    std::thread::id id;
     std::optional<Mailbox> mailbox;
     std::optional<Outbox> outbox;
   };
+
+  [[nodiscard]] GraphLoad load() {
+    GraphLoad load;
+    for (Thread& thread : threads_) {
+      const std::scoped_lock lock(thread.totals_mutex);
+      load.threads.push_back(
+          {.thread = thread.id, .work = thread.work.own, .sent = {}, .received = {}});
+      load.under_lock = std::max(load.under_lock, thread.work.under_lock);
+    }
+    for (const auto& [ends, link] : links_) {
+      const bool has_slots = link.slots || link.words;
+      const Crossings crossed{has_slots ? 0 : link.traffic.messages.load(), link.traffic.bytes};
+      load.threads[thread_of_.at(ends.first)].sent.add(crossed);
+      load.threads[thread_of_.at(ends.second)].received.add(crossed);
+    }
+    return load;
+  }
 
   /// Where many threads each send to several, a ring for each pair would be their product. Rings
   /// stay where they are what is studied: a queue, or a manager's mode for each.
@@ -257,10 +278,12 @@ class Runner::Threads {
 
   void run_nodes(Thread& thread) {
     ThreadContext context(*thread.allocator, cancelled_, parking_, thread.waits,
-                          SlackGauge(upstream_of(thread)), options_,
-                          [&](const ThreadTotals& latest) {
+                          SlackGauge(upstream_of(thread)), options_, is_watched_,
+                          [&](const ThreadTotals& latest, const ThreadContext::Work& work) {
                             const std::scoped_lock lock(thread.totals_mutex);
                             thread.totals = latest;
+                            thread.work = work;
+                            thread.id = std::this_thread::get_id();
                           });
     std::map<NodeId, NodePtr> nodes;
     for (const NodeId node : thread.nodes) nodes[node] = make_node_(plan_[node].recipe);
@@ -310,6 +333,7 @@ class Runner::Threads {
   Allocators own_allocators_;
   Allocators& allocators_;
   std::vector<int> cpus_;
+  const bool is_watched_;
   std::deque<Thread> threads_;
   std::map<NodeId, std::size_t> thread_of_;
   std::vector<ThreadReport> reports_;  // but for their totals

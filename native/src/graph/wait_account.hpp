@@ -4,6 +4,7 @@
 
 #include "headrace/platform/clock.hpp"
 #include "headrace/platform/cpu.hpp"
+#include "headrace/platform/work_clock.hpp"
 
 namespace headrace::detail {
 
@@ -13,6 +14,7 @@ class WaitAccount {
   /// Runs `wait`, and returns how long it took.
   template <class Wait>
   Nanos time(Wait wait) {
+    const WorkClock::Pause pause(paused_clock_);
     const Nanos before = word_.load(std::memory_order_relaxed);
     const Nanos start = now();
     word_.store(before - start, std::memory_order_relaxed);
@@ -21,6 +23,9 @@ class WaitAccount {
     word_.store(before + duration, std::memory_order_relaxed);
     return duration;
   }
+
+  /// From now on, waits pause `clock`.
+  void leave_out_of(WorkClock& clock) noexcept { paused_clock_ = &clock; }
 
   /// Starts a wait that never ends.
   void wait_for_ever() noexcept { word_.store(total() - now(), std::memory_order_relaxed); }
@@ -33,6 +38,7 @@ class WaitAccount {
  private:
   /// The total; during a wait, less the time of its start, which makes it negative.
   std::atomic<Nanos> word_{0};
+  WorkClock* paused_clock_ = nullptr;
 };
 
 struct alignas(kFalseSharingRange) WaitAccounts {

@@ -7,6 +7,8 @@
 #include <climits>
 #include <ctime>
 
+#include "headrace/platform/work_clock.hpp"
+
 namespace headrace::detail {
 
 void futex_wait(const FutexWord& word, std::uint32_t expected) noexcept {
@@ -21,6 +23,7 @@ void futex_wait_until(const FutexWord& word, std::uint32_t expected, Nanos deadl
 }
 
 void futex_wake_all(const FutexWord& word) noexcept {
+  const WorkClock::Pause pause(WorkClock::of_this_thread());
   syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
 }
 

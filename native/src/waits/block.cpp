@@ -1,6 +1,7 @@
 #include <condition_variable>
 #include <mutex>
 
+#include "headrace/platform/work_clock.hpp"
 #include "headrace/wait.hpp"
 
 namespace headrace {
@@ -65,6 +66,7 @@ class BlockWait final : public WaitPolicy {
   void wake(Tally& /*tally*/) noexcept override {
     std::atomic_thread_fence(std::memory_order_seq_cst);
     if (state_.load(std::memory_order_relaxed) != kAsleep) return;
+    const detail::WorkClock::Pause pause(detail::WorkClock::of_this_thread());
     {
       const std::scoped_lock lock(mutex_);
       stop_waiting();

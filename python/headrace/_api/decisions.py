@@ -66,8 +66,9 @@ def explain(
     """Measure one setting, print its graph and bottleneck, and return a row per thread.
 
     The columns are `nodes`, `sends_to`, `serial`, `cost_ns` for each tuple of the input, the shares
-    of time `busy`, `waiting` and `blocked`, and `bottleneck`. `attrs` has the predicted upper bound
-    `ceiling_per_s`, the `workers_at_ceiling` and the path of the `picture`.
+    of time `busy`, `waiting` and `blocked`, and `bottleneck`. `attrs` has the columns of the
+    prediction, which is for a core a thread unless `predict.cores` is given; the `ceiling_per_s`
+    that more workers would meet, the `workers_at_ceiling`, and the path of the `picture`.
     """
     from headrace._tools.explain.explanation import explain_setting
 
@@ -93,7 +94,8 @@ def tune(
     cpu, power or memory, and `require` has limits such as "latency_p99_us<500". The rows are those
     of `summarize`, after `overrides`, `outcome` ("pass", "fail" or "cannot tell") and `meets`,
     which is true of a pass. `attrs["outcome"]` is that of the first. If the budget ends before a
-    finalist has run, there are no rows, and it is "cannot tell".
+    finalist has run, there are no rows, and it is "cannot tell". With `predict.cores`, it searches
+    up to that many cores, and ranks by the predicted throughput.
     """
     began = monotonic()
     from headrace._tools.tune.tuner import tune_experiment

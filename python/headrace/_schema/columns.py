@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from headrace._errors import InputError
 from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.metrics import METRICS, Metric
 from headrace._schema.printed_metrics import printed_metrics
@@ -9,6 +10,7 @@ from headrace._schema.printed_metrics import printed_metrics
 TIME = "time_s"
 OFFERED = "offered_per_s"
 THROUGHPUT = "throughput_per_s"
+PREDICTED = "predicted_throughput_per_s"
 CHANNEL_MODES = "nonblocking_channels"
 # The column of a loaded run that leads from a row to its details, however the frame is reshaped.
 TRIAL_FILE = "trial_file"
@@ -37,6 +39,14 @@ SAMPLED = {
     )
 }
 # fmt: on
+
+
+def refuse_as_gate(name: str | None) -> None:
+    if name in METRICS and METRICS[name].group == "prediction":
+        raise InputError(
+            f"{name} comes from a model, and a prediction decides no limit. Limit a measured "
+            f"result, such as {THROUGHPUT}."
+        )
 
 
 def find_metric(name: str, columns: Iterable[object] = ()) -> Metric | None:

@@ -7,6 +7,7 @@ from typing import Any
 
 from headrace._errors import InputError
 from headrace._messages import suggest
+from headrace._schema.columns import refuse_as_gate
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,8 @@ def read_question(fields: Mapping[str, Any]) -> Question:
             raise InputError(f"A comparison has no field {name!r}. {suggest(name, known)}")
         if name in ("by", "metric") and not isinstance(value, str | None):
             raise InputError(f"A comparison's {name} is {value!r}. Give one name.")
+    if fields.get("fail_beyond") is not None:
+        refuse_as_gate(fields.get("metric"))
     return Question(**{**fields, "fail_beyond": _percentage(fields.get("fail_beyond"))})
 
 

@@ -75,6 +75,18 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
         ("turns", "Turns", "", "count",
          "How many turns the trial took; null for a whole trial."),
     ],
+    "prediction": [
+        ("predicted_throughput_per_s", "Predicted throughput", "tuples/s", "number",
+         "Throughput on predict.cores cores, by a model and not measured; at most a set rate."),
+        ("predicted_bottleneck", "Predicted bottleneck", "", "text",
+         "What would limit it there: a thread's name, cores, or merge lock."),
+        ("predicted_cores_needed", "Predicted cores needed", "", "count",
+         "The fewest cores that would keep up with a set rate; null if no number would."),
+        ("prediction_error", "Prediction error", "", "number",
+         "Predicted over measured throughput, less 1, where the trial had the predicted cores."),
+        ("prediction_note", "Prediction note", "", "text",
+         "Why there is no prediction, or what it leaves out."),
+    ],
     "packets": [],
     "pacing": [
         ("kept_up", "Kept up", "", "flag",

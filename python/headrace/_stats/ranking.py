@@ -30,7 +30,7 @@ _MEANS = (
     *("fusion", "inner_fusion", "ordered", "chain", "pin", "cpus", "evaluation", "batch"),
     *("capacity", "ownership", "allocator", "external_allocator", "wait", "channel.queue"),
     *(name for name, key in KEYS.items() if key.keeps_work),
-    *("pacing", "env", "malloc_settings", "warmup", "timeout", "timeline", "perf"),
+    *("pacing", "env", "malloc_settings", "warmup", "timeout", "timeline", "perf", "predict"),
 )
 
 

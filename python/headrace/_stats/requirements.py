@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from headrace._errors import InputError
 from headrace._messages import did_you_mean
-from headrace._schema.columns import NUMERIC_METRICS
+from headrace._schema.columns import NUMERIC_METRICS, refuse_as_gate
 from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.metrics import METRICS, Metric
 from headrace._schema.printed_metrics import printed_metrics
@@ -71,6 +71,7 @@ def _requirement(text: object, columns: Collection[object]) -> Requirement:
             "number, in quotes that hide it from the shell: 'latency_p99_us<500'."
         )
     metric = numeric_metric(parts["metric"], columns)
+    refuse_as_gate(metric.name)
     own = {name.replace("µ", "u"): size for size, name in multiples_of(metric.unit)}
     units = _PREFIXES | {name: size for name, size in own.items() if name.isalpha()}
     if (unit := parts["unit"].replace("µ", "u")) not in units:

@@ -184,7 +184,8 @@ def _summarize_results(
         columns[mark.column] = _flag(flags, points[ok], count, mark.raised_by)
     columns["energy_source"] = np.where(best_source == "", np.array(None), best_source)
     columns["energy_note"] = _commonest(texts(trials, "energy_note"), points, same_source, count)
-    columns["perf_note"] = _commonest(texts(trials, "perf_note"), points, ok, count)
+    for name in ("perf_note", "predicted_bottleneck", "prediction_note"):
+        columns[name] = _commonest(texts(trials, name), points, ok, count)
     columns["malloc_library"] = [
         ", ".join(sorted(tally)) or None
         for tally in _tallies(texts(trials, "malloc_library"), points, ok, count)

@@ -1,4 +1,4 @@
-"""The graph of a setting, its bottleneck and its ceiling."""
+"""The graph of a setting, its bottleneck and its prediction."""
 
 import json
 import re
@@ -13,30 +13,30 @@ import headrace
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 
-SOUND = {"wall_s": 1.0, "results_out": 1000, "throughput_per_s": 1e6, "steady": True}
-SOUND |= dict.fromkeys(["oversubscribed", "disturbed", "mixed_cores", "shared_cores"], False)
 FARM = TINY | {"pattern": "win_farm", "workers": 2, "chain": False, "evaluation": "whole"}
 ALONE = TINY | {"pattern": "seq"}
 
 
-def explain_with_costs(costs_ns, capsys, columns=(), starved=(), **keys):
+def explain_with_costs(costs_ns, capsys, lock_ns=0, **keys):
     """Explain a real run whose threads' times were replaced by known ones."""
-    headrace.sweep(**keys, repeats=1, out="run")
+    keys |= {"predict.cores": 64, "repeats": 1, "out": "run"}
+    headrace.sweep(**keys)
     for path in Path("run/trials").iterdir():
         trial = json.loads(path.read_text())
-        threads = trial["details"]["threads"]
-        for thread, cost_ns in zip(threads, costs_ns, strict=True):
-            work_s = cost_ns * trial["columns"]["tuples_in"] / 1e9
+        details, tuples = trial["details"], trial["columns"]["tuples_in"]
+        work = [cost_ns * tuples / 1e9 for cost_ns in costs_ns]
+        for thread, work_s in zip(details["threads"], work, strict=True):
             # It spins for a third of its waits, and that is not work.
-            thread |= {"busy_s": work_s, "idle_s": 0, "blocked_s": 0, "cpu_s": 2 * work_s}
-            thread["idle_s" if thread["name"] in starved else "blocked_s"] = 3 * work_s
-        edit_json(path, details=trial["details"], columns=trial["columns"] | SOUND | dict(columns))
-    threads = headrace.explain(**keys, repeats=1, out="run")
+            thread |= {"busy_s": work_s, "idle_s": 0, "blocked_s": 3 * work_s, "cpu_s": 2 * work_s}
+        details["work"] |= {"work_s": work, "excess": [1] * len(work)}
+        details |= {"lock": {"work_s": [lock_ns * tuples / 1e9]}, "crossing": {}}
+        edit_json(path, details=details)
+    threads = headrace.explain(**keys)
     return threads, " ".join(capsys.readouterr().out.split())
 
 
-def test_the_ceiling_follows_from_the_costliest_serial_thread_that_has_its_input(capsys):
-    threads, text = explain_with_costs([5, 10, 90, 98, 2, 40], capsys, starved=["sink"], **FARM)
+def test_more_workers_gain_until_the_costliest_serial_thread_is_the_limit(capsys):
+    threads, text = explain_with_costs([5, 10, 90, 98, 2, 4], capsys, **FARM)
     names = ["source", "emitter", "worker0", "worker1", "collector", "sink"]
     assert list(threads["nodes"]) == names
     assert list(threads["sends_to"]) == [(1,), (2, 3), (4,), (4,), (5,), ()]
@@ -45,44 +45,25 @@ def test_the_ceiling_follows_from_the_costliest_serial_thread_that_has_its_input
     assert list(threads["busy"]) == pytest.approx([0.5] * 6)
     assert list(threads["working"]) == pytest.approx([0.25] * 6)
     assert threads.attrs["ceiling_per_s"] == pytest.approx(100e6)
-    assert threads.attrs["workers_at_ceiling"] == 20
-    for part in (
-        "Bottleneck: worker1",
-        "Predicted upper bound",
-        "About 20 workers",
-        "Try workers=4",
-    ):
+    assert threads.attrs["workers_at_ceiling"] == 19
+    for part in ("Bottleneck: worker1", "Predicted for 64 cores", "about 19", "Try workers=4"):
         assert part in text
 
 
-@pytest.mark.parametrize(
-    ("keys", "columns", "reason"),
-    [
-        ({"rate": "200k"}, {}, "rate=max"),
-        ({"rate": "900M"}, {}, "rate=max"),
-        ({}, {"oversubscribed": True}, "sleeps and wakes"),
-        ({}, {"shared_cores": True}, "share one"),
-        ({}, {"disturbed": True}, "quiet machine"),
-        ({}, {"steady": False}, "steady state"),
-        ({}, {"results_out": 3}, "3 results"),
-        ({}, {"wall_s": 0.001}, "too short"),
-    ],
-)
-def test_costs_that_may_be_too_high_give_no_ceiling(keys, columns, reason, capsys):
-    threads, text = explain_with_costs([10], capsys, columns, **ALONE, **keys)
+@pytest.mark.parametrize(("keys", "cores"), [({}, 6), ({"predict.cores": 3}, 3)])
+def test_the_prediction_is_for_a_core_a_thread_unless_it_is_told(keys, cores, capsys):
+    found = headrace.explain(**FARM, **keys, repeats=1, out="run").attrs
+    (trial,) = headrace.load("run").to_dict("records")
+    assert trial["predict.cores"] == cores
+    for name in ("predicted_throughput_per_s", "predicted_bottleneck"):
+        assert found[name] == trial[name]
+    assert f"Predicted for {cores} cores, not measured" in capsys.readouterr().out
+
+
+def test_a_paced_setting_is_told_its_cores_and_no_ceiling(capsys):
+    threads, text = explain_with_costs([10], capsys, **ALONE, rate="20k")
     assert threads.attrs["ceiling_per_s"] is None
-    assert reason in text
-    assert "upper bound" not in text
-
-
-def test_a_source_that_waits_for_the_graph_to_drain_still_sets_the_ceiling(capsys):
-    threads, _ = explain_with_costs([10, 50], capsys, starved=["source + emitter"], **TINY)
-    assert threads.attrs["ceiling_per_s"] == pytest.approx(100e6)
-
-
-def test_the_ceiling_is_not_below_a_measured_throughput(capsys):
-    threads, _ = explain_with_costs([10], capsys, {"throughput_per_s": 101e6}, **ALONE)
-    assert threads.attrs["ceiling_per_s"] == 101e6
+    assert "1 core would keep up" in text
 
 
 def test_a_paced_thread_is_as_busy_as_cpu_share_says():
@@ -108,10 +89,10 @@ def test_late_merge_is_advised_against_the_source_where_it_would_help(keys, advi
     assert re.findall(r"pattern=late_merge workers=(\d+)", text) == [str(advised)] * bool(advised)
 
 
-def test_late_merge_has_no_serial_thread_and_so_no_ceiling(capsys):
-    threads, text = explain_with_costs([9, 10], capsys, **TINY, pattern="late_merge", workers=2)
-    assert threads.attrs["ceiling_per_s"] is None
-    assert "no thread is serial" in text
+def test_late_merge_has_no_serial_thread_but_its_lock(capsys):
+    threads, text = explain_with_costs([9, 10], capsys, 2, **TINY, pattern="late_merge", workers=2)
+    assert threads.attrs["ceiling_per_s"] == pytest.approx(500e6)
+    assert "up to about 10" in text
     assert re.findall(r"Try (\S+):", text) == ["workers=4"]
 
 

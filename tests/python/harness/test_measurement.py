@@ -154,7 +154,7 @@ def test_a_paced_trial_fills_every_column_that_this_machine_can():
     may_be_null |= {"flows", "matches", "dropped_tuples", "trace_peak_per_s", "idle_power_w"}
     may_be_null |= {"allocated_bytes", "stand_in_for", "kernel_compiler", "node_hardware"}
     may_be_null |= {"malloc_settings", "kept_up", "part_compiler"}
-    may_be_null |= {name for name in METRICS if name.startswith(("packets_", "perf_"))}
+    may_be_null |= {name for name in METRICS if name.startswith(("packets_", "perf_", "predict"))}
     may_be_null |= {"manager", "mode_switches", "blocking_push_ns", "blocking_pop_ns"}
     may_be_null |= {"exit_code", "output_sha256", "peak_total_rss_bytes", "processes"}
     may_be_null |= {"major_faults", "turns", "group", "link", "printed_units"}

@@ -13,6 +13,7 @@ from headrace._io.inputs.ticks import choose_ticks
 from headrace._machine.facts import sysfs_root
 from headrace._messages import counted, warn
 from headrace._run.trial.mallocs import Library, find_malloc
+from headrace._run.trial.prediction import settings_to_predict
 from headrace._run.trial.providers import new_providers
 from headrace._run.trial.provision import Provision, Stage
 from headrace._run.trial.timeout import Work
@@ -122,6 +123,7 @@ def _job(
     missing = next((provision.missing for provision in provisions if provision.missing), None)
 
     shape = shape_of(settings)
+    settings |= settings_to_predict(point, shape)
     obstacle = None
     if shape.unsupported:
         obstacle = ("unsupported", shape.unsupported)

@@ -12,6 +12,7 @@ from headrace._files import locked
 from headrace._machine.memory import free_bytes
 from headrace._messages import note
 from headrace._run.trial.job import Job
+from headrace._run.trial.prediction import prediction_of
 from headrace._run.trial.provision import UnavailableError
 from headrace._run.trial.worker_process import Reply, call_worker
 from headrace._schema.extra_metrics import extra_metric
@@ -96,7 +97,8 @@ def outcome_of(job: Job, repeat: int, reply: Reply) -> Outcome:
         from headrace._run.trial.output import write_output
 
         write_output(job, reply["results"])
-    return Outcome(columns_of(repeat, "ok", None, reply), reply["details"])
+    predicted = prediction_of(job.point, reply, reply["details"])
+    return Outcome(columns_of(repeat, "ok", None, reply | predicted), reply["details"])
 
 
 def _unproved(job: Job, reply: Reply) -> str | None:

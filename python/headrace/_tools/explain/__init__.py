@@ -1,1 +1,1 @@
-"""What limits one setting: its threads' costs, the bottleneck and the ceiling."""
+"""What limits one setting: its threads' costs, the bottleneck, and a prediction."""

@@ -17,20 +17,21 @@ from headrace._render.tables.model import Table
 from headrace._render.tables.text import to_text
 from headrace._run.sweep.request import check_sweep
 from headrace._run.sweep.runs import run_checked
-from headrace._run.trial.job import Job
 from headrace._run.trial.parts import declarations_for
 from headrace._schema.experiment import Experiment
 from headrace._schema.grid import VARIANT, given_keys
+from headrace._schema.keys.prediction import CORES, MOST_CORES
+from headrace._schema.metrics import METRICS
 from headrace._schema.overrides import spell_axes
-from headrace._schema.patterns import deals_keys
 from headrace._schema.point import resolve
 from headrace._schema.runtimes import NATIVE
+from headrace._schema.settings import engine_settings, shape_of
 from headrace._schema.values import Point
 from headrace._schema.workloads import traits_of
 from headrace._stats.units import show_quantity
 from headrace._store.trials import Trial, latest_trials
 from headrace._tools.explain.advice import advice_for
-from headrace._tools.explain.ceiling import Ceiling, NoCeiling, ceiling_of
+from headrace._tools.explain.outlook import middle_trial, outlook, serial_limit
 from headrace._tools.explain.picture import draw_graph
 from headrace._tools.explain.threads import Thread, costliest, in_boxes, label_of, measured_threads
 
@@ -53,7 +54,11 @@ def explain_setting(asked: Experiment, out: Path | None) -> Explanation:
         raise InputError(f"{swept[0]} has several values, but `explain` takes one setting.")
     declared = declarations_for(experiment)
     ((_, given),) = given_keys(experiment, declared)
-    _check_has_graph(resolve(given, declared))
+    point = resolve(given, declared)
+    _check_has_graph(point)
+    if CORES not in point:
+        own_cores = min(max(shape_of(engine_settings(point)).threads, 1), MOST_CORES)
+        experiment = replace(experiment, axes=experiment.axes | {CORES: [own_cores]})
     sweep = check_sweep(experiment, out)
     (job,), completion = sweep.jobs, run_checked(sweep, out)
     stored = list(latest_trials(completion.folder, details=True).values())
@@ -63,11 +68,12 @@ def explain_setting(asked: Experiment, out: Path | None) -> Explanation:
         return Explanation(pd.DataFrame(), text, len(stored))
 
     threads = measured_threads(job, trials)
-    ceiling = ceiling_of(job.point, threads, trials)
+    typical = middle_trial(trials)
+    limit = serial_limit(job, threads, typical)
     findings = [
         _bottleneck(threads, trials),
         *_other_limits(threads, trials),
-        _ceiling(ceiling, job),
+        outlook(job, typical, limit),
     ]
     axes = {name: [given[name]] for name in asked.named_keys if name in given}
     title = printable(shlex.join(spell_axes(axes)) or "The default setting")
@@ -77,8 +83,9 @@ def explain_setting(asked: Experiment, out: Path | None) -> Explanation:
     frame["bottleneck"] = frame["thread"] == costliest(threads).thread
     write_csv(frame, completion.folder / "graph.csv")
     frame.attrs = {
-        "ceiling_per_s": ceiling.per_s if isinstance(ceiling, Ceiling) else None,
-        "workers_at_ceiling": ceiling.workers if isinstance(ceiling, Ceiling) else None,
+        **{name: typical.columns[name] for name in METRICS if METRICS[name].group == "prediction"},
+        "ceiling_per_s": limit and limit.per_s,
+        "workers_at_ceiling": limit and limit.workers,
         "picture": str(png),
     }
     advice = "".join(f"\n  Try {idea}." for idea in advice_for(given, job, threads))
@@ -135,24 +142,6 @@ def _bottleneck(threads: Sequence[Thread], trials: Sequence[Trial]) -> str:
         f"{show_quantity(slowest.cost_ns, 'ns')} for each tuple of the input. Measured throughput: "
         f"{speed}, the median of {counted(len(trials), 'trial')}."
     )
-
-
-def _ceiling(ceiling: Ceiling | NoCeiling, job: Job) -> str:
-    if isinstance(ceiling, NoCeiling):
-        return f"No ceiling is predicted: {ceiling.reason}."
-    text = (
-        f"Predicted upper bound, not measured: {show_quantity(ceiling.per_s, 'tuples/s')} on any "
-        f"number of cores, set by the serial thread {ceiling.set_by.nodes}."
-    )
-    if ceiling.workers is None:
-        return text + " No thread's work is divided among workers here."
-    if ceiling.workers == 1:
-        return text + " One worker is enough to reach it."
-    text += f" About {ceiling.workers:,} workers would reach it, with a core each."
-    if deals_keys(job.point) and job.most_keys < ceiling.workers:
-        keys = counted(int(job.most_keys), "key")
-        text += f" But {job.point['pattern']} can use only one for each of the {keys}."
-    return text
 
 
 def _other_limits(threads: Sequence[Thread], trials: Sequence[Trial]) -> list[str]:

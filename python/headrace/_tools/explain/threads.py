@@ -68,16 +68,9 @@ def measured_threads(job: Job, trials: Sequence[Trial]) -> list[Thread]:
     return threads
 
 
-def work_ns(trial: Trial, number: int) -> float:
-    """Return a thread's work for each tuple of the input."""
-    totals = trial.details["threads"][number]
-    # Time outside waits counts a thread that has lost its core, and CPU time one that spins.
-    return float(1e9 * min(totals["busy_s"], totals["cpu_s"]) / trial.columns["tuples_in"])
-
-
 def _reading(trial: Trial, number: int) -> tuple[float, ...]:
-    totals, cost_ns = trial.details["threads"][number], work_ns(trial, number)
-    work_s = cost_ns * trial.columns["tuples_in"] / 1e9
+    totals, work_s = trial.details["threads"][number], trial.details["work"]["work_s"][number]
+    cost_ns = 1e9 * work_s / trial.columns["tuples_in"]
     elapsed_s = totals["busy_s"] + totals["idle_s"] + totals["blocked_s"]
     times = (totals["cpu_s"], work_s, totals["idle_s"], totals["blocked_s"])
     return cost_ns, *(min(each / elapsed_s, 1) for each in times)

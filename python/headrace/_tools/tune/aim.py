@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 from headrace._errors import InputError
 from headrace._messages import did_you_mean, warn
+from headrace._schema.columns import PREDICTED
 from headrace._schema.criteria import SUSTAINABLE
+from headrace._schema.keys.prediction import CORES, obstacle_to_prediction
 from headrace._schema.metrics import METRICS, Metric
 from headrace._schema.runtimes import JVM_RUNTIMES
 from headrace._schema.values import Point
@@ -58,6 +60,9 @@ def aim_for(goal: str | None, requirements: Sequence[Requirement], point: Point)
             f"The goal {goal!r} is not known.{did_you_mean(str(goal), _GOALS)} Choose from "
             f"{', '.join(_GOALS)}."
         )
+    if CORES in point:
+        _check_is_predicted(goal, is_paced, point)
+        return Aim(goal, METRICS[PREDICTED], requirements)
     if goal == "throughput" and is_paced:
         raise InputError(
             f"At rate={rate}, every setting that keeps up has the same throughput. Leave the rate "
@@ -83,3 +88,15 @@ def aim_for(goal: str | None, requirements: Sequence[Requirement], point: Point)
         )
     is_searched = goal == "throughput" and rate == "sustainable"
     return Aim(goal, METRICS[SUSTAINABLE if is_searched else _GOALS[goal]], requirements)
+
+
+def _check_is_predicted(goal: str, is_paced: bool, point: Point) -> None:
+    if obstacle := obstacle_to_prediction(point):
+        raise InputError(f"Nothing can be predicted: {obstacle}. Leave {CORES} out.")
+    if is_paced:
+        raise InputError(
+            f"With {CORES}, tune seeks the most throughput, so leave the rate out. Then run the "
+            "winner at that rate, for the cores that it needs."
+        )
+    if goal != "throughput":
+        raise InputError(f"Only throughput is predicted. Leave out the goal {goal}, or {CORES}.")

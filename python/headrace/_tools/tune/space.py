@@ -20,6 +20,7 @@ from headrace._schema.identity import Identity, work_of
 from headrace._schema.key import ALWAYS
 from headrace._schema.keys import find_key
 from headrace._schema.keys.parts import keys_of
+from headrace._schema.keys.prediction import CORES
 from headrace._schema.overrides import Axes
 from headrace._schema.parts import without_traits
 from headrace._schema.patterns import (
@@ -70,7 +71,8 @@ class Space:
         self._job_of = job_maker(points, fingerprint_files(points, {}))
         self.first_job = self._job_of(points[0])
         self.takes_duration = find_key("duration").applies.holds(points[0], True)
-        self._cores = _core.usable_cores(self.first_job.settings["cpus"])
+        here = _core.usable_cores(self.first_job.settings["cpus"])
+        self._cores = cast(int, points[0].get(CORES, here))
         self._own = self._own_dimensions()
         self.dimensions = given | self._own
         defaults = defaults_of(str(points[0]["workload"]))
@@ -143,6 +145,7 @@ class Space:
             dimensions["sources"] = [count for count in counts if count <= SOURCES.most]
         if traits.kind != "heap":
             dimensions["batch"] = [1, 16, 128, 1024, 4096]
+        if traits.kind != "heap" and CORES not in job.point:  # A prediction leaves out all waits.
             dimensions["wait"] = [*without_traits("wait", "managed")]
         tops = without_traits("allocator", "from_malloc", "sized_ahead", "in_channel")
         allocators = [defaults["allocator"], *tops, *MALLOCS]

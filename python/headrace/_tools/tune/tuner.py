@@ -20,6 +20,7 @@ from headrace._schema.grid import VARIANT, repeats_of
 from headrace._schema.inputs import WRITTEN
 from headrace._schema.key import Key
 from headrace._schema.keys.goal import KEYS as GOAL_KEYS
+from headrace._schema.keys.prediction import CORES
 from headrace._schema.overrides import Axes, spell_axes
 from headrace._schema.point import defaults_of
 from headrace._schema.values import Point, Seconds
@@ -37,7 +38,7 @@ from headrace._tools.tune.space import Candidate, Space
 from headrace._tools.tune.verdict import judge_finalists
 
 _BUDGET = Key("budget", Seconds(least="1s"), "")
-_ALIKE_FOR_ALL = ("rate", "speedup", "trace.peak", "duration", "repeats")
+_ALIKE_FOR_ALL = ("rate", "speedup", "trace.peak", "duration", "repeats", CORES)
 _FINALISTS = 3
 _FEWEST_REPEATS = 2
 _MOST_FOR_FINALISTS = 0.5

@@ -6,10 +6,12 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from headrace._messages import printable
+from headrace._messages import counted, printable
 from headrace._render.tables.model import Table
 from headrace._render.tables.text import to_text
+from headrace._schema.columns import PREDICTED
 from headrace._schema.grid import VARIANT
+from headrace._schema.keys.prediction import CORES
 from headrace._schema.metrics import Metric
 from headrace._stats.gate import (
     BEST_FIRST,
@@ -26,7 +28,7 @@ from headrace._stats.gate import (
 from headrace._stats.ranking import hardware_doubts, rank
 from headrace._stats.ratios import ratio_of
 from headrace._stats.samples import PointTrials, trials_by_point
-from headrace._stats.summary import group_trials, numbers
+from headrace._stats.summary import group_trials, numbers, texts
 from headrace._stats.units import show_quantity
 from headrace._stats.work import unit_in
 from headrace._tools.tune.aim import Aim
@@ -59,6 +61,7 @@ def judge_finalists(
     for place, row in enumerate(order):
         notes = [reason.text for reason in reasons[row]]
         notes += hardware_doubts(own[row])
+        notes += filter(None, [texts(ranked, "prediction_note")[place]])
         cells = [_cell(ranked, place, each) for each in metrics]
         rows.append([printable(ranked[VARIANT][place]), *cells, "; ".join(notes)])
     sentences = [_conclusion(ranked, [own[row] for row in order], aim)]
@@ -66,6 +69,11 @@ def judge_finalists(
         sentences.append(
             "Power is NOT measured here. This ranking is by an estimate from CPU time, so it only "
             "shows which setting uses the least CPU."
+        )
+    if aim.metric.name == PREDICTED:
+        sentences.append(
+            f"This ranking is by a prediction for {counted(int(ranked[CORES][0]), 'core')}, which "
+            "is NOT measured. Any limits were judged on what was measured here."
         )
     wrapped = (textwrap.fill(each, _WIDTH, break_on_hyphens=False) for each in sentences)
     return ranked, "\n".join([to_text(Table.of_rows(rows)), "", *wrapped])
