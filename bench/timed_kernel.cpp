@@ -39,7 +39,7 @@ void sleep_in_the_mean_for(nanoseconds time) {
 }  // namespace
 
 headrace::Kernel make_kernel(const headrace::Params& params) {
-  const std::chrono::microseconds time(params.get<std::size_t>("micros", 500));
+  const std::chrono::microseconds time(params.get<std::size_t>("micros", 1000));
   const auto spend =
       params.get<std::size_t>("sleeps", 0) != 0 ? sleep_in_the_mean_for : compute_for;
   const auto sum = [time, spend](std::span<const double> values) {

@@ -15,9 +15,9 @@ namespace {
 
 constexpr std::size_t kWordsInLargeMessage = 1024;
 
-/// The first warms up, and the median of the others counts.
-constexpr std::size_t kCrossingSpells = 4;
-constexpr Nanos kCrossingSpell = 1500 * kMicrosecond;
+/// The first warms up. The least of the others counts, since whatever interferes only adds.
+constexpr std::size_t kCrossingSpells = 6;
+constexpr Nanos kCrossingSpell = kMillisecond;
 
 struct CrossingSpell {
   Event ordered;
@@ -94,12 +94,12 @@ void add_crossing_row(Report::Table& table, const RunOptions& options) {
   const std::vector<GraphLoad> loads = loads_of_spells(options);
   const auto per_message = [&](const auto& amount) {
     std::vector<double> amounts;
+    amounts.reserve(loads.size());
     for (const GraphLoad& load : loads) {
       const std::uint64_t messages = std::max<std::uint64_t>(load.threads[0].sent.messages, 1);
       amounts.push_back(static_cast<double>(amount(load.threads)) / static_cast<double>(messages));
     }
-    std::ranges::sort(amounts);
-    return amounts[amounts.size() / 2];
+    return std::ranges::min(amounts);
   };
   table["cpus"].emplace_back(static_cast<std::int64_t>(options.cpus.size()));
   table["bytes"].emplace_back(per_message([](const auto& ends) { return ends[0].sent.bytes; }));
