@@ -182,7 +182,7 @@ def test_a_table_and_a_summary_have_predictions_beside_the_measurements():
     keys = [*TINY_ARGUMENTS, f"cpus={CPUS[0]}", "predict.cores=1,8", "repeats=1", "--out", "run"]
     ended = headrace_in_process("sweep", undrawn(), *keys)
     assert ended.returncode == 0, ended.stderr
-    for words in ("predicted tuples/s", "prediction error", "It is not measured"):
+    for words in ("by a model, and not measured", "predicted tuples/s error bottleneck"):
         assert words in " ".join(ended.stdout.split())
     summary = headrace.summarize(headrace.load("run"))
     assert list(summary["predicted_bottleneck"] == "cores") == [True, False]

@@ -7,6 +7,7 @@ from headrace._messages import suggest
 from headrace._render.tables.export import to_csv, to_json
 from headrace._render.tables.latex import to_longtable
 from headrace._render.tables.model import Table
+from headrace._render.tables.predictions import predictions_table
 from headrace._render.tables.programs import program_tables
 from headrace._render.tables.results import results_table
 from headrace._render.tables.text import to_markdown, to_text
@@ -35,5 +36,7 @@ def format_table(trials: pd.DataFrame, format: str = "table", per_trial: bool = 
 
 def tables_of(trials: pd.DataFrame, per_trial: bool) -> list[Table]:
     points = group_trials(trials, every_row=per_trial)
-    is_program = ran_program(points.trials)
-    return program_tables(points, per_trial) if is_program else [results_table(points, per_trial)]
+    if ran_program(points.trials):
+        return program_tables(points, per_trial)
+    predictions = predictions_table(points, per_trial)
+    return [results_table(points, per_trial), *([predictions] if predictions else [])]

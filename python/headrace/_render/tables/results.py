@@ -9,13 +9,12 @@ import pandas as pd
 
 from headrace._messages import counted
 from headrace._render.tables.model import NO_RESULT, Cell, Column, Remark, Table
-from headrace._schema.columns import CONDITIONS, FAILURES, PREDICTED
+from headrace._schema.columns import CONDITIONS, FAILURES
 from headrace._schema.criteria import OF_WAITS
 from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.keys import is_file_key
 from headrace._schema.keys.environment import ENV
 from headrace._schema.keys.kernels import PARAMS
-from headrace._schema.keys.prediction import CORES
 from headrace._schema.marks import MARKS
 from headrace._schema.metrics import Metric
 from headrace._stats.copies import are_replaced
@@ -30,7 +29,7 @@ _CAPTION_KEYS = (
     *("workload", "variant", "pattern", "workers", "window.length", "window.slide", "window.gap"),
     "aggregate",
     *("keys", "input.path", "allocator", "ownership", "wait", "batch", "rate", "duration"),
-    *("tuples", CORES),
+    "tuples",
 )
 _LONGEST_REASON = 400
 # result: its heading, where the unit alone is none
@@ -51,17 +50,7 @@ def results_table(
 ) -> Table:
     """The first result in `headings` gets its interval."""
     trials = points.trials
-    if per_trial:
-        order = np.lexsort((numbers(trials, "repeat"), points.point_of_trial))
-        rows, point_of_row = trials.iloc[order], points.point_of_trial[order]
-        row_of_trial = np.argsort(order)
-    else:
-        rows, point_of_row = points.summary, np.arange(len(points.summary))
-        row_of_trial = points.point_of_trial
-
-    keys = key_columns(points, point_of_row)
-    if per_trial and "repeat" in rows:
-        keys.append(Column.of("repeat", map(show_value, rows["repeat"]), "key"))
+    rows, keys, row_of_trial = keyed_rows(points, per_trial)
     if compares_waits(points):
         headings = headings | dict(zip(OF_WAITS, ("transit", "CPU"), strict=True))
         legend += " Transit is the median from the actual send; CPU is the graph's alone."
@@ -78,36 +67,19 @@ def results_table(
     if stand_in := stand_in_note(trials):
         notes.append(f"{stand_in}.")
     remarks = remarks_on(rows, trials, row_of_trial, usual_count)
-    if CORES in rows and rows[CORES].notna().any():
-        results += _predicted_columns(rows)
-        notes.append(f"Predicted is for {CORES} cores, by a model. It is not measured.")
-        _remark_on_predictions(rows, remarks)
     return Table([*keys, *results], _caption(points), notes, remarks)
 
 
-def _predicted_columns(rows: pd.DataFrame) -> list[Column]:
-    bottlenecks = texts(rows, "predicted_bottleneck", default=NO_RESULT)
-    columns = [
-        result_column(rows, PREDICTED, "predicted"),
-        Column.of("predicted bottleneck", bottlenecks),
-    ]
-    for name, heading, show in (
-        ("predicted_cores_needed", "predicted cores needed", lambda cores: str(math.ceil(cores))),
-        ("prediction_error", "prediction error", "{:+.0%}".format),
-    ):
-        values = numbers(rows, name).tolist()
-        if any(map(math.isfinite, values)):
-            cells = [Cell(show(x), x) if math.isfinite(x) else Cell(NO_RESULT) for x in values]
-            columns.append(Column(heading, cells, "number"))
-    return columns
-
-
-def _remark_on_predictions(rows: pd.DataFrame, remarks: list[list[Remark]]) -> None:
-    for own, note, value in zip(
-        remarks, texts(rows, "prediction_note"), numbers(rows, PREDICTED), strict=True
-    ):
-        if note:
-            own.append(Remark("prediction" if math.isfinite(value) else "no prediction", note))
+def keyed_rows(points: Points, per_trial: bool) -> tuple[pd.DataFrame, list[Column], Ids]:
+    """Return a table's rows, the columns that tell them apart, and the row of each trial."""
+    if not per_trial:
+        keys = key_columns(points, np.arange(len(points.summary)))
+        return points.summary, keys, points.point_of_trial
+    order = np.lexsort((numbers(points.trials, "repeat"), points.point_of_trial))
+    rows, keys = points.trials.iloc[order], key_columns(points, points.point_of_trial[order])
+    if "repeat" in rows:
+        keys.append(Column.of("repeat", map(show_value, rows["repeat"]), "key"))
+    return rows, keys, np.argsort(order)
 
 
 def compares_waits(points: Points) -> bool:

@@ -67,7 +67,7 @@ def outlook(job: Job, trial: Trial, limit: SerialLimit | None) -> str:
         sentences.append(f"Note that {note}.")
     if limit and limit.workers and limit.workers > cast(int, job.point["workers"]):
         sentences.append(
-            f"More workers would gain up to about {limit.workers:,}, with a core each: there "
+            f"More workers would help, up to about {limit.workers:,} with a core each. There "
             f"{_LIMITS.get(limit.set_by, limit.set_by)} would hold it to "
             f"{show_quantity(limit.per_s, 'tuples/s')}."
         )
