@@ -35,3 +35,17 @@ scales:
       external_allocator: malloc
       repeats: 20
     sweep: {workers: [1, 2, 4, 6, 8, 9, 10, 11, 12, 14, 16, 17, 18, 19]}
+
+paper:
+  citation: "Torquati et al. 2017: allocation in window patterns, on 24 cores"
+  parameters:
+    Symbols: {paper: "2,836, uniformly distributed", section: 5.2, key: keys}
+    Window: {paper: "1,000 quotes", section: 5, key: window.length}
+    Slide: {paper: 25 quotes, section: 5, key: window.slide}
+    Work of a window:
+      paper: about 300 µs, in lmfit
+      section: 5
+      ours: about 240 µs, in our own solver
+    Workers: {paper: "up to 19, each on a core of its own", section: 5.2, key: workers}
+    Queue slots: {paper: 264K, section: 5, key: capacity}
+    Rate: {paper: the highest that is sustained, section: 5.2, key: rate}

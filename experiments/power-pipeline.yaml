@@ -13,3 +13,17 @@ scales:
   paper:
     set: {duration: 30s}
     sweep: {workers: [2, 5, 8, 11, 14, 17, 20, 23]}
+
+paper:
+  citation: "Torquati et al. 2019: power-aware pipelines, on 24 cores"
+  parameters:
+    Stages: {paper: 3 to 24, section: 4.1, key: workers, ours: source and sink count too}
+    Length of a run: {paper: 30 s, section: 4.1, key: duration}
+    Latency:
+      paper: a moving mean of 10, divided by the channels
+      section: 4.1
+      ours: the mean, divided by the channels
+    Power:
+      paper: RAPL counters of two sockets
+      section: 4
+      ours: counters, or else an estimate from CPU time

@@ -21,3 +21,12 @@ scales:
         sweep: {workers: [1, 2, 4, 8]}
   paper:
     sweep: {workers: [1, 2, 3, 4, 5, 6, 7, 8]}
+
+paper:
+  citation: "Schneider et al. 2006: the Streamflow allocator, on up to 8 threads"
+  parameters:
+    Threads: {paper: up to 8, section: 4.2.2, key: workers}
+    Allocators:
+      paper: Streamflow, glibc, Hoard, Michael's and tcmalloc, of 2006
+      section: 4.2.2
+      ours: our own on Streamflow's design, and today's mallocs without Michael's

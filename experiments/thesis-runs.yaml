@@ -15,3 +15,21 @@ scales:
         set: {workers: 16, shell_model.scale: 16}
   paper:  # It gives neither threads nor sizes; its node has 16 cores.
     set: {workers: 16, shell_model.scale: 100}
+
+paper:
+  citation: "Kočička 2019: profiling LSU3shell, on 8 and 16 cores"
+  parameters:
+    Program:
+      paper: LSU3shell
+      section: 2.3
+      ours: shell_model, a stand-in that is fitted to its allocation sizes
+    Threads: {paper: not given; its node has 16 cores, section: 2.1.1, key: workers}
+    Datasets:
+      paper: four model spaces and Hamiltonians
+      section: 2.2
+      key: shell_model.dataset
+      ours: they differ only in size
+    Self time of the allocator over the look-ups:
+      paper: 4.3
+      section: Figure 2.2
+      ours: far lower; see thesis-2.2

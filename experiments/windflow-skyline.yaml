@@ -3,7 +3,8 @@ description: The skyline query as the WindFlow paper runs it, a tuple at a time 
 set:
   workload: skyline
   window: {length: 1s, slide: 10ms}
-  skyline: {distribution: independent, dimensions: 6}  # The paper gives no distribution.
+  # The paper's points have 6 dimensions and no stated distribution. These give its skylines' sizes.
+  skyline: {distribution: independent, dimensions: 4}
   chain: false
   batch: 1
   capacity: 256k  # A slide of tuples for every replica, or a busy one would hold up the rest.
@@ -13,3 +14,19 @@ scales:
     set: {duration: 0.5s}
   paper:
     set: {duration: 10s}
+
+paper:
+  citation: "Mencagli et al. 2019: WindFlow's window patterns, on 64 cores"
+  parameters:
+    Window: {paper: 1 s, section: VI-B, key: window.length}
+    Slide: {paper: 10 ms, section: VI-B, key: window.slide}
+    Dimensions:
+      paper: 6, of an unstated distribution
+      section: VI-B
+      key: skyline.dimensions
+      ours: independent, so that a pane keeps the paper's share
+    Tuples in a 10 ms pane: {paper: "about 3,000", section: VI-B-2, ours: "3,000"}
+    Speed of one replica:
+      paper: about 650 tuples/s
+      section: VI-B-1
+      ours: hundreds of times that, so messages weigh far more

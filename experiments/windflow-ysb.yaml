@@ -6,6 +6,7 @@ link: {sources: workers}
 
 variants:
   KF: {}
+  KF, chained: {chain: true}  # With one worker, it has as many threads as Flink and Storm.
   KF, batched and chained (extra): {chain: true, batch: 1024, capacity: 64}
 
 with_jvm:
@@ -27,3 +28,14 @@ scales:
   paper:
     set: {duration: 10s}
     sweep: {workers: [1, 2, 4, 8, 16, 32, 48, 63]}
+
+paper:
+  citation: "Mencagli et al. 2019: WindFlow's window patterns, on 64 cores"
+  parameters:
+    Campaigns: {paper: 100, section: VI-C, key: keys}
+    Window: {paper: "10 s, tumbling", section: VI-C, ours: "the same, in event time"}
+    Threads:
+      paper: up to 256, on 64 cores
+      section: VI-C
+      key: workers
+      ours: each with a source of its own

@@ -42,6 +42,8 @@ claims:
     paper: faster, by a margin that the text does not give
     cores: 24
     set: {workers: 24}
+    premises:
+      - {text: "Many workers share each token, and contend for its count.", cores: 24}
     tests:
       - {of: wrap-std, above: [shp-std, shp-static]}
     reduced:
@@ -51,8 +53,32 @@ claims:
     paper: 1-2% faster
     cores: 24
     set: {workers: 24}
+    premises:
+      - {text: "Many workers share each token, and contend for its count.", cores: 24}
     tests:
       # The paper counts 6% as a gain, so 10% would be too wide.
       - {of: shp-static, near: shp-std, within: 5%}
     reduced:
       set: {workers: 1, multicast.group: 1, tuples: 3M}
+
+paper:
+  citation: "Torquati et al. 2017: allocation in window patterns, on 24 cores"
+  caption: >-
+    The paper finds shared pointers slower than its wrapper. Preallocating gains them almost
+    nothing, so it blames their wider queue slots and atomic copies.
+  parameters:
+    Token: {paper: 64 bytes, section: 5, ours: "64 bytes, and a header of 24"}
+    Workers: {paper: 24, section: 5, key: workers}
+    Group sizes: {paper: not in the text, section: 5.1, key: multicast.group}
+    Queue slots: {paper: 264K, section: 5, key: capacity}
+  values:
+    - name: shp-static over shp-std, at least
+      section: 5.1
+      value: 1.01
+      claim: 2
+      ours: {of: shp-static, over: shp-std}
+    - name: shp-static over shp-std, at most
+      section: 5.1
+      value: 1.02
+      claim: 2
+      ours: {of: shp-static, over: shp-std}

@@ -58,6 +58,11 @@ plots:
       light shp_std: shp_std
       light cpy_ff: cpy_ff
       light batched: wrap_ff, batched (extra)
+  - title: Full kernel
+    where: {algotrader.fit_points: 1000}
+    kind: speedup
+    x: workers
+    by: variant
 
 claims:
   1:
@@ -65,6 +70,9 @@ claims:
     paper: 10% faster
     cores: 24
     set: {workers: 19}
+    premises:
+      - text: Many workers share each tuple, and contend for its count and for the allocator.
+        cores: 24
     tests:
       - {of: wrap_ff, above: wrap_std}
     reduced:
@@ -77,6 +85,9 @@ claims:
     paper: 17% faster
     cores: 24
     set: {workers: 19}
+    premises:
+      - text: Many workers share each tuple, and contend for its count and for the allocator.
+        cores: 24
     tests:
       - {of: wrap_static, above: wrap_ff}
     reduced:
@@ -97,6 +108,8 @@ claims:
     paper: peak at 10 workers
     cores: 16
     set: {workers: 11}
+    premises:
+      - {text: Many workers contend for the count of each shared pointer., cores: 16}
     tests:
       - {of: shp_std, below: {variant: shp_std, workers: 10}}
   5:
@@ -112,6 +125,8 @@ claims:
     paper: 1.5% faster
     cores: 24
     set: {pattern: key_farm, workers: 19}
+    premises:
+      - {text: Many workers free what one emitter allocates., cores: 24}
     tests:
       # The paper counts 6% as a gain, so 10% would be too wide.
       - {of: wrap_ff, near: wrap_std, within: 5%}
@@ -120,3 +135,43 @@ claims:
       tests:
         - {of: wrap_ff, near: wrap_std, within: 5%}
         - {of: light wrap_ff, near: light wrap_std, within: 5%}
+
+paper:
+  caption: >-
+    In the paper, copies stop scaling at 8 workers and shared pointers at 10. The wrapper on the
+    slab allocator comes closest to never allocating.
+  values:
+    - name: Speedup of wrap_static
+      section: 5.2
+      value: 14.5
+      plot: 3
+      x: 19
+      ours: {of: {variant: wrap_static, workers: 19}, over: {variant: wrap_static, workers: 1}}
+    - name: Speedup of a key_farm of 19
+      section: 5.2
+      value: 18
+      qualifier: about
+      ours:
+        of: {variant: wrap_ff, workers: 19}
+        over: {variant: wrap_ff, workers: 1}
+        set: {pattern: key_farm}
+    - name: wrap_ff over wrap_std
+      section: 5.2
+      value: 1.10
+      qualifier: about
+      claim: 1
+      ours: {of: wrap_ff, over: wrap_std}
+    - name: wrap_static over wrap_ff
+      section: 5.2
+      value: 1.17
+      qualifier: about
+      claim: 2
+      ours: {of: wrap_static, over: wrap_ff}
+    - name: wrap_ff over wrap_std, in a key_farm
+      section: 5.2
+      value: 1.015
+      qualifier: about
+      claim: 6
+      ours: {of: wrap_ff, over: wrap_std}
+    - {name: Peak of cpy_ff, section: 5.2, value: 8, unit: workers}
+    - {name: Peak of shp_std, section: 5.2, value: 10, unit: workers}

@@ -21,6 +21,8 @@ claims:
     paper: 16% faster
     cores: 24
     set: {workers: 19}
+    premises:
+      - {text: Many workers contend for the malloc., cores: 24}
     tests:
       - {of: {allocator: slab+hoard}, above: {allocator: glibc}}
     reduced:
@@ -35,6 +37,8 @@ claims:
     paper: peaks at 16 and 17 workers
     cores: 24
     set: {workers: 19}
+    premises:
+      - {text: Many workers contend for the malloc., cores: 24}
     tests:
       - {of: {allocator: slab+jemalloc}, below: {allocator: slab+jemalloc, workers: 16}}
       - {of: {allocator: slab+tbb}, below: {allocator: slab+tbb, workers: 17}}
@@ -42,3 +46,14 @@ claims:
         above: {allocator: jemalloc, over: {workers: 16}}
       - of: {allocator: slab+tbb, over: {workers: 17}}
         above: {allocator: tbb, over: {workers: 17}}
+
+paper:
+  caption: >-
+    In the paper, the slab allocator does best on Hoard. On jemalloc and TBB it still loses speed
+    past their peaks, but more slowly.
+  values:
+    - name: FF+Hoard over std
+      section: 5.3
+      value: 1.16
+      claim: 1
+      ours: {of: {allocator: slab+hoard}, over: {allocator: glibc}}

@@ -28,6 +28,8 @@ claims:
     text: The slab allocator on Hoard is the best dynamic choice, though slower than preallocating.
     paper: 11% below static
     cores: 24
+    premises:
+      - {text: Many workers contend for the malloc., cores: 24}
     tests:
       - of: {allocator: slab+hoard, best: workers}
         above:
@@ -35,3 +37,13 @@ claims:
           best: workers
       - of: {allocator: slab+hoard, best: workers}
         below: {allocator: static, best: workers}
+
+paper:
+  caption: >-
+    The best points of the two figures before, beside the version that never allocates. The number
+    on a bar is its workers.
+  values:
+    - name: FF+Hoard over static
+      section: 5.3
+      value: 0.89
+      ours: {of: {allocator: slab+hoard, best: workers}, over: {allocator: static, best: workers}}

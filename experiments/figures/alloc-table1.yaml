@@ -49,6 +49,13 @@ claims:
     cores: 13
     marks: [stand-in]
     set: {workers: 8}
+    premises:
+      - text: The workers sustain the peak of the day.
+        tests:
+          - of: {allocator: [glibc, hoard, tbb, jemalloc, slab, slab+hoard, slab+tbb, slab+jemalloc]}
+            below: 1%
+            metric: dropped_tuples
+            per: tuples_in
     # Every pair. The paper calls a spread of 37% minimal, so the tolerance must admit that.
     tests:
       - of: {allocator: hoard}
@@ -81,3 +88,52 @@ claims:
         within: 40%
     reduced:
       set: {workers: 1, chain: true}
+
+paper:
+  caption: >-
+    The paper's table gives megabytes in the steady state, and calls their differences minimal. Its
+    input is not ours, so each is set against std.
+  parameters:
+    Input:
+      paper: about 50M quotes of a NASDAQ day, 50 times as fast
+      section: 5.3
+      ours: generated quotes on a daily curve
+    Workers: {paper: "8, the fewest that sustain the peak", section: 5.3, key: workers}
+    Rate: {paper: that of the day, section: 5.3, key: trace.peak}
+    Memory: {paper: in the steady state, section: 5.3, ours: the peak of the process}
+  values:
+    - name: Hoard over std, in MB
+      section: Table 1
+      value: 2524 / 2498
+      claim: 1
+      ours: {of: {allocator: hoard}, over: {allocator: glibc}, metric: peak_rss_bytes}
+    - name: TBB over std, in MB
+      section: Table 1
+      value: 2253 / 2498
+      claim: 1
+      ours: {of: {allocator: tbb}, over: {allocator: glibc}, metric: peak_rss_bytes}
+    - name: jemalloc over std, in MB
+      section: Table 1
+      value: 2320 / 2498
+      claim: 1
+      ours: {of: {allocator: jemalloc}, over: {allocator: glibc}, metric: peak_rss_bytes}
+    - name: FF+std over std, in MB
+      section: Table 1
+      value: 2643 / 2498
+      claim: 1
+      ours: {of: {allocator: slab}, over: {allocator: glibc}, metric: peak_rss_bytes}
+    - name: FF+Hoard over std, in MB
+      section: Table 1
+      value: 3093 / 2498
+      claim: 1
+      ours: {of: {allocator: slab+hoard}, over: {allocator: glibc}, metric: peak_rss_bytes}
+    - name: FF+TBB over std, in MB
+      section: Table 1
+      value: 2390 / 2498
+      claim: 1
+      ours: {of: {allocator: slab+tbb}, over: {allocator: glibc}, metric: peak_rss_bytes}
+    - name: FF+jemalloc over std, in MB
+      section: Table 1
+      value: 2480 / 2498
+      claim: 1
+      ours: {of: {allocator: slab+jemalloc}, over: {allocator: glibc}, metric: peak_rss_bytes}

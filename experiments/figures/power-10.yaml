@@ -73,3 +73,42 @@ claims:
       - {of: backoff-3l 100k, below: backoff-2l 100k, metric: cpu_share}
     reduced:
       set: {workers: 1}
+
+paper:
+  caption: >-
+    The share of its cores' time that the pipeline uses. In the paper only nonblocking uses all of
+    it at every rate.
+  parameters:
+    Stages: {paper: 24, section: 4.1, key: workers, ours: source and sink count too}
+    Rates: {paper: "100, 1,000 and 100K a second", section: 4.1, key: rate}
+  values:
+    - name: CPU share of nonblocking, at every rate
+      section: 4.1
+      value: 1
+      qualifier: about
+      claim: 1
+      ours: {of: [nonblocking 100, nonblocking 1k, nonblocking 100k], metric: cpu_share}
+    - name: CPU share of blocking, at 100 a second
+      section: 4.1
+      value: 0.01
+      qualifier: under
+      claim: 2
+      ours: {of: blocking 100, metric: cpu_share}
+    - name: CPU share of blocking, at 100K
+      section: 4.1
+      value: 0.10
+      qualifier: about
+      claim: 3
+      ours: {of: blocking 100k, metric: cpu_share}
+    - name: CPU share of backoff-3l, at 100K
+      section: 4.1
+      value: 0.40
+      qualifier: about
+      claim: 3
+      ours: {of: backoff-3l 100k, metric: cpu_share}
+    - name: CPU share of backoff-2l, at 100K
+      section: 4.1
+      value: 0.95
+      qualifier: about
+      claim: 3
+      ours: {of: backoff-2l 100k, metric: cpu_share}

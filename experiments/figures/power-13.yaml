@@ -2,7 +2,7 @@ extends: power-malware
 description: Packets per joule of scanning for 2,000 signatures over a day.
 
 plots:
-  - {kind: timeline, y: tuples_per_j, by: variant}
+  - {kind: timeline, as_day: true, y: tuples_per_j, by: variant}
 
 claims:
   1:
@@ -20,3 +20,8 @@ claims:
         hours: [0-6, 6-15, 15-19, 19-24]
     reduced:
       set: {workers: 1, chain: true}
+
+paper:
+  caption: >-
+    The run of power-12, as throughput over power. In the paper the manager is never below either
+    fixed mode.

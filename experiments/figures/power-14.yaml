@@ -4,7 +4,11 @@ description: Scanning for 45,000 and for 90,000 signatures over a day.
 sweep: {signatures.count: [45k, 90k]}
 
 plots:
-  - {kind: timeline, y: [throughput_per_s, power_w], by: variant}
+  - kind: timeline
+    as_day: true
+    y: [throughput_per_s, power_w]
+    by: variant
+    labels: {45k: "45,000 signatures", 90k: "90,000 signatures"}
 
 claims:
   1:
@@ -15,6 +19,9 @@ claims:
     # Flat out, as in power-table1: each set's day is scaled to its own capacity, which would cap
     # every lead at the same 50%.
     set: {workers: 21, chain: false, rate: max, duration: 0.25s}
+    premises:
+      - text: A worker takes 19 to 26 µs for a packet.
+        unmet: No key sets that time, and our matcher is many times faster.
     tests:
       - of: {variant: [blocking, nonblocking], signatures.count: 45k, over: {signatures.count: 2k}}
         below: 1
@@ -42,3 +49,13 @@ claims:
         hours: [0-6, 6-15, 15-19, 19-24]
     reduced:
       set: {workers: 1, chain: true}
+
+paper:
+  caption: >-
+    In the paper more signatures narrow the gap between the modes, and at 90,000 it is almost gone.
+  parameters:
+    Signatures:
+      paper: 45,000 and 90,000 of ClamAV's
+      section: 4.2.3
+      key: signatures.count
+      ours: made up

@@ -12,6 +12,13 @@ variants:
 plots:
   - {x: threads, y: hop_latency_us, by: variant, xlabel: Stages, xscale: linear, yscale: log}
   - {x: threads, y: power_w, by: variant, xlabel: Stages, xscale: linear}
+  - title: Median, whole pipeline (extra)  # One stall can set a mean, but not this.
+    x: threads
+    y: transit_p50_us
+    by: variant
+    xlabel: Stages
+    xscale: linear
+    yscale: log
 
 claims:
   1:
@@ -43,3 +50,18 @@ claims:
       - {of: blocking, below: [backoff-2l, backoff-3l], metric: power_w}
     reduced:
       set: {workers: 1}
+
+paper:
+  caption: >-
+    At this low rate the paper finds backoff-3l the quickest, since its sleeps are short, and
+    blocking the most frugal.
+  parameters:
+    Rate: {paper: "100 a second in the caption, and 10 in the text", section: 4.1, key: rate}
+  values:
+    - name: Power of blocking
+      section: 4.1
+      value: 50
+      qualifier: under
+      unit: W
+      claim: 3
+      ours: {of: blocking, metric: power_w}

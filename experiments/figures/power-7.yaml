@@ -25,3 +25,16 @@ claims:
     reduced:
       set: {workers: 1}
   3: null
+
+paper:
+  caption: >-
+    Messages are 10 µs apart. In the paper backoff-2l is still polling when the next one comes, so
+    it is the quickest and draws the most power.
+  parameters:
+    Rate: {paper: 100K a second, section: 4.1, key: rate}
+  values:
+    - name: Power of backoff-2l, with 24 stages
+      section: 4.1
+      value: 167
+      unit: W
+      ours: {of: {variant: backoff-2l, workers: 23}, metric: power_w}

@@ -19,6 +19,12 @@ plots:
     xscale: log
     labels: &stages {1: 2 stages, 2: 3 stages, 7: 8 stages, 23: 24 stages}
   - {x: rate, y: power_w, by: workers, xscale: log, labels: *stages}
+  - title: Median, whole pipeline (extra)  # One stall can set a mean, but not this.
+    x: rate
+    y: transit_p50_us
+    by: workers
+    xscale: log
+    labels: *stages
 
 # The claims start at 100 a second, since a short trial at 10 has too few messages.
 claims:
@@ -59,3 +65,20 @@ claims:
     set: {rate: [100, 1k, 10k, 100k]}
     tests:
       - {of: {workers: 23}, above: {workers: 2}, metric: power_w}
+
+paper:
+  caption: >-
+    In the paper neither latency nor power depends on the rate. 24 stages draw more than 3, which
+    leave one socket asleep.
+  parameters:
+    Stages: {paper: 3 and 24, section: 4.1, key: workers, ours: source and sink count too}
+    Rates: {paper: 10 to 100K a second, section: 4.1, key: rate}
+  values:
+    - name: Latency per stage
+      section: 4.1
+      value: 0.4
+      qualifier: about
+      unit: µs
+      plot: 1
+      claim: 1
+      ours: {of: {rate: [100, 1k, 10k, 100k]}, metric: hop_latency_us}

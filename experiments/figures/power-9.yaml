@@ -34,3 +34,23 @@ claims:
       - {of: blocking, below: [nonblocking, backoff-2l], metric: hops_per_s}
     reduced:
       set: {workers: 1}
+
+paper:
+  citation: "Torquati et al. 2019: power-aware pipelines, on 24 cores"
+  caption: >-
+    In the paper nonblocking and backoff-2l have the same throughput, and blocking the lowest.
+  parameters:
+    Work of a stage: {paper: "1,000 cycles", section: 4.1, key: ring.cycles}
+    Stages: {paper: not in the text, section: 4.1, key: workers}
+    Power:
+      paper: RAPL counters of two sockets
+      section: 4
+      ours: counters, or else an estimate from CPU time
+  values:
+    - name: Messages of nonblocking and backoff-2l, at their peak
+      section: 4.1
+      value: 55M
+      qualifier: about
+      unit: a second
+      claim: 1
+      ours: {of: [nonblocking, backoff-2l], metric: hops_per_s}

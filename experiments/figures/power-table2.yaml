@@ -38,6 +38,8 @@ claims:
     text: &text With two threads to a core, blocking gains, and nonblocking loses and is slower.
     paper: &paper blocking gains 10%, nonblocking loses 18%
     cores: 48
+    premises:
+      - {text: "Two threads run at once on each core, as its hardware threads.", cores: 48}
     tests: &tests
       - {of: {variant: blocking, workers: 46}, above: {variant: blocking, workers: 22}}
       - {of: {variant: nonblocking, workers: 46}, below: {variant: nonblocking, workers: 22}}
@@ -59,3 +61,37 @@ with_cores:
         text: *text
         paper: *paper
         absent: With over 48 CPUs, 48 threads need not share cores. Name 24 cores in `cpus`.
+
+paper:
+  citation: "Torquati et al. 2019: power-aware pipelines, on 24 cores"
+  caption: >-
+    The paper's table has 24 and 48 threads on 24 cores. With two threads to a core, blocking gains
+    and nonblocking loses. The number on a bar is its threads.
+  parameters:
+    Threads:
+      paper: 24 and 48, on 24 cores with 48 hardware threads
+      section: 4.2.3
+      key: workers
+      ours: source and sink come on top
+    Frames:
+      paper: 64 × 64, from a video, through OpenCV
+      section: 4.2.3
+      ours: 64 × 64, of noise
+  values:
+    - name: Nonblocking over blocking, a thread to a core, in frames/s
+      section: Table 2
+      value: 714291 / 646720
+      claim: 1
+      ours: {of: nonblocking, over: blocking}
+    - name: Nonblocking over blocking, with 48 threads
+      section: Table 2
+      value: 586084 / 708459
+      ours: {of: nonblocking, over: blocking, set: {workers: 46}}
+    - name: Blocking, 48 threads over 24
+      section: Table 2
+      value: 708459 / 646720
+      ours: {of: {variant: blocking, workers: 46}, over: {variant: blocking, workers: 22}}
+    - name: Nonblocking, 48 threads over 24
+      section: Table 2
+      value: 586084 / 714291
+      ours: {of: {variant: nonblocking, workers: 46}, over: {variant: nonblocking, workers: 22}}

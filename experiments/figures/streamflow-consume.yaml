@@ -23,8 +23,10 @@ claims:
     text: Streamflow is faster than every other allocator.
     paper: on average 77% (glibc), 5.1 times (Hoard), 1.8 times (Michael) and 2 times (tcmalloc)
     cores: 8
-    absent: Michael's allocator is not available.
+    absent: Michael's allocator is not among ours.
     set: {workers: [1, 2, 4, 7]}
+    premises:
+      - {text: Up to 8 threads contend for the allocator., cores: 8}
     tests:
       - {of: "Streamflow, superpages", below: [glibc, Hoard, tcmalloc], metric: wall_s}
     reduced:
@@ -39,3 +41,28 @@ claims:
         near: 2
         within: 25%
         metric: wall_s
+
+paper:
+  caption: >-
+    Every free is remote, and the one producer sets the pace. In the paper Streamflow leads
+    throughout, with one atomic operation for a free.
+  values:
+    - name: Speed over glibc
+      section: 4.2.2
+      value: 1.77
+      qualifier: on average
+      claim: 1
+      ours: {of: glibc, over: "Streamflow, superpages", metric: wall_s}
+    - name: Speed over Hoard
+      section: 4.2.2
+      value: 5.1
+      qualifier: on average
+      claim: 1
+      ours: {of: Hoard, over: "Streamflow, superpages", metric: wall_s}
+    - name: Speed over tcmalloc
+      section: 4.2.2
+      value: 2
+      qualifier: on average
+      claim: 1
+      ours: {of: tcmalloc, over: "Streamflow, superpages", metric: wall_s}
+    - {name: Speed over Michael's, section: 4.2.2, value: 1.8, qualifier: on average}

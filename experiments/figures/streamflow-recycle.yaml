@@ -12,7 +12,7 @@ claims:
   1:
     text: On one thread, Streamflow is faster than every other allocator.
     paper: by 41% (glibc), 59% (Hoard), 48% (Michael) and 14% (tcmalloc)
-    absent: Michael's allocator is not available.
+    absent: Michael's allocator is not among ours.
     set: {workers: 1}
     tests:
       - {of: "Streamflow, superpages", below: [glibc, Hoard, tcmalloc], metric: wall_s}
@@ -20,8 +20,10 @@ claims:
     text: On several threads, it beats the allocators that synchronise, and is level with tcmalloc.
     paper: on average by 25% (glibc), 29% (Hoard) and 22% (Michael)
     cores: 8
-    absent: Michael's allocator is not available.
+    absent: Michael's allocator is not among ours.
     set: {workers: [2, 4, 8]}
+    premises:
+      - {text: Up to 8 threads contend for the allocator., cores: 8}
     tests:
       - {of: "Streamflow, superpages", below: [glibc, Hoard], metric: wall_s}
       - {of: "Streamflow, superpages", near: tcmalloc, metric: wall_s}
@@ -32,6 +34,8 @@ claims:
     paper: no visible difference
     cores: 8
     set: {workers: [2, 4, 8]}
+    premises:
+      - {text: Up to 8 threads contend for the allocator., cores: 8}
     tests:
       - of: Streamflow, superpages
         near: ["Streamflow, headers", "Streamflow, no headers"]
@@ -39,3 +43,44 @@ claims:
       - {of: "Streamflow, no headers", near: "Streamflow, headers", metric: wall_s}
     reduced:
       set: {workers: 2}
+
+paper:
+  caption: >-
+    The work grows with the threads, so a level line is ideal. In the paper Streamflow beats the
+    allocators that synchronise on every call.
+  parameters:
+    Objects of a thread:
+      paper: 10^7, printed as 107
+      section: 4.2.2
+      key: recycle.rounds
+      ours: of 1,000 objects each
+  values:
+    - name: Speed over glibc, on one thread
+      section: 4.2.2
+      value: 1.41
+      claim: 1
+      ours: {of: glibc, over: "Streamflow, superpages", metric: wall_s}
+    - name: Speed over Hoard, on one thread
+      section: 4.2.2
+      value: 1.59
+      claim: 1
+      ours: {of: Hoard, over: "Streamflow, superpages", metric: wall_s}
+    - name: Speed over tcmalloc, on one thread
+      section: 4.2.2
+      value: 1.14
+      claim: 1
+      ours: {of: tcmalloc, over: "Streamflow, superpages", metric: wall_s}
+    - {name: "Speed over Michael's, on one thread", section: 4.2.2, value: 1.48}
+    - name: Speed over glibc, on several
+      section: 4.2.2
+      value: 1.25
+      qualifier: on average
+      claim: 2
+      ours: {of: glibc, over: "Streamflow, superpages", metric: wall_s}
+    - name: Speed over Hoard, on several
+      section: 4.2.2
+      value: 1.29
+      qualifier: on average
+      claim: 2
+      ours: {of: Hoard, over: "Streamflow, superpages", metric: wall_s}
+    - {name: "Speed over Michael's, on several", section: 4.2.2, value: 1.22, qualifier: on average}

@@ -27,6 +27,10 @@ claims:
     paper: the clear winner
     cores: 16
     set: {workers: 16}
+    premises:
+      - text: The program spends more time in its allocator than on look-ups.
+        unmet: The stand-in was not fitted to times, and look-ups lead its profile.
+      - {text: A node's threads contend for the malloc's locks., cores: 16}
     tests:
       - metric: wall_s
         of: {allocator: tcmalloc}
@@ -35,16 +39,20 @@ claims:
     absent: headrace has no litemalloc or SuperMalloc.
     marks: [stand-in]
   2:
-    text: glibc and jemalloc are the slowest mallocs.
-    paper: no number given; jemalloc was not slow on its Xeon cluster
+    text: jemalloc is slower than tbbmalloc and tcmalloc.
+    paper: very slow on BlueWaters, where it waited on locks, but not on a Xeon cluster
     cores: 16
     set: {workers: 16}
+    premises:
+      - text: jemalloc's threads wait on its locks.
+        tests:
+          - metric: voluntary_switches
+            of: {allocator: jemalloc}
+            above: {allocator: tcmalloc}
+            by: 10
     tests:
-      - metric: wall_s
-        of: {allocator: [glibc, jemalloc]}
-        above: {allocator: [tbb, tcmalloc]}
+      - {metric: wall_s, of: {allocator: jemalloc}, above: {allocator: [tbb, tcmalloc]}}
     reduced: *two
-    absent: &three headrace has no litemalloc, LLAlloc or SuperMalloc.
     marks: [stand-in]
   3:
     text: LLAlloc takes more memory than the other mallocs.
@@ -61,11 +69,35 @@ claims:
     paper: 6.28e9 and 3.96e9, against under 40,000
     cores: 16
     set: {workers: 16}
+    premises:
+      - {text: A node's threads contend for the malloc's locks., cores: 16}
     tests:
       - metric: voluntary_switches
         of: {allocator: [glibc, jemalloc]}
         above: {allocator: [tbb, tcmalloc]}
         by: 10  # "Far more" is an order of magnitude. The counts depend on a run's length.
     reduced: *two
-    absent: *three
+    absent: headrace has no litemalloc, LLAlloc or SuperMalloc.
     marks: [stand-in]
+
+paper:
+  caption: >-
+    The thesis finds tcmalloc the clear winner, jemalloc slow, and LLAlloc fast but large. Its text
+    does not tell the four datasets apart, and gives no times.
+  values:
+    - name: Voluntary switches of glibc over the bound for the others
+      section: 8.1
+      value: 6279M / 40000
+      qualifier: over
+      claim: 5
+      ours: {of: {allocator: glibc}, over: {allocator: [tbb, tcmalloc]}, metric: voluntary_switches}
+    - name: Voluntary switches of jemalloc over the bound for the others
+      section: 8.1
+      value: 3964M / 40000
+      qualifier: over
+      claim: 5
+      ours:
+        of: {allocator: jemalloc}
+        over: {allocator: [tbb, tcmalloc]}
+        metric: voluntary_switches
+    - {name: Memory of LLAlloc over the others, section: 8.1, value: 4, qualifier: about}

@@ -5,3 +5,7 @@ set: {shell_model.dataset: D}
 
 claims:
   5: null  # The thesis counts switches on dataset A only.
+
+paper:
+  values:
+    - {name: Memory of LLAlloc over the others, section: 8.1, value: 4, qualifier: about}

@@ -29,6 +29,9 @@ claims:
     paper: 41% less on average
     cores: 16
     set: {workers: 16}
+    premises:
+      - text: The program spends more time in its allocator than on look-ups.
+        unmet: The stand-in was not fitted to times, and look-ups lead its profile.
     tests:  # The thesis does not say whether its original ran on glibc or on tbbmalloc.
       - {metric: wall_s, of: "S7 both, tcmalloc", below: [S1 glibc, S2 tbbmalloc]}
     reduced: &two {set: {workers: 2}}
@@ -38,6 +41,9 @@ claims:
     paper: by over 40% at best
     cores: 16
     set: {workers: 16}
+    premises:
+      - text: The program spends more time in its allocator than on look-ups.
+        unmet: The stand-in was not fitted to times, and look-ups lead its profile.
     tests:
       - {metric: wall_s, of: S5 small vectors, below: S1 glibc}
     reduced: *two
@@ -47,6 +53,9 @@ claims:
     paper: a smaller gap
     cores: 16
     set: {workers: 16}
+    premises:
+      - text: The program spends more time in its allocator than on look-ups.
+        unmet: The stand-in was not fitted to times, and look-ups lead its profile.
     tests:
       - metric: wall_s
         of: {variant: S6 both, over: {variant: "S7 both, tcmalloc"}}
@@ -59,7 +68,7 @@ claims:
     set: {workers: 1, shell_model.dataset: A}  # Every dataset has the same mix of calls.
     tests:
       - {metric: allocations, of: S4 pools, below: S1 glibc}
-    marks: [stand-in]
+    marks: [calibration]  # A pool saves calls by its construction.
   5:
     text: Pools that the threads share are slower than a pool for each thread.
     paper: a huge loss
@@ -69,3 +78,26 @@ claims:
       - {metric: wall_s, of: {variant: S4 pools, shell_model.shared_pool: true}, above: S4 pools}
     reduced: *two
     marks: [stand-in]
+
+paper:
+  caption: >-
+    S1 to S3 are the original on three mallocs, and S4 to S7 add pools and small vectors. The thesis
+    does not say which of S1 and S2 its mean gain is against.
+  values:
+    - name: Time, S7 over the original
+      section: Conclusion
+      value: 0.59
+      qualifier: on average
+      claim: 1
+      ours: {of: "S7 both, tcmalloc", over: [S1 glibc, S2 tbbmalloc], metric: wall_s}
+    - name: Time, S5 over S1, in some cases
+      section: 8.3
+      value: 0.6
+      qualifier: under
+      claim: 2
+      ours: {of: S5 small vectors, over: S1 glibc, metric: wall_s}
+    - name: Calls to the allocator, S4 over S1
+      section: 8.2
+      value: 0.87
+      claim: 4
+      ours: {of: S4 pools, over: S1 glibc, metric: allocations}

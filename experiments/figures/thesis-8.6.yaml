@@ -35,3 +35,8 @@ scales:
         absent: At this size a malloc's fixed cost outweighs what it saves, so mallocs are compared at `paper`.
         reduced: {set: {workers: 2}}
         marks: [stand-in]
+
+paper:
+  caption: >-
+    In the thesis small vectors raise the peak slightly, and all the remedies together lower it
+    slightly. Its text gives no sizes.

@@ -8,3 +8,6 @@ plots:
     xlabel: Dataset
     by: variant
     y: minor_faults
+
+paper:
+  caption: The thesis shows these counts, and its text says nothing about them.

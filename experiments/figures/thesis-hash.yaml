@@ -36,9 +36,7 @@ plots:
 
 claims:
   1:
-    text: >-
-      The fixed table is as fast as folly's AtomicHashMap, and faster than folly's
-      ConcurrentHashMap, TBB's unordered map and the LRU cache.
+    text: The fixed table is faster than TBB's unordered map and the LRU cache.
     paper: no number given
     cores: 16
     set: {workers: 16, lookup.hash: hash_combine}
@@ -47,13 +45,24 @@ claims:
         of: {lookup.table: fixed}
         below: {lookup.table: [tbb_unordered, lru]}
     reduced: {set: {workers: 2}}
-    absent: headrace has neither of folly's maps.
     marks: [stand-in]
   2:
-    text: t1ha, MetroHash, SpookyHash, xxHash and FarmHash are about as fast as hash_combine.
-    paper: no significant speedup of the whole program
+    text: In place of hash_combine, xxHash gives the whole program no significant speedup.
+    paper: none, as with t1ha, MetroHash, SpookyHash and FarmHash
     set: {workers: 1, lookup.table: fixed}
-    tests:
-      - {metric: wall_s, of: {lookup.hash: xxhash}, near: {lookup.hash: hash_combine}}
-    absent: Of these hash functions, headrace has only xxHash.
+    premises:
+      - text: Hashing is a small part of the program that is timed.
+        unmet: lookup does little but hash and probe.
+    tests:  # Significant is taken as 10%.
+      - {metric: wall_s, of: {lookup.hash: hash_combine}, below: {lookup.hash: xxhash}, by: 1.1}
     marks: [stand-in]
+
+paper:
+  citation: "Kočička 2019: profiling LSU3shell, on 8 and 16 cores"
+  caption: >-
+    The thesis has no figure for this. It also tried two maps of folly, which headrace lacks: one
+    was as fast as its own table, and one slower.
+  parameters:
+    What is timed: {paper: all of LSU3shell, section: 8.5, ours: look-ups alone}
+    Entries: {paper: 18-byte keys and 8-byte values, section: 2.3.3, ours: 18-byte keys}
+    Threads: {paper: not given; its node has 16 cores, section: 2.1.1, key: workers}

@@ -34,6 +34,9 @@ claims:
     paper: 52 times, from 650 to 33,000 tuples/s
     cores: 64
     marks: [stand-in]
+    premises:
+      - text: A window costs so much more than its messages that one emitter can feed 60 replicas.
+        unmet: Our windows are hundreds of times cheaper than the paper's, and no key slows them.
     tests:  # Almost linear is taken as four fifths of the ideal.
       - {of: {variant: WF(n), workers: 60, over: {workers: 1}}, above: 48}
   2:
@@ -51,5 +54,47 @@ claims:
     paper: a speedup of 30 at 45 replicas, and no more after
     cores: 64
     marks: [stand-in]
+    premises:
+      - text: A window costs so much more than its messages that one emitter can feed 60 replicas.
+        unmet: Our windows are hundreds of times cheaper than the paper's, and no key slows them.
     tests:  # A third more replicas must give less than a tenth more.
       - {of: {variant: Flink, workers: 60}, below: {variant: Flink, workers: 45}, by: 1.1}
+
+paper:
+  caption: >-
+    In the paper the win_farm scales almost ideally to 60 replicas, and its imitation on Flink stops
+    at 45. The machines differ, so the stars are speedups.
+  parameters:
+    Replicas: {paper: 1 to 60, section: VI-B-1, key: workers}
+  values:
+    - name: Speedup of WF(60)
+      section: VI-B-1
+      value: 52
+      plot: 2
+      x: 60
+      ours: {of: {variant: WF(n), workers: 60}, over: {variant: WF(n), workers: 1}}
+    - name: Speedup of Flink
+      section: VI-B-1
+      value: 30
+      plot: 2
+      x: 45
+      ours: {of: {variant: Flink, workers: 45}, over: {variant: Flink, workers: 1}}
+    - name: WF(1) over Flink
+      section: VI-B-1
+      value: 10
+      qualifier: about
+      claim: 2
+      ours: {of: WF(n), over: Flink}
+    - name: Throughput of WF(1)
+      section: VI-B-1
+      value: 650
+      qualifier: about
+      unit: tuples/s
+      claim: 2
+      ours: {of: WF(n)}
+    - name: Throughput of WF(60)
+      section: VI-B-1
+      value: 33000
+      qualifier: about
+      unit: tuples/s
+      ours: {of: {variant: WF(n), workers: 60}}

@@ -35,6 +35,10 @@ claims:
     cores: 64
     marks: [stand-in]
     set: {workers: 60}
+    premises:
+      - text: The first stage passes on few of a pane's 3,000 points.
+        tests:
+          - {of: "PF(1,m)", below: 300, metric: pane_skyline_points}
     tests:
       - of: PF(1,m)
         above: {variant: "PF(1,m)", pattern: win_farm}
@@ -45,9 +49,32 @@ claims:
     paper: close to the ideal, where Flink stops at 20 times
     cores: 64
     marks: [stand-in]
+    premises:
+      - text: Windows cost so much more than panes that one pane replica can feed 60 of theirs.
+        unmet: Our windows are hundreds of times cheaper than the paper's, and no key slows them.
     tests:
       # Almost linear is taken as four fifths of the ideal.
       - {of: {variant: "PF(1,m)", workers: 60, over: {workers: 1}}, above: 48}
       # With its five pane replicas, Flink would not fit 60 more into 64 cores.
       - of: {variant: "PF(1,m)", workers: 55, over: {workers: 1}}
         above: {variant: Flink, workers: 55, over: {workers: 1}}
+
+paper:
+  caption: >-
+    The first stage keeps only each pane's skyline, which spares the second most of its work. In the
+    paper the speedup stays close to the ideal.
+  parameters:
+    Window replicas: {paper: up to 60, section: VI-B-2, key: workers}
+    Pane replicas: {paper: "1, and 5 on Flink", section: VI-B-2, ours: the same}
+  values:
+    - name: Highest speedup of Flink
+      section: VI-B-2
+      value: 20
+      plot: 2
+      ours: {of: {variant: Flink, workers: 55}, over: {variant: Flink, workers: 1}}
+    - name: PF(1,60) over WF(60)
+      section: VI-B-2
+      value: 5
+      qualifier: up to
+      claim: 1
+      ours: {of: "PF(1,m)", over: {variant: "PF(1,m)", pattern: win_farm}}

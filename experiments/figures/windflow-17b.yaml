@@ -24,6 +24,9 @@ claims:
     paper: higher below 30 replicas, with its peak around 25
     cores: 29
     marks: [stand-in]
+    premises:
+      - text: A replica's panes and windows cost so much that the emitter can feed 30 of them.
+        unmet: Our windows are hundreds of times cheaper than the paper's, and no key slows them.
     tests:
       - of: WF(PF(1,1),n)
         above: PF(1,n)
@@ -47,6 +50,21 @@ claims:
     absent: >-
       No result column names the bottleneck, and a fall may also come from the panes, which last
       100 ms with 30 replicas and 10 ms with 31.
+    premises:
+      - text: A replica's panes and windows cost so much that the emitter can feed 30 of them.
+        unmet: Our windows are hundreds of times cheaper than the paper's, and no key slows them.
     tests:
       - of: {variant: "WF(PF(1,1),n)", workers: 31}
         below: {variant: "WF(PF(1,1),n)", workers: 30}
+
+paper:
+  caption: >-
+    Nesting lengthens the panes. In the paper that wins below 30 replicas; beyond, the emitter
+    cannot send each tuple to so many.
+  values:
+    - name: Peak of the nested pane_farm
+      section: VI-B-3
+      value: 25
+      qualifier: about
+      unit: replicas
+    - {name: End of its lead, section: VI-B-3, value: 30, unit: replicas}

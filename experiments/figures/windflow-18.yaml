@@ -35,8 +35,32 @@ claims:
     paper: about 35% faster, and up to 37%
     cores: 64
     marks: [stand-in]
+    premises:
+      - text: Windows cost so much more than messages that every core has work.
+        unmet: Our windows are hundreds of times cheaper than the paper's, and no key slows them.
     tests:
       - of:
           - {first_workers: 2, second_workers: 3, workers: 10, inner_fusion: 2}
           - {first_workers: 2, second_workers: 4, workers: 8, inner_fusion: 2}
         above: {pattern: pane_farm, workers: 60}
+
+paper:
+  caption: >-
+    Replicas that are parallel inside need a less wide emitter. The number on a bar is its threads.
+  parameters:
+    Fusion: {paper: "level 2 inside, and one collector", section: VI-B-3, ours: the same}
+  values:
+    - name: WF(PF(2,3),10) over a pane_farm alone
+      section: VI-B-3
+      value: 1.35
+      qualifier: about
+      ours:
+        of: {first_workers: 2, second_workers: 3, workers: 10, inner_fusion: 2}
+        over: {pattern: pane_farm, workers: 60}
+    - name: WF(PF(2,4),8) over a pane_farm alone
+      section: VI-B-3
+      value: 1.35
+      qualifier: about
+      ours:
+        of: {first_workers: 2, second_workers: 4, workers: 8, inner_fusion: 2}
+        over: {pattern: pane_farm, workers: 60}

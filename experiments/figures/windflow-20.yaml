@@ -7,6 +7,7 @@ plots:
     where: {runtime: native, batch: 1}
     kind: box
     x: workers
+    by: variant
     xlabel: Parallelism
     yscale: log
   - title: Batched and chained (extra)
@@ -41,6 +42,12 @@ claims:
       - {of: KF, below: [Flink, Storm], metric: latency_p50_us}
     reduced:
       set: {chain: true}
+      premises:
+        - text: Every system has the same number of threads.
+          tests:
+            - {of: "KF, chained", near: [Flink, Storm], metric: threads}
+      tests:
+        - {of: "KF, chained", below: [Flink, Storm], metric: latency_p50_us}
   2:
     text: Latency varies more as parallelism grows.
     paper: more variable, by no stated amount
@@ -58,3 +65,8 @@ claims:
         above: {variant: Storm, workers: 1}
         metric: latency_p99_us
         per: latency_p50_us
+
+paper:
+  caption: >-
+    Each system has a scale of its own. The paper's text gives only orders of magnitude: a few
+    milliseconds for WindFlow, and hundreds or thousands for Flink and Storm.

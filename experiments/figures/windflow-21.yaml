@@ -15,6 +15,8 @@ claims:
     text: A tuple at a time, peak throughput is above Flink's, and Flink's is above Storm's.
     paper: over 3 times Flink's
     cores: 256
+    premises:
+      - {text: Each system has enough threads to reach its peak., cores: 256}
     tests:  # Each has its best of about 64, 128 and 256 threads.
       - of: {variant: KF, workers: [16, 32, 63], best: workers}
         above: {variant: Flink, workers: [32, 64, 128], best: workers}
@@ -23,5 +25,15 @@ claims:
     reduced:
       set: {workers: 1, chain: true}
       tests:
-        - {of: KF, above: Flink}
+        - {of: "KF, chained", above: Flink}
         - {of: Flink, above: Storm}
+
+paper:
+  caption: The paper credits its lead to lock-free queues and to not serializing tuples.
+  values:
+    - name: Peak throughput over Flink
+      section: VI-C
+      value: 3
+      qualifier: over
+      claim: 1
+      ours: {of: {variant: KF, best: workers}, over: {variant: Flink, best: workers}}

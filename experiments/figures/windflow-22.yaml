@@ -34,3 +34,16 @@ claims:
     tests:
       - of: {variant: WMR, workers: [16, 32, 63], best: workers}
         near: {variant: KF, keys: 100, workers: [16, 32, 63], best: workers}
+
+paper:
+  caption: >-
+    With one key, only win_mapreduce can share out the counting. In the paper it alone keeps rising.
+  parameters:
+    Campaigns: {paper: 1, section: VI-C, key: keys}
+  values:
+    - name: Peak throughput of WMR
+      section: VI-C
+      value: 30M
+      qualifier: about
+      unit: tuples/s
+      ours: {of: {variant: WMR, workers: 63}}

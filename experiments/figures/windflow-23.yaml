@@ -1,13 +1,14 @@
 description: Throughput of the Yahoo benchmark against threads, beside oneTBB's flow graph.
 
 set: {workload: ysb, keys: 100}
-link: {sources: workers}  # For TBB, a source on each thread is the fastest setting.
+link: {sources: workers}
 
-# Ours are chained, since a thread of TBB runs every stage too.
+# Ours are chained, since a thread of TBB runs every stage too. With a source on each thread, TBB
+# is fastest but spawns no task. The paper is about its tasks, so its series have one source.
 variants:
   headrace: {batch: 1, capacity: 4096}
-  TBB: {runtime: tbb, batch: 1}
-  TBB, b=100: {runtime: tbb, batch: 100}
+  TBB: {runtime: tbb, batch: 1, sources: 1}
+  TBB, b=100: {runtime: tbb, batch: 100, sources: 1}
   headrace, b=1024 (extra): {batch: 1024}
   headrace, late_merge, b=1024 (extra): {pattern: late_merge, batch: 1024}
   TBB, b=1024 (extra): {runtime: tbb, batch: 1024}
@@ -43,6 +44,8 @@ claims:
     text: A tuple at a time, threads and channels are faster than TBB's flow graph.
     paper: TBB reaches only 3M tuples/s
     cores: 64
+    premises:
+      - {text: TBB's scheduler hands tasks to many threads., cores: 64}
     tests:
       - {of: {variant: headrace, workers: 32}, above: {variant: TBB, workers: 64}}
     reduced:
@@ -53,7 +56,43 @@ claims:
     paper: over 40M tuples/s, against 3M
     cores: 64
     set: {workers: 64}
+    premises:
+      - {text: TBB's scheduler hands tasks to many threads., cores: 64}
     tests:
       - {of: {variant: TBB, batch: 300}, above: TBB}
     reduced:
       set: {workers: 2}
+
+paper:
+  citation: "Mencagli et al. 2019: WindFlow's window patterns, on 64 cores"
+  caption: >-
+    In the paper a task for each event costs TBB more than the event's work, and batches of a few
+    hundred cure that.
+  parameters:
+    Campaigns: {paper: 100, section: VI-C, key: keys}
+    Sources of TBB:
+      paper: several replicas, of an unstated number
+      section: VI-C-1
+      ours: one, so that its other threads run tasks
+    A batch: {paper: waits until it is full, section: VI-C-1, ours: never waits}
+  values:
+    - name: Throughput of TBB, unbatched
+      section: VI-C-1
+      value: 3M
+      qualifier: up to
+      unit: tuples/s
+      claim: 2
+      ours: {of: TBB}
+    - name: Throughput of TBB, with batches of a few hundred
+      section: VI-C-1
+      value: 40M
+      qualifier: over
+      unit: tuples/s
+      claim: 2
+      ours: {of: {variant: TBB, batch: 300}}
+    - name: TBB, batched over unbatched
+      section: VI-C-1
+      value: 40M / 3M
+      qualifier: over
+      claim: 2
+      ours: {of: {variant: TBB, batch: 300}, over: TBB}

@@ -3,29 +3,30 @@ description: Latency of the Yahoo benchmark at full speed, beside oneTBB with ba
 set: {workload: ysb, keys: 100}
 link: {sources: workers}
 
-# Each fills the machine: TBB takes n threads, and we take 2n.
+# Each fills the machine: TBB takes n threads, and we take 2n. TBB has one source, or it would
+# spawn no task.
 scales:
   quick:
     set: {duration: 0.25s}
     variants:
       headrace: {workers: 1, batch: 1, capacity: 4096}
-      TBB, b=100: {runtime: tbb, workers: 2, batch: 100}
+      TBB, b=100: {runtime: tbb, workers: 2, sources: 1, batch: 100}
       headrace, b=100 (extra): {workers: 1, batch: 100}
     with_cores:
       8:
         variants:
           headrace: {workers: 4, batch: 1, capacity: 4096}
-          TBB, b=100: {runtime: tbb, workers: 8, batch: 100}
+          TBB, b=100: {runtime: tbb, workers: 8, sources: 1, batch: 100}
           headrace, b=100 (extra): {workers: 4, batch: 100}
       24:
         variants:
           headrace: {workers: 12, batch: 1, capacity: 4096}
-          TBB, b=100: {runtime: tbb, workers: 24, batch: 100}
+          TBB, b=100: {runtime: tbb, workers: 24, sources: 1, batch: 100}
           headrace, b=100 (extra): {workers: 12, batch: 100}
       64:
         variants: &on_64_threads
           headrace: {workers: 32, batch: 1, capacity: 4096}
-          TBB, b=100: {runtime: tbb, workers: 64, batch: 100}
+          TBB, b=100: {runtime: tbb, workers: 64, sources: 1, batch: 100}
           headrace, b=100 (extra): {workers: 32, batch: 100}
   paper:
     set: {duration: 10s}
@@ -39,18 +40,48 @@ claims:
     text: At a similar throughput, TBB's batches of 100 give a higher latency than single tuples.
     paper: about 10 times the latency
     cores: 64
+    premises:
+      - &waits
+        text: A batch waits until it is full.
+        unmet: Our graph for TBB sends whatever events are due.
+      - text: &similar The two have a similar throughput.
+        tests:
+          - of: {variant: "TBB, b=100", workers: 64}
+            near: {variant: headrace, workers: 32}
+            within: 25%  # The paper says only "similar", beside a tenfold gap in latency.
     tests:
       - of: {variant: "TBB, b=100", workers: 64}
         above: {variant: headrace, workers: 32}
         metric: latency_p50_us
-      - of: {variant: "TBB, b=100", workers: 64}
-        near: {variant: headrace, workers: 32}
-        within: 25%  # The paper says only that they are similar, beside a tenfold gap in latency.
     reduced:
+      premises:
+        - *waits
+        - text: *similar
+          tests:
+            - of: {variant: "TBB, b=100", workers: 2}
+              near: {variant: headrace, workers: 1}
+              within: 25%
       tests:
         - of: {variant: "TBB, b=100", workers: 2}
           above: {variant: headrace, workers: 1}
           metric: latency_p50_us
-        - of: {variant: "TBB, b=100", workers: 2}
-          near: {variant: headrace, workers: 1}
-          within: 25%
+
+paper:
+  citation: "Mencagli et al. 2019: WindFlow's window patterns, on 64 cores"
+  caption: >-
+    The paper chose these two for their similar throughput. TBB's latency is higher there, because
+    each event waits for its batch to fill.
+  parameters:
+    Threads: {paper: 64, section: VI-C-1, key: workers, ours: ours have as many sources on top}
+    Sources of TBB:
+      paper: several replicas, of an unstated number
+      section: VI-C-1
+      ours: one, so that its other threads run tasks
+    A batch: {paper: waits until it is full, section: VI-C-1, ours: never waits}
+  values:
+    - name: Latency, TBB with batches of 100 over single tuples
+      section: VI-C-1
+      value: 10
+      qualifier: about
+      claim: 1
+      ours: {of: "TBB, b=100", over: headrace, metric: latency_p50_us}

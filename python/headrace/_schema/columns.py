@@ -8,6 +8,7 @@ from headrace._schema.metrics import METRICS, Metric
 from headrace._schema.printed_metrics import printed_metrics
 
 TIME = "time_s"
+HOURS_IN_DAY = 24
 OFFERED = "offered_per_s"
 THROUGHPUT = "throughput_per_s"
 PREDICTED = "predicted_throughput_per_s"

@@ -36,6 +36,8 @@ class Experiment:
     links: dict[str, str] = field(default_factory=dict)
     # As YAML gave them, by number. None drops a claim of the experiment that is extended.
     claims: dict[str, Any] = field(default_factory=dict)
+    # As YAML gave it: what a figure's paper says.
+    paper: dict[str, Any] = field(default_factory=dict)
     # Limits as they were typed, such as "latency_p99_us<500".
     require: list[str] = field(default_factory=list)
     # How the points are compared once they have run, and the file for that, which is not stored.
@@ -66,6 +68,7 @@ class Experiment:
             profile=addition.profile or self.profile,
             links=self.links | addition.links,
             claims=self.claims | addition.claims,
+            paper=_merged(self.paper, addition.paper),
             require=self.require + addition.require,
             compare=addition.compare or self.compare,
             origins=self.origins | addition.origins,
@@ -86,6 +89,12 @@ class Experiment:
                     f"{name} is set by the experiment's variants, whose names would then be "
                     f"wrong. Leave {name} out, or change the variants."
                 )
+
+
+def _merged(below: dict[str, Any], above: dict[str, Any]) -> dict[str, Any]:
+    """A field above replaces the one below, but a mapping does so entry by entry."""
+    both = (name for name in above if all(isinstance(it.get(name), dict) for it in (below, above)))
+    return below | above | {name: below[name] | above[name] for name in both}
 
 
 def as_yaml(document: dict[str, Any]) -> str:

@@ -92,6 +92,7 @@ class Spec(Model):
     yscale: _Scale | None = None
     best: str | None = None
     relative_to: str | None = None
+    as_day: bool = False
 
     @property
     def y(self) -> str:
@@ -128,6 +129,8 @@ class Spec(Model):
             raise ValueError(f"kind={self.kind} takes one y, but got {self.columns}. Give one.")
         if self.kind == "timeline" and self.ylabel and len(self.stacked) != 1:
             raise ValueError("ylabel names one axis, but a timeline stacks several. Give one y.")
+        if self.as_day and self.kind != "timeline":
+            raise ValueError("as_day puts hours on the axis of a timeline. Give kind=timeline.")
         if self.relative_to is not None and not self.by:
             raise ValueError("relative_to is a value of by, but there is no by. Give the key.")
         if self.x in NUMERIC_METRICS and (self.has_columns or self.relative_to is not None):

@@ -86,6 +86,7 @@ class _Conditional(_Content):
 class _Profile(Model):
     tool: str = Field(alias="with")
     show: str
+    title: str = ""
 
 
 class Sections(_Conditional):
@@ -94,6 +95,7 @@ class Sections(_Conditional):
     description: str = ""
     interpolate: bool = True
     profile: _Profile | None = None
+    paper: dict[str, Any] = Field(default={})
     scales: dict[Annotated[str, AfterValidator(check_scale)], _Conditional] = Field(default={})
 
     def layers(self, scale: str, cores: int, with_jvm: bool) -> list[Experiment]:
@@ -104,7 +106,7 @@ class Sections(_Conditional):
             for name, each in self.scales.items()
         }
         return [
-            Experiment(description=self.description, profile=profile),
+            Experiment(description=self.description, profile=profile, paper=self.paper),
             self.chosen(cores, with_jvm, self.interpolate),
             scales.get(scale, Experiment()),
         ]

@@ -1,7 +1,7 @@
 """What a folder of figures holds beside its runs: how each figure was made, and its verdicts."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +18,10 @@ UNCLEAR = "no clear difference"
 UNTESTABLE = "not testable here"
 VERDICTS = (HOLDS, FAILS, UNCLEAR, UNTESTABLE)
 WORST_FIRST = (FAILS, UNTESTABLE, UNCLEAR, HOLDS)
+# What a verdict becomes where the trials cannot carry one. The worst is first.
+OBSERVATIONS = {FAILS: "not as claimed", UNCLEAR: "unclear", HOLDS: "as claimed"}
+MET, NOT_MET, NOT_SHOWN = "met", "not met", "not shown"
+STAND_IN, CALIBRATION = "stand-in", "calibration"
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,25 @@ class Finding:
     value: float | None = None
     low: float | None = None
     high: float | None = None
+    observation: str = ""
+
+    def as_observation(self, reason: str = "") -> "Finding":
+        if self.verdict == UNTESTABLE:
+            return self
+        seen = OBSERVATIONS[self.verdict]
+        return replace(self, verdict=UNTESTABLE, reason=reason, observation=seen)
+
+
+@dataclass(frozen=True)
+class PremiseState:
+    text: str
+    state: str
+    detail: str = ""
+
+    @property
+    def lack(self) -> str:
+        """How a claim's reason names it."""
+        return f"premise {self.state}: {self.text.removesuffix('.')}"
 
 
 @dataclass(frozen=True)
@@ -45,6 +68,61 @@ class Verdict:
     reason: str = ""
     marks: list[str] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
+    premises: list[PremiseState] = field(default_factory=list)
+    observation: str = ""
+
+    @property
+    def tally(self) -> str:
+        """What it counts as. A calibration says nothing about the paper, whatever its verdict."""
+        return CALIBRATION if CALIBRATION in self.marks else self.verdict
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    section: str
+    paper: str
+    ours: str
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Our value of a published quantity. `text` spells it with its 95% interval."""
+
+    subject: str
+    text: str
+    value: float
+    low: float | None
+    high: float | None
+    marks: list[str]
+
+
+@dataclass(frozen=True)
+class Published:
+    """A number in a paper's text. `reason` says why `ours` is empty, if it could have been there.
+
+    With `plot`, it also has a place in the plot of that number: at `x`, or else as a level.
+    """
+
+    name: str
+    section: str
+    text: str
+    value: float
+    is_ratio: bool = False
+    plot: int | None = None
+    x: float | None = None
+    ours: list[Reading] = field(default_factory=list)
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class Paper:
+    """What a figure's paper says, beside what we have."""
+
+    citation: str = ""
+    caption: str = ""
+    parameters: list[Parameter] = field(default_factory=list)
+    values: list[Published] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -71,6 +149,7 @@ class FigureRecord:
     claim_run: str | None = None
     error: str | None = None
     verdicts: list[Verdict] = field(default_factory=list)
+    paper: Paper = field(default_factory=Paper)
 
 
 @dataclass(frozen=True)

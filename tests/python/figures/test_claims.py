@@ -1,6 +1,7 @@
 """Verdicts on claims. Where a speed decides, the stored trials are given known speeds."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -22,6 +23,10 @@ variants:
 with_jvm:
   variants:
     jvm: {runtime: flink, pattern: key_farm}
+claims:
+"""
+TRACED = """
+set: {workload: pipeline, workers: 1, rate: trace, trace.peak: 1k, duration: 50ms, repeats: 2}
 claims:
 """
 
@@ -151,20 +156,70 @@ def test_a_claim_holds_only_on_trials_that_can_show_it():
 """
     judge(claims, repeats=3)
 
-    def verdicts_with(**first_long):
+    def verdicts_with(disturbed_repeats=0, **first_long):
         def change(trial):
             is_long, columns = trial["keys"]["variant"] == "long", trial["columns"]
             columns.update(SOUND, status="ok", machine="A", throughput_per_s=200 if is_long else 99)
-            columns.update(disturbed=True, disturbed_share=0.5)
+            columns.update(disturbed=columns["repeat"] < disturbed_repeats, disturbed_share=0.5)
             columns.update(first_long if is_long and columns["repeat"] == 0 else {})
 
         rewrite("out/mine", change)
         headrace.figures(out="out", redraw=True)
         return list(pd.read_csv("out/verdicts.csv").verdict)
 
-    assert verdicts_with() == ["holds", "no clear difference"]
+    assert verdicts_with(disturbed_repeats=1) == ["holds"] * 2
+    assert verdicts_with(disturbed_repeats=2) == ["not testable here"] * 2
+    table = pd.read_csv("out/verdicts.csv")
+    assert list(table.observation) == ["as claimed"] * 2
+    assert "disturbed" in table.reason[0] and "2.02" in table.ours[0]
     assert verdicts_with(status="failed")[0] == "no clear difference"
     assert verdicts_with(machine="B") == ["not testable here"] * 2
+
+
+def test_without_its_premises_a_claim_is_only_observed(capsys):
+    longer = "{of: long, above: short, metric: tuples_in}"
+    shorter = "{of: long, below: short, metric: tuples_in}"
+    on_jvm = "{of: long, above: jvm}"
+    elsewhere = "{of: {tuples: 8000}, above: long, metric: tuples_in}"
+    verdicts = judge(f"""
+  met: {{text: x, premises: [{{text: p, tests: [{elsewhere}]}}], tests: [{shorter}]}}
+  false: {{text: x, premises: [{{text: It is short., tests: [{shorter}]}}], tests: [{shorter}]}}
+  unknown: {{text: x, premises: [{{text: p, tests: [{on_jvm}]}}], tests: [{longer}]}}
+  never: {{text: x, premises: [{{text: p, unmet: No key does it.}}], tests: [{longer}], absent: y}}
+  alone:
+    text: x
+    cores: 9999
+    premises: [{{text: Threads contend., cores: 8}}]
+    tests: [{longer}]
+    reduced: {{cores: 1}}
+  replaced:
+    text: x
+    cores: 9999
+    premises: [{{text: p, tests: [{shorter}]}}]
+    tests: [{longer}]
+    reduced: {{cores: 1, premises: [{{text: p, tests: [{longer}]}}]}}
+  fitted: {{text: x, marks: [calibration], tests: [{longer}]}}
+""")
+    assert verdicts[["verdict", "observation"]].to_numpy().tolist() == [
+        ["does not hold", ""],
+        ["not testable here", "not as claimed"],
+        ["not testable here", "as claimed"],
+        ["not testable here", "as claimed, in part"],
+        ["not testable here", "as claimed"],
+        ["holds", ""],
+        ["holds", ""],
+    ]
+    assert verdicts.reason["false"] == "premise not met: It is short"
+    assert verdicts.reason["unknown"] == "premise not shown: p"
+    assert "4.00" in verdicts.ours["alone"] and "Threads contend" in verdicts.reason["alone"]
+    assert re.search(r"7 claims.* holds: 1,.* 1 only check a calibration", capsys.readouterr().err)
+
+
+def test_a_trace_that_was_not_kept_is_marked():
+    judge("  1: {text: x, tests: [{of: {rate: trace}, above: 1, metric: peak_rss_bytes}]}", TRACED)
+    rewrite("out/mine", lambda trial: trial["columns"].update(dropped_tuples=5))
+    headrace.figures(out="out", redraw=True)
+    assert "fell behind" in pd.read_csv("out/verdicts.csv")["marks"][0]
 
 
 def test_one_repeat_decides_nothing():
@@ -214,6 +269,7 @@ def test_an_edited_claim_runs_only_its_new_points():
         ("{text: x, tests: [{of: long, above: short, hours: 9-25}]}", "not a part of a day"),
         ("{text: x, tests: [{of: {best: workers}, above: short}]}", "no key that has values"),
         ("{text: x, cores: many, absent: y}", "cores.*many is not a count"),
+        ("{text: x, absent: y, premises: [{text: p}]}", "premise needs `cores`"),
         ("{text: x, marks: [true], absent: y}", "marks.*stand-in"),
     ],
 )

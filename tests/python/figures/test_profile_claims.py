@@ -22,7 +22,7 @@ KEYS = {"workload": "shell_model", "shell_model.dataset": "D", "shell_model.scal
 
 
 def shipped(name):
-    return {"extends": name}
+    return {"extends": name, "paper": {"values": []}}
 
 
 def claiming(test):
@@ -138,6 +138,13 @@ def test_a_profile_of_too_few_threads_is_reduced(machine, threads, verdict):
     assert (found.verdict, set(found.marks)) == (verdict, {"reduced", "calibration"})
 
 
+def test_samples_of_a_disturbed_run_are_only_observed():
+    point = point_with(cores=cores(0.1, 2))
+    point["columns"]["disturbed"] = True
+    found = verdict_on(shipped("thesis-2.1"), point)
+    assert (found.verdict, found.observation) == (UNTESTABLE, "not as claimed")
+
+
 def test_a_share_must_be_true_of_every_point():
     figure, compared = shipped("thesis-2.1"), functions([1], [1]).assign(library="app")
     good, bad = (point_with(cores=cores(serial, 2), functions=compared) for serial in (0, 1))
@@ -165,7 +172,7 @@ def test_a_real_profile_is_judged_and_a_missing_profiler_gets_its_remedy(
     headrace.figures("mine.yaml", "thesis-2.3", **keys)
     records = vars(verdicts_in("f"))
 
-    rows = pd.read_csv("f/mine.csv")
+    rows = pd.read_csv("f/mine.csv").query("origin == 'measured'")
     rows = rows[rows["site"].str.contains("product|factor")]
     small = rows["allocations"][rows["bytes"] <= 64 * rows["allocations"]]
     (found,) = records["mine"].verdicts

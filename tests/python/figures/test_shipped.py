@@ -71,6 +71,10 @@ def test_every_point_and_claim_can_run_and_every_key_has_effect(name, scale, cor
     expected = "oversubscribed|manager off|unavailable|wrap_ff and .*cpy_ff are the same at some"
     assert [line for line in figure.warnings.splitlines() if not re.search(expected, line)] == []
 
+    assert figure.paper.stated.citation and figure.paper.stated.caption
+    assert figure.paper.stated.parameters
+    assert not [each.published.name for each in figure.paper.values if each.published.reason]
+
     numbers = [plan.number for plan in figure.plans]
     assert numbers == [str(number + 1) for number in range(CLAIMS[name])]
     for plan in figure.plans:
@@ -112,6 +116,13 @@ def test_a_figure_that_shows_others_trials_needs_none_of_its_own(name, sources, 
         return set(map(work_of, checked(name, scale, cores).sweep.grid.points))
 
     assert works(name) <= set().union(*map(works, sources))
+
+
+def test_the_figures_of_a_paper_cite_it_alike():
+    cited = {
+        (name.split("-")[0], checked(name, "quick", 2).paper.stated.citation) for name in CLAIMS
+    }
+    assert len(cited) == len({citation for _, citation in cited}) == len(CATALOGUE)
 
 
 def test_names_choose_figures_and_a_list_runs_nothing(in_tmp_path):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from analysis.synthetic import make_trials, spoil
+from internals import figure_of
 from matplotlib.figure import Figure
 from plots.pictures import check_plot, draw_figure, plot_command
 
@@ -72,6 +73,16 @@ def test_the_default_stack_shows_medians_under_one_offered_line(trials, from_sam
     assert set(lines(power, "spin")[0].get_ydata()) == {5}
     assert lines(modes, "spin")[0].get_drawstyle() == "steps-pre"
     assert lines(power, "spin")[0].get_linewidth() > 2 * lines(power, "block")[0].get_linewidth()
+
+
+def test_a_day_stretches_the_duration_over_24_hours(trials):
+    trials, entry = trials.assign(duration=4.0), {"kind": "timeline", "as_day": True}
+    rates, *_, last = figure_of(trials, entry).axes
+    assert (last.get_xlabel(), last.get_xlim()) == ("Hour of the day", (0, 24))
+    for label in ("offered", "spin"):
+        assert lines(rates, label)[0].get_xdata() == pytest.approx(6 * TIMES, abs=0.13)
+    with pytest.raises(InputError, match="kind=timeline"):
+        check_plot({"as_day": True})
 
 
 def test_rates_that_differ_get_their_own_lines_and_other_keys_their_own_stacks(tmp_path):

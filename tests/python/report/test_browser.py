@@ -45,7 +45,10 @@ def pages(tmp_path_factory):
         for number, verdict in {2: UNCLEAR, 10: HOLDS, 1: FAILS}.items()
     ]
     name = '"><b id=x>'
-    figures = {"f": record(MARKUP, *claims, description=MARKUP), name: record(name, error=MARKUP)}
+    value = {"name": MARKUP, "section": MARKUP, "text": LONG, "value": 1, "reason": MARKUP}
+    paper = {"citation": f"{MARKUP} {LONG}", "caption": MARKUP, "values": [value]}
+    figures = {"f": record(MARKUP, *claims, description=MARKUP, paper=paper)}
+    figures[name] = record(name, error=MARKUP)
     store_figures(folder, figures)
     active = '<script>top.ran = 1; console.log("ran")</script><image href="f.png"/>'
     (folder / "f.svg").write_text(SVG.format(active))
@@ -94,10 +97,10 @@ def test_results_sort_by_true_value_with_mouse_and_keyboard(tab, pages, width):
 def test_verdicts_and_data_sort_on_a_phone(tab, pages):
     tab.open(pages["figures"], PHONE)
     for column, order in ((1, ["f.1", "f.2", "f.10"]), (2, ["f.10", "f.1", "f.2"])):
-        tab.click(f"#verdicts th:nth-child({column}) button")
-        assert tab.each("#verdicts td:first-child") == order
+        tab.click(f"#figure-f .claims th:nth-child({column}) button")
+        assert tab.each("#figure-f .claims td:first-child") == order
 
-    data = "#figure-f details:first-of-type"
+    data = "#figure-f details.data"
     assert tab.each(f"{data} table", "e.checkVisibility()") == [False]
     tab.click(f"{data} summary")
     tab.click(f"{data} th:first-child button")

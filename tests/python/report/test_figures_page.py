@@ -15,6 +15,7 @@ from report.folders import (
     SVG,
     UNCLEAR,
     UNTESTABLE,
+    cards,
     claim,
     commands,
     failing,
@@ -35,22 +36,31 @@ def pictures(page):
     return [(kind, base64.b64decode(content)) for kind, content in found]
 
 
-def test_verdicts_come_first_with_the_finding_that_decides(tmp_path):
+def test_a_summary_of_each_paper_comes_first_and_claims_stand_under_their_figure(tmp_path):
     findings = [finding(f"s{n}", "above 1", HOLDS, ours="2 (1.9–2.1)") for n in range(4)]
     findings.append(finding("a / b", "above 3", FAILS, ours="1.5 (1.4–1.6)"))
+    premise = {"text": "Threads contend.", "state": "not met", "detail": "needs 8 cores"}
+    observed = {"premises": [premise], "observation": "as claimed"}
     claims = [
         claim("f.1", "A beats B.", "10% faster", FAILS, marks=["reduced"], findings=findings),
-        claim("f.2", "It scales.", "", UNTESTABLE, reason="needs 24 cores"),
+        claim("f.2", "It scales.", "", UNTESTABLE, reason="needs 24 cores", **observed),
+        claim("f.3", "It was fitted.", "", HOLDS, marks=["calibration"]),
     ]
-    page = page_of(store_figures(tmp_path, {"f": record("f", *claims)}))
+    figures = {"f": record("f", *claims, paper={"citation": "Someone 2020"})}
+    figures["g"] = record("g", claim("g.1", "Mine.", "", UNCLEAR))
+    page = page_of(store_figures(tmp_path, figures))
     assert re.findall(r'<section id="(\w+)"', page) == ["verdicts", "figures", "machine", "repeat"]
-    text = words(section(page, "verdicts"))
-    for verdict, count in {HOLDS: 0, FAILS: 1, UNCLEAR: 0, UNTESTABLE: 1}.items():
-        assert f"{count} {verdict}" in text.partition("f.1")[0]
+    theirs, mine = cards(page)
+    assert theirs.startswith("Someone 2020") and f"1 {UNCLEAR} g.1" in mine
+    assert f"1 {FAILS} f.1" in theirs and f"1 {UNTESTABLE}" in theirs and "1 as claimed" in theirs
+    assert HOLDS not in theirs and "calibration: f.3" in theirs
+    assert "A beats B." not in section(page, "verdicts")
+
+    text = words(section(page, "figures").split("<article")[1])
     facts = [FAILS, "reduced", "A beats B.", "10% faster", "a / b", "1.5 (1.4–1.6)", "above 3"]
     assert re.search(r"\W+(expected )?".join(map(re.escape, ["f.1", *facts])), text)
     assert "s3: 2 (1.9–2.1)" in text
-    assert text.endswith("f.2 not testable here It scales. needs 24 cores")
+    assert "as claimed It scales. Premise not met: Threads contend. (needs 8 cores)" in text
 
 
 def test_a_figure_shows_the_troubles_of_its_runs_and_profiles(tmp_path):

@@ -18,12 +18,16 @@ from headrace._render.pages.stored import read_run
 from headrace._render.pages.tables import data_table, failures_of, failures_table
 from headrace._render.tables.model import Table
 from headrace._schema.columns import FAILURES
+from headrace._schema.experiment_file import shipped_figures
 from headrace._store.figure_index import (
+    CALIBRATION,
     CLAIM_RUNS,
     HOLDS,
+    OBSERVATIONS,
     VERDICTS,
     FigureIndex,
     FigureRecord,
+    Paper,
     Verdict,
     read_index,
 )
@@ -52,10 +56,24 @@ class ShownFigure:
     name: str
     record: FigureRecord
     verdicts: list[Verdict]
+    paper: Paper
     picture: Picture
     data: Table | None
     own: Troubles
     of_claims: Troubles
+
+
+@dataclass(frozen=True)
+class ShownPaper:
+    title: str
+    figures: list[ShownFigure]
+
+    @property
+    def claims(self) -> list[Verdict]:
+        return [claim for figure in self.figures for claim in figure.verdicts]
+
+    def counted_as(self, tally: str) -> list[Verdict]:
+        return [claim for claim in self.claims if claim.tally == tally]
 
 
 def figures_page(folder: Path) -> dict[str, Any]:
@@ -70,7 +88,6 @@ def figures_page(folder: Path) -> dict[str, Any]:
         _figure(folder, index, name, claim_runs.get(record.claim_run or "", Troubles()))
         for name, record in index.figures.items()
     ]
-    counts = Counter(each.verdict for figure in figures for each in figure.verdicts)
     runs = [*(figure.own for figure in figures), *claim_runs.values()]
     scales = " and ".join(dict.fromkeys(each.request.scale for each in index.figures.values()))
     size = f"{counted(len(figures), 'figure')}{f' at {scales} scale' * bool(scales)}"
@@ -78,11 +95,21 @@ def figures_page(folder: Path) -> dict[str, Any]:
         "title": "Figures and verdicts",
         **facts_of(index, size),
         "verdicts": VERDICTS,
-        "counts": counts,
+        "calibration": CALIBRATION,
+        "papers": _by_paper(figures),
         "figures": figures,
         "failed": sum(run.failures.total() for run in runs),
         "commands": figure_commands(index),
     }
+
+
+def _by_paper(figures: list[ShownFigure]) -> list[ShownPaper]:
+    shipped = shipped_figures()
+    papers: dict[str, list[ShownFigure]] = {}
+    for figure in figures:
+        uncited = figure.name.partition("-")[0] if figure.name in shipped else "Your figures"
+        papers.setdefault(figure.paper.citation or uncited, []).append(figure)
+    return [ShownPaper(*each) for each in papers.items()]
 
 
 def _figure(folder: Path, index: FigureIndex, name: str, of_claims: Troubles) -> ShownFigure:
@@ -99,7 +126,9 @@ def _figure(folder: Path, index: FigureIndex, name: str, of_claims: Troubles) ->
     why = _shareable(record.error or "The folder has no readable picture of it.", record)
     picture = picture or Picture(name, note=f"Not drawn. {why[:1].upper()}{why[1:]}")
     verdicts = [_shown_verdict(each, record) for each in record.verdicts]
-    return ShownFigure(name, record, verdicts, picture, data, own, of_claims)
+    values = [replace(it, reason=_shareable(it.reason, record)) for it in record.paper.values]
+    paper = replace(record.paper, values=values)
+    return ShownFigure(name, record, verdicts, paper, picture, data, own, of_claims)
 
 
 def _shareable(message: str, record: FigureRecord) -> str:
@@ -109,8 +138,16 @@ def _shareable(message: str, record: FigureRecord) -> str:
 def _shown_verdict(verdict: Verdict, record: FigureRecord) -> Verdict:
     """Put first the findings that decide the verdict, as the page folds away the later ones."""
     findings = [replace(each, reason=_shareable(each.reason, record)) for each in verdict.findings]
+    seen = [*OBSERVATIONS.values(), ""]
+    findings.sort(key=lambda each: seen.index(each.observation) if each.observation in seen else 0)
     findings.sort(key=lambda each: (each.verdict != verdict.verdict, each.verdict == HOLDS))
-    return replace(verdict, reason=_shareable(verdict.reason, record), findings=findings)
+    premises = [replace(each, detail=_shareable(each.detail, record)) for each in verdict.premises]
+    # The page lists the premises, so the reason need not repeat them.
+    reason = verdict.reason
+    for premise in premises:
+        reason = reason.replace(premise.lack, "")
+    reason = _shareable("; ".join(filter(None, reason.split("; "))), record)
+    return replace(verdict, reason=reason, findings=findings, premises=premises)
 
 
 def _troubles(folder: Path, index: FigureIndex, *names: str) -> Troubles:

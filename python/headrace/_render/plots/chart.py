@@ -1,7 +1,7 @@
 """A plot as plain data: panels of series of points."""
 
 import re
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
@@ -14,6 +14,7 @@ from headrace._schema.plot_spec import Spec
 from headrace._stats.intervals import Floats, Ids
 from headrace._stats.summary import Mask, Points
 from headrace._stats.work import stand_in_note
+from headrace._store.figure_index import Published
 
 Curve = tuple[Floats, Floats]
 ABSOLUTE, LEVELLED = "absolute", "levelled"
@@ -102,6 +103,8 @@ class Chart:
     absent: dict[str, str] = field(default_factory=dict)  # Why whole panels are left out.
     # How they were taken: ABSOLUTE or LEVELLED, or for ratios PAIRED, UNPAIRED or both.
     intervals: frozenset[str] = frozenset([ABSOLUTE])
+    published: Sequence[Published] = ()  # The paper's values that have a place in it.
+    typical_y: float | None = None  # Chooses the unit of y, where several charts share one.
 
     @property
     def series(self) -> list[Series]:
@@ -129,6 +132,13 @@ class Chart:
 
     def is_extra_panel(self, panel: Panel) -> bool:
         return _is_extra(self.spec.title or "") or _is_extra(panel.title)
+
+    def beside(self, published: Sequence[Published]) -> "Chart":
+        """Return it with these values, and with an x axis that reaches them."""
+        if self.x.categories is not None:
+            return self
+        values = list(dict.fromkeys([*self.x.values, *(each.x for each in published if each.x)]))
+        return replace(self, x=replace(self.x, values=values), published=published)
 
     def like(self, panel: Panel) -> "Chart":
         """Return the part of the chart that has the same y as `panel`."""

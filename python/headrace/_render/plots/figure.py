@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 import matplotlib.style
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -60,7 +61,7 @@ def plot(
 
 def draw_charts(charts: Sequence[Chart], style: StyleFile | None) -> Figure:
     """Return a new figure of all the charts' panels. Without a size, it grows to hold them."""
-    charts = _with_common_looks(charts) if len(charts) > 1 else charts
+    charts = _with_common_unit(_with_common_looks(charts)) if len(charts) > 1 else charts
     size = next((chart.spec.size for chart in charts if chart.spec.size), None)
     placement = Placement(charts, size)
     with paper_figure(placement.size, user_settings(style)) as figure:
@@ -95,6 +96,13 @@ def _with_common_looks(charts: Sequence[Chart]) -> list[Chart]:
         )
 
     return [replace(chart, panels=list(map(renumbered, chart.panels))) for chart in charts]
+
+
+def _with_common_unit(charts: Sequence[Chart]) -> list[Chart]:
+    """Latencies on scales of their own can still be compared, if they are in one unit."""
+    latencies = [each.y for it in charts if it.spec.shows_distribution for each in it.series]
+    typical = float(np.nanmedian(np.concatenate(latencies))) if latencies else None
+    return [replace(it, typical_y=typical) if it.spec.shows_distribution else it for it in charts]
 
 
 def _lay_out(figure: Figure, charts: Sequence[Chart], rows: int, grow: bool) -> None:

@@ -3,7 +3,7 @@
 import io
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -20,6 +20,7 @@ from headrace._render.plots.chart import Chart
 from headrace._render.plots.data import plotted_data
 from headrace._render.plots.figure import draw_charts
 from headrace._render.plots.groups import NOT_INSTALLED
+from headrace._render.plots.published import add_strip, published_table, with_published
 from headrace._render.plots.style import REQUIRED, StyleFile, user_settings
 from headrace._render.plots.tables import tabulate
 from headrace._render.tables.export import write_csv
@@ -30,6 +31,7 @@ from headrace._schema.keys.programs import SERVICE
 from headrace._schema.plot_spec import Size, Spec, read_size, read_spec
 from headrace._schema.printed_metrics import printed_metrics
 from headrace._stats.summary import as_trials, ran_program
+from headrace._store.figure_index import Published
 from headrace._store.manifest import read_manifest
 
 # Without dates, the same trials give the same bytes.
@@ -117,33 +119,47 @@ def remove_outdated_plots(run: Path, entries: Iterable[Mapping[str, Any]]) -> No
 
 
 def write_picture(
-    trials: pd.DataFrame, folder: Path, name: str, specs: Iterable[Mapping[str, Any]]
+    trials: pd.DataFrame,
+    folder: Path,
+    name: str,
+    specs: Iterable[Mapping[str, Any]],
+    published: Sequence[Published],
 ) -> list[Path]:
     """Write all the plots as panels of one picture, in every format, and as CSV and LaTeX."""
     # With no ok trial there is no default plot, and building any one says so.
-    charts = _installed_charts(trials, read_specs(trials, specs) or [Spec()])
-    return save_with_data(
-        draw_charts(charts, None), plotted_data(charts), tabulate(charts), folder, name
-    )
+    charts = _installed_charts(trials, read_specs(trials, specs) or [Spec()], published)
+    figure = draw_charts(charts, None)
+    if not any(chart.spec.size for chart in charts):
+        add_strip(figure, published)
+    return save_with_data(figure, plotted_data(charts), tabulate(charts), published, folder, name)
 
 
 def save_with_data(
-    figure: Figure, data: pd.DataFrame, tables: list[Table], folder: Path, name: str
+    figure: Figure,
+    data: pd.DataFrame,
+    tables: list[Table],
+    published: Sequence[Published],
+    folder: Path,
+    name: str,
 ) -> list[Path]:
-    paths = [*save_in_all_formats(figure, folder, name), write_csv(data, folder / f"{name}.csv")]
-    if tables:
+    paths = save_in_all_formats(figure, folder, name)
+    paths.append(write_csv(with_published(data, published), folder / f"{name}.csv"))
+    if tables := tables + published_table(published):
         paths.append(folder / f"{name}.tex")
         write_atomically(paths[-1], to_tabulars(tables) + "\n")
     return paths
 
 
-def _installed_charts(trials: pd.DataFrame, plots: list[Spec]) -> list[Chart]:
+def _installed_charts(
+    trials: pd.DataFrame, plots: list[Spec], published: Sequence[Published]
+) -> list[Chart]:
     """A plot of nothing but what is not installed becomes a note on the others."""
     charts: list[Chart] = []
     absent = {}
     for number, spec in enumerate(plots, 1):
         try:
-            charts.append(build_chart(trials, spec))
+            own = [each for each in published if each.plot == number]
+            charts.append(build_chart(trials, spec).beside(own))
         except NotInstalledError:
             if number == len(plots) and not charts:
                 raise

@@ -11,6 +11,7 @@ from headrace._render.plots.chart import LEVELLED, Chart, Series
 from headrace._render.plots.columns import hatched_swatch
 from headrace._render.plots.curves import REFERENCE
 from headrace._render.plots.marks import IDEAL, annotation_label, cross, look_of
+from headrace._render.plots.published import PUBLISHED, STAR
 from headrace._render.plots.style import NEUTRAL, Settings, literal
 from headrace._schema.marks import Doubt, raised
 from headrace._stats.ratios import PAIRED, UNPAIRED
@@ -73,6 +74,8 @@ def _explained_marks(chart: Chart, doubts: list[Doubt], interval: str) -> dict[s
         marks["ideal"] = IDEAL
     if any(panel.references for panel in chart.panels):
         marks["offered rate"] = REFERENCE
+    if chart.published:
+        marks[PUBLISHED] = STAR
     if spec.annotate:
         marks[annotation_label(spec.annotate)] = neutral | {"marker": "$n$", "markeredgewidth": 0}
     if any(series.doubts.any() for series in chart.series):

@@ -11,7 +11,7 @@ from headrace._errors import InputError
 from headrace._render.plots.chart import Chart, Panel, XAxis
 from headrace._render.plots.style import literal
 from headrace._render.plots.ticks import scaled_heading, set_ticks
-from headrace._schema.columns import CHANNEL_MODES, find_metric
+from headrace._schema.columns import CHANNEL_MODES, HOURS_IN_DAY, find_metric
 from headrace._schema.metrics import METRICS
 from headrace._stats.intervals import Floats
 from headrace._stats.summary import are_estimates
@@ -51,12 +51,13 @@ def set_y_axis(ax: Axes, sharing: Sequence[Panel], panel: Panel, chart: Chart) -
     spec, values = chart.spec, _y_values(sharing)
     if spec.kind == "speedup":
         values = np.append(values, [np.nanmax(each.x) / each.x[0] for each in panel.series])
+    values = np.append(values, [each.value for each in chart.published])
     least, most = float(values.min()), float(values.max())
     wide = most >= _LOG_Y_RATIO * least and spec.kind not in ("bar", "speedup", "timeline")
     log = _is_log("y", spec.yscale, least, wanted=wide and chart.base is None)
     headroom = 0.16 if spec.annotate else 0.08
     typical = (least * most) ** 0.5 * 3 if log else max(most, -least) / 2
-    factor, label = y_heading(typical, panel, chart)
+    factor, label = y_heading(chart.typical_y or typical, panel, chart)
 
     ax.set_yscale("log" if log else "linear")
     if log:
@@ -108,6 +109,9 @@ def set_x_axis(ax: Axes, chart: Chart) -> None:
     values = np.sort(np.array(axis.values, dtype=np.float64))
     if spec.kind == "percentiles":
         _set_percentile_axis(ax, values[-1])
+    elif spec.as_day:
+        ax.set(xlabel=literal(spec.xlabel or "Hour of the day"), xlim=(0, HOURS_IN_DAY))
+        ax.set_xticks(range(0, HOURS_IN_DAY + 1, 3))
     elif spec.kind == "timeline":
         _set_time_axis(ax, values[0], values[-1], spec.xlabel)
     elif axis.name in METRICS and (axis.unit or np.any(values % 1)):

@@ -86,12 +86,16 @@ class PaperFigure(Figure):
         return out.getvalue()
 
 
+def paper_styles(settings: Settings | None = None) -> Styles:
+    """They start from matplotlib's defaults, so that a figure looks the same for all."""
+    return ["default", _PAPER, user_settings(None), settings or {}]
+
+
 @contextmanager
 def paper_figure(
     size: tuple[float, float], settings: Settings | None = None, layout: str | None = None
 ) -> Iterator[Figure]:
-    """Draw on a new figure. It starts from matplotlib's defaults, to look the same for all."""
-    styles: Styles = ["default", _PAPER, user_settings(None), settings or {}]
+    styles = paper_styles(settings)
     with matplotlib.style.context(styles):
         figure = PaperFigure(styles, figsize=size, layout=layout)
         yield figure

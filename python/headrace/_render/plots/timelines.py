@@ -15,7 +15,7 @@ from headrace._render.timeline import (
     read_timelines,
     split_timeline,
 )
-from headrace._schema.columns import CHANNEL_MODES, OFFERED, SAMPLED, THROUGHPUT, TIME
+from headrace._schema.columns import CHANNEL_MODES, HOURS_IN_DAY, OFFERED, SAMPLED, THROUGHPUT, TIME
 from headrace._schema.plot_spec import Spec, check_names
 from headrace._stats.intervals import Floats, medians
 from headrace._stats.keys import is_recorded
@@ -45,6 +45,9 @@ def build_timeline(frame: pd.DataFrame, spec: Spec, one_panel: bool = False) -> 
     points = group_trials(trials, settings=spec.chosen_keys)
     curves = _curves_to_draw(found, points, spec, one_panel)
     offered = _curves(found, points, OFFERED)
+    if spec.as_day:
+        curves = {name: _in_hours(of_point, points) for name, of_point in curves.items()}
+        offered = _in_hours(offered, points)
 
     drawn = np.isin(range(len(points.summary)), [each for of in curves.values() for each in of])
     estimated = np.any([are_estimates(points.summary, name) for name in curves], axis=0)
@@ -67,7 +70,17 @@ def build_timeline(frame: pd.DataFrame, spec: Spec, one_panel: bool = False) -> 
             references = _references(rates) if name == THROUGHPUT else []
             panels.append(Panel(title, lines, absent, {}, name, stack, references))
     times = np.concatenate([each.x for panel in panels for each in panel.series])
-    return Chart(spec, points, XAxis(TIME, [times.min(), times.max()], unit="s"), panels)
+    name, unit = ("hour", "") if spec.as_day else (TIME, "s")
+    return Chart(spec, points, XAxis(name, [times.min(), times.max()], unit=unit), panels)
+
+
+def _in_hours(curves: dict[int, Curve], points: Points) -> dict[int, Curve]:
+    """Stretch each point's duration to a day, as the `hours` of a claim do."""
+    durations = np.nan_to_num(numbers(points.summary, "duration"))
+    return {
+        point: (times * HOURS_IN_DAY / (durations[point] or times[-1]), values)
+        for point, (times, values) in curves.items()
+    }
 
 
 def _curves_to_draw(

@@ -14,6 +14,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 from headrace._errors import InputError
 from headrace._messages import warn
 from headrace._render.plots.files import save_in_all_formats, save_with_data
+from headrace._render.plots.published import add_strip
 from headrace._render.plots.style import literal
 from headrace._render.plots.ticks import scaled_heading, set_ticks
 from headrace._render.profiles.canvas import add_legend, colour_of, new_figure
@@ -25,6 +26,7 @@ from headrace._run.profilers.results import PER_TUPLE, Profile, labelled
 from headrace._run.profilers.symbols import short_name
 from headrace._stats.units import show_quantity, three_digits
 from headrace._stats.values import shorten
+from headrace._store.figure_index import Published
 
 Drawn = tuple[Figure, list[Table]]
 
@@ -55,7 +57,9 @@ def write_all(profile: Profile) -> None:
             save_in_all_formats(draw(profile)[0], profile.folder / "plots", name)
 
 
-def write_profile_picture(profile: Profile, folder: Path, name: str, shown: str) -> list[Path]:
+def write_profile_picture(
+    profile: Profile, folder: Path, name: str, shown: str, published: Sequence[Published]
+) -> list[Path]:
     """Write one picture in every format, its data as CSV, and any table of it as LaTeX."""
     _write_tables(profile)
     data, draw = _PICTURES[shown]
@@ -64,7 +68,8 @@ def write_profile_picture(profile: Profile, folder: Path, name: str, shown: str)
     for note in profile.notes:
         warn(note)
     figure, tables = draw(profile)
-    return save_with_data(figure, profile.tables[data], tables, folder, name)
+    add_strip(figure, published)
+    return save_with_data(figure, profile.tables[data], tables, published, folder, name)
 
 
 def _write_tables(profile: Profile) -> None:

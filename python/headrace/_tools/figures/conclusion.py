@@ -3,7 +3,7 @@
 import io
 from collections.abc import Sequence
 from contextlib import redirect_stderr
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from headrace._errors import InputError
@@ -13,7 +13,7 @@ from headrace._render.profiles.pictures import write_profile_picture
 from headrace._run.profilers.recording import complete_profile
 from headrace._run.profilers.results import Profile
 from headrace._schema.columns import FAILURES
-from headrace._store.figure_index import CLAIM_RUNS, FigureRecord
+from headrace._store.figure_index import CLAIM_RUNS, FigureRecord, Published
 from headrace._store.frame import load_frame
 from headrace._tools.figures.claims.evidence import Evidence, trials_by_work
 from headrace._tools.figures.claims.verdicts import judge
@@ -66,26 +66,27 @@ def conclude_stored(figures: Sequence[Figure], out: Path) -> Made:
 def conclude(figure: Figure, out: Path, profile: Profile | str | None) -> MadeFigure:
     """`profile` is that of a figure which is one, or the reason why it has none."""
     name = figure.name
+    runs = [out / name, *([out / CLAIM_RUNS / figure.claim_run] if figure.claim_run else [])]
+    with redirect_stderr(io.StringIO()):  # Drawing names the damaged files.
+        evidence = Evidence(trials_by_work(runs), profile)
+    paper = figure.paper.beside_ours(evidence)
+
     paths, problem = [], None
     if isinstance(profile, str):
         problem = f"unavailable: {profile}"
         warn(f"{name} is {problem}")
     else:
         try:
-            paths = _draw(figure, out, profile)
+            paths = _draw(figure, out, profile, paper.values)
         except InputError as error:
             problem = str(error)
             warn(f"{name} was not drawn. {problem}")
 
-    runs = [out / name, *([out / CLAIM_RUNS / figure.claim_run] if figure.claim_run else [])]
-    with redirect_stderr(io.StringIO()):  # Damaged files have been named.
-        evidence = Evidence(trials_by_work(runs), profile)
     verdicts = [judge(name, plan, evidence) for plan in figure.plans]
     tell_verdicts(verdicts)
     description = figure.experiment.description
-    store_record(
-        out, name, FigureRecord(figure.request, description, figure.claim_run, problem, verdicts)
-    )
+    record = FigureRecord(figure.request, description, figure.claim_run, problem, verdicts, paper)
+    store_record(out, name, record)
     failed = sum(len(trials.with_status(*FAILURES)) for trials in evidence.trials.values())
     failed += profile.failures if isinstance(profile, Profile) else 0
     kind = SkippedFigure if isinstance(profile, str) else MadeFigure
@@ -101,9 +102,12 @@ def _stored_profile(figure: Figure, out: Path) -> Profile | str | None:
     return complete_profile(checked, out / figure.name)
 
 
-def _draw(figure: Figure, out: Path, profile: Profile | None) -> list[Path]:
+def _draw(
+    figure: Figure, out: Path, profile: Profile | None, published: Sequence[Published]
+) -> list[Path]:
     # It shows what its file says now, not what is stored with the run: that needs no new trial.
     name, experiment = figure.name, figure.experiment
     if profile:
-        return write_profile_picture(profile, out, name, experiment.profile["show"])
-    return write_picture(load_frame(out / name), out, name, experiment.plots)
+        titled = replace(profile, subject=experiment.profile["title"] or profile.subject)
+        return write_profile_picture(titled, out, name, experiment.profile["show"], published)
+    return write_picture(load_frame(out / name), out, name, experiment.plots, published)

@@ -18,7 +18,8 @@ from headrace._schema.identity import work_of
 from headrace._schema.overrides import parse_arguments
 from headrace._schema.values import Point
 from headrace._store.figure_index import CLAIM_RUNS, Request
-from headrace._tools.figures.claims.questions import Plan, plan_claims
+from headrace._tools.figures.claims.questions import Plan, Planner
+from headrace._tools.figures.paper import PlannedPaper, plan_paper
 from headrace._tools.figures.profiles import check_profile_figure
 from headrace._tools.figures.selection import select_figures
 
@@ -31,6 +32,7 @@ class Figure:
     request: Request
     experiment: Experiment
     plans: list[Plan]
+    paper: PlannedPaper
     sweep: CheckedSweep | None = None
     profile: CheckedProfile | None = None
     claim_sweep: CheckedSweep | None = None
@@ -56,10 +58,12 @@ def read_figure(name: str, path: Path, request: Request) -> Figure:
     variants = load(with_jvm=True).variants | experiment.variants
     try:
         experiment = experiment.overridden(parse_arguments(request.keys))
-        plans = plan_claims(experiment, variants, request.cores, with_jvm=request.with_jvm)
+        planner = Planner(experiment, variants, request.cores, request.with_jvm)
+        plans = planner.plans()
+        paper = plan_paper(planner, plans)
     except InputError as error:
         raise InputError(f"In the figure {name}: {error}") from None
-    return Figure(name, request, experiment, plans)
+    return Figure(name, request, experiment, plans, paper)
 
 
 def stored_figure(name: str, request: Request) -> Figure:

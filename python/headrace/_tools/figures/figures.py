@@ -145,7 +145,8 @@ def _begin(figures: Sequence[Figure], out: Path | None) -> Path:
         name, experiment = figure.name, figure.experiment
         if name not in begun or begun[name].request != figure.request:
             record = FigureRecord(figure.request, experiment.description, figure.claim_run)
-            store_record(folder, name, replace(record, error="Unfinished."))
+            record = replace(record, error="Unfinished.", paper=figure.paper.stated)
+            store_record(folder, name, record)
         if (folder / name / MANIFEST).exists():
             remove_outdated_plots(folder / name, experiment.plots)
     return folder

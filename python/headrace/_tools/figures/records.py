@@ -18,6 +18,7 @@ from headrace._render.tables.latex import to_longtable
 from headrace._render.tables.model import Table
 from headrace._schema.experiment_file import in_numeric_order
 from headrace._store.figure_index import (
+    CALIBRATION,
     VERDICTS,
     FigureIndex,
     FigureRecord,
@@ -30,7 +31,7 @@ from headrace._store.manifest import timestamp
 
 _LOCK = ".figures.lock"
 _OVERVIEWS = ("verdicts.csv", "verdicts.tex", "report.html")
-_COLUMNS = ["claim", "text", "verdict", "marks", "paper", "ours", "reason"]
+_COLUMNS = ["claim", "text", "verdict", "marks", "paper", "ours", "reason", "observation"]
 _SENTENCES = ("text", "paper", "ours", "reason")
 
 
@@ -69,8 +70,9 @@ def write_overviews(out: Path) -> list[Path]:
         write_atomically(latex, to_longtable(Table.of_rows([_COLUMNS, *rows], _SENTENCES)) + "\n")
         write_report([out], report)
     if verdicts:
-        counts = Counter(verdict.verdict for verdict in verdicts)
+        counts = Counter(verdict.tally for verdict in verdicts)
         tally = ", ".join(f"{name}: {counts[name]}" for name in VERDICTS)
+        tally += f"; {counts[CALIBRATION]} only check a calibration" * (CALIBRATION in counts)
         note(f"\n{counted(len(verdicts), 'claim')} in {out}; {tally}.")
     return [csv, latex, report]
 
@@ -79,7 +81,8 @@ def tell_verdicts(verdicts: Sequence[Verdict]) -> None:
     for verdict in verdicts:
         marks = f" ({', '.join(verdict.marks)})" if verdict.marks else ""
         reason = f": {verdict.reason}" if verdict.reason else ""
-        note(printable(f"  {verdict.claim} {verdict.verdict}{marks}{reason}"))
+        seen = f"; observed: {verdict.observation}" if verdict.observation else ""
+        note(printable(f"  {verdict.claim} {verdict.verdict}{marks}{reason}{seen}"))
 
 
 def _row(verdict: Verdict) -> list[str]:

@@ -8,11 +8,10 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PlainValidator, ValidationInfo, field_validator, model_validator
 
 from headrace._messages import did_you_mean
-from headrace._schema.columns import NUMERIC_METRICS, SAMPLED, THROUGHPUT
+from headrace._schema.columns import HOURS_IN_DAY, NUMERIC_METRICS, SAMPLED, THROUGHPUT
 from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.grid import VARIANT
 from headrace._schema.overrides import Axes, parse_keywords
-from headrace._schema.validation import validated
 from headrace._schema.values import Count
 from headrace._tools.figures.claims.entries import (
     RELATIONS,
@@ -23,10 +22,6 @@ from headrace._tools.figures.claims.entries import (
     read_number,
 )
 from headrace._tools.figures.claims.rows import ShareTest
-
-STAND_IN = "stand-in"
-CALIBRATION = "calibration"
-HOURS_IN_DAY = 24
 
 
 def _keys(entry: object) -> Axes:
@@ -114,9 +109,30 @@ class TrialTest(Test):
         return self
 
 
+def kind_of_test(entry: object) -> type[TrialTest] | type[ShareTest]:
+    return ShareTest if isinstance(entry, dict) and "share" in entry else TrialTest
+
+
 def _test(entry: object, info: ValidationInfo[Any]) -> Test:
-    is_share = isinstance(entry, dict) and "share" in entry
-    return (ShareTest if is_share else TrialTest).model_validate(entry, context=info.context)
+    return kind_of_test(entry).model_validate(entry, context=info.context)
+
+
+_Tests = Several[Annotated[TrialTest | ShareTest, PlainValidator(_test)]]
+
+
+class Premise(Entry):
+    """What must be so for a claim to be about these trials. `unmet` says why it never is."""
+
+    text: str
+    cores: Cores = 1
+    tests: _Tests = Field([])
+    unmet: str = ""
+
+    @model_validator(mode="after")
+    def _check_whole(self) -> Self:
+        if not (self.cores > 1 or self.tests or self.unmet):
+            raise ValueError("a premise needs `cores`, `tests` or the reason in `unmet`.")
+        return self
 
 
 class Check(Entry):
@@ -124,7 +140,8 @@ class Check(Entry):
 
     cores: Cores = 2
     keys: Keys = Field({}, alias="set")
-    tests: Several[Annotated[TrialTest | ShareTest, PlainValidator(_test)]] = Field([])
+    premises: Several[Premise] = Field([])
+    tests: _Tests = Field([])
 
 
 class Claim(Check):
@@ -142,8 +159,3 @@ class Claim(Check):
         if not self.text or not (self.tests or self.absent):
             raise ValueError("A claim needs its `text`, and `tests` or the reason in `absent`.")
         return self
-
-
-def read_claim(entry: object, variants: Collection[str], profiler: str | None) -> Claim:
-    """The figure has these variants, and is a profile by `profiler` if that is given."""
-    return validated(Claim, entry, context={"variants": variants, "profiler": profiler})

@@ -10,12 +10,13 @@ from headrace._schema.identity import Identity, work_of
 from headrace._schema.values import Point
 from headrace._stats.gate import FAIL, PASS, within
 from headrace._stats.ratios import UNPAIRED, Ratio, product_of
-from headrace._stats.samples import PointTrials
+from headrace._stats.samples import PointTrials, Sample
 from headrace._stats.summary import ESTIMATED
 from headrace._stats.units import show_quantity
 from headrace._store.figure_index import FAILS, HOLDS, UNCLEAR, UNTESTABLE, Finding
 from headrace._tools.figures.claims.entries import Bound
 from headrace._tools.figures.claims.evidence import (
+    UNSOUND,
     Answer,
     Evidence,
     Measure,
@@ -61,13 +62,16 @@ class Comparison:
             return Answer(finding, can_be_left_out=True)
 
         factors = [(self.measure.sample(trials), power) for trials, power in chosen]
+        if is_unsound := any(_is_mostly_unsound(sample) for sample, _ in factors):
+            trusting = replace(self.measure, trusts_all=True)
+            factors = [(trusting.sample(trials), power) for trials, power in chosen]
         usual, widened = product_of(factors), product_of(factors, questions)
         finding = decide(self.subject, self.bound, usual, widened, unit)
-        # A trace is meant to exceed what some points can take.
-        paced = (trials for trials in points if "trace" not in trials.cells("rate"))
+        # Over the hours of a trace, who falls behind is what is being compared.
+        paced = (
+            each for each in points if not (self.measure.hours and "trace" in each.cells("rate"))
+        )
         marks = marks_of(points) + ["fell behind"] * any(each.missed_rate.any() for each in paced)
-        if math.isnan(usual.low) and all(len(sample.values) > 1 for sample, _ in factors):
-            finding = replace(finding, verdict=UNCLEAR, reason="")  # Too few of them were sound.
         if len(factors) > 1 and usual.pairing == UNPAIRED and not math.isnan(usual.low):
             marks.append(UNPAIRED)
         stored = filter(None, map(evidence.trials.get, map(work_of, self.points)))
@@ -81,7 +85,7 @@ class Comparison:
             finding = replace(
                 finding, verdict=UNTESTABLE, reason="needs energy counters", ours=ours
             )
-        return Answer(finding, marks)
+        return Answer(finding.as_observation(UNSOUND) if is_unsound else finding, marks)
 
     def _chosen(self, evidence: Evidence) -> list[tuple[PointTrials, int]]:
         """A point that stands in two factors is one sample, so its powers are added."""
@@ -103,6 +107,12 @@ class Comparison:
             raise problems[0]
         choose = max if higher_is_better(self.measure.metric) else min
         return choose(medians, key=medians.__getitem__)
+
+
+def _is_mostly_unsound(sample: Sample) -> bool:
+    """A few trials that escaped a disturbance are no fair sample."""
+    count = len(sample.values)
+    return len(sample.sound) < min(count, max(2, count / 2))
 
 
 def decide(subject: str, bound: Bound, usual: Ratio, widened: Ratio, unit: str = "") -> Finding:

@@ -10,7 +10,14 @@ from typing import Any
 import numpy as np
 
 from headrace._run.profilers.results import Profile
-from headrace._schema.columns import CONDITIONS, THROUGHPUT, TIME, TRIAL_FILE, find_metric
+from headrace._schema.columns import (
+    CONDITIONS,
+    HOURS_IN_DAY,
+    THROUGHPUT,
+    TIME,
+    TRIAL_FILE,
+    find_metric,
+)
 from headrace._schema.identity import Identity, work_of
 from headrace._schema.marks import DISTURBED, DOUBTS
 from headrace._schema.metrics import Metric
@@ -19,12 +26,13 @@ from headrace._stats.gate import shortcomings
 from headrace._stats.intervals import Floats
 from headrace._stats.samples import PointTrials, Sample
 from headrace._store.details import read_samples
-from headrace._store.figure_index import Finding
+from headrace._store.figure_index import STAND_IN, Finding
 from headrace._store.trials import own_attempt, read_trials, trial_path
-from headrace._tools.figures.claims.claim import HOURS_IN_DAY, STAND_IN, Hours
+from headrace._tools.figures.claims.claim import Hours
 
 # A count of zero has no logarithm.
 _LEAST_COUNT = 0.5
+UNSOUND = "the trials were disturbed, or not steady"
 
 
 class NoEvidenceError(Exception):
@@ -40,7 +48,7 @@ class Evidence:
 
     def ok_trials(self, point: Point) -> PointTrials:
         if not (trials := self.trials.get(work_of(point))):
-            raise NoEvidenceError("a point has no stored trial")
+            raise NoEvidenceError("a point was not run here")
         if not trials.ok:
             raise NoEvidenceError(shortcomings(trials)[0].text)
         require_alike([trials.ok], *CONDITIONS)
@@ -87,11 +95,12 @@ class Answer:
 
 @dataclass(frozen=True)
 class Measure:
-    """A number that each trial gives."""
+    """A number that each trial gives. A time from a disturbed trial is unsound, unless trusted."""
 
     metric: str
     per: str | None
     hours: Hours | None
+    trusts_all: bool = False
 
     @property
     def label(self) -> str:
@@ -127,7 +136,8 @@ class Measure:
             raise NoEvidenceError(f"no trial has both {self.metric} and {self.per}")
         groups = list(compress(trials.groups, known))
         is_timed = any(metric.kind == "number" for metric in self._metrics)
-        loss = trials.loss if is_timed else np.zeros(len(trials))
+        # NaN also keeps out the pairs that were disturbed alike, which other ratios count.
+        loss = np.where((trials.loss != 0) & (is_timed and not self.trusts_all), np.nan, 0)
         lacking = int((~known).sum())
         return Sample(
             values[known], groups, loss[known], lacking, links=lambda: self._links(trials)

@@ -14,28 +14,46 @@ from headrace._schema.identity import work_of
 from headrace._schema.overrides import Axes
 from headrace._schema.point import resolve
 from headrace._schema.runtimes import JVM_RUNTIMES
+from headrace._schema.validation import validated
 from headrace._schema.values import Point
-from headrace._tools.figures.claims.claim import Claim, Hours, Side, TrialTest, read_claim
+from headrace._tools.figures.claims.claim import Claim, Hours, Premise, Side, TrialTest
 from headrace._tools.figures.claims.comparison import Comparison, Factor
 from headrace._tools.figures.claims.evidence import Measure
+from headrace._tools.figures.claims.rows import ShareTest
 from headrace._tools.figures.claims.shares import Share
+
+Question = Comparison | Share
+
+
+@dataclass(frozen=True)
+class PlannedPremise:
+    """`obstacle` says why it is not met, whatever the answers to its questions."""
+
+    stated: Premise
+    questions: Sequence[Question]
+    obstacle: str
 
 
 @dataclass(frozen=True)
 class Plan:
-    """Each question must be true for the claim to hold. `obstacle` says why there is none."""
+    """Each question must be true for the claim to hold. `obstacle` says why there is none.
+
+    `keys` are those that this machine's check sets for all of its points.
+    """
 
     number: str
     claim: Claim
-    questions: Sequence[Comparison | Share] = ()
+    keys: Axes
+    premises: Sequence[PlannedPremise]
+    questions: Sequence[Question] = ()
     is_reduced: bool = False
     obstacle: str = ""
 
     @property
     def points(self) -> list[Point]:
         """Those that must be run."""
-        compared = (each for each in self.questions if isinstance(each, Comparison))
-        return [point for comparison in compared for point in comparison.points]
+        asked = [*self.questions, *(each for it in self.premises for each in it.questions)]
+        return [point for each in asked if isinstance(each, Comparison) for point in each.points]
 
 
 @dataclass(frozen=True)
@@ -52,42 +70,59 @@ _NOTHING = _Leaf(None, {}, None)
 _Terms = list[tuple[_Leaf, int]]
 
 
-def plan_claims(
-    experiment: Experiment, variants: Mapping[str, Point], cores: int, *, with_jvm: bool
-) -> list[Plan]:
-    """`variants` has those of `with_jvm` too, so that a claim can say what it lacks."""
-    planner = _Planner(experiment, variants, with_jvm)
-    plans = []
-    for number, entry in experiment.claims.items():
-        try:
-            if entry is not None:
-                claim = read_claim(entry, variants, experiment.profile.get("with"))
-                plans.append(planner.plan(number, claim, cores))
-        except InputError as error:
-            raise InputError(f"In the claim {number}: {error}") from None
-    return plans
-
-
 @dataclass(frozen=True)
-class _Planner:
+class Planner:
+    """`variants` has those of `with_jvm` too, so that a claim can say what it lacks."""
+
     experiment: Experiment
     variants: Mapping[str, Point]
+    cores: int
     with_jvm: bool
 
-    def plan(self, number: str, claim: Claim, cores: int) -> Plan:
-        if not claim.tests:
-            return Plan(number, claim, obstacle=claim.absent)
-        check = claim if claim.cores <= cores else claim.reduced
-        if check is None or check.cores > cores:
-            return Plan(number, claim, obstacle=f"needs {counted(claim.cores, 'core')}")
-        keys = claim.keys if check is claim else layered(claim.keys, check.keys)
-        questions: list[Comparison | Share] = []
-        for test in check.tests or claim.tests:
+    @property
+    def context(self) -> dict[str, object]:
+        """What reading a test needs to know of its figure."""
+        return {"variants": self.variants, "profiler": self.experiment.profile.get("with")}
+
+    def plans(self) -> list[Plan]:
+        plans = []
+        for number, entry in self.experiment.claims.items():
+            try:
+                if entry is not None:
+                    plans.append(self._plan(number, validated(Claim, entry, context=self.context)))
+            except InputError as error:
+                raise InputError(f"In the claim {number}: {error}") from None
+        return plans
+
+    def questions(
+        self, tests: Sequence[TrialTest | ShareTest], keys: Axes, claim: Claim | None
+    ) -> list[Question]:
+        questions: list[Question] = []
+        for test in tests:
             if isinstance(test, TrialTest):
                 questions += self._comparisons(test, layered(keys, test.keys))
+            elif claim:
+                questions.append(
+                    Share(test, claim.cores, claim.reduced.cores if claim.reduced else 1)
+                )
             else:
-                questions.append(Share(claim, test))
-        return Plan(number, claim, questions, is_reduced=check is not claim)
+                questions.append(Share(test))
+        return questions
+
+    def _plan(self, number: str, claim: Claim) -> Plan:
+        check = claim if claim.cores <= self.cores else claim.reduced
+        if not claim.tests or check is None or check.cores > self.cores:
+            obstacle = f"needs {counted(claim.cores, 'core')}" if claim.tests else claim.absent
+            untested = [_premise(each, [], self.cores) for each in claim.premises]
+            return Plan(number, claim, claim.keys, untested, obstacle=obstacle)
+        keys = claim.keys if check is claim else layered(claim.keys, check.keys)
+        cores = self.cores if check is claim else check.cores
+        premises = [
+            _premise(each, self.questions(each.tests, keys, claim), cores)
+            for each in check.premises or claim.premises
+        ]
+        questions = self.questions(check.tests or claim.tests, keys, claim)
+        return Plan(number, claim, keys, premises, questions, is_reduced=check is not claim)
 
     def _comparisons(self, test: TrialTest, common: Axes) -> list[Comparison]:
         swept = {
@@ -156,6 +191,11 @@ class _Planner:
             leaf = _Leaf(variant, layered(inherited, side.keys | keys), best)
             for divisor in self._expand(side.over, leaf) if side.over else [[]]:
                 yield [(leaf, 1), *_inverted(divisor)]
+
+
+def _premise(premise: Premise, questions: Sequence[Question], cores: int) -> PlannedPremise:
+    lack = f"needs {counted(premise.cores, 'core')}" * (premise.cores > cores)
+    return PlannedPremise(premise, questions, premise.unmet or lack)
 
 
 def _inverted(terms: _Terms) -> _Terms:

@@ -8,12 +8,18 @@ import pandas as pd
 
 from headrace._messages import counted
 from headrace._run.profilers.results import ProfiledPoint
+from headrace._schema.marks import DISTURBED
 from headrace._stats.ratios import Ratio
 from headrace._stats.samples import PointTrials
 from headrace._store.figure_index import UNTESTABLE, WORST_FIRST, Finding
-from headrace._tools.figures.claims.claim import Claim
 from headrace._tools.figures.claims.comparison import decide, expected
-from headrace._tools.figures.claims.evidence import Answer, Evidence, NoEvidenceError, marks_of
+from headrace._tools.figures.claims.evidence import (
+    UNSOUND,
+    Answer,
+    Evidence,
+    NoEvidenceError,
+    marks_of,
+)
 from headrace._tools.figures.claims.rows import ShareTest
 
 _RISK = 0.05
@@ -21,8 +27,11 @@ _RISK = 0.05
 
 @dataclass(frozen=True)
 class Share:
-    claim: Claim
+    """With fewer threads than `cores` it is reduced, and with fewer than `fewest` not testable."""
+
     test: ShareTest
+    cores: int = 1
+    fewest: int = 1
 
     def answer(self, evidence: Evidence, questions: int) -> Answer:
         """It must be true of every point of the profile, so the worst speaks for all."""
@@ -32,7 +41,7 @@ class Share:
         findings = [self._find(point, questions * len(profile.points)) for point in profile.points]
         worst = min(findings, key=lambda finding: WORST_FIRST.index(finding.verdict))
         trials = PointTrials.of(point.columns for point in profile.ok_points)
-        is_reduced = bool((trials.numbers("threads") < self.claim.cores).any())
+        is_reduced = bool((trials.numbers("threads") < self.cores).any())
         return Answer(worst, ["reduced"] * is_reduced + marks_of([trials]))
 
     @property
@@ -57,13 +66,15 @@ class Share:
             )
         except NoEvidenceError as error:
             return self._untestable(str(error), point.label)
-        return decide(self._subject(point.label), self.test.bound, usual, widened, self._unit)
+        finding = decide(self._subject(point.label), self.test.bound, usual, widened, self._unit)
+        is_unsound = _period_s(point) and DISTURBED.is_on(point.columns)
+        return finding.as_observation(UNSOUND) if is_unsound else finding
 
     def _table(self, point: ProfiledPoint) -> pd.DataFrame:
         if point.columns["status"] != "ok":
             raise NoEvidenceError(f"a point has no profile: {point.columns['error']}")
-        if (reduced := self.claim.reduced) and point.columns["threads"] < reduced.cores:
-            raise NoEvidenceError(f"needs a profile of {counted(reduced.cores, 'thread')}")
+        if point.columns["threads"] < self.fewest:
+            raise NoEvidenceError(f"needs a profile of {counted(self.fewest, 'thread')}")
         test, table = self.test, point.table(self.test.table)
         if unknown := [name for rows in test.choices for name in rows.unknown_names(table)]:
             raise NoEvidenceError(f"the profile has no {unknown[0]}")
