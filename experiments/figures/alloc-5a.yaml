@@ -41,6 +41,7 @@ claims:
     text: The wrapper multicasts faster than a shared_ptr, whichever allocator serves that.
     paper: faster, by a margin that the text does not give
     cores: 24
+    predict: false  # The model does not see contention.
     set: {workers: 24}
     premises:
       - {text: "Many workers share each token, and contend for its count.", cores: 24}
@@ -52,6 +53,7 @@ claims:
     text: Preallocating all memory makes a shared_ptr hardly any faster.
     paper: 1-2% faster
     cores: 24
+    predict: false  # The model does not see contention.
     set: {workers: 24}
     premises:
       - {text: "Many workers share each token, and contend for its count.", cores: 24}

@@ -12,6 +12,20 @@ variants:
 # The full fit can hide what allocation costs, so the second panel fits only four points.
 scales:
   quick:
+    prediction:  # With the keys of a machine of 24 cores.
+      set:
+        predict.cores: 24
+        chain: false
+        external_allocator: malloc
+        keys: 284
+        time_step: 10us
+        tuples: 50k
+        repeats: 2
+      sweep: {workers: [1, 8, 9, 19]}
+      variants:
+        wrap_static: {ownership: wrapper, allocator: static}
+        wrap_ff: {ownership: wrapper, allocator: slab}
+        cpy_ff: {ownership: copy, allocator: slab}
     variants:
       light wrap_static:
         {ownership: wrapper, allocator: static, algotrader.fit_points: 4, tuples: 800k}
@@ -69,6 +83,7 @@ claims:
     text: With the wrapper, the slab allocator beats glibc's malloc.
     paper: 10% faster
     cores: 24
+    predict: false  # The model does not see contention.
     set: {workers: 19}
     premises:
       - text: Many workers share each tuple, and contend for its count and for the allocator.
@@ -84,6 +99,7 @@ claims:
     text: Preallocating all memory beats the slab allocator.
     paper: 17% faster
     cores: 24
+    predict: false  # The model does not see contention.
     set: {workers: 19}
     premises:
       - text: Many workers share each tuple, and contend for its count and for the allocator.
@@ -107,6 +123,7 @@ claims:
     text: Shared pointers slow down beyond 10 workers.
     paper: peak at 10 workers
     cores: 16
+    predict: false  # The model does not see contention.
     set: {workers: 11}
     premises:
       - {text: Many workers contend for the count of each shared pointer., cores: 16}
@@ -124,6 +141,7 @@ claims:
     text: In a key_farm, the slab allocator and glibc's malloc are about level.
     paper: 1.5% faster
     cores: 24
+    predict: false  # The model does not see contention.
     set: {pattern: key_farm, workers: 19}
     premises:
       - {text: Many workers free what one emitter allocates., cores: 24}

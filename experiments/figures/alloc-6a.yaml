@@ -15,6 +15,7 @@ claims:
     text: jemalloc beats glibc's malloc up to 16 workers, and TBB's up to 17.
     paper: 10% faster
     cores: 22
+    predict: false  # The model does not see contention.
     premises:
       - {text: Many workers contend for the malloc., cores: 22}
     tests:
@@ -31,6 +32,7 @@ claims:
     text: With more workers than that, both slow down.
     paper: peaks at 16 and 17 workers
     cores: 24
+    predict: false  # The model does not see contention.
     premises:
       - {text: Many workers contend for the malloc., cores: 24}
     tests:
@@ -40,6 +42,7 @@ claims:
     text: Hoard still gains up to 19 workers, and there beats glibc's malloc.
     paper: 6% faster
     cores: 24
+    predict: false  # The model does not see contention.
     premises:
       - {text: Many workers contend for the malloc., cores: 24}
     tests:

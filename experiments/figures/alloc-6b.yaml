@@ -20,6 +20,7 @@ claims:
     text: The slab allocator on Hoard beats glibc's malloc alone.
     paper: 16% faster
     cores: 24
+    predict: false  # The model does not see contention.
     set: {workers: 19}
     premises:
       - {text: Many workers contend for the malloc., cores: 24}
@@ -36,6 +37,7 @@ claims:
     text: On jemalloc and on TBB it also slows down past their peaks, but less than they do alone.
     paper: peaks at 16 and 17 workers
     cores: 24
+    predict: false  # The model does not see contention.
     set: {workers: 19}
     premises:
       - {text: Many workers contend for the malloc., cores: 24}

@@ -28,6 +28,7 @@ claims:
     text: The slab allocator on Hoard is the best dynamic choice, though slower than preallocating.
     paper: 11% below static
     cores: 24
+    predict: false  # The model does not see contention.
     premises:
       - {text: Many workers contend for the malloc., cores: 24}
     tests:

@@ -15,6 +15,7 @@ claims:
     text: More signatures lower the throughput and nonblocking's lead, which is gone at 90,000.
     paper: almost the same throughput at 90,000
     cores: 24
+    predict: false  # The model does not see what waking costs.
     marks: [stand-in]
     # Flat out, as in power-table1: each set's day is scaled to its own capacity, which would cap
     # every lead at the same 50%.

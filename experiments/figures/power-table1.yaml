@@ -30,6 +30,7 @@ claims:
     text: Nonblocking's lead over blocking falls as the service time grows.
     paper: 24.23%, 15.3% and 5.15% at 19, 23 and 26 µs a packet
     cores: 24
+    predict: false  # The model does not see what waking costs.
     marks: [stand-in]
     set: {workers: 21, chain: false}
     premises:

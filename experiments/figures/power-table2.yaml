@@ -29,6 +29,7 @@ claims:
     text: With a core for each thread, nonblocking is faster than blocking.
     paper: 10% faster
     cores: 24
+    predict: false  # The model does not see what waking costs.
     set: {workers: 22}
     tests:
       - {of: nonblocking, above: blocking}
@@ -38,6 +39,7 @@ claims:
     text: &text With two threads to a core, blocking gains, and nonblocking loses and is slower.
     paper: &paper blocking gains 10%, nonblocking loses 18%
     cores: 48
+    predict: false  # The model does not see what waking costs.
     premises:
       - {text: "Two threads run at once on each core, as its hardware threads.", cores: 48}
     tests: &tests
@@ -54,7 +56,7 @@ claims:
 with_cores:
   3:
     claims:
-      2: {text: *text, paper: *paper, cores: 48, tests: *tests}
+      2: {text: *text, paper: *paper, cores: 48, predict: false, tests: *tests}
   49:
     claims:
       2:

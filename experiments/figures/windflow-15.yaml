@@ -15,6 +15,11 @@ with_jvm:
 # A farm of n replicas takes n + 4 threads.
 scales:
   quick:
+    prediction:
+      set: {predict.cores: 64, duration: 1s, repeats: 2, turn: none}
+      sweep: {workers: [1, 8, 30, 60]}
+      variants:
+        WF(n): {}
     with_cores:
       8: {sweep: {workers: [1, 2, 4]}}
       24: {sweep: {workers: [1, 5, 10, 20]}}

@@ -8,6 +8,9 @@ variants:
 # Both take n + 4 threads. Nested, a pane lasts gcd(1 s, n * 10 ms), so the line is jagged.
 scales:
   quick:
+    prediction:
+      set: {predict.cores: 64, duration: 1s, repeats: 2, turn: none}
+      sweep: {workers: [5, 15, 25, 30, 60]}
     sweep: {workers: [1, 2, 4]}
     with_cores:
       24: {sweep: {workers: [1, 5, 10, 20]}}

@@ -23,6 +23,9 @@ scales:
           WF(PF(1,1),25): {workers: 25, inner_fusion: 1}
           WF(PF(2,3),10): {first_workers: 2, second_workers: 3, workers: 10, inner_fusion: 2}
           WF(PF(2,4),8): {first_workers: 2, second_workers: 4, workers: 8, inner_fusion: 2}
+    prediction:
+      set: {predict.cores: 64, duration: 1s, repeats: 2, turn: none}
+      variants: *named
   paper:
     variants: *named
 

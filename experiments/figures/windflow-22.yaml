@@ -7,9 +7,18 @@ variants:
   WMR: {pattern: win_mapreduce}
   WMR, batched and chained (extra): {pattern: win_mapreduce, chain: true, batch: 1024, capacity: 64}
 
+scales:
+  quick:
+    prediction:
+      set: {predict.cores: 256, duration: 1s, repeats: 2, turn: none}
+      sweep: {workers: [1, 16, 32, 63]}
+      variants:
+        KF: {}
+        WMR: {pattern: win_mapreduce}
+
 # On one scale, the batched series would flatten the paper's.
 plots:
-  - {title: Tuple at a time, where: {batch: 1}, x: threads, xscale: linear, by: variant}
+  - {title: Tuple at a time, where: {batch: 1}, x: threads, xscale: log, yscale: log, by: variant}
   - title: Batched and chained (extra)
     where: {runtime: native, batch: 1024}
     x: threads

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,8 @@ class Experiment:
     claims: dict[str, Any] = field(default_factory=dict)
     # As YAML gave it: what a figure's paper says.
     paper: dict[str, Any] = field(default_factory=dict)
+    # What a figure changes for a further run, from which only predictions are taken.
+    prediction: "Experiment | None" = None
     # Limits as they were typed, such as "latency_p99_us<500".
     require: list[str] = field(default_factory=list)
     # How the points are compared once they have run, and the file for that, which is not stored.
@@ -60,6 +63,7 @@ class Experiment:
 
     def extended(self, addition: "Experiment") -> "Experiment":
         axes = {name: values for name, values in self.axes.items() if name not in addition.links}
+        predictions = [each for each in (self.prediction, addition.prediction) if each]
         return Experiment(
             description=addition.description or self.description,
             axes=layered(axes, addition.axes),
@@ -69,6 +73,7 @@ class Experiment:
             links=self.links | addition.links,
             claims=self.claims | addition.claims,
             paper=_merged(self.paper, addition.paper),
+            prediction=reduce(Experiment.extended, predictions) if predictions else None,
             require=self.require + addition.require,
             compare=addition.compare or self.compare,
             origins=self.origins | addition.origins,

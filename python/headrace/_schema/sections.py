@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -69,6 +70,7 @@ class _Content(Model):
 class _Conditional(_Content):
     with_cores: dict[Annotated[str, AfterValidator(_cores)], _Content] = Field(default={})
     with_jvm: _Content | None = None
+    prediction: _Content | None = None
 
     def chosen(self, cores: int, with_jvm: bool, interpolate: bool) -> Experiment:
         """Every part is read, so that a mistake in a long run's shows in a short one."""
@@ -76,7 +78,8 @@ class _Conditional(_Content):
             (self.with_cores[least], int(least) <= cores)
             for least in sorted(self.with_cores, key=int)
         ]
-        experiment = self.own(interpolate)
+        prediction = self.prediction.own(interpolate) if self.prediction else None
+        experiment = replace(self.own(interpolate), prediction=prediction)
         for part, applies in [*parts, (self.with_jvm or _Content(), with_jvm)]:
             addition = part.own(interpolate)
             experiment = experiment.extended(addition) if applies else experiment

@@ -9,7 +9,7 @@ from headrace._files import write_atomically
 from headrace._store.manifest import FORMAT, reading
 
 INDEX = "figures.json"
-# The folder of the runs that only claims need.
+# The folder of the runs that only claims and predictions need.
 CLAIM_RUNS = "claims"
 
 HOLDS = "holds"
@@ -20,8 +20,10 @@ VERDICTS = (HOLDS, FAILS, UNCLEAR, UNTESTABLE)
 WORST_FIRST = (FAILS, UNTESTABLE, UNCLEAR, HOLDS)
 # What a verdict becomes where the trials cannot carry one. The worst is first.
 OBSERVATIONS = {FAILS: "not as claimed", UNCLEAR: "unclear", HOLDS: "as claimed"}
+# What it becomes where its values were predicted.
+PREDICTIONS = {FAILS: "inconsistent", UNCLEAR: "unclear", HOLDS: "consistent"}
 MET, NOT_MET, NOT_SHOWN = "met", "not met", "not shown"
-STAND_IN, CALIBRATION = "stand-in", "calibration"
+STAND_IN, CALIBRATION, PREDICTED_MARK = "stand-in", "calibration", "predicted"
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,8 @@ class Verdict:
     findings: list[Finding] = field(default_factory=list)
     premises: list[PremiseState] = field(default_factory=list)
     observation: str = ""
+    prediction: str = ""
+    predicted: list[Finding] = field(default_factory=list)
 
     @property
     def tally(self) -> str:
@@ -160,6 +164,11 @@ class FigureIndex:
     machine: dict[str, Any]
     build: dict[str, Any]
     figures: dict[str, FigureRecord]
+
+
+def prediction_run(figure: str) -> str:
+    """Return the name in CLAIM_RUNS of the run of a figure's section `prediction`."""
+    return f"{figure}-predicted"
 
 
 def holds_figures(folder: Path) -> bool:

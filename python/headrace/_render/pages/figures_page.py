@@ -29,6 +29,7 @@ from headrace._store.figure_index import (
     FigureRecord,
     Paper,
     Verdict,
+    prediction_run,
     read_index,
 )
 from headrace._store.manifest import MANIFEST
@@ -61,6 +62,7 @@ class ShownFigure:
     data: Table | None
     own: Troubles
     of_claims: Troubles
+    of_predictions: Troubles
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,7 @@ def figures_page(folder: Path) -> dict[str, Any]:
         for name, record in index.figures.items()
     ]
     runs = [*(figure.own for figure in figures), *claim_runs.values()]
+    runs += [figure.of_predictions for figure in figures]
     scales = " and ".join(dict.fromkeys(each.request.scale for each in index.figures.values()))
     size = f"{counted(len(figures), 'figure')}{f' at {scales} scale' * bool(scales)}"
     return {
@@ -126,9 +129,10 @@ def _figure(folder: Path, index: FigureIndex, name: str, of_claims: Troubles) ->
     why = _shareable(record.error or "The folder has no readable picture of it.", record)
     picture = picture or Picture(name, note=f"Not drawn. {why[:1].upper()}{why[1:]}")
     verdicts = [_shown_verdict(each, record) for each in record.verdicts]
+    of_predictions = _troubles(folder, index, CLAIM_RUNS, prediction_run(name))
     values = [replace(it, reason=_shareable(it.reason, record)) for it in record.paper.values]
     paper = replace(record.paper, values=values)
-    return ShownFigure(name, record, verdicts, paper, picture, data, own, of_claims)
+    return ShownFigure(name, record, verdicts, paper, picture, data, own, of_claims, of_predictions)
 
 
 def _shareable(message: str, record: FigureRecord) -> str:
@@ -147,7 +151,11 @@ def _shown_verdict(verdict: Verdict, record: FigureRecord) -> Verdict:
     for premise in premises:
         reason = reason.replace(premise.lack, "")
     reason = _shareable("; ".join(filter(None, reason.split("; "))), record)
-    return replace(verdict, reason=reason, findings=findings, premises=premises)
+    predicted = [replace(it, reason=_shareable(it.reason, record)) for it in verdict.predicted]
+    predicted.sort(key=lambda each: each.observation != verdict.prediction)
+    return replace(
+        verdict, reason=reason, findings=findings, premises=premises, predicted=predicted
+    )
 
 
 def _troubles(folder: Path, index: FigureIndex, *names: str) -> Troubles:

@@ -1,5 +1,7 @@
 """From trials to a chart: which points are drawn, where, and under what names."""
 
+from contextlib import suppress
+
 import numpy as np
 import pandas as pd
 
@@ -8,9 +10,10 @@ from headrace._render.plots.chart import ABSOLUTE, LEVELLED, Chart, Panel, Serie
 from headrace._render.plots.contrasts import best_points, find_bases, quotients, speedups
 from headrace._render.plots.groups import Groups, keep_wanted, name_value
 from headrace._render.plots.latency import distributions
+from headrace._render.plots.predictions import with_predicted
 from headrace._render.plots.roles import Roles, assign_roles
 from headrace._render.plots.timelines import build_timeline
-from headrace._schema.columns import NUMERIC_METRICS, THROUGHPUT
+from headrace._schema.columns import NUMERIC_METRICS, PREDICTED, THROUGHPUT
 from headrace._schema.criteria import criteria_of
 from headrace._schema.metrics import METRICS
 from headrace._schema.plot_spec import Spec, check_names
@@ -47,11 +50,28 @@ class NotInstalledError(InputError):
     """All the trials of a plot are unavailable."""
 
 
-def build_chart(trials: pd.DataFrame, spec: Spec, one_panel: bool = False) -> Chart:
-    """Arrange the medians of `spec.y`. With `one_panel`, would-be panels are further series."""
+def build_chart(
+    trials: pd.DataFrame,
+    spec: Spec,
+    one_panel: bool = False,
+    predicting: pd.DataFrame | None = None,
+) -> Chart:
+    """Arrange the medians of `spec.y`. With `one_panel`, would-be panels are further series.
+
+    A chart of throughput also gets what `predicting`, or else the same trials, predict.
+    """
     if spec.kind == "timeline":
         return build_timeline(trials, spec, one_panel)
     trials = as_trials(trials)
+    chart = _arrange(trials, spec, one_panel)
+    predicting = trials if predicting is None else predicting
+    if chart.spec.y == THROUGHPUT and has_values(predicting, PREDICTED):
+        with suppress(InputError):  # The plot keeps none of the trials that have a prediction.
+            return with_predicted(chart, _arrange(predicting, spec.with_y(PREDICTED), one_panel))
+    return chart
+
+
+def _arrange(trials: pd.DataFrame, spec: Spec, one_panel: bool) -> Chart:
     if spec.y == THROUGHPUT and ran_program(trials) and spec.y not in printed_metrics(trials):
         spec = spec.with_y(criteria_of("program", trials.columns)[0])
     points, unwanted = _select_points(trials, spec)

@@ -105,6 +105,7 @@ class Chart:
     intervals: frozenset[str] = frozenset([ABSOLUTE])
     published: Sequence[Published] = ()  # The paper's values that have a place in it.
     typical_y: float | None = None  # Chooses the unit of y, where several charts share one.
+    predicted: "Chart | None" = None  # The same plot of predictions, on the same x axis.
 
     @property
     def series(self) -> list[Series]:
@@ -139,6 +140,21 @@ class Chart:
             return self
         values = list(dict.fromkeys([*self.x.values, *(each.x for each in published if each.x)]))
         return replace(self, x=replace(self.x, values=values), published=published)
+
+    @property
+    def predictions(self) -> list[Series]:
+        return [series for panel in self.panels for series in self.predictions_in(panel)]
+
+    def predictions_in(self, panel: Panel) -> list[Series]:
+        """Each has the index of the measured series of its name, and so its colour."""
+        indexes = {series.label: series.index for series in self.series}
+        unused = max(indexes.values()) + 1
+        return [
+            replace(series, index=indexes.get(series.label, unused + series.index))
+            for own in (self.predicted.panels if self.predicted else ())
+            if own.title == panel.title
+            for series in own.series
+        ]
 
     def like(self, panel: Panel) -> "Chart":
         """Return the part of the chart that has the same y as `panel`."""

@@ -16,7 +16,7 @@ _HATCH = "/////"
 
 def draw_columns(ax: Axes, series: Series, chart: Chart) -> Floats:
     """Draw a series' bars or boxes, hollow where in doubt. Return where they stand."""
-    x, width = _places(series, chart)
+    x, width = column_places(series, [*chart.series, *chart.predictions])
     colour = series_look(series.index)["color"]
     rows = np.isfinite(series.y)
     y, low, high = series.y[rows], series.low[rows], series.high[rows]
@@ -54,10 +54,10 @@ def _fill(colour: str, pale: bool) -> tuple[float, float, float, float]:
     return to_rgba(colour, 0.4 if pale else 0.75)
 
 
-def _places(series: Series, chart: Chart) -> tuple[Floats, float]:
+def column_places(series: Series, among: list[Series]) -> tuple[Floats, float]:
     """Centre each category's own series on it, so that one that is alone there is not aside."""
     neighbours: dict[float, set[int]] = {}
-    for other in chart.series:
+    for other in among:
         for place in other.x.tolist():
             neighbours.setdefault(place, set()).add(other.index)
     step = _GROUP_WIDTH / max(map(len, neighbours.values()))

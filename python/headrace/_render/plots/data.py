@@ -8,16 +8,19 @@ import numpy as np
 import pandas as pd
 
 from headrace._render.plots.chart import Chart, Panel, Series
-from headrace._schema.columns import OFFERED, TIME
+from headrace._render.plots.published import MEASURED
+from headrace._schema.columns import OFFERED, PREDICTED, TIME
 from headrace._schema.marks import DOUBTS, raised
 from headrace._stats.summary import ESTIMATED, are_estimates, is_energy, numbers
+from headrace._store.figure_index import PREDICTED_MARK
 
 
 def plotted_data(charts: Sequence[Chart]) -> pd.DataFrame:
     """Return a row per mark. A point without an ok trial has its row, with no y."""
     parts = [
         _marks(series, panel, chart.like(replace(panel, column=column)))
-        for chart in charts
+        for measured in charts
+        for chart in filter(None, (measured, measured.predicted))
         for panel in chart.panels
         for column, lines in ((OFFERED, panel.references), (panel.column, panel.series))
         for series in lines
@@ -60,6 +63,6 @@ def _marks(series: Series, panel: Panel, chart: Chart) -> pd.DataFrame:
     for doubt in DOUBTS:
         columns[doubt.word.replace(" ", "_")] = [doubt in raised(mask) for mask in series.doubts]
     extras = chart.extra_marks(series) | chart.is_extra_panel(panel)
-    return pd.DataFrame(
-        columns | {"fell_behind": series.fell_behind, "extra": extras}, dtype=object
-    )
+    columns |= {"fell_behind": series.fell_behind, "extra": extras}
+    origin = PREDICTED_MARK if spec.y == PREDICTED else MEASURED
+    return pd.DataFrame(columns | {"origin": origin}, dtype=object)

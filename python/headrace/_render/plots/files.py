@@ -124,10 +124,11 @@ def write_picture(
     name: str,
     specs: Iterable[Mapping[str, Any]],
     published: Sequence[Published],
+    predicting: pd.DataFrame | None,
 ) -> list[Path]:
     """Write all the plots as panels of one picture, in every format, and as CSV and LaTeX."""
     # With no ok trial there is no default plot, and building any one says so.
-    charts = _installed_charts(trials, read_specs(trials, specs) or [Spec()], published)
+    charts = _installed_charts(trials, read_specs(trials, specs) or [Spec()], published, predicting)
     figure = draw_charts(charts, None)
     if not any(chart.spec.size for chart in charts):
         add_strip(figure, published)
@@ -151,7 +152,10 @@ def save_with_data(
 
 
 def _installed_charts(
-    trials: pd.DataFrame, plots: list[Spec], published: Sequence[Published]
+    trials: pd.DataFrame,
+    plots: list[Spec],
+    published: Sequence[Published],
+    predicting: pd.DataFrame | None,
 ) -> list[Chart]:
     """A plot of nothing but what is not installed becomes a note on the others."""
     charts: list[Chart] = []
@@ -159,7 +163,7 @@ def _installed_charts(
     for number, spec in enumerate(plots, 1):
         try:
             own = [each for each in published if each.plot == number]
-            charts.append(build_chart(trials, spec).beside(own))
+            charts.append(build_chart(trials, spec, predicting=predicting).beside(own))
         except NotInstalledError:
             if number == len(plots) and not charts:
                 raise

@@ -11,6 +11,7 @@ from headrace._render.plots.chart import LEVELLED, Chart, Series
 from headrace._render.plots.columns import hatched_swatch
 from headrace._render.plots.curves import REFERENCE
 from headrace._render.plots.marks import IDEAL, annotation_label, cross, look_of
+from headrace._render.plots.predictions import DASHED, prediction_label
 from headrace._render.plots.published import PUBLISHED, STAR
 from headrace._render.plots.style import NEUTRAL, Settings, literal
 from headrace._schema.marks import Doubt, raised
@@ -22,7 +23,7 @@ def legend_entries(charts: Sequence[Chart]) -> tuple[list[Artist], list[Artist]]
     named = {
         series.index: _handle(series, chart)
         for chart in charts
-        for series in chart.series
+        for series in (*chart.predictions, *chart.series)
         if series.label
     }
     marks: dict[str, Settings] = {}
@@ -74,6 +75,8 @@ def _explained_marks(chart: Chart, doubts: list[Doubt], interval: str) -> dict[s
         marks["ideal"] = IDEAL
     if any(panel.references for panel in chart.panels):
         marks["offered rate"] = REFERENCE
+    if chart.predicted and chart.predictions:
+        marks[prediction_label(chart.predicted)] = DASHED | {"color": NEUTRAL}
     if chart.published:
         marks[PUBLISHED] = STAR
     if spec.annotate:

@@ -12,6 +12,7 @@ from matplotlib.transforms import ScaledTranslation, Transform
 from headrace._render.plots.chart import Chart, Panel, Series
 from headrace._render.plots.columns import draw_columns
 from headrace._render.plots.curves import draw_curves
+from headrace._render.plots.predictions import draw_predictions
 from headrace._render.plots.published import draw_stars
 from headrace._render.plots.scales import set_x_axis, set_y_axis
 from headrace._render.plots.style import DOTTED, NEUTRAL, Settings, literal, series_look
@@ -44,6 +45,7 @@ def draw_panel(ax: Axes, panel: Panel, chart: Chart, sharing: list[Panel]) -> No
         return
     if chart.spec.kind == "speedup":
         _draw_ideals(ax, panel, chart)
+    draw_predictions(ax, panel, chart)
     draw_stars(ax, chart.published)
     if chart.base is not None:
         ax.axhline(0, color=NEUTRAL, linewidth=0.8, zorder=1.5)
@@ -97,7 +99,7 @@ def marked_percentiles(series: Series) -> Ids:
 
 
 def _draw_ideals(ax: Axes, panel: Panel, chart: Chart) -> None:
-    ends = [np.nanmax(series.x) for series in panel.series]
+    ends = [np.nanmax(series.x) for series in (*panel.series, *chart.predictions_in(panel))]
     last = max([*ends, *(each.x for each in chart.published if each.x)])
     for first in {series.x[0] for series in panel.series}:
         x = np.geomspace(first, last)  # Not just the ends: on a log axis the line is a curve.

@@ -52,6 +52,8 @@ def set_y_axis(ax: Axes, sharing: Sequence[Panel], panel: Panel, chart: Chart) -
     if spec.kind == "speedup":
         values = np.append(values, [np.nanmax(each.x) / each.x[0] for each in panel.series])
     values = np.append(values, [each.value for each in chart.published])
+    predicted = [each.y[np.isfinite(each.y)] for it in sharing for each in chart.predictions_in(it)]
+    values = np.concatenate([values, *predicted])
     least, most = float(values.min()), float(values.max())
     wide = most >= _LOG_Y_RATIO * least and spec.kind not in ("bar", "speedup", "timeline")
     log = _is_log("y", spec.yscale, least, wanted=wide and chart.base is None)

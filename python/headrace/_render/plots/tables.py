@@ -7,8 +7,10 @@ import numpy as np
 
 from headrace._render.plots.chart import LEVELLED, Chart, Panel, Series
 from headrace._render.plots.marks import annotation, annotation_label, marked_percentiles
+from headrace._render.plots.predictions import prediction_label
 from headrace._render.plots.scales import x_heading, y_heading
 from headrace._render.tables.model import NO_RESULT, Cell, Column, Table
+from headrace._schema.columns import PREDICTED
 from headrace._schema.marks import DOUBTS, raised
 from headrace._schema.metrics import METRICS
 from headrace._stats.intervals import Ids
@@ -27,7 +29,8 @@ _Place = tuple[float, int]
 
 def tabulate(charts: Sequence[Chart]) -> list[Table]:
     """Return a table for each panel. A timeline has too many samples for one."""
-    shown = (chart for chart in charts if chart.spec.kind != "timeline")
+    both = (each for chart in charts for each in (chart, chart.predicted) if each)
+    shown = (chart for chart in both if chart.spec.kind != "timeline")
     return [_table(panel, chart) for chart in shown for panel in chart.panels]
 
 
@@ -102,7 +105,8 @@ def _name_places(places: list[_Place], chart: Chart) -> tuple[str, list[str]]:
 
 
 def _notes(panel: Panel, chart: Chart, cells: list[Cell]) -> list[str]:
-    spec, notes = chart.spec, []
+    spec = chart.spec
+    notes = [f"{prediction_label(chart).capitalize()}."] * (spec.y == PREDICTED)
     counts = chart.points.summary["trials"].to_numpy()[panel.drawn_points]
     trials = " to ".join(map(str, sorted({counts.min(), counts.max()})))
     if spec.kind == "box":

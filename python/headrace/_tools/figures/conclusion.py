@@ -15,6 +15,7 @@ from headrace._run.profilers.results import Profile
 from headrace._schema.columns import FAILURES
 from headrace._store.figure_index import CLAIM_RUNS, FigureRecord, Published
 from headrace._store.frame import load_frame
+from headrace._store.manifest import MANIFEST
 from headrace._tools.figures.claims.evidence import Evidence, trials_by_work
 from headrace._tools.figures.claims.verdicts import judge
 from headrace._tools.figures.figure import Figure
@@ -67,6 +68,7 @@ def conclude(figure: Figure, out: Path, profile: Profile | str | None) -> MadeFi
     """`profile` is that of a figure which is one, or the reason why it has none."""
     name = figure.name
     runs = [out / name, *([out / CLAIM_RUNS / figure.claim_run] if figure.claim_run else [])]
+    runs += _prediction_runs(figure, out)
     with redirect_stderr(io.StringIO()):  # Drawing names the damaged files.
         evidence = Evidence(trials_by_work(runs), profile)
     paper = figure.paper.beside_ours(evidence)
@@ -93,6 +95,12 @@ def conclude(figure: Figure, out: Path, profile: Profile | str | None) -> MadeFi
     return kind(name, failed, problem, str(out / name), list(map(str, paths)))
 
 
+def _prediction_runs(figure: Figure, out: Path) -> list[Path]:
+    """A redraw may meet a folder that was made without one."""
+    run = out / figure.prediction_place
+    return [run] if figure.predicting and (run / MANIFEST).exists() else []
+
+
 def _stored_profile(figure: Figure, out: Path) -> Profile | str | None:
     if not figure.experiment.profile:
         return None
@@ -110,4 +118,5 @@ def _draw(
     if profile:
         titled = replace(profile, subject=experiment.profile["title"] or profile.subject)
         return write_profile_picture(titled, out, name, experiment.profile["show"], published)
-    return write_picture(load_frame(out / name), out, name, experiment.plots, published)
+    predicting = next(map(load_frame, _prediction_runs(figure, out)), None)
+    return write_picture(load_frame(out / name), out, name, experiment.plots, published, predicting)

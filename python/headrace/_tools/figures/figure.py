@@ -15,9 +15,10 @@ from headrace._run.trial.job import Job
 from headrace._schema.experiment import Experiment
 from headrace._schema.experiment_file import load_experiment
 from headrace._schema.identity import work_of
-from headrace._schema.overrides import parse_arguments
+from headrace._schema.keys.prediction import CORES
+from headrace._schema.overrides import Axes, parse_arguments
 from headrace._schema.values import Point
-from headrace._store.figure_index import CLAIM_RUNS, Request
+from headrace._store.figure_index import CLAIM_RUNS, Request, prediction_run
 from headrace._tools.figures.claims.questions import Plan, Planner
 from headrace._tools.figures.paper import PlannedPaper, plan_paper
 from headrace._tools.figures.profiles import check_profile_figure
@@ -26,27 +27,37 @@ from headrace._tools.figures.selection import select_figures
 
 @dataclass(frozen=True)
 class Figure:
-    """`claim_sweep` has the points that only its claims need, and `claim_run` names their run."""
+    """`claim_sweep` has the points that only its claims need, and `claim_run` names their run.
+
+    `predicting` is the experiment with its section `prediction` applied, if that asks for any.
+    """
 
     name: str
     request: Request
     experiment: Experiment
     plans: list[Plan]
     paper: PlannedPaper
+    predicting: Experiment | None
     sweep: CheckedSweep | None = None
     profile: CheckedProfile | None = None
     claim_sweep: CheckedSweep | None = None
     claim_run: str | None = None
+    prediction_sweep: CheckedSweep | None = None
     warnings: str = ""
 
     @property
     def profiles_to_record(self) -> list[Job]:
         return list(self.profile.missing) if self.profile and not self.profile.obstacle else []
 
+    @property
+    def prediction_place(self) -> Path:
+        return Path(CLAIM_RUNS, prediction_run(self.name))
+
     def sweeps(self) -> dict[Path, CheckedSweep]:
         """Each by its place in the folder of figures."""
         places = [Path(self.name), Path(CLAIM_RUNS, self.claim_run or "")]
-        both = zip(places, [self.sweep, self.claim_sweep], strict=True)
+        places.append(self.prediction_place)
+        both = zip(places, [self.sweep, self.claim_sweep, self.prediction_sweep], strict=True)
         return {place: sweep for place, sweep in both if sweep}
 
 
@@ -57,13 +68,29 @@ def read_figure(name: str, path: Path, request: Request) -> Figure:
     experiment = load(with_jvm=request.with_jvm)
     variants = load(with_jvm=True).variants | experiment.variants
     try:
-        experiment = experiment.overridden(parse_arguments(request.keys))
-        planner = Planner(experiment, variants, request.cores, request.with_jvm)
+        keys = parse_arguments(request.keys)
+        predicting, experiment = _predicting(experiment, keys), experiment.overridden(keys)
+        own = experiment if CORES in experiment.named_keys else None
+        planner = Planner(experiment, variants, request.cores, request.with_jvm, predicting or own)
         plans = planner.plans()
         paper = plan_paper(planner, plans)
     except InputError as error:
         raise InputError(f"In the figure {name}: {error}") from None
-    return Figure(name, request, experiment, plans, paper)
+    return Figure(name, request, experiment, plans, paper, predicting)
+
+
+def _predicting(experiment: Experiment, keys: Axes) -> Experiment | None:
+    if not (section := experiment.prediction) or experiment.profile:
+        return None
+    predicting = replace(
+        experiment.extended(section),
+        description="The points from which a figure takes only predictions.",
+        variants=section.variants or experiment.variants,
+        plots=[],
+    ).overridden(keys)
+    if CORES not in predicting.axes:
+        raise InputError(f"`prediction:` lacks {CORES}. Give it there, under `set`.")
+    return None if predicting.axes[CORES] == [None] else predicting
 
 
 def stored_figure(name: str, request: Request) -> Figure:
@@ -80,6 +107,10 @@ def check_figure(figure: Figure, out: Path | None) -> Figure:
                 figure = replace(figure, profile=check_profile_figure(figure.experiment, folder))
             else:
                 figure = replace(figure, sweep=check_sweep(figure.experiment, folder))
+        if figure.predicting:
+            with redirect_stderr(io.StringIO()):  # Its threads are meant to outnumber the cores.
+                sweep = check_sweep(figure.predicting, out and out / figure.prediction_place)
+            figure = replace(figure, prediction_sweep=sweep)
         figure = _with_claim_sweep(figure, out)
     except InputError as error:
         raise InputError(f"In the figure {figure.name}: {error}") from None
@@ -87,7 +118,7 @@ def check_figure(figure: Figure, out: Path | None) -> Figure:
 
 
 def _with_claim_sweep(figure: Figure, out: Path | None) -> Figure:
-    drawn = set(map(work_of, figure.sweep.grid.points)) if figure.sweep else set()
+    drawn = {work_of(point) for sweep in figure.sweeps().values() for point in sweep.grid.points}
     needed = {work_of(point): point for plan in figure.plans for point in plan.points}
     points = [point for work, point in needed.items() if work not in drawn]
     if not points:

@@ -16,10 +16,10 @@ from headrace._schema.validation import validated
 from headrace._stats.summary import ESTIMATED
 from headrace._stats.units import show_quantity
 from headrace._stats.values import show_setting
-from headrace._store.figure_index import Paper, Parameter, Published, Reading
+from headrace._store.figure_index import PREDICTED_MARK, Paper, Parameter, Published, Reading
 from headrace._tools.figures.claims.claim import kind_of_test
 from headrace._tools.figures.claims.entries import RELATIONS, Entry, Positive, read_number
-from headrace._tools.figures.claims.evidence import Evidence
+from headrace._tools.figures.claims.evidence import Answer, Evidence
 from headrace._tools.figures.claims.questions import Plan, Planner, Question
 from headrace._tools.figures.claims.shares import Share
 from headrace._tools.figures.claims.verdicts import REDUCED
@@ -106,24 +106,30 @@ class PlannedValue:
     published: Published
     questions: Sequence[Question] = ()
     is_reduced: bool = False
+    predictions: Sequence[Question] = ()
 
     def beside_ours(self, evidence: Evidence) -> Published:
-        readings, reasons = [], [self.published.reason]
-        for question in self.questions:
-            answer = question.answer(evidence, 1)
-            found, marks = answer.finding, [*[REDUCED] * self.is_reduced, *answer.marks]
-            if OVERSUBSCRIBED.word in marks:
-                reasons.append("needs more cores")
-            elif found.value is None:
-                reasons.append(found.reason)
-            else:
-                marks += [ESTIMATED] * (ESTIMATED in found.ours)
-                numbers = found.value, found.low, found.high
-                readings.append(
-                    Reading(found.subject, found.ours, *numbers, [*dict.fromkeys(marks)])
-                )
+        """A prediction stands in only where nothing was measured."""
+        answers = [each.answer(evidence, 1) for each in self.questions]
+        fitting = [each for each in answers if OVERSUBSCRIBED.word not in each.marks]
+        readings = _readings(fitting, [REDUCED] * self.is_reduced) or _readings(
+            [each.answer(evidence, 1) for each in self.predictions], [PREDICTED_MARK]
+        )
+        reasons = [self.published.reason, *(each.finding.reason for each in fitting)]
+        reasons.append("needs more cores" * (len(fitting) < len(answers)))
         reason = "" if readings else next(filter(None, reasons), "")
         return replace(self.published, ours=readings, reason=reason)
+
+
+def _readings(answers: Sequence[Answer], common_marks: list[str]) -> list[Reading]:
+    readings = []
+    for answer in answers:
+        if (found := answer.finding).value is not None:
+            marks = [*common_marks, *answer.marks, *[ESTIMATED] * (ESTIMATED in found.ours)]
+            marks = [mark for mark in dict.fromkeys(marks) if mark != OVERSUBSCRIBED.word]
+            numbers = found.value, found.low, found.high
+            readings.append(Reading(found.subject, found.ours, *numbers, marks))
+    return readings
 
 
 @dataclass(frozen=True)
@@ -173,10 +179,11 @@ def _plan_value(value: _Value, planner: Planner, plan: Plan | None) -> PlannedVa
         questions = planner.questions(
             [test], plan.keys if plan else {}, plan.claim if plan else None
         )
+        predictions = planner.predictions([test], plan.claim if plan else None)
     except InputError as error:
         # A file that extends another may rightly have changed what the value was about.
         warn(f"The published value {value.name!r} gets none of ours: {error}")
         return PlannedValue(replace(published, reason="does not fit this figure"))
     if isinstance(questions[0], Share) and not test.is_ratio:  # Those are in percent.
         published = replace(published, value=100 * published.value)
-    return PlannedValue(published, questions, bool(plan and plan.is_reduced))
+    return PlannedValue(published, questions, bool(plan and plan.is_reduced), predictions)

@@ -31,7 +31,17 @@ from headrace._store.manifest import timestamp
 
 _LOCK = ".figures.lock"
 _OVERVIEWS = ("verdicts.csv", "verdicts.tex", "report.html")
-_COLUMNS = ["claim", "text", "verdict", "marks", "paper", "ours", "reason", "observation"]
+_COLUMNS = [
+    "claim",
+    "text",
+    "verdict",
+    "marks",
+    "paper",
+    "ours",
+    "reason",
+    "observation",
+    "prediction",
+]
 _SENTENCES = ("text", "paper", "ours", "reason")
 
 
@@ -82,6 +92,7 @@ def tell_verdicts(verdicts: Sequence[Verdict]) -> None:
         marks = f" ({', '.join(verdict.marks)})" if verdict.marks else ""
         reason = f": {verdict.reason}" if verdict.reason else ""
         seen = f"; observed: {verdict.observation}" if verdict.observation else ""
+        seen += f"; predicted: {verdict.prediction}" if verdict.prediction else ""
         note(printable(f"  {verdict.claim} {verdict.verdict}{marks}{reason}{seen}"))
 
 

@@ -8,7 +8,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PlainValidator, ValidationInfo, field_validator, model_validator
 
 from headrace._messages import did_you_mean
-from headrace._schema.columns import HOURS_IN_DAY, NUMERIC_METRICS, SAMPLED, THROUGHPUT
+from headrace._schema.columns import (
+    HOURS_IN_DAY,
+    NUMERIC_METRICS,
+    SAMPLED,
+    THROUGHPUT,
+    refuse_as_gate,
+)
 from headrace._schema.extra_metrics import extra_metric
 from headrace._schema.grid import VARIANT
 from headrace._schema.overrides import Axes, parse_keywords
@@ -101,6 +107,7 @@ class TrialTest(Test):
         known = list(SAMPLED) if self.hours else NUMERIC_METRICS
         kind = "a column that is sampled over time" if self.hours else "a numeric result column"
         for name in [self.metric, *filter(None, [self.per])]:
+            refuse_as_gate(name)
             if name not in known and (self.hours or not extra_metric(name)):
                 raise ValueError(
                     f"{name!r} is not {kind}.{did_you_mean(name, known)} See `headrace list "
@@ -152,6 +159,7 @@ class Claim(Check):
     cores: Cores = 1
     reduced: Check | None = None
     absent: str = ""
+    predict: bool = True
     marks: Several[Literal["stand-in", "calibration"]] = Field([])
 
     @model_validator(mode="after")

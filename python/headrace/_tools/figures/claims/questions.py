@@ -19,6 +19,7 @@ from headrace._schema.values import Point
 from headrace._tools.figures.claims.claim import Claim, Hours, Premise, Side, TrialTest
 from headrace._tools.figures.claims.comparison import Comparison, Factor
 from headrace._tools.figures.claims.evidence import Measure
+from headrace._tools.figures.claims.predictions import as_predictions
 from headrace._tools.figures.claims.rows import ShareTest
 from headrace._tools.figures.claims.shares import Share
 
@@ -48,11 +49,13 @@ class Plan:
     questions: Sequence[Question] = ()
     is_reduced: bool = False
     obstacle: str = ""
+    predictions: Sequence[Comparison] = ()
 
     @property
     def points(self) -> list[Point]:
         """Those that must be run."""
         asked = [*self.questions, *(each for it in self.premises for each in it.questions)]
+        asked += self.predictions
         return [point for each in asked if isinstance(each, Comparison) for point in each.points]
 
 
@@ -72,12 +75,16 @@ _Terms = list[tuple[_Leaf, int]]
 
 @dataclass(frozen=True)
 class Planner:
-    """`variants` has those of `with_jvm` too, so that a claim can say what it lacks."""
+    """`variants` has those of `with_jvm` too, so that a claim can say what it lacks.
+
+    `predicting` is the experiment that gives predictions, if one does.
+    """
 
     experiment: Experiment
     variants: Mapping[str, Point]
     cores: int
     with_jvm: bool
+    predicting: Experiment | None
 
     @property
     def context(self) -> dict[str, object]:
@@ -89,7 +96,9 @@ class Planner:
         for number, entry in self.experiment.claims.items():
             try:
                 if entry is not None:
-                    plans.append(self._plan(number, validated(Claim, entry, context=self.context)))
+                    claim = validated(Claim, entry, context=self.context)
+                    predictions = self.predictions(claim.tests, claim)
+                    plans.append(replace(self._plan(number, claim), predictions=predictions))
             except InputError as error:
                 raise InputError(f"In the claim {number}: {error}") from None
         return plans
@@ -108,6 +117,17 @@ class Planner:
             else:
                 questions.append(Share(test))
         return questions
+
+    def predictions(
+        self, tests: Sequence[TrialTest | ShareTest], claim: Claim | None
+    ) -> list[Comparison]:
+        """They take the keys of the claim's full check."""
+        if not self.predicting or (claim and not claim.predict):
+            return []
+        variants = {**self.variants, **self.predicting.variants}
+        planner = replace(self, experiment=self.predicting, variants=variants)
+        questions = planner.questions(tests, claim.keys if claim else {}, claim)
+        return as_predictions(questions, claim.cores if claim else 1)
 
     def _plan(self, number: str, claim: Claim) -> Plan:
         check = claim if claim.cores <= self.cores else claim.reduced

@@ -20,6 +20,7 @@ from headrace._store.figure_index import (
     Verdict,
 )
 from headrace._tools.figures.claims.evidence import Answer, Evidence
+from headrace._tools.figures.claims.predictions import predict
 from headrace._tools.figures.claims.questions import Plan, PlannedPremise, Question
 
 REDUCED = "reduced"
@@ -31,6 +32,8 @@ def judge(figure: str, plan: Plan, evidence: Evidence) -> Verdict:
     untested = Verdict(
         f"{figure}.{plan.number}", claim.text, claim.paper, UNTESTABLE, premises=premises
     )
+    prediction, predicted = predict(plan.predictions, evidence)
+    untested = replace(untested, prediction=prediction, predicted=predicted)
     if plan.obstacle:
         # More cores would not help with these, which the reader should know before finding some.
         never = [it.lack for it, own in zip(premises, claim.premises, strict=True) if own.unmet]
