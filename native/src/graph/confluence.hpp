@@ -1,12 +1,11 @@
 #pragma once
 
-#include <algorithm>
 #include <cstddef>
 #include <deque>
-#include <limits>
 #include <span>
 
 #include "headrace/graph/node.hpp"
+#include "lowest_watermark.hpp"
 
 namespace headrace::detail {
 
@@ -14,22 +13,21 @@ namespace headrace::detail {
 /// it follows the lowest watermark, and passes on only the last of their barriers and their ends.
 class Confluence {
  public:
-  explicit Confluence(Node& node) : node_(node) {}
+  Confluence(Node& node, std::size_t senders) : node_(node), watermark_(senders) {}
 
   /// What one more sender calls in place of the node.
-  Node& add_port() { return ports_.emplace_back(*this); }
+  Node& add_port() { return ports_.emplace_back(*this, ports_.size()); }
 
  private:
   struct Port final : Node {
-    explicit Port(Confluence& all) : all(all) {}
+    Port(Confluence& all, std::size_t index) : all(all), index(index) {}
 
     void process(const Batch& batch) override { all.node_.process(batch); }
     bool process_rows(const Batch& batch, std::span<const RowIndex> rows) override {
       return all.node_.process_rows(batch, rows);
     }
     void on_watermark(Position time, Stamp stamp) override {
-      watermark = std::max(watermark, time);
-      all.advance_watermark(stamp);
+      if (all.watermark_.raise(index, time)) all.node_.on_watermark(all.watermark_.time(), stamp);
     }
     void on_barrier() override {
       if (++all.barriers_ % all.ports_.size() == 0) all.node_.on_barrier();
@@ -39,19 +37,12 @@ class Confluence {
     }
 
     Confluence& all;
-    Position watermark = std::numeric_limits<Position>::min();
+    std::size_t index;
   };
-
-  void advance_watermark(Stamp stamp) {
-    const Position lowest = std::ranges::min_element(ports_, {}, &Port::watermark)->watermark;
-    if (lowest <= watermark_) return;
-    watermark_ = lowest;
-    node_.on_watermark(lowest, stamp);
-  }
 
   Node& node_;
   std::deque<Port> ports_;
-  Position watermark_ = std::numeric_limits<Position>::min();
+  LowestWatermark watermark_;
   std::size_t barriers_ = 0;
   std::size_t ends_ = 0;
 };

@@ -291,9 +291,9 @@ class Runner::Threads {
     for (const NodeId node : thread.nodes) {
       Output& output = nodes[node]->run_on(context);
       for (const Plan::Edge edge : plan_[node].outputs) {
-        if (edge.fused && plan_[edge.to].inputs.size() > 1) {
+        if (const std::size_t senders = plan_[edge.to].inputs.size(); edge.fused && senders > 1) {
           output.add_lane(
-              confluences.try_emplace(edge.to, *nodes[edge.to]).first->second.add_port());
+              confluences.try_emplace(edge.to, *nodes[edge.to], senders).first->second.add_port());
         } else if (edge.fused) {
           output.add_lane(*nodes[edge.to]);
         } else {
