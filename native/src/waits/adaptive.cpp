@@ -67,9 +67,8 @@ class AdaptiveWait final : public WaitPolicy {
       learn_from_hot_spell();
     }
     sleep_cold(ready);
-    patience_ = !crowded_ && ringer_wakes_often_.load(std::memory_order_relaxed)
-                    ? kSpinForBusyRinger
-                    : short_wait_;
+    const Nanos for_busy_ringer = crowded_ ? kYieldForBusyRinger : kSpinForBusyRinger;
+    patience_ = ringer_wakes_often_.load(std::memory_order_relaxed) ? for_busy_ringer : short_wait_;
     // The time of the ring, unlike that of waking, says how long a spin would have taken.
     const bool was_short = rung_at_.load(std::memory_order_relaxed) - start < patience_;
     short_waits_ = was_short ? short_waits_ + 1 : 0;
@@ -94,6 +93,10 @@ class AdaptiveWait final : public WaitPolicy {
   /// whose many workers each get a message now and then. They spin for longer to spare it.
   static constexpr Nanos kFrequentWakes = 50 * kMicrosecond;
   static constexpr Nanos kSpinForBusyRinger = 400 * kMicrosecond;
+
+  /// With too few cores, that ringer needs this long to wake a few hundred in turn. Were they to
+  /// sleep again meanwhile, every message would cost a wake for each of them.
+  static constexpr Nanos kYieldForBusyRinger = 2 * kMillisecond;
 
   /// A store reaches other cores within a few cache misses.
   static constexpr Nanos kSpinForLateStore = 2 * kMicrosecond;
@@ -126,9 +129,11 @@ class AdaptiveWait final : public WaitPolicy {
   /// With too few cores, a woken thread often takes its sender's, for one message. Yielding instead
   /// lets messages gather. That is in vain if it was long and little work came of it.
   bool yield_until(Condition ready, Nanos start) {
-    const bool was_in_vain = last_yield_ > short_wait_ && start - end_of_last_yield_ < kSpinForItem;
+    const bool was_in_vain = last_yield_ > patience_ && start - end_of_last_yield_ < kSpinForItem;
     last_yield_ = 0;
-    for (int yields = 0; !was_in_vain && yields < kMostYields; ++yields) {
+    const Nanos patient_until = patience_ == kYieldForBusyRinger ? start + patience_ : 0;
+    for (int yields = 0; !was_in_vain && (yields < kMostYields || now() < patient_until);
+         ++yields) {
       sched_yield();
       if (!ready()) continue;
       end_of_last_yield_ = now();
