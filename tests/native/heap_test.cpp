@@ -2,10 +2,12 @@
 
 #include <limits>
 #include <mutex>
+#include <thread>
 #include <unordered_map>
 
 #include "headrace/platform/arguments.hpp"
 #include "heap/heap_trial.hpp"
+#include "heap/task_deque.hpp"
 #include "trial_support.hpp"
 
 namespace headrace::detail {
@@ -191,6 +193,40 @@ TEST(HeapChecks, SeeObjectsThatAreNotAligned) {
   Strided odd(1001);
   const Report report = run_heap_trial(kRecycle, small({{"workers", 1}, {"tuples", 100}}), &odd);
   EXPECT_EQ(failure_of(report), "an object is not aligned");
+}
+
+TEST(TaskDeque, GivesItsOwnerTheNewestAndAThiefTheOldest) {
+  TaskDeque tasks(3);
+  int object = 0;
+  for (Mark mark = 1; mark <= 3; ++mark) tasks.push({&object, mark});
+  EXPECT_EQ(tasks.steal().mark, 1U);
+  EXPECT_EQ(tasks.pop().mark, 3U);
+  EXPECT_EQ(tasks.pop().mark, 2U);
+  EXPECT_EQ(tasks.pop().object, nullptr);
+  EXPECT_EQ(tasks.steal().object, nullptr);
+}
+
+TEST(TaskDeque, GivesEachTaskToOneThread) {
+  constexpr std::size_t kTasks = 60'000;
+  TaskDeque tasks(3);
+  std::vector<int> times_taken(kTasks);
+  const auto take = [](TaskDeque::Task task) {
+    if (task.object != nullptr) ++*static_cast<int*>(task.object);
+    return task.object != nullptr;
+  };
+  {
+    const auto steal = [&](const std::stop_token& done) {
+      while (!done.stop_requested()) take(tasks.steal());
+    };
+    const std::jthread first_thief(steal);
+    const std::jthread second_thief(steal);
+    for (std::size_t task = 0; task < kTasks; ++task) {
+      tasks.push({&times_taken[task], task});
+      while (task % 3 == 2 && take(tasks.pop())) {
+      }
+    }
+  }
+  EXPECT_EQ(times_taken, std::vector<int>(kTasks, 1));
 }
 
 TEST(Larson, StartsAThreadForEachRoundAndMostlyFreesWhatOthersAllocated) {

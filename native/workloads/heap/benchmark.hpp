@@ -22,12 +22,16 @@ namespace headrace::detail {
 
 /// One thread's part in one stage of a trial: what it may do, and what it did.
 struct alignas(kFalseSharingRange) ThreadWork {
-  /// How many of `wanted` allocations to make next; 0 once the work is over. Time never runs out
-  /// before the first, so even the shortest trial measures something.
-  std::uint64_t grant(std::uint64_t wanted) noexcept {
+  /// Time never runs out before the first allocation, so even the shortest trial measures
+  /// something.
+  bool is_stopped() noexcept {
     published_allocations.store(allocations, std::memory_order_relaxed);
-    if (allocations != 0 && stopped->load(std::memory_order_relaxed)) return 0;
-    return std::min(wanted, quota - allocations);
+    return allocations != 0 && stopped->load(std::memory_order_relaxed);
+  }
+
+  /// How many of `wanted` allocations to make next; 0 once the work is over.
+  std::uint64_t grant(std::uint64_t wanted) noexcept {
+    return is_stopped() ? 0 : std::min(wanted, quota - allocations);
   }
 
   std::size_t thread = 0;
@@ -35,7 +39,7 @@ struct alignas(kFalseSharingRange) ThreadWork {
   const std::atomic<bool>* stopped = nullptr;
 
   std::uint64_t allocations = 0;
-  std::atomic<std::uint64_t> published_allocations{0};  ///< as of the last grant, for a timeline
+  std::atomic<std::uint64_t> published_allocations{0};  ///< as of `is_stopped`, for a timeline
   std::atomic<std::uint64_t> tasks{0};                  ///< done, where the demand has tasks
   std::uint64_t frees = 0;
   std::uint64_t damaged = 0;  ///< objects that had lost their mark when it came to free them

@@ -1,229 +1,192 @@
-// Each thread builds a tree, with a little work at every node, and takes it down again.
+// Threads work through trees by work stealing. Each node is a task: it does a little work, makes
+// its children and is freed.
 
-#include <mutex>
-#include <utility>
-#include <vector>
+#include <algorithm>
+#include <atomic>
+#include <deque>
+#include <memory>
+#include <thread>
 
 #include "headrace/platform/arguments.hpp"
 #include "heap/heap_trial.hpp"
+#include "heap/task_deque.hpp"
 
 namespace headrace::detail {
 namespace {
 
 constexpr std::uint64_t kMostNodes = 1'000'000'000'000;
 
-/// One subtree that starts this far below the root may be freed by another thread.
-constexpr int kTradedLevel = 3;
-
-struct Parameters {
-  explicit Parameters(const Settings& settings)
-      : depth(WorkloadKeys(settings, "knary").count<std::int64_t>("depth")),
-        fanout(WorkloadKeys(settings, "knary").count<std::int64_t>("fanout")),
-        work(WorkloadKeys(settings, "knary").count<std::int64_t>("work")) {
-    for (std::int64_t level = 0; level < depth; ++level) {
-      nodes = nodes * static_cast<std::uint64_t>(fanout) + 1;
+struct TreeShape {
+  explicit TreeShape(const Settings& settings)
+      : depth(WorkloadKeys(settings, "knary").count<std::uint64_t>("depth")),
+        fanout(WorkloadKeys(settings, "knary").count<std::uint64_t>("fanout")),
+        work(WorkloadKeys(settings, "knary").count<std::uint64_t>("work")) {
+    for (std::uint64_t level = 0; level < depth; ++level) {
+      nodes = nodes * fanout + 1;
       if (nodes > kMostNodes) {
         throw Unsupported("a tree would have over 10^12 nodes; lower knary.depth or knary.fanout");
       }
     }
   }
 
-  std::int64_t depth;
-  std::int64_t fanout;
-  std::int64_t work;
+  /// A thread goes depth first.
+  [[nodiscard]] std::size_t most_waiting() const { return depth * fanout; }
+
+  std::uint64_t depth;
+  std::uint64_t fanout;
+  std::uint64_t work;
   std::uint64_t nodes = 1;
 };
 
-/// The pointers to its children follow it.
 struct TreeNode {
-  static std::uint32_t size_for(std::int64_t fanout) noexcept {
-    return static_cast<std::uint32_t>(sizeof(TreeNode) +
-                                      static_cast<std::size_t>(fanout) * sizeof(void*));
-  }
-
-  TreeNode** children() noexcept { return reinterpret_cast<TreeNode**>(this + 1); }
-
-  /// Its mark plus those pointers, so that a damaged pointer is never followed.
-  Mark seal;
+  std::uint64_t descendants;
+  std::uint64_t value;  ///< what the work starts from
+  Mark seal;            ///< its mark plus those two, so that damage is never followed
 };
 
-Mark mark_of_child(Mark parent, std::int64_t child) noexcept {
-  return parent * kMarkFactor + static_cast<Mark>(child) + 1;
-}
+/// Every task in a thread's deque is one that this thread allocated.
+struct TreeThread {
+  TreeThread(const TreeShape& shape, Allocator& own)
+      : tasks(shape.most_waiting()), allocator(own) {}
 
-struct Subtree {
-  TreeNode* root = nullptr;
-  Mark mark = 0;
-  Allocator* allocator = nullptr;
-  ThreadWork* builder = nullptr;
-};
-
-/// Stands in for the original's work stealing: a thread leaves a subtree here, and frees the one
-/// that it finds.
-struct alignas(kFalseSharingRange) Market {
-  std::mutex mutex;
-  Subtree offer;
+  TaskDeque tasks;
+  Allocator& allocator;
+  ThreadWork* work = nullptr;  // set before its first task, and so before a thief reads it
 };
 
 class TreeWorker {
  public:
-  TreeWorker(const Parameters& parameters, Allocator& allocator, ThreadWork& work)
-      : parameters_(parameters),
-        node_size_(TreeNode::size_for(parameters.fanout)),
-        allocator_(allocator),
-        work_(work) {}
-
-  /// A tree of fewer `nodes` than a whole one lacks its last branches.
-  void build_and_fell(std::uint64_t nodes, Mark mark, Market& market) {
-    traded_ = {.mark = mark, .allocator = &allocator_, .builder = &work_};
-    for (int level = 0; level < kTradedLevel; ++level) {
-      traded_.mark = mark_of_child(traded_.mark, 0);
-    }
-    nodes_left_ = nodes;
-    TreeNode* root = build(mark, parameters_.depth);
-    work_.allocations += nodes - nodes_left_;
-    work_.frees += fell(root, mark, parameters_.depth, allocator_);
-    if (traded_.root != nullptr) trade(market);
+  TreeWorker(const TreeShape& shape, std::deque<TreeThread>& threads, ThreadWork& work,
+             std::uint64_t seed)
+      : shape_(shape),
+        threads_(threads),
+        own_(threads[work.thread]),
+        work_(work),
+        random_(seed, work.thread) {
+    if (own_.work == nullptr) own_.work = &work;
   }
 
-  /// Once every thread has called this, no node is left.
-  void clear(Market& market) {
-    free_subtree(std::exchange(traded_, {}));
-    trade(market);
+  TreeWorker(const TreeWorker&) = delete;
+  TreeWorker& operator=(const TreeWorker&) = delete;
+
+  /// Only an exception leaves tasks behind.
+  ~TreeWorker() {
+    while (void* node = own_.tasks.pop().object) free(node, own_);
+  }
+
+  /// A tree of fewer `nodes` than a whole one has smaller branches.
+  void plant(std::uint64_t nodes) {
+    spawn(random_.next(), nodes - 1);
+    run_own_tasks();
+  }
+
+  /// Tries each other thread once, from a random one on. Returns whether one had a task.
+  bool steal() {
+    const std::size_t first = random_.below(static_cast<std::uint32_t>(threads_.size()));
+    for (std::size_t tried = 0; tried < threads_.size(); ++tried) {
+      TreeThread& victim = threads_[(first + tried) % threads_.size()];
+      if (const TaskDeque::Task task = victim.tasks.steal(); task.object != nullptr) {
+        ++victim.work->remote_frees;
+        execute(task, victim);
+        run_own_tasks();
+        return true;
+      }
+    }
+    return false;
   }
 
  private:
-  /// Frees what is on offer, and leaves in its place what was set aside, if anything.
-  void trade(Market& market) {
-    Subtree subtree = std::exchange(traded_, {});
-    {
-      const std::scoped_lock lock(market.mutex);
-      std::swap(subtree, market.offer);
+  void run_own_tasks() {
+    for (auto task = own_.tasks.pop(); task.object != nullptr; task = own_.tasks.pop()) {
+      execute(task, own_);
     }
-    free_subtree(subtree);
   }
 
-  /// Most nodes are leaves, so they cost no call but the allocator's. They leave their pointers
-  /// unset.
-  [[gnu::always_inline]] TreeNode* build(Mark mark, std::int64_t levels_below) {
-    auto* node = static_cast<TreeNode*>(allocator_.allocate(node_size_, kObjectAlignment));
-    --nodes_left_;
-    work_on(mark);
-    node->seal = levels_below == 0 ? mark : mark + build_children(node, mark, levels_below - 1);
-    return node;
+  void spawn(Mark mark, std::uint64_t descendants) {
+    void* memory = own_.allocator.allocate(sizeof(TreeNode), kObjectAlignment);
+    ++work_.allocations;
+    const std::uint64_t value = mark >> 1;
+    std::construct_at(static_cast<TreeNode*>(memory),
+                      TreeNode{descendants, value, mark + descendants + value});
+    own_.tasks.push({memory, mark});
   }
 
-  /// Returns the sum of their addresses.
-  [[gnu::noinline]] Mark build_children(TreeNode* node, Mark mark, std::int64_t levels_below) {
-    Mark sum = 0;
-    std::int64_t child = 0;
-    try {
-      for (; child < parameters_.fanout; ++child) {
-        TreeNode* built =
-            nodes_left_ != 0 ? build(mark_of_child(mark, child), levels_below) : nullptr;
-        node->children()[child] = built;
-        sum += reinterpret_cast<std::uintptr_t>(built);
-      }
-    } catch (...) {
-      while (child-- > 0) {
-        fell(node->children()[child], mark_of_child(mark, child), levels_below, allocator_);
-      }
-      allocator_.deallocate(node, node_size_, kObjectAlignment);
-      throw;
+  [[gnu::always_inline]] void execute(TaskDeque::Task task, TreeThread& maker) {
+    const auto release = [&](void* node) { free(node, maker); };
+    const std::unique_ptr<TreeNode, decltype(release)> node(static_cast<TreeNode*>(task.object),
+                                                            release);
+    if (node->seal != task.mark + node->descendants + node->value) [[unlikely]] {
+      ++work_.damaged;
+      return;
     }
-    return sum;
+    work_on(node->value);
+    if (node->descendants != 0 && !work_.is_stopped()) spawn_children(task.mark, node->descendants);
+  }
+
+  [[gnu::noinline]] void spawn_children(Mark parent, std::uint64_t descendants) {
+    const std::uint64_t each = descendants / shape_.fanout;
+    const std::uint64_t with_one_more = descendants % shape_.fanout;
+    for (std::uint64_t child = 0; child < std::min(descendants, shape_.fanout); ++child) {
+      spawn((parent * kMarkFactor) + child + 1, child < with_one_more ? each : each - 1);
+    }
   }
 
   void work_on(std::uint64_t value) const noexcept {
-    for (std::int64_t step = 0; step < parameters_.work; ++step) {
+    for (std::uint64_t step = 0; step < shape_.work; ++step) {
       ++value;
       asm volatile("" : "+r"(value));  // keeps the compiler from folding the loop
     }
   }
 
-  /// Returns how many nodes it freed.
-  [[gnu::always_inline]] std::uint64_t fell(TreeNode* node, Mark mark, std::int64_t levels_below,
-                                            Allocator& allocator) {
-    if (mark == traded_.mark && traded_.builder != nullptr) [[unlikely]] {
-      traded_.root = node;
-      return 0;
-    }
-    if (levels_below != 0) return fell_branch(node, mark, levels_below, allocator);
-    if (node->seal != mark) [[unlikely]] {
-      ++work_.damaged;
-    }
-    allocator.deallocate(node, node_size_, kObjectAlignment);
-    return 1;
+  void free(void* node, TreeThread& maker) noexcept {
+    maker.allocator.deallocate(node, sizeof(TreeNode), kObjectAlignment);
+    ++work_.frees;
   }
 
-  [[gnu::noinline]] std::uint64_t fell_branch(TreeNode* node, Mark mark, std::int64_t levels_below,
-                                              Allocator& allocator) {
-    const std::span children(node->children(), static_cast<std::size_t>(parameters_.fanout));
-    Mark seal = mark;
-    for (const TreeNode* child : children) seal += reinterpret_cast<std::uintptr_t>(child);
-    if (seal != node->seal) [[unlikely]] {
-      ++work_.damaged;
-      return 0;
-    }
-    std::uint64_t freed = 1;
-    for (std::int64_t index = 0; TreeNode* child : children) {
-      if (child == nullptr) break;
-      freed += fell(child, mark_of_child(mark, index++), levels_below - 1, allocator);
-    }
-    allocator.deallocate(node, node_size_, kObjectAlignment);
-    return freed;
-  }
-
-  void free_subtree(const Subtree& subtree) {
-    if (subtree.root == nullptr) return;
-    const std::uint64_t freed =
-        fell(subtree.root, subtree.mark, parameters_.depth - kTradedLevel, *subtree.allocator);
-    work_.frees += freed;
-    if (subtree.builder != &work_) subtree.builder->remote_frees += freed;
-  }
-
-  const Parameters parameters_;
-  const std::size_t node_size_;
-  Allocator& allocator_;
+  const TreeShape shape_;
+  std::deque<TreeThread>& threads_;
+  TreeThread& own_;
   ThreadWork& work_;
-  std::uint64_t nodes_left_ = 0;
-  Subtree traded_;  // `fell` sets it aside on meeting its mark
+  QuickRandom random_;
 };
 
 class Knary final : public Benchmark {
  public:
   Knary(const Settings& settings, std::span<Allocator* const> allocators)
-      : parameters_(settings),
-        seed_(settings.seed()),
-        allocators_(allocators.begin(), allocators.end()) {}
+      : shape_(settings), seed_(settings.seed()) {
+    for (Allocator* allocator : allocators) threads_.emplace_back(shape_, *allocator);
+  }
 
+  /// A thread plants a tree only when it finds nothing to steal, so all work on about one at a
+  /// time.
   void run(ThreadWork& work) override {
-    TreeWorker tree_worker(parameters_, *allocators_[work.thread], work);
-    QuickRandom random(seed_, work.thread);
-    try {
-      while (const std::uint64_t nodes = work.grant(parameters_.nodes)) {
-        tree_worker.build_and_fell(nodes, random.next(), market_);
-      }
-    } catch (...) {
-      tree_worker.clear(market_);
-      throw;
+    TreeWorker worker(shape_, threads_, work, seed_);
+    ++planters_;
+    for (std::uint64_t unplanted = work.quota; unplanted != 0 && !work.is_stopped();) {
+      if (worker.steal()) continue;
+      const std::uint64_t nodes = std::min(unplanted, shape_.nodes);
+      worker.plant(nodes);
+      unplanted -= nodes;
     }
-    tree_worker.clear(market_);
+    --planters_;
+    // A thread that throws stays among the planters, but stops the trial.
+    while (planters_ != 0 && !work.stopped->load(std::memory_order_relaxed)) {
+      if (!worker.steal()) std::this_thread::yield();
+    }
   }
 
  private:
-  Market market_;
-  Parameters parameters_;
-  std::uint64_t seed_;
-  std::vector<Allocator*> allocators_;
+  const TreeShape shape_;
+  const std::uint64_t seed_;
+  std::deque<TreeThread> threads_;
+  alignas(kFalseSharingRange) std::atomic<std::size_t> planters_{0};
 };
 
 Demand demand_of(const Settings& settings) {
-  const Parameters parameters(settings);
-  const std::uint32_t size = TreeNode::size_for(parameters.fanout);
-  return {.sizes = {.least = size, .most = size},
-          .allocations_per_round = parameters.nodes,
-          .live_objects = static_cast<double>(settings.workers() * parameters.nodes)};
+  const TreeShape shape(settings);
+  return {.sizes = {.least = sizeof(TreeNode), .most = sizeof(TreeNode)},
+          .allocations_per_round = shape.nodes,
+          .live_objects = static_cast<double>(settings.workers() * (shape.most_waiting() + 1))};
 }
 
 }  // namespace
@@ -231,7 +194,7 @@ Demand demand_of(const Settings& settings) {
 const HeapWorkload kKnary{"knary", demand_of, make_benchmark<Knary>};
 
 HEADRACE_WORKLOAD(knary) {
-  part.description = "Each thread builds trees, with a little work per node, and frees them.";
+  part.description = "Threads go through trees by work stealing, with a little work per node.";
   is_heap_benchmark<kKnary>(part);
   part.count("depth", 1, 40, "Levels of a tree below its root.").by_default(7);
   part.count("fanout", 2, 1000, "Children of a node that is not a leaf.").by_default(4);
