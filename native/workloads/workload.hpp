@@ -30,6 +30,7 @@ class WorkloadKeys {
 
   [[nodiscard]] bool flag(std::string_view key) const { return read(key).flag(key); }
   [[nodiscard]] double number(std::string_view key) const { return read(key).number(key); }
+  [[nodiscard]] Nanos time(std::string_view key) const { return read(key).time(key); }
   [[nodiscard]] std::string choice(std::string_view key) const { return read(key).choice(key); }
 
   /// `Count` must hold the key's range.

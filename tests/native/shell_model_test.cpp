@@ -62,6 +62,7 @@ TEST(ShellModel, EveryRemedyGivesTheReferencesMatrix) {
                                {"shell_model.small_vector", choice / 3 % 2 == 1},
                                {"shell_model.exact_buffers", choice >= 6},
                                {"allocator", allocators[choice % 4]},
+                               {"shell_model.hot_share", choice / 11.0},
                                {"seed", choice},
                                {"workers", 3}});
     EXPECT_EQ(failure_of(report), "") << choice;

@@ -1,6 +1,7 @@
 #include "skyline/skyline.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstdlib>
 #include <limits>
@@ -275,6 +276,23 @@ TEST(SkylineTrial, ATamperedSkylineFailsIt) {
   EXPECT_TRUE(contains(failure_with([](Skyline& skyline) { skyline.pop_back(); }), "points, but"));
   EXPECT_TRUE(contains(failure_with([](Skyline& skyline) { skyline[0].values[1] += 1e-9; }),
                        "other points"));
+}
+
+TEST(SkylineTrial, PassesRepeatEachWindowAndNoPane) {
+  const File file;
+  const auto calls = [&](const std::string& pattern, int passes) {
+    std::atomic<std::int64_t> count = 0;
+    const auto kernel = [&count](std::span<const Point> points) {
+      ++count;
+      return bskytree(points, 3);
+    };
+    const Settings settings = small_trial({{"pattern", pattern}, {"skyline.passes", passes}});
+    EXPECT_EQ(failure_in(run_and_check_skyline(kernel, settings, columns_of(file.values, {}))), "");
+    return count.load();
+  };
+  EXPECT_EQ(calls("win_farm", 3), 3 * calls("win_farm", 1));
+  EXPECT_GT(calls("pane_farm", 3), calls("pane_farm", 1));
+  EXPECT_LT(calls("pane_farm", 3), 3 * calls("pane_farm", 1));
 }
 
 TEST(SkylineTrial, RefusesWhatDescribesNoPoints) {

@@ -153,6 +153,7 @@ Report run_skyline_on_jvm(const Settings& settings) {
   jvm::Program program = program_for(settings);
   const std::size_t dimensions = PointOptions(settings).dimensions;
   program.arguments.push_back("dimensions=" + std::to_string(dimensions));
+  program.arguments.push_back("passes=" + std::to_string(skyline_passes(settings)));
   // Each point is its coordinates, and then its time.
   program.decode = [dimensions, skyline = Skyline()](Words words, Batch& batch) mutable {
     skyline.clear();

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 
 #include "headrace/platform/arguments.hpp"
 #include "runtime.hpp"
+#include "tbb/batch_filler.hpp"
 #include "tbb/graph_feed.hpp"
 #include "trial/graph_driver.hpp"
 #include "trial/peer_export.hpp"
@@ -76,6 +78,7 @@ Report run_on_tbb(const Settings& settings, const Columns& columns) {
                                .threads = setup.threads,
                                .cpus = cpus,
                                .pinned = pinned});
+  const bool fills_batches = WorkloadKeys(settings, "ysb").flag("full_batches");
   WindowMerger merger(setup.sources, traffic.campaigns);
 
   WindowWork work{.query = {}, .lap = lap_of(traffic)};
@@ -86,8 +89,10 @@ Report run_on_tbb(const Settings& settings, const Columns& columns) {
                             windows = input.window.windows()](std::size_t recipe) -> NodePtr {
       const std::size_t index = recipe / 2;
       if (recipe % 2 == 1) return terminals.sink(index, input.take_results);
-      return std::make_unique<GraphFeed>(terminals.source(index, options.batch), index, windows,
-                                         *pool, merger);
+      NodePtr source =
+          combine(terminals.source(index, options.batch),
+                  fills_batches ? std::make_unique<BatchFiller>(options.batch) : nullptr);
+      return std::make_unique<GraphFeed>(std::move(source), index, windows, *pool, merger);
     };
     RunOptions run = terminals.run;
     if (!pinned) run.pin = "none";

@@ -24,14 +24,11 @@ static_assert(sizeof(Rme) > 32 && sizeof(Rme) <= 64, "the thesis has RME objects
 
 using Step = Calculator::Step;
 
-std::size_t WignerHash::operator()(const WignerKey& key) const noexcept {
-  std::array<std::uint64_t, 3> words{};
+std::size_t hash_combine(const WignerKey& key) noexcept {
+  std::array<std::uint32_t, 5> words{};
   std::memcpy(words.data(), key.data(), key.size());
-  std::uint64_t hash = 0;
-  for (const std::uint64_t word : words) {
-    hash = (hash ^ word) * 0x9e3779b97f4a7c15;
-    hash ^= hash >> 32;
-  }
+  std::size_t hash = 0;
+  for (const std::size_t word : words) hash ^= word + 0x9e3779b9 + (hash << 6) + (hash >> 2);
   return hash;
 }
 
@@ -102,7 +99,7 @@ void plan_steps(Calculator& calculator, const State& bra, const State& ket, Make
                                                     std::size_t paths, std::uint32_t history) {
   Array<WignerKey> keys(heap, paths);
   for (WignerKey& key : keys) {
-    const std::uint64_t number = history * model.problem.size.coefficients >> 32;
+    const std::uint64_t number = model.problem.size.coefficient_for(history);
     for (std::size_t place = 0; place < key.size(); ++place) key[place] = number >> 2 * place & 3;
     history += kPathStride;
   }

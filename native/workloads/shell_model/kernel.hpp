@@ -24,9 +24,10 @@ struct WignerKey : std::array<std::uint8_t, 18> {
   }
 };
 
-struct WignerHash {
-  std::size_t operator()(const WignerKey& key) const noexcept;
-};
+using KeyHash = std::size_t (*)(const WignerKey&) noexcept;
+
+/// Boost's, over the key as five integers, which is how the thesis' profile shows its type.
+std::size_t hash_combine(const WignerKey& key) noexcept;
 
 /// A reduced matrix element.
 struct Rme {
@@ -56,16 +57,16 @@ struct Calculator {
 /// What the threads of shell_model share.
 struct Model {
   /// Pools take their memory from `upstream`.
-  Model(const Problem& input, Remedies chosen, Allocator& upstream)
+  Model(const Problem& input, Remedies chosen, KeyHash hash, Allocator& upstream)
       : problem(input),
         remedies(chosen),
-        coefficients(input.size.coefficients),
+        coefficients(input.size.coefficients, hash),
         rmes(chosen.pooling, upstream),
         calculators(chosen.pooling, upstream) {}
 
   const Problem& problem;
   const Remedies remedies;
-  FixedTable<WignerKey, double, WignerHash> coefficients;
+  FixedTable<WignerKey, double, KeyHash> coefficients;
   Objects<Rme> rmes;
   Objects<Calculator> calculators;
 };

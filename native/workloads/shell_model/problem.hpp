@@ -50,8 +50,18 @@ struct Ket : State {
 };
 
 struct Size {
+  /// So few stay in the first cache.
+  static constexpr std::uint64_t kHotCoefficients = 128;
+
+  /// The number of the coefficient that a random `draw` picks.
+  [[nodiscard]] std::uint64_t coefficient_for(std::uint32_t draw) const noexcept {
+    const std::uint64_t number = draw * coefficients >> 32;
+    return static_cast<std::uint16_t>(draw) < hot_share ? number % kHotCoefficients : number;
+  }
+
   std::uint64_t blocks = 0;
   std::uint64_t coefficients = 0;  ///< distinct ones, at most
+  std::uint32_t hot_share = 0;     ///< of 2^16 look-ups, those that go to the hot coefficients
 };
 
 /// A matrix, whose block `b` is between `bras[b / kets.size()]` and `kets[b % kets.size()]`.

@@ -10,6 +10,7 @@
 #include "heap/heap_trial.hpp"
 #include "shell_model/kernel.hpp"
 #include "shell_model/reference.hpp"
+#include "trial/peer_export.hpp"
 
 namespace headrace::detail {
 namespace shell {
@@ -30,7 +31,14 @@ Size size_of(const Settings& settings) {
   const WorkloadKeys keys(settings, "shell_model");
   const double blocks = find_named(kBlocksOfDataset, "shell_model.dataset", keys.choice("dataset"));
   const auto scaled = static_cast<std::uint64_t>(std::llround(blocks * keys.number("scale")));
-  return {.blocks = scaled, .coefficients = scaled * kCoefficientsPerBlock};
+  return {.blocks = scaled,
+          .coefficients = scaled * kCoefficientsPerBlock,
+          .hot_share = static_cast<std::uint32_t>(std::lround(keys.number("hot_share") * 0x1p16))};
+}
+
+KeyHash hash_of(const Settings& settings) {
+  if (WorkloadKeys(settings, "shell_model").choice("hash") == "hash_combine") return hash_combine;
+  return peer_export<KeyHash>(settings, "headrace_xxhash");
 }
 
 Remedies remedies_of(const Settings& settings) {
@@ -78,7 +86,7 @@ class ShellModel final : public Benchmark {
       : problem_(size_of(settings), settings.seed()),
         allocators_(allocators.begin(), allocators.end()),
         values_(problem_.size.blocks, std::numeric_limits<double>::quiet_NaN()),
-        model_(problem_, remedies_of(settings), allocator_) {}
+        model_(problem_, remedies_of(settings), hash_of(settings), allocator_) {}
 
   void start_timing() override {
     is_timed_ = true;
@@ -166,6 +174,13 @@ HEADRACE_WORKLOAD(shell_model) {
       .by_default("A");
   part.number("scale", 0.001, 1000, "Multiplies the blocks, and the coefficients that are cached.")
       .by_default(1);
+  part.number(
+          "hot_share", 0, 1,
+          "The share of look-ups that go to 128 of the coefficients. The rest fall evenly on all.")
+      .by_default(0);
+  part.choice("hash", {"hash_combine", "xxhash"}, "The hash of the coefficients' table.")
+      .by_default("hash_combine")
+      .trait("keeps_work");
   const auto remedy = [&part](const char* key, const char* help) -> KeyDeclaration& {
     return part.flag(key, help).by_default(false).trait("keeps_work");
   };

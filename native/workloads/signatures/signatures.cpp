@@ -36,22 +36,27 @@ struct Options {
   explicit Options(const Settings& settings)
       : count(WorkloadKeys(settings, "signatures").count("count")),
         make_matcher(find_named(kMatchers, "signatures.matcher",
-                                WorkloadKeys(settings, "signatures").choice("matcher"))) {}
+                                WorkloadKeys(settings, "signatures").choice("matcher"))),
+        service_time(WorkloadKeys(settings, "signatures").time("service_time")) {}
 
   std::size_t count;
   MakeMatcher make_matcher;
+  Nanos service_time;
 };
 
 /// Sends the findings of each packet.
 class ScanWorker final : public Node {
  public:
-  ScanWorker(const Matcher& matcher, const Signatures& signatures)
-      : inspector_(matcher, signatures) {}
+  ScanWorker(const Matcher& matcher, const Signatures& signatures, Nanos service_time)
+      : inspector_(matcher, signatures), service_time_(service_time) {}
 
   void process(const Batch& batch) override {
+    const Nanos served_by = service_time_ > 0 ? now() + (service_time_ * batch.size) : 0;
     findings_.clear();
     for (const Packet& packet : batch.tuples_as<Packet>()) {
       findings_.push_back(Findings::in_packet(packet.row, inspector_.inspect(packet)));
+    }
+    while (service_time_ > 0 && now() < served_by) {
     }
     Batch results = batch;
     results.set_tuples(findings_.data(), findings_.size());
@@ -60,6 +65,7 @@ class ScanWorker final : public Node {
 
  private:
   Inspector inspector_;
+  const Nanos service_time_;
   std::vector<Findings> findings_;
 };
 
@@ -68,11 +74,13 @@ struct alignas(kFalseSharingRange) SinkTotal {
 };
 
 /// `matcher` is null if the graph is not to run.
-FlowFarm farm_of(const Matcher* matcher, const Signatures& signatures,
+FlowFarm farm_of(const Matcher* matcher, const Signatures& signatures, Nanos service_time,
                  std::deque<SinkTotal>& totals) {
   return {.worker_name = "scanner",
           .make_worker =
-              [matcher, &signatures] { return std::make_unique<ScanWorker>(*matcher, signatures); },
+              [matcher, &signatures, service_time] {
+                return std::make_unique<ScanWorker>(*matcher, signatures, service_time);
+              },
           .make_taker = [&totals]() -> ResultTaker {
             return [&total = totals.emplace_back().findings](const Batch& batch) {
               for (const Findings& findings : batch.tuples_as<Findings>()) total.add(findings);
@@ -83,9 +91,9 @@ FlowFarm farm_of(const Matcher* matcher, const Signatures& signatures,
 }  // namespace
 
 Plan plan_signatures(const Settings& settings) {
-  [[maybe_unused]] const Options checked(settings);
+  const Options options(settings);
   std::deque<SinkTotal> totals;
-  return graph_of(farm_of(nullptr, {}, totals), settings).plan;
+  return graph_of(farm_of(nullptr, {}, options.service_time, totals), settings).plan;
 }
 
 Report run_signatures(const Settings& settings, const Columns& columns) {
@@ -100,8 +108,9 @@ Report run_signatures(const Settings& settings, const Columns& columns) {
   const auto matcher = options.make_matcher(signatures);
 
   std::deque<SinkTotal> totals;
-  const StreamTrial trial(graph_of(farm_of(matcher.get(), signatures, totals), settings),
-                          traffic.lap(), settings);
+  const StreamTrial trial(
+      graph_of(farm_of(matcher.get(), signatures, options.service_time, totals), settings),
+      traffic.lap(), settings);
   Findings found;
   for (const SinkTotal& total : totals) found.add(total.findings);
 
@@ -137,6 +146,10 @@ HEADRACE_WORKLOAD(signatures) {
               "The search: built in, or by Hyperscan or Vectorscan where one is installed.")
       .by_default("aho_corasick")
       .trait("keeps_work");
+  part.time("service_time", 0, 10 * kMillisecond,
+            "The least time that a worker takes for a packet. It stays busy for what the search "
+            "leaves of that, as a slower matcher would.")
+      .by_default(0);
   part.columns = {{"matches", "work", "Matches", "", "count",
                    "Occurrences of signatures in the tuples in.", "late_tuples"}};
 }

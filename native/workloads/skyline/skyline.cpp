@@ -22,17 +22,29 @@ SkylineKernel kernel_of(const Settings& settings) {
   };
 }
 
+Skyline after_passes(std::size_t passes, const SkylineKernel& kernel,
+                     std::span<const Point> points) {
+  Skyline skyline;
+  for (std::size_t pass = 0; pass < passes; ++pass) skyline = kernel(points);
+  return skyline;
+}
+
 /// Borrows `kernel`.
 Job<NoKey, Skyline> job_of(const SkylineKernel& kernel, const Settings& settings, bool drops_nans) {
-  const auto of_part = [&kernel](std::span<const Point> points) { return kernel(points); };
-  const auto merge = [&kernel](std::span<const Skyline> parts) {
+  const std::size_t passes = skyline_passes(settings);
+  const bool parts_are_panes = settings.pattern().pattern.ends_with("pane_farm");
+  const auto of_part = [&kernel,
+                        passes = parts_are_panes ? 1 : passes](std::span<const Point> points) {
+    return after_passes(passes, kernel, points);
+  };
+  const auto merge = [&kernel, passes](std::span<const Skyline> parts) {
     if (parts.size() == 1) return parts.front();
     std::size_t count = 0;
     for (const Skyline& part : parts) count += part.size();
     std::vector<Point> points;
     points.reserve(count);
     for (const Skyline& part : parts) points.insert(points.end(), part.begin(), part.end());
-    return kernel(points);
+    return after_passes(passes, kernel, points);
   };
   Stream<Point> stream = trial_stream<Point>(settings);
   if (drops_nans) stream = stream.filter([](const Point& point) { return is_comparable(point); });
@@ -62,6 +74,10 @@ std::string difference(Skyline actual, Skyline expected) {
 }
 
 }  // namespace
+
+std::size_t skyline_passes(const Settings& settings) {
+  return WorkloadKeys(settings, "skyline").count("passes");
+}
 
 Plan plan_skyline(const Settings& settings) {
   window_of(settings).check();
@@ -117,6 +133,11 @@ HEADRACE_WORKLOAD(skyline) {
   part.count("dimensions", 1, kMostColumns, "Coordinates of a generated point.")
       .by_default(6)
       .unless("input.path");
+  part.count(
+          "passes", 1, 1000,
+          "How often a window's skyline is computed; a pane's is computed once. More passes give "
+          "a window the weight that it has under a slower kernel.")
+      .by_default(1);
   part.text("maximize", "The columns of input.values in which more is better, such as [a,b].")
       .trait("names_value_columns");
   part.columns = {

@@ -2,6 +2,7 @@
 
 // The workload `skyline`: the points of each window that no other dominates.
 
+#include <cstddef>
 #include <functional>
 #include <span>
 
@@ -20,6 +21,7 @@ using SkylineKernel = std::function<Skyline(std::span<const Point>)>;
 Report run_and_check_skyline(const SkylineKernel& kernel, const Settings& settings,
                              const Columns& columns, const DriverFactory& peer = {});
 
+std::size_t skyline_passes(const Settings& settings);
 Plan plan_skyline(const Settings& settings);
 Report run_skyline(const Settings& settings, const Columns& columns);
 

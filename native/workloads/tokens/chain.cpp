@@ -73,9 +73,13 @@ Report run_pipeline(const Settings& settings, const Columns& /*columns*/) {
   const std::size_t relays = relays_of_pipeline(settings);
   Receipt receipt;
   Report report = run_chain(chain_of(relays, settings, receipt), receipt, settings);
-  if (const auto* transit = std::get_if<double>(&report.columns.at("transit_mean_us"))) {
-    report.set("hop_latency_us", *transit / static_cast<double>(relays + 1));
-  }
+  const auto for_each_hop = [&](const char* column, const char* of_whole_way) {
+    if (const auto* transit = std::get_if<double>(&report.columns.at(of_whole_way))) {
+      report.set(column, *transit / static_cast<double>(relays + 1));
+    }
+  };
+  for_each_hop("hop_latency_us", "transit_mean_us");
+  for_each_hop("hop_latency_p50_us", "transit_p50_us");
   return report;
 }
 

@@ -19,7 +19,9 @@ HEADRACE_WORKLOAD(pipeline) {
   part.trait("small_tuples");
   part.trait("workers_add_work");
   part.columns = {{"hop_latency_us", "latency", "Latency per stage", "us", "number",
-                   "Mean transit time divided by the channels on the way."}};
+                   "Mean transit time divided by the channels on the way."},
+                  {"hop_latency_p50_us", "latency", "Median latency per stage", "us", "number",
+                   "The same of the median, which a stall of the machine does not move."}};
 }
 
 HEADRACE_WORKLOAD(ring) {

@@ -57,6 +57,10 @@ HEADRACE_WORKLOAD(ysb) {
   part.trait("result", "count");
   part.trait("shares_slices");
   part.trait("most_default_overlap", 1);
+  part.flag("full_batches", "Under oneTBB, events wait until they fill a batch.")
+      .by_default(false)
+      .when("runtime", "tbb")
+      .trait("keeps_work");
 }
 
 }  // namespace headrace::detail

@@ -12,6 +12,7 @@ import pandas as pd
 from headrace._errors import InputError
 from headrace._files import PARTIAL_SUFFIX, write_atomically
 from headrace._machine.facts import build_facts, machine_facts
+from headrace._schema.identity import identity_of
 from headrace._schema.values import Point
 from headrace._store.manifest import timestamp
 
@@ -54,6 +55,8 @@ def check_folder(folder: Path, tool: str, points: Sequence[Point], inputs: dict[
             return
         stored = json.loads(path.read_bytes())
         asked = json.loads(json.dumps(_request(tool, points, inputs)))
+        for request in (stored, asked):
+            request["points"] = [identity_of(point) for point in request["points"]]
         differing = [name for name in asked if stored[name] != asked[name]]
     except OSError as error:
         raise InputError(f"Cannot use {folder}: {error.strerror}. Choose another folder.") from None

@@ -1,5 +1,6 @@
 """workload=lookup, as a user runs it."""
 
+import pandas as pd
 import pytest
 from harness_support import forecast_of, hide_libraries, ran
 
@@ -69,3 +70,10 @@ def test_a_library_that_is_not_installed_is_named(monkeypatch):
     assert "libcuckoo-dev" in reason
     assert "libxxhash-dev" in reason
     assert "libcuckoo-dev" in headrace.doctor().set_index("check")["remedy"]["libcuckoo"]
+
+
+@pytest.mark.parametrize("name", ["hash_combine", "xxhash"])
+def test_shell_model_gives_the_same_matrix_under_either_hash(name):
+    trial = headrace.run(workload="shell_model", shell_model={"hash": name, "scale": 0.05})
+    ran(pd.DataFrame([trial]))
+    assert trial["verified"]

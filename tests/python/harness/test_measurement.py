@@ -151,6 +151,7 @@ def test_a_paced_trial_fills_every_column_that_this_machine_can():
     may_be_null = {"error", "energy_note", "dram_energy_j", "core_rtt_ns", "steal_share"}
     may_be_null |= {"spin_yielded", "sustainable_low_per_s", "sustainable_high_per_s"}
     may_be_null |= {"skyline_points", "pane_skyline_points", "hops_per_s", "hop_latency_us"}
+    may_be_null |= {"hop_latency_p50_us"}
     may_be_null |= {"flows", "matches", "dropped_tuples", "trace_peak_per_s", "idle_power_w"}
     may_be_null |= {"allocated_bytes", "stand_in_for", "kernel_compiler", "node_hardware"}
     may_be_null |= {"malloc_settings", "kept_up", "part_compiler"}

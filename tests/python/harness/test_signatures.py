@@ -174,3 +174,11 @@ def test_without_hyperscan_its_points_are_unavailable(monkeypatch):
     assert "libhyperscan5" in sweep.stderr
     assert sorted(headrace.load("run").status) == ["ok", "unavailable"]
     assert "libhyperscan5" in headrace_command("doctor").stdout
+
+
+@pytest.mark.parametrize("batch", [1, 16])
+def test_a_service_time_holds_a_worker_to_that_rate_and_changes_no_match(batch):
+    keys = {"tuples": 500, "batch": batch, "signatures.count": 50}
+    slowed = scan(**keys, **{"signatures.service_time": "50us"})
+    assert slowed["verified"] and slowed["matches"] == scan(**keys)["matches"]
+    assert slowed["throughput_per_s"] <= 20_000

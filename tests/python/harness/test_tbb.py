@@ -26,6 +26,15 @@ def output_of(runtime, **keys):
     return pd.read_parquet(path).sort_values(["key", "start"], ignore_index=True)
 
 
+def test_batches_that_wait_count_the_same_and_hold_back_the_events_that_end_windows():
+    keys = {"window": {"length": "70ms"}, "tuples": 1_100_000}  # Over a lap.
+    waiting = {"workers": 2, "batch": 97, "ysb.full_batches": True}
+    pd.testing.assert_frame_equal(output_of("tbb", **keys, **waiting), output_of("native", **keys))
+    paced = verified(**waiting, window={"length": "3ms"}, rate="50k", tuples=5000)
+    half_a_batch_us = 1e6 * 48 / 50_000
+    assert paced["latency_p99_us"] > half_a_batch_us
+
+
 @pytest.mark.parametrize(
     "seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 40))]
 )

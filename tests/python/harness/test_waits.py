@@ -36,6 +36,9 @@ def test_every_policy_carries_a_pipeline_and_a_window_farm():
     assert pipelines["verified"].all() and farms["verified"].all()
     assert (pipelines["threads"] == 5).all()
     hops = pipelines["transit_mean_us"] / pipelines["hop_latency_us"]
+    assert list(pipelines["transit_p50_us"] / hops) == pytest.approx(
+        list(pipelines["hop_latency_p50_us"])
+    )
     assert hops.tolist() == pytest.approx([4] * 7)
 
 

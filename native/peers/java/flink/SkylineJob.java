@@ -23,15 +23,15 @@ final class SkylineJob {
     int dimensions = trial.setup.count("dimensions");
     DataStream<Points> points = FeedSource.stream(flink, trial, Points.class, new Rows(dimensions));
     if (trial.setup.text("pattern").equals("pane_farm")) {
-      points = farm(points, trial.windows.panes(), trial.setup.count("first_workers"), dimensions);
+      int replicas = trial.setup.count("first_workers");
+      points = farm(points, trial.windows.panes(), replicas, new Kernel(dimensions, 1));
     }
-    OutletSink.attach(
-        farm(points, trial.windows, trial.workers, dimensions),
-        SkylineJob::handIn);
+    Kernel kernel = new Kernel(dimensions, trial.setup.count("passes"));
+    OutletSink.attach(farm(points, trial.windows, trial.workers, kernel), SkylineJob::handIn);
   }
 
   private static SingleOutputStreamOperator<Points> farm(
-      DataStream<Points> input, Windows windows, int replicas, int dimensions) {
+      DataStream<Points> input, Windows windows, int replicas, Kernel kernel) {
     KeySpread spread = new KeySpread(replicas, replicas);
     return spread.over(
         input
@@ -39,7 +39,7 @@ final class SkylineJob {
             .setParallelism(input.getParallelism())
             .keyBy(points -> points.tag, Types.INT)
             .window(new TimeWindows<Points>(windows, replicas, points -> spread.key(points.tag)))
-            .apply(new Kernel(dimensions)));
+            .apply(kernel));
   }
 
   private static void handIn(Points skyline, Outlet outlet) {
@@ -78,15 +78,17 @@ final class SkylineJob {
     }
   }
 
-  private record Kernel(int dimensions)
+  private record Kernel(int dimensions, int passes)
       implements WindowFunction<Points, Points, Integer, TimeWindow> {
     @Override
     public void apply(Integer tag, TimeWindow window, Iterable<Points> all, Collector<Points> out) {
-      Prefilter prefilter = new Prefilter(dimensions);
-      for (Points part : all) prefilter.add(part.words);
       Points skyline = new Points();
       skyline.time = window.maxTimestamp();
-      skyline.words = BSkyTree.skyline(prefilter.candidates(), dimensions);
+      for (int pass = 0; pass < passes; pass++) {
+        Prefilter prefilter = new Prefilter(dimensions);
+        for (Points part : all) prefilter.add(part.words);
+        skyline.words = BSkyTree.skyline(prefilter.candidates(), dimensions);
+      }
       out.collect(skyline);
     }
   }

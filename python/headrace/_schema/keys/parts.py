@@ -46,6 +46,8 @@ def keys_of(part: Part, scope: Scope) -> list[Key]:
             for_engine=not key.traits.get("names_input"),
             excludes=key.traits.get("excludes"),
             keeps_work=bool(key.traits.get("keeps_work")),
+            # A part's new key starts with the default that does what the part did before.
+            implied=None if key.default is None else key.read(key.default),
         )
         for key in part.keys
     ]
