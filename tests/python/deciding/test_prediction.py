@@ -25,13 +25,13 @@ CALIBRATION = {
 TRAFFIC = ["made_messages", "sent_messages", "sent_bytes", "received_messages", "received_bytes"]
 
 
-def modelled(work_ns, cores, *, here=1, lock_ns=0, keys=(), results=10**6, **loads):
+def modelled(work_ns, cores, *, here=1, lock_ns=0, keys=(), results=10**6, names=(), **loads):
     """Of a million tuples. `loads` has amounts for each of them, and for each thread."""
     (point,) = points_of(f"predict.cores={cores}", *keys)
     count, excess = len(work_ns), loads.pop("excess", [1] * len(work_ns))
     work = {name: [10**6 * each for each in loads.get(name, [0] * count)] for name in TRAFFIC}
     details = {
-        "threads": [{"name": f"thread{number}"} for number in range(count)],
+        "threads": [{"name": name} for name in names or map("thread{}".format, range(count))],
         "work": work | {"work_s": [each / 1000 for each in work_ns], "excess": excess},
         "lock": {"work_s": [lock_ns / 1000]},
         "crossing": CALIBRATION,
@@ -43,7 +43,7 @@ def modelled(work_ns, cores, *, here=1, lock_ns=0, keys=(), results=10**6, **loa
 
 def stored(**keys):
     """The row and the details of one trial."""
-    headrace.sweep(undrawn(), **keys, repeats=1, out="run")
+    headrace.sweep(undrawn(), **keys, repeats=1, retries=0, out="run")
     (path,) = Path("run/trials").iterdir()
     trial = json.loads(path.read_text())
     assert trial["columns"]["status"] == "ok", trial["columns"]["error"]
@@ -54,11 +54,12 @@ def stored(**keys):
     ("cores", "lock_ns", "cost_ns", "bottleneck"),
     [
         (1, 0, 100, "cores"),
-        (2, 0, 50, "cores"),
-        (3, 0, 40, "thread2"),
+        (2, 0, 40 + 20, "cores"),
+        (3, 0, 40 + 20 / 3, "thread2"),
+        (4, 0, 40, "thread2"),
         (64, 0, 40, "thread2"),
         (64, 45, 45, "merge lock"),
-        (2, 45, 50, "cores"),
+        (2, 45, 60, "cores"),
     ],
 )
 def test_the_costliest_thread_the_lock_or_the_cores_set_the_pace(
@@ -71,11 +72,25 @@ def test_the_costliest_thread_the_lock_or_the_cores_set_the_pace(
 
 @pytest.mark.parametrize(
     ("here", "cores", "cost_ns"),
-    [(1, 1, 30), (1, 2, 60), (1, 3, 110), (2, 3, 60), (3, 8, 10), (3, 1, 30)],
+    [(1, 1, 30), (1, 2, 60 + 45 / 4), (1, 3, 110), (2, 3, 60), (3, 8, 10), (3, 1, 30)],
 )
 def test_only_the_crossings_that_the_trial_was_spared_are_added(here, cores, cost_ns):
     sent = {"made_messages": [1, 0, 0], "sent_messages": [1, 0, 0]}
     found = modelled([10, 10, 10], cores, here=here, received_messages=[0, 1, 0], **sent)
+    assert found[PREDICTED] == pytest.approx(1e9 / cost_ns)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "names", "cost_ns"),
+    [
+        ("win_farm", ["worker0", "worker1", "worker2", "collector"], 30),
+        ("key_farm", ["worker0", "worker1", "worker2", "collector"], 60),
+        ("win_farm.pane_farm", [f"worker{n}.window{m}" for n in (0, 1) for m in (0, 1)], 25),
+        ("key_farm.pane_farm", [f"worker{n}.window{m}" for n in (0, 1) for m in (0, 1)], 45),
+    ],
+)
+def test_replicas_that_take_turns_share_their_work_evenly(pattern, names, cost_ns):
+    found = modelled([60, 30, 0, 10], 4, keys=[f"pattern={pattern}"], names=names)
     assert found[PREDICTED] == pytest.approx(1e9 / cost_ns)
 
 
@@ -90,7 +105,7 @@ def test_a_source_that_got_ahead_is_not_the_bottleneck_for_that():
 
 @pytest.mark.parametrize(
     ("rate", "needed", "per_s"),
-    [("5M", 1, 5e6), ("15M", 2, 15e6), ("24M", 3, 20e6), ("26M", None, 20e6)],
+    [("5M", 1, 5e6), ("15M", 2, 15e6), ("21M", 3, 1e9 / 60), ("26M", None, 1e9 / 60)],
 )
 def test_a_set_rate_gets_the_fewest_cores_that_would_keep_up(rate, needed, per_s):
     found = modelled([10, 30, 40, 20], 2, keys=[f"rate={rate}"])
@@ -99,7 +114,8 @@ def test_a_set_rate_gets_the_fewest_cores_that_would_keep_up(rate, needed, per_s
 
 
 @pytest.mark.parametrize(
-    ("here", "cores", "error"), [(2, 2, 1), (4, 64, 1.5), (8, 4, 1.5), (2, 3, None), (4, 2, None)]
+    ("here", "cores", "error"),
+    [(2, 2, 2 / 3), (4, 64, 1.5), (8, 4, 1.5), (2, 3, None), (4, 2, None)],
 )
 def test_there_is_an_error_only_where_the_trial_had_the_cores(here, cores, error):
     found = modelled([10, 30, 40, 20], cores, here=here)["prediction_error"]
@@ -184,6 +200,7 @@ def test_a_table_and_a_summary_have_predictions_beside_the_measurements():
     assert ended.returncode == 0, ended.stderr
     for words in ("by a model, and not measured", "predicted tuples/s error bottleneck"):
         assert words in " ".join(ended.stdout.split())
+    assert "by a model, and not measured" in headrace.report("run").read_text()
     summary = headrace.summarize(headrace.load("run"))
     assert list(summary["predicted_bottleneck"] == "cores") == [True, False]
     assert list(pd.notna(summary["prediction_error"])) == [True, False]

@@ -12,6 +12,7 @@ from headrace._render.pages.facts import facts_of
 from headrace._render.pages.pictures import plots_of
 from headrace._render.pages.stored import StoredRun, read_run
 from headrace._render.pages.tables import failures_of, failures_table, points_table
+from headrace._render.tables.predictions import predictions_table
 from headrace._schema.experiment import as_yaml
 from headrace._schema.keys.goal import goal_of
 from headrace._schema.programs import typed_command
@@ -31,6 +32,7 @@ def run_page(folders: Sequence[Path]) -> dict[str, Any]:
     size = f"{counted(len(manifest.points), 'point')}, {counted(int(run.ok.sum()), 'ok trial')}"
     size = f"{', '.join(run.parts)}: {size}" if run.parts else size
     reached, shortfalls = _precision(run)
+    predictions = None if run.trials.empty else predictions_table(run.points, per_trial=False)
     joining = [Caution("several runs", run.remark)] * bool(run.remark)
     return {
         "title": manifest.experiment.get("description") or _title(run),
@@ -40,6 +42,7 @@ def run_page(folders: Sequence[Path]) -> dict[str, Any]:
         "unranked": unranked,
         "plots": plots_of(run),
         "results": points_table(run),
+        "predictions": predictions and predictions.footnoted(),
         "fixed_keys": _fixed_keys(run),
         "precision": reached,
         "cautions": [*shortfalls, *joining, *cautions_of(run)],

@@ -1,5 +1,6 @@
 """A trial's speed on other cores, from what each of its threads was measured to do here."""
 
+import re
 import statistics
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,12 +14,13 @@ from headrace._schema.keys.prediction import CORES, has_own_graph, obstacle_to_p
 from headrace._schema.parts import with_trait
 from headrace._schema.settings import Shape, cpus_of
 from headrace._schema.values import Point
+from headrace._schema.workloads import is_application
 
 ALL_CORES = "cores"
 LOCK = "merge lock"
 
 # With fewer, one result more or less moves the costliest thread's work by over a tenth.
-_FEWEST_RESULTS_PER_THREAD = 10
+_FEWEST_RESULTS_PER_KIND = 10
 _SMALL_BATCH = 64
 
 Columns = Mapping[str, Any]
@@ -47,17 +49,19 @@ class Costs:
     cores: int
 
     @classmethod
-    def of_trial(cls, columns: Columns, details: Columns) -> Self:
+    def of_trial(cls, point: Point, columns: Columns, details: Columns) -> Self:
         tuples, calibration = columns["tuples_in"], _rows(details.get("crossing", {}))
-        threads = [
-            ThreadCost(
-                thread["name"],
-                # A source that got ahead of the others did so only by the scheduler's favour.
-                1e9 * load["work_s"] / load["excess"] / tuples,
-                _crossing_ns(load, calibration) / load["excess"] / tuples,
-            )
-            for thread, load in zip(details["threads"], _rows(details["work"]), strict=True)
-        ]
+        names = [thread["name"] for thread in details["threads"]]
+        alike: dict[str, list[tuple[float, float]]] = {}
+        for name, load in zip(names, _rows(details["work"]), strict=True):
+            # A source that got ahead of the others did so only by the scheduler's favour.
+            own_tuples = load["excess"] * tuples
+            costs = 1e9 * load["work_s"] / own_tuples, _crossing_ns(load, calibration) / own_tuples
+            alike.setdefault(_kind_of(name, point), []).append(costs)
+        means = {
+            kind: [*map(statistics.fmean, zip(*own, strict=True))] for kind, own in alike.items()
+        }
+        threads = [ThreadCost(name, *means[_kind_of(name, point)]) for name in names]
         return cls(threads, 1e9 * details["lock"]["work_s"][0] / tuples, columns["cores"])
 
     def of_threads_on(self, cores: int) -> list[float]:
@@ -66,10 +70,14 @@ class Costs:
 
     def limit_on(self, cores: int) -> Limit:
         costs = self.of_threads_on(cores)
-        limits = [(cost, thread.name) for cost, thread in zip(costs, self.threads, strict=True)]
-        limits += [(sum(costs) / cores, ALL_CORES), (self.lock_ns, LOCK)]
-        cost_ns, name = max(limits, key=lambda limit: limit[0])
-        return Limit(1e9 / cost_ns, name)
+        most, total, count = max(costs), sum(costs), len(costs)
+        # The scheduler deals threads to cores by their number, so even the costliest has company.
+        on_its_core = most + max(count / cores - 1, 0) * (total - most) / max(count - 1, 1)
+        if self.lock_ns > on_its_core:
+            return Limit(1e9 / self.lock_ns, LOCK)
+        is_short_of_cores = count > cores and total / cores > most
+        name = ALL_CORES if is_short_of_cores else self.threads[costs.index(most)].name
+        return Limit(1e9 / on_its_core, name)
 
     def fewest_cores_for(self, rate: float) -> int | None:
         counts = range(1, len(self.threads) + 1)
@@ -93,7 +101,11 @@ def prediction_of(point: Point, columns: Columns, details: Columns) -> dict[str,
         return {}
     if obstacle := obstacle_to_prediction(point):
         return {"prediction_note": obstacle}
-    costs, cores, rate = Costs.of_trial(columns, details), cast(int, point[CORES]), point["rate"]
+    costs, cores, rate = (
+        Costs.of_trial(point, columns, details),
+        cast(int, point[CORES]),
+        point["rate"],
+    )
     per_s, bottleneck = costs.limit_on(cores)
     needed, notes = None, _caveats(point, columns, details)
     if isinstance(rate, int | float):
@@ -109,6 +121,14 @@ def prediction_of(point: Point, columns: Columns, details: Columns) -> dict[str,
         "prediction_error": per_s / columns["throughput_per_s"] - 1 if is_here else None,
         "prediction_note": "; ".join(notes) or None,
     }
+
+
+def _kind_of(thread: str, point: Point) -> str:
+    """Replicas that are dealt their work in turn are of one kind: in time they do the same."""
+    if "pattern" not in point or is_application(point):
+        return thread
+    stages = "pane|window|map|reduce" + "|worker" * str(point["pattern"]).startswith("win_farm")
+    return re.sub(rf"\b({stages})\d+", r"\1", thread)
 
 
 def _rows(table: Mapping[str, list[Any]]) -> list[dict[str, Any]]:
@@ -140,10 +160,11 @@ def _caveats(point: Point, columns: Columns, details: Columns) -> list[str]:
     if not columns["oversubscribed"]:
         return []
     notes = []
-    if columns["results_out"] < _FEWEST_RESULTS_PER_THREAD * columns["threads"]:
+    kinds = {_kind_of(thread["name"], point) for thread in details["threads"]}
+    if columns["results_out"] < _FEWEST_RESULTS_PER_KIND * len(kinds):
         notes.append(
-            f"{counted(columns['results_out'], 'result')} may load {columns['threads']} threads "
-            "unevenly, so it may be too low unless trials are longer"
+            f"{counted(columns['results_out'], 'result')} may not show the threads' usual loads, "
+            "so it is rough unless trials are longer"
         )
     if "wait" not in point:
         return notes

@@ -37,7 +37,7 @@ def serial_limit(job: Job, threads: Sequence[Thread], trial: Trial) -> SerialLim
     """A paced source sends smaller messages than one at its limit, so it shows none."""
     if job.point["rate"] != "max":
         return None
-    costs = Costs.of_trial(trial.columns, trial.details)
+    costs = Costs.of_trial(job.point, trial.columns, trial.details)
     own = list(zip(costs.of_threads_on(len(threads)), threads, strict=True))
     serial = [(cost, thread.nodes) for cost, thread in own if thread.serial]
     serial_ns, name = max([*serial, (costs.lock_ns, LOCK)])
