@@ -22,7 +22,7 @@ paper:
     Latency:
       paper: a moving mean of 10, divided by the channels
       section: 4.1
-      ours: the mean, divided by the channels
+      ours: the median, divided by the channels
     Power:
       paper: RAPL counters of two sockets
       section: 4

@@ -4,7 +4,8 @@ set:
   workload: skyline
   window: {length: 1s, slide: 10ms}
   # The paper's points have 6 dimensions and no stated distribution. These give its skylines' sizes.
-  skyline: {distribution: independent, dimensions: 4}
+  # The passes give a window its weight against a message; see the parameters below.
+  skyline: {distribution: independent, dimensions: 4, passes: 300}
   chain: false
   batch: 1
   capacity: 256k  # A slide of tuples for every replica, or a busy one would hold up the rest.
@@ -26,7 +27,16 @@ paper:
       key: skyline.dimensions
       ours: independent, so that a pane keeps the paper's share
     Tuples in a 10 ms pane: {paper: "about 3,000", section: VI-B-2, ours: "3,000"}
-    Speed of one replica:
-      paper: about 650 tuples/s
-      section: VI-B-1
-      ours: hundreds of times that, so messages weigh far more
+    Windows' work for a tuple, against a message:
+      paper: over 1,500 times, with 650 tuples/s and nodes that take under 1 µs
+      section: VI-B-1 and VI-C-1
+      key: skyline.passes
+      ours: about 2,000 times, with 6,000 tuples/s and 85 ns, on an EPYC
+    Queues:
+      paper: nonblocking
+      section: III
+      ours: the same for predictions, and otherwise wait=adaptive
+    A pane's work:
+      paper: one replica is enough for 60 of windows
+      section: VI-B-2
+      ours: a pane's skyline is computed once

@@ -19,12 +19,14 @@ scales:
         external_allocator: malloc
         keys: 284
         time_step: 10us
-        tuples: 50k
-        repeats: 2
+        tuples: 30k
+        repeats: 3
       sweep: {workers: [1, 8, 9, 19]}
       variants:
         wrap_static: {ownership: wrapper, allocator: static}
         wrap_ff: {ownership: wrapper, allocator: slab}
+        wrap_std: {ownership: wrapper, allocator: glibc}
+        shp_std: {ownership: shared_ptr, allocator: glibc}
         cpy_ff: {ownership: copy, allocator: slab}
     variants:
       light wrap_static:
@@ -78,6 +80,8 @@ plots:
     x: workers
     by: variant
 
+# Where static memory takes no part, a reduced check runs for a time and with short queues. Then its
+# trials take turns.
 claims:
   1:
     text: With the wrapper, the slab allocator beats glibc's malloc.
@@ -91,10 +95,10 @@ claims:
     tests:
       - {of: wrap_ff, above: wrap_std}
     reduced:
-      set: {workers: 1, chain: true}
+      set: &in_turns {workers: 1, chain: true, tuples: null, duration: 0.3s, capacity: 32}
       tests:
         - {of: wrap_ff, above: wrap_std}
-        - {of: light wrap_ff, above: light wrap_std}
+        - {of: wrap_ff, above: wrap_std, set: &light {algotrader.fit_points: 4, capacity: 1024}}
   2:
     text: Preallocating all memory beats the slab allocator.
     paper: 17% faster
@@ -149,10 +153,10 @@ claims:
       # The paper counts 6% as a gain, so 10% would be too wide.
       - {of: wrap_ff, near: wrap_std, within: 5%}
     reduced:
-      set: {workers: 1, chain: true}
+      set: *in_turns
       tests:
         - {of: wrap_ff, near: wrap_std, within: 5%}
-        - {of: light wrap_ff, near: light wrap_std, within: 5%}
+        - {of: wrap_ff, near: wrap_std, within: 5%, set: *light}
 
 paper:
   caption: >-
@@ -191,5 +195,5 @@ paper:
       qualifier: about
       claim: 6
       ours: {of: wrap_ff, over: wrap_std}
-    - {name: Peak of cpy_ff, section: 5.2, value: 8, unit: workers}
-    - {name: Peak of shp_std, section: 5.2, value: 10, unit: workers}
+    - {name: Peak of cpy_ff, section: 5.2, value: 8, unit: workers, plot: 1, axis: x}
+    - {name: Peak of shp_std, section: 5.2, value: 10, unit: workers, plot: 1, axis: x}

@@ -22,12 +22,12 @@ claims:
       - {of: {allocator: jemalloc}, above: {allocator: glibc}, set: {workers: [8, 16]}}
       - {of: {allocator: tbb}, above: {allocator: glibc}, set: {workers: [8, 17]}}
     reduced:
-      set: {workers: 1, chain: true}
+      set: {workers: 1, chain: true, tuples: null, duration: 0.3s, capacity: 32}  # To take turns.
       tests:
         - {of: {allocator: [jemalloc, tbb]}, above: {allocator: glibc}}
         - of: {allocator: [jemalloc, tbb]}
           above: {allocator: glibc}
-          set: {algotrader.fit_points: 4, tuples: 800k}
+          set: {algotrader.fit_points: 4, capacity: 1024}
   2:
     text: With more workers than that, both slow down.
     paper: peaks at 16 and 17 workers

@@ -27,12 +27,12 @@ claims:
     tests:
       - {of: {allocator: slab+hoard}, above: {allocator: glibc}}
     reduced:
-      set: {workers: 1, chain: true}
+      set: {workers: 1, chain: true, tuples: null, duration: 0.3s, capacity: 32}  # To take turns.
       tests:
         - {of: {allocator: slab+hoard}, above: {allocator: glibc}}
         - of: {allocator: slab+hoard}
           above: {allocator: glibc}
-          set: {algotrader.fit_points: 4, tuples: 800k}
+          set: {algotrader.fit_points: 4, capacity: 1024}
   2:
     text: On jemalloc and on TBB it also slows down past their peaks, but less than they do alone.
     paper: peaks at 16 and 17 workers

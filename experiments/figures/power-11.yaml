@@ -1,8 +1,6 @@
 extends: power-day
 description: Protocol identification over a day.
 
-# The offered rate is above blocking's capacity from 15:10 to 18:50, and within 10% of its peak
-# from 16:00 to 18:00.
 set: {workload: protocol}
 
 scales:

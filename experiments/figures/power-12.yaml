@@ -48,4 +48,4 @@ paper:
     Overload of blocking:
       paper: hours 15 to 22
       section: 4.2.2
-      ours: meant to last from 15:10 to 18:50
+      ours: around the peak at 17:00, as far as it is slower

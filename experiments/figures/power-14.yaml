@@ -1,14 +1,19 @@
 extends: power-malware
 description: Scanning for 45,000 and for 90,000 signatures over a day.
 
-sweep: {signatures.count: [45k, 90k]}
+# More signatures hardly slow our matcher, so the service times of table 1 stand for them.
+sweep: {signatures.service_time: [23us, 26us]}
+
+scales:
+  quick:
+    set: {duration: 1s, managed.interval: 10ms, capacity: 128}
 
 plots:
   - kind: timeline
     as_day: true
     y: [throughput_per_s, power_w]
     by: variant
-    labels: {45k: "45,000 signatures", 90k: "90,000 signatures"}
+    labels: {23us: "23 µs, for 45,000 signatures", 26us: "26 µs, for 90,000"}
 
 claims:
   1:
@@ -18,29 +23,28 @@ claims:
     predict: false  # The model does not see what waking costs.
     marks: [stand-in]
     # Flat out, as in power-table1: each set's day is scaled to its own capacity, which would cap
-    # every lead at the same 50%.
+    # every lead.
     set: {workers: 21, chain: false, rate: max, duration: 0.25s}
-    premises:
-      - text: A worker takes 19 to 26 µs for a packet.
-        unmet: No key sets that time, and our matcher is many times faster.
     tests:
-      - of: {variant: [blocking, nonblocking], signatures.count: 45k, over: {signatures.count: 2k}}
+      - of: {variant: [blocking, nonblocking], over: {signatures.service_time: 19us}}
         below: 1
-      - of: {variant: [blocking, nonblocking], signatures.count: 90k, over: {signatures.count: 45k}}
+        set: {signatures.service_time: 23us}
+      - of: {variant: [blocking, nonblocking], over: {signatures.service_time: 23us}}
         below: 1
-      - of: {variant: nonblocking, signatures.count: 45k, over: {variant: blocking}}
-        below: {variant: nonblocking, signatures.count: 2000, over: {variant: blocking}}
-      - of: {variant: nonblocking, signatures.count: 90k, over: {variant: blocking}}
-        below: {variant: nonblocking, signatures.count: 45k, over: {variant: blocking}}
-      - {of: nonblocking, near: blocking, set: {signatures.count: 90k}}
+        set: {signatures.service_time: 26us}
+      - of: {variant: nonblocking, signatures.service_time: 23us, over: {variant: blocking}}
+        below: {variant: nonblocking, signatures.service_time: 19us, over: {variant: blocking}}
+      - of: {variant: nonblocking, signatures.service_time: 26us, over: {variant: blocking}}
+        below: {variant: nonblocking, signatures.service_time: 23us, over: {variant: blocking}}
+      - {of: nonblocking, near: blocking, set: {signatures.service_time: 26us}}
     reduced:
-      set: {workers: 1, chain: true}
+      set: {workers: 1, chain: true, capacity: 16}
   2:
     text: With 90,000 signatures, the manager still scans at least as many packets per joule.
     paper: still the highest
     cores: 24
     marks: [stand-in]
-    set: {workers: 21, chain: false, signatures.count: 90k}
+    set: {workers: 21, chain: false, signatures.service_time: 26us}
     tests:
       # The manager at best equals the better mode, so "at least" allows the 5% of all watts here.
       - of: automatic
@@ -58,5 +62,5 @@ paper:
     Signatures:
       paper: 45,000 and 90,000 of ClamAV's
       section: 4.2.3
-      key: signatures.count
-      ours: made up
+      key: signatures.service_time
+      ours: which we take to be their rows of table 1

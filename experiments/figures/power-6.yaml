@@ -10,15 +10,8 @@ variants:
   adaptive (extra): {wait: adaptive}
 
 plots:
-  - {x: threads, y: hop_latency_us, by: variant, xlabel: Stages, xscale: linear, yscale: log}
+  - {x: threads, y: hop_latency_p50_us, by: variant, xlabel: Stages, xscale: linear, yscale: log}
   - {x: threads, y: power_w, by: variant, xlabel: Stages, xscale: linear}
-  - title: Median, whole pipeline (extra)  # One stall can set a mean, but not this.
-    x: threads
-    y: transit_p50_us
-    by: variant
-    xlabel: Stages
-    xscale: linear
-    yscale: log
 
 claims:
   1:
@@ -27,7 +20,7 @@ claims:
     cores: 24
     set: {workers: [2, 11, 23]}
     tests:
-      - {of: backoff-3l, below: [blocking, backoff-2l], metric: hop_latency_us}
+      - {of: backoff-3l, below: [blocking, backoff-2l], metric: hop_latency_p50_us}
     reduced:
       set: {workers: 1}
   2:
@@ -40,7 +33,7 @@ claims:
         above:
           - {variant: blocking, workers: 23, over: {variant: backoff-3l}}
           - {variant: backoff-3l, workers: 23, over: {variant: blocking}}
-        metric: hop_latency_us
+        metric: hop_latency_p50_us
   3:
     text: At 100 messages a second, blocking draws less power than either back-off.
     paper: under 50 W at every length

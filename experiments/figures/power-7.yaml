@@ -11,8 +11,8 @@ claims:
     cores: 24
     set: {workers: [2, 11, 23]}
     tests:
-      - {of: backoff-2l, below: blocking, metric: hop_latency_us}
-      - {of: blocking, below: backoff-3l, metric: hop_latency_us}
+      - {of: backoff-2l, below: blocking, metric: hop_latency_p50_us}
+      - {of: blocking, below: backoff-3l, metric: hop_latency_p50_us}
     reduced:
       set: {workers: 1}
   2:

@@ -14,17 +14,11 @@ scales:
 
 plots:
   - x: rate
-    y: hop_latency_us
+    y: hop_latency_p50_us
     by: workers
     xscale: log
     labels: &stages {1: 2 stages, 2: 3 stages, 7: 8 stages, 23: 24 stages}
   - {x: rate, y: power_w, by: workers, xscale: log, labels: *stages}
-  - title: Median, whole pipeline (extra)  # One stall can set a mean, but not this.
-    x: rate
-    y: transit_p50_us
-    by: workers
-    xscale: log
-    labels: *stages
 
 # The claims start at 100 a second, since a short trial at 10 has too few messages.
 claims:
@@ -37,17 +31,17 @@ claims:
       - of: {rate: [100, 1k, 10k]}
         near: {rate: 100k}
         within: 25%
-        metric: hop_latency_us
+        metric: hop_latency_p50_us
         set: {workers: [2, 23]}
       - of: {workers: 23}
         near: {workers: 2}
         within: 25%
-        metric: hop_latency_us
+        metric: hop_latency_p50_us
         set: {rate: [100, 1k, 10k, 100k]}
     reduced:
       set: {workers: 1}
       tests:
-        - {of: {rate: [100, 1k, 10k]}, near: {rate: 100k}, within: 25%, metric: hop_latency_us}
+        - {of: {rate: [100, 1k, 10k]}, near: {rate: 100k}, within: 25%, metric: hop_latency_p50_us}
   2:
     text: A nonblocking pipeline draws the same power at every rate.
     paper: constant
@@ -81,4 +75,4 @@ paper:
       unit: µs
       plot: 1
       claim: 1
-      ours: {of: {rate: [100, 1k, 10k, 100k]}, metric: hop_latency_us}
+      ours: {of: {rate: [100, 1k, 10k, 100k]}, metric: hop_latency_p50_us}

@@ -1,7 +1,7 @@
-description: What blocking costs a scanner, against the signatures that set its service time.
+description: What blocking costs a scanner, against its service time.
 
 set: {workload: signatures}
-sweep: {signatures.count: [2000, 45k, 90k]}
+sweep: {signatures.service_time: [19us, 23us, 26us]}
 
 variants:
   blocking: {wait: block}
@@ -10,7 +10,11 @@ variants:
 
 scales:
   quick:
-    set: {duration: 0.25s, workers: 1, chain: true}
+    set: {duration: 0.25s, workers: 1, chain: true, capacity: 16}  # So few leave room for turns.
+    prediction:
+      set: {predict.cores: 24, workers: 21, chain: false, capacity: 256, repeats: 3, turn: none}
+      variants:
+        nonblocking: {wait: spin}
     with_cores:
       8: {set: {workers: 5, chain: false}}
       24: {set: {workers: 21}}
@@ -18,12 +22,18 @@ scales:
     set: {duration: 10s, workers: 21, chain: false}  # 24 threads.
 
 plots:
-  - x: signatures.count
+  - x: signatures.service_time
     y: throughput_per_s
     by: variant
     relative_to: blocking
     kind: bar
-    xlabel: Signatures
+    xlabel: Service time
+  - title: Predicted with 21 workers (extra)
+    x: signatures.service_time
+    y: throughput_per_s
+    by: variant
+    kind: bar
+    xlabel: Service time
 
 claims:
   1:
@@ -33,28 +43,25 @@ claims:
     predict: false  # The model does not see what waking costs.
     marks: [stand-in]
     set: {workers: 21, chain: false}
-    premises:
-      - text: A worker takes 19 to 26 µs for a packet.
-        unmet: No key sets that time, and our matcher is many times faster.
     tests:
-      - of: {variant: nonblocking, signatures.count: 45k, over: {variant: blocking}}
-        below: {variant: nonblocking, signatures.count: 2000, over: {variant: blocking}}
-      - of: {variant: nonblocking, signatures.count: 90k, over: {variant: blocking}}
-        below: {variant: nonblocking, signatures.count: 45k, over: {variant: blocking}}
-      - {of: nonblocking, above: blocking, set: {signatures.count: 2000}}
+      - of: {variant: nonblocking, signatures.service_time: 23us, over: {variant: blocking}}
+        below: {variant: nonblocking, signatures.service_time: 19us, over: {variant: blocking}}
+      - of: {variant: nonblocking, signatures.service_time: 26us, over: {variant: blocking}}
+        below: {variant: nonblocking, signatures.service_time: 23us, over: {variant: blocking}}
+      - {of: nonblocking, above: blocking, set: {signatures.service_time: 19us}}
     reduced:
       set: {workers: 1, chain: true}
 
 paper:
   citation: "Torquati et al. 2019: power-aware pipelines, on 24 cores"
   caption: >-
-    The paper's table goes by service time. We take its three rows to be its three sets of
-    signatures, and its gaps to be above blocking.
+    The longer a packet takes, the less a sleep and a wake weigh. We take the paper's gaps to be
+    above blocking.
   parameters:
     Service time:
       paper: 19, 23 and 26 µs a packet
       section: Table 1
-      ours: far shorter, and no key sets it
+      key: signatures.service_time
     Signatures:
       paper: 2,000, 45,000 and 90,000 of ClamAV's
       section: 4.2.3
@@ -62,18 +69,18 @@ paper:
       ours: made up
     Threads: {paper: 24, section: 4.2.2, key: workers, ours: "source, emitter and sink come on top"}
   values:
-    - name: Nonblocking over blocking, at 19 µs; ours with 2000 signatures
+    - name: Nonblocking over blocking, at 19 µs
       section: Table 1
       value: 1.2423
       claim: 1
-      ours: {of: nonblocking, over: blocking, set: {signatures.count: 2000}}
-    - name: Nonblocking over blocking, at 23 µs; ours with 45k signatures
+      ours: {of: nonblocking, over: blocking, set: {signatures.service_time: 19us}}
+    - name: Nonblocking over blocking, at 23 µs
       section: Table 1
       value: 1.153
       claim: 1
-      ours: {of: nonblocking, over: blocking, set: {signatures.count: 45k}}
-    - name: Nonblocking over blocking, at 26 µs; ours with 90k signatures
+      ours: {of: nonblocking, over: blocking, set: {signatures.service_time: 23us}}
+    - name: Nonblocking over blocking, at 26 µs
       section: Table 1
       value: 1.0515
       claim: 1
-      ours: {of: nonblocking, over: blocking, set: {signatures.count: 90k}}
+      ours: {of: nonblocking, over: blocking, set: {signatures.service_time: 26us}}

@@ -8,39 +8,39 @@ set:
 plots:
   - {x: workers, by: variant, y: wall_s, xlabel: Threads}
 
+# These compare speeds over a fixed time, since such trials take turns and fixed work cannot.
 claims:
   1:
     text: On one thread, Streamflow is faster than every other allocator.
     paper: by 41% (glibc), 59% (Hoard), 48% (Michael) and 14% (tcmalloc)
     absent: Michael's allocator is not among ours.
-    set: {workers: 1}
+    set: {workers: 1, recycle.rounds: null, duration: 0.3s}
     tests:
-      - {of: "Streamflow, superpages", below: [glibc, Hoard, tcmalloc], metric: wall_s}
+      - {of: "Streamflow, superpages", above: [glibc, Hoard, tcmalloc]}
   2:
     text: On several threads, it beats the allocators that synchronise, and is level with tcmalloc.
     paper: on average by 25% (glibc), 29% (Hoard) and 22% (Michael)
     cores: 8
     absent: Michael's allocator is not among ours.
-    set: {workers: [2, 4, 8]}
+    set: {workers: [2, 4, 8], recycle.rounds: null, duration: 0.3s}
     premises:
       - {text: Up to 8 threads contend for the allocator., cores: 8}
     tests:
-      - {of: "Streamflow, superpages", below: [glibc, Hoard], metric: wall_s}
-      - {of: "Streamflow, superpages", near: tcmalloc, metric: wall_s}
+      - {of: "Streamflow, superpages", above: [glibc, Hoard]}
+      - {of: "Streamflow, superpages", near: tcmalloc}
     reduced:
       set: {workers: 2}
   3:
     text: The three variants of Streamflow take about the same time.
     paper: no visible difference
     cores: 8
-    set: {workers: [2, 4, 8]}
+    set: {workers: [2, 4, 8], recycle.rounds: null, duration: 0.3s}
     premises:
       - {text: Up to 8 threads contend for the allocator., cores: 8}
     tests:
       - of: Streamflow, superpages
         near: ["Streamflow, headers", "Streamflow, no headers"]
-        metric: wall_s
-      - {of: "Streamflow, no headers", near: "Streamflow, headers", metric: wall_s}
+      - {of: "Streamflow, no headers", near: "Streamflow, headers"}
     reduced:
       set: {workers: 2}
 
@@ -59,28 +59,28 @@ paper:
       section: 4.2.2
       value: 1.41
       claim: 1
-      ours: {of: glibc, over: "Streamflow, superpages", metric: wall_s}
+      ours: {of: "Streamflow, superpages", over: glibc}
     - name: Speed over Hoard, on one thread
       section: 4.2.2
       value: 1.59
       claim: 1
-      ours: {of: Hoard, over: "Streamflow, superpages", metric: wall_s}
+      ours: {of: "Streamflow, superpages", over: Hoard}
     - name: Speed over tcmalloc, on one thread
       section: 4.2.2
       value: 1.14
       claim: 1
-      ours: {of: tcmalloc, over: "Streamflow, superpages", metric: wall_s}
+      ours: {of: "Streamflow, superpages", over: tcmalloc}
     - {name: "Speed over Michael's, on one thread", section: 4.2.2, value: 1.48}
     - name: Speed over glibc, on several
       section: 4.2.2
       value: 1.25
       qualifier: on average
       claim: 2
-      ours: {of: glibc, over: "Streamflow, superpages", metric: wall_s}
+      ours: {of: "Streamflow, superpages", over: glibc}
     - name: Speed over Hoard, on several
       section: 4.2.2
       value: 1.29
       qualifier: on average
       claim: 2
-      ours: {of: Hoard, over: "Streamflow, superpages", metric: wall_s}
+      ours: {of: "Streamflow, superpages", over: Hoard}
     - {name: "Speed over Michael's, on several", section: 4.2.2, value: 1.22, qualifier: on average}

@@ -3,6 +3,7 @@ description: Busy cores over a run of shell_model, a stand-in for LSU3shell.
 set:
   workload: shell_model
   shell_model.dataset: D
+  shell_model.hot_share: 0.99  # Then the allocator leads the profile, as in figure 2.2.
 
 scales:
   quick:
@@ -32,7 +33,7 @@ paper:
     Program:
       paper: LSU3shell
       section: 2.3
-      ours: shell_model, a stand-in that is fitted to its allocation sizes
+      ours: shell_model, a stand-in that is fitted to its allocation sizes and its allocator's share
     Cores: {paper: 8, section: 2.3.1, key: workers}
     Dataset: {paper: D, section: 2.3.1, key: shell_model.dataset}
     Profiler: {paper: VTune, section: 2.3, ours: perf}

@@ -28,8 +28,6 @@ claims:
     cores: 16
     set: {workers: 16}
     premises:
-      - text: The program spends more time in its allocator than on look-ups.
-        unmet: The stand-in was not fitted to times, and look-ups lead its profile.
       - {text: A node's threads contend for the malloc's locks., cores: 16}
     tests:
       - metric: wall_s

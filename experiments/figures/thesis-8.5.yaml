@@ -29,9 +29,6 @@ claims:
     paper: 41% less on average
     cores: 16
     set: {workers: 16}
-    premises:
-      - text: The program spends more time in its allocator than on look-ups.
-        unmet: The stand-in was not fitted to times, and look-ups lead its profile.
     tests:  # The thesis does not say whether its original ran on glibc or on tbbmalloc.
       - {metric: wall_s, of: "S7 both, tcmalloc", below: [S1 glibc, S2 tbbmalloc]}
     reduced: &two {set: {workers: 2}}
@@ -41,9 +38,6 @@ claims:
     paper: by over 40% at best
     cores: 16
     set: {workers: 16}
-    premises:
-      - text: The program spends more time in its allocator than on look-ups.
-        unmet: The stand-in was not fitted to times, and look-ups lead its profile.
     tests:
       - {metric: wall_s, of: S5 small vectors, below: S1 glibc}
     reduced: *two
@@ -53,9 +47,6 @@ claims:
     paper: a smaller gap
     cores: 16
     set: {workers: 16}
-    premises:
-      - text: The program spends more time in its allocator than on look-ups.
-        unmet: The stand-in was not fitted to times, and look-ups lead its profile.
     tests:
       - metric: wall_s
         of: {variant: S6 both, over: {variant: "S7 both, tcmalloc"}}

@@ -9,7 +9,7 @@ sweep:
 
 scales:
   quick:
-    set: {workers: 2, lookup.entries: 200k, tuples: 2M}
+    set: {workers: 2, lookup.entries: 200k, tuples: 2M, repeats: 10}
     sweep: {lookup.table: [fixed, lru, tbb_unordered]}
     with_cores:
       8:
@@ -49,12 +49,12 @@ claims:
   2:
     text: In place of hash_combine, xxHash gives the whole program no significant speedup.
     paper: none, as with t1ha, MetroHash, SpookyHash and FarmHash
-    set: {workers: 1, lookup.table: fixed}
-    premises:
-      - text: Hashing is a small part of the program that is timed.
-        unmet: lookup does little but hash and probe.
+    set: {workload: shell_model, workers: 1, tuples: null, shell_model.hot_share: 0.99}
     tests:  # Significant is taken as 10%.
-      - {metric: wall_s, of: {lookup.hash: hash_combine}, below: {lookup.hash: xxhash}, by: 1.1}
+      - metric: wall_s
+        of: {shell_model.hash: hash_combine}
+        below: {shell_model.hash: xxhash}
+        by: 1.1
     marks: [stand-in]
 
 paper:
@@ -63,6 +63,9 @@ paper:
     The thesis has no figure for this. It also tried two maps of folly, which headrace lacks: one
     was as fast as its own table, and one slower.
   parameters:
-    What is timed: {paper: all of LSU3shell, section: 8.5, ours: look-ups alone}
+    What is timed:
+      paper: all of LSU3shell
+      section: 8.5
+      ours: look-ups alone in the picture, and all of shell_model for the claim on hashes
     Entries: {paper: 18-byte keys and 8-byte values, section: 2.3.3, ours: 18-byte keys}
     Threads: {paper: not given; its node has 16 cores, section: 2.1.1, key: workers}

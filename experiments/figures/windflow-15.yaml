@@ -15,9 +15,11 @@ with_jvm:
 # A farm of n replicas takes n + 4 threads.
 scales:
   quick:
+    # A tenth of the points makes a window a tenth as long, and leaves a tuple's work as it is.
+    set: {time_step: 33333ns, capacity: 32k}
     prediction:
-      set: {predict.cores: 64, duration: 1s, repeats: 2, turn: none}
-      sweep: {workers: [1, 8, 30, 60]}
+      set: {predict.cores: 64, wait: spin, repeats: 3}
+      sweep: {workers: [1, 10, 30, 45, 60]}
       variants:
         WF(n): {}
     with_cores:
@@ -26,12 +28,14 @@ scales:
       64: {sweep: {workers: [1, 10, 25, 45, 60]}}
     with_jvm:
       set: {repeats: 3}
+    plots:  # On linear axes, the predictions would leave what was measured no room.
+      - {x: workers, by: variant, xlabel: Replicas n, xscale: log, yscale: log}
+      - &speedup {x: workers, by: variant, xlabel: Replicas n, kind: speedup}
   paper:
     sweep: {workers: [1, 5, 10, 15, 20, 25, 30, 35, 40, 45, 50, 55, 60]}
-
-plots:
-  - {x: workers, y: throughput_per_s, by: variant, xlabel: Replicas n, xscale: linear}
-  - {x: workers, y: throughput_per_s, by: variant, xlabel: Replicas n, kind: speedup}
+    plots:
+      - {x: workers, by: variant, xlabel: Replicas n, xscale: linear}
+      - *speedup
 
 claims:
   1:
@@ -39,9 +43,6 @@ claims:
     paper: 52 times, from 650 to 33,000 tuples/s
     cores: 64
     marks: [stand-in]
-    premises:
-      - text: A window costs so much more than its messages that one emitter can feed 60 replicas.
-        unmet: Our windows are hundreds of times cheaper than the paper's, and no key slows them.
     tests:  # Almost linear is taken as four fifths of the ideal.
       - {of: {variant: WF(n), workers: 60, over: {workers: 1}}, above: 48}
   2:
@@ -59,9 +60,6 @@ claims:
     paper: a speedup of 30 at 45 replicas, and no more after
     cores: 64
     marks: [stand-in]
-    premises:
-      - text: A window costs so much more than its messages that one emitter can feed 60 replicas.
-        unmet: Our windows are hundreds of times cheaper than the paper's, and no key slows them.
     tests:  # A third more replicas must give less than a tenth more.
       - {of: {variant: Flink, workers: 60}, below: {variant: Flink, workers: 45}, by: 1.1}
 
@@ -71,6 +69,9 @@ paper:
     at 45. The machines differ, so the stars are speedups.
   parameters:
     Replicas: {paper: 1 to 60, section: VI-B-1, key: workers}
+    Tuples in a 10 ms pane: null
+    A pane's work: null
+    Time between tuples: {paper: 3.3 µs, section: VI-B, key: time_step}
   values:
     - name: Speedup of WF(60)
       section: VI-B-1

@@ -16,8 +16,8 @@ with_jvm:
 scales:
   quick:
     prediction:
-      set: {predict.cores: 64, duration: 1s, repeats: 2, turn: none}
-      sweep: {workers: [1, 8, 30, 60]}
+      set: {predict.cores: 64, wait: spin, repeats: 3}
+      sweep: {workers: [1, 10, 30, 45, 60]}
       variants:
         PF(1,m): {}
     with_cores:
@@ -26,12 +26,14 @@ scales:
       64: {sweep: {workers: [1, 10, 25, 45, 60]}}
     with_jvm:
       set: {repeats: 3}
+    plots:  # On linear axes, the predictions would leave what was measured no room.
+      - {x: workers, by: variant, xlabel: Window replicas m, xscale: log, yscale: log}
+      - &speedup {x: workers, by: variant, xlabel: Window replicas m, kind: speedup}
   paper:
     sweep: {workers: [1, 5, 10, 15, 20, 25, 30, 35, 40, 45, 50, 55, 60]}
-
-plots:
-  - {x: workers, y: throughput_per_s, by: variant, xlabel: Window replicas m, xscale: linear}
-  - {x: workers, y: throughput_per_s, by: variant, xlabel: Window replicas m, kind: speedup}
+    plots:
+      - {x: workers, by: variant, xlabel: Window replicas m, xscale: linear}
+      - *speedup
 
 claims:
   1:
@@ -54,9 +56,6 @@ claims:
     paper: close to the ideal, where Flink stops at 20 times
     cores: 64
     marks: [stand-in]
-    premises:
-      - text: Windows cost so much more than panes that one pane replica can feed 60 of theirs.
-        unmet: Our windows are hundreds of times cheaper than the paper's, and no key slows them.
     tests:
       # Almost linear is taken as four fifths of the ideal.
       - {of: {variant: "PF(1,m)", workers: 60, over: {workers: 1}}, above: 48}

@@ -9,9 +9,9 @@ variants:
 scales:
   quick:
     prediction:
-      set: {predict.cores: 64, duration: 1s, repeats: 2, turn: none}
-      sweep: {workers: [5, 15, 25, 30, 60]}
-    sweep: {workers: [1, 2, 4]}
+      set: {predict.cores: 64, wait: spin, repeats: 3}
+      sweep: {workers: [1, 5, 15, 25, 30, 31, 45]}
+    sweep: {workers: [1, 2]}
     with_cores:
       24: {sweep: {workers: [1, 5, 10, 20]}}
       64: {sweep: {workers: [1, 10, 25, 45, 60]}}
@@ -27,9 +27,6 @@ claims:
     paper: higher below 30 replicas, with its peak around 25
     cores: 29
     marks: [stand-in]
-    premises:
-      - text: A replica's panes and windows cost so much that the emitter can feed 30 of them.
-        unmet: Our windows are hundreds of times cheaper than the paper's, and no key slows them.
     tests:
       - of: WF(PF(1,1),n)
         above: PF(1,n)
@@ -51,11 +48,8 @@ claims:
     cores: 35
     marks: [stand-in]
     absent: >-
-      No result column names the bottleneck, and a fall may also come from the panes, which last
-      100 ms with 30 replicas and 10 ms with 31.
-    premises:
-      - text: A replica's panes and windows cost so much that the emitter can feed 30 of them.
-        unmet: Our windows are hundreds of times cheaper than the paper's, and no key slows them.
+      The cause is not tested. A fall may also come from the panes, which last 100 ms with 30
+      replicas and 10 ms with 31.
     tests:
       - of: {variant: "WF(PF(1,1),n)", workers: 31}
         below: {variant: "WF(PF(1,1),n)", workers: 30}
@@ -70,4 +64,6 @@ paper:
       value: 25
       qualifier: about
       unit: replicas
-    - {name: End of its lead, section: VI-B-3, value: 30, unit: replicas}
+      plot: 1
+      axis: x
+    - {name: End of its lead, section: VI-B-3, value: 30, unit: replicas, plot: 1, axis: x}

@@ -24,7 +24,7 @@ scales:
           WF(PF(2,3),10): {first_workers: 2, second_workers: 3, workers: 10, inner_fusion: 2}
           WF(PF(2,4),8): {first_workers: 2, second_workers: 4, workers: 8, inner_fusion: 2}
     prediction:
-      set: {predict.cores: 64, duration: 1s, repeats: 2, turn: none}
+      set: {predict.cores: 64, wait: spin, repeats: 3}
       variants: *named
   paper:
     variants: *named
@@ -38,9 +38,6 @@ claims:
     paper: about 35% faster, and up to 37%
     cores: 64
     marks: [stand-in]
-    premises:
-      - text: Windows cost so much more than messages that every core has work.
-        unmet: Our windows are hundreds of times cheaper than the paper's, and no key slows them.
     tests:
       - of:
           - {first_workers: 2, second_workers: 3, workers: 10, inner_fusion: 2}

@@ -4,7 +4,7 @@ description: Throughput of the Yahoo benchmark with 100 campaigns, against threa
 scales:
   quick:
     prediction:
-      set: {predict.cores: 256, duration: 1s, repeats: 2, turn: none}
+      set: {predict.cores: 256, wait: spin, duration: 0.25s, repeats: 3, turn: none}
       sweep: {workers: [1, 16, 32, 63]}
       variants:
         KF: {}

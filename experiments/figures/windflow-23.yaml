@@ -8,7 +8,7 @@ link: {sources: workers}
 variants:
   headrace: {batch: 1, capacity: 4096}
   TBB: {runtime: tbb, batch: 1, sources: 1}
-  TBB, b=100: {runtime: tbb, batch: 100, sources: 1}
+  TBB, b=100: {runtime: tbb, batch: 100, sources: 1, ysb.full_batches: true}
   headrace, b=1024 (extra): {batch: 1024}
   headrace, late_merge, b=1024 (extra): {pattern: late_merge, batch: 1024}
   TBB, b=1024 (extra): {runtime: tbb, batch: 1024}
@@ -59,7 +59,7 @@ claims:
     premises:
       - {text: TBB's scheduler hands tasks to many threads., cores: 64}
     tests:
-      - {of: {variant: TBB, batch: 300}, above: TBB}
+      - {of: {variant: "TBB, b=100", batch: 300}, above: TBB}
     reduced:
       set: {workers: 2}
 
@@ -74,7 +74,7 @@ paper:
       paper: several replicas, of an unstated number
       section: VI-C-1
       ours: one, so that its other threads run tasks
-    A batch: {paper: waits until it is full, section: VI-C-1, ours: never waits}
+    A batch: {paper: waits until it is full, section: VI-C-1, key: ysb.full_batches}
   values:
     - name: Throughput of TBB, unbatched
       section: VI-C-1
@@ -89,10 +89,10 @@ paper:
       qualifier: over
       unit: tuples/s
       claim: 2
-      ours: {of: {variant: TBB, batch: 300}}
+      ours: {of: {variant: "TBB, b=100", batch: 300}}
     - name: TBB, batched over unbatched
       section: VI-C-1
       value: 40M / 3M
       qualifier: over
       claim: 2
-      ours: {of: {variant: TBB, batch: 300}, over: TBB}
+      ours: {of: {variant: "TBB, b=100", batch: 300}, over: TBB}

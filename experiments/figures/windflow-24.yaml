@@ -1,13 +1,23 @@
-description: Latency of the Yahoo benchmark at full speed, beside oneTBB with batches of 100.
+description: Latency of the Yahoo benchmark, beside oneTBB with batches of 100.
 
-set: {workload: ysb, keys: 100}
+set: {workload: ysb, keys: 100, ysb.full_batches: true}
 link: {sources: workers}
 
 # Each fills the machine: TBB takes n threads, and we take 2n. TBB has one source, or it would
 # spawn no task.
 scales:
   quick:
-    set: {duration: 0.25s}
+    # Flat out on few cores, the two are far apart in throughput. So they also run at one rate,
+    # which for two threads is the paper's 30 to 40M a second on 64.
+    set: {duration: 0.5s, pacing: spin, wait: spin}
+    sweep: {rate: [max, 1M]}
+    plots:
+      - title: Both at 1M events a second
+        where: {rate: 1M}
+        kind: box
+        x: variant
+        xlabel: System
+        yscale: log
     variants:
       headrace: {workers: 1, batch: 1, capacity: 4096}
       TBB, b=100: {runtime: tbb, workers: 2, sources: 1, batch: 100}
@@ -33,17 +43,15 @@ scales:
     variants: *on_64_threads
 
 plots:
-  - {kind: box, x: variant, xlabel: System, yscale: log}
+  - {title: At full speed, where: {rate: max}, kind: box, x: variant, xlabel: System, yscale: log}
 
 claims:
   1:
     text: At a similar throughput, TBB's batches of 100 give a higher latency than single tuples.
     paper: about 10 times the latency
     cores: 64
+    set: {rate: max}
     premises:
-      - &waits
-        text: A batch waits until it is full.
-        unmet: Our graph for TBB sends whatever events are due.
       - text: &similar The two have a similar throughput.
         tests:
           - of: {variant: "TBB, b=100", workers: 64}
@@ -54,8 +62,8 @@ claims:
         above: {variant: headrace, workers: 32}
         metric: latency_p50_us
     reduced:
+      set: {rate: 1M, pacing: spin}
       premises:
-        - *waits
         - text: *similar
           tests:
             - of: {variant: "TBB, b=100", workers: 2}
@@ -77,7 +85,7 @@ paper:
       paper: several replicas, of an unstated number
       section: VI-C-1
       ours: one, so that its other threads run tasks
-    A batch: {paper: waits until it is full, section: VI-C-1, ours: never waits}
+    A batch: {paper: waits until it is full, section: VI-C-1, key: ysb.full_batches}
   values:
     - name: Latency, TBB with batches of 100 over single tuples
       section: VI-C-1

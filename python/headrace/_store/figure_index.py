@@ -105,7 +105,8 @@ class Reading:
 class Published:
     """A number in a paper's text. `reason` says why `ours` is empty, if it could have been there.
 
-    With `plot`, it also has a place in the plot of that number: at `x`, or else as a level.
+    With `plot`, it also has a place in the plot of that number: at `x`, or else as a level. One
+    that `is_on_x`, such as the workers at a peak, has no height.
     """
 
     name: str
@@ -117,6 +118,7 @@ class Published:
     x: float | None = None
     ours: list[Reading] = field(default_factory=list)
     reason: str = ""
+    is_on_x: bool = False
 
 
 @dataclass(frozen=True)

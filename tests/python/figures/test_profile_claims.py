@@ -19,6 +19,7 @@ pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
 PERIOD_S = 0.001
 KEYS = {"workload": "shell_model", "shell_model.dataset": "D", "shell_model.scale": 1, "workers": 2}
+KEYS |= {"shell_model.hot_share": 0.99}
 
 
 def shipped(name):

@@ -78,6 +78,14 @@ def test_published_values_stand_beside_ours_in_every_output():
     assert Image.open("out/mine.png").size == (1200, 900)
 
 
+def test_a_value_that_is_a_place_on_x_has_no_height():
+    peak = "{name: Peak, section: '5', value: 3000, plot: 1, axis: x}"
+    make(f"{FIGURE}plots: [{{x: tuples, y: tuples_in}}]\npaper: {{values: [{peak}]}}")
+    row = pd.read_csv("out/mine.csv").query("origin == 'published'").iloc[0]
+    assert row.x == 3000 and pd.isna(row.y)
+    assert "Peak: 3000" in Path("out/mine.svg").read_text()
+
+
 def test_an_extension_changes_parameters_by_name_and_may_outgrow_a_value(capsys):
     Path("base.yaml").write_text(FIGURE + NOT_DRAWN + PAPER)
     more = """

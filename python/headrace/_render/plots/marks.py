@@ -53,6 +53,7 @@ def draw_panel(ax: Axes, panel: Panel, chart: Chart, sharing: list[Panel]) -> No
     shifted = chart.spec.kind == "speedup" or (
         chart.x.categories is None and _series_coincide(ax, panel)
     )
+    shifted &= not chart.predictions  # On their wide axis, a shift would pass for another x.
     for series in panel.series:
         x = series.x
         if chart.spec.has_columns:

@@ -28,15 +28,21 @@ _TEXT: Settings = {"fontsize": 7, "va": "center"}
 
 
 def draw_stars(ax: Axes, values: Sequence[Published]) -> None:
-    for each in values:
-        label, at, transform = literal(f"{each.name}: {each.text}"), each.x, ax.transData
-        if at is None:  # The text gives a level, and no place on x.
-            ax.axhline(each.value, color=STAR["color"], linewidth=0.6, zorder=1.6)
-            at, transform = 0.97, ax.get_yaxis_transform()
-        ax.plot([at], [each.value], transform=transform, zorder=3.5, label=PUBLISHED, **STAR)
-        across = ax.transAxes.inverted().transform(transform.transform((at, each.value)))[0]
+    rule: Settings = {"color": STAR["color"], "linewidth": 0.6, "zorder": 1.6}
+    for number, each in enumerate(values):
+        if each.is_on_x:
+            ax.axvline(each.value, **rule)
+            place, transform = (each.value, 0.93 - 0.08 * number), ax.get_xaxis_transform()
+        elif each.x is None:  # The text gives a level, and no place on x.
+            ax.axhline(each.value, **rule)
+            place, transform = (0.97, each.value), ax.get_yaxis_transform()
+        else:
+            place, transform = (each.x, each.value), ax.transData
+        ax.plot(*place, transform=transform, zorder=3.5, label=PUBLISHED, **STAR)
+        across = ax.transAxes.inverted().transform(transform.transform(place))[0]
         side = -1 if across > 0.5 else 1
-        text = ax.annotate(label, (at, each.value), (5 * side, 3), transform, "offset points")
+        label = literal(f"{each.name}: {each.text}")
+        text = ax.annotate(label, place, (5 * side, 3), transform, "offset points")
         text.set(ha="right" if side < 0 else "left", fontsize=6.5, in_layout=False, zorder=3.4)
         text.set_bbox({"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 0.5})
 
@@ -142,7 +148,7 @@ def with_published(data: pd.DataFrame, values: Sequence[Published]) -> pd.DataFr
     """Give every row its origin, and add one for each published value."""
     data = data if "origin" in data else data.assign(origin=MEASURED)
     rows = [
-        {"series": each.name, "x": each.x, "y": each.value}
+        {"series": each.name, "x": each.x, "y": None if each.is_on_x else each.value}
         | {"origin": PUBLISHED, "section": each.section}
         for each in values
     ]

@@ -51,7 +51,7 @@ def set_y_axis(ax: Axes, sharing: Sequence[Panel], panel: Panel, chart: Chart) -
     spec, values = chart.spec, _y_values(sharing)
     if spec.kind == "speedup":
         values = np.append(values, [np.nanmax(each.x) / each.x[0] for each in panel.series])
-    values = np.append(values, [each.value for each in chart.published])
+    values = np.append(values, [each.value for each in chart.published if not each.is_on_x])
     predicted = [each.y[np.isfinite(each.y)] for it in sharing for each in chart.predictions_in(it)]
     values = np.concatenate([values, *predicted])
     least, most = float(values.min()), float(values.max())

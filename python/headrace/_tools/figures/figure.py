@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import redirect_stderr
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
 from headrace._errors import InputError
 from headrace._messages import spell
@@ -125,7 +126,7 @@ def _with_claim_sweep(figure: Figure, out: Path | None) -> Figure:
         return figure
     experiment = Experiment(
         description=f"The points that only the claims of {figure.name} need.",
-        axes={"repeats": [points[0]["repeats"]]},
+        axes={"repeats": [max(cast(int, point["repeats"]) for point in points)]},
         variants=_as_variants(points),
     )
     # An edited claim gets a new run, which takes the trials that it can from the old one.

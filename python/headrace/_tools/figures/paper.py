@@ -62,6 +62,7 @@ class _Value(Entry):
     claim: str = ""
     plot: PositiveInt | None = None
     x: Positive | None = None
+    axis: Literal["x", "y"] = "y"
 
     @field_validator("value")
     @classmethod
@@ -71,7 +72,7 @@ class _Value(Entry):
 
     @model_validator(mode="after")
     def _check_whole(self) -> Self:
-        if self.x and not self.plot:
+        if (self.x or self.axis == "x") and not self.plot:
             raise ValueError("`x` is a place in a plot. Give its number as `plot`.")
         if relations := self.ours.keys() & {*RELATIONS, "by", "within"}:
             raise ValueError(f"`ours` tests nothing, so it takes no {min(relations)}. Use `over`.")
@@ -83,7 +84,11 @@ class _Value(Entry):
         text = f"{show_quantity(number)}× ({self.value})" if "/" in self.value else self.value
         text += "×" * (is_ratio and "/" not in self.value)
         text = " ".join(filter(None, [self.qualifier, text, self.unit]))
-        return Published(self.name, self.section, text, number, is_ratio, self.plot, self.x)
+        is_on_x = self.axis == "x"
+        at = number if is_on_x else self.x
+        return Published(
+            self.name, self.section, text, number, is_ratio, self.plot, at, is_on_x=is_on_x
+        )
 
 
 def _quotient(text: str) -> float:
