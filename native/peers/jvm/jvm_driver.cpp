@@ -105,9 +105,11 @@ class JvmDriver final : public Driver {
   }
 
   const Phase& send_for(Nanos duration, const Pace& pace) override {
-    const double due = pace.rate ? *pace.rate * to_seconds(duration) : kMostTuples;
+    const double due = pace.rate ? *pace.rate * to_seconds(duration) : most_to_send_in(duration);
     const Counts tuples = shares_of(static_cast<std::uint64_t>(std::min(due, kMostTuples)));
-    return send({.tuples = tuples, .pace = pace, .duration = duration});
+    const Phase& phase = send({.tuples = tuples, .pace = pace, .duration = duration});
+    if (!pace.rate) capacity_ = phase.tuples_per_nanosecond();
+    return phase;
   }
 
   void warm_up(const Schedule& schedule, WindowPeriods /*periods*/) override {
@@ -163,6 +165,14 @@ class JvmDriver final : public Driver {
     Counts counts;
     for (const SourceShare& share : shares_) counts.push_back(share.of_count(tuples));
     return counts;
+  }
+
+  /// A JVM's buffers can hold minutes of work for a slow kernel. So it gets at most twice what it
+  /// was seen to work off, in whole slides for each busy core.
+  [[nodiscard]] double most_to_send_in(Nanos duration) const {
+    const double wave = task_.tuples_per_slide * static_cast<double>(meters_.busy_cores());
+    if (wave == 0) return kMostTuples;
+    return wave * (std::floor(2 * capacity_ * static_cast<double>(duration) / wave) + 1);
   }
 
   /// The nanoseconds between a source's tuples; 0 if they are not paced.
@@ -311,6 +321,7 @@ class JvmDriver final : public Driver {
   bool is_steady_ = false;
   Counts positions_;
   std::uint64_t tuples_sent_ = 0;
+  double capacity_ = 0;        // tuples a nanosecond, in the latest round that ran flat out
   double compiler_share_ = 0;  // of one core, in the latest round
   Report::Table rounds_;
 };
