@@ -14,7 +14,7 @@ from headrace._files import PARTIAL_SUFFIX, write_atomically
 from headrace._machine.facts import build_facts, machine_facts
 from headrace._schema.identity import identity_of
 from headrace._schema.values import Point
-from headrace._store.manifest import timestamp
+from headrace._store.manifest import point_from_json, timestamp
 
 REQUEST = "profile.json"
 _FORMAT = 1
@@ -56,7 +56,7 @@ def check_folder(folder: Path, tool: str, points: Sequence[Point], inputs: dict[
         stored = json.loads(path.read_bytes())
         asked = json.loads(json.dumps(_request(tool, points, inputs)))
         for request in (stored, asked):
-            request["points"] = [identity_of(point) for point in request["points"]]
+            request["points"] = [identity_of(point_from_json(each)) for each in request["points"]]
         differing = [name for name in asked if stored[name] != asked[name]]
     except OSError as error:
         raise InputError(f"Cannot use {folder}: {error.strerror}. Choose another folder.") from None
