@@ -9,7 +9,7 @@ set:
 scales:
   quick:
     # Fixed work takes no turns, so many short trials have to even out the machine's moods.
-    set: {workers: 2, shell_model.scale: 1, repeats: 15}
+    set: {workers: 2, shell_model.scale: 1, repeats: 45}
     with_cores:
       8:
         set: {workers: 8, shell_model.scale: 8}

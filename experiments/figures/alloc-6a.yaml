@@ -22,7 +22,7 @@ claims:
       - {of: {allocator: jemalloc}, above: {allocator: glibc}, set: {workers: [8, 16]}}
       - {of: {allocator: tbb}, above: {allocator: glibc}, set: {workers: [8, 17]}}
     reduced:
-      set: {workers: 1, chain: true, tuples: null, duration: 0.3s, capacity: 32}  # To take turns.
+      set: {workers: 1, chain: true, tuples: null, duration: 0.8s, capacity: 32}  # To take turns.
       tests:
         - {of: {allocator: [jemalloc, tbb]}, above: {allocator: glibc}}
         - of: {allocator: [jemalloc, tbb]}

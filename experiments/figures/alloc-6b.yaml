@@ -27,7 +27,7 @@ claims:
     tests:
       - {of: {allocator: slab+hoard}, above: {allocator: glibc}}
     reduced:
-      set: {workers: 1, chain: true, tuples: null, duration: 0.3s, capacity: 32}  # To take turns.
+      set: {workers: 1, chain: true, tuples: null, duration: 0.8s, capacity: 32}  # To take turns.
       tests:
         - {of: {allocator: slab+hoard}, above: {allocator: glibc}}
         - of: {allocator: slab+hoard}

@@ -10,7 +10,8 @@ variants:
 
 scales:
   quick:
-    set: {duration: 0.25s, workers: 1, chain: true, capacity: 16}  # So few leave room for turns.
+    # A short queue leaves room for turns.
+    set: {duration: 0.25s, repeats: 20, workers: 1, chain: true, capacity: 16}
     prediction:
       set: {predict.cores: 24, workers: 21, chain: false, capacity: 256, repeats: 3, turn: none}
       variants:

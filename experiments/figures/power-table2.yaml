@@ -12,7 +12,7 @@ variants:
 # One worker makes two threads. More workers have a source and a sink beside them.
 scales:
   quick:
-    set: {duration: 0.2s}
+    set: {duration: 0.2s, repeats: 15}
     sweep: {workers: [1, 2]}
     with_cores:
       8: {sweep: {workers: [2, 6, 14]}}

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from headrace._errors import InputError
-from headrace._messages import counted, spell
+from headrace._messages import counted
 from headrace._schema.criteria import higher_is_better
 from headrace._schema.experiment import Experiment, layered
 from headrace._schema.grid import check_size
@@ -16,6 +16,7 @@ from headrace._schema.point import resolve
 from headrace._schema.runtimes import JVM_RUNTIMES
 from headrace._schema.validation import validated
 from headrace._schema.values import Point
+from headrace._stats.values import show_setting
 from headrace._tools.figures.claims.claim import Claim, Hours, Premise, Side, TrialTest
 from headrace._tools.figures.claims.comparison import Comparison, Factor
 from headrace._tools.figures.claims.evidence import Measure
@@ -238,4 +239,4 @@ def _name(terms: _Terms) -> str:
 
 
 def _spelled(keys: Axes) -> str:
-    return " ".join(f"{name}={spell(value)}" for name, (value,) in keys.items())
+    return " ".join(f"{name}={show_setting(name, value)}" for name, (value,) in keys.items())
