@@ -98,11 +98,14 @@ def keep_wanted(trials: pd.DataFrame, spec: Spec) -> tuple[pd.DataFrame, pd.Data
 
 
 def name_value(key: str, value: Hashable, spec: Spec) -> str:
-    return _new_names(spec).get(meaning(value), shorten(show_setting(key, value), _LONGEST_VALUE))
+    new = _new_name(key, value, spec)
+    return shorten(show_setting(key, value), _LONGEST_VALUE) if new is None else new
 
 
-def _new_names(spec: Spec) -> dict[Any, str]:
-    return {meaning(old): new for old, new in spec.labels.items()}
+def _new_name(key: str, value: Hashable, spec: Spec) -> str | None:
+    """A time may be stored in seconds, and be labelled as it is typed."""
+    names = {meaning(old): new for old, new in spec.labels.items()}
+    return names.get(meaning(value), names.get(meaning(show_setting(key, value))))
 
 
 def _matches(name: str, key: Key, wanted: list[Any]) -> Mask:
@@ -128,13 +131,14 @@ def _number(keys: dict[str, Key], count: int, most: int, what: str) -> Ids:
 
 def describe(keys: dict[str, Key], row: int, spec: Spec, bare_text: bool = True) -> str:
     """Name a series or a panel. With `bare_text`, values that speak for themselves go alone."""
-    parts, names = [], _new_names(spec)
+    parts = []
     for name, key in keys.items():
         value = key.value(row)
         if value is None:
             continue
         wordy = bare_text and all(meaning(each)[0] == "text" for each in key.values)
-        alone = meaning(value) in names or name == "variant" or (wordy and isinstance(value, str))
+        is_renamed = _new_name(name, value, spec) is not None
+        alone = is_renamed or name == "variant" or (wordy and isinstance(value, str))
         shown = name_value(name, value, spec)
         parts.append(shown if alone else f"{name}={shown}")
     return ", ".join(parts or [f"{name}: n/a" for name in keys])

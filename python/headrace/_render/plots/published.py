@@ -32,17 +32,18 @@ def draw_stars(ax: Axes, values: Sequence[Published]) -> None:
     for number, each in enumerate(values):
         if each.is_on_x:
             ax.axvline(each.value, **rule)
-            place, transform = (each.value, 0.93 - 0.08 * number), ax.get_xaxis_transform()
+            place, transform = (each.value, 0.0), ax.get_xaxis_transform()
         elif each.x is None:  # The text gives a level, and no place on x.
             ax.axhline(each.value, **rule)
             place, transform = (0.97, each.value), ax.get_yaxis_transform()
         else:
             place, transform = (each.x, each.value), ax.transData
-        ax.plot(*place, transform=transform, zorder=3.5, label=PUBLISHED, **STAR)
+        ax.plot(*place, transform=transform, zorder=3.5, label=PUBLISHED, clip_on=False, **STAR)
         across = ax.transAxes.inverted().transform(transform.transform(place))[0]
         side = -1 if across > 0.5 else 1
+        rise = 3 + 9 * number * each.is_on_x
         label = literal(f"{each.name}: {each.text}")
-        text = ax.annotate(label, place, (5 * side, 3), transform, "offset points")
+        text = ax.annotate(label, place, (5 * side, rise), transform, "offset points")
         text.set(ha="right" if side < 0 else "left", fontsize=6.5, in_layout=False, zorder=3.4)
         text.set_bbox({"facecolor": "white", "alpha": 0.8, "linewidth": 0, "pad": 0.5})
 
