@@ -195,5 +195,5 @@ paper:
       qualifier: about
       claim: 6
       ours: {of: wrap_ff, over: wrap_std}
-    - {name: Peak of cpy_ff, section: 5.2, value: 8, unit: workers, plot: 1, axis: x}
-    - {name: Peak of shp_std, section: 5.2, value: 10, unit: workers, plot: 1, axis: x}
+    - {name: Peak of cpy_ff, section: 5.2, value: 8, plot: 1, axis: x}
+    - {name: Peak of shp_std, section: 5.2, value: 10, plot: 1, axis: x}

@@ -59,7 +59,7 @@ paper:
     Nesting lengthens the panes. In the paper that wins below 30 replicas; beyond, the emitter
     cannot send each tuple to so many.
   values:
-    - name: Peak of the nested pane_farm
+    - name: Nested, at its peak
       section: VI-B-3
       value: 25
       qualifier: about

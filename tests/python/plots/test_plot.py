@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from analysis.synthetic import make_trials, spoil, without_attrs
+from internals import data_of
 from matplotlib.figure import Figure
 
 from headrace import InputError, plot
@@ -202,3 +203,9 @@ def test_frames_that_cannot_be_drawn_get_a_clear_message():
     ):
         with pytest.raises(InputError, match=message):
             plot(trials)
+
+
+def test_a_time_that_is_stored_in_seconds_is_labelled_as_it_is_typed():
+    trials = make_trials(1, workers=[1, 2]).assign(duration=lambda rows: rows.workers / 1000)
+    data = data_of(trials.assign(workers=1), x="workers", by="duration", labels={"2ms": "Long"})
+    assert "Long" in set(data.series)

@@ -40,7 +40,7 @@ def draw_stars(ax: Axes, values: Sequence[Published]) -> None:
             place, transform = (each.x, each.value), ax.transData
         ax.plot(*place, transform=transform, zorder=3.5, label=PUBLISHED, clip_on=False, **STAR)
         across = ax.transAxes.inverted().transform(transform.transform(place))[0]
-        side = -1 if across > 0.5 else 1
+        side = -1 if across > (0.7 if each.is_on_x else 0.5) else 1  # Few workers lie at the left.
         rise = 3 + 9 * number * each.is_on_x
         label = literal(f"{each.name}: {each.text}")
         text = ax.annotate(label, place, (5 * side, rise), transform, "offset points")
