@@ -41,7 +41,7 @@ def draw_stars(ax: Axes, values: Sequence[Published]) -> None:
         ax.plot(*place, transform=transform, zorder=3.5, label=PUBLISHED, clip_on=False, **STAR)
         across = ax.transAxes.inverted().transform(transform.transform(place))[0]
         side = -1 if across > (0.7 if each.is_on_x else 0.5) else 1  # Few workers lie at the left.
-        rise = 3 + 9 * number * each.is_on_x
+        rise = 7 + 9 * number if each.is_on_x else 3
         label = literal(f"{each.name}: {each.text}")
         text = ax.annotate(label, place, (5 * side, rise), transform, "offset points")
         text.set(ha="right" if side < 0 else "left", fontsize=6.5, in_layout=False, zorder=3.4)
