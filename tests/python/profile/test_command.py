@@ -48,6 +48,18 @@ def test_the_command_prints_and_draws(needs, in_tmp_path, subject, tool, rounds,
     texts = texts_in(f"p/plots/{pictures[0]}.svg")
     assert name in texts
     assert any("env.X=$a$<b>" in text for text in texts)
+    assert Path("p/stacks.speedscope.json").exists() == (tool == "perf")
+    if tool == "perf":
+        opened = json.loads(Path("p/stacks.speedscope.json").read_text())
+        names = [frame["name"] for frame in opened["shared"]["frames"]]
+        rows = [
+            (";".join(names[frame] for frame in sample), weight)
+            for each in opened["profiles"]
+            for sample, weight in zip(each["samples"], each["weights"], strict=True)
+        ]
+        stacks = pd.read_csv("p/stacks.csv")
+        assert [stack for stack, _ in rows] == list(stacks["stack"])
+        assert [weight for _, weight in rows] == pytest.approx(list(stacks["cpu_s"]))
     summary = pd.read_csv("p/summary.csv")
     assert all(Path("p", raw).stat().st_size for raw in summary["raw_file"])
 

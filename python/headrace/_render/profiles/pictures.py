@@ -19,6 +19,7 @@ from headrace._render.plots.style import literal
 from headrace._render.plots.ticks import scaled_heading, set_ticks
 from headrace._render.profiles.canvas import add_legend, colour_of, new_figure
 from headrace._render.profiles.flame import draw_flame
+from headrace._render.profiles.speedscope import write_speedscope
 from headrace._render.tables.export import write_csv
 from headrace._render.tables.model import Column, Table
 from headrace._run.profilers.heaptrack import SIZE_BINS
@@ -51,6 +52,8 @@ _QUANTITIES = {
 def write_all(profile: Profile) -> None:
     """Write every table into the profile's folder, and every picture under plots/."""
     _write_tables(profile)
+    if "stacks" in profile.tables:
+        write_speedscope(profile)
     for name in [*profile.tool.pictures, "difference"]:
         data, draw = _PICTURES[name]
         if data in profile.tables:
