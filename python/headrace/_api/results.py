@@ -84,6 +84,14 @@ def plot(
     labels: Mapping[Any, str] | None = None,
     size: tuple[float, float] | None = None,
     style: str | os.PathLike[str] | None = None,
+    where: Mapping[str, Any] | None = None,
+    relative_to: object = None,
+    title: str | None = None,
+    xlabel: str | None = None,
+    ylabel: str | None = None,
+    xscale: str | None = None,
+    yscale: str | None = None,
+    as_day: bool = False,
 ) -> "Figure":
     """Plot the medians and intervals of the column `y` against `x`, a series per `by`.
 
@@ -94,13 +102,18 @@ def plot(
     marks. `labels` renames values, `size` is in inches, and `style` is a Matplotlib style file.
     With `ax`, the plot is drawn there.
 
+    `where` keeps the trials with these values of keys. `relative_to` names a value of `by`, above
+    which the others are shown in percent. A scale is linear or log.
+
     `kind="timeline"`, or a frame from `timeline`, draws samples against time, with a panel for
-    each column in `y`.
+    each column in `y`. With `as_day`, its axis has the hours of a day.
     """
     from headrace._render import plots
 
     entry: dict[str, Any] = {"x": x, "y": y, "by": by, "kind": kind, "best": best}
-    entry |= {"annotate": annotate, "labels": labels, "size": size}
+    entry |= {"annotate": annotate, "labels": labels, "size": size, "where": where}
+    entry |= {"relative_to": relative_to, "title": title, "xlabel": xlabel, "ylabel": ylabel}
+    entry |= {"xscale": xscale, "yscale": yscale, "as_day": as_day}
     return plots.plot(as_frame(run), entry, ax, style)
 
 

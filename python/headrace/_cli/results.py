@@ -1,13 +1,11 @@
 """The commands that read stored runs."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
-from headrace._cli.options import flag, option, words
+from headrace._cli.options import Words, flag, option, words
+from headrace._errors import InputError
 from headrace._files import user_path
-
-if TYPE_CHECKING:
-    pass
 
 RunFolder = Annotated[Path, words("DIR", "The folder of a sweep.")]
 _RunFolders = Annotated[list[Path], words("DIR ...", "The folders of one sweep or several.")]
@@ -42,10 +40,31 @@ def plot(
     ] = None,
     size: Annotated[str | None, option("--size", "WxH", "In inches, such as 3.5x2.5.")] = None,
     style: Annotated[str | None, option("--style", "FILE", "A Matplotlib style file.")] = None,
+    where: Annotated[
+        Words, option("--where", "KEY=V1,V2", "Keep these values. May be repeated.")
+    ] = None,
+    label: Annotated[
+        Words, option("--label", "VALUE=NAME", "Rename a value. May be repeated.")
+    ] = None,
+    best: Annotated[
+        str | None, option("--best", "KEY", "Each mark keeps this key's best value.")
+    ] = None,
+    relative_to: Annotated[
+        str | None, option("--relative-to", "VALUE", "Show percent above this value of --by.")
+    ] = None,
+    annotate: Annotated[
+        str | None, option("--annotate", "NAME", "A result, or the key of --best, above each mark.")
+    ] = None,
+    title: Annotated[str | None, option("--title", "TEXT", "Above the plot.")] = None,
+    xlabel: Annotated[str | None, option("--xlabel", "TEXT", "The name of the x axis.")] = None,
+    ylabel: Annotated[str | None, option("--ylabel", "TEXT", "Its unit is added.")] = None,
+    xscale: Annotated[str | None, option("--xscale", "SCALE", "linear or log.")] = None,
+    yscale: Annotated[str | None, option("--yscale", "SCALE", "linear or log.")] = None,
+    as_day: Annotated[bool, flag("--as-day", "Give a timeline the hours of a day.")] = False,
 ) -> None:
     """Plot a run and print the files' paths.
 
-    Without --x, --y, --by, --kind or --to, this writes all the plots of the run's experiment.
+    With no flag but --size and --style, this writes all the plots of the run's experiment.
     Those of several runs go into the folder `combined` of the first.
     """
     from headrace._api.results import paths_of, plot
@@ -56,18 +75,28 @@ def plot(
     runs = read_manifests(paths_of(folders))
     trials, folder = load_runs(runs), next(iter(runs)) / ("plots" if len(runs) == 1 else COMBINED)
     inches = None if size is None else read_size(size)
-    spec = {
-        name: value for name, value in {"x": x, "y": y, "by": by, "kind": kind}.items() if value
-    }
+    fields: dict[str, Any] = {"x": x, "y": y, "by": by, "kind": kind, "best": best}
+    fields |= {"annotate": annotate, "relative_to": relative_to, "as_day": as_day, "title": title}
+    fields |= {"xlabel": xlabel, "ylabel": ylabel, "xscale": xscale, "yscale": yscale}
+    fields["labels"] = _pairs("--label", label)
+    fields["where"] = {key: text.split(",") for key, text in _pairs("--where", where).items()}
+    spec = {name: value for name, value in fields.items() if value}
     if to:
         written = [user_path(to)]
-        figure = plot(trials, x, y, by, kind=kind or "line", size=inches, style=style)
+        figure = plot(trials, **spec, size=inches, style=style)
         save_figure(figure, written[0])
     else:
         specs = [spec] if spec else common_plots(runs)
         written = write_plots(trials, folder, specs, size=inches, style=style)
     for path in written:
         print(path)
+
+
+def _pairs(name: str, given: Words) -> dict[str, str]:
+    for each in given or []:
+        if "=" not in each:
+            raise InputError(f"{name} {each!r} has no =. Give two parts, as in {name} A=B.")
+    return dict(each.split("=", 1) for each in given or [])
 
 
 def report(

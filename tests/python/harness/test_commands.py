@@ -1,5 +1,6 @@
 """Each command, as a user runs it."""
 
+import html
 import io
 import json
 import re
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from harness_support import TINY, TINY_ARGUMENTS, headrace_command, headrace_in_process
+from harness_support import TINY, TINY_ARGUMENTS, headrace_command, headrace_in_process, undrawn
 from internals import Progress, patch
 from listed import METRICS
 
@@ -69,6 +70,51 @@ def test_quickstart_prints_its_table_and_writes_its_plots():
     assert done.stdout == headrace_in_process("show", folder).stdout
     plots = " ".join(path.name for path in (folder / "plots").iterdir())
     assert all(word in plots for word in ("throughput", "latency", "power", "memory"))
+
+
+def test_a_sweep_and_its_report_say_what_is_best():
+    keys = [*TINY_ARGUMENTS, "batch=1,64", "repeats=2", "--out", "run"]
+    done = headrace_in_process("sweep", undrawn(), *keys)
+    answer = [line for line in done.stderr.splitlines() if " is best with batch=" in line]
+    assert answer[0].startswith("Throughput") and "that of the next" in answer[0]
+    assert done.stdout == headrace_in_process("show", "run").stdout
+    page = html.unescape(headrace.report("run").read_text())
+    assert all(sentence in page for sentence in answer)
+
+
+def test_the_plot_command_takes_the_fields_of_an_experiments_plot():
+    headrace.sweep(batch=[1, 33, 64], wait=["spin", "futex"], repeats=1, out="run", **TINY)
+    flags = [
+        "--x",
+        "batch",
+        "--by",
+        "wait",
+        "--where",
+        "batch=1,64",
+        "--relative-to",
+        "spin",
+        "--kind",
+        "bar",
+    ]
+    flags += ["--label", "futex=Asleep, a=b", "--title", "Mine", "--xlabel", "Rows"]
+    done = headrace_in_process("plot", "run", *flags, "--to", "mine.svg")
+    assert done.returncode == 0, done.stderr
+    texts = set(re.findall("<!-- (.*?) -->", Path("mine.svg").read_text()))
+    assert {"Asleep, a=b", "Mine", "Rows", "1", "64"} <= texts and "33" not in texts
+    assert (
+        "--where 'batch' has no =" in headrace_in_process("plot", "run", "--where", "batch").stderr
+    )
+
+
+@pytest.mark.parametrize(
+    ("rates", "is_drawn"), [(["200k", "max"], True), (["200k", "300k"], False)]
+)
+def test_no_default_plot_shows_throughput_at_a_set_rate(rates, is_drawn):
+    headrace.sweep(rate=rates, batch=[1, 8], repeats=1, out="run", **TINY)
+    assert headrace_in_process("plot", "run").returncode == 0
+    assert "200k" in Path("run/plots/memory.svg").read_text()
+    assert Path("run/plots/throughput.svg").exists() == is_drawn
+    assert not is_drawn or "200k" not in Path("run/plots/throughput.svg").read_text()
 
 
 def test_show_and_plot_read_a_stored_run():

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from headrace._messages import counted, printable
+from headrace._render.pages.answer import answer_of
 from headrace._render.pages.best import best_settings
 from headrace._render.pages.cautions import Caution, cautions_of
 from headrace._render.pages.commands import repeating_command
@@ -37,6 +38,7 @@ def run_page(folders: Sequence[Path]) -> dict[str, Any]:
     return {
         "title": manifest.experiment.get("description") or _title(run),
         **facts_of(manifest, size),
+        "answer": answer_of(contests),
         "limits": _limits(run),
         "contests": contests,
         "unranked": unranked,

@@ -27,6 +27,7 @@ from headrace._render.tables.export import write_csv
 from headrace._render.tables.latex import to_tabulars
 from headrace._render.tables.model import Table
 from headrace._render.timeline import were_sampled
+from headrace._schema.columns import THROUGHPUT
 from headrace._schema.keys.programs import SERVICE
 from headrace._schema.plot_spec import Size, Spec, read_size, read_spec
 from headrace._schema.printed_metrics import printed_metrics
@@ -48,6 +49,7 @@ _DEFAULT_PLOTS = {
 }
 _OF_PROGRAMS = {"wall_s": "time", "peak_rss_bytes": "memory"}
 _OF_SERVICES = {"wall_s": "time", "service_cpu_s": "cpu", "service_peak_rss_bytes": "memory"}
+_OPEN_RATES = {"max", "sustainable"}
 _LONGEST_NAME = 60
 
 
@@ -175,13 +177,25 @@ def read_specs(trials: pd.DataFrame, specs: Iterable[Mapping[str, Any]]) -> list
     plots = [read_spec(each) for each in specs]
     if plots:
         return plots
-    wanted = [Spec(y=[y]) for y in _DEFAULT_PLOTS]
+    wanted = [
+        *_where_no_rate_is_set(trials),
+        *(Spec(y=[y]) for y in _DEFAULT_PLOTS if y != THROUGHPUT),
+    ]
     if ran_program(trials):
         names = {name: name for name in printed_metrics(trials.columns)}
         names |= _OF_SERVICES if SERVICE in trials else _OF_PROGRAMS
         wanted = [Spec(y=[y], kind="bar", name=name) for y, name in names.items()]
     plots = [spec for spec in wanted if has_values(trials, spec.y)]
     return [*plots, Spec(kind="timeline")] if were_sampled(trials) else plots
+
+
+def _where_no_rate_is_set(trials: pd.DataFrame) -> list[Spec]:
+    """Return the plot of throughput, if any. At a set rate it would only show that rate."""
+    rates = set(trials["rate"].dropna()) if "rate" in trials else set()
+    if rates <= _OPEN_RATES:
+        return [Spec(y=[THROUGHPUT])]
+    open_rates = sorted(rates & _OPEN_RATES)
+    return [Spec(y=[THROUGHPUT], where={"rate": open_rates})] if open_rates else []
 
 
 def save_in_all_formats(figure: Figure, folder: Path, name: str) -> list[Path]:
