@@ -170,7 +170,7 @@ def test_what_is_sent_is_counted_at_both_ends(keys):
 def test_the_work_under_the_lock_of_a_late_merge_is_measured(cpus):
     windows = {"window.length": "20us", "window.slide": "5us", "tuples": 100_000}
     keys = TINY | windows | {"pattern": "late_merge", "workers": 2, "predict.cores": 8}
-    _, details = stored(**keys, cpus=cpus)
+    _, details = stored(**keys, cpus=[cpus])
     assert 0 < details["lock"]["work_s"][0] < sum(details["work"]["work_s"])
 
 

@@ -39,7 +39,7 @@ def test_a_table_holds_the_medians_and_intervals_of_the_summary(tmp_path):
     rows, summary = rows_in(latex), summarize(trials)
     assert [row[0] for row in rows] == ["1", "2", "4"]
     for workers, *cells in rows:
-        wanted = summary[summary.workers == int(workers)].filter(like="throughput_per_s")
+        wanted = summary[summary.workers == int(workers)].filter(regex="^throughput_per_s")
         numbers = map(float, re.findall(r"[\d.]+", " ".join(cells)))
         assert list(numbers) == pytest.approx(wanted.to_numpy().ravel() / 1e6, rel=0.005)
     assert [" ".join(row).count(r"\textsuperscript{o}") for row in rows] == [0, 2, 2]
