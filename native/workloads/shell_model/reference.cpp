@@ -60,8 +60,10 @@ double Reference::term_of(const State& bra, const State& ket, const Tensor& tens
 
     for (unsigned element = 0; element < part.elements; ++element) {
       const unsigned weight = element % (5 + particles % 4);
-      const std::uint32_t draw = history + weight % part.paths * 1640531527U;
-      const double coefficient = coefficients_[problem_.size.coefficient_for(draw)];
+      const std::uint64_t draw = std::uint32_t{history + weight % part.paths * 1640531527U};
+      std::uint64_t number = draw * coefficients_.size() >> 32;
+      if (draw % 65536 < problem_.size.hot_share) number %= Size::kHotCoefficients;
+      const double coefficient = coefficients_[number];
       const double before =
           step == 0 ? 0 : rme[step - 1][element % tensor.parts[step - 1].elements];
       const unsigned irrep = lowest_irrep + 2 * (weight % irreps);
