@@ -189,10 +189,12 @@ def _present(trials: "pd.DataFrame") -> None:
     from headrace._api.results import show
     from headrace._render.pages.answer import answer_of
     from headrace._render.pages.best import best_settings
-    from headrace._render.pages.stored import read_run
+    from headrace._render.pages.stored import StoredRun
+    from headrace._stats.summary import counted_trials
+    from headrace._store.manifest import read_manifest
 
     folder = Path(trials.attrs["folder"])
-    run = read_run(folder)
+    run = StoredRun(read_manifest(folder), counted_trials(trials))
     # The table of a program's runs is a ranking already.
     if not run.is_program and (answer := answer_of(best_settings(run)[0])):
         note("\n".join(["", *map(printable, answer), ""]))

@@ -28,7 +28,7 @@ class StoredRun:
 
     manifest: Manifest
     trials: pd.DataFrame  # Those that count.
-    engines: set[str]  # The hashes of the builds that made the ok trials.
+    engines: set[str] = field(default_factory=set)  # The hashes of the ok trials' builds.
     parts: dict[str, "StoredRun"] = field(default_factory=dict)
     remark: str = ""
 
