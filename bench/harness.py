@@ -4,6 +4,8 @@ import contextlib
 import functools
 import io
 import json
+import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -72,6 +74,11 @@ def _seconds_on_the_large_run(call: Callable[[str], object]) -> Measure:
     return measure
 
 
+def _plot_command(folder: str) -> None:
+    command = [sys.executable, "-m", "headrace", "plot", folder]
+    subprocess.run(command, check=True, capture_output=True)
+
+
 def _within(seconds: float, name: str, measure: Measure, rounds: int = 1) -> Comparison:
     return Comparison(f"{name} / 1 s", measure, lambda: 1, "s", most=seconds, rounds=rounds)
 
@@ -83,5 +90,6 @@ COMPARISONS = [
     ),
     _within(10, "harness, load of 20,000 trials", _seconds_on_the_large_run(headrace.load)),
     _within(10, "harness, report of 20,000 trials", _seconds_on_the_large_run(headrace.report)),
+    _within(15, "harness, plot of 20,000 trials", _seconds_on_the_large_run(_plot_command)),
     _within(10, "C++ example, compile time", _seconds_to_compile_the_example),
 ]

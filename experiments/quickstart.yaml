@@ -5,15 +5,15 @@ set:
   batch: 1  # One allocation per tuple, which is where allocators differ.
   capacity: 4096
   keys: 100  # Few enough that the windows fill at once.
-  duration: 0.4s
+  duration: 0.2s
 
 sweep:
   workers: [1, 2]
-  allocator: [glibc, jemalloc, mimalloc, slab]
+  allocator: [installed, slab]
   rate: [10k, 1M, max]
 
 plots:
-  - {x: workers, y: throughput_per_s, by: allocator}
-  - {x: rate, y: latency_p99_us, by: allocator}
+  - {x: workers, y: throughput_per_s, by: allocator, where: {rate: max}}
   - {x: rate, y: power_w, by: allocator}
-  - {x: rate, y: peak_rss_bytes, by: allocator}
+  - {x: workers, y: added_rss_bytes, by: allocator, where: {rate: max}, kind: bar, name: memory}
+  - {x: rate, y: latency_p99_us, by: allocator}

@@ -4,7 +4,7 @@ if(NOT CMAKE_HOST_SYSTEM_NAME STREQUAL "Linux" OR (CMAKE_SYSTEM_NAME AND NOT CMA
   message(FATAL_ERROR "headrace builds only for Linux.")
 endif()
 
-project(headrace VERSION 0.1.0 LANGUAGES CXX)
+project(headrace VERSION 0.2.0 LANGUAGES CXX)
 
 option(HEADRACE_PYTHON "Build the Python package's native parts" OFF)
 option(HEADRACE_TESTS "Build the native tests" OFF)

@@ -31,6 +31,7 @@ py::dict to_dict(const Report& report) {
   const py::dict details = py::cast(report.details);
   details["threads"] = threads;
   details["latency_histogram_ns"] = report.latency_histogram;
+  details["transit_histogram_ns"] = report.transit_histogram;
   result["details"] = details;
   if (const auto& kept = report.results) {
     result["results"] =

@@ -30,6 +30,7 @@ void report_latency(Report& report, const Histogram& latency, const Histogram& t
   report.set("transit_p99_us", microseconds_at(transit, 0.99));
   report.set("transit_mean_us", mean_microseconds(transit));
   report.latency_histogram = latency.buckets();
+  report.transit_histogram = transit.buckets();
 }
 
 /// `least_latency` is what the last result takes even with no backlog. Where that, or the grace, is

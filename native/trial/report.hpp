@@ -73,6 +73,7 @@ struct Report {
 
   std::vector<ThreadReport> threads;
   std::vector<std::pair<Nanos, std::uint64_t>> latency_histogram;
+  std::vector<std::pair<Nanos, std::uint64_t>> transit_histogram;
   std::optional<KeptResults> results;
 
   /// Those of `input.save_to` by their names, and that of `output.path` with none.

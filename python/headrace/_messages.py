@@ -3,13 +3,18 @@
 import difflib
 import sys
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 _TEXT_DIRECTION = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
 
 def note(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
+
+
+def note_paragraphs(texts: Sequence[str]) -> None:
+    if texts:
+        note("".join(f"\n{printable(text)}\n" for text in texts))
 
 
 def warn(text: str) -> None:

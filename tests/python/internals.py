@@ -27,7 +27,8 @@ _NAMES = {
     "_io.tables.reader": "open_table",
     "_io.tables.table": "ColumnRequest",
     "_io.tables.writer": "write_csv",
-    "_render.tables.latex": "to_longtable to_tabulars",
+    "_render.tables.latex": "to_longtable",
+    "_render.tables.tabulars": "to_tabulars",
     "_render.tables.model": "Column Table",
     "_schema.read_options": "ReadOptions",
     # Thresholds, which are lowered so that a few rows take the path of millions.

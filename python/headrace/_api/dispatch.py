@@ -11,7 +11,10 @@ import pandas as pd
 from headrace._api.comparisons import announce, compared
 from headrace._errors import InputError
 from headrace._jupyter import notebook_shell
-from headrace._messages import note, warn
+from headrace._messages import note, note_paragraphs, warn
+from headrace._render.pages.answer import answer_of
+from headrace._render.pages.best import best_settings
+from headrace._render.pages.stored import StoredRun
 from headrace._run.slurm.jobs import refuse_goal, resume_on_slurm, sweep_on_slurm
 from headrace._run.slurm.ledger import was_submitted
 from headrace._run.slurm.options import Options, read_options
@@ -23,6 +26,7 @@ from headrace._schema.keys.goal import KEYS, goal_of
 from headrace._stats.gate import BEST_FIRST, FAIL, PASS, absences, judge_points, outcome_of
 from headrace._stats.precision import describe_precision, margins_of
 from headrace._stats.requirements import read_requirements
+from headrace._stats.summary import counted_trials
 from headrace._store.figure_index import holds_figures
 from headrace._store.frame import load_frame
 from headrace._store.manifest import MANIFEST, read_manifest
@@ -119,11 +123,13 @@ def _judged(
 ) -> pd.DataFrame:
     """Say how the run went, and return its trials with that in their `attrs`."""
     trials, reasons = load_frame(completion.folder), []
+    run = StoredRun(read_manifest(completion.folder), counted_trials(trials))
+    note_paragraphs(answer_of(run, best_settings(run)[0]))
     if present:
         present(trials)
     _tell_precision(trials, completion.folder)
     if limits:
-        reasons = absences(read_manifest(completion.folder).points, trials)
+        reasons = absences(run.manifest.points, trials)
         reasons += judge_points(trials, read_requirements(limits, trials.columns))
         trials.attrs["missed"] = [reason.text for reason in reasons if reason.outcome != PASS]
     trials.attrs["outcome"] = FAIL if completion.failures else outcome_of(reasons)
@@ -131,7 +137,7 @@ def _judged(
         note(reason.sentence)
     if limits and trials.attrs["outcome"] == PASS:
         note(f"Every point{' that was judged' * bool(reasons)} meets {' and '.join(limits)}.")
-    if section := read_manifest(completion.folder).experiment.get("compare"):
+    if section := run.manifest.experiment.get("compare"):
         comparison = compared(completion.folder, None, read_question(section))
         announce(comparison, summary)
         (print if present else note)(f"\n{as_text(comparison)}")

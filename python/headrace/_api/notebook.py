@@ -1,6 +1,6 @@
 """How results look in Jupyter. They stay plain pandas objects, and other frames look as before."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pandas as pd
@@ -72,9 +72,9 @@ def register_formatters() -> None:
         _register(formatter, dict, _profile_html)
 
 
-def table_html(trials: pd.DataFrame, per_trial: bool) -> str:
+def table_html(trials: pd.DataFrame, per_trial: bool, metrics: Sequence[str] | None) -> str:
     """Return the table that `show` prints."""
-    return _html(tables=tables_of(trials, per_trial))
+    return _html(tables=tables_of(trials, per_trial, metrics))
 
 
 def _html(**content: object) -> str:

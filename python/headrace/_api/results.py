@@ -48,15 +48,23 @@ def path_of(name: str, given: object) -> Path:
     return user_path(given)
 
 
-def show(run: pd.DataFrame | Folders, *, format: str = "table", trials: bool = False) -> None:
+def show(
+    run: pd.DataFrame | Folders,
+    *,
+    format: str = "table",
+    trials: bool = False,
+    metric: str | Sequence[str] | None = None,
+) -> None:
     """Print runs as table, csv, json, markdown or latex: a row per point, or else per trial.
 
-    Jupyter shows the table as HTML.
+    `metric` names the results to show, each with its interval. Its LaTeX is a tabular that fits
+    one column of a two-column page. Jupyter shows the table as HTML.
     """
     frame = as_frame(run)
-    text = format_table(frame, format, per_trial=trials)
+    names = metric.split(",") if isinstance(metric, str) else metric
+    text = format_table(frame, format, trials, names)
     if format == "table" and len(frame) and notebook_shell() and prints_to_cell(sys.stdout):
-        display(text, table_html(frame, trials))
+        display(text, table_html(frame, trials, names))
     else:
         print(text)
 
@@ -82,7 +90,7 @@ def plot(
     annotate: str | None = None,
     ax: "Axes | None" = None,
     labels: Mapping[Any, str] | None = None,
-    size: tuple[float, float] | None = None,
+    size: tuple[float, float] | str | None = None,
     style: str | os.PathLike[str] | None = None,
     where: Mapping[str, Any] | None = None,
     relative_to: object = None,
@@ -92,29 +100,40 @@ def plot(
     xscale: str | None = None,
     yscale: str | None = None,
     as_day: bool = False,
+    legend: str | bool | None = None,
+    legend_columns: int | None = None,
+    legend_notes: bool = True,
+    name: str | None = None,
+    to: Folder | None = None,
 ) -> "Figure":
     """Plot the medians and intervals of the column `y` against `x`, a series per `by`.
 
     `y` defaults to throughput, and `x` and `by` to the swept keys; `x` may also be a result, such
-    as threads. `kind` is line, bar or speedup; or box or percentiles, which take no `y` and show
-    the latencies of all a point's trials together. `best` names a key, such as workers, of which
-    each mark keeps the value with the best `y`; `annotate` writes that key, or a result, above the
-    marks. `labels` renames values, `size` is in inches, and `style` is a Matplotlib style file.
-    With `ax`, the plot is drawn there.
-
-    `where` keeps the trials with these values of keys. `relative_to` names a value of `by`, above
-    which the others are shown in percent. A scale is linear or log.
-
+    as threads. `kind` is line, bar, speedup or heatmap. The kinds box, percentiles and cdf show
+    all the samples of a point's trials, and their `y` is "latency" or "transit".
     `kind="timeline"`, or a frame from `timeline`, draws samples against time, with a panel for
     each column in `y`. With `as_day`, its axis has the hours of a day.
-    """
-    from headrace._render import plots
 
-    entry: dict[str, Any] = {"x": x, "y": y, "by": by, "kind": kind, "best": best}
-    entry |= {"annotate": annotate, "labels": labels, "size": size, "where": where}
-    entry |= {"relative_to": relative_to, "title": title, "xlabel": xlabel, "ylabel": ylabel}
-    entry |= {"xscale": xscale, "yscale": yscale, "as_day": as_day}
-    return plots.plot(as_frame(run), entry, ax, style)
+    `where` keeps the trials with these values of keys. `best` names a key, such as workers, of
+    which each mark keeps the value with the best `y`; `annotate` writes that key, or a result,
+    above the marks. `relative_to` names a value of `by`, above which the others are shown in
+    percent. `labels` renames values, a scale is linear or log, `size` is in inches, and `style`
+    is a Matplotlib style file.
+
+    `legend` is "below", "right", "none", "best" or a corner such as "upper left". Without
+    `legend_notes`, it names the series and does not explain intervals or hollow markers.
+
+    With `ax`, the plot is drawn there, and small axes of one figure share a legend. `to` is a PNG,
+    SVG or PDF file for the whole figure, and `name` becomes the label of a new one.
+    """
+    given = locals()
+    from headrace._render import plots
+    from headrace._schema.plot_spec import FIELDS
+
+    figure = plots.plot(as_frame(run), {field: given[field] for field in FIELDS}, ax, style)
+    if to is not None:
+        plots.save_figure(figure, path_of("to", to))
+    return figure
 
 
 def as_frame(run: pd.DataFrame | Folders) -> pd.DataFrame:

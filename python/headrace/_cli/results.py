@@ -5,7 +5,8 @@ from typing import Annotated, Any
 
 from headrace._cli.options import Words, flag, option, words
 from headrace._errors import InputError
-from headrace._files import user_path
+from headrace._files import path_if_given, user_path
+from headrace._messages import note_paragraphs
 
 RunFolder = Annotated[Path, words("DIR", "The folder of a sweep.")]
 _RunFolders = Annotated[list[Path], words("DIR ...", "The folders of one sweep or several.")]
@@ -17,23 +18,29 @@ def show(
         str, option("--format", "FORMAT", "table, csv, json, markdown or latex.")
     ] = "table",
     trials: Annotated[bool, flag("--trials", "A row per trial, not per point.")] = False,
+    metric: Annotated[
+        Words, option("--metric", "A,B", "These results, each with its interval.")
+    ] = None,
 ) -> None:
     """Print a run's medians and intervals."""
     from headrace._api import results
 
-    results.show(folders, format=format, trials=trials)
+    results.show(folders, format=format, trials=trials, metric=metric and ",".join(metric))
 
 
 def plot(
     folders: _RunFolders,
     x: Annotated[str | None, option("--x", "KEY", "A key, or a result such as threads.")] = None,
     y: Annotated[
-        str | None, option("--y", "METRIC", "See `headrace list metrics`. A timeline takes A,B.")
+        str | None,
+        option(
+            "--y", "METRIC", "See `headrace list metrics`. A timeline takes A,B, and a cdf transit."
+        ),
     ] = None,
     by: Annotated[str | None, option("--by", "KEY", "A series for each value.")] = None,
     kind: Annotated[
         str | None,
-        option("--kind", "KIND", "line, bar or speedup; box or percentiles of latency; timeline."),
+        option("--kind", "KIND", "line, bar, speedup, heatmap, box, percentiles, cdf or timeline."),
     ] = None,
     to: Annotated[
         Path | None, option("--to", "FILE", "A PNG, SVG or PDF file; by default in DIR/plots.")
@@ -61,6 +68,18 @@ def plot(
     xscale: Annotated[str | None, option("--xscale", "SCALE", "linear or log.")] = None,
     yscale: Annotated[str | None, option("--yscale", "SCALE", "linear or log.")] = None,
     as_day: Annotated[bool, flag("--as-day", "Give a timeline the hours of a day.")] = False,
+    legend: Annotated[
+        str | None, option("--legend", "PLACE", "below, right, none, best, or 'upper left' etc.")
+    ] = None,
+    legend_columns: Annotated[
+        str | None, option("--legend-columns", "N", "By default as many as fit.")
+    ] = None,
+    no_legend_notes: Annotated[
+        bool, flag("--no-legend-notes", "Name the series, and explain no marks.")
+    ] = False,
+    name: Annotated[
+        str | None, option("--name", "NAME", "Of the files in DIR/plots, without a suffix.")
+    ] = None,
 ) -> None:
     """Plot a run and print the files' paths.
 
@@ -68,7 +87,7 @@ def plot(
     Those of several runs go into the folder `combined` of the first.
     """
     from headrace._api.results import paths_of, plot
-    from headrace._render.plots import save_figure, write_plots
+    from headrace._render.plots import write_plots
     from headrace._schema.plot_spec import read_size
     from headrace._store.combined import COMBINED, common_plots, load_runs, read_manifests
 
@@ -78,13 +97,14 @@ def plot(
     fields: dict[str, Any] = {"x": x, "y": y, "by": by, "kind": kind, "best": best}
     fields |= {"annotate": annotate, "relative_to": relative_to, "as_day": as_day, "title": title}
     fields |= {"xlabel": xlabel, "ylabel": ylabel, "xscale": xscale, "yscale": yscale}
+    fields |= {"legend": legend, "legend_columns": legend_columns, "name": name}
     fields["labels"] = _pairs("--label", label)
     fields["where"] = {key: text.split(",") for key, text in _pairs("--where", where).items()}
-    spec = {name: value for name, value in fields.items() if value}
+    spec = {field: value for field, value in fields.items() if value}
+    spec |= {"legend_notes": False} if no_legend_notes else {}
     if to:
         written = [user_path(to)]
-        figure = plot(trials, **spec, size=inches, style=style)
-        save_figure(figure, written[0])
+        plot(trials, **spec, size=inches, style=style, to=written[0])
     else:
         specs = [spec] if spec else common_plots(runs)
         written = write_plots(trials, folder, specs, size=inches, style=style)
@@ -105,10 +125,13 @@ def report(
     ],
     to: Annotated[Path | None, option("--to", "FILE", "By default DIR/report.html.")] = None,
 ) -> None:
-    """Write one HTML page that opens offline, and print its path.
+    """Write one HTML page that opens offline; say what it finds, and print its path.
 
     That of several runs goes into the folder `combined` of the first.
     """
-    from headrace._api import reports
+    from headrace._api.results import paths_of
+    from headrace._render.pages.report import write_report
 
-    print(reports.report(folders, to))
+    path, answer = write_report(paths_of(folders), path_if_given(to))
+    note_paragraphs(answer)
+    print(path)

@@ -187,23 +187,15 @@ def read_experiment(
 
 def _present(trials: "pd.DataFrame") -> None:
     from headrace._api.results import show
-    from headrace._render.pages.answer import answer_of
-    from headrace._render.pages.best import best_settings
-    from headrace._render.pages.stored import StoredRun
-    from headrace._stats.summary import counted_trials
     from headrace._store.manifest import read_manifest
 
     folder = Path(trials.attrs["folder"])
-    run = StoredRun(read_manifest(folder), counted_trials(trials))
-    # The table of a program's runs is a ranking already.
-    if not run.is_program and (answer := answer_of(best_settings(run)[0])):
-        note("\n".join(["", *map(printable, answer), ""]))
     show(trials)
     try:
         if (trials["status"] == "ok").any():
             from headrace._render.plots import write_plots
 
-            write_plots(trials, folder / "plots", run.manifest.experiment.get("plots", ()))
+            write_plots(trials, folder / "plots", read_manifest(folder).experiment.get("plots", ()))
             note(f"Plots are in {folder / 'plots'}.")
     except Exception as error:  # The trials are stored, and they decide the exit status.
         warn(f"The plots were not all written: {error}")

@@ -8,6 +8,7 @@ from headrace._schema import values
 from headrace._schema.parts import is_source, parts_of, split_on_top, with_trait
 
 SYSTEM_MALLOC = "glibc"
+INSTALLED = "installed"
 (SLOTS,) = with_trait("allocator", "in_channel")
 (_PLAIN_MESSAGES,) = with_trait("allocator", "from_malloc")
 
@@ -79,10 +80,12 @@ def split_allocator(allocator: str) -> tuple[str, str]:
 
 def read_allocator(given: object) -> str:
     allocator = values.text(given)
+    if allocator == INSTALLED:
+        return allocator
     messages, malloc = split_allocator(allocator)
     if malloc not in MALLOCS and not is_library_path(malloc):
         tops = message_carriers()
-        names = [*tops, *MALLOCS]
+        names = [*tops, *MALLOCS, INSTALLED]
         pairs = [f"{top}+{base}" for top in tops for base in MALLOCS] if "+" in allocator else []
         raise ValueError(
             f"is not known.{did_you_mean(allocator, pairs or names)} Choose from "

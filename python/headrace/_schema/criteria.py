@@ -24,6 +24,8 @@ CRITERIA = {
 }
 # Where wait policies are compared at a set rate. Latency and power are mostly the source's there.
 OF_WAITS = ("transit_p50_us", "graph_cpu_s")
+# These suit any point, and are ranked where an experiment plots them.
+OF_MEMORY = ("added_rss_bytes", "held_bytes")
 
 
 def criteria_of(mode: str, columns: Collection[object]) -> tuple[str, ...]:

@@ -57,3 +57,18 @@ MARKS = (
 def raised(doubts: int) -> list[Doubt]:
     """Return those in a mask that has a bit for each of DOUBTS."""
     return [doubt for bit, doubt in enumerate(DOUBTS) if doubts >> bit & 1]
+
+
+# The raised letters of a table for a paper.
+LETTERS = {
+    "e": "Estimated from CPU time, not measured.",
+    **{doubt.letter: f"{doubt.legend.capitalize()}." for doubt in DOUBTS},
+    "k": "The source did not keep up.",
+    "f": "Some trials failed.",
+}
+
+
+def letters_of(is_estimate: bool, doubts: int, fell_behind: bool, failed: bool = False) -> str:
+    flags = {"e": is_estimate, "k": fell_behind, "f": failed}
+    flags |= {doubt.letter: True for doubt in raised(doubts)}
+    return "".join(filter(flags.get, LETTERS))

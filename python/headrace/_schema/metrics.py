@@ -134,6 +134,8 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
          "Highest resident set size of the trial's process, or of a program's largest."),
         ("baseline_rss_bytes", "Baseline memory", "B", "count",
          "Resident set size before the workload started."),
+        ("added_rss_bytes", "Added memory", "B", "count",
+         "The peak less the baseline: what the workload took, without the interpreter and input."),
         ("minor_faults", "Minor page faults", "", "count",
          "Page faults served without I/O."),
         ("allocations", "Allocations", "", "count",

@@ -16,14 +16,21 @@ from headrace._schema.validation import Model, validated
 
 Size = tuple[float, float]
 _INCHES = (1.5, 40.0)
+# What a distribution can be of, and its name on an axis.
+DISTRIBUTED = {"latency": "Latency", "transit": "Transit time"}
 # kind: what it shows, and the fields that it therefore does not take
 _REFUSED = {
     "speedup": ("divides each series by its own first point", ["relative_to"]),
-    "box": ("shows all latencies", ["y", "relative_to"]),
+    "box": ("shows all latencies", ["relative_to"]),
     "percentiles": (
         "shows all latencies, with the percentile on x",
-        ["y", "x", "xscale", "annotate", "relative_to"],
+        ["x", "xscale", "annotate", "relative_to"],
     ),
+    "cdf": (
+        "shows all latencies on x, and their share on y",
+        ["x", "yscale", "annotate", "relative_to"],
+    ),
+    "heatmap": ("has a cell for each value of x, and a number in it", ["xscale", "annotate"]),
     "timeline": (
         "draws every sample, with the time on x",
         ["x", "xscale", "annotate", "best", "relative_to"],
@@ -69,6 +76,12 @@ def _flattened(where: object) -> object:
 
 _Names = Annotated[list[str], BeforeValidator(_split)]
 _Scale = Literal["linear", "log"]
+_Kind = Literal["line", "bar", "speedup", "heatmap", "box", "percentiles", "cdf", "timeline"]
+_Corner = Literal["best", "upper left", "upper right", "lower left", "lower right"]
+_Legend = Annotated[
+    Literal["below", "right", "none", _Corner] | None,
+    BeforeValidator(lambda given: "none" if given is False else None if given is True else given),
+]
 
 
 class Spec(Model):
@@ -79,7 +92,7 @@ class Spec(Model):
     x: str | None = None
     columns: _Names = Field(default=[], alias="y")
     by: _Names | None = None
-    kind: Literal["line", "bar", "speedup", "box", "percentiles", "timeline"] = "line"
+    kind: _Kind = "line"
     annotate: str | None = None
     labels: dict[Any, str] = Field(default={})
     where: Annotated[dict[str, list[Any]], BeforeValidator(_flattened)] = Field(default={})
@@ -93,12 +106,19 @@ class Spec(Model):
     best: str | None = None
     relative_to: str | None = None
     as_day: bool = False
+    legend: _Legend = None
+    legend_columns: int | None = Field(default=None, ge=1)
+    legend_notes: bool = True
 
     @property
     def y(self) -> str:
-        # The median says which points have latencies, and in what unit.
-        usual = "latency_p50_us" if self.shows_distribution else THROUGHPUT
-        return self.columns[0] if self.columns else usual
+        if self.shows_distribution:  # The median says which points have one, and in what unit.
+            return f"{self.distributed}_p50_us"
+        return self.columns[0] if self.columns else THROUGHPUT
+
+    @property
+    def distributed(self) -> str:
+        return self.columns[0].partition("_")[0] if self.columns else "latency"
 
     @property
     def stacked(self) -> list[str]:
@@ -110,11 +130,11 @@ class Spec(Model):
 
     @property
     def shows_distribution(self) -> bool:
-        return self.kind in ("box", "percentiles")
+        return self.kind in ("box", "percentiles", "cdf")
 
     @property
     def has_columns(self) -> bool:
-        return self.kind in ("bar", "box")
+        return self.kind in ("bar", "box", "heatmap")
 
     def with_y(self, name: str) -> Self:
         return self.model_copy(update={"columns": [name]})
@@ -123,8 +143,13 @@ class Spec(Model):
     def _suits_its_kind(self) -> Self:
         shows, refused = _REFUSED.get(self.kind, ("", []))
         for name in refused:
-            if self.columns if name == "y" else getattr(self, name) is not None:
+            if getattr(self, name) is not None:
                 raise ValueError(f"kind={self.kind} {shows}, so it takes no {name}. Leave it out.")
+        if self.shows_distribution and set(self.columns) - {*DISTRIBUTED}:
+            raise ValueError(
+                f"kind={self.kind} shows all the samples of {' or '.join(DISTRIBUTED)}, so it "
+                "takes no y but one of those words. Give one, or leave it out."
+            )
         if self.kind != "timeline" and len(self.columns) > 1:
             raise ValueError(f"kind={self.kind} takes one y, but got {self.columns}. Give one.")
         if self.kind == "timeline" and self.ylabel and len(self.stacked) != 1:
@@ -135,10 +160,13 @@ class Spec(Model):
             raise ValueError("relative_to is a value of by, but there is no by. Give the key.")
         if self.x in NUMERIC_METRICS and (self.has_columns or self.relative_to is not None):
             raise ValueError(
-                f"x={self.x!r} is a result, but bars, boxes and relative_to need the same places "
-                "for every series. Give a key as x."
+                f"x={self.x!r} is a result, but bars, boxes, cells and relative_to need the same "
+                "places for every series. Give a key as x."
             )
         return self
+
+
+FIELDS = [field.alias or name for name, field in Spec.model_fields.items()]
 
 
 def read_spec(entry: object) -> Spec:

@@ -5,6 +5,7 @@ import math
 _DECIMAL = [(1.0, ""), (1e3, "k"), (1e6, "M"), (1e9, "G"), (1e12, "T")]
 _TIMES = [(1e-9, "ns"), (1e-6, "µs"), (1e-3, "ms"), (1.0, "s")]
 SECONDS_IN = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0, "min": 60.0, "h": 3600.0, "d": 86400.0}
+_LARGE_NUMBERS = {"k": "thousands", "M": "millions", "G": "billions", "T": "trillions"}
 _BYTES = [(1.0, "B"), (2.0**10, "KiB"), (2.0**20, "MiB"), (2.0**30, "GiB"), (2.0**40, "TiB")]
 
 
@@ -24,6 +25,12 @@ def best_unit(value: float, unit: str) -> tuple[float, str]:
     # What would be rounded to 1000 moves up to the next prefix.
     size = abs(value) * 1.0005 if value else 1.0005
     return next((each for each in reversed(multiples) if each[0] <= size), multiples[0])
+
+
+def scaled_heading(name: str, typical: float, unit: str) -> tuple[float, str]:
+    """Return the multiple of `unit` in which `typical` reads best, and `name` with it."""
+    factor, unit = best_unit(typical, unit)
+    return factor, f"{name} ({_LARGE_NUMBERS.get(unit, unit)})" if unit else name
 
 
 def three_digits(value: float) -> str:

@@ -14,6 +14,8 @@ from headrace._schema.columns import SAMPLED, THROUGHPUT, TIME, TRIAL_FILE
 from headrace._store.manifest import DAMAGE
 from headrace._store.trials import Trial, read_trial
 
+NS_PER_US = 1000
+
 
 class _OtherTrialError(Exception):
     pass
@@ -29,13 +31,26 @@ def read_samples(path: str, wall_s: float = math.nan) -> pd.DataFrame:
     return samples.assign(tuples_per_j=samples[THROUGHPUT] / samples["power_w"])
 
 
-def read_latencies(path: str, count: float) -> tuple[NDArray[np.float64], float]:
-    """Return the pairs of a bucket in ns and its count, and the exact maximum in us."""
+def read_histogram(path: str, quantity: str, count: float) -> tuple[NDArray[np.float64], float]:
+    """Return the pairs of a bucket in ns and its count, and the maximum in us.
+
+    `quantity` is latency or transit. `count` is the row's latency samples, if it has them.
+    """
     with _trial_in(path, "latencies") as trial:
-        buckets = np.array(trial.details["latency_histogram_ns"], dtype=np.float64).reshape(-1, 2)
-        if not math.isnan(count) and buckets[:, 1].sum() != count:
+        if not math.isnan(count) and _buckets(trial, "latency")[:, 1].sum() != count:
             raise _OtherTrialError
-        return buckets, float(trial.columns["latency_max_us"] or 0)
+        if f"{quantity}_histogram_ns" in trial.details:
+            buckets = _buckets(trial, quantity)
+            largest = trial.columns.get(f"{quantity}_max_us")
+            return buckets, float(largest or buckets[:, 0].max(initial=0) / NS_PER_US)
+    raise InputError(
+        f"{path!r} was stored by a version that kept no histogram of {quantity} times. Sweep "
+        f"again, or plot y={quantity}_p50_us or {quantity}_p99_us."
+    )
+
+
+def _buckets(trial: Trial, quantity: str) -> NDArray[np.float64]:
+    return np.array(trial.details[f"{quantity}_histogram_ns"], dtype=np.float64).reshape(-1, 2)
 
 
 @contextmanager

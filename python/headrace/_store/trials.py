@@ -27,7 +27,7 @@ _NAME = re.compile(r"(\d+)-(\d+)-(\d+)\.json")
 # Most of a file. Matching it is far quicker than parsing it, and what does not match is parsed.
 # No possessive repeats: with them, Python 3.11.2 also matches some damaged ones.
 _PAIR = rb"\[(?:0|[1-9]\d*), [1-9]\d*\]"
-_HISTOGRAM = re.compile(rb'("latency_histogram_ns": )\[%b(?:, %b)*\]' % (_PAIR, _PAIR))
+_HISTOGRAM = re.compile(rb'(_histogram_ns": )\[%b(?:, %b)*\]' % (_PAIR, _PAIR))
 _TYPES = {"number": (float, int), "count": (int, float), "flag": (bool,), "text": (str,)}
 _COLUMN_TYPES = {name: _TYPES[metric.kind] for name, metric in METRICS.items()}
 
@@ -137,7 +137,7 @@ def read_trial(path: Path, *, details: bool = True) -> Trial:
     if not path.is_file():  # A pipe would be waited for.
         raise ValueError(path)
     content = path.read_bytes()
-    document = json.loads(content if details else _HISTOGRAM.sub(rb"\1[]", content, count=1))
+    document = json.loads(content if details else _HISTOGRAM.sub(rb"\1[]", content))
     columns = document["columns"]
     if not isinstance(document["details"], dict) or not columns["status"]:
         raise TypeError(path)

@@ -185,7 +185,7 @@ def test_without_its_premises_a_claim_is_only_observed(capsys):
   met: {{text: x, premises: [{{text: p, tests: [{elsewhere}]}}], tests: [{shorter}]}}
   false: {{text: x, premises: [{{text: It is short., tests: [{shorter}]}}], tests: [{shorter}]}}
   unknown: {{text: x, premises: [{{text: p, tests: [{on_jvm}]}}], tests: [{longer}]}}
-  never: {{text: x, premises: [{{text: p, unmet: No key does it.}}], tests: [{longer}], absent: y}}
+  partly: {{text: x, premises: [{{text: p, tests: [{shorter}]}}], tests: [{longer}], absent: y}}
   alone:
     text: x
     cores: 9999

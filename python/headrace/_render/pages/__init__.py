@@ -1,5 +1,1 @@
-"""One HTML page on a run or a folder of figures."""
-
-from headrace._render.pages.report import write_report
-
-__all__ = ["write_report"]
+"""One HTML page on a run or a folder of figures, and the answer that it opens with."""

@@ -1,31 +1,59 @@
 """What a sweep found, in a few sentences: what is best, by how much, and how sure that is."""
 
+import math
 from collections.abc import Sequence
 
-from headrace._render.pages.best import Contest, Winner
+from headrace._render.pages.best import Contest, Margin, Winner
+from headrace._render.pages.stored import StoredRun
+from headrace._schema.criteria import OF_WAITS
+from headrace._stats.ratios import Ratio
 
 _MOST_SENTENCES = 3
 
 
-def answer_of(contests: Sequence[Contest]) -> list[str]:
-    """Each group of rivals first gets its main result. Any room left goes to the further ones."""
+def answer_of(run: StoredRun, contests: Sequence[Contest]) -> list[str]:
+    """Speak of the results that the experiment plots, or that tell wait policies apart, first."""
     placed = [
         (rank, contest.title, winner)
         for contest in contests
         for rank, winner in enumerate(contest.winners)
-        if winner.lead
+        if winner.margins
     ]
-    placed.sort(key=lambda each: each[0])
-    sentences = [_sentence(title, winner) for _, title, winner in placed[:_MOST_SENTENCES]]
-    if any(rank == 0 for rank, _, _ in placed[_MOST_SENTENCES:]):
-        sentences.append("The report ranks further groups of points.")
-    return sentences
+    plotted = [
+        found[-1]  # Groups come in the order of the sweep, which usually ends with its most load.
+        for name in (*run.plotted, *OF_WAITS)
+        if (found := [each for each in placed if each[2].result == name])
+    ]
+    ordered = [*plotted, *sorted(placed, key=lambda each: each[0])]
+    sentences = dict.fromkeys(_sentence(title, winner) for _, title, winner in ordered)
+    return list(sentences)[:_MOST_SENTENCES]
 
 
 def _sentence(title: str, winner: Winner) -> str:
-    where = f" at {title}" * bool(title)
+    name = winner.criterion
+    name = name[0].lower() + name[1:] if name[1:2].islower() else name
+    best = f"{'highest' if winner.is_gain else 'lowest'} {name}"
     marks = f" ({'; '.join(winner.marks)})" * bool(winner.marks)
-    return (
-        f"{winner.criterion}{where} is best with {winner.setting}: {winner.value}{marks}, "
-        f"which is {winner.lead}; {winner.standing}."
-    )
+    where = f"At {title}, the" if title else "The"
+    return f"{where} {best} is {winner.value}{marks}, with {winner.setting}: {_lead(winner)}."
+
+
+def _lead(winner: Winner) -> str:
+    following, last = winner.margins[0], winner.margins[-1]
+    if math.isnan(following.ratio.low):
+        return f"{_against(following)}, from too few trials to be sure"
+    if not winner.ties:
+        return f"clearly ahead of the next, at {_against(following)}"
+    tie = winner.ties[0] if following.ratio.is_clear else following.rival
+    if beaten := [each for each in (last, following) if each.ratio.is_clear]:
+        return f"not clearly ahead of {tie}, but {_against(beaten[0])}"
+    return f"no clear lead, at {_against(following)}"
+
+
+def _against(margin: Margin) -> str:
+    return f"{margin.ratio.value:#.3g} times that of {margin.rival}{_interval(margin.ratio)}"
+
+
+def _interval(ratio: Ratio) -> str:
+    is_known = ratio.high < 30 * ratio.value
+    return f" (95% interval {ratio.low:#.3g} to {ratio.high:#.3g})" if is_known else ""

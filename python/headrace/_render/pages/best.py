@@ -7,7 +7,7 @@ from functools import partial
 from headrace._messages import counted
 from headrace._render.pages.stored import StoredRun
 from headrace._schema.columns import FAILURES, find_metric
-from headrace._schema.criteria import OF_WAITS, criteria_of
+from headrace._schema.criteria import OF_MEMORY, OF_WAITS, criteria_of, higher_is_better
 from headrace._stats.ranking import caveats_of, fell_behind, hardware_doubts, rank, rivals_among
 from headrace._stats.ratios import Ratio, how_taken, ratio_of
 from headrace._stats.samples import PointTrials, Sample, trials_by_point
@@ -21,17 +21,31 @@ _MOST_NAMED = 10
 
 
 @dataclass(frozen=True)
-class Winner:
-    """`lead` compares it with the runner-up, and `ties` name those that it may not be ahead of."""
+class Margin:
+    rival: str
+    ratio: Ratio
 
+
+@dataclass(frozen=True)
+class Winner:
+    """`margins` are over the runner-up and the last. `ties` name those that may be as good."""
+
+    result: str
     criterion: str
+    is_gain: bool
     value: str
     setting: str
     standing: str
-    lead: str
+    margins: list[Margin]
     ties: list[str]
     marks: list[str]
     pairings: set[str]
+
+    @property
+    def lead(self) -> str:
+        if not self.margins:
+            return ""
+        return f"{_spell(self.margins[0].ratio)} that of the next, {self.margins[0].rival}"
 
 
 @dataclass(frozen=True)
@@ -88,6 +102,7 @@ def _contest(
     waits = {wait for trials in group.values() for wait in trials.cells("wait") if wait}
     if group[first].mode == "paced" and len(waits) > 1:
         criteria = (*criteria, *OF_WAITS)
+    criteria = (*criteria, *(name for name in run.plotted if name in OF_MEMORY))
     able = {point: trials for point, trials in group.items() if not fell_behind(trials)}
     rankings = {name: samples for name in criteria if (samples := rank(able, name))}
 
@@ -144,13 +159,19 @@ def _winner(
         standing = "not clearly ahead"
     label, best = partial(run.label, names=varying), samples[first]
     value = show_quantity(best.median, unit_in(run.points.summary.iloc[[first]], name))
-    lead = f"{_spell(ratios[rivals[0]])} that of the next, {label(rivals[0])}" if rivals else ""
+    margins = [
+        Margin(label(rival), ratios.get(rival) or ratio_of(best, samples[rival], comparisons))
+        for rival in rivals[:1] + rivals[-1:]
+    ]
     tied = ["the next" if rival == rivals[0] else label(rival) for rival in ties[:_MOST_TIES]]
     tied += ["and others"] * (len(ties) > _MOST_TIES)
     marks = [ESTIMATED] * best.is_estimate + hardware_doubts(trials) + caveats_of(trials, name)
     pairings: set[str] = {ratio.pairing for ratio in ratios.values()}
     criterion = metric.label if (metric := find_metric(name, trials.columns)) else name
-    return Winner(criterion, value, label(first), standing, lead, tied, marks, pairings)
+    is_gain = bool(higher_is_better(name, trials.columns))
+    return Winner(
+        name, criterion, is_gain, value, label(first), standing, margins, tied, marks, pairings
+    )
 
 
 def _spell(ratio: Ratio) -> str:

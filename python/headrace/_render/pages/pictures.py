@@ -15,7 +15,7 @@ from headrace._render.plots.arrangement import build_chart
 from headrace._render.plots.figure import draw_charts
 from headrace._render.plots.files import read_specs
 from headrace._schema.columns import find_metric
-from headrace._schema.plot_spec import Spec
+from headrace._schema.plot_spec import DISTRIBUTED, Spec
 
 _MOST_PLOTS = 12
 _MOST_PANELS = 9
@@ -63,7 +63,8 @@ def plots_of(run: StoredRun) -> list[Picture]:
 
 def _plot(run: StoredRun, spec: Spec) -> Picture:
     metric = find_metric(spec.y)
-    subject = "Latency" if spec.shows_distribution else metric.label if metric else spec.y
+    subject = metric.label if metric else spec.y
+    subject = DISTRIBUTED[spec.distributed] if spec.shows_distribution else subject
     subject = spec.title or ("Timeline" if spec.kind == "timeline" else subject)
     try:
         return _drawn(run, spec, subject)

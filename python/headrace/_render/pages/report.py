@@ -20,11 +20,11 @@ from headrace._store.manifest import DAMAGE, MANIFEST
 from headrace._store.profiles import REQUEST
 
 
-def write_report(folders: Sequence[Path], to: Path | None = None) -> Path:
-    """Write the page to `to`, or into the first of `folders`, and return its path."""
+def write_report(folders: Sequence[Path], to: Path | None = None) -> tuple[Path, list[str]]:
+    """Write the page to `to`, or into the first of `folders`. Return its path and its answer."""
     if to is not None:
         _check_destination(to)
-    page = _page_of(folders)
+    page, answer = _page_of(folders)
     is_one = len({folder.resolve() for folder in folders}) == 1
     path = to or folders[0].joinpath("" if is_one else COMBINED, "report.html")
     try:
@@ -35,7 +35,7 @@ def write_report(folders: Sequence[Path], to: Path | None = None) -> Path:
             f"Cannot write the report {str(path)!r}: {error.strerror}. Choose another place with "
             "--to."
         ) from None
-    return path
+    return path, answer
 
 
 def _check_destination(path: Path) -> None:
@@ -51,13 +51,14 @@ def _check_destination(path: Path) -> None:
         )
 
 
-def _page_of(folders: Sequence[Path]) -> str:
+def _page_of(folders: Sequence[Path]) -> tuple[str, list[str]]:
     try:
         if len(folders) == 1 and os.path.isdir(folders[0]) and holds_figures(folders[0]):  # noqa: PTH112
-            return _page("figures.html", figures_page(folders[0]))
+            return _page("figures.html", figures_page(folders[0])), []
         for folder in folders:
             _check_is_run(folder)
-        return _page("run.html", run_page(folders))
+        content = run_page(folders)
+        return _page("run.html", content), content["answer"]
     except InputError:
         raise
     except DAMAGE as error:

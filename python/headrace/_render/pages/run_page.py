@@ -38,7 +38,7 @@ def run_page(folders: Sequence[Path]) -> dict[str, Any]:
     return {
         "title": manifest.experiment.get("description") or _title(run),
         **facts_of(manifest, size),
-        "answer": answer_of(contests),
+        "answer": answer_of(run, contests),
         "limits": _limits(run),
         "contests": contests,
         "unranked": unranked,

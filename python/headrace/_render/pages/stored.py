@@ -51,6 +51,12 @@ class StoredRun:
         return any(map(is_program, self.manifest.points[:1]))
 
     @property
+    def plotted(self) -> list[str]:
+        """The results that its experiment's plots name."""
+        plots = self.manifest.experiment.get("plots") or []
+        return [str(plot["y"]) for plot in plots if isinstance(plot, dict) and "y" in plot]
+
+    @property
     def runs(self) -> dict[str, "StoredRun"]:
         """Each by its name, which a lone run does not need."""
         return self.parts or {"": self}

@@ -65,7 +65,7 @@ def build_chart(
     trials = as_trials(trials)
     chart = _arrange(trials, spec, one_panel)
     predicting = trials if predicting is None else predicting
-    if chart.spec.y == THROUGHPUT and has_values(predicting, PREDICTED):
+    if chart.spec.y == THROUGHPUT and spec.kind != "heatmap" and has_values(predicting, PREDICTED):
         with suppress(InputError):  # The plot keeps none of the trials that have a prediction.
             return with_predicted(chart, _arrange(predicting, spec.with_y(PREDICTED), one_panel))
     return chart
@@ -121,7 +121,8 @@ def _marks(points: Points, run: Run, roles: Roles, spec: Spec) -> tuple[Floats, 
     """Return rows of each point's median and the ends of its interval, and how they were taken."""
     summary = points.summary
     absolute = np.array([numbers(summary, spec.y + end) for end in ("", "_low", "_high")])
-    if spec.shows_distribution or (movement := movement_of(run, spec.y)) is None:
+    is_plain = spec.shows_distribution or spec.kind == "heatmap"  # Its numbers stand alone.
+    if is_plain or (movement := movement_of(run, spec.y)) is None:
         return absolute, {ABSOLUTE}
     # Marks that a reader sets against each other must have been measured against each other.
     compared = [*roles.panels, *filter(None, [roles.x] * bool(roles.series))]
@@ -180,7 +181,7 @@ def _select_points(trials: pd.DataFrame, spec: Spec) -> tuple[Points, pd.DataFra
         advice = "Choose another y." if any_ok else "The table of the run gives the reasons."
         what = spec.y
         if spec.shows_distribution:
-            what, advice = "latency", "The table of the run shows what was measured."
+            what, advice = spec.distributed, "The table of the run shows what was measured."
         error = NotInstalledError if set(texts(trials, "status")) == {"unavailable"} else InputError
         raise error(f"There is no {what} to plot: {why}. {advice}")
     points = group_trials(trials, settings=spec.chosen_keys, measured=[spec.y])

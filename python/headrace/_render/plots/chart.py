@@ -173,3 +173,16 @@ class Chart:
                 "shows what was measured."
             )
         return replace(self, panels=panels)
+
+
+def with_common_looks(charts: Sequence[Chart]) -> list[Chart]:
+    """Number series by their labels, so that one legend serves every chart."""
+    named = [chart for chart in charts if chart.spec.kind != "heatmap"]
+    ordered = (each for chart in named for each in sorted(chart.series, key=lambda s: s.index))
+    indexes = {name: index for index, name in enumerate(dict.fromkeys(s.label for s in ordered))}
+
+    def renumbered(panel: Panel) -> Panel:
+        series = [replace(each, index=indexes.get(each.label, 0)) for each in panel.series]
+        return replace(panel, series=series)
+
+    return [replace(chart, panels=list(map(renumbered, chart.panels))) for chart in charts]

@@ -30,7 +30,8 @@ def plotted_data(charts: Sequence[Chart]) -> pd.DataFrame:
 
 def _marks(series: Series, panel: Panel, chart: Chart) -> pd.DataFrame:
     spec, axis, rows = chart.spec, chart.x, chart.points.summary.iloc[series.points]
-    y_name = "latency_us" if spec.shows_distribution else spec.y
+    y_name = f"{spec.distributed}_us" if spec.shows_distribution else spec.y
+    y_name = "percent" if spec.kind == "cdf" else y_name
     columns: dict[str, Any] = {
         "kind": spec.kind,
         "panel": ", ".join(filter(None, [spec.title, panel.title])),

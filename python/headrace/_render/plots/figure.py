@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import matplotlib.style
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -14,7 +13,13 @@ from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from headrace._errors import InputError
 from headrace._render.plots.arrangement import build_chart
-from headrace._render.plots.chart import Chart, Panel
+from headrace._render.plots.chart import Chart, with_common_looks
+from headrace._render.plots.given_axes import draw_into
+from headrace._render.plots.legend_places import (
+    add_legend_at_right,
+    add_legend_inside,
+    add_legends_below,
+)
 from headrace._render.plots.legends import legend_entries
 from headrace._render.plots.marks import draw_panel
 from headrace._render.plots.panel_layout import Cell, Placement
@@ -26,8 +31,6 @@ from headrace._render.plots.style import (
     user_settings,
 )
 from headrace._render.plots.text_fit import (
-    add_axes_legend,
-    add_figure_legends,
     fit_ticks,
     fit_titles,
     wrap_to_fit,
@@ -56,12 +59,12 @@ def plot(
         raise InputError(f"ax is a {type(ax).__name__}, but must be one Axes. Pass one of them.")
     if spec.size is not None:
         raise InputError("size sets the size of a new figure, but ax has one. Give only one.")
-    return _draw_into(ax, build_chart(trials, spec, one_panel=True), style)
+    return draw_into(ax, build_chart(trials, spec, one_panel=True), style)
 
 
 def draw_charts(charts: Sequence[Chart], style: StyleFile | None) -> Figure:
     """Return a new figure of all the charts' panels. Without a size, it grows to hold them."""
-    charts = _with_common_unit(_with_common_looks(charts)) if len(charts) > 1 else charts
+    charts = _with_common_unit(with_common_looks(charts)) if len(charts) > 1 else charts
     size = next((chart.spec.size for chart in charts if chart.spec.size), None)
     placement = Placement(charts, size)
     with paper_figure(placement.size, user_settings(style)) as figure:
@@ -69,6 +72,7 @@ def draw_charts(charts: Sequence[Chart], style: StyleFile | None) -> Figure:
             _draw_cell(cell, axes, cell.chart.title if len(charts) > 1 else None)
         if len(charts) == 1 and (title := charts[0].title):
             wrap_to_fit(figure.suptitle(literal(title)), figure.bbox.width * 0.96)
+        figure.set_label(charts[0].spec.name or "")
         _lay_out(figure, charts, placement.rows, grow=size is None)
     return figure
 
@@ -85,28 +89,33 @@ def _draw_cell(cell: Cell, axes: list[Axes], heading: str | None) -> None:
         axes[0].figure.align_ylabels(axes)
 
 
-def _with_common_looks(charts: Sequence[Chart]) -> list[Chart]:
-    """Number series by their labels, so that one legend serves every chart."""
-    ordered = (each for chart in charts for each in sorted(chart.series, key=lambda s: s.index))
-    labels = list(dict.fromkeys(series.label for series in ordered))
-
-    def renumbered(panel: Panel) -> Panel:
-        return replace(
-            panel, series=[replace(each, index=labels.index(each.label)) for each in panel.series]
-        )
-
-    return [replace(chart, panels=list(map(renumbered, chart.panels))) for chart in charts]
-
-
 def _with_common_unit(charts: Sequence[Chart]) -> list[Chart]:
     """Latencies on scales of their own can still be compared, if they are in one unit."""
-    latencies = [each.y for it in charts if it.spec.shows_distribution for each in it.series]
+    kinds = ("box", "percentiles")
+    latencies = [each.y for it in charts if it.spec.kind in kinds for each in it.series]
     typical = float(np.nanmedian(np.concatenate(latencies))) if latencies else None
-    return [replace(it, typical_y=typical) if it.spec.shows_distribution else it for it in charts]
+    return [replace(it, typical_y=typical) if it.spec.kind in kinds else it for it in charts]
+
+
+def _add_legends(figure: Figure, charts: Sequence[Chart]) -> tuple[float, float]:
+    """Return the inches that they take at the right and below. Notes are always below."""
+    series, notes = legend_entries(charts)
+    place = next((chart.spec.legend for chart in charts if chart.spec.legend), "below")
+    columns = max(chart.spec.legend_columns or 0 for chart in charts) or None
+    if place == "none":
+        return 0, 0
+    if place == "below" or not series:
+        return 0, add_legends_below(figure, series, notes, columns)
+    right = 0.0
+    if place == "right":
+        right = add_legend_at_right(figure, series, columns)
+    else:
+        add_legend_inside(figure.axes[0], series, place, columns)
+    return right, add_legends_below(figure, [], notes, None)
 
 
 def _lay_out(figure: Figure, charts: Sequence[Chart], rows: int, grow: bool) -> None:
-    legend_inches = add_figure_legends(figure, *legend_entries(charts))
+    right_inches, legend_inches = _add_legends(figure, charts)
     categories = [chart.x.categories for chart in charts for _ in chart.panels]
     engine = ConstrainedLayoutEngine()
 
@@ -116,7 +125,7 @@ def _lay_out(figure: Figure, charts: Sequence[Chart], rows: int, grow: bool) -> 
         share = legend_inches / figure.get_figheight()
         with warnings.catch_warnings(record=True) as complaints:
             warnings.simplefilter("always")
-            engine.set(rect=(0, share, 1, 1 - share))
+            engine.set(rect=(0, share, 1 - right_inches / figure.get_figwidth(), 1 - share))
             engine.execute(figure)
         smallest = min(min(ax.bbox.size) for ax in figure.axes) / figure.dpi
         collapsed = any("collapsed" in str(each.message) for each in complaints)
@@ -137,19 +146,3 @@ def _lay_out(figure: Figure, charts: Sequence[Chart], rows: int, grow: bool) -> 
         fit_ticks(ax, names)
         fit_titles(ax)
     arrange(0)
-
-
-def _draw_into(ax: Axes, chart: Chart, style: StyleFile | None) -> Figure:
-    figure = ax.figure.figure
-    (panel,) = chart.panels
-    chart = chart.like(panel)
-    with matplotlib.style.context(user_settings(style)):
-        draw_panel(ax, panel, chart, [panel])
-        if not ax.get_title() and (title := chart.title):
-            ax.set_title(literal(title))
-        if figure.get_layout_engine() is not None:
-            figure.draw_without_rendering()
-        fit_ticks(ax, chart.x.categories)
-        fit_titles(ax)
-        add_axes_legend(ax, *legend_entries([chart]))
-    return figure

@@ -24,8 +24,8 @@ from headrace._render.plots.published import add_strip, published_table, with_pu
 from headrace._render.plots.style import REQUIRED, StyleFile, user_settings
 from headrace._render.plots.tables import tabulate
 from headrace._render.tables.export import write_csv
-from headrace._render.tables.latex import to_tabulars
 from headrace._render.tables.model import Table
+from headrace._render.tables.tabulars import to_tabulars
 from headrace._render.timeline import were_sampled
 from headrace._schema.columns import THROUGHPUT
 from headrace._schema.keys.programs import SERVICE
@@ -49,7 +49,7 @@ _DEFAULT_PLOTS = {
 }
 _OF_PROGRAMS = {"wall_s": "time", "peak_rss_bytes": "memory"}
 _OF_SERVICES = {"wall_s": "time", "service_cpu_s": "cpu", "service_peak_rss_bytes": "memory"}
-_OPEN_RATES = {"max", "sustainable"}
+_OPEN_RATES = ("max", "sustainable")
 _LONGEST_NAME = 60
 
 
@@ -191,11 +191,11 @@ def read_specs(trials: pd.DataFrame, specs: Iterable[Mapping[str, Any]]) -> list
 
 def _where_no_rate_is_set(trials: pd.DataFrame) -> list[Spec]:
     """Return the plot of throughput, if any. At a set rate it would only show that rate."""
-    rates = set(trials["rate"].dropna()) if "rate" in trials else set()
-    if rates <= _OPEN_RATES:
+    rates = trials["rate"] if "rate" in trials else pd.Series()
+    is_open = rates.isna() | rates.isin(_OPEN_RATES)
+    if is_open.all():
         return [Spec(y=[THROUGHPUT])]
-    open_rates = sorted(rates & _OPEN_RATES)
-    return [Spec(y=[THROUGHPUT], where={"rate": open_rates})] if open_rates else []
+    return [Spec(y=[THROUGHPUT], where={"rate": [None, *_OPEN_RATES]})] * bool(is_open.any())
 
 
 def save_in_all_formats(figure: Figure, folder: Path, name: str) -> list[Path]:
@@ -224,5 +224,5 @@ def _by_file_name(plots: Iterable[Spec]) -> dict[str, Spec]:
 def _default_name(spec: Spec) -> str:
     if spec.kind == "timeline":
         return "-".join([*(_DEFAULT_PLOTS.get(name, name) for name in spec.stacked), spec.kind])
-    subject = "latency" if spec.shows_distribution else _DEFAULT_PLOTS.get(spec.y, spec.y)
+    subject = spec.distributed if spec.shows_distribution else _DEFAULT_PLOTS.get(spec.y, spec.y)
     return subject if spec.kind == "line" else f"{subject}-{spec.kind}"

@@ -110,7 +110,7 @@ def _new_name(key: str, value: Hashable, spec: Spec) -> str | None:
 
 def _matches(name: str, key: Key, wanted: list[Any]) -> Mask:
     """Keep the wanted values, and trials to which the key does not apply: they are baselines."""
-    if not (codes := codes_of(name, key, [*wanted, wanted])):
+    if not (codes := codes_of(name, key, [*wanted, wanted])) and None not in wanted:
         typed = ",".join(map(show_value, wanted))
         raise InputError(
             f"No trial has {name}={typed}, so there is nothing to plot. "

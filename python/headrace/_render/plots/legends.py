@@ -10,10 +10,10 @@ from matplotlib.lines import Line2D
 from headrace._render.plots.chart import LEVELLED, Chart, Series
 from headrace._render.plots.columns import hatched_swatch
 from headrace._render.plots.curves import REFERENCE
-from headrace._render.plots.marks import IDEAL, annotation_label, cross, look_of
+from headrace._render.plots.marks import IDEAL, annotation_label, look_of
 from headrace._render.plots.predictions import DASHED, prediction_label
 from headrace._render.plots.published import PUBLISHED, STAR
-from headrace._render.plots.style import NEUTRAL, Settings, literal
+from headrace._render.plots.style import NEUTRAL, Settings, cross, literal
 from headrace._schema.marks import Doubt, raised
 from headrace._stats.ratios import PAIRED, UNPAIRED
 
@@ -24,7 +24,7 @@ def legend_entries(charts: Sequence[Chart]) -> tuple[list[Artist], list[Artist]]
         series.index: _handle(series, chart)
         for chart in charts
         for series in (*chart.predictions, *chart.series)
-        if series.label
+        if series.label and chart.spec.kind != "heatmap"
     }
     marks: dict[str, Settings] = {}
     masks = [series.doubts for chart in charts for series in chart.series]
@@ -39,7 +39,7 @@ def legend_entries(charts: Sequence[Chart]) -> tuple[list[Artist], list[Artist]]
                 marks[literal(note)] = {"linestyle": "none"}
     mark_handles: list[Artist] = [
         Line2D([], [], label=text, **look) for text, look in marks.items()
-    ]
+    ] * all(chart.spec.legend_notes for chart in charts)
     return [named[index] for index in sorted(named)], mark_handles
 
 
@@ -69,7 +69,7 @@ def _explained_marks(chart: Chart, doubts: list[Doubt], interval: str) -> dict[s
     spec = chart.spec
     neutral: Settings = {"color": NEUTRAL, "linestyle": "none"}
     marks: dict[str, Settings] = {}
-    if any(np.isfinite(series.low).any() for series in chart.series):
+    if spec.kind != "heatmap" and any(np.isfinite(series.low).any() for series in chart.series):
         marks[interval] = neutral | {"marker": "|", "markersize": 9}
     if spec.kind == "speedup":
         marks["ideal"] = IDEAL

@@ -12,10 +12,11 @@ from matplotlib.transforms import ScaledTranslation, Transform
 from headrace._render.plots.chart import Chart, Panel, Series
 from headrace._render.plots.columns import draw_columns
 from headrace._render.plots.curves import draw_curves
+from headrace._render.plots.heatmaps import draw_heatmap
 from headrace._render.plots.predictions import draw_predictions
 from headrace._render.plots.published import draw_stars
 from headrace._render.plots.scales import set_x_axis, set_y_axis
-from headrace._render.plots.style import DOTTED, NEUTRAL, Settings, literal, series_look
+from headrace._render.plots.style import DOTTED, NEUTRAL, Settings, cross, literal, series_look
 from headrace._schema.metrics import METRICS
 from headrace._stats.intervals import Floats, Ids
 from headrace._stats.summary import Points, are_estimates, numbers
@@ -25,6 +26,7 @@ from headrace._stats.values import is_number, show_setting
 IDEAL: Settings = {"color": "0.65", "linestyle": "-", "linewidth": 0.7}
 _BASELINE_DASHES = (0, (5, 2))
 _BASELINE_MARKERS = np.array([0.025, 0.975])
+_MARKED_SHARES = (50, 90, 99)
 _POINTS_PER_INCH = 72
 _EXTRA_TINT = "#f6f2e8"
 
@@ -32,6 +34,9 @@ _EXTRA_TINT = "#f6f2e8"
 def draw_panel(ax: Axes, panel: Panel, chart: Chart, sharing: list[Panel]) -> None:
     """Its y axis spans the panels in `sharing`."""
     set_x_axis(ax, chart)
+    if chart.spec.kind == "heatmap":
+        draw_heatmap(ax, panel, chart, sharing)
+        return
     set_y_axis(ax, sharing, panel, chart)
     if chart.is_extra_panel(panel):
         ax.set_facecolor(_EXTRA_TINT)
@@ -51,7 +56,7 @@ def draw_panel(ax: Axes, panel: Panel, chart: Chart, sharing: list[Panel]) -> No
         ax.axhline(0, color=NEUTRAL, linewidth=0.8, zorder=1.5)
     # All speedups start at 1, where a filled marker would hide a hollow one.
     shifted = chart.spec.kind == "speedup" or (
-        chart.x.categories is None and _series_coincide(ax, panel)
+        chart.spec.kind == "line" and chart.x.categories is None and _series_coincide(ax, panel)
     )
     shifted &= not chart.predictions  # On their wide axis, a shift would pass for another x.
     for series in panel.series:
@@ -60,7 +65,10 @@ def draw_panel(ax: Axes, panel: Panel, chart: Chart, sharing: list[Panel]) -> No
             x, behind = draw_columns(ax, series, chart), series.fell_behind
             ax.plot(x[behind], series.y[behind], **cross(matplotlib.rcParams["lines.markersize"]))
         elif chart.spec.kind == "percentiles":
-            _draw_percentiles(ax, series, look_of(series, chart))
+            _draw_shares(ax, series, look_of(series, chart), marked_percentiles(series))
+        elif chart.spec.kind == "cdf":
+            rows = np.flatnonzero(np.isin(series.y, _MARKED_SHARES))
+            _draw_shares(ax, series, look_of(series, chart), rows)
         else:
             x = _draw_medians(ax, series, chart, shifted)
         if chart.spec.annotate:
@@ -86,10 +94,9 @@ def _draw_medians(ax: Axes, series: Series, chart: Chart, shifted: bool) -> Floa
     return x
 
 
-def _draw_percentiles(ax: Axes, series: Series, look: Settings) -> None:
+def _draw_shares(ax: Axes, series: Series, look: Settings, rows: Ids) -> None:
     line: Settings = look | {"marker": "none"}
     ax.plot(series.x, series.y, label=literal(series.label), **line)
-    rows = marked_percentiles(series)
     _draw_markers(ax, series, rows, series.x[rows], look, ax.transData)
 
 
@@ -200,8 +207,3 @@ def _draw_markers(
             # Unclipped, so that a marker on the zero line stays whole.
             (line,) = ax.plot(x[chosen], y[chosen], transform=transform, clip_on=False, **style)
             line.set_in_layout(False)
-
-
-def cross(size: float) -> Settings:
-    shape = {"marker": "x", "markersize": 1.9 * size, "markeredgewidth": 0.8}
-    return shape | {"color": NEUTRAL, "linestyle": "none", "zorder": 2.9}

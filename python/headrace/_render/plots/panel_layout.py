@@ -43,6 +43,9 @@ class Placement:
             width = _LONE_STACK_WIDTH
         most_categories = max(len(chart.x.categories or ()) for chart in charts)
         width = max(width, 0.8 + 0.2 * min(most_categories, 60))
+        if heatmaps := [cell.panels[0] for cell in cells if cell.chart.spec.kind == "heatmap"]:
+            width = max(width, 2.2 + 0.4 * min(most_categories, 30))
+            height = max(height, 0.8 + 0.22 * max(len(panel.series) for panel in heatmaps))
 
         self._bands = []
         for _, group in groupby(cells, lambda cell: len(cell.panels) > 1):

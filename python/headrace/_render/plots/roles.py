@@ -36,7 +36,7 @@ def assign_roles(points: Points, spec: Spec) -> Roles:
     best = [] if spec.best is None else [spec.best]
     taken = by + best
     free = [name for name in find_axes(keys, swept, taken) if name not in taken]
-    if spec.kind in ("percentiles", "timeline"):
+    if spec.kind in ("percentiles", "cdf", "timeline"):
         x = None
     elif x in NUMERIC_METRICS:
         # A line runs along a numeric key. One that joined names would hide which is which.

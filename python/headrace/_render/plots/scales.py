@@ -10,16 +10,19 @@ from matplotlib.axes import Axes
 from headrace._errors import InputError
 from headrace._render.plots.chart import Chart, Panel, XAxis
 from headrace._render.plots.style import literal
-from headrace._render.plots.ticks import scaled_heading, set_ticks
+from headrace._render.plots.ticks import set_ticks
 from headrace._schema.columns import CHANNEL_MODES, HOURS_IN_DAY, find_metric
 from headrace._schema.metrics import METRICS
+from headrace._schema.plot_spec import DISTRIBUTED
 from headrace._stats.intervals import Floats
 from headrace._stats.summary import are_estimates
+from headrace._stats.units import scaled_heading
 from headrace._stats.values import TIME_KEYS, show_value
 from headrace._stats.work import unit_in
 
 _LOG_Y_RATIO = 100
 _LOG_X_RATIO = 16
+_LOG_CDF_RATIO = 8
 _SHARED_Y_RATIO = 5
 _CLOSEST_TICKS = 0.07
 _KEY_LABELS = {
@@ -28,7 +31,6 @@ _KEY_LABELS = {
     "capacity": "Capacity (messages)",
     "cpus": "CPUs",
 }
-_KIND_LABELS = {"speedup": "Speedup", "box": "Latency", "percentiles": "Latency"}
 _WINDOW_KEYS = ("window.length", "window.slide")
 
 
@@ -49,14 +51,17 @@ def can_share_y(panels: Sequence[Panel]) -> bool:
 def set_y_axis(ax: Axes, sharing: Sequence[Panel], panel: Panel, chart: Chart) -> None:
     """Fit the axis to the panels in `sharing`: logarithmic for a wide range, else from zero."""
     spec, values = chart.spec, _y_values(sharing)
+    if spec.kind == "cdf":
+        ax.set(ylim=(0, 103), yticks=range(0, 101, 25))
+        ax.set_ylabel(literal(f"{spec.ylabel or 'Share of results'} (%)"))
+        return
     if spec.kind == "speedup":
         values = np.append(values, [np.nanmax(each.x) / each.x[0] for each in panel.series])
     values = np.append(values, [each.value for each in chart.published if not each.is_on_x])
     predicted = [each.y[np.isfinite(each.y)] for it in sharing for each in chart.predictions_in(it)]
     values = np.concatenate([values, *predicted])
     least, most = float(values.min()), float(values.max())
-    wide = most >= _LOG_Y_RATIO * least and spec.kind not in ("bar", "speedup", "timeline")
-    log = _is_log("y", spec.yscale, least, wanted=wide and chart.base is None)
+    log = is_log_y(least, most, chart)
     headroom = 0.16 if spec.annotate else 0.08
     typical = (least * most) ** 0.5 * 3 if log else max(most, -least) / 2
     factor, label = y_heading(chart.typical_y or typical, panel, chart)
@@ -72,13 +77,19 @@ def set_y_axis(ax: Axes, sharing: Sequence[Panel], panel: Panel, chart: Chart) -
     ax.set_ylabel(literal(label))
 
 
+def is_log_y(least: float, most: float, chart: Chart) -> bool:
+    wide = most >= _LOG_Y_RATIO * least and chart.spec.kind not in ("bar", "speedup", "timeline")
+    return _is_log("y", chart.spec.yscale, least, wanted=wide and chart.base is None)
+
+
 def y_heading(typical: float, panel: Panel, chart: Chart) -> tuple[float, str]:
     """Return the multiple of y's unit in which `typical` reads best, and y's name with it."""
     spec = chart.spec
     metric = None if spec.kind == "speedup" else find_metric(spec.y, chart.points.summary.columns)
     rows = chart.points.summary.iloc[panel.drawn_points]
     unit = unit_in(rows, spec.y) if metric else ""
-    label = _KIND_LABELS.get(spec.kind, metric.label if metric else spec.y)
+    label = metric.label if metric else "Speedup" if spec.kind == "speedup" else spec.y
+    label = DISTRIBUTED[spec.distributed] if spec.shows_distribution else label
     if chart.base is not None:
         typical, unit, label = 1, "%", f"{label} above {chart.base}"
     # A label of the user's replaces the name only: the unit and "estimated" always show.
@@ -111,13 +122,16 @@ def set_x_axis(ax: Axes, chart: Chart) -> None:
     values = np.sort(np.array(axis.values, dtype=np.float64))
     if spec.kind == "percentiles":
         _set_percentile_axis(ax, values[-1])
+    elif spec.kind == "cdf":
+        name = spec.xlabel or DISTRIBUTED[spec.distributed]
+        _set_quantity_axis(ax, values, chart, name, _LOG_CDF_RATIO)
     elif spec.as_day:
         ax.set(xlabel=literal(spec.xlabel or "Hour of the day"), xlim=(0, HOURS_IN_DAY))
         ax.set_xticks(range(0, HOURS_IN_DAY + 1, 3))
     elif spec.kind == "timeline":
         _set_time_axis(ax, values[0], values[-1], spec.xlabel)
     elif axis.name in METRICS and (axis.unit or np.any(values % 1)):
-        _set_quantity_axis(ax, values, chart)
+        _set_quantity_axis(ax, values, chart, x_heading(axis, spec.xlabel, ""), _LOG_Y_RATIO)
     else:
         _set_count_axis(ax, values, spec.xscale or ("linear" if spec.kind == "speedup" else None))
 
@@ -146,12 +160,12 @@ def _set_time_axis(ax: Axes, first: float, last: float, typed: str | None) -> No
     set_ticks(ax.xaxis, factor)
 
 
-def _set_quantity_axis(ax: Axes, values: Floats, chart: Chart) -> None:
+def _set_quantity_axis(ax: Axes, values: Floats, chart: Chart, name: str, log_ratio: int) -> None:
     """Measured values are not round, so the ticks are not at them."""
     least, most = values[0], values[-1]
-    log = _is_log("x", chart.spec.xscale, least, wanted=most >= _LOG_Y_RATIO * least)
+    log = _is_log("x", chart.spec.xscale, least, wanted=most >= log_ratio * least)
     typical = (least * most) ** 0.5 * 3 if log else most / 2
-    factor, label = scaled_heading(x_heading(chart.x, chart.spec.xlabel, ""), typical, chart.x.unit)
+    factor, label = scaled_heading(name, typical, chart.x.unit)
     limits = (least / 1.5, most * 1.5) if log else (min(least, 0), 1.06 * most or 1)
     ax.set(xlabel=literal(label), xscale="log" if log else "linear", xlim=limits)
     set_ticks(ax.xaxis, factor, most / least if log else 1)

@@ -134,3 +134,8 @@ def series_look(index: int) -> Settings:
 def literal(text: str) -> str:
     """Escape `text` so that matplotlib draws it as it is, and not as mathematics."""
     return printable(text, keep="\n").replace("$", r"\$")
+
+
+def cross(size: float) -> Settings:
+    shape = {"marker": "x", "markersize": 1.9 * size, "markeredgewidth": 0.8}
+    return shape | {"color": NEUTRAL, "linestyle": "none", "zorder": 2.9}

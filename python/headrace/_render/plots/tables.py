@@ -11,26 +11,21 @@ from headrace._render.plots.predictions import prediction_label
 from headrace._render.plots.scales import x_heading, y_heading
 from headrace._render.tables.model import NO_RESULT, Cell, Column, Table
 from headrace._schema.columns import PREDICTED
-from headrace._schema.marks import DOUBTS, raised
+from headrace._schema.marks import letters_of
 from headrace._schema.metrics import METRICS
 from headrace._stats.intervals import Ids
 from headrace._stats.summary import are_estimates, numbers
 from headrace._stats.units import best_unit, three_digits
 from headrace._stats.values import show_value
 
-_MARKS = {
-    "e": "Estimated from CPU time, not measured.",
-    **{doubt.letter: f"{doubt.legend.capitalize()}." for doubt in DOUBTS},
-    "k": "The source did not keep up.",
-}
 # A place on x, infinite where x does not apply, and how many marks of its series are there before.
 _Place = tuple[float, int]
 
 
 def tabulate(charts: Sequence[Chart]) -> list[Table]:
-    """Return a table for each panel. A timeline has too many samples for one."""
+    """Return a table for each panel. A timeline or a CDF has too many samples for one."""
     both = (each for chart in charts for each in (chart, chart.predicted) if each)
-    shown = (chart for chart in both if chart.spec.kind != "timeline")
+    shown = (chart for chart in both if chart.spec.kind not in ("timeline", "cdf"))
     return [_table(panel, chart) for chart in shown for panel in chart.panels]
 
 
@@ -55,7 +50,7 @@ def _table(panel: Panel, chart: Chart) -> Table:
         grid = [list(row) for row in zip(*grid, strict=True)]
     columns = [Column(label, cells, "number") for label, cells in zip(labels, grid, strict=True)]
     columns.insert(0, Column.of(x_name, x_values))
-    return Table(columns, title, notes, heading=heading, marks=_MARKS)
+    return Table(columns, title, notes, heading=heading)
 
 
 def _cells(series: Series, chart: Chart, factor: float) -> Iterator[tuple[_Place, Cell]]:
@@ -80,8 +75,7 @@ def _cells(series: Series, chart: Chart, factor: float) -> Iterator[tuple[_Place
                 details.append(f"[{', '.join(three_digits(end / factor) for end in ends[row])}]")
             if spec.annotate and (text := annotation(chart.points, point, spec.annotate)):
                 details.append(f"({text})")
-            doubts = "".join(doubt.letter for doubt in raised(series.doubts[row]))
-            marks = "e" * bool(estimated[point]) + doubts + "k" * bool(series.fell_behind[row])
+            marks = letters_of(estimated[point], series.doubts[row], series.fell_behind[row])
             cell = Cell(three_digits(y[row] / factor), None, " ".join(details), marks)
         yield (x, seen[x]), cell
         seen[x] += 1

@@ -1,13 +1,11 @@
-"""Making text fit: legends that cover no data, and labels that are neither cut nor overlapped."""
+"""Making text fit: legends, and labels that are neither cut nor overlapped."""
 
 import textwrap
 from collections.abc import Callable, Sequence
-from functools import partial
 from itertools import pairwise
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.text import Text
 
@@ -18,7 +16,7 @@ _SLANT = 40
 _LONGEST_SLANTED = 24
 
 
-def _wrap(text: str, width: int) -> str:
+def wrap(text: str, width: int) -> str:
     lines = (textwrap.fill(line, width) for line in text.split("\n"))
     # A break must not part an escaped dollar sign from its backslash.
     return "\n".join(lines).replace("\\\n$", "\n\\$")
@@ -34,17 +32,17 @@ def wrap_to_fit(text: Text, pixels: float) -> None:
         if length <= pixels:
             return
         width = max(_SHORTEST_LINE, min(width - 1, int(width * pixels / length)))
-        text.set_text(_wrap(original, width))
+        text.set_text(wrap(original, width))
 
 
 def fit_titles(ax: Axes) -> None:
     """Wrap the title and the axis labels to the size of `ax`."""
     wrap_to_fit(ax.title, ax.bbox.width)
     wrap_to_fit(ax.xaxis.label, ax.bbox.width)
-    label, room = ax.yaxis.label, ax.bbox.height
-    if label.get_window_extent().height > room:
-        label.set_text(label.get_text().replace(" (", "\n("))
-    wrap_to_fit(label, room)
+    for label in (each.yaxis.label for each in (ax, *ax.child_axes)):  # A heatmap has its scale.
+        if label.get_window_extent().height > ax.bbox.height:
+            label.set_text(label.get_text().replace(" (", "\n("))
+        wrap_to_fit(label, ax.bbox.height)
 
 
 def fit_ticks(ax: Axes, categories: Sequence[str] | None) -> None:
@@ -64,7 +62,7 @@ def fit_ticks(ax: Axes, categories: Sequence[str] | None) -> None:
     turned = [(_LONGEST_SLANTED, _SLANT)] if can_slant else [(24, 90), (46, 90)]
     for width, rotation in (*level, *turned):
         ha, va = "right" if rotation else "center", "center" if rotation == 90 else "top"
-        labels = [_wrap(each, width) for each in names]
+        labels = [wrap(each, width) for each in names]
         ax.set_xticks(
             range(len(names)), labels, rotation=rotation, rotation_mode="anchor", ha=ha, va=va
         )
@@ -79,18 +77,23 @@ def _crowded(ax: Axes) -> bool:
 
 
 def widest_legend(
-    make: Callable[..., Legend], handles: list[Artist], pixels: float, line: int = 44
+    make: Callable[..., Legend],
+    handles: list[Artist],
+    pixels: float,
+    line: int = 44,
+    columns: int | None = None,
 ) -> Legend:
-    """Return the legend with the fewest rows that is no wider than `pixels`."""
-    labels = [_wrap(str(each.get_label()), line) for each in handles]
+    """Return the legend with the fewest rows that is no wider than `pixels`, or has `columns`."""
+    labels = [wrap(str(each.get_label()), line) for each in handles]
     # Older versions of matplotlib hide a label that starts with an underscore.
     labels = [f" {label}" if label.startswith("_") else label for label in labels]
 
-    columns = min(len(handles), 8)
+    is_chosen = columns is not None
+    columns = min(len(handles), columns or 8)
     while True:
         rows = -(-len(handles) // columns)
         legend = make(handles, labels, ncols=-(-len(handles) // rows))
-        if columns == 1 or legend.get_window_extent().width <= pixels:
+        if is_chosen or columns == 1 or legend.get_window_extent().width <= pixels:
             break
         legend.remove()
         columns -= 1
@@ -99,36 +102,3 @@ def widest_legend(
     for text in legend.get_texts():
         wrap_to_fit(text, longest + spare)
     return legend
-
-
-def add_figure_legends(figure: Figure, series: list[Artist], marks: list[Artist]) -> float:
-    """Put the series, and the marks under them, below all panels. Return the inches they take."""
-    inches, make = 0.0, partial(figure.legend, loc="lower center", borderaxespad=0)
-    for handles in filter(None, (marks, series)):
-        legend = widest_legend(make, handles, figure.bbox.width * 0.98)
-        anchor = figure.get_figwidth() / 2, inches
-        legend.set_bbox_to_anchor(anchor, transform=figure.dpi_scale_trans)
-        inches += legend.get_window_extent().height / figure.dpi
-    return inches
-
-
-def add_axes_legend(ax: Axes, series: list[Artist], marks: list[Artist]) -> None:
-    """Put a legend into axes that the caller owns, in room made for it above the data."""
-    if not series and not marks:
-        return
-    make = partial(ax.legend, loc="upper center", fontsize="small", frameon=False)
-    legend = widest_legend(make, series + marks, ax.bbox.width * 0.95)
-    below = (legend.get_window_extent().y0 - ax.bbox.y0) / ax.bbox.height
-    if below >= 0.5:
-        top = ax.transData.inverted().transform(ax.transAxes.transform((0, 1 / below)))[1]
-        ax.set_ylim(top=top)
-        return
-
-    # It would leave the data too little height, so it goes beside them.
-    legend = widest_legend(make, series + marks, ax.bbox.width * 0.6)
-    legend.set_loc("upper left")
-    legend.set_bbox_to_anchor((1, 1))
-    if ax.figure.figure.get_layout_engine() is None:
-        left, bottom, width, height = ax.get_position().bounds
-        share = legend.get_window_extent().width / ax.bbox.width
-        ax.set_position((left, bottom, width * (1 - share), height))

@@ -7,10 +7,6 @@ from typing import Any
 from matplotlib import ticker
 from matplotlib.axis import Axis
 
-from headrace._stats.units import best_unit
-
-_LARGE_NUMBERS = {"k": "thousands", "M": "millions", "G": "billions", "T": "trillions"}
-
 
 class _Scaled(ticker.Locator):
     """Ticks that are round in the unit on show, which for MiB is no power of ten."""
@@ -28,12 +24,6 @@ class _Linear(_Scaled, ticker.MaxNLocator): ...
 
 
 class _Log(_Scaled, ticker.LogLocator): ...
-
-
-def scaled_heading(name: str, typical: float, unit: str) -> tuple[float, str]:
-    """Return the multiple of `unit` in which `typical` reads best, and `name` with it."""
-    factor, unit = best_unit(typical, unit)
-    return factor, f"{name} ({_LARGE_NUMBERS.get(unit, unit)})" if unit else name
 
 
 def set_ticks(

@@ -16,7 +16,7 @@ from headrace._messages import warn
 from headrace._render.plots.files import save_in_all_formats, save_with_data
 from headrace._render.plots.published import add_strip
 from headrace._render.plots.style import literal
-from headrace._render.plots.ticks import scaled_heading, set_ticks
+from headrace._render.plots.ticks import set_ticks
 from headrace._render.profiles.canvas import add_legend, colour_of, new_figure
 from headrace._render.profiles.flame import draw_flame
 from headrace._render.profiles.speedscope import write_speedscope
@@ -25,7 +25,7 @@ from headrace._render.tables.model import Column, Table
 from headrace._run.profilers.heaptrack import SIZE_BINS
 from headrace._run.profilers.results import PER_TUPLE, Profile, labelled
 from headrace._run.profilers.symbols import short_name
-from headrace._stats.units import show_quantity, three_digits
+from headrace._stats.units import scaled_heading, show_quantity, three_digits
 from headrace._stats.values import shorten
 from headrace._store.figure_index import Published
 

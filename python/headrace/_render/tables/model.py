@@ -1,7 +1,7 @@
 """A table before it is laid out. All its text is plain, and each format escapes it."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, Self
 
 from headrace._messages import printable
@@ -47,7 +47,7 @@ class Column:
 class Table:
     """`notes` go beneath it, and `remarks` beside each row.
 
-    In a tabular, `heading` spans the columns after the first, and `marks` explains their letters.
+    In a tabular, `heading` spans the columns after the first.
     """
 
     columns: Sequence[Column]
@@ -55,7 +55,6 @@ class Table:
     notes: Sequence[str] = ()
     remarks: Sequence[Sequence[Remark]] = ()
     heading: str = ""
-    marks: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of_rows(cls, rows: Iterable[Iterable[str]], prose: Collection[str] = ()) -> Self:

@@ -49,8 +49,7 @@ def results_table(
     legend: str = "p50 and p99 are latencies; memory is the peak.",
 ) -> Table:
     """The first result in `headings` gets its interval."""
-    trials = points.trials
-    rows, keys, row_of_trial = keyed_rows(points, per_trial)
+    rows = keyed_rows(points, per_trial)[0]
     if compares_waits(points):
         headings = headings | dict(zip(OF_WAITS, ("transit", "CPU"), strict=True))
         legend += " Transit is the median from the actual send; CPU is the graph's alone."
@@ -61,12 +60,20 @@ def results_table(
             1, Column.of("95% interval", (span or NO_RESULT for span in spans), "number")
         )
 
-    usual_count = None if per_trial else _usual_count(rows)
     energy = headings[next(filter(is_energy, headings))].capitalize()
+    return explained_table(points, per_trial, results, energy, legend)
+
+
+def explained_table(
+    points: Points, per_trial: bool, results: list[Column], energy: str, legend: str
+) -> Table:
+    """Add the keys, notes and remarks. `energy` is what the results call it, if they have any."""
+    rows, keys, row_of_trial = keyed_rows(points, per_trial)
+    usual_count = None if per_trial else _usual_count(rows)
     notes = _explanations(rows, usual_count, energy, legend) + _malloc_settings(points)
-    if stand_in := stand_in_note(trials):
+    if stand_in := stand_in_note(points.trials):
         notes.append(f"{stand_in}.")
-    remarks = remarks_on(rows, trials, row_of_trial, usual_count)
+    remarks = remarks_on(rows, points.trials, row_of_trial, usual_count)
     return Table([*keys, *results], _caption(points), notes, remarks)
 
 
@@ -197,11 +204,11 @@ def _caption(points: Points) -> str:
 def _explanations(rows: pd.DataFrame, count: int | None, energy: str, legend: str) -> list[str]:
     if count == 0:
         return ["No trial is ok."]
-    lines = [legend]
+    lines = [legend] * bool(legend)
     if count is not None:
         basis = f"Medians of {count} trials" if count > 1 else "One trial a point"
-        lines = [f"{basis}{'; an interval takes 6' * (count < 6)}. {legend}"]
-    sources = set(texts(rows, "energy_source")) - {""}
+        lines = [f"{basis}{'; an interval takes 6' * (count < 6)}. {legend}".rstrip()]
+    sources = set(texts(rows, "energy_source")) - {""} if energy else set()
     if measured := sorted(sources - {ESTIMATED}):
         lines.append(f"{energy} is measured ({', '.join(measured)}), for whole sockets.")
     if ESTIMATED in sources:

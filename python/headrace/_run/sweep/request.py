@@ -16,6 +16,7 @@ from headrace._run.sweep.checks import (
 from headrace._run.sweep.growth import as_asked
 from headrace._run.sweep.programs import announce_commands, program_grid
 from headrace._run.trial.job import Job, prepare_jobs
+from headrace._run.trial.mallocs import with_installed_mallocs
 from headrace._run.trial.parts import declarations_for
 from headrace._run.trial.program_job import prepare_program_jobs
 from headrace._schema.columns import CONDITIONS
@@ -46,7 +47,9 @@ class CheckedSweep:
 
 def one_trial(experiment: Experiment) -> Experiment:
     """Refuse what makes more than one."""
-    experiment = replace(experiment, axes=experiment.axes | {"repeats": [1]})
+    experiment = with_installed_mallocs(
+        replace(experiment, axes=experiment.axes | {"repeats": [1]})
+    )
     if swept := experiment.swept_keys + [VARIANT] * (len(experiment.variants) > 1):
         raise InputError(
             f"{swept[0]} has several values, but `run` runs one trial. Give one, or use `sweep`."
@@ -147,6 +150,7 @@ def _workload_grid(experiment: Experiment) -> Grid:
         names = key_names(experiment.named_keys)
         for spec in experiment.plots:
             check_spec(spec, [*names, *CONDITIONS, *[VARIANT] * bool(experiment.variants)])
+    experiment = with_installed_mallocs(experiment)
     grid = expand(experiment, declarations_for(experiment))
     if any(spec.get("kind") == "timeline" for spec in experiment.plots) and not any(
         "timeline.interval" in point or point.get("rate") == "trace" for point in grid.points

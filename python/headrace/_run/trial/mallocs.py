@@ -10,14 +10,15 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from headrace import _core
 from headrace._errors import InputError
 from headrace._files import cache_folder, user_path
 from headrace._run.trial.worker_process import call_worker
-from headrace._schema.allocators import MALLOCS, SYSTEM_MALLOC, Malloc, is_library_path
+from headrace._schema.allocators import INSTALLED, MALLOCS, SYSTEM_MALLOC, Malloc, is_library_path
+from headrace._schema.experiment import Experiment
 
 _PROBE_TIMEOUT_S = 30.0
 
@@ -32,10 +33,26 @@ class Library:
     remedy: str = ""
 
 
+def with_installed_mallocs(experiment: Experiment) -> Experiment:
+    """Put the mallocs of this machine in the place of allocator=installed."""
+    given = experiment.axes.get("allocator", [])
+    if INSTALLED not in given:
+        return experiment
+    place = given.index(INSTALLED)
+    found = [name for name in MALLOCS if name not in given and not find_malloc(name).missing]
+    allocators = [each for each in (*given[:place], *found, *given[place:]) if each != INSTALLED]
+    return replace(experiment, axes=experiment.axes | {"allocator": allocators})
+
+
 def find_malloc(name: str) -> Library:
     """Prove a malloc, given by name or by path. Only a bad path raises InputError."""
     if is_library_path(name):
         return _prove_file(name)
+    if name == INSTALLED:
+        raise InputError(
+            f"allocator={INSTALLED} stands for several mallocs, so it cannot be the value of one "
+            "point. Sweep it, or name a malloc."
+        )
     if name == SYSTEM_MALLOC:
         return _prove_system()
     malloc = MALLOCS[name]

@@ -97,6 +97,8 @@ def outcome_of(job: Job, repeat: int, reply: Reply) -> Outcome:
         from headrace._run.trial.output import write_output
 
         write_output(job, reply["results"])
+    peak, baseline = reply.get("peak_rss_bytes"), reply.get("baseline_rss_bytes")
+    reply["added_rss_bytes"] = max(peak - baseline, 0) if peak and baseline else None
     predicted = prediction_of(job.point, reply, reply["details"])
     return Outcome(columns_of(repeat, "ok", None, reply | predicted), reply["details"])
 

@@ -49,7 +49,8 @@ KEYS = [
     Key("allocator", read_allocator,
         "What serves messages or blocks (such as slab, or a .cpp file), every allocation (a "
         "malloc's name or a .so path), or one on top of the other (slab+jemalloc). Where a stream "
-        "has no channel, only the malloc applies.", is_text=True),
+        "has no channel, only the malloc applies. A sweep takes installed for every malloc that "
+        "this machine has.", is_text=True),
     Key("external_allocator", NameOrFile(_external_allocators),
         "What serves the messages before the pattern's emitter and after its collector; by "
         "default the same as inside it.", _AROUND_PATTERN),

@@ -12,7 +12,7 @@ from headrace._errors import InputError
 from headrace._files import locked, write_atomically
 from headrace._machine.facts import build_facts, machine_facts
 from headrace._messages import counted, note, printable
-from headrace._render.pages import write_report
+from headrace._render.pages.report import write_report
 from headrace._render.tables.export import write_csv
 from headrace._render.tables.latex import to_longtable
 from headrace._render.tables.model import Table

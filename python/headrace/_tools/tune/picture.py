@@ -11,10 +11,11 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 
 from headrace._render.plots.style import NEUTRAL, literal, paper_figure, series_look
-from headrace._render.plots.ticks import scaled_heading, set_ticks
+from headrace._render.plots.ticks import set_ticks
 from headrace._schema.marks import DOUBTS
 from headrace._schema.metrics import METRICS, Metric
 from headrace._stats.summary import are_estimates, doubts_of, numbers
+from headrace._stats.units import scaled_heading
 from headrace._stats.work import unit_in
 from headrace._tools.tune.aim import Aim
 

@@ -15,6 +15,7 @@ from headrace._messages import counted, note, printable
 from headrace._render.plots.files import save_in_all_formats
 from headrace._run.sweep.request import check_points
 from headrace._run.sweep.runs import opened, run_checked
+from headrace._run.trial.mallocs import with_installed_mallocs
 from headrace._schema.experiment import Experiment, layered
 from headrace._schema.grid import VARIANT, repeats_of
 from headrace._schema.inputs import WRITTEN
@@ -65,7 +66,7 @@ def tune_experiment(
     deadline = began + budget_s - min(_CLOSING_S, budget_s / 4)
     search = None
     with until(deadline):
-        space = Space(experiment)
+        space = Space(with_installed_mallocs(experiment))
         aim = aim_for(goal, requirements, space.first_job.point)
         search = Search(space, aim, deadline)
     if search is None:

@@ -128,17 +128,16 @@ _Tests = Several[Annotated[TrialTest | ShareTest, PlainValidator(_test)]]
 
 
 class Premise(Entry):
-    """What must be so for a claim to be about these trials. `unmet` says why it never is."""
+    """What must be so for a claim to be about these trials."""
 
     text: str
     cores: Cores = 1
     tests: _Tests = Field([])
-    unmet: str = ""
 
     @model_validator(mode="after")
     def _check_whole(self) -> Self:
-        if not (self.cores > 1 or self.tests or self.unmet):
-            raise ValueError("a premise needs `cores`, `tests` or the reason in `unmet`.")
+        if not (self.cores > 1 or self.tests):
+            raise ValueError("a premise needs `cores` or `tests`.")
         return self
 
 

@@ -216,7 +216,7 @@ class Planner:
 
 def _premise(premise: Premise, questions: Sequence[Question], cores: int) -> PlannedPremise:
     lack = f"needs {counted(premise.cores, 'core')}" * (premise.cores > cores)
-    return PlannedPremise(premise, questions, premise.unmet or lack)
+    return PlannedPremise(premise, questions, lack)
 
 
 def _inverted(terms: _Terms) -> _Terms:

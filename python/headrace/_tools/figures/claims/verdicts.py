@@ -35,9 +35,7 @@ def judge(figure: str, plan: Plan, evidence: Evidence) -> Verdict:
     prediction, predicted = predict(plan.predictions, evidence)
     untested = replace(untested, prediction=prediction, predicted=predicted)
     if plan.obstacle:
-        # More cores would not help with these, which the reader should know before finding some.
-        never = [it.lack for it, own in zip(premises, claim.premises, strict=True) if own.unmet]
-        return replace(untested, reason=_joined([plan.obstacle, *never]))
+        return replace(untested, reason=_joined([plan.obstacle]))
 
     answers = _answers(plan.questions, evidence)
     findings = [answer.finding for answer in answers]
