@@ -4,6 +4,9 @@ ifneq ($(shell uname -s),Linux)
 $(error headrace builds only for Linux)
 endif
 
+SHELL := bash
+.SHELLFLAGS := -o pipefail -c
+
 PYTHON ?= python3
 JOBS ?= $(shell nproc)
 SOAK_SECONDS ?= 1800
@@ -13,8 +16,8 @@ BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
-PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
-INSTALL := $(PIP) install --no-build-isolation --config-settings build-dir=build/python --editable
+PIP := $(BIN)/python -m pip --disable-pip-version-check install
+EDITABLE := --no-build-isolation --config-settings build-dir=build/python --editable
 # Hydra's parser comes as source, and needs setuptools to build.
 BUILD_TOOLS := scikit-build-core pybind11 cmake ninja setuptools
 CTEST_FLAGS := --output-on-failure --no-tests=error --parallel $(JOBS)
@@ -27,7 +30,7 @@ CXX_FILES := $(shell find native python tests bench experiments -name '*.cpp' -o
 
 # KEYS='repeats=1' sets keys of the sweep.
 demo: build
-	out=results/demo-$$(date +%Y%m%d-%H%M%S) && \
+	@out=results/demo-$$(date +%Y%m%d-%H%M%S) && \
 	  $(BIN)/headrace sweep quickstart $(KEYS) --out $$out && $(BIN)/headrace report $$out
 
 build: .venv/built
@@ -35,16 +38,20 @@ build: .venv/built
 $(BIN)/ninja:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "headrace needs Python 3.11 or later; name one with PYTHON=")'
 	$(PYTHON) -m venv .venv
-	$(PIP) install --upgrade pip $(BUILD_TOOLS)
+	$(PIP) --quiet --upgrade pip $(BUILD_TOOLS)
 
 .venv/built: $(BIN)/ninja pyproject.toml $(NATIVE)
-	@echo "Building the engine; the first time takes about three minutes on two cores."
-	$(INSTALL) .
+	@echo "Building the engine. The first time takes a few minutes; build/log has the details."
+	@mkdir -p build
+	@$(PIP) --verbose $(EDITABLE) . 2>&1 | tee build/log | \
+	  sed -un 's,^ *\[\([0-9]*\)/\([0-9]*\)\].*,Step \1 of \2,p; s/^Installing collected.*/Installing Python packages/p' | \
+	  while read -r line; do printf '\r%s' "$$line"; done || { echo; tail -n 40 build/log; exit 1; }
+	@echo
 	@touch $@
 
 # The extras of pyproject.toml, such as .venv/with-test or .venv/with-test,lint.
 .venv/with-%: pyproject.toml | .venv/built
-	$(INSTALL) '.[$*]'
+	$(PIP) --quiet $(EDITABLE) '.[$*]'
 	@for extra in $$(echo '$*' | tr , ' '); do touch .venv/with-$$extra; done
 
 build-tests: build .venv/with-test

@@ -14,6 +14,7 @@ from headrace._render.pages.stored import StoredRun
 from headrace._render.plots.arrangement import build_chart
 from headrace._render.plots.figure import draw_charts
 from headrace._render.plots.files import read_specs
+from headrace._render.plots.style import freeze_layout
 from headrace._schema.columns import find_metric
 from headrace._schema.plot_spec import DISTRIBUTED, Spec
 
@@ -94,7 +95,7 @@ def _drawn(run: StoredRun, spec: Spec, subject: str) -> Picture:
         raise InputError(f"It has {amount}, too many to read. {advice}")
 
     figure = draw_charts([chart], None)
-    figure.set_layout_engine("none")
+    freeze_layout(figure)
     figure.savefig(content := io.BytesIO(), format="svg", metadata={"Date": None})
     if content.tell() <= _LARGEST_PLOT_BYTES:
         return replace(_svg(subject, content.getvalue()), note=note)

@@ -81,7 +81,9 @@ def _draw_cell(cell: Cell, axes: list[Axes], heading: str | None) -> None:
     for ax, panel in zip(axes, cell.panels, strict=True):
         chart = cell.chart.like(panel)
         draw_panel(ax, panel, chart, chart.panels if can_share_y(chart.panels) else [panel])
-    axes[0].set_title(literal(", ".join(filter(None, [heading, cell.panels[0].title]))))
+    title = literal(", ".join(filter(None, [heading, cell.panels[0].title])))
+    for ax in axes:  # Without a y, each drawing would measure all the ticks to place the title.
+        ax.set_title(title if ax is axes[0] else "", y=1)
     for ax in axes[:-1]:
         ax.set_xlabel("")
         ax.tick_params(labelbottom=False)

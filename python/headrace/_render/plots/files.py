@@ -21,7 +21,7 @@ from headrace._render.plots.data import plotted_data
 from headrace._render.plots.figure import draw_charts
 from headrace._render.plots.groups import NOT_INSTALLED
 from headrace._render.plots.published import add_strip, published_table, with_published
-from headrace._render.plots.style import REQUIRED, StyleFile, user_settings
+from headrace._render.plots.style import REQUIRED, StyleFile, freeze_layout, user_settings
 from headrace._render.plots.tables import tabulate
 from headrace._render.tables.export import write_csv
 from headrace._render.tables.model import Table
@@ -199,8 +199,7 @@ def _where_no_rate_is_set(trials: pd.DataFrame) -> list[Spec]:
 
 
 def save_in_all_formats(figure: Figure, folder: Path, name: str) -> list[Path]:
-    # The layout is final, and redoing it would double the cost of each file.
-    figure.set_layout_engine("none")
+    freeze_layout(figure)
     paths = [folder / f"{name}.{kind}" for kind in _METADATA]
     for path in paths:
         save_figure(figure, path)

@@ -10,7 +10,14 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.transforms import Bbox
 
-from headrace._render.plots.style import NEUTRAL, Settings, literal, paper_styles, series_look
+from headrace._render.plots.style import (
+    NEUTRAL,
+    Settings,
+    freeze_layout,
+    literal,
+    paper_styles,
+    series_look,
+)
 from headrace._render.tables.model import Column, Table
 from headrace._store.figure_index import STAND_IN, Published, Reading
 
@@ -78,7 +85,7 @@ def add_strip(figure: Figure, values: Sequence[Published]) -> None:
 
 def _room_below(figure: Figure, height: float) -> Axes:
     """Enlarge the figure around what it has, and return axes in inches from the room's top left."""
-    figure.set_layout_engine("none")
+    freeze_layout(figure)
     old = figure.get_size_inches()
     new = max(old[0], _WIDTH), old[1] + height
     shift = (new[0] - old[0]) / 2, height

@@ -103,6 +103,14 @@ def paper_figure(
             figure.draw_without_rendering()
 
 
+def freeze_layout(figure: Figure) -> None:
+    """With any engine, even the one called "none", a figure is drawn twice for each file."""
+    with matplotlib.rc_context(
+        {"figure.autolayout": False, "figure.constrained_layout.use": False}
+    ):
+        figure.set_layout_engine(None)
+
+
 def user_settings(style: StyleFile | None) -> Settings:
     """Return the settings of a style file, with our palette unless it has its own."""
     own = {} if style is None else _read_style(Path(style).expanduser())
