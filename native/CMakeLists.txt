@@ -21,6 +21,8 @@ add_compile_options(-Wall -Wextra)
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
 # GCC would guess that every memory resource is the standard's monotonic one, and inline that.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-fno-devirtualize-speculatively>)
+# Collecting its own garbage less often saves GCC a seventh of its time, for about 120 MB.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1048576>)
 if(HEADRACE_SANITIZE)
   add_compile_options(-fsanitize=${HEADRACE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${HEADRACE_SANITIZE})

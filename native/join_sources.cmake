@@ -55,27 +55,33 @@ function(group_sources sources most folders result)
   set(${result} ${found} PARENT_SCOPE)
 endfunction()
 
-# Further arguments name other folders whose headers the target includes.
-function(join_sources target most)
-  get_target_property(sources ${target} SOURCES)
+# Further arguments name other folders whose headers the sources include.
+function(join_these target sources most)
   set(folders ${CMAKE_CURRENT_SOURCE_DIR} ${ARGN})
   group_sources("${sources}" ${most} "${folders}" groups)
   list(FILTER groups INCLUDE REGEX "[|]")
-  set(number 0)
   foreach(group IN LISTS groups)
     string(REPLACE "|" ";" members "${group}")
-    set_source_files_properties(${members} PROPERTIES UNITY_GROUP ${number})
-    math(EXPR number "${number} + 1")
+    list(GET members 0 first)
+    cmake_path(GET first STEM name)
+    string(SHA1 hash "${first}")
+    string(SUBSTRING ${hash} 0 4 hash)
+    set_source_files_properties(${members} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${name}_${hash})
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   # GCC takes an included source for a header, where a member of a private type would be a fault.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 endfunction()
 
-# Joins these sources of the target, which are never timed, in every build.
-function(join_untimed target group)
-  set_source_files_properties(${ARGN} TARGET_DIRECTORY ${target} PROPERTIES UNITY_GROUP ${group})
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+function(join_sources target most)
+  get_target_property(sources ${target} SOURCES)
+  join_these(${target} "${sources}" ${most} ${ARGN})
+endfunction()
+
+# Joins those of the target's sources that match these patterns, and are never timed.
+function(join_untimed target)
+  file(GLOB sources ${ARGN})
+  join_these(${target} "${sources}" 20 ${PROJECT_SOURCE_DIR}/trial)
 endfunction()
 
 # Run as a script, it prints the groups.

@@ -1,6 +1,6 @@
 add_library(headrace_peers STATIC runtime.cpp)
 target_include_directories(headrace_peers PUBLIC .)
-target_precompile_headers(headrace_peers REUSE_FROM headrace)
+target_precompile_headers(headrace_peers REUSE_FROM headrace_trial)
 target_link_libraries(headrace_peers PUBLIC headrace_workloads)
 
 # Each of these adds the side of a peer that needs no library.

@@ -18,13 +18,11 @@ target_precompile_headers(headrace PRIVATE ${common_headers})
 if(HEADRACE_SANITIZE)
   join_sources(headrace 20)
 else()
-  join_untimed(headrace machine platform/cpu_places.cpp platform/sysfs.cpp platform/topology.cpp)
-  join_untimed(headrace meters meter/disturbance.cpp meter/energy.cpp
-    meter/energy_sensor.cpp meter/usage.cpp)
-  join_untimed(headrace plans graph/plan.cpp graph/run_options.cpp pattern/fusion.cpp pattern/layout.cpp
-    pattern/query.cpp pattern/shape.cpp pattern/window_plan.cpp pattern/graph_layout.cpp
-    pattern/graph_plan.cpp pattern/join_rule.cpp pattern/stage.cpp pattern/stage_facts.cpp
-    pattern/clock_layout.cpp pattern/late_merge.cpp pattern/window_layout.cpp pattern/wiring.cpp)
+  join_untimed(headrace platform/cpu_places.cpp platform/sysfs.cpp platform/topology.cpp platform/part.cpp
+    meter/counters.cpp meter/disturbance.cpp meter/energy*.cpp meter/usage.cpp */*_conformance.cpp)
+  join_untimed(headrace builder/*.cpp graph/draft.cpp graph/plan.cpp graph/run_options.cpp pattern/fusion.cpp
+    pattern/*layout.cpp pattern/*_plan.cpp pattern/query.cpp pattern/shape.cpp pattern/join_rule.cpp
+    pattern/stage*.cpp pattern/late_merge.cpp pattern/wiring.cpp)
 endif()
 target_include_directories(headrace PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)

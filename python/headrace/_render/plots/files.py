@@ -1,9 +1,11 @@
 """Writing figures to files."""
 
 import io
+import multiprocessing
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from pathlib import Path
@@ -51,6 +53,7 @@ _OF_PROGRAMS = {"wall_s": "time", "peak_rss_bytes": "memory"}
 _OF_SERVICES = {"wall_s": "time", "service_cpu_s": "cpu", "service_peak_rss_bytes": "memory"}
 _OPEN_RATES = ("max", "sustainable")
 _LONGEST_NAME = 60
+_PANELS_FOR_PROCESSES = 16
 
 
 def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
@@ -93,19 +96,50 @@ def write_plots(
         plots = [spec.model_copy(update={"size": read_size(size)}) for spec in plots]
     user_settings(style)  # a bad style is one error, and not one for each plot
 
-    paths = []
+    charts: dict[str, Chart] = {}
     problems: dict[str, list[str]] = {}
     for name, spec in _by_file_name(plots).items():
         try:
-            figure = draw_charts([build_chart(trials, spec)], style)
+            charts[name] = build_chart(trials, spec)
         except InputError as error:
             problems.setdefault(str(error), []).append(name)
-            continue
-        paths += save_in_all_formats(figure, Path(folder), name)
+
+    def write(name: str) -> None:
+        save_in_all_formats(draw_charts([charts[name]], style), Path(folder), name)
+
+    is_large = sum(len(chart.panels) for chart in charts.values()) > _PANELS_FOR_PROCESSES
+    for name in _left_by_processes(write, list(charts)) if is_large else charts:
+        try:
+            write(name)
+        except InputError as error:
+            problems.setdefault(str(error), []).append(name)
     if problems:
         lines = (f"Did not plot {', '.join(names)}. {why}" for why, names in problems.items())
         raise InputError("\n".join(lines))
-    return paths
+    return [Path(folder, f"{name}.{kind}") for name in charts for kind in _METADATA]
+
+
+def _left_by_processes(write: Callable[[str], None], names: list[str]) -> list[str]:
+    """Matplotlib draws on one core. Return the names that failed, whose errors a retry will tell."""
+
+    def write_all(share: list[str]) -> None:
+        try:
+            for name in share:
+                write(name)
+        except BaseException:
+            sys.exit(1)
+
+    count = min(len(names), len(os.sched_getaffinity(0)))
+    shares = [names[first::count] for first in range(count)]
+    fork = multiprocessing.get_context("fork")
+    children = [fork.Process(target=write_all, args=[share], daemon=True) for share in shares]
+    for child in children:
+        child.start()
+    for child in children:
+        child.join()
+    return [
+        name for it, share in zip(children, shares, strict=True) if it.exitcode for name in share
+    ]
 
 
 def remove_outdated_plots(run: Path, entries: Iterable[Mapping[str, Any]]) -> None:
