@@ -17,7 +17,9 @@ target_link_libraries(_core PRIVATE headrace_tables headrace_peers)
 set_source_files_properties(build_facts.cpp PROPERTIES COMPILE_DEFINITIONS
   "HEADRACE_COMMIT=\"${commit}\";HEADRACE_BUILD_TYPE=\"$<CONFIG>\";HEADRACE_COMPILER=\"${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}\"")
 # pybind11's headers take longer to compile than these files do, and only table_keys.cpp has loops.
-join_untimed(_core machine.cpp module.cpp parts.cpp tables.cpp trials.cpp)
+set_source_files_properties(machine.cpp module.cpp parts.cpp tables.cpp trials.cpp PROPERTIES
+  UNITY_GROUP conversions)
+set_target_properties(_core PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 target_compile_options(_core PRIVATE $<$<CONFIG:Release>:-O1>)
 set_source_files_properties(table_keys.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 install(TARGETS _core LIBRARY DESTINATION .)

@@ -162,9 +162,9 @@ _COLUMNS: dict[str, list[tuple[str, str, str, Kind, str]]] = {
          "Page faults that needed I/O; only for exec."),
         ("printed_units", "Printed units", "", "text",
          "The units that followed a program's numbers, where their names have none to convert to."),
-        ("service_cpu_s", "Service's CPU time", "s", "number",
+        ("service_cpu_s", "Service CPU time", "s", "number",
          "CPU time of all processes of exec --service, while its client ran."),
-        ("service_peak_rss_bytes", "Service's peak memory", "B", "count",
+        ("service_peak_rss_bytes", "Service peak memory", "B", "count",
          "Highest sum of the resident set sizes of exec --service, while its client ran."),
     ],
     "energy": [

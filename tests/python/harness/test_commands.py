@@ -60,50 +60,58 @@ def test_run_labels_an_estimate_of_power(monkeypatch, tmp_path):
 
 
 @pytest.mark.slow  # .ci/installed runs it too.
-def test_quickstart_prints_its_table_and_writes_its_plots():
+def test_quickstart_runs_every_point_and_answers_on_speed_power_and_memory():
     done = headrace_command("sweep", "quickstart", "repeats=1", "duration=30ms")
     (folder,) = Path("results").iterdir()
     trials = headrace.load(folder)
     assert done.returncode == 0
-    assert set(trials["status"]) <= {"ok", "unavailable"}
+    assert set(trials["status"]) == {"ok"}
     assert set(trials.attrs["axes"]) == {"workers", "allocator", "rate"}
     assert done.stdout == headrace_in_process("show", folder).stdout
     plots = " ".join(path.name for path in (folder / "plots").iterdir())
     assert all(word in plots for word in ("throughput", "latency", "power", "memory"))
+    answer = headrace_in_process("report", folder).stderr.strip().split("\n\n")
+    for sentence, subject in zip(answer, ("throughput", "power", "memory"), strict=True):
+        assert subject in sentence
 
 
-def test_a_sweep_and_its_report_say_what_is_best():
+def test_installed_stands_for_the_mallocs_that_can_run():
+    every = ["glibc", "jemalloc", "tcmalloc", "mimalloc", "tbb", "hoard"]
+    usable = headrace.sweep(allocator=every, dry_run=True).query("status != 'unavailable'")
+    points = headrace.sweep(allocator=["slab", "installed", "glibc"], dry_run=True)
+    assert sorted(points["allocator"]) == sorted(["slab", *usable["allocator"]])
+    Path("one.yaml").write_text("variants: {a: {allocator: installed}, b: {allocator: slab}}")
+    with pytest.raises(headrace.InputError, match="several mallocs"):
+        headrace.sweep("one.yaml", dry_run=True)
+
+
+def test_a_sweep_and_its_report_say_what_is_best(capsys):
     keys = [*TINY_ARGUMENTS, "batch=1,64", "repeats=2", "--out", "run"]
     done = headrace_in_process("sweep", undrawn(), *keys)
-    answer = [line for line in done.stderr.splitlines() if " is best with batch=" in line]
-    assert answer[0].startswith("Throughput") and "that of the next" in answer[0]
+    answer = [line for line in done.stderr.splitlines() if ", with batch=" in line]
+    assert answer[0].startswith("The highest throughput") and "that of batch=" in answer[0]
     assert done.stdout == headrace_in_process("show", "run").stdout
+    headrace.resume("run")
     page = html.unescape(headrace.report("run").read_text())
-    assert all(sentence in page for sentence in answer)
+    for text in (page, capsys.readouterr().err, headrace_in_process("report", "run").stderr):
+        assert all(sentence in text for sentence in answer)
 
 
 def test_the_plot_command_takes_the_fields_of_an_experiments_plot():
     headrace.sweep(batch=[1, 33, 64], wait=["spin", "futex"], repeats=1, out="run", **TINY)
-    flags = [
-        "--x",
-        "batch",
-        "--by",
-        "wait",
-        "--where",
-        "batch=1,64",
-        "--relative-to",
-        "spin",
-        "--kind",
-        "bar",
-    ]
-    flags += ["--label", "futex=Asleep, a=b", "--title", "Mine", "--xlabel", "Rows"]
-    done = headrace_in_process("plot", "run", *flags, "--to", "mine.svg")
+    line = "--x batch --by wait --where batch=1,64 --relative-to spin --kind bar --name mine"
+    flags = [*line.split(), "--label", "futex=Asleep, a=b", "--title", "Mine", "--xlabel", "Rows"]
+    done = headrace_in_process("plot", "run", *flags, "--legend", "right", "--legend-columns", "1")
     assert done.returncode == 0, done.stderr
-    texts = set(re.findall("<!-- (.*?) -->", Path("mine.svg").read_text()))
+    texts = set(re.findall("<!-- (.*?) -->", Path("run/plots/mine.svg").read_text()))
     assert {"Asleep, a=b", "Mine", "Rows", "1", "64"} <= texts and "33" not in texts
-    assert (
-        "--where 'batch' has no =" in headrace_in_process("plot", "run", "--where", "batch").stderr
-    )
+    assert "has no =" in headrace_in_process("plot", "run", "--where", "batch").stderr
+
+
+def test_a_workload_without_a_rate_keeps_its_plot_of_throughput():
+    headrace.sweep(workload=["sum", "recycle"], rate="200k", repeats=1, out="run", **TINY)
+    assert headrace_in_process("plot", "run").returncode == 0
+    assert "allocations/s" in Path("run/plots/throughput.svg").read_text()
 
 
 @pytest.mark.parametrize(

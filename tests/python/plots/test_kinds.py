@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from analysis.synthetic import make_trials, spoil
-from harness_support import TINY, edit_json, headrace_in_process
+from harness_support import REPOSITORY, TINY, edit_json, headrace_in_process
 from internals import data_of, figure_of
 
 import headrace
 
-pytestmark = pytest.mark.filterwarnings("error::UserWarning")
+pytestmark = [
+    pytest.mark.filterwarnings("error::UserWarning"),
+    pytest.mark.usefixtures("in_tmp_path"),
+]
 SCALING = make_trials(workers=[2, 4, 8], allocator=["glibc", "slab"], cores=4)
 SCALING["threads"] = SCALING.workers + np.where(SCALING.allocator == "slab", 1, 3)
 
@@ -39,6 +42,46 @@ def give_latencies(trials, row, samples_us):
     columns = {"status": "ok", "latency_max_us": float(values[-1])}
     edit_json(trials.trial_file[row], details={"latency_histogram_ns": pairs}, columns=columns)
     trials.loc[row, "latency_samples"] = len(samples_us)
+
+
+def test_a_cdf_has_the_share_of_all_samples_within_each_latency(trials):
+    random = np.random.default_rng(1)
+    samples = [random.integers(1, 500, 700), random.integers(400, 9000, 300)]
+    for row, own in enumerate(samples):
+        give_latencies(trials, row, own)
+    (ax,) = headrace.plot(trials[trials.workers == 1], kind="cdf").axes
+    times, percents = ax.lines[0].get_data()
+    assert list(times) == list(
+        np.quantile(
+            np.concatenate(samples), percents / 100 - 1e-9 * (percents > 0), method="inverted_cdf"
+        )
+    )
+    assert (percents[0], percents[-1], ax.get_xscale()) == (0, 100, "log")
+
+
+def test_a_distribution_of_transit_times_has_their_median():
+    trial = headrace.sweep(workload="channel", rate="20k", duration="50ms", repeats=1, retries=0)
+    curve = data_of(trial, kind="cdf", y="transit").set_index("y").x
+    assert curve[50] == pytest.approx(trial.transit_p50_us[0], rel=0.01)
+    assert "Transit" in headrace.plot(trial, kind="box", y="transit").axes[0].get_ylabel()
+
+
+def test_an_older_run_has_no_distribution_of_transit_times():
+    older = REPOSITORY / "tests/python/harness/format1"
+    with pytest.raises(headrace.InputError, match="no histogram of transit"):
+        headrace.plot(older, kind="cdf", y="transit")
+
+
+def test_a_heatmap_has_each_median_in_its_cell_and_a_gap_for_a_failure():
+    lost = (SCALING.workers == 4) & (SCALING.allocator == "slab")
+    trials = spoil(SCALING, lost, status="failed")
+    (ax,) = headrace.plot(trials, x="workers", by="allocator", kind="heatmap").axes
+    medians = headrace.summarize(trials).pivot(index="allocator", columns="workers")
+    wanted = medians["throughput_per_s"].to_numpy(float)
+    np.testing.assert_allclose(ax.collections[0].get_array().filled(np.nan), wanted)
+    assert [label.get_text() for label in ax.get_yticklabels()] == ["glibc", "slab"]
+    written = [float(text.get_text()) * 1e6 for text in ax.texts]
+    assert written == pytest.approx(wanted[np.isfinite(wanted)], rel=0.005)
 
 
 def test_repeats_are_merged_by_their_counts(trials):

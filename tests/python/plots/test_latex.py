@@ -73,11 +73,11 @@ def test_points_that_share_a_measured_x_each_keep_a_row(tmp_path):
     assert [row[0] for row in rows_in(latex)] == ["2", "2", "4"]
 
 
-def test_a_table_that_is_wider_than_a_page_is_continued(tmp_path):
+def test_a_table_that_is_wider_than_a_column_is_continued(tmp_path):
     names = [f"c{index}" for index in range(6)]
     trials = make_trials(workers=range(1, 7), allocator=names)
     latex = latex_of(trials, tmp_path, {"x": "workers", "by": "allocator"})
-    assert latex.count(r"\toprule") == 2
+    assert latex.count(r"\toprule") > 1
     assert re.findall(r"c\d", latex) == names
 
 

@@ -12,6 +12,13 @@ from headrace import InputError
 TRIALS = make_trials(1, workers=[1, 2])
 
 
+def test_a_large_run_gets_each_plot_that_can_be_drawn_and_the_reason_for_the_others(tmp_path):
+    plots = [{"y": "power_w"}, {"name": "cramped", "size": "1.5x1.5", "title": "long " * 99}, {}]
+    done = plot_command(make_trials(501, workers=[1, 2]), tmp_path, plots=plots)
+    assert {path.stem for path in tmp_path.glob("plots/*.pdf")} == {"power", "throughput"}
+    assert done.returncode == 2 and "Did not plot cramped" in done.stderr
+
+
 def test_default_plots_are_those_with_values_in_three_formats(tmp_path):
     done = plot_command(TRIALS.assign(latency_p99_us=None), tmp_path)
     paths = list(map(Path, done.stdout.splitlines()))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from headrace._render.pages.best import Contest, Margin, Winner
 from headrace._render.pages.stored import StoredRun
 from headrace._schema.criteria import OF_WAITS
-from headrace._stats.ratios import Ratio
+from headrace._stats.units import three_digits
 
 _MOST_SENTENCES = 3
 
@@ -43,7 +43,7 @@ def _lead(winner: Winner) -> str:
     if math.isnan(following.ratio.low):
         return f"{_against(following)}, from too few trials to be sure"
     if not winner.ties:
-        return f"clearly ahead of the next, at {_against(following)}"
+        return f"a clear lead, at {_against(following)}"
     tie = winner.ties[0] if following.ratio.is_clear else following.rival
     if beaten := [each for each in (last, following) if each.ratio.is_clear]:
         return f"not clearly ahead of {tie}, but {_against(beaten[0])}"
@@ -51,9 +51,12 @@ def _lead(winner: Winner) -> str:
 
 
 def _against(margin: Margin) -> str:
-    return f"{margin.ratio.value:#.3g} times that of {margin.rival}{_interval(margin.ratio)}"
-
-
-def _interval(ratio: Ratio) -> str:
-    is_known = ratio.high < 30 * ratio.value
-    return f" (95% interval {ratio.low:#.3g} to {ratio.high:#.3g})" if is_known else ""
+    ratio = margin.ratio
+    factor, sign, word = (100, "%", "of") if ratio.value < 1 else (1, "", "times")
+    value, low, high = (
+        three_digits(factor * each) + sign if math.isfinite(each) else "infinitely many"
+        for each in (ratio.value, ratio.low, ratio.high)
+    )
+    interval = f"95% interval {low} to {high}"
+    interval = interval if ratio.high <= 30 * ratio.value < math.inf else "a very wide interval"
+    return f"{value} {word} that of {margin.rival}" + f" ({interval})" * (not math.isnan(ratio.low))

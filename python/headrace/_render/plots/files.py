@@ -53,7 +53,7 @@ _OF_PROGRAMS = {"wall_s": "time", "peak_rss_bytes": "memory"}
 _OF_SERVICES = {"wall_s": "time", "service_cpu_s": "cpu", "service_peak_rss_bytes": "memory"}
 _OPEN_RATES = ("max", "sustainable")
 _LONGEST_NAME = 60
-_PANELS_FOR_PROCESSES = 16
+_TRIALS_FOR_PROCESSES = 1000
 
 
 def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
@@ -96,19 +96,15 @@ def write_plots(
         plots = [spec.model_copy(update={"size": read_size(size)}) for spec in plots]
     user_settings(style)  # a bad style is one error, and not one for each plot
 
-    charts: dict[str, Chart] = {}
-    problems: dict[str, list[str]] = {}
-    for name, spec in _by_file_name(plots).items():
-        try:
-            charts[name] = build_chart(trials, spec)
-        except InputError as error:
-            problems.setdefault(str(error), []).append(name)
+    named = _by_file_name(plots)
 
     def write(name: str) -> None:
-        save_in_all_formats(draw_charts([charts[name]], style), Path(folder), name)
+        figure = draw_charts([build_chart(trials, named[name])], style)
+        save_in_all_formats(figure, Path(folder), name)
 
-    is_large = sum(len(chart.panels) for chart in charts.values()) > _PANELS_FOR_PROCESSES
-    for name in _left_by_processes(write, list(charts)) if is_large else charts:
+    problems: dict[str, list[str]] = {}
+    is_large = len(trials) > _TRIALS_FOR_PROCESSES
+    for name in _left_by_processes(write, list(named)) if is_large else named:
         try:
             write(name)
         except InputError as error:
@@ -116,7 +112,7 @@ def write_plots(
     if problems:
         lines = (f"Did not plot {', '.join(names)}. {why}" for why, names in problems.items())
         raise InputError("\n".join(lines))
-    return [Path(folder, f"{name}.{kind}") for name in charts for kind in _METADATA]
+    return [Path(folder, f"{name}.{kind}") for name in named for kind in _METADATA]
 
 
 def _left_by_processes(write: Callable[[str], None], names: list[str]) -> list[str]:
