@@ -25,7 +25,7 @@ NATIVE := $(shell find native -type f ! -name '*.md')
 SANITIZERS := address,undefined thread
 CXX_FILES := $(shell find native python tests bench experiments -name '*.cpp' -o -name '*.hpp')
 
-.PHONY: demo build build-tests test build-sanitized sanitize lint format bench notebook clean
+.PHONY: demo build build-tests test build-sanitized sanitize lint format bench docs notebook clean
 .PHONY: release-check slow-tests soak fuzz installs aarch64
 
 # KEYS='repeats=1' sets keys of the sweep.
@@ -114,6 +114,12 @@ format: .venv/with-lint
 # ONLY=word runs the rows whose names hold that word, and ONLY=long those that are otherwise left out.
 bench: build .venv/with-bench
 	$(BIN)/python -m bench $(ONLY)
+
+# QUICK=1 gives the notebooks tiny trials.
+docs: build .venv/with-docs
+	doxygen docs/Doxyfile
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs --doctree-dir build/doctrees . build/site
+	@echo build/site/index.html
 
 notebook: build .venv/with-notebook
 	$(BIN)/jupyter lab notebooks/first_sweep.ipynb --ServerApp.root_dir=.

@@ -16,12 +16,12 @@ from harness_support import REPOSITORY
 
 import headrace
 
-PATTERNS = ["README.md", "docs/*.md", "bench/*.md", "experiments/*/*.md", "native/*/*.md"]
+PATTERNS = ["README.md", "docs/**/*.md", "bench/*.md", "experiments/*/*.md", "native/*/*.md"]
 PATTERNS += ["results/reference/*.md"]
 PAGES = sorted(
     str(page.relative_to(REPOSITORY)) for each in PATTERNS for page in REPOSITORY.glob(each)
 )
-BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+BLOCK = re.compile(r"^```([\w{}-]*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # .ci/run and .ci/installed build and install for real. Here make only has to know the target.
 PRELUDE = f"""
 set -euo pipefail
@@ -36,7 +36,7 @@ gate() {{
 headrace() {{ if [[ $* =~ --require|--fail-beyond ]]; then gate "$@"; else small "$@"; fi; }}
 make() {{ command make --dry-run -C {shlex.quote(str(REPOSITORY))} "$@" >/dev/null; }}
 """
-BUILT_BY_CI = ("cmake ", "pip install ")
+BUILT_BY_CI = ("cmake ", "pip install ", "python3 -m venv ")
 WHOLE_FILES = ["native/example/average_price.cpp", "experiments/kernels/top_mean.cpp"]
 
 
@@ -50,10 +50,6 @@ def write_the_readers_files():
         for row in range(600)
     )
     Path("trades.csv").write_text("timestamp,symbol,price\n" + "".join(rows))
-    Path("btc_trades.csv").write_text(
-        "symbol,price,amount,timestamp\n"
-        + "".join(f"BTC,{row % 7}.5,0.25,2024-01-31T09:{row // 10:02}:00Z\n" for row in range(600))
-    )
     Path("big.txt").write_text("".join(f"{row * 7919 % 20_011}\n" for row in range(20_000)))
     Path("office.pcap").write_bytes(pcap([ETHERNET] * 100))
     shutil.copy(REPOSITORY / "experiments/kernels/top_mean.cpp", ".")
@@ -105,9 +101,15 @@ def test_the_examples_run_in_their_order(blocks, in_tmp_path, monkeypatch):
     small_headrace.shrink_calls(monkeypatch)
     names = {}
     runners = {"sh": run_shell, "cpp": run_cpp, "yaml": check_experiment, "text": len}
+    runners |= {"latex": Path("paper.tex").write_text, "{eval-rst}": len}
     runners["python"] = lambda code: exec(code, names)
     for language, code in blocks:
         runners[language](code)
+
+
+def test_the_python_reference_has_every_public_name():
+    page = (REPOSITORY / "docs/python.md").read_text()
+    assert sorted(re.findall(r":: headrace\.(\w+)", page)) == sorted(headrace.__all__)
 
 
 @pytest.mark.parametrize("name", WHOLE_FILES)

@@ -139,7 +139,7 @@ def test_a_notebook_links_only_to_files_that_exist_and_uses_nothing_private(name
     assert set(re.findall(r"\bheadrace\.(\w+)", text)) <= set(headrace.__all__)
 
 
-@pytest.mark.notebook
+@pytest.mark.slow  # `make docs` runs them too.
 @every_notebook
 def test_a_notebook_runs_real_trials_and_draws(kernel, name):
     outputs = run_notebook(kernel, name)

@@ -125,9 +125,10 @@ def report(
     ],
     to: Annotated[Path | None, option("--to", "FILE", "By default DIR/report.html.")] = None,
 ) -> None:
-    """Write one HTML page that opens offline; say what it finds, and print its path.
+    """Write one HTML page that opens offline, and print its path.
 
-    That of several runs goes into the folder `combined` of the first.
+    What it finds goes to standard error. The page of several runs goes into the folder `combined`
+    of the first.
     """
     from headrace._api.results import paths_of
     from headrace._render.pages.report import write_report

@@ -16,8 +16,8 @@ MANY = "throughput_per_s,latency_p50_us,latency_p99_us,power_w,peak_rss_bytes,cp
 
 @pytest.fixture
 def shown(capsys):
-    def text_of(trials, metric, format="table", **options):
-        headrace.show(trials, metric=metric, format=format, **options)
+    def text_of(frame, metric, format="table", **options):
+        headrace.show(frame, metric=metric, format=format, **options)
         return capsys.readouterr().out
 
     return text_of
@@ -34,7 +34,7 @@ def test_csv_has_the_keys_the_named_results_and_what_qualifies_them(shown):
 
 def test_each_result_has_an_interval_and_so_has_a_column_of_the_users(shown):
     trials = TRIALS.assign(per_watt=TRIALS.throughput_per_s / TRIALS.power_w)
-    assert shown(trials, ["cpu_s", "per_watt"]).count("95% interval") == 2
+    assert shown(trials, ["power_w", "per_watt"]).count("95% interval") == 2
 
 
 def test_latex_has_the_summarys_numbers_and_marks_estimates_and_failures(shown):

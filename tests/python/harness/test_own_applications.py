@@ -41,7 +41,7 @@ def bars_by_pandas(trades):
 
 
 def test_the_manuals_bars_of_real_trades_are_those_of_pandas(real_data):
-    manual = (REPOSITORY / "docs/applications.md").read_text()
+    manual = (REPOSITORY / "docs/guides/application.md").read_text()
     Path("ohlc.cpp").write_text(re.search(r"(?s)```cpp\n(// ohlc.cpp\n.*?)```", manual)[1])
     for name, symbol, size, settings in (
         ("btc_trades.csv", "symbol", "amount", {"workers": 2, "pattern": "win_farm"}),

@@ -18,7 +18,8 @@ import headrace
 def test_the_command_reports_a_run_of_format_1(in_tmp_path):
     shutil.copytree(REPOSITORY / "tests/python/harness/format1", "old")
     done = headrace_in_process("report", in_tmp_path / "old", "--to", "pages/old.html")
-    assert (done.returncode, done.stdout, done.stderr) == (0, "pages/old.html\n", "")
+    assert (done.returncode, done.stdout) == (0, "pages/old.html\n")
+    assert "The highest throughput is 2.98 M" in done.stderr and "Warning" not in done.stderr
 
     page = (in_tmp_path / "pages/old.html").read_text()
     order = ["best", "plots", "results", "warnings", "failures", "machine", "repeat"]

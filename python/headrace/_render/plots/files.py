@@ -116,7 +116,7 @@ def write_plots(
 
 
 def _left_by_processes(write: Callable[[str], None], names: list[str]) -> list[str]:
-    """Matplotlib draws on one core. Return the names that failed, whose errors a retry will tell."""
+    """Matplotlib draws on one core. Return the names to try again here, for their errors."""
 
     def write_all(share: list[str]) -> None:
         try:

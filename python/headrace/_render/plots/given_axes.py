@@ -64,7 +64,8 @@ def draw_into(ax: Axes, chart: Chart, style: StyleFile | None) -> Figure:
         if place == "below":
             _share_legend(figure, spec.legend_columns)
         _lay_out(figure, by_ourselves=is_small or place == "below")
-        for each in {ax, *(room.axes for room in _sharing(figure))}:
+        shared = [room.axes for room in _sharing(figure)]
+        for each in filter(lambda each: each is ax or each in shared, figure.axes):
             fit_titles(each)
         fit_ticks(ax, chart.x.categories)
         _lay_out(figure, by_ourselves=is_small or place == "below")

@@ -45,7 +45,7 @@ def draw_heatmap(ax: Axes, panel: Panel, chart: Chart, sharing: list[Panel]) -> 
     ax.figure.colorbar(mesh, cax=scale, label=literal(heading))
     set_ticks(scale.yaxis, factor, most / least if log else 1)
     # In points, and with room for the labels that the layout has yet to place.
-    width, height = 0.8 * 72 * ax.bbox.size / ax.figure.dpi / (columns, len(rows))
+    width, height = 0.8 * 72 * np.array(ax.bbox.size) / ax.figure.dpi / (columns, len(rows))
     points = min(_FONT_POINTS[1], width / 3, height / 1.1)
     for row, series in enumerate(rows):
         _mark_cells(ax, row, series, min(4, points / 2))

@@ -37,9 +37,10 @@ def legend_entries(charts: Sequence[Chart]) -> tuple[list[Artist], list[Artist]]
             for name, why in absent.items():
                 note = f"{name}: {why}" + " in some panels" * (name in drawn)
                 marks[literal(note)] = {"linestyle": "none"}
+    marks = marks if all(chart.spec.legend_notes for chart in charts) else {}
     mark_handles: list[Artist] = [
         Line2D([], [], label=text, **look) for text, look in marks.items()
-    ] * all(chart.spec.legend_notes for chart in charts)
+    ]
     return [named[index] for index in sorted(named)], mark_handles
 
 

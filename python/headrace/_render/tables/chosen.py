@@ -33,7 +33,7 @@ class Chosen:
         if not self._names:
             raise InputError("No metric is named. Give one, such as throughput_per_s.")
         points = group_trials(trials, every_row=per_trial)
-        added = {name for name in trials if not is_recorded(name)} - points.keys.keys()
+        added = {name for name in trials.columns if not is_recorded(name)} - points.keys.keys()
         for name in self._names:
             if name not in added:
                 numeric_metric(name, trials.columns)
