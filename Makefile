@@ -70,9 +70,8 @@ slow-tests: build .venv/with-test-all
 	$(BIN)/python -m pytest -m slow -rP --show-capture=stdout
 
 soak: build-tests build-with-thread
-	for build in python thread; do \
-	  HEADRACE_SOAK_SECONDS=$(SOAK_SECONDS) build/$$build/tests/headrace_tests --gtest_filter='Soak.*' \
-	  || exit; done
+	printf '%s\n' python thread | HEADRACE_SOAK_SECONDS=$(SOAK_SECONDS) \
+	  xargs -P 2 -I BUILD build/BUILD/tests/headrace_tests --gtest_filter='Soak.*'
 
 fuzz: build .venv/with-fuzz
 	HEADRACE_FUZZ_SECONDS=$(FUZZ_SECONDS) $(BIN)/python -m pytest -m fuzz -rP --numprocesses $(JOBS)

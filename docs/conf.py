@@ -21,8 +21,10 @@ include_patterns = ["*.md", "docs/**.md", "notebooks/*.ipynb", "bench/README.md"
 include_patterns += [f"{it}/README.md" for it in ("experiments/*", "native/*", "results/reference")]
 exclude_patterns = [".venv", "build", "notebooks/results"]
 myst_heading_anchors = 3
+smartquotes = False
 
 default_role = "code"
+autodoc_typehints = "none"  # With them, a call that has overloads would not show its arguments.
 python_maximum_signature_line_length = 88
 
 breathe_projects = {project: "../build/doxygen/xml"}

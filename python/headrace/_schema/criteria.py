@@ -24,7 +24,7 @@ CRITERIA = {
 }
 # Where wait policies are compared at a set rate. Latency and power are mostly the source's there.
 OF_WAITS = ("transit_p50_us", "graph_cpu_s")
-# These suit any point, and are ranked where an experiment plots them.
+# Where an experiment plots these, they are ranked in place of the peak memory.
 OF_MEMORY = ("added_rss_bytes", "held_bytes")
 
 

@@ -99,10 +99,11 @@ def _contest(
     criteria = criteria_of(group[first].mode, run.trials.columns)
     if criteria[-1] == "peak_rss_bytes" and (numbers(run.trials, "processes") > 1).any():
         criteria = (*criteria[:-1], "peak_total_rss_bytes")
+    if memories := [name for name in OF_MEMORY if name in run.plotted]:
+        criteria = (*criteria[:-1], *memories)
     waits = {wait for trials in group.values() for wait in trials.cells("wait") if wait}
     if group[first].mode == "paced" and len(waits) > 1:
         criteria = (*criteria, *OF_WAITS)
-    criteria = (*criteria, *(name for name in run.plotted if name in OF_MEMORY))
     able = {point: trials for point, trials in group.items() if not fell_behind(trials)}
     rankings = {name: samples for name in criteria if (samples := rank(able, name))}
 
