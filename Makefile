@@ -14,6 +14,8 @@ FUZZ_SECONDS ?= 300
 
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(PATH)
+# The tests start thousands of processes, and each would compile the whole package again.
+unexport PYTHONDONTWRITEBYTECODE
 export CMAKE_BUILD_PARALLEL_LEVEL := $(JOBS)
 
 PIP := $(BIN)/python -m pip --disable-pip-version-check install
@@ -43,7 +45,7 @@ $(BIN)/ninja:
 .venv/built: $(BIN)/ninja pyproject.toml $(NATIVE)
 	@echo "Building the engine. The first time takes a few minutes; build/log has the details."
 	@mkdir -p build
-	@$(PIP) --verbose --no-compile $(EDITABLE) . 2>&1 | tee build/log | \
+	@$(PIP) --verbose $(EDITABLE) . 2>&1 | tee build/log | \
 	  sed -un 's,^ *\[\([0-9]*\)/\([0-9]*\)\].*,Step \1 of \2,p; s/^Installing collected.*/Installing Python packages/p' | \
 	  while read -r line; do printf '\r%s' "$$line"; done || { echo; tail -n 40 build/log; exit 1; }
 	@echo

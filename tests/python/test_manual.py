@@ -90,7 +90,7 @@ def check_experiment(code):
 def cases():
     for page in PAGES:
         for on_slurm, marker in ((False, pytest.mark.manual), (True, pytest.mark.slurm)):
-            blocks = [each for each in blocks_of(page) if ("--slurm" in each[1]) == on_slurm]
+            blocks = [each for each in blocks_of(page) if ("slurm." in each[1]) == on_slurm]
             if blocks:
                 yield pytest.param(blocks, marks=marker, id=page + " on Slurm" * on_slurm)
 
