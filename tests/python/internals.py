@@ -66,6 +66,15 @@ def patch(monkeypatch, **replacements):
         monkeypatch.setattr(_home_of(name), name, value)
 
 
+def leave_sweeps_undrawn():
+    """For the rest of the process. Their plots would take longer than short trials do."""
+    from headrace._api.results import show
+    from headrace._cli import sweeps
+
+    assert sweeps._present
+    sweeps._present = show
+
+
 def give_windows_cores(monkeypatch, count):
     monkeypatch.setattr("headrace._windows.patterns.usable_cores", lambda: count)
 

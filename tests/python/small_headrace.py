@@ -4,6 +4,8 @@ import functools
 import re
 import sys
 
+import internals
+
 import headrace
 from headrace.__main__ import main
 
@@ -49,4 +51,5 @@ if __name__ == "__main__":
     end = words.index("--") if "--" in words else len(words)
     added = [f"{key}={value}" for key, value in _keys_for(name, words).items()]
     sys.argv[2:] = [*words[:end], *added, *["--budget", "3s"] * (name == "tune"), *words[end:]]
+    internals.leave_sweeps_undrawn()
     main()

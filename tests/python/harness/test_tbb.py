@@ -36,7 +36,7 @@ def test_batches_that_wait_count_the_same_and_hold_back_the_events_that_end_wind
 
 
 @pytest.mark.parametrize(
-    "seed", [*range(4), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(4, 40))]
+    "seed", [*range(2), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 40))]
 )
 def test_every_count_is_the_engines(seed):
     choose = random.Random(seed).choice

@@ -70,6 +70,7 @@ def test_a_disk_that_fills_during_a_sweep_loses_no_finished_trial(disk):
     assert list(headrace.load(disk.files / "run")["repeat"]) == list(range(8))
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_found_before_the_first_trial_and_the_folder_stays_usable(disk):
     disk.fill()
     done = disk.headrace(*SWEEP, "disk/run")
@@ -101,6 +102,7 @@ def test_a_file_that_cannot_be_replaced_stays_as_it_was(disk, command):
     assert {path.name for path in disk.files.iterdir()} == {old.name, "filler"}
 
 
+@pytest.mark.slow
 def test_a_full_cache_or_temporary_folder_is_named(disk):
     Path("in.csv").write_text("v\n" + "1\n" * 100)
     keys = ["run", "input.path=in.csv", "input.values=v", "window.length=2"]
@@ -113,6 +115,7 @@ def test_a_full_cache_or_temporary_folder_is_named(disk):
     assert disk.headrace(*keys, XDG_CACHE_HOME=folder).returncode == 0
 
 
+@pytest.mark.slow
 def test_a_read_only_run_can_be_read_and_is_not_written_to(disk):
     headrace.sweep(repeats=2, out=disk.files / "run", **TINY)
     disk.make_read_only()
@@ -124,6 +127,7 @@ def test_a_read_only_run_can_be_read_and_is_not_written_to(disk):
         assert "Read-only file system" in last_line(done) and "disk/" in last_line(done)
 
 
+@pytest.mark.slow
 def test_a_read_only_home_does_not_stop_a_sweep(disk):
     disk.make_read_only()
     home = str(Path("disk").absolute())
