@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from headrace._render.pages.best import Contest, Margin, Winner
+from headrace._render.pages.best import CLEARLY_AHEAD, VERY_WIDE, Contest, Margin, Winner, is_narrow
 from headrace._render.pages.stored import StoredRun
 from headrace._schema.criteria import OF_WAITS
 from headrace._stats.units import three_digits
@@ -43,7 +43,8 @@ def _lead(winner: Winner) -> str:
     if math.isnan(following.ratio.low):
         return f"{_against(following)}, from too few trials to be sure"
     if not winner.ties:
-        return f"a clear lead, at {_against(following)}"
+        standing = "a clear lead" if winner.standing == CLEARLY_AHEAD else winner.standing
+        return f"{standing}, at {_against(following)}"
     tie = winner.ties[0] if following.ratio.is_clear else following.rival
     if beaten := [each for each in (last, following) if each.ratio.is_clear]:
         return f"not clearly ahead of {tie}, but {_against(beaten[0])}"
@@ -57,6 +58,5 @@ def _against(margin: Margin) -> str:
         three_digits(factor * each) + sign if math.isfinite(each) else "infinitely many"
         for each in (ratio.value, ratio.low, ratio.high)
     )
-    interval = f"95% interval {low} to {high}"
-    interval = interval if ratio.high <= 30 * ratio.value < math.inf else "a very wide interval"
+    interval = f"95% interval {low} to {high}" if is_narrow(ratio) else VERY_WIDE
     return f"{value} {word} that of {margin.rival}" + f" ({interval})" * (not math.isnan(ratio.low))

@@ -18,6 +18,8 @@ from headrace._stats.work import unit_in
 _MOST_CONTESTS = 12
 _MOST_TIES = 3
 _MOST_NAMED = 10
+CLEARLY_AHEAD = "clearly ahead"
+VERY_WIDE = "a very wide interval"
 
 
 @dataclass(frozen=True)
@@ -153,7 +155,7 @@ def _winner(
     elif trials.with_status(*FAILURES):
         standing = "ahead when it does not fail"
     elif not ties:
-        standing = "clearly ahead"
+        standing = CLEARLY_AHEAD
     elif all(math.isnan(ratios[rival].low) for rival in ties):
         standing = "too few trials to tell"
     else:
@@ -175,9 +177,12 @@ def _winner(
     )
 
 
+def is_narrow(ratio: Ratio) -> bool:
+    return ratio.high < 30 * ratio.value
+
+
 def _spell(ratio: Ratio) -> str:
     if math.isnan(ratio.low):
         return f"{ratio.value:.3g}×"
-    is_narrow = ratio.high < 30 * ratio.value
-    span = f"{ratio.low:#.3g}–{ratio.high:#.3g}" if is_narrow else "a very wide interval"
+    span = f"{ratio.low:#.3g}–{ratio.high:#.3g}" if is_narrow(ratio) else VERY_WIDE
     return f"{ratio.value:#.3g}× ({span})"

@@ -6,7 +6,7 @@ from matplotlib.collections import QuadMesh
 from matplotlib.colors import CenteredNorm, LogNorm, Normalize
 
 from headrace._render.plots.chart import Chart, Panel, Series
-from headrace._render.plots.scales import is_log_y, y_heading
+from headrace._render.plots.scales import y_heading, y_scale
 from headrace._render.plots.style import NEUTRAL, cross, literal
 from headrace._render.plots.text_fit import wrap
 from headrace._render.plots.ticks import set_ticks
@@ -27,7 +27,8 @@ def draw_heatmap(ax: Axes, panel: Panel, chart: Chart, sharing: list[Panel]) -> 
     values = np.concatenate([series.y for each in sharing for series in each.series])
     least, most = float(np.nanmin(values)), float(np.nanmax(values))
     colours, norm = "viridis", Normalize(min(least, 0), most or 1)
-    if log := is_log_y(least, most, chart):
+    log, typical = y_scale(least, most, chart)
+    if log:
         norm = LogNorm(least, most)
     elif chart.base is not None:
         colours, norm = "PuOr", CenteredNorm(0, max(most, -least) or 1)
@@ -39,7 +40,6 @@ def draw_heatmap(ax: Axes, panel: Panel, chart: Chart, sharing: list[Panel]) -> 
     ax.tick_params(length=0)
     ax.spines[:].set_visible(False)
 
-    typical = (least * most) ** 0.5 * 3 if log else max(most, -least) / 2
     factor, heading = y_heading(typical, panel, chart)
     scale = ax.inset_axes((1.03, 0, 0.05, 1))
     ax.figure.colorbar(mesh, cax=scale, label=literal(heading))

@@ -61,9 +61,8 @@ def set_y_axis(ax: Axes, sharing: Sequence[Panel], panel: Panel, chart: Chart) -
     predicted = [each.y[np.isfinite(each.y)] for it in sharing for each in chart.predictions_in(it)]
     values = np.concatenate([values, *predicted])
     least, most = float(values.min()), float(values.max())
-    log = is_log_y(least, most, chart)
+    log, typical = y_scale(least, most, chart)
     headroom = 0.16 if spec.annotate else 0.08
-    typical = (least * most) ** 0.5 * 3 if log else max(most, -least) / 2
     factor, label = y_heading(chart.typical_y or typical, panel, chart)
 
     ax.set_yscale("log" if log else "linear")
@@ -77,9 +76,11 @@ def set_y_axis(ax: Axes, sharing: Sequence[Panel], panel: Panel, chart: Chart) -
     ax.set_ylabel(literal(label))
 
 
-def is_log_y(least: float, most: float, chart: Chart) -> bool:
+def y_scale(least: float, most: float, chart: Chart) -> tuple[bool, float]:
+    """Return whether it is logarithmic, and the value that chooses its unit."""
     wide = most >= _LOG_Y_RATIO * least and chart.spec.kind not in ("bar", "speedup", "timeline")
-    return _is_log("y", chart.spec.yscale, least, wanted=wide and chart.base is None)
+    log = _is_log("y", chart.spec.yscale, least, wanted=wide and chart.base is None)
+    return log, (least * most) ** 0.5 * 3 if log else max(most, -least) / 2
 
 
 def y_heading(typical: float, panel: Panel, chart: Chart) -> tuple[float, str]:

@@ -8,7 +8,12 @@ import pandas as pd
 
 from headrace._errors import InputError
 from headrace._render.tables.model import NO_RESULT, Cell, Column, Table
-from headrace._render.tables.results import explained_table, intervals_of, keyed_rows, result_column
+from headrace._render.tables.results import (
+    explained_table,
+    interval_columns,
+    keyed_rows,
+    result_column,
+)
 from headrace._schema.columns import find_metric
 from headrace._schema.marks import MARKS, letters_of
 from headrace._stats.keys import is_recorded
@@ -55,9 +60,7 @@ class Chosen:
         columns = []
         for name in self._names:
             columns.append(replace(result_column(self._rows, name, name), unit=""))
-            if any(spans := intervals_of(self._rows, name)):
-                spans = [span or NO_RESULT for span in spans]
-                columns.append(Column.of("95% interval", spans, "number"))
+            columns += interval_columns(self._rows, name)
         energy = next(filter(is_energy, self._names), "")
         return explained_table(self._points, self._per_trial, columns, energy, "")
 

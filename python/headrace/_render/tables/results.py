@@ -55,10 +55,7 @@ def results_table(
         legend += " Transit is the median from the actual send; CPU is the graph's alone."
     shown = headings | {metric.name: metric.label for metric in counters_in(rows)}
     results = [result_column(rows, name, heading) for name, heading in shown.items()]
-    if any(spans := intervals_of(rows, next(iter(shown)))):
-        results.insert(
-            1, Column.of("95% interval", (span or NO_RESULT for span in spans), "number")
-        )
+    results[1:1] = interval_columns(rows, next(iter(shown)))
 
     energy = headings[next(filter(is_energy, headings))].capitalize()
     return explained_table(points, per_trial, results, energy, legend)
@@ -133,6 +130,12 @@ def result_column(
 
     cells = map(cell, values.tolist(), are_estimates(rows, name).tolist(), details)
     return Column(heading, list(cells), "number", common)
+
+
+def interval_columns(rows: pd.DataFrame, name: str) -> list[Column]:
+    """Return one, or none if no row has an interval."""
+    spans = intervals_of(rows, name)
+    return [Column.of("95% interval", (span or NO_RESULT for span in spans), "number")] * any(spans)
 
 
 def intervals_of(rows: pd.DataFrame, name: str) -> list[str]:

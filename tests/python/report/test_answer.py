@@ -1,0 +1,17 @@
+"""The sentences that a report opens with."""
+
+import pytest
+from analysis.synthetic import make_trials, spoil
+from harness_support import headrace_in_process
+from report.folders import store_trials
+
+
+@pytest.mark.parametrize("fails", [False, True])
+def test_a_lead_is_clear_only_if_none_of_the_winners_trials_failed(fails, tmp_path):
+    trials = make_trials(12, allocator=["glibc", "slab"])
+    is_winner = trials.allocator == "slab"
+    trials.loc[is_winner, "throughput_per_s"] *= 10
+    trials = spoil(trials, is_winner & (trials.repeat == 0) & fails, status="failed")
+    answer = headrace_in_process("report", store_trials(tmp_path, trials)).stderr
+    (sentence,) = [line for line in answer.splitlines() if "highest throughput" in line]
+    assert ("a clear lead" in sentence, "does not fail" in sentence) == (not fails, fails)
