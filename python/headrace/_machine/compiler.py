@@ -1,4 +1,4 @@
-"""The C++ compiler for users' kernels."""
+"""The C++ compiler for users' files and for peers."""
 
 import os
 import shlex

@@ -39,7 +39,7 @@ def _common_defaults() -> dict[str, Any]:
     return declared | dict(flatten(config))
 
 
-def raw_defaults(workload: str | None = None) -> dict[str, Any]:
+def raw_defaults(workload: str | None) -> dict[str, Any]:
     """Return the defaults of `workload`, or of the default one, as a user would type them."""
     chosen = workload or _common_defaults()["workload"]
     own = {

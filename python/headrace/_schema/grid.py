@@ -11,7 +11,7 @@ from headrace._messages import warn
 from headrace._schema.experiment import Experiment, layered
 from headrace._schema.keys import find_key, key_names
 from headrace._schema.overrides import MOST_TRIALS, Axes
-from headrace._schema.part_files import UNDECLARED, Declarations
+from headrace._schema.part_files import Declarations
 from headrace._schema.point import CONDITIONAL_DEFAULTS, FUSION_KEYS, defaults_of, resolve
 from headrace._schema.references import escaped, holds_reference
 from headrace._schema.values import Point
@@ -30,7 +30,7 @@ class Grid:
     experiment: dict[str, Any]
 
 
-def expand(experiment: Experiment, declared: Declarations = UNDECLARED) -> Grid:
+def expand(experiment: Experiment, declared: Declarations) -> Grid:
     """Check the whole of `experiment` and return its points, each once."""
     experiment.refuse_variant_keys(experiment.swept_keys)
     combinations = math.prod(map(len, experiment.axes.values())) * max(len(experiment.variants), 1)

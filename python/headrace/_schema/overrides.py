@@ -53,8 +53,8 @@ def is_keyword(argument: str) -> bool:
     return bool("=" in argument or is_removal) and not os.path.isfile(argument)  # noqa: PTH113
 
 
-def parse_arguments(arguments: Sequence[str], find: Callable[[str], Key] = find_key) -> Axes:
-    return parse_keywords(keywords_of(arguments), lists_sweep=True, find=find)
+def parse_arguments(arguments: Sequence[str]) -> Axes:
+    return parse_keywords(keywords_of(arguments), lists_sweep=True)
 
 
 def _meant_by(word: str) -> str:

@@ -26,7 +26,7 @@ Place = str | os.PathLike[str]
 def requested_experiment(
     experiment: Place | None,
     keys: Mapping[str, Any],
-    config_dir: Place | None = None,
+    config_dir: Place | None,
     *,
     config_name: str | None = None,
     lists_sweep: bool = True,

@@ -149,7 +149,7 @@ class _TextLoader(yaml.BaseLoader):
         return {"null" if name is None else name: value for name, value in mapping.items()}
 
 
-def read_sections(path: Path, group: str | None = None, package: str | None = None) -> Sections:
+def read_sections(path: Path, group: str | None, package: str | None) -> Sections:
     """Read an experiment, or with `group` an option of it, whose keys go under `package`."""
     try:
         content = path.read_bytes()

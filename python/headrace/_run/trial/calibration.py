@@ -62,7 +62,7 @@ class CalibratedRunner:
                 return group.finish()[0]
         return self._conditions.added_to(self._run(job, repeat), job)
 
-    def turn_group(self, seed: int | str) -> TurnGroup:
+    def turn_group(self, seed: int) -> TurnGroup:
         return TurnGroup(seed, self._conditions, self._peak_bytes, self._when_busy)
 
     def _run(self, job: Job, repeat: int) -> Outcome:

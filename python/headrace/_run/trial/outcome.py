@@ -37,7 +37,7 @@ def say_waiting() -> None:
     note("Waiting for another headrace trial to end.")
 
 
-def alone(when_busy: Callable[[], None] = say_waiting) -> AbstractContextManager[None]:
+def alone(when_busy: Callable[[], None]) -> AbstractContextManager[None]:
     """Wait until no other trial measures on this machine, and keep the others waiting."""
     return nullcontext() if os.environ.get(ALONE) else locked(_machine_lock(), when_busy)
 

@@ -148,7 +148,7 @@ class TurnGroup:
 
     def __init__(
         self,
-        seed: int | str,
+        seed: int,
         conditions: Conditions,
         peaks: dict[Identity, int],
         when_busy: Callable[[], None],

@@ -29,8 +29,8 @@ def part_choice(kind: str) -> NameOrFile:
     return NameOrFile(lambda: descriptions_of(kind))
 
 
-def is_selected(name: str, point: Point, kind: str | None = None) -> bool:
-    return name in map(name_of, selected(point, kind).values())
+def is_selected(name: str, point: Point) -> bool:
+    return name in map(name_of, selected(point).values())
 
 
 def keys_of(part: Part, scope: Scope) -> list[Key]:
