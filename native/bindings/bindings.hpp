@@ -6,6 +6,7 @@ namespace headrace::detail {
 
 void bind_machine(pybind11::module_& module);
 void bind_parts(pybind11::module_& module);
+void bind_table_keys(pybind11::module_& module);
 void bind_tables(pybind11::module_& module);
 void bind_trials(pybind11::module_& module);
 

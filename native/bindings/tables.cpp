@@ -7,7 +7,6 @@
 #include "bindings.hpp"
 #include "column_windows.hpp"
 #include "convert.hpp"
-#include "table_keys.hpp"
 #include "table_windows.hpp"
 
 namespace headrace::detail {

@@ -15,7 +15,7 @@ namespace {
 std::string folder_of(pid_t process) { return "/proc/" + std::to_string(process); }
 
 /// Empty if the thread has just ended.
-std::string text_of(const std::string& path) {
+std::string contents_of(const std::string& path) {
   std::ostringstream text;
   text << std::ifstream(path).rdbuf();
   return text.str();
@@ -28,7 +28,7 @@ std::optional<std::int64_t> number_after(const std::string& status, const std::s
 }
 
 Usage times_and_faults(const std::string& folder) {
-  const std::string stat = text_of(folder + "/stat");
+  const std::string stat = contents_of(folder + "/stat");
   std::istringstream fields(stat.substr(stat.rfind(')') + 1));
   const auto skip = [&fields](int count) {
     for (std::string field; count > 0; --count) fields >> field;
@@ -56,7 +56,7 @@ ProcessUsage::ProcessUsage(pid_t process) {
   in_ticks_ = times_and_faults(folder_of(process));
   for (const auto& entry : std::filesystem::directory_iterator(folder_of(process) + "/task")) {
     const std::string folder = entry.path();
-    const std::string status = text_of(folder + "/status");
+    const std::string status = contents_of(folder + "/status");
     if (status.empty()) continue;
     threads_[folder] = {
         .voluntary_switches = number_after(status, "voluntary_ctxt_switches:").value_or(0),
@@ -91,7 +91,7 @@ Nanos ProcessUsage::compiling_since(const ProcessUsage& earlier) const {
 }
 
 std::optional<std::int64_t> memory_bytes(pid_t process, const std::string& field) {
-  const auto kibibytes = number_after(text_of(folder_of(process) + "/status"), field);
+  const auto kibibytes = number_after(contents_of(folder_of(process) + "/status"), field);
   return kibibytes ? std::optional(*kibibytes * 1024) : std::nullopt;
 }
 
