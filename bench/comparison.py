@@ -92,11 +92,10 @@ class Comparison:
     unit: str
     least: float | None = None
     most: float | None = None
-    once: bool = False  # For what hardly varies, or is itself a total over many trials.
-    rounds: int = ROUNDS
+    rounds: int = ROUNDS  # 1 for what hardly varies, or is itself a total over many trials.
 
     def estimate(self) -> Estimate:
-        rounds = Rounds({"ours": self.ours, "peer": self.peer}, 1 if self.once else self.rounds)
+        rounds = Rounds({"ours": self.ours, "peer": self.peer}, self.rounds)
         return rounds.ratio("ours", "peer")()
 
 

@@ -84,7 +84,7 @@ def _tuning(workload: str) -> list[Comparison]:
             lambda: _contest(workload).grid_s,
             "s",
             most=0.2,
-            once=True,
+            rounds=1,
         ),
     ]
 

@@ -51,7 +51,7 @@ def flat_memory(name: str, seconds: float, **keys: Any) -> Comparison:
         trial("peak_rss_bytes", 2**20, duration=each, **keys) for each in (seconds, seconds / 10)
     )
     name = f"{name}, {seconds:g} s / {seconds / 10:g} s"
-    return Comparison(name, long, short, "MiB", most=1.1, once=True)
+    return Comparison(name, long, short, "MiB", most=1.1, rounds=1)
 
 
 def _plain_loops_at_once(count: int) -> float:

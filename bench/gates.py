@@ -113,7 +113,7 @@ def _rows(case: _Case) -> list[Comparison]:
             lambda: gather(each[column] for each in _runs(case)),
             lambda: whole,
             unit,
-            once=True,
+            rounds=1,
             **target,
         )
 

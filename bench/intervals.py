@@ -74,7 +74,7 @@ COMPARISONS = [
         lambda: 1,
         "of the intervals",
         least=_LEAST,
-        once=True,
+        rounds=1,
     )
     for name, case in _CASES.items()
     for rounds in (6, 15)

@@ -12,7 +12,7 @@ _QUERIES = ("q1", "q2", "q5", "q7", "q8", "q11")
 def _ten_times_the_events(name: str, tuples: int, **keys: Any) -> Comparison:
     long, short = (trial("peak_rss_bytes", 2**20, tuples=n, **keys) for n in (10 * tuples, tuples))
     return Comparison(
-        f"memory of {name}, ten times the events / once", long, short, "MiB", most=1.1, once=True
+        f"memory of {name}, ten times the events / once", long, short, "MiB", most=1.1, rounds=1
     )
 
 

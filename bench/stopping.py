@@ -81,7 +81,7 @@ def _row(name: str, noise: Noise, least: float | None = 0.99, **options: bool) -
         lambda: 95,
         "%",
         least=least,
-        once=True,
+        rounds=1,
     )
 
 

@@ -125,7 +125,7 @@ COMPARISONS = [
         _speed_of_polars(_polars_by_time, _ours_by_time),
         "M/s",
         least=20,
-        once=True,
+        rounds=1,
     ),
     *table_bars.COMPARISONS,
     Comparison(
@@ -135,6 +135,6 @@ COMPARISONS = [
         "ms",
         most=12,
     ),
-    Comparison("windows, extra memory / input", _extra_mib, _input_mib, "MiB", most=2, once=True),
+    Comparison("windows, extra memory / input", _extra_mib, _input_mib, "MiB", most=2, rounds=1),
     *table_matrix.COMPARISONS,
 ]

@@ -60,7 +60,7 @@ def _growth(workload: str, pattern: str, kind: str, *, one_source: bool) -> list
             functools.partial(cost, more),
             functools.partial(cost, fewer),
             "ns",
-            once=True,
+            rounds=1,
         )
         for fewer, more in itertools.pairwise(_WORKERS)
     ]

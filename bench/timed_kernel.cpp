@@ -1,4 +1,4 @@
-// A kernel that spends `micros` in each call of either stage: computing, or with `sleeps` asleep.
+// A kernel that spends 1 ms in each call of either stage: computing, or with `sleeps` asleep.
 // Sleeping workers need no core, so any number of them really run at once.
 #include <unistd.h>
 
@@ -13,6 +13,8 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 using std::chrono::nanoseconds;
+
+constexpr std::chrono::milliseconds kCallTime(1);
 
 nanoseconds cpu_time() {
   timespec time{};
@@ -39,11 +41,10 @@ void sleep_in_the_mean_for(nanoseconds time) {
 }  // namespace
 
 headrace::Kernel make_kernel(const headrace::Params& params) {
-  const std::chrono::microseconds time(params.get<std::size_t>("micros", 1000));
   const auto spend =
       params.get<std::size_t>("sleeps", 0) != 0 ? sleep_in_the_mean_for : compute_for;
-  const auto sum = [time, spend](std::span<const double> values) {
-    if (gettid() != getpid()) spend(time);  // The main thread only checks results, untimed.
+  const auto sum = [spend](std::span<const double> values) {
+    if (gettid() != getpid()) spend(kCallTime);  // The main thread only checks results, untimed.
     return std::accumulate(values.begin(), values.end(), 0.0);
   };
   return headrace::two_stage(sum, sum);

@@ -62,7 +62,7 @@ def _unbiased(case: str, column: str, within: float) -> Comparison:
         "a tuple" if column in _PER_TUPLE else "",
         least=1 - within,
         most=1 + within,
-        once=True,
+        rounds=1,
     )
 
 
@@ -84,7 +84,7 @@ COMPARISONS = [
         lambda: 1,
         "%",
         most=5,
-        once=True,
+        rounds=1,
     ),
     *(_unbiased(case, "throughput_per_s", 0.05) for case in _CASES),
     *(_unbiased("two threads", name, 0.1) for name in ("cpu_s", "energy_j", "peak_rss_bytes")),
@@ -99,6 +99,6 @@ COMPARISONS = [
         lambda: len(_PAIRS),
         "pairs",
         least=1,
-        once=True,
+        rounds=1,
     ),
 ]
