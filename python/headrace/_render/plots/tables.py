@@ -10,6 +10,7 @@ from headrace._render.plots.marks import annotation, annotation_label, marked_pe
 from headrace._render.plots.predictions import prediction_label
 from headrace._render.plots.scales import x_heading, y_heading
 from headrace._render.tables.model import NO_RESULT, Cell, Column, Table
+from headrace._render.tables.paper import dash_note, paper_cell, trial_range
 from headrace._schema.columns import PREDICTED
 from headrace._schema.marks import letters_of
 from headrace._schema.metrics import METRICS
@@ -68,16 +69,10 @@ def _cells(series: Series, chart: Chart, factor: float) -> Iterator[tuple[_Place
     seen: Counter[float] = Counter()
     for row in rows.tolist():
         x, point = float(np.nan_to_num(series.x[row], nan=np.inf)), int(series.points[row])
-        cell = Cell(NO_RESULT)
-        if np.isfinite(series.y[row]):
-            details = []
-            if np.isfinite(ends[row]).all():
-                details.append(f"[{', '.join(three_digits(end / factor) for end in ends[row])}]")
-            if spec.annotate and (text := annotation(chart.points, point, spec.annotate)):
-                details.append(f"({text})")
-            marks = letters_of(estimated[point], series.doubts[row], series.fell_behind[row])
-            cell = Cell(three_digits(y[row] / factor), None, " ".join(details), marks)
-        yield (x, seen[x]), cell
+        value = y[row] if np.isfinite(series.y[row]) else np.nan
+        marks = letters_of(estimated[point], series.doubts[row], series.fell_behind[row])
+        text = annotation(chart.points, point, spec.annotate) if spec.annotate else ""
+        yield (x, seen[x]), paper_cell(value, ends[row], factor, marks, text)
         seen[x] += 1
 
 
@@ -101,8 +96,7 @@ def _name_places(places: list[_Place], chart: Chart) -> tuple[str, list[str]]:
 def _notes(panel: Panel, chart: Chart, cells: list[Cell]) -> list[str]:
     spec = chart.spec
     notes = [f"{prediction_label(chart).capitalize()}."] * (spec.y == PREDICTED)
-    counts = chart.points.summary["trials"].to_numpy()[panel.drawn_points]
-    trials = " to ".join(map(str, sorted({counts.min(), counts.max()})))
+    trials = trial_range(chart.points.summary["trials"].to_numpy()[panel.drawn_points])
     if spec.kind == "box":
         notes.append("Median latencies, with the quartiles in brackets.")
     elif spec.kind != "percentiles":
@@ -114,7 +108,6 @@ def _notes(panel: Panel, chart: Chart, cells: list[Cell]) -> list[str]:
         notes.append(f"{'One trial a point' if trials == '1' else basis}{brackets}.")
     if spec.annotate:
         notes.append(f"In parentheses: {annotation_label(spec.annotate)}.")
-    if any(cell.text == NO_RESULT for cell in cells):
-        notes.append("A dash stands for no result.")
+    notes += dash_note(cells)
     gaps = {(chart.x.categories or [])[place]: why for place, why in panel.gaps.items()}
     return notes + [f"{name}: {why}." for name, why in (panel.absent | gaps | chart.absent).items()]

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from headrace._errors import InputError
-from headrace._render.tables.model import NO_RESULT, Cell, Column, Table
+from headrace._render.tables.model import Column, Table
+from headrace._render.tables.paper import dash_note, paper_cell, trial_range
 from headrace._render.tables.results import (
     explained_table,
     interval_columns,
@@ -26,7 +27,7 @@ from headrace._stats.summary import (
     numbers,
     texts,
 )
-from headrace._stats.units import scaled_heading, three_digits
+from headrace._stats.units import scaled_heading
 from headrace._stats.work import stand_in_note, unit_in
 
 _ENDS = ("", "_low", "_high")
@@ -43,7 +44,8 @@ class Chosen:
             if name not in added:
                 numeric_metric(name, trials.columns)
         self._points, self._per_trial = points, per_trial
-        self._rows, self._keys, _ = keyed_rows(points, per_trial)
+        self._keyed = keyed_rows(points, per_trial)
+        self._rows = self._keyed.rows
 
     def frame(self) -> pd.DataFrame:
         """Keep what qualifies the numbers, too."""
@@ -62,22 +64,20 @@ class Chosen:
             columns.append(replace(result_column(self._rows, name, name), unit=""))
             columns += interval_columns(self._rows, name)
         energy = next(filter(is_energy, self._names), "")
-        return explained_table(self._points, self._per_trial, columns, energy, "")
+        return explained_table(self._points, self._per_trial, self._keyed, columns, energy, "")
 
     def for_paper(self) -> Table:
         columns = list(map(self._paper_column, self._names))
         cells = [cell for column in columns for cell in column.cells]
-        counts = sorted(set(numbers(self._rows, "trials").tolist()) - {0})
         notes = []
-        if not self._per_trial and counts:
-            span = " to ".join(dict.fromkeys(f"{count:.0f}" for count in (counts[0], counts[-1])))
+        if not self._per_trial and (span := trial_range(self._rows["trials"])):
             brackets = ", with 95% intervals in brackets" * any(cell.detail for cell in cells)
             notes.append(
                 "One trial a point." if span == "1" else f"Medians of {span} trials{brackets}."
             )
-        notes += ["A dash stands for no result."] * any(cell.text == NO_RESULT for cell in cells)
+        notes += dash_note(cells)
         notes += [f"{note}." for note in filter(None, [stand_in_note(self._points.trials)])]
-        return Table([*self._keys, *columns], notes=notes)
+        return Table([*self._keyed.keys, *columns], notes=notes)
 
     def _paper_column(self, name: str) -> Column:
         """All its cells are in one unit, which the heading names."""
@@ -93,13 +93,8 @@ class Chosen:
         )
         flags = are_estimates(rows, name), doubts_of(rows), numbers(rows, "kept_up") == 0
         letters = map(letters_of, *flags, numbers(rows, "failed") > 0)
-
-        def cell(value: float, low: float, high: float, marks: str) -> Cell:
-            if not np.isfinite(value):
-                return Cell(NO_RESULT)
-            ends = [three_digits(end / factor) for end in (low, high) if np.isfinite(end)]
-            return Cell(
-                three_digits(value / factor), value, f"[{', '.join(ends)}]" * bool(ends), marks
-            )
-
-        return Column(heading, list(map(cell, values, lows, highs, letters)), "number")
+        cells = [
+            paper_cell(value, (low, high), factor, marks)
+            for value, low, high, marks in zip(values, lows, highs, letters, strict=True)
+        ]
+        return Column(heading, cells, "number")

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Hashable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -42,6 +43,14 @@ _OF_WORKLOADS = {
 }
 
 
+class KeyedRows(NamedTuple):
+    """A table's rows, the columns that tell them apart, and the row of each trial."""
+
+    rows: pd.DataFrame
+    keys: list[Column]
+    row_of_trial: Ids
+
+
 def results_table(
     points: Points,
     per_trial: bool,
@@ -49,7 +58,8 @@ def results_table(
     legend: str = "p50 and p99 are latencies; memory is the peak.",
 ) -> Table:
     """The first result in `headings` gets its interval."""
-    rows = keyed_rows(points, per_trial)[0]
+    keyed = keyed_rows(points, per_trial)
+    rows = keyed.rows
     if compares_waits(points):
         headings = headings | dict(zip(OF_WAITS, ("transit", "CPU"), strict=True))
         legend += " Transit is the median from the actual send; CPU is the graph's alone."
@@ -58,14 +68,19 @@ def results_table(
     results[1:1] = interval_columns(rows, next(iter(shown)))
 
     energy = headings[next(filter(is_energy, headings))].capitalize()
-    return explained_table(points, per_trial, results, energy, legend)
+    return explained_table(points, per_trial, keyed, results, energy, legend)
 
 
 def explained_table(
-    points: Points, per_trial: bool, results: list[Column], energy: str, legend: str
+    points: Points,
+    per_trial: bool,
+    keyed: KeyedRows,
+    results: list[Column],
+    energy: str,
+    legend: str,
 ) -> Table:
     """Add the keys, notes and remarks. `energy` is what the results call it, if they have any."""
-    rows, keys, row_of_trial = keyed_rows(points, per_trial)
+    rows, keys, row_of_trial = keyed
     usual_count = None if per_trial else _usual_count(rows)
     notes = _explanations(rows, usual_count, energy, legend) + _malloc_settings(points)
     if stand_in := stand_in_note(points.trials):
@@ -74,16 +89,15 @@ def explained_table(
     return Table([*keys, *results], _caption(points), notes, remarks)
 
 
-def keyed_rows(points: Points, per_trial: bool) -> tuple[pd.DataFrame, list[Column], Ids]:
-    """Return a table's rows, the columns that tell them apart, and the row of each trial."""
+def keyed_rows(points: Points, per_trial: bool) -> KeyedRows:
     if not per_trial:
         keys = key_columns(points, np.arange(len(points.summary)))
-        return points.summary, keys, points.point_of_trial
+        return KeyedRows(points.summary, keys, points.point_of_trial)
     order = np.lexsort((numbers(points.trials, "repeat"), points.point_of_trial))
     rows, keys = points.trials.iloc[order], key_columns(points, points.point_of_trial[order])
     if "repeat" in rows:
         keys.append(Column.of("repeat", map(show_value, rows["repeat"]), "key"))
-    return rows, keys, np.argsort(order)
+    return KeyedRows(rows, keys, np.argsort(order))
 
 
 def compares_waits(points: Points) -> bool:
