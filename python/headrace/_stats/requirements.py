@@ -20,7 +20,7 @@ _FORM = re.compile(
 _PREFIXES = {"": 1.0, "k": 1e3, "M": 1e6, "G": 1e9}
 
 
-def numeric_metric(name: str, columns: Iterable[object] = ()) -> Metric:
+def numeric_metric(name: str, columns: Iterable[object]) -> Metric:
     """`columns` is as in `find_metric`."""
     known = {each: METRICS[each] for each in NUMERIC_METRICS} | printed_metrics(columns)
     if metric := known.get(name) or extra_metric(name):

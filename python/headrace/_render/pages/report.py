@@ -20,7 +20,7 @@ from headrace._store.manifest import DAMAGE, MANIFEST
 from headrace._store.profiles import REQUEST
 
 
-def write_report(folders: Sequence[Path], to: Path | None = None) -> tuple[Path, list[str]]:
+def write_report(folders: Sequence[Path], to: Path | None) -> tuple[Path, list[str]]:
     """Write the page to `to`, or into the first of `folders`. Return its path and its answer."""
     if to is not None:
         _check_destination(to)

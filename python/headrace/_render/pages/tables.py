@@ -75,8 +75,7 @@ def _shown_metrics(run: StoredRun) -> list[Metric]:
         names.append("peak_total_rss_bytes")
     if compares_waits(run.points):
         names += OF_WAITS
-    plots = run.manifest.experiment.get("plots")
-    names += [str(each.get("y")) for each in plots or () if isinstance(each, dict)]
+    names += run.plotted
     printed = printed_metrics(run.trials.columns).values()
     metrics = [*printed, *map(find_metric, names), *counters_in(run.trials)]
     summary = run.points.summary

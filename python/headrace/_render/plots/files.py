@@ -31,9 +31,9 @@ from headrace._render.tables.tabulars import to_tabulars
 from headrace._render.timeline import were_sampled
 from headrace._schema.columns import THROUGHPUT
 from headrace._schema.keys.programs import SERVICE
-from headrace._schema.plot_spec import Size, Spec, read_size, read_spec
+from headrace._schema.plot_spec import Size, Spec, read_spec
 from headrace._schema.printed_metrics import printed_metrics
-from headrace._stats.summary import as_trials, ran_program
+from headrace._stats.summary import ran_program
 from headrace._store.figure_index import Published
 from headrace._store.manifest import read_manifest
 
@@ -56,9 +56,8 @@ _LONGEST_NAME = 60
 _TRIALS_FOR_PROCESSES = 1000
 
 
-def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
+def save_figure(figure: Figure, path: Path) -> None:
     """Write PNG, SVG or PDF, as the suffix says. The file appears whole or not at all."""
-    path = Path(path)
     kind = path.suffix.lower().removeprefix(".")
     if kind not in _METADATA:
         raise InputError(
@@ -79,8 +78,8 @@ def save_figure(figure: Figure, path: str | os.PathLike[str]) -> None:
 
 def write_plots(
     trials: pd.DataFrame,
-    folder: str | os.PathLike[str],
-    specs: Iterable[Mapping[str, Any]] = (),
+    folder: Path,
+    specs: Iterable[Mapping[str, Any]],
     *,
     size: Size | None = None,
     style: StyleFile | None = None,
@@ -90,17 +89,16 @@ def write_plots(
     Without specs, plot those of throughput, p99 latency, power and peak memory that have values,
     and any timeline. A plot that cannot be drawn raises InputError, after the others are written.
     """
-    trials = as_trials(trials)
     plots = read_specs(trials, specs)
     if size is not None:
-        plots = [spec.model_copy(update={"size": read_size(size)}) for spec in plots]
+        plots = [spec.model_copy(update={"size": size}) for spec in plots]
     user_settings(style)  # a bad style is one error, and not one for each plot
 
     named = _by_file_name(plots)
 
     def write(name: str) -> None:
         figure = draw_charts([build_chart(trials, named[name])], style)
-        save_in_all_formats(figure, Path(folder), name)
+        save_in_all_formats(figure, folder, name)
 
     problems: dict[str, list[str]] = {}
     is_large = len(trials) > _TRIALS_FOR_PROCESSES
@@ -112,7 +110,7 @@ def write_plots(
     if problems:
         lines = (f"Did not plot {', '.join(names)}. {why}" for why, names in problems.items())
         raise InputError("\n".join(lines))
-    return [Path(folder, f"{name}.{kind}") for name in named for kind in _METADATA]
+    return [folder / f"{name}.{kind}" for name in named for kind in _METADATA]
 
 
 def _left_by_processes(write: Callable[[str], None], names: list[str]) -> list[str]:

@@ -36,7 +36,7 @@ _DEFAULT_COLUMNS = (THROUGHPUT, "power_w", "cpu_cores", CHANNEL_MODES)
 _SAME_RATE_SHARE = 0.1
 
 
-def build_timeline(frame: pd.DataFrame, spec: Spec, one_panel: bool = False) -> Chart:
+def build_timeline(frame: pd.DataFrame, spec: Spec, one_panel: bool) -> Chart:
     """Arrange the median over each point's trials. `frame` holds trials, or their timeline."""
     found = split_timeline(frame) if is_timeline(frame) else read_timelines(frame)
     sampled = [name for name in next(iter(found.samples.values())).columns if name != TIME]
