@@ -37,7 +37,7 @@ class EveryPolicy : public testing::TestWithParam<std::string> {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Channel, EveryPolicy, testing::ValuesIn(wait_policy_names()),
+INSTANTIATE_TEST_SUITE_P(Channel, EveryPolicy, testing::ValuesIn(wait_policies().names()),
                          [](const auto& policy) { return policy.param; });
 
 TEST_P(EveryPolicy, HoldsExactlyItsCapacity) {
@@ -127,7 +127,7 @@ TEST(Channel, SleepingPoliciesSpendNoCoreOnAnEmptyChannel) {
     return thread_cpu_time() - start;
   };
   std::vector<std::jthread> waiters;
-  for (const std::string& policy : wait_policy_names()) {
+  for (const std::string& policy : wait_policies().names()) {
     if (policy == "spin") continue;
     waiters.emplace_back(
         [&, policy] { EXPECT_LT(cpu_time_of_long_wait(policy), 50 * kMillisecond) << policy; });

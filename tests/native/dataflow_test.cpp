@@ -195,7 +195,7 @@ void expect_rounds(Numbers (*graph)(const Numbers&), std::int64_t (*cause_of)(st
     for (const bool chain : {true, false}) {
       Rounds rounds;
       const Numbers numbers = graph(stream_from<Counted>(source_stage(
-          "source", 1, [&](auto, auto) { return std::make_unique<RoundSource>(rounds); })));
+          1, [&](auto, auto) { return std::make_unique<RoundSource>(rounds); }, sizeof(Counted))));
       const StagePtr sink = sink_stage(recipe_of(numbers).ends.front(), [&] {
         return std::make_unique<RoundSink>(rounds, cause_of);
       });

@@ -101,7 +101,7 @@ class RandomGraph {
         .evaluation(dice_.of({"auto", "auto", "whole", "incremental"}))
         .batch(dice_.of<std::size_t>({1, 3, 16, 1024}))
         .capacity(dice_.of<std::size_t>({1, 3, 64}))
-        .wait(dice_.among(headrace::detail::wait_policy_names()))
+        .wait(dice_.among(headrace::detail::wait_policies().names()))
         .ownership(dice_.of({"wrapper", "shared_ptr", "copy"}))
         .allocator(dice_.of({"slab", "malloc", "pool", "streamflow", "slots"}));
   }

@@ -82,7 +82,7 @@ class Mailboxes : public testing::TestWithParam<std::tuple<std::string, std::str
 };
 
 INSTANTIATE_TEST_SUITE_P(Runner, Mailboxes,
-                         testing::Combine(testing::ValuesIn(wait_policy_names()),
+                         testing::Combine(testing::ValuesIn(wait_policies().names()),
                                           testing::Values("wrapper", "shared_ptr", "copy")),
                          [](const auto& each) {
                            return std::get<0>(each.param) + "_" + std::get<1>(each.param);

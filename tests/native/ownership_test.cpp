@@ -148,7 +148,7 @@ INSTANTIATE_TEST_SUITE_P(Message, Ownerships, testing::Values("wrapper", "shared
 TEST_P(Ownerships, EachIsOneAllocationThatAReceiverFreesOnce) {
   constexpr Position kBatches = 500;
   const std::size_t messages = kBatches * (GetParam() == "copy" ? kReceivers : 1);
-  for (const std::string& wait : wait_policy_names()) {
+  for (const std::string& wait : wait_policies().names()) {
     for (const std::size_t capacity : {3, 100}) {
       Ledger ledger;
       const ThreadTotals sender = start(kBatches, ledger, wait, capacity).join().front().totals;
@@ -165,7 +165,8 @@ TEST_P(Ownerships, EachIsFreedOnceWheneverTheGraphIsCancelled) {
   for (int round = 0; round < 100; ++round) {
     Ledger ledger;
     const Position cancel_after = dice.between(0, 60);
-    Runner runner = start(INT64_MAX, ledger, dice.among(wait_policy_names()), dice.of({1, 5, 64}));
+    Runner runner =
+        start(INT64_MAX, ledger, dice.among(wait_policies().names()), dice.of({1, 5, 64}));
     while (received < cancel_after) std::this_thread::yield();
     runner.cancel();
   }

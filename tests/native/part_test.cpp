@@ -12,13 +12,13 @@ namespace {
 
 TEST(Parts, EveryBuiltInWaitPolicyPassesTheCheckOfUsersFiles) {
   for (const WaitPart& part : wait_policies().built_in()) {
-    EXPECT_EQ(check_conformance(part, KeyValues(part)), "") << part.name;
+    EXPECT_EQ(check_conformance(part, KeyValues(part), [](const auto&) {}), "") << part.name;
   }
 }
 
 TEST(Parts, EveryBuiltInAllocatorPassesTheCheckOfUsersFiles) {
   for (const AllocatorPart& part : allocator_parts().built_in()) {
-    EXPECT_EQ(check_conformance(part, KeyValues(part)), "") << part.name;
+    EXPECT_EQ(check_conformance(part, KeyValues(part), [](const auto&) {}), "") << part.name;
   }
 }
 

@@ -53,7 +53,7 @@ RunOptions waiting_by(const std::string& policy) {
 }
 
 TEST(Runner, CancelWakesEverySleeperAndFreesEveryMessage) {
-  for (const std::string& policy : wait_policy_names()) {
+  for (const std::string& policy : wait_policies().names()) {
     const auto tuple = std::make_shared<int>(1);
     const auto floods = [&](Output& out, const Batch&) {
       for (;;) send_one(out, tuple);
@@ -71,7 +71,7 @@ TEST(Runner, CancelWakesEverySleeperAndFreesEveryMessage) {
 }
 
 TEST(Runner, AnExceptionInAnyNodeStopsAllAndReachesTheCaller) {
-  for (const std::string& policy : wait_policy_names()) {
+  for (const std::string& policy : wait_policies().names()) {
     for (std::size_t failing = 0; failing < 3; ++failing) {
       std::vector<Script::Step> steps = {[](Output& out, const Batch&) {
                                            for (;;) send_one(out, 1);

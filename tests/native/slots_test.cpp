@@ -3,9 +3,8 @@
 
 #include <tuple>
 
+#include "allocator_support.hpp"
 #include "headrace/graph/runner.hpp"
-#include "headrace/memory/malloc_resource.hpp"
-#include "headrace/memory/metered_resource.hpp"
 #include "tokens/chain.hpp"
 #include "trial_support.hpp"
 
@@ -95,7 +94,7 @@ RunOptions singly(const std::string& allocator, const std::string& wait, std::si
 }
 
 TEST(Slots, DeliverWhatADirectCallDoes) {
-  for (const std::string& wait : wait_policy_names()) {
+  for (const std::string& wait : wait_policies().names()) {
     for (const std::size_t capacity : {1, 5, 64, 1000}) {
       const auto batches = static_cast<Position>(wait.starts_with("backoff")
                                                      ? capacity / 2 + 1
@@ -114,15 +113,15 @@ TEST(Slots, DeliverWhatADirectCallDoes) {
 TEST(Slots, MessagesBetweenThemAreFreedWheneverTheGraphIsCancelled) {
   support::Dice dice(1);
   for (int round = 0; round < 50; ++round) {
-    MeteredResource messages(malloc_resource());
-    RunOptions options = singly("slots", dice.among(wait_policy_names()), dice.of({1, 5, 64}));
+    CountingUpstream messages;
+    RunOptions options = singly("slots", dice.among(wait_policies().names()), dice.of({1, 5, 64}));
     options.external_resource = &messages;
     std::vector<Seen> seen;
     {
       const Runner runner = start(options, INT64_MAX, seen, false);
-      while (messages.peak_bytes() == 0) std::this_thread::yield();
+      while (messages.most_held == 0) std::this_thread::yield();
     }
-    ASSERT_EQ(messages.bytes(), 0U);
+    ASSERT_EQ(messages.held, 0U);
   }
 }
 
@@ -134,7 +133,7 @@ RunOptions queued(const std::string& ownership, const std::string& wait, std::si
 }
 
 TEST(Queues, DeliverWhatADirectCallDoes) {
-  for (const std::string& wait : wait_policy_names()) {
+  for (const std::string& wait : wait_policies().names()) {
     for (const std::size_t capacity : {1, 5, 64}) {
       const auto batches =
           static_cast<Position>(wait.starts_with("backoff") ? capacity / 2 + 1 : 3 * capacity);
@@ -152,16 +151,16 @@ TEST(Queues, DeliverWhatADirectCallDoes) {
 TEST(Queues, MessagesInThemAreFreedWheneverTheGraphIsCancelled) {
   support::Dice dice(1);
   for (int round = 0; round < 40; ++round) {
-    MeteredResource messages(malloc_resource());
+    CountingUpstream messages;
     RunOptions options = queued(round % 2 == 0 ? "wrapper" : "shared_ptr",
-                                dice.among(wait_policy_names()), dice.of({1, 5, 64}));
+                                dice.among(wait_policies().names()), dice.of({1, 5, 64}));
     options.external_resource = &messages;
     std::vector<Seen> seen;
     {
       const Runner runner = start(options, INT64_MAX, seen, false);
-      while (messages.peak_bytes() == 0) std::this_thread::yield();
+      while (messages.most_held == 0) std::this_thread::yield();
     }
-    ASSERT_EQ(messages.bytes(), 0U);
+    ASSERT_EQ(messages.held, 0U);
   }
 }
 
@@ -183,7 +182,7 @@ TEST(Queues, CarryBareTokensWithNoAllocation) {
 
 TEST(Queues, TheBuiltInOneConforms) {
   const QueuePart& part = queues().find("spsc");
-  EXPECT_EQ(check_conformance(part, KeyValues(part)), "");
+  EXPECT_EQ(check_conformance(part, KeyValues(part), [](const auto&) {}), "");
 }
 
 TEST(Slots, CarryAPipelineWithNoAllocation) {

@@ -47,7 +47,7 @@ TEST(Receipt, OfWholeLapsIsThatOfEachTokenInTurn) {
 
 TEST(Ring, NeverDeadlocksAtAnyCapacity) {
   support::Dice dice(1);
-  for (const std::string& wait : wait_policy_names()) {
+  for (const std::string& wait : wait_policies().names()) {
     for (const std::int64_t capacity : {1, 2, 3, 4, 7, 16, 33, 130}) {
       const std::int64_t tuples = wait.starts_with("backoff") ? 12 * capacity : 2000;
       const std::int64_t stages = dice.between(1, 6);

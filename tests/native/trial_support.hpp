@@ -2,7 +2,9 @@
 
 #include <map>
 #include <string>
+#include <vector>
 
+#include "headrace/memory/allocator.hpp"
 #include "support.hpp"
 #include "trial/report.hpp"
 #include "trial/settings.hpp"
@@ -10,6 +12,15 @@
 namespace headrace::detail {
 
 using Keys = std::map<std::string, Settings::Value>;
+
+/// Those that serve every message.
+inline std::vector<std::string> allocator_names() {
+  std::vector<std::string> names;
+  for (const AllocatorPart& part : allocator_parts().built_in()) {
+    if (!part.has("in_channel")) names.push_back(part.name);
+  }
+  return names;
+}
 
 template <class T>
 T column(const Report& report, const std::string& name) {

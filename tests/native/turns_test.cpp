@@ -77,7 +77,7 @@ void expect_right_in_turns(const TrialInTurns::Run& run, const Keys& keys) {
 }
 
 TEST(Turns, ParkedThreadsUseNoCpuUnderAnyWaitPolicy) {
-  for (const std::string& policy : wait_policy_names()) {
+  for (const std::string& policy : wait_policies().names()) {
     if (wait_policies().find(policy).has("managed")) continue;
     SCOPED_TRACE(policy);
     expect_right_in_turns(generating(run_multicast),

@@ -48,7 +48,7 @@ Job draw_options(const Job& job, const std::string& pattern, Dice& dice) {
       .chain(!dice.one_in(3))
       .batch(dice.of<std::size_t>({1, 2, 7, 1024}))
       .capacity(dice.of<std::size_t>({1, 3, 64}))
-      .wait(dice.among(headrace::detail::wait_policy_names()))
+      .wait(dice.among(headrace::detail::wait_policies().names()))
       .ownership(dice.of({"wrapper", "shared_ptr", "copy"}))
       .allocator(dice.of({"slab", "malloc", "pool", "streamflow"}));
 }

@@ -94,7 +94,7 @@ class Application {
     if (built_.input.type != nullptr) throw std::invalid_argument("it calls source() twice");
     built_.input = detail::OwnedRows(std::move(rows));
     built_.first_stage = detail::source_stage(
-        "source", context_.sources,
+        context_.sources,
         [&make = context_.make_source](std::size_t index, std::size_t block) {
           return make(index, block);
         },

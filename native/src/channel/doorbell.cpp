@@ -15,8 +15,6 @@ const detail::Registry<WaitPart>& detail::wait_policies() {
   return all;
 }
 
-std::vector<std::string> detail::wait_policy_names() { return wait_policies().names(); }
-
 std::unique_ptr<WaitPolicy> make_wait_policy(std::string_view name, const WaitSettings& settings,
                                              const KeyMap& keys) {
   const WaitPart& part = detail::wait_policies().find_usable(name);

@@ -47,8 +47,8 @@ class Runner::Threads {
         cpus_(options.cpus_in_pinning_order()),
         is_watched_(WorkLedger::offer([this] { return load(); })) {
     const auto groups = plan_.threads();
-    options_.waiting.oversubscribed = groups.size() > usable_cores(cpus_.size());
-    WaitSettings waiting = options_.waiting;
+    oversubscribed_ = groups.size() > usable_cores(cpus_.size());
+    WaitSettings waiting{.oversubscribed = oversubscribed_};
     // With more threads than CPUs, pinning could tie two busy threads to one CPU while another
     // idles, so the scheduler places them.
     const bool pinned = options.pin != "none" && groups.size() <= cpus_.size();
@@ -278,7 +278,7 @@ class Runner::Threads {
 
   void run_nodes(Thread& thread) {
     ThreadContext context(*thread.allocator, cancelled_, parking_, thread.waits,
-                          SlackGauge(upstream_of(thread)), options_, is_watched_,
+                          SlackGauge(upstream_of(thread)), options_, oversubscribed_, is_watched_,
                           [&](const ThreadTotals& latest, const ThreadContext::Work& work) {
                             const std::scoped_lock lock(thread.totals_mutex);
                             thread.totals = latest;
@@ -329,11 +329,12 @@ class Runner::Threads {
   alignas(kFalseSharingRange) Event cancelled_;
   Plan plan_;
   NodeFactory make_node_;
-  RunOptions options_;
+  const RunOptions options_;
   Allocators own_allocators_;
   Allocators& allocators_;
   std::vector<int> cpus_;
   const bool is_watched_;
+  bool oversubscribed_ = false;
   std::deque<Thread> threads_;
   std::map<NodeId, std::size_t> thread_of_;
   std::vector<ThreadReport> reports_;  // but for their totals

@@ -32,14 +32,15 @@ class ThreadContext {
   using Publish = std::function<void(const ThreadTotals&, const Work&)>;
 
   ThreadContext(Allocator& allocator, const Event& cancelled, Parking& parking, WaitAccounts& waits,
-                SlackGauge upstream, const RunOptions& options, bool is_watched, Publish publish)
+                SlackGauge upstream, const RunOptions& options, bool oversubscribed,
+                bool is_watched, Publish publish)
       : allocator(allocator),
         cancelled(cancelled),
         waits(waits),
         upstream(std::move(upstream)),
         batch(options.batch),
         ownership(options.ownership_scheme()),
-        oversubscribed(options.waiting.oversubscribed),
+        oversubscribed(oversubscribed),
         is_watched(is_watched),
         parking_(parking),
         publish_(std::move(publish)) {

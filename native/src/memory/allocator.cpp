@@ -1,5 +1,7 @@
 #include "headrace/memory/allocator.hpp"
 
+#include <vector>
+
 #include "headrace/memory/malloc_resource.hpp"
 #include "headrace/memory/metered_resource.hpp"
 #include "headrace/memory/static.hpp"
@@ -17,14 +19,6 @@ const Registry<AllocatorPart>& allocator_parts() {
                                                HEADRACE_BUILT_IN(AllocatorPart, slots),
                                            });
   return all;
-}
-
-std::vector<std::string> allocator_names() {
-  std::vector<std::string> names;
-  for (const AllocatorPart& part : allocator_parts().built_in()) {
-    if (!part.has("in_channel")) names.push_back(part.name);
-  }
-  return names;
 }
 
 void require_remote_free(const AllocatorPart& part, const std::string& reason) {

@@ -17,9 +17,8 @@ KeyCoding WindowStage::key_coding(std::size_t encoders, bool is_fed_by_sources) 
 
 StagePtr make_stage(Stage stage) { return std::make_shared<const Stage>(std::move(stage)); }
 
-StagePtr source_stage(std::string name, std::size_t count, Query::SourceFactory make,
-                      std::size_t tuple_bytes) {
-  return make_stage({std::move(name), SourceStage{count, std::move(make), tuple_bytes}, {}});
+StagePtr source_stage(std::size_t count, Query::SourceFactory make, std::size_t tuple_bytes) {
+  return make_stage({"source", SourceStage{count, std::move(make), tuple_bytes}, {}});
 }
 
 StagePtr sink_stage(StagePtr input, Query::Factory make) {

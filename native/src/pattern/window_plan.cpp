@@ -6,7 +6,7 @@ namespace headrace::detail {
 namespace {
 
 StagePtr graph_of(const Query& query) {
-  StagePtr last = source_stage("source", query.sources, query.source, query.tuple_bytes);
+  StagePtr last = source_stage(query.sources, query.source, query.tuple_bytes);
   for (const Query::Stage& stage : query.stages) {
     last = make_stage({stage.name, StatelessStage{stage.make}, {last}});
   }

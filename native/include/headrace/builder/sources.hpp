@@ -13,7 +13,7 @@ namespace detail {
 
 template <class T>
 Stream<T> stream_of(std::size_t sources, Query::SourceFactory make_source) {
-  return stream_from<T>(source_stage("source", sources, std::move(make_source), sizeof(T)));
+  return stream_from<T>(source_stage(sources, std::move(make_source), sizeof(T)));
 }
 
 }  // namespace detail

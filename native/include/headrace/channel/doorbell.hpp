@@ -3,7 +3,6 @@
 #include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "headrace/platform/registry.hpp"
 #include "headrace/wait.hpp"
@@ -19,10 +18,9 @@ inline std::unique_ptr<Doorbell> make_doorbell(std::string_view policy,
 }
 
 const Registry<WaitPart>& wait_policies();
-std::vector<std::string> wait_policy_names();
 
 /// Returns the property that the policy lacks; empty if none. It may leave a thread stuck.
 std::string check_conformance(const WaitPart& part, const KeyValues& keys,
-                              const Announce& announce = announce_nothing);
+                              const Announce& announce);
 
 }  // namespace headrace::detail

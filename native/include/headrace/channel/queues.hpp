@@ -19,6 +19,6 @@ std::unique_ptr<Queue> make_queue(std::string_view name, std::size_t capacity, c
 /// The property that its queues lack, and how that showed; empty if they conform. A thread that
 /// hangs in one is left behind.
 std::string check_conformance(const QueuePart& part, const KeyValues& keys,
-                              const Announce& announce = announce_nothing);
+                              const Announce& announce);
 
 }  // namespace headrace::detail

@@ -6,7 +6,6 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "headrace/allocator.hpp"
 #include "headrace/platform/registry.hpp"
@@ -46,11 +45,8 @@ const Registry<AllocatorPart>& allocator_parts();
 /// Throws `Unsupported`, giving `reason`, unless any thread may free the allocator's blocks.
 void require_remote_free(const AllocatorPart& part, const std::string& reason);
 
-/// Those that serve every message.
-std::vector<std::string> allocator_names();
-
 /// Returns the property that the allocator lacks; empty if none.
 std::string check_conformance(const AllocatorPart& part, const KeyValues& keys,
-                              const Announce& announce = announce_nothing);
+                              const Announce& announce);
 
 }  // namespace headrace::detail

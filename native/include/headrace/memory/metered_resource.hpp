@@ -11,7 +11,6 @@ class MeteredResource final : public std::pmr::memory_resource {
  public:
   explicit MeteredResource(std::pmr::memory_resource& upstream) : upstream_(upstream) {}
 
-  [[nodiscard]] std::size_t bytes() const noexcept { return bytes_; }
   [[nodiscard]] std::size_t peak_bytes() const noexcept { return peak_bytes_; }
 
  private:

@@ -96,8 +96,7 @@ struct Stage {
 };
 
 StagePtr make_stage(Stage stage);
-StagePtr source_stage(std::string name, std::size_t count, Query::SourceFactory make,
-                      std::size_t tuple_bytes = 1);
+StagePtr source_stage(std::size_t count, Query::SourceFactory make, std::size_t tuple_bytes);
 StagePtr sink_stage(StagePtr input, Query::Factory make);
 StagePtr copied_sink_stage(StagePtr input, Query::CopyFactory make);
 

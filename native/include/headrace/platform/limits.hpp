@@ -1,7 +1,7 @@
 #pragma once
 
 // Each is far above real use, and refused before anything of its size is allocated. The Python keys
-// take theirs from here.
+// take `kMostWorkers` from here.
 
 namespace headrace::detail {
 

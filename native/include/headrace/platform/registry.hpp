@@ -28,7 +28,6 @@ const Declaration* loaded_part(std::string_view kind, std::string_view value) no
 
 /// Is told each property before its check, since a part that crashes leaves no verdict.
 using Announce = std::function<void(const std::string& property)>;
-inline void announce_nothing(const std::string& /*property*/) {}
 
 /// The parts of one kind.
 template <class Kind>

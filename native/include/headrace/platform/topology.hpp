@@ -34,7 +34,7 @@ struct CoreUse {
 
 /// Pinned threads take the first of `cpus`. Otherwise, or if they are too many, they roam over all.
 CoreUse core_use(std::span<const int> cpus, std::size_t threads, bool pinned,
-                 const std::string& sysfs = "/sys");
+                 const std::string& sysfs);
 
 /// Confines the calling thread to `cpus`. Throws `std::system_error` if the kernel refuses.
 void confine_this_thread(std::span<const int> cpus);
