@@ -6,7 +6,8 @@ target_precompile_headers(headrace_trial PRIVATE ${common_headers} report.hpp se
 if(HEADRACE_SANITIZE)
   join_sources(headrace_trial 20)
 else()
-  join_untimed(headrace_trial generated.cpp *warm_up.cpp meters.cpp phase_report.cpp reference.cpp
-    settings.cpp *_trial.cpp sustainable.cpp timed_run.cpp timeline.cpp trial_memory.cpp turn*.cpp)
+  join_untimed(headrace_trial arrivals.cpp generated.cpp graph_driver.cpp *warm_up.cpp meters.cpp
+    phase_report.cpp reference.cpp schedule.cpp settings.cpp *_trial.cpp sustainable.cpp timed_run.cpp
+    timeline.cpp trace.cpp trial_memory.cpp turn*.cpp work_meter.cpp)
 endif()
 target_link_libraries(headrace_trial PUBLIC headrace ${CMAKE_DL_LIBS})

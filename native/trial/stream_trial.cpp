@@ -36,7 +36,7 @@ NodeId StreamGraph::add_sink(std::string name, ResultTaker take) {
                     });
 }
 
-StreamTrial::StreamTrial(const StreamGraph& graph, Lap lap, const Settings& settings, bool slow) {
+StreamTrial::StreamTrial(const StreamGraph& graph, Lap lap, const Settings& settings) {
   lap.nanos_per_tick = settings.get("tick_ns", lap.nanos_per_tick);
   lap.check();
   const Schedule schedule(settings);
@@ -49,8 +49,7 @@ StreamTrial::StreamTrial(const StreamGraph& graph, Lap lap, const Settings& sett
     };
     return Runner(graph.plan, make, terminals.run);
   };
-  GraphDriver driver(
-      {.sources = {&lap, 1}, .sinks = graph.sinks_, .stamps_all = slow, .start = start}, settings);
+  GraphDriver driver({.sources = {&lap, 1}, .sinks = graph.sinks_, .start = start}, settings);
   const auto period = static_cast<double>(schedule.tuples ? lap.rows() : 1);
   TimedRun timed = run_schedule(driver, schedule, {.period = period});
   tuples_sent_ = driver.stop().tuples_of_source.front();

@@ -42,8 +42,7 @@ class StreamGraph {
 /// A run of a graph on a lap, by the schedule in the settings. Its threads have ended.
 class StreamTrial {
  public:
-  /// `slow` work lets every tuple have a latency stamp without that showing.
-  StreamTrial(const StreamGraph& graph, Lap lap, const Settings& settings, bool slow = false);
+  StreamTrial(const StreamGraph& graph, Lap lap, const Settings& settings);
 
   /// All that the source sent, timed or not: the lap from its first row on, over and over.
   [[nodiscard]] std::uint64_t tuples_sent() const noexcept { return tuples_sent_; }

@@ -40,9 +40,7 @@ Job<KeyId, Forecast> job_for(const Settings& settings, const ForecastOptions& op
     return forecast_price(quotes, options);
   };
   if (window.axis == Axis::rows) {
-    return by_symbol.count_windows(window.length, window.slide)
-        .partial(window.partial)
-        .whole(predict);
+    return by_symbol.count_windows(window.length, window.slide).whole(predict);
   }
   return by_symbol
       .time_windows([](const Quote& quote) { return quote.time; }, window.length, window.slide)

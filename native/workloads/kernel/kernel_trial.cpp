@@ -1,5 +1,3 @@
-#include "kernel/kernel_trial.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <functional>
@@ -47,8 +45,7 @@ Report run_and_check_kernel(const ErasedKernel& kernel, WindowWork work, const S
   return run_and_check(std::move(work), settings, check, std::identity{});
 }
 
-}  // namespace
-
+/// Runs none of the user's code: `kernel.splits` says whether it has two stages.
 Plan plan_kernel(const Settings& settings) {
   const OperatorFactory never_called = [](const WindowTask& /*task*/) { return NodePtr(); };
   const OperatorFactory stage = settings.get("kernel.splits", true) ? never_called : nullptr;
@@ -74,6 +71,8 @@ Report run_kernel(const Settings& settings, const Columns& columns) {
   report.set("kernel_compiler", settings.find<std::string>("kernel.compiler"));
   return report;
 }
+
+}  // namespace
 
 HEADRACE_WORKLOAD(kernel) {
   part.description = "A user's own window function, which `workload` names by its file.";

@@ -1,4 +1,4 @@
-#include "lookup/lookup.hpp"
+// The workload `lookup`: threads that share a hash table, and seldom add to it.
 
 #include <array>
 #include <cmath>
@@ -90,8 +90,6 @@ std::unique_ptr<Benchmark> make(const Settings& settings,
 
 const HeapWorkload kLookup{"lookup", demand_of, make};
 
-}  // namespace
-
 Plan plan_lookup(const Settings& settings) { return plan_heap_trial(kLookup, settings); }
 
 Report run_lookup(const Settings& settings, const Columns& /*columns*/) {
@@ -100,6 +98,8 @@ Report run_lookup(const Settings& settings, const Columns& /*columns*/) {
   for (const char* column : {"allocations", "remote_frees"}) report.columns[column] = {};
   return report;
 }
+
+}  // namespace
 
 HEADRACE_WORKLOAD(lookup) {
   constexpr double kSlowestInsertsPerSecond = 100'000;

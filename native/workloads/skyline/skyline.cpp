@@ -51,9 +51,7 @@ Job<NoKey, Skyline> job_of(const SkylineKernel& kernel, const Settings& settings
 
   const WindowSpec window = window_of(settings);
   if (window.axis == Axis::rows) {
-    return stream.count_windows(window.length, window.slide)
-        .partial(window.partial)
-        .two_stage(of_part, merge);
+    return stream.count_windows(window.length, window.slide).two_stage(of_part, merge);
   }
   return stream.time_windows(&Point::time, window.length, window.slide)
       .lateness(window.lateness)
