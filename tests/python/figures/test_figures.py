@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from harness_support import NOT_DRAWN, edit_json, headrace_in_process, trial_files
+from report.folders import record, store_document
 
 import headrace
 
@@ -121,6 +122,38 @@ def test_a_redraw_runs_nothing_and_keeps_the_request():
     assert "seed=4" in Path("out/report.html").read_text()
     with pytest.raises(headrace.InputError, match="a redraw runs no trial"):
         headrace.figures(out="out", redraw=True, seed=5)
+
+
+def test_a_redraw_leaves_the_figures_that_their_runs_no_longer_fit():
+    claimed = SCALING.partition("plots:")[0] + (
+        "plots: [{x: workers, y: %s}]\n"
+        "claims: {1: {text: x, tests: [{of: {workers: 1}, above: 1, metric: tuples_in}]}}"
+    )
+    names = [write(f"{name}.yaml", claimed % "tuples_in") for name in ("changed", "gone", "same")]
+    headrace.figures(*names, repeats=2, out="out")
+    Path("out/profiled").mkdir()
+    store_document(Path("out/profiled/profile.json"), tool="perf", points=[], inputs={})
+    records = json.loads(Path("out/figures.json").read_text())["figures"]
+    edit_json("out/figures.json", figures=records | {"profiled": record("profiled.yaml")})
+
+    def kept():
+        files = [*Path("out").glob("[cgp]*.*"), *Path("out").glob("*/**/*.json")]
+        return Path("out/verdicts.csv").read_text(), {path: path.read_bytes() for path in files}
+
+    before = kept()
+    write("changed.yaml", claimed.replace("keys: 4", "keys: 5") % "threads")
+    Path("gone.yaml").unlink()
+    write("profiled.yaml", "profile: {with: perf, show: cores}")
+    write("same.yaml", claimed % "threads")
+    done = headrace_in_process("figures", "--out", "out", "--redraw")
+    assert done.returncode == 1
+    assert list(pd.read_csv("out/same.csv").y) == list(headrace.load("out/same").threads.unique())
+    assert kept() == before and before[0].count("holds") == 3
+    assert re.search(r"changed: .* differ in keys\)", done.stderr)
+    assert "headrace figures changed.yaml gone.yaml repeats=2 --scale quick\n" in done.stderr
+    assert "headrace figures profiled.yaml --scale quick\n" in done.stderr
+    with pytest.raises(headrace.InputError, match=r"headrace figures changed\.yaml repeats=2"):
+        headrace.figures("changed.yaml", out="out", redraw=True)
 
 
 def test_links_and_sections_for_more_cores():

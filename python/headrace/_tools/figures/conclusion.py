@@ -60,7 +60,7 @@ def conclude_stored(figures: Sequence[Figure], out: Path) -> Made:
     made = []
     for figure in figures:
         note(printable(figure.name))
-        made.append(conclude(figure, out, _stored_profile(figure, out)))
+        made.append(conclude(figure, out, stored_profile(figure, out)))
     return Made(made, write_overviews(out))
 
 
@@ -101,7 +101,7 @@ def _prediction_runs(figure: Figure, out: Path) -> list[Path]:
     return [run] if figure.predicting and (run / MANIFEST).exists() else []
 
 
-def _stored_profile(figure: Figure, out: Path) -> Profile | str | None:
+def stored_profile(figure: Figure, out: Path) -> Profile | str | None:
     if not figure.experiment.profile:
         return None
     checked = check_profile_figure(figure.experiment, out / figure.name)

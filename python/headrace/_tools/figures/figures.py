@@ -24,15 +24,16 @@ from headrace._run.sweep.runs import foreseen, opened
 from headrace._run.trial.job import Job
 from headrace._schema.overrides import Axes, parse_keywords, spell_axes
 from headrace._schema.settings import cpus_of
-from headrace._store.figure_index import INDEX, FigureRecord, Request, holds_figures, read_index
+from headrace._store.figure_index import FigureRecord, Request, read_index
 from headrace._store.folder import make_folder, new_folder
 from headrace._store.manifest import MANIFEST
 from headrace._tools.figures.cluster import make_on_slurm
-from headrace._tools.figures.conclusion import Made, conclude, conclude_stored
+from headrace._tools.figures.conclusion import Made, conclude
 from headrace._tools.figures.cost import describe_cost, rough_seconds
 from headrace._tools.figures.figure import Figure, check_figure, read_figure, stored_figure
 from headrace._tools.figures.profiles import copy_equal_profile
 from headrace._tools.figures.records import store_record, stored_records, write_overviews
+from headrace._tools.figures.redraw import redraw_figures
 from headrace._tools.figures.selection import select_figures, source_of
 from headrace._tools.figures.shared_trials import due_trials, families
 
@@ -51,7 +52,7 @@ def requested_figures(
     """Return what was made or, for a dry run, a row on each figure."""
     overrides = parse_keywords(keys, lists_sweep=True)
     if redraw and not dry_run:
-        return _redraw(names, overrides, out)
+        return redraw_figures(names, overrides, out)
     request = Request("", spell_axes(overrides), scale, with_jvm, _cores(overrides, slurm))
     figures = _checked(names, request, out)
     return _rehearse(figures, out) if dry_run else _make(figures, out, slurm)
@@ -150,28 +151,6 @@ def _begin(figures: Sequence[Figure], out: Path | None) -> Path:
         if (folder / name / MANIFEST).exists():
             remove_outdated_plots(folder / name, experiment.plots)
     return folder
-
-
-def _redraw(names: Sequence[str], overrides: Axes, out: Path | None) -> Made:
-    """Each figure keeps the scale and keys that it was run with. No name means all in `out`."""
-    if not (out and holds_figures(out)):
-        seen = f"{out} has no {INDEX}" if out else "no folder is given"
-        raise InputError(f"A redraw needs stored figures, but {seen}. Give their folder as --out.")
-    if overrides:
-        raise InputError(
-            f"{next(iter(overrides))} is set, but a redraw runs no trial. Leave the keys out: "
-            "each figure keeps those that it was run with."
-        )
-    records = read_index(out).figures
-    chosen = select_figures(names or [record.request.source for record in records.values()])
-    figures = [
-        replace(read_figure(name, path, record.request), claim_run=record.claim_run)
-        for name, path in chosen.items()
-        if (record := records.get(name)) and (out / name).is_dir()
-    ]
-    if not figures:
-        raise InputError(f"{out} holds no trials of {', '.join(chosen)}. Leave --redraw out.")
-    return conclude_stored(figures, out)
 
 
 def _missing_trials(figures: Sequence[Figure], out: Path | None) -> dict[str, list[Job]]:
