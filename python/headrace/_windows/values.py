@@ -38,7 +38,7 @@ class Values:
             return {"reals": self._as_reals}
         return {"integers": self._lowered, **present}
 
-    def result(self, aggregate: str, results: Array, present: Any = None) -> Any:
+    def result(self, aggregate: str, results: Array, present: Any) -> Any:
         if aggregate == "count":
             return contiguous(results, np.int64)
         if aggregate not in _PICKING or self.numbers.dtype == np.float64:
