@@ -46,11 +46,16 @@ void WorkMeter::add_to(Report& report, const Phase& timed) const {
   const auto count = [&table](const char* column, std::uint64_t value) {
     table[column].emplace_back(static_cast<std::int64_t>(value));
   };
+  // Time outside waits also counts that in which another process had the core.
+  double outside_waits_s = 0;
+  double running_s = 0;
   for (std::size_t index = 0; index < load.threads.size(); ++index) {
     const ThreadLoad& thread = load.threads[index];
     const ThreadTotals& totals = timed.threads[index].totals;
-    // Time outside waits also counts that in which another process had the core.
-    table["work_s"].emplace_back(to_seconds(std::min(thread.work, totals.cpu)));
+    const double work_s = to_seconds(std::min(thread.work, totals.cpu));
+    outside_waits_s += to_seconds(thread.work);
+    running_s += work_s;
+    table["work_s"].emplace_back(work_s);
     table["excess"].emplace_back(excess_of(thread.thread, timed));
     count("made_messages", totals.remote_frees);
     count("sent_messages", thread.sent.messages);
@@ -58,7 +63,9 @@ void WorkMeter::add_to(Report& report, const Phase& timed) const {
     count("received_messages", thread.received.messages);
     count("received_bytes", thread.received.bytes);
   }
-  report.details["lock"]["work_s"].emplace_back(to_seconds(load.under_lock));
+  // The time under the lock is a part of it, and loses the same share.
+  const double share_running = outside_waits_s > 0 ? running_s / outside_waits_s : 1;
+  report.details["lock"]["work_s"].emplace_back(to_seconds(load.under_lock) * share_running);
   if (!crossing_.empty()) report.details["crossing"] = crossing_;
 }
 
