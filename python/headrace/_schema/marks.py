@@ -68,7 +68,7 @@ LETTERS = {
 }
 
 
-def letters_of(is_estimate: bool, doubts: int, fell_behind: bool, failed: bool = False) -> str:
+def letters_of(is_estimate: bool, doubts: int, fell_behind: bool, failed: bool) -> str:
     flags = {"e": is_estimate, "k": fell_behind, "f": failed}
     flags |= {doubt.letter: True for doubt in raised(doubts)}
     return "".join(filter(flags.get, LETTERS))

@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 from analysis.shown import shown
-from analysis.synthetic import make_trials
+from analysis.synthetic import make_trials, spoil
 from plots.pictures import draw_figure
 
 import headrace
@@ -35,3 +35,13 @@ def test_one_trial_marks_its_point_alone(tmp_path):
         assert legend in legends
         assert list(pd.read_csv(tmp_path / "figure.csv")[word.replace(" ", "_")]) == alone
         assert latex.count(rf"\textsuperscript{{{letter}}}") == 2
+
+
+def test_a_figures_table_marks_a_point_with_a_failed_trial(tmp_path):
+    trials = make_trials(seed=[1, 2])
+    trials = spoil(trials, (trials.seed == 2) & (trials.repeat == 0), status="failed")
+    draw_figure(trials, tmp_path, {"x": "seed"})
+    rows = (tmp_path / "figure.tex").read_text().splitlines()
+    marked = [row for row in rows if r"\textsuperscript{f}" in row]
+    assert [row.startswith("2 &") for row in marked] == [True, False]
+    assert "Some trials failed" in marked[1]

@@ -60,6 +60,7 @@ def _cells(series: Series, chart: Chart, factor: float) -> Iterator[tuple[_Place
     if spec.kind == "percentiles":
         rows = marked_percentiles(series)
     estimated = are_estimates(chart.points.summary, spec.y)
+    failed = numbers(chart.points.summary, "failed") > 0
     ends = np.array([series.low, series.high]).T if series.quartiles is None else series.quartiles
     y = series.y
     if LEVELLED in chart.intervals:  # A number that stands alone needs its absolute interval.
@@ -70,7 +71,8 @@ def _cells(series: Series, chart: Chart, factor: float) -> Iterator[tuple[_Place
     for row in rows.tolist():
         x, point = float(np.nan_to_num(series.x[row], nan=np.inf)), int(series.points[row])
         value = y[row] if np.isfinite(series.y[row]) else np.nan
-        marks = letters_of(estimated[point], series.doubts[row], series.fell_behind[row])
+        doubts, fell_behind = series.doubts[row], series.fell_behind[row]
+        marks = letters_of(estimated[point], doubts, fell_behind, failed[point])
         text = annotation(chart.points, point, spec.annotate) if spec.annotate else ""
         yield (x, seen[x]), paper_cell(value, ends[row], factor, marks, text)
         seen[x] += 1
