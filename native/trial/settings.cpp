@@ -97,7 +97,6 @@ PatternOptions Settings::pattern() const {
 RunOptions Settings::run() const {
   const RunOptions defaults;
   RunOptions options{.wait = get("wait", defaults.wait),
-                     .waiting = {},
                      .manager = manager(),
                      .ownership = get("ownership", defaults.ownership),
                      .allocator = get("allocator", defaults.allocator),

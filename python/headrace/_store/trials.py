@@ -116,8 +116,8 @@ def _label_of(facts: Any) -> str | None:
     return None
 
 
-def latest_trials(folder: Path, *, details: bool) -> dict[Slot, Trial]:
-    slots = read_trials(folder, details=details)
+def latest_trials(folder: Path) -> dict[Slot, Trial]:
+    slots = read_trials(folder, details=True)
     return {slot: attempts[max(attempts)] for slot, attempts in slots.items()}
 
 

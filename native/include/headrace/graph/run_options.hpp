@@ -27,7 +27,6 @@ struct ManagerOptions {
 /// How a plan is run. None of this changes its results.
 struct RunOptions {
   std::string wait = "adaptive";
-  WaitSettings waiting;
   ManagerOptions manager;
   std::string ownership = "wrapper";
   std::string allocator = "slab";

@@ -61,7 +61,7 @@ def explain_setting(asked: Experiment, out: Path | None) -> Explanation:
         experiment = replace(experiment, axes=experiment.axes | {CORES: [own_cores]})
     sweep = check_sweep(experiment, out)
     (job,), completion = sweep.jobs, run_checked(sweep, out)
-    stored = list(latest_trials(completion.folder, details=True).values())
+    stored = list(latest_trials(completion.folder).values())
     trials = [trial for trial in stored if trial.columns["status"] == "ok"]
     if not trials:
         text = printable(f"No trial was ok, so nothing is explained: {stored[0].columns['error']}")
