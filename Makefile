@@ -73,7 +73,7 @@ slow-tests: build .venv/with-test-all
 
 soak: build-tests build-with-thread
 	printf '%s\n' python thread | HEADRACE_SOAK_SECONDS=$(SOAK_SECONDS) \
-	  xargs -P 2 -I BUILD build/BUILD/tests/headrace_tests --gtest_filter='Soak.*'
+	  xargs -P 2 -I BUILD env build/BUILD/tests/headrace_tests --gtest_filter='Soak.*'
 
 fuzz: build .venv/with-fuzz
 	HEADRACE_FUZZ_SECONDS=$(FUZZ_SECONDS) $(BIN)/python -m pytest -m fuzz -rP --numprocesses $(JOBS)
