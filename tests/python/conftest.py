@@ -41,6 +41,20 @@ def in_tmp_path(tmp_path, monkeypatch):
 
 
 @pytest.fixture
+def unlocked(monkeypatch):
+    """For trials that mostly sleep: they neither wait for other tests' nor keep those waiting."""
+    monkeypatch.setenv("HEADRACE_IN_TRIAL", "1")
+
+
+@pytest.fixture
+def no_pictures(monkeypatch):
+    """Drawing takes seconds, which is longer than a short sweep does."""
+    from internals import leave_undrawn
+
+    leave_undrawn(monkeypatch)
+
+
+@pytest.fixture
 def headrace_here():
     """`headrace_in_process`, giving the exit status, output and errors as a tuple."""
     from harness_support import headrace_in_process  # Only once its asserts are registered.

@@ -1,5 +1,6 @@
 """Real processes and faulty libraries for the tests of the harness."""
 
+import functools
 import io
 import json
 import os
@@ -115,10 +116,18 @@ def compile_library(path, source, *flags):
     return str(path)
 
 
+@functools.cache
+def _compiled_malloc(*flags):
+    with tempfile.TemporaryDirectory() as folder:
+        source = Path(__file__).with_name("faulty_malloc.cpp")
+        return Path(compile_library(Path(folder, "faulty.so"), source, *flags)).read_bytes()
+
+
 def faulty_malloc(path, fault="kNone", only_trial=None):
     """Compile faulty_malloc.cpp, whose `Fault` lists the faults, to `path`."""
     flags = [f"-DFAULT={fault}", *([f"-DONLY_TRIAL={only_trial}"] if only_trial else [])]
-    return compile_library(path, Path(__file__).with_name("faulty_malloc.cpp"), *flags)
+    Path(path).write_bytes(_compiled_malloc(*flags))
+    return str(path)
 
 
 def library_without_malloc(path):

@@ -42,6 +42,7 @@ _NAMES = {
     "_api.profiles": "write_all",
     "_run.sweep.progress": "Progress monotonic",
     "_run.trial.calibration": "run_job",
+    "_tools.tune.search": "_LEAST_PATIENCE_S",
     "_tools.tune.space": "fingerprint_files",
     "_tools.tune.tuner": "run_checked",
     # The flags of every command, and when two points do the same work.
@@ -66,13 +67,19 @@ def patch(monkeypatch, **replacements):
         monkeypatch.setattr(_home_of(name), name, value)
 
 
-def leave_sweeps_undrawn():
-    """For the rest of the process. Their plots would take longer than short trials do."""
+def leave_sweeps_undrawn(monkeypatch):
     from headrace._api.results import show
-    from headrace._cli import sweeps
 
-    assert sweeps._present
-    sweeps._present = show
+    monkeypatch.setattr("headrace._cli.sweeps._present", show)
+
+
+def leave_undrawn(monkeypatch):
+    leave_sweeps_undrawn(monkeypatch)
+    for module in ("tune.tuner", "explain.explanation"):
+        monkeypatch.setattr(
+            f"headrace._tools.{module}.save_in_all_formats",
+            lambda _, folder, name: [folder / f"{name}.png"],
+        )
 
 
 def give_windows_cores(monkeypatch, count):

@@ -5,6 +5,7 @@ import re
 import sys
 
 import internals
+import pytest
 
 import headrace
 from headrace.__main__ import main
@@ -25,7 +26,9 @@ def _keys_for(name, given):
     has_duration = not any(word in text for word in fixed)
     keys = KEYS.get(name, {}) if "--dry-run" not in given and "--list" not in given else {}
     if "rate=1M" in given:
-        keys = keys | {"duration": "0.25s"}  # At this rate, ysb needs 0.2 s for a window.
+        keys = keys | {"duration": "0.25s"}
+        if "workload=ysb" in given:  # Its own windows are so long that a stall could leave none.
+            keys["window.length"] = "100ms"
     return {
         key: value
         for key, value in keys.items()
@@ -51,5 +54,5 @@ if __name__ == "__main__":
     end = words.index("--") if "--" in words else len(words)
     added = [f"{key}={value}" for key, value in _keys_for(name, words).items()]
     sys.argv[2:] = [*words[:end], *added, *["--budget", "3s"] * (name == "tune"), *words[end:]]
-    internals.leave_sweeps_undrawn()
+    internals.leave_sweeps_undrawn(pytest.MonkeyPatch())
     main()

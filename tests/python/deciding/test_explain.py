@@ -35,6 +35,7 @@ def explain_with_costs(costs_ns, capsys, lock_ns=0, **keys):
     return threads, " ".join(capsys.readouterr().out.split())
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_more_workers_gain_until_the_costliest_serial_thread_is_the_limit(capsys):
     threads, text = explain_with_costs([5, 10, 90, 98, 2, 4], capsys, **FARM)
     names = ["source", "emitter", "worker0", "worker1", "collector", "sink"]
@@ -51,6 +52,7 @@ def test_more_workers_gain_until_the_costliest_serial_thread_is_the_limit(capsys
 
 
 @pytest.mark.parametrize(("keys", "cores"), [({}, 6), ({"predict.cores": 3}, 3)])
+@pytest.mark.usefixtures("no_pictures")
 def test_the_prediction_is_for_a_core_a_thread_unless_it_is_told(keys, cores, capsys):
     found = headrace.explain(**FARM, **keys, repeats=1, out="run").attrs
     (trial,) = headrace.load("run").to_dict("records")
@@ -60,12 +62,14 @@ def test_the_prediction_is_for_a_core_a_thread_unless_it_is_told(keys, cores, ca
     assert f"Predicted for {cores} cores, not measured" in capsys.readouterr().out
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_a_paced_setting_is_told_its_cores_and_no_ceiling(capsys):
     threads, text = explain_with_costs([10], capsys, **ALONE, rate="20k")
     assert threads.attrs["ceiling_per_s"] is None
     assert "1 core would keep up" in text
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_a_paced_thread_is_as_busy_as_cpu_share_says():
     threads = headrace.explain(pattern="seq", rate="200k", duration="0.3s", repeats=1, out="run")
     cpu_share = headrace.load("run")["cpu_share"].iloc[-1]
@@ -83,12 +87,14 @@ def test_a_paced_thread_is_as_busy_as_cpu_share_says():
         ({"workers": 2, "window.length": None, "window.slide": None, "window.gap": "5us"}, None),
     ],
 )
+@pytest.mark.usefixtures("no_pictures")
 def test_late_merge_is_advised_against_the_source_where_it_would_help(keys, advised, capsys):
     _, text = explain_with_costs([50, *[9] * keys["workers"]], capsys, **TINY | keys)
     assert "Bottleneck: source + emitter" in text
     assert re.findall(r"pattern=late_merge workers=(\d+)", text) == [str(advised)] * bool(advised)
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_late_merge_has_no_serial_thread_but_its_lock(capsys):
     threads, text = explain_with_costs([9, 10], capsys, 2, **TINY, pattern="late_merge", workers=2)
     assert threads.attrs["ceiling_per_s"] == pytest.approx(500e6)
@@ -96,6 +102,7 @@ def test_late_merge_has_no_serial_thread_but_its_lock(capsys):
     assert re.findall(r"Try (\S+):", text) == ["workers=4"]
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_more_workers_are_not_advised_where_they_add_work(capsys):
     keys = {"workload": "multicast", "ownership": "copy", "workers": 12, "tuples": 2000}
     threads, text = explain_with_costs([80, *[9] * 12], capsys, **keys)
@@ -120,6 +127,7 @@ def test_more_workers_are_not_advised_where_they_add_work(capsys):
         ({"workload": "protocol", "workers": 2, "tuples": 2000}, 2),
     ],
 )
+@pytest.mark.usefixtures("no_pictures")
 def test_each_row_is_a_thread_that_ran(keys, divided):
     threads = headrace.explain(**keys, repeats=1, out="run")
     (path,) = Path("run/trials").iterdir()

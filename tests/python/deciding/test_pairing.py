@@ -221,6 +221,7 @@ def test_a_summary_leads_with_the_outcome_and_keeps_a_users_text_as_text():
     assert not re.search("<(b|em|a)[ >]|[@#]|://", re.sub("<code>.*?</code>", "", page))
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_one_command_measures_and_gates_and_a_resumed_run_keeps_its_gate():
     old, new = "echo size 100", "echo size 110"
     arguments = ["exec", "--command", old, "--command", new, "--metric", r"size=(\d+)", "repeats=3"]

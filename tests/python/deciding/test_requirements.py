@@ -105,6 +105,7 @@ def test_resume_holds_a_run_to_the_limits_that_it_began_with(monkeypatch):
     assert "power_w<1000" in again.attrs["missed"][0]
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_a_program_is_held_to_limits():
     trials = headrace.exec(["true"], allocator="own", out="run", require="wall_s>100")
     assert trials.attrs["outcome"] != "pass"

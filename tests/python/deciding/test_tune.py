@@ -15,7 +15,7 @@ from internals import job_of, on_each_trial, patch, search_a_model, suitable_pat
 
 import headrace
 
-pytestmark = pytest.mark.usefixtures("in_tmp_path")
+pytestmark = pytest.mark.usefixtures("in_tmp_path", "unlocked")
 
 FIXED = {"workers": 1, "sources": 1, "wait": "block", "allocator": "glibc", "repeats": 2}
 FIXED_ARGUMENTS = [f"{name}={value}" for name, value in FIXED.items()]
@@ -27,7 +27,14 @@ def quiet_machine(monkeypatch):
     on_each_trial(monkeypatch, lambda _: {"disturbed": False, "steady": None})
 
 
+@pytest.fixture
+def patient(monkeypatch):
+    """A trial that a busy machine holds up for seconds is not given up."""
+    patch(monkeypatch, _LEAST_PATIENCE_S=60)
+
+
 @pytest.mark.usefixtures("quiet_machine")
+@pytest.mark.usefixtures("patient")
 def test_the_winner_keeps_the_limits_on_fresh_trials():
     keys = FIXED | TINY | {"pattern": ["key_farm", "seq"], "batch": [1, 16, 1024], "repeats": 6}
     limits = ["threads>1", "allocations>=2000"]
@@ -43,6 +50,7 @@ def test_the_winner_keeps_the_limits_on_fresh_trials():
     assert "Winner: pattern=key_farm" in Path("tuned/trade-off.svg").read_text()
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_only_a_winner_is_printed_and_its_keys_run():
     keys = ["pattern=key_farm", "batch=16", *TINY_ARGUMENTS, *FIXED_ARGUMENTS, "--budget", "5min"]
     ended = headrace_in_process("tune", *keys)
@@ -54,6 +62,7 @@ def test_only_a_winner_is_printed_and_its_keys_run():
 
 
 @pytest.mark.usefixtures("quiet_machine")
+@pytest.mark.usefixtures("no_pictures")
 def test_if_nothing_meets_the_limits_it_says_so_and_shows_the_nearest(capsys):
     keys = FIXED | TINY | {"pattern": ["seq", "key_farm"], "batch": 16}
     assert headrace.tune(**keys, require="threads>=3", budget="5min").attrs["outcome"] == "fail"
@@ -63,6 +72,7 @@ def test_if_nothing_meets_the_limits_it_says_so_and_shows_the_nearest(capsys):
 
 
 @pytest.mark.parametrize("pace", [{"rate": "replay", "speedup": 100}, {"rate": 100}])
+@pytest.mark.usefixtures("patient")
 def test_an_input_that_takes_longer_than_the_budget_is_cut_to_short_trials(pace, monkeypatch):
     """Either would take ten minutes, and a window ends only every 0.5 s."""
     Path("slow.csv").write_text("t,v\n" + "".join(f"{row},1\n" for row in range(60_000)))
@@ -95,6 +105,7 @@ def test_the_budget_ends_what_would_never_end(stuck, monkeypatch, capsys):
     assert signal.getsignal(signal.SIGALRM) == handler
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_a_setting_that_hangs_is_given_up_long_before_its_own_timeout():
     allocators = ["glibc", faulty_malloc(Path("hang.so").absolute(), "kHang")]
     keys = FIXED | TINY | {"pattern": "seq", "batch": 16, "allocator": allocators}
@@ -103,6 +114,7 @@ def test_a_setting_that_hangs_is_given_up_long_before_its_own_timeout():
     assert set(headrace.load("tuned/search")["status"]) == {"ok", "timeout"}
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_a_setting_that_falls_behind_cannot_win_and_an_estimate_is_called_one(capsys, monkeypatch):
     monkeypatch.setenv("HEADRACE_SYSFS", str(Path.cwd()))
     keys = FIXED | {"pattern": "seq", "batch": 1, "rate": "100000M", "duration": "50ms", "keys": 4}
@@ -186,6 +198,8 @@ def test_the_search_finds_small_gains_on_a_machine_whose_speed_jumps(monkeypatch
     assert best == 1.02**2
 
 
+@pytest.mark.usefixtures("no_pictures")
+@pytest.mark.usefixtures("patient")
 def test_the_searchs_trials_run_beside_its_leader():
     keys = FIXED | {"pattern": "seq", "batch": [16, 128, 1024], "keys": 4, "duration": "20ms"}
     headrace.tune(**keys, retries=0, out="tuned")

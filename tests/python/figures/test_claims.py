@@ -26,7 +26,7 @@ with_jvm:
 claims:
 """
 TRACED = """
-set: {workload: pipeline, workers: 1, rate: trace, trace.peak: 1k, duration: 50ms, repeats: 2}
+set: {workload: pipeline, workers: 1, rate: trace, trace.peak: 1k, duration: 0.3s, repeats: 2}
 claims:
 """
 
@@ -117,7 +117,8 @@ def test_what_the_machine_lacks_is_the_reason(monkeypatch):
     (extra,) = Path("out/claims").iterdir()
     assert set(headrace.load(extra).status) == {"unsupported"}
 
-    rewrite("out/mine", lambda trial: trial["columns"].update(energy_source="rapl", **SOUND))
+    measured = SOUND | {"energy_source": "rapl", "power_w": 5.0}
+    rewrite("out/mine", lambda trial: trial["columns"].update(measured))
     headrace.figures(out="out", redraw=True)
     assert pd.read_csv("out/verdicts.csv").verdict[2] == "holds"
 

@@ -11,7 +11,7 @@ from harness_support import TINY, edit_json, trial_files
 
 import headrace
 
-pytestmark = pytest.mark.usefixtures("in_tmp_path")
+pytestmark = pytest.mark.usefixtures("in_tmp_path", "unlocked")
 
 
 def sweep(out="run", **keys):

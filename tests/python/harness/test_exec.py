@@ -114,6 +114,7 @@ def test_what_is_left_running_is_killed_and_told_of(capsys):
     assert "left processes running" in capsys.readouterr().err
 
 
+@pytest.mark.usefixtures("unlocked")
 def test_an_interrupt_keeps_finished_runs_and_leaves_no_descendant():
     keys = ["allocator=glibc", "repeats=5", "--out", "run"]
     with headrace_in_background("exec", *keys, "--", "sh", "-c", HANGING_THIRD) as process:
@@ -144,6 +145,7 @@ def test_only_resume_starts_a_stored_command(capsys):
     assert kept.items() <= trial_files("run").items()
 
 
+@pytest.mark.usefixtures("unlocked")
 def test_a_timeout_leaves_no_descendant_and_the_rest_run():
     trials = shell(HANGING_THIRD, repeats=5, timeout=1)
     assert list(trials["status"]) == ["ok", "ok", "timeout", "ok", "ok"]

@@ -21,7 +21,7 @@ from harness_support import (
 
 import headrace
 
-pytestmark = pytest.mark.usefixtures("in_tmp_path")
+pytestmark = pytest.mark.usefixtures("in_tmp_path", "unlocked")
 MIB = 2**20
 ONCE = {"allocator": "own", "repeats": 1, "retries": 0, "ready": "test -e up"}
 # Its child leaves the session, and both note their ids.

@@ -174,6 +174,7 @@ def test_a_reference_sees_a_default_that_gives_way_to_other_keys():
     assert keys == slide != 25
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_tune_follows_references_and_groups(conf):
     write(e="set: {capacity: '${batch}', pattern: key_farm, wait: block, allocator: slab}")
     keys = {"window": "short", "keys": 4, "workers": 1, "sources": 1, "duration": "20ms"}
@@ -183,6 +184,7 @@ def test_tune_follows_references_and_groups(conf):
     assert set(trials["window.length"]) == {10}
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_explain_and_profile_take_groups(conf, headrace_here):
     keys = ["-cd", "conf", "window=short", "load=light", "tuples=1000"]
     status, _, errors = headrace_here("explain", *keys, "repeats=1", "--out", "run")

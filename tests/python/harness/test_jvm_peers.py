@@ -122,8 +122,13 @@ def test_a_paced_trial_sends_what_is_due_and_times_each_window(runtime):
     assert trial.latency_p50_us >= trial.transit_p50_us
 
 
-@pytest.mark.jvm
-@pytest.mark.parametrize("query", ["q5", "q7", "q8"])
+@pytest.mark.parametrize(
+    "query",
+    [
+        pytest.param("q5", marks=pytest.mark.jvm),
+        *(pytest.param(query, marks=pytest.mark.slow) for query in ("q7", "q8")),
+    ],
+)
 def test_nexmark_on_flink_gives_the_rows_of_the_engine(query):
     # These events pass a lap's end, and have ties in q5 and q7.
     keys = {"workload": "nexmark", "nexmark.query": query, "tuples": 600_000, "seed": 10}

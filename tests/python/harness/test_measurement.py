@@ -77,6 +77,7 @@ def trial_while_counters_move(steps):
         mover.join()
 
 
+@pytest.mark.usefixtures("unlocked")
 def test_m1_a_counter_that_wraps_is_followed(powercap):
     counter = add_zone(powercap / "intel-rapl:0", "package-0", 900, range_uj=1000)
     trial = trial_while_counters_move([{counter: 300}, {counter: 800}, {counter: 100}])
@@ -84,6 +85,7 @@ def test_m1_a_counter_that_wraps_is_followed(powercap):
     assert trial["energy_j"] * JOULE == pytest.approx(1200, abs=2.001)
 
 
+@pytest.mark.usefixtures("unlocked")
 def test_m1_a_wrap_of_unknown_range_is_not_measured(powercap):
     counter = add_zone(powercap / "intel-rapl:0", "package-0", 900, range_uj=None)
     trial = trial_while_counters_move([{counter: 300}])
@@ -91,6 +93,7 @@ def test_m1_a_wrap_of_unknown_range_is_not_measured(powercap):
     assert trial["energy_j"] > 0
 
 
+@pytest.mark.usefixtures("unlocked")
 def test_m2_only_packages_are_added(powercap):
     zones = {
         "intel-rapl:0": ("package-0", 20),
@@ -107,6 +110,7 @@ def test_m2_only_packages_are_added(powercap):
 
 
 @pytest.mark.parametrize("sensor", ["absent", "unreadable", "stuck"])
+@pytest.mark.usefixtures("unlocked")
 def test_m3_without_a_working_sensor_energy_is_a_labelled_estimate(powercap, sensor):
     if sensor != "absent":
         counter = add_zone(powercap / "intel-rapl:0", "package-0", 900)
@@ -200,6 +204,7 @@ def test_a_library_may_have_spaces_and_colons_in_its_path():
     assert (trial["verified"], trial["allocator"]) == (True, "slab+my libs/v1:a.so")
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_a_malloc_is_unavailable_until_a_conda_prefix_holds_one_that_serves(monkeypatch, capsys):
     if headrace.doctor().set_index("check")["ok"]["allocator=hoard"]:
         pytest.skip("Hoard is installed, so it cannot stand for a missing malloc")

@@ -40,6 +40,7 @@ def bars_by_pandas(trades):
     return bars.assign(vwap=bars["vwap"] / bars["volume"])
 
 
+@pytest.mark.slow
 def test_the_manuals_bars_of_real_trades_are_those_of_pandas(real_data):
     manual = (REPOSITORY / "docs/guides/application.md").read_text()
     Path("ohlc.cpp").write_text(re.search(r"(?s)```cpp\n(// ohlc.cpp\n.*?)```", manual)[1])

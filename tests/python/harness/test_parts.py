@@ -93,6 +93,7 @@ def in_workshop(workshop, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(workshop / "cache"))
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_a_policy_is_swept_by_its_own_keys_stored_and_resumed(tmp_path, monkeypatch, headrace_here):
     keys = ["wait=mine.cpp,futex", "mine.spin=1us,1000ns,2ms", "workload=channel", "tuples=2000"]
     status, _, errors = headrace_here("sweep", *keys, "repeats=1", "--out", tmp_path / "run")
@@ -178,6 +179,7 @@ def test_a_files_policy_measures_a_traces_capacity_and_its_keys_share_one_peak(t
     assert trials["trace_peak_per_s"].nunique() == 1
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_explain_takes_a_file_and_a_key_applies_only_under_its_condition(tmp_path):
     headrace.explain(**CHANNEL, wait="faulty.cpp", repeats=1, out=tmp_path / "run")
     trials = headrace.load(tmp_path / "run")
@@ -233,12 +235,15 @@ def test_a_reference_sees_the_default_of_a_files_key():
     assert list(points["backoff3.nap"].dropna()) == [1e-5]
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_a_time_of_a_built_in_part_is_shown_with_its_unit(tmp_path, headrace_here):
     keys = ["workload=channel", "tuples=100", "wait=backoff3", "backoff3.nap=20us,2ms", "repeats=1"]
     status, table, _ = headrace_here("sweep", *keys, "--out", tmp_path / "run")
     assert (status, "20us" in table, "0.002s" in table) == (0, True, True)
 
 
+@pytest.mark.usefixtures("no_pictures")
+@pytest.mark.usefixtures("unlocked")
 def test_tune_searches_the_keys_of_a_workload_that_keep_its_work(tmp_path):
     fixed = {"workers": 1, "allocator": "glibc", "tuples": 100, "repeats": 1}
     lookup = {"entries": 10, "hash": "hash_combine"}
@@ -267,6 +272,8 @@ def test_a_bad_declaration_is_refused():
         headrace.run(**CHANNEL, allocator="odd.cpp")
 
 
+@pytest.mark.usefixtures("no_pictures")
+@pytest.mark.usefixtures("unlocked")
 def test_tune_ranks_a_files_settings_beside_a_built_in_policy(tmp_path):
     fixed = {**CHANNEL, "allocator": "slab", "batch": 1, "repeats": 1}
     ranked = headrace.tune(

@@ -114,6 +114,7 @@ def test_sweeping_ownership_with_large_batches_draws_a_warning(capsys, batch, wa
     assert ("ownership is swept with batch" in capsys.readouterr().err) == warns
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_an_unsupported_point_is_announced_and_stored_and_the_rest_runs():
     # A year in nanoseconds, times 64 replicas, leaves no room in 64 bits.
     Path("in.csv").write_text("t\n0\n1\n")

@@ -65,6 +65,7 @@ def test_a_run_with_a_gate_pursues_the_gate_s_ratios(machine, capsys):
     assert re.search(r"of keys=4 .* over keys=5", capsys.readouterr().err)
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_a_budget_is_spent_and_not_overspent_and_resume_adds_to_it(machine):
     assert rounds_of(sweep(budget="21s")) == 10
     assert rounds_of(headrace.resume("run")) == 10

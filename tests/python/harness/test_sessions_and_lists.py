@@ -56,6 +56,7 @@ def test_a_list_of_aggregates_is_one_verified_point(keys):
     assert set(found) == {"ok"}, errors
 
 
+@pytest.mark.usefixtures("no_pictures")
 def test_lists_are_swept_stored_and_shown():
     keys = ["aggregate=[min,max],sum", "keys=3", "tuples=5000", "repeats=1", "--out", "run"]
     assert "[min,max]" in headrace_in_process("sweep", *keys).stdout

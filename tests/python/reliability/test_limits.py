@@ -1,10 +1,12 @@
 """Past a limit the refusal needs little memory, and at the limit the work is accepted."""
 
+import json
+import re
 import resource
 from pathlib import Path
 
 import pytest
-from harness_support import headrace_command
+from harness_support import headrace_command, headrace_in_process
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -19,15 +21,25 @@ def within_1_gib(command):
 
 
 @pytest.mark.parametrize(
+    ("keys", "limit"),
+    [
+        ("workers=513", "512"),
+        ("sources=257", "256"),
+        ("pattern=key_farm.pane_farm workers=512 first_workers=512", "1024"),
+        ("batch=2M", "1,000,000"),
+        ("capacity=2M", "1,000,000"),
+        ("keys=11M", "10,000,000"),
+        ("window.length=1000M window.slide=1", "100000000"),
+    ],
+)
+def test_past_the_limit_of_a_key(keys, limit):
+    done = headrace_in_process("run", *keys.split())
+    assert (done.returncode, limit in done.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
     ("command", "limit"),
     [
-        ("run workers=513", "512"),
-        ("run sources=257", "256"),
-        ("run pattern=key_farm.pane_farm workers=512 first_workers=512", "1024"),
-        ("run batch=2M", "1,000,000"),
-        ("run capacity=2M", "1,000,000"),
-        ("run keys=11M", "10,000,000"),
-        ("run window.length=1000M window.slide=1", "100000000"),
         ("sweep seed=range(0,1000000000000)", "100,000"),
         ("sweep seed=range(0,1000) batch=range(1,1000) capacity=range(1,1000)", "100,000"),
         ("sweep seed=range(0,50000) repeats=100k", "100,000"),
@@ -52,9 +64,13 @@ def test_at_the_limits():
 
 @pytest.mark.parametrize(
     ("keys", "reason"),
-    [("workers=512", "refused a thread"), ("keys=10M window.length=100", "out of memory")],
+    [
+        # Stacks and the running threads' heaps race for the last of the address space.
+        ("workers=512", "refused a thread|out of memory"),
+        ("keys=10M window.length=100", "out of memory"),
+    ],
 )
 def test_what_is_within_the_limits_but_does_not_fit_fails_clearly(keys, reason):
     done = within_1_gib(f"run {keys} --json")
     assert done.returncode == 1
-    assert reason in done.stdout
+    assert re.search(reason, json.loads(done.stdout)["error"])

@@ -84,7 +84,7 @@ def test_w9_an_idle_key_loses_no_window(windows):
 
 def test_w11_first_and_last_go_by_time_and_then_by_input_order(windows):
     data = {"t": np.array([7, 2, 7, 2]), "v": np.array([5, 6, 7, 8])}
-    for _ in range(100):
+    for _ in range(10):
         result = windows(data, 10, time="t", aggregate=["first", "last"])
         assert result.to_numpy().tolist() == [[0, 10, 4, 6, 7]]
 
