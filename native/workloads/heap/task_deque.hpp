@@ -34,8 +34,10 @@ class TaskDeque {
 
   Task pop() noexcept {
     const std::int64_t last = bottom_.load(std::memory_order_relaxed) - 1;
-    // Sequentially consistent, as are the loads in steal(): one of the two sees the other's claim.
-    bottom_.store(last);
+    bottom_.store(last, std::memory_order_release);
+    // Pairs with the loads in steal(): one of the two sees the other's claim. A sequentially
+    // consistent store would do on a real ARM core, but QEMU lets the next load overtake it.
+    std::atomic_thread_fence(std::memory_order_seq_cst);
     std::int64_t top = top_.load();
     if (top < last) return task_at(last);
     const bool is_won = top == last && top_.compare_exchange_strong(top, top + 1);
