@@ -158,6 +158,8 @@ void soak_for(SoakClock::duration length, SoakCounts& counts) {
 TEST(Soak, NoHangLeakOrWrongWindow) {
   const char* seconds = std::getenv("HEADRACE_SOAK_SECONDS");  // NOLINT(concurrency-mt-unsafe)
   const std::chrono::milliseconds length(seconds != nullptr ? std::stoll(seconds) * 1000 : 0);
+  // Or glibc raises it, and keeps megabytes in each thread's arena that malloc_trim does not reach.
+  mallopt(M_TRIM_THRESHOLD, 128 << 10);
   SoakCounts counts;
   soak_for(length / 10, counts);
   const Holdings early;
