@@ -24,8 +24,9 @@ import headrace
 pytestmark = pytest.mark.usefixtures("in_tmp_path", "unlocked")
 MIB = 2**20
 ONCE = {"allocator": "own", "repeats": 1, "retries": 0, "ready": "test -e up"}
-# Its child leaves the session, and both note their ids.
-SERVER = "trap 'rm up; exit' TERM; setsid sleep 120 & echo $$ $! >> ids; touch up; wait"
+# Its child leaves the session, notes both their ids, and only then says that they are ready.
+CHILD = "setsid sh -c 'echo $PPID $$ >> ids; touch up; exec sleep 120'"
+SERVER = f"trap 'rm up; exit' TERM; {CHILD} & wait"
 # It is busy and large before it is ready, and then less so for its client.
 WORKER = """
 import os, time
