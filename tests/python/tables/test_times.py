@@ -8,6 +8,8 @@ import pytest
 
 import headrace
 
+FAR_DATES = pytest.mark.skipif(pd.__version__ < "3", reason="pandas 2 parses only to nanoseconds")
+
 
 def column(*cells):
     return "k;t\n" + "".join(f"a;{cell}\n" for cell in cells)
@@ -31,7 +33,7 @@ def column(*cells):
         ("01.02.2024 14:30", "2024-02-01T14:30"),
         ("05-Jan-24", "2024-01-05"),
         ("Monday, September 2nd, 2024", "2024-09-02"),
-        ("3 Mar 1500", "1500-03-03"),
+        pytest.param("3 Mar 1500", "1500-03-03", marks=FAR_DATES),
         ("04/04/2024", "2024-04-04"),
     ],
 )
@@ -96,7 +98,9 @@ def test_an_ambiguous_order_is_asked_about(read, refusal, order, expected):
         ("2024-01-31 10:00Z", "2024-01-31 10:00+25:00", "not a valid date"),
         ("2024-01-31 10:00Z", "2024-01-31 11:00", "has no time zone"),
         ("2024-01-31 10:00", "2024-01-31 11:00Z", "has a time zone"),
-        ("2024-01-31 10:00:00.000000001", "9999-12-31", "outside the years"),
+        pytest.param(
+            "2024-01-31 10:00:00.000000001", "9999-12-31", "outside the years", marks=FAR_DATES
+        ),
     ],
 )
 def test_a_bad_time_is_named(refusal, first, second, problem):

@@ -19,6 +19,7 @@ from headrace._schema.read_options import Settings
 # The decimals that a time in each unit can have, down to a nanosecond.
 DIGITS_BELOW = {"s": 9, "ms": 6, "us": 3, "ns": 0}
 
+_BEYOND_FLOATS = "is too large or too small for a float. Scale the column."
 _OTHER_MARK = {".": ",", ",": "."}
 _MARK_NAMES = {".": "point", ",": "comma"}
 _SPACERS = " '\u2019\u00a0\u202f\u2009"
@@ -115,7 +116,7 @@ class NumberColumn(Converter):
             )
         if self._mark != "." or (floats := try_cast(cells, pa.float64())) is None:
             cells = self._plain(cells, self._mark)
-            floats = cells.cast(pa.float64())
+            floats = cast_or_refuse(cells, pa.float64(), _BEYOND_FLOATS)
         if self._has_long_times:
             refuse(pc.greater(pc.abs(floats), 1e28), "is too large for a time. Correct the cell.")
             return cells.cast(pa.decimal128(38, 9), safe=False)
@@ -164,7 +165,7 @@ def _refuse_changed(cells: pa.Array, floats: pa.Array) -> None:
     if not (large := pc.greater_equal(pc.abs(floats), 2.0**53)).true_count:
         return
     overflows = pc.and_(pc.is_inf(floats), pc.match_substring_regex(cells, "[0-9]"))
-    refuse(overflows, "is too large for a float. Scale the column.")
+    refuse(overflows, _BEYOND_FLOATS)
     whole = pc.and_(large, pc.match_substring_regex(cells, "^[-+]?[0-9]+$"))
     for index in pc.indices_nonzero(whole).to_pylist():
         number = floats[index].as_py()

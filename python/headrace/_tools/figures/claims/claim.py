@@ -93,7 +93,7 @@ class TrialTest(Test):
 
     @field_validator("of", *RELATIONS, mode="plain")
     @classmethod
-    def _read_sides(cls, entry: Any, info: ValidationInfo[Any]) -> list[Side] | float:
+    def _read_sides(cls, entry: Any, info: "ValidationInfo[Any]") -> list[Side] | float:
         variants = info.context["variants"]
         may_be_number = info.field_name != "of" and isinstance(entry, str) and entry not in variants
         if may_be_number and re.match(r"[-+.\d]", entry):
@@ -120,7 +120,7 @@ def kind_of_test(entry: object) -> type[TrialTest] | type[ShareTest]:
     return ShareTest if isinstance(entry, dict) and "share" in entry else TrialTest
 
 
-def _test(entry: object, info: ValidationInfo[Any]) -> Test:
+def _test(entry: object, info: "ValidationInfo[Any]") -> Test:
     return kind_of_test(entry).model_validate(entry, context=info.context)
 
 

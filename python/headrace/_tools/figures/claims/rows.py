@@ -116,7 +116,7 @@ class ShareTest(Test):
 
     @field_validator("share")
     @classmethod
-    def _check_sum(cls, name: str, info: ValidationInfo[Any]) -> str:
+    def _check_sum(cls, name: str, info: "ValidationInfo[Any]") -> str:
         if (tool := info.context["profiler"]) not in _SUMS:
             raise ValueError(
                 "a profile is tested, but the figure has none by perf, heaptrack or strace. Give "
