@@ -35,7 +35,12 @@ def _sentence(title: str, winner: Winner) -> str:
     best = f"{'highest' if winner.is_gain else 'lowest'} {name}"
     marks = f" ({'; '.join(winner.marks)})" * bool(winner.marks)
     where = f"At {title}, the" if title else "The"
-    return f"{where} {best} is {winner.value}{marks}, with {winner.setting}: {_lead(winner)}."
+    if winner.has_best_median:
+        found = f"is {winner.value}{marks}, with {winner.setting}"
+    else:
+        found = f"trial for trial is that of {winner.setting}, though not by its median"
+        found += f" of {winner.value}{marks}"
+    return f"{where} {best} {found}: {_lead(winner)}."
 
 
 def _lead(winner: Winner) -> str:

@@ -42,6 +42,7 @@ class Winner:
     ties: list[str]
     marks: list[str]
     pairings: set[str]
+    has_best_median: bool  # Paired ratios decide the ranking, and may disagree with the medians.
 
     @property
     def lead(self) -> str:
@@ -172,8 +173,19 @@ def _winner(
     pairings: set[str] = {ratio.pairing for ratio in ratios.values()}
     criterion = metric.label if (metric := find_metric(name, trials.columns)) else name
     is_gain = bool(higher_is_better(name, trials.columns))
+    has_best_median = best.median == (max if is_gain else min)(it.median for it in samples.values())
     return Winner(
-        name, criterion, is_gain, value, label(first), standing, margins, tied, marks, pairings
+        name,
+        criterion,
+        is_gain,
+        value,
+        label(first),
+        standing,
+        margins,
+        tied,
+        marks,
+        pairings,
+        has_best_median,
     )
 
 
