@@ -30,6 +30,7 @@ subtrees:
       - file: docs/workloads
       - file: docs/programs
       - file: docs/profiling
+      - file: docs/figures
   - caption: Results
     entries:
       - file: docs/results
@@ -40,10 +41,13 @@ subtrees:
   - caption: Your own code and data
     entries:
       - file: docs/parts
+      - file: docs/kernels
       - file: docs/applications
       - file: docs/cpp
       - file: docs/dataflow
+      - file: docs/memory
       - file: docs/windows
+      - file: docs/files
       - file: experiments/figures/README
   - caption: Reference
     entries:

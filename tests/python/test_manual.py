@@ -37,7 +37,10 @@ headrace() {{ if [[ $* =~ --require|--fail-beyond ]]; then gate "$@"; else small
 make() {{ command make --dry-run -C {shlex.quote(str(REPOSITORY))} "$@" >/dev/null; }}
 """
 BUILT_BY_CI = ("cmake ", "pip install ", "python3 -m venv ")
-WHOLE_FILES = ["native/example/average_price.cpp", "experiments/kernels/top_mean.cpp"]
+WHOLE_FILES = {
+    "native/example/average_price.cpp": "docs/cpp.md",
+    "experiments/kernels/top_mean.cpp": "docs/kernels.md",
+}
 
 
 def blocks_of(page):
@@ -112,9 +115,9 @@ def test_the_python_reference_has_every_public_name():
     assert sorted(re.findall(r":: headrace\.(\w+)", page)) == sorted(headrace.__all__)
 
 
-@pytest.mark.parametrize("name", WHOLE_FILES)
-def test_the_manual_shows_the_file_that_ci_builds(name):
-    assert ("cpp", (REPOSITORY / name).read_text()) in blocks_of("docs/cpp.md")
+@pytest.mark.parametrize(("name", "page"), WHOLE_FILES.items())
+def test_the_manual_shows_the_file_that_ci_builds(name, page):
+    assert ("cpp", (REPOSITORY / name).read_text()) in blocks_of(page)
 
 
 def anchors_of(page):
