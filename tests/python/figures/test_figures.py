@@ -129,7 +129,8 @@ def test_a_redraw_leaves_the_figures_that_their_runs_no_longer_fit():
         "plots: [{x: workers, y: %s}]\n"
         "claims: {1: {text: x, tests: [{of: {workers: 1}, above: 1, metric: tuples_in}]}}"
     )
-    names = [write(f"{name}.yaml", claimed % "tuples_in") for name in ("changed", "gone", "same")]
+    stems = ("changed", "column", "gone", "same")
+    names = [write(f"{name}.yaml", claimed % "tuples_in") for name in stems]
     headrace.figures(*names, repeats=2, out="out")
     Path("out/profiled").mkdir()
     store_document(Path("out/profiled/profile.json"), tool="perf", points=[], inputs={})
@@ -142,15 +143,16 @@ def test_a_redraw_leaves_the_figures_that_their_runs_no_longer_fit():
 
     before = kept()
     write("changed.yaml", claimed.replace("keys: 4", "keys: 5") % "threads")
+    write("column.yaml", (claimed % "hops_per_s").replace("tuples_in", "hops_per_s"))
     Path("gone.yaml").unlink()
     write("profiled.yaml", "profile: {with: perf, show: cores}")
     write("same.yaml", claimed % "threads")
     done = headrace_in_process("figures", "--out", "out", "--redraw")
     assert done.returncode == 1
     assert list(pd.read_csv("out/same.csv").y) == list(headrace.load("out/same").threads.unique())
-    assert kept() == before and before[0].count("holds") == 3
+    assert kept() == before and before[0].count("holds") == 4
     assert re.search(r"changed: .* differ in keys\)", done.stderr)
-    assert "headrace figures changed.yaml gone.yaml repeats=2 --scale quick\n" in done.stderr
+    assert "figures changed.yaml column.yaml gone.yaml repeats=2 --scale quick\n" in done.stderr
     assert "headrace figures profiled.yaml --scale quick\n" in done.stderr
     with pytest.raises(headrace.InputError, match=r"headrace figures changed\.yaml repeats=2"):
         headrace.figures("changed.yaml", out="out", redraw=True)

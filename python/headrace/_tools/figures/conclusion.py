@@ -64,8 +64,13 @@ def conclude_stored(figures: Sequence[Figure], out: Path) -> Made:
     return Made(made, write_overviews(out))
 
 
-def conclude(figure: Figure, out: Path, profile: Profile | str | None) -> MadeFigure:
-    """`profile` is that of a figure which is one, or the reason why it has none."""
+def conclude(
+    figure: Figure, out: Path, profile: Profile | str | None, *, must_draw: bool = False
+) -> MadeFigure:
+    """`profile` is that of a figure which is one, or the reason why it has none.
+
+    With `must_draw`, one that cannot be drawn raises InputError, and keeps its stored verdicts.
+    """
     name = figure.name
     runs = [out / name, *([out / CLAIM_RUNS / figure.claim_run] if figure.claim_run else [])]
     runs += _prediction_runs(figure, out)
@@ -81,6 +86,8 @@ def conclude(figure: Figure, out: Path, profile: Profile | str | None) -> MadeFi
         try:
             paths = _draw(figure, out, profile, paper.values)
         except InputError as error:
+            if must_draw:
+                raise
             problem = str(error)
             warn(f"{name} was not drawn. {problem}")
 

@@ -66,7 +66,8 @@ def _redraw(name: str, path: Path | None, record: FigureRecord, out: Path) -> Ma
     if not figure.experiment.profile:
         _check_has_points(out / name, figure.experiment)
     note(printable(name))
-    return conclude(replace(figure, claim_run=record.claim_run), out, profile)
+    figure = replace(figure, claim_run=record.claim_run)
+    return conclude(figure, out, profile, must_draw=(out / f"{name}.png").exists())
 
 
 def _check_has_points(run: Path, experiment: Experiment) -> None:

@@ -120,6 +120,7 @@ def kind_of_test(entry: object) -> type[TrialTest] | type[ShareTest]:
     return ShareTest if isinstance(entry, dict) and "share" in entry else TrialTest
 
 
+# ValidationInfo is quoted throughout, since older versions of pydantic give it no parameter.
 def _test(entry: object, info: "ValidationInfo[Any]") -> Test:
     return kind_of_test(entry).model_validate(entry, context=info.context)
 
