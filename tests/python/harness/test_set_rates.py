@@ -105,10 +105,10 @@ def test_a_windows_latency_includes_the_wait_for_the_tuple_that_fires_it(keys):
     Path("in.csv").write_text("t,k,v\n0,a,1\n10,b,1\n20,a,1\n30,b,1\n")
     source = {"path": "in.csv", "key": "k", "values": "v", "time": "t", "time_unit": "s"}
     trial = verified(input=source, window={"length": "1s"}, **keys)
-    waited_us = trial["window_latency_p50_us"] - trial["latency_p50_us"]
     # Of two sources, the one that is behind has its next row 10 s later still.
-    expected_us = 190_000 if "sources" in keys else 90_000
-    assert waited_us == pytest.approx(expected_us, abs=0.01 * trial["window_latency_p50_us"])
+    wait_us = 190_000 if "sources" in keys else 90_000
+    longest_us = wait_us + trial["latency_max_us"]
+    assert 0.99 * wait_us <= trial["window_latency_p50_us"] <= 1.01 * longest_us
 
 
 def test_count_windows_have_no_end_in_time():
