@@ -4,6 +4,7 @@ Each accepts its own output. Each raises ValueError with the end of a sentence t
 "KEY=VALUE ...".
 """
 
+import math
 import numbers
 import os
 import re
@@ -284,6 +285,9 @@ def place_in_file(given: object) -> int | float | str:
                 "is neither a number nor a time such as 2024-01-31T09:30. Give one of those."
             ) from None
         return str(given)
+    if abs(number) >= 2**52:
+        # A float would move the place. Times this large are whole, so this selects the same rows.
+        number = Fraction(math.ceil(number))
     if abs(number) >= 2**63:
         raise ValueError("is out of range. Give a number that fits in 64 bits.")
     return int(number) if number.denominator == 1 else float(number)

@@ -57,6 +57,7 @@ def written(text, name="study.yaml"):
         ("input.key=[a,b c],[a]", [["a", "b c"], "a"]),
         ("window.lateness=0,0ms,0.25h,36h", ["0s", "15min", "36h"]),
         ("input.from=1k,0.5,2024-01-31 09:30", [1000, 0.5, "2024-01-31 09:30"]),
+        ("input.from=1706693400000000001.5", [1706693400000000002]),
         ("input.values=[price]", ["price"]),
         ("input.values='[kg]'", ["[kg]"]),
         ("input.path=[2023] 株価=1.csv", ["[2023] 株価=1.csv"]),
