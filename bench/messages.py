@@ -1,6 +1,5 @@
 """The slab allocator beside the mallocs, where one thread allocates and another frees."""
 
-import functools
 import os
 import subprocess
 from typing import Any
@@ -29,19 +28,12 @@ def _handoff(allocator: str) -> float:
     return float(rate) / 1e6
 
 
-@functools.cache
-def _best_at_handoff() -> str:
-    """Noise only slows a run, so each malloc is judged by its fastest of three."""
-    _, best = max((_handoff(malloc), malloc) for malloc in MALLOCS * 3)
-    print(f"The best malloc at the handoff is {best}.", flush=True)
-    return best
-
-
 COMPARISONS: list[Row | Comparison] = [
     Comparison(
         "handoff of 64 bytes, slab / best malloc",
         lambda: _handoff("slab"),
-        lambda: _handoff(_best_at_handoff()),
+        # All run in each round, since a winner chosen beforehand may only have been lucky.
+        lambda: max(map(_handoff, MALLOCS)),
         "M/s",
         least=3,
     ),
