@@ -1,7 +1,5 @@
 """The fixed table beside the others, on the default table and mix of `workload=lookup`."""
 
-import functools
-
 from bench.comparison import FEW_ROUNDS, Comparison, Measure
 from bench.engine import millions_a_second
 
@@ -14,19 +12,11 @@ def _speed(table: str, workers: int) -> Measure:
     )
 
 
-@functools.cache
-def _best_other(workers: int) -> Measure:
-    """Noise only slows a run, so each table is judged by its faster of two."""
-    _, best = max((_speed(table, workers)(), table) for table in OTHER_TABLES * 2)
-    print(f"The best other table at workers={workers} is {best}.", flush=True)
-    return _speed(best, workers)
-
-
 def _comparison(workers: int, threads: str) -> Comparison:
     return Comparison(
         f"lookup, {threads}, fixed table / best other",
         _speed("fixed", workers),
-        lambda: _best_other(workers)(),
+        lambda: max(_speed(table, workers)() for table in OTHER_TABLES),
         "M/s",
         least=1.5,
         rounds=FEW_ROUNDS,
